@@ -1,0 +1,1 @@
+"""The hub: it hears the satellites, decides what to do and answers."""

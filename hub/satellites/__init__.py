@@ -1,0 +1,1 @@
+"""Links to devices, pairing, and which room answers."""

@@ -1,0 +1,1 @@
+"""What the hub remembers, in one SQLite file."""

@@ -1,0 +1,80 @@
+"""The SQLite file and its migrations. All work on it happens on one thread of its own."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+class StoreError(Exception):
+    """The database could not be read or written; the message gives the cure."""
+
+
+class Database:
+    _connection: sqlite3.Connection
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._thread = ThreadPoolExecutor(1, "database")
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, path: Path) -> AsyncIterator["Database"]:
+        database = cls(path)
+        try:
+            await database._on_thread(database._connect)
+            try:
+                yield database
+            finally:
+                await database._on_thread(database._connection.close)
+        finally:
+            database._thread.shutdown(wait=False)
+
+    async def execute(self, sql: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
+        """Run one statement. Whatever it wrote is on disk when this returns."""
+        return await self.transaction(lambda sqlite: sqlite.execute(sql, values).fetchall())
+
+    async def transaction(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Run `work`, and keep all of its changes or none."""
+
+        def run() -> Result:
+            with self._connection:
+                return work(self._connection)
+
+        return await self._on_thread(run)
+
+    async def _on_thread(self, work: Callable[[], Result]) -> Result:
+        try:
+            # Shielded, so that a write that was asked for happens even if its turn is cancelled.
+            job = asyncio.get_running_loop().run_in_executor(self._thread, work)
+            return await asyncio.shield(job)
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(
+                f"Cannot use the database {self._path}: {error}. "
+                "Check that the disk has room and that this user may write there."
+            ) from error
+
+    def _connect(self) -> None:
+        self._path.touch(mode=0o600)  # it holds what was said at home
+        self._connection = sqlite3.connect(self._path)
+        self._connection.row_factory = sqlite3.Row
+        self._connection.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+        )
+        self._migrate()
+
+    def _migrate(self) -> None:
+        scripts = sorted(MIGRATIONS.glob("*.sql"))
+        (version,) = self._connection.execute("PRAGMA user_version").fetchone()
+        if version > len(scripts):
+            raise StoreError(f"{self._path} was written by a newer Roomtone. Upgrade this one.")
+        for number, script in enumerate(scripts[version:], start=version + 1):
+            sql = script.read_text(encoding="utf-8")
+            self._connection.executescript(f"BEGIN; {sql}; PRAGMA user_version = {number}; COMMIT")

@@ -1,0 +1,1 @@
+"""One exchange with a person: listen, decide, speak."""

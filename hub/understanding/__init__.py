@@ -1,0 +1,1 @@
+"""Words become a Plan."""

@@ -1,0 +1,1 @@
+"""What listens and speaks, for hub and satellite alike."""

@@ -1,0 +1,1 @@
+"""The part of the protocols that MicroPython can import."""

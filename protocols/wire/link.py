@@ -1,0 +1,48 @@
+"""The events and limits of the link between the hub and our own satellites (docs/link.md)."""
+
+VERSION = 1
+DEFAULT_PORT = 8721
+SERVICE_TYPE = "_roomtone._tcp.local."
+CERTIFICATE_NAME = "roomtone-hub"  # fixed, so that the hub may change its address
+
+MICROPHONE_RATE = 16_000
+PING_EVERY_MS = 1000
+SILENT_LINK_MS = 5000  # either side hangs up after this long without an event
+POSITION_EVERY_MS = 200
+MAX_LEAD_MS = 2000  # the hub sends speech no further ahead of the reported position
+
+# From the satellite
+HELLO = "hello"
+LISTENING = "listening"
+MICROPHONE_CLOSED = "microphone-closed"
+POSITION = "position"
+PLAYED = "played"
+STATUS = "status"
+PING = "ping"
+
+# From the hub
+WELCOME = "welcome"
+REFUSED = "refused"
+WAKE_CONFIRMED = "wake-confirmed"
+STOP_LISTENING = "stop-listening"
+AUDIO_START = "audio-start"
+AUDIO_STOP = "audio-stop"
+RESUME = "resume"
+FLUSH = "flush"
+TURN_ENDED = "turn-ended"
+SETTINGS = "settings"
+PONG = "pong"
+
+# Both ways
+AUDIO_CHUNK = "audio-chunk"
+
+# Why a microphone opened
+WAKE_WORD = "wake-word"
+DOUBTFUL_WAKE = "doubtful-wake"
+BUTTON = "button"
+VOICE = "voice"
+FOLLOW_UP = "follow-up"
+
+# What a satellite does once a reply has drained
+THEN_LISTEN = "listen"
+THEN_LINGER = "linger"

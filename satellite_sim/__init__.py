@@ -1,0 +1,1 @@
+"""Rooms, people, noise and bad Wi-Fi around the real satellite code."""

@@ -1,0 +1,56 @@
+"""An event loop that skips ahead whenever everyone is only waiting.
+
+Loopback sockets work as usual. While a worker thread is busy the clock runs at its real pace, so
+a real model's delay still counts.
+"""
+
+import asyncio
+import selectors
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Executor
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+class _SkippingSelector(selectors.DefaultSelector):
+    def __init__(self) -> None:
+        super().__init__()
+        self.now = 0.0
+        self.busy_threads = 0
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        if self.busy_threads or timeout is None:
+            started = time.monotonic()
+            ready = super().select(timeout)
+            waited = time.monotonic() - started
+            self.now += waited if timeout is None else min(waited, timeout)
+        elif not (ready := super().select(0)):
+            self.now += timeout
+        return ready
+
+
+class VirtualTimeLoop(asyncio.SelectorEventLoop):
+    def __init__(self) -> None:
+        self._clock = _SkippingSelector()
+        super().__init__(self._clock)
+
+    def time(self) -> float:
+        return self._clock.now
+
+    def run_in_executor(  # type: ignore[override]
+        self, executor: Executor | None, func: Callable[..., Result], *args: Any
+    ) -> asyncio.Future[Result]:
+        def finished(_: object) -> None:
+            self._clock.busy_threads -= 1
+
+        job = super().run_in_executor(executor, func, *args)
+        self._clock.busy_threads += 1
+        job.add_done_callback(finished)
+        return job
+
+
+def run_on_virtual_time(main: Coroutine[Any, Any, Result]) -> Result:
+    with asyncio.Runner(loop_factory=VirtualTimeLoop) as runner:
+        return runner.run(main)

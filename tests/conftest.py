@@ -1,0 +1,51 @@
+"""Async tests run on virtual time, unless they are marked `real_time`.
+
+A fixture that returns an async context manager is entered for the test, in its own loop and task.
+"""
+
+import asyncio
+import contextlib
+import inspect
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from satellite_sim.virtual_time import run_on_virtual_time
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+GIVE_UP_AFTER_S = {asyncio.run: 180, run_on_virtual_time: 24 * 3600}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_time: run on the real clock, as other processes do")
+    config.addinivalue_line("markers", "needs(*programs): skip where a system program is absent")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        for program in marker.args:
+            if not shutil.which(program):
+                pytest.skip(f"{program} is not installed")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if not inspect.iscoroutinefunction(pyfuncitem.obj):
+        return None
+    run = asyncio.run if pyfuncitem.get_closest_marker("real_time") else run_on_virtual_time
+
+    async def scenario():
+        async with asyncio.timeout(GIVE_UP_AFTER_S[run]), contextlib.AsyncExitStack() as stack:
+            arguments = {}
+            for name in inspect.signature(pyfuncitem.obj).parameters:
+                value = pyfuncitem.funcargs[name]
+                if isinstance(value, contextlib.AbstractAsyncContextManager):
+                    value = await stack.enter_async_context(value)
+                arguments[name] = value
+            await pyfuncitem.obj(**arguments)
+
+    run(scenario())
+    return True
