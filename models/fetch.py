@@ -9,11 +9,9 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+from models.errors import ModelError as ModelError
+
 log = logging.getLogger(__name__)
-
-
-class ModelError(Exception):
-    """A model could not be fetched or loaded; the message gives the cure."""
 
 
 def models_folder() -> Path:
