@@ -1,0 +1,235 @@
+"""The settings (docs/configuration.md). This imports only what the base install has."""
+
+import difflib
+import ipaddress
+import zoneinfo
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+import platformdirs
+import tzlocal
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+)
+
+from protocols.wire import link
+
+MAX_NAME_LENGTH = 60
+_MODEL_FILE_SUFFIXES = (".onnx", ".tflite", ".json")
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a Wyoming peer listens."""
+
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"tcp://{bracketed(self.host)}:{self.port}"
+
+    @classmethod
+    def parse(cls, written: object) -> Self:
+        if isinstance(written, cls):
+            return written
+        text = str(written).strip()
+        try:
+            uri = urlsplit(text if "://" in text else f"tcp://{text}")
+            if uri.scheme == "tcp" and uri.hostname and uri.port and uri.path in ("", "/"):
+                return cls(_host(uri.hostname), uri.port)
+        except ValueError:
+            pass
+        raise ValueError(f'"{text}" is not an address; write it like "tcp://192.168.1.20:10700"')
+
+
+def bracketed(host: str) -> str:
+    """Return a host as it is written before a port."""
+    return f"[{host}]" if ":" in host else host
+
+
+def did_you_mean(written: str, choices: Iterable[str]) -> str:
+    """Return a hint to append to a message, or nothing if no choice is close."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(written.lower(), by_lower_case, n=1)
+    return f'; did you mean "{by_lower_case[close[0]]}"?' if close else ""
+
+
+def tidy_name(written: str) -> str:
+    name = " ".join(written.split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise ValueError(f"a name must be 1 to {MAX_NAME_LENGTH} printable characters")
+    return name
+
+
+def room_name(written: str) -> str:
+    return tidy_name(written).lower()
+
+
+def _host(written: str) -> str:
+    try:
+        return str(ipaddress.ip_address(written))
+    except ValueError:
+        labels = written.removesuffix(".").replace("-", "a").replace("_", "a").split(".")
+        if (
+            all(label.isalnum() and len(label) < 64 for label in labels)
+            and not labels[-1].isdigit()
+        ):
+            return written
+    raise ValueError(f'"{written}" is not a host name or an IP address, such as "127.0.0.1"')
+
+
+def _network(written: object) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
+    try:
+        return ipaddress.ip_network(str(written).strip(), strict=False)
+    except ValueError:
+        raise ValueError(
+            f'"{written}" is not an IP address or a network, such as "192.168.1.0/24"'
+        ) from None
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = info.context or Path.cwd()
+    try:
+        return (folder / path.expanduser()).resolve()
+    except RuntimeError as error:  # such as the home of an unknown user
+        raise ValueError(str(error)) from None
+
+
+def _name_or_path(value: str, info: ValidationInfo) -> str:
+    # A slash alone does not make a path: "openai/whisper-base.en" is a name.
+    path = _beside_the_file(Path(value), info)
+    written_as_path = value.startswith((".", "~", "/")) or value.endswith(_MODEL_FILE_SUFFIXES)
+    return str(path) if written_as_path or (info.context and path.exists()) else value
+
+
+def _machine_timezone() -> str:
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (LookupError, ValueError):
+        return ""  # refused below, with the cure
+
+
+def _refuse_repeats(descriptions: Iterable[str]) -> None:
+    seen = set()
+    for description in descriptions:
+        if description.lower() in seen:
+            raise ValueError(f"{description} is listed twice; remove or change one")
+        seen.add(description.lower())
+
+
+Name = Annotated[str, AfterValidator(tidy_name)]
+Room = Annotated[str, AfterValidator(room_name)]
+Host = Annotated[str, AfterValidator(_host)]
+Port = Annotated[int, Field(strict=True, ge=0, le=65535)]  # 0 is any free port
+Uri = Annotated[Address, PlainValidator(Address.parse)]
+Network = Annotated[ipaddress.IPv4Network | ipaddress.IPv6Network, PlainValidator(_network)]
+NameOrPath = Annotated[str, Field(min_length=1), AfterValidator(_name_or_path)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+class Http(Section):
+    host: Host = "127.0.0.1"
+    port: Port = 8720
+
+
+class Link(Section):
+    host: Host = "0.0.0.0"
+    port: Port = link.DEFAULT_PORT
+
+
+class StockSatellite(Section):
+    room: Room
+    uri: Uri
+
+
+class VirtualLight(Section):
+    name: Name
+    room: Room
+
+
+class SpeechToText(Section):
+    model: NameOrPath = "base.en"
+    servers: list[Uri] = []
+
+
+class Speech(Section):
+    engine: Literal["piper", "supertonic"] = "piper"
+    voice: NameOrPath | None = None
+    servers: list[Uri] = []
+
+
+class WakeWord(Section):
+    model: NameOrPath = "hey_jarvis"
+
+
+class WyomingService(Section):
+    host: Host = "0.0.0.0"
+    port: Port = 10300
+    allow: Annotated[list[Network], Field(min_length=1)]
+
+
+class Config(Section):
+    """Validate it with the config file's folder as the context, for relative paths."""
+
+    data_dir: Annotated[Path, AfterValidator(_beside_the_file)] = Field(
+        default_factory=lambda: platformdirs.user_data_path("roomtone")
+    )
+    timezone: str = Field(default_factory=_machine_timezone, validate_default=True)
+    discovery: bool = True
+    keep_transcripts_days: Annotated[int, Field(strict=True, ge=0, le=36_500)] = 30
+    http: Http = Http()
+    link: Link = Link()
+    satellite: list[StockSatellite] = []
+    virtual_light: list[VirtualLight] = []
+    speech_to_text: SpeechToText = SpeechToText()
+    speech: Speech = Speech()
+    wake_word: WakeWord = WakeWord()
+    wyoming_service: WyomingService | None = None
+
+    @property
+    def zone(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.timezone)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_timezone(cls, name: str) -> str:
+        if not name:
+            raise ValueError('cannot tell this machine\'s time zone; set it, like "Europe/London"')
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (LookupError, ValueError, OSError):
+            hint = did_you_mean(name, sorted(zoneinfo.available_timezones()))
+            hint = hint or '; write it like "Europe/London"'
+            raise ValueError(f'"{name}" is not a time zone{hint}') from None
+        return name
+
+    @field_validator("satellite")
+    @classmethod
+    def _distinct_satellites(cls, satellites: list[StockSatellite]) -> list[StockSatellite]:
+        _refuse_repeats(str(satellite.uri) for satellite in satellites)
+        return satellites
+
+    @field_validator("virtual_light")
+    @classmethod
+    def _distinct_lights(cls, lights: list[VirtualLight]) -> list[VirtualLight]:
+        _refuse_repeats(f'"{light.name}" in the {light.room}' for light in lights)
+        return lights
+
+
+def load_config(path: Path | None) -> Config:
+    """Read a config file; with None, the user's own if there is one. Raises `ConfigError`."""
+    from hub.config_file import read_config  # it is built on this module
+
+    return read_config(path)

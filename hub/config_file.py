@@ -1,0 +1,134 @@
+"""Reading the config file, and saying what is wrong with it."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, get_args
+
+import platformdirs
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from hub.config import Config, Section, did_you_mean
+from hub.errors import StartupError
+
+MAX_FILE_BYTES = 1024 * 1024
+
+_CURES = {
+    "missing": "is missing; add it",
+    "too_short": "is empty; list at least one",
+    "string_too_short": "is empty; fill it in or remove it",
+    "string_type": "must be text in double quotes",
+    "path_type": "must be a path in double quotes",
+    "int_type": "must be a whole number, without quotes",
+    "bool_type": "must be true or false",
+    "bool_parsing": "must be true or false",
+    "list_type": 'must be a list, like ["first", "second"]',
+}
+
+
+class ConfigError(StartupError):
+    """The message names the file, the key and the likely fix."""
+
+
+def default_config_path() -> Path:
+    return platformdirs.user_config_path("roomtone") / "config.toml"
+
+
+def read_config(path: Path | None) -> Config:
+    file = path or default_config_path()
+    settings = _parse(file) if path or file.exists() else {}
+    try:
+        return Config.model_validate(settings, context=file.absolute().parent)
+    except ValidationError as error:
+        # A misspelt key explains a missing one, so it goes first.
+        mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] == "missing")
+        lines = (f"{file}: {_where(each['loc'])}: {_cure(each)}" for each in mistakes)
+        raise ConfigError("\n".join(lines)) from None
+
+
+def _parse(file: Path) -> dict[str, Any]:
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise ConfigError(f"{file} is over {MAX_FILE_BYTES} bytes. Is it the config file?")
+        text = file.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from None
+    except RecursionError:
+        raise ConfigError(f"{file} nests too deeply. Is it the config file?") from None
+    except ValueError as error:
+        raise ConfigError(f"{file} is not valid TOML: {error}{_syntax_hint(text, error)}") from None
+
+
+def _syntax_hint(text: str, error: ValueError) -> str:
+    number = re.search(r"at line (\d+)", str(error))
+    lines = text.rstrip("\n").split("\n")
+    line = lines[min(int(number[1]), len(lines)) - 1] if number else lines[-1]
+    if re.search("[\u2018\u2019\u201c\u201d\u201e]", line):
+        cure = 'Replace the curly quotes with straight ones (").'
+    elif odd := re.search(r"[^\S \t]|[\u200b-\u200f\ufeff]", line):
+        cure = f"Remove the invisible character U+{ord(odd[0]):04X}."
+    elif "\x00" in line:
+        cure = "Save the file again as UTF-8."
+    elif "\\" in line:
+        cure = "Put text that has a backslash in single quotes."
+    elif "twice" in str(error) or "overwrite" in str(error):
+        cure = "Set each key once. A heading that repeats has double brackets: [[satellite]]."
+    else:
+        cure = 'A setting looks like key = "text", key = 8720 or key = true.'
+    return f"\n    {line.strip()[:120]}\n{cure}"
+
+
+def _where(location: tuple[int | str, ...]) -> str:
+    """Name a key as a person would look for it: `[[satellite]] number 2, uri`."""
+    match location:
+        case (str(section), int(index), *keys):
+            return ", ".join([f"[[{section}]] number {index + 1}", *map(str, keys)])
+        case (str(section), str(key), *_):
+            return f"[{section}] {key}"
+    return str(location[0])
+
+
+def _cure(mistake: ErrorDetails) -> str:
+    kind, (first, *rest) = mistake["type"], mistake["loc"]
+    if kind == "extra_forbidden":
+        return _unknown_key(str(mistake["loc"][-1]), _SECTIONS[str(first)] if rest else Config)
+    if (
+        kind in ("list_type", "model_type")
+        and first in _SECTIONS
+        and str(first) == _heading(mistake)
+    ):
+        repeats = Config.model_fields[str(first)].default == []
+        return f"must be a section under the heading {f'[[{first}]]' if repeats else f'[{first}]'}"
+    if kind == "literal_error":
+        choices = mistake["ctx"]["expected"]
+        hint = did_you_mean(str(mistake["input"]), re.findall("'(.+?)'", choices))
+        return f"must be {choices}{hint}"
+    message = mistake["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    return _CURES.get(kind, message)
+
+
+def _heading(mistake: ErrorDetails) -> str:
+    return ".".join(part for part in mistake["loc"] if isinstance(part, str))
+
+
+def _unknown_key(key: str, section: type[Section]) -> str:
+    # In TOML a key belongs to the heading above it, however far above.
+    if section is not Config and key in Config.model_fields:
+        return "unknown key here; move it to the top of the file, above every [heading]"
+    if hint := did_you_mean(key, section.model_fields):
+        return f"unknown key{hint}"
+    if homes := [name for name, other in _SECTIONS.items() if key in other.model_fields]:
+        return f"unknown key here; it belongs in the section {' or '.join(homes)}"
+    return f"unknown key; the keys here are {', '.join(section.model_fields)}"
+
+
+_SECTIONS: dict[str, type[Section]] = {
+    name: kind
+    for name, field in Config.model_fields.items()
+    for kind in (field.annotation, *get_args(field.annotation))
+    if kind in Section.__subclasses__()
+}

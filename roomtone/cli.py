@@ -1,0 +1,97 @@
+"""The `roomtone` command. Only the subcommand that was asked for is imported."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+
+class Command(NamedTuple):
+    summary: str
+    extras: tuple[str, ...] = ()
+
+
+COMMANDS = {
+    "demo": Command("Run a hub and a simulated house, and watch them talk.", ("hub",)),
+    "talk": Command("Be hub and satellite at once, on this computer.", ("hub", "satellite")),
+    "serve": Command("Run the hub.", ("hub",)),
+    "satellite": Command("Be a satellite, with this computer's microphone.", ("satellite",)),
+    "satellites": Command("List, pair, rename, move and revoke satellites."),
+    "ask": Command("Type a command to the hub.", ("hub",)),  # only a dry run needs the extra
+    "sim": Command("Speak to the hub through a simulated satellite.", ("hub",)),
+    "turns": Command("Show what the hub heard and did, and how long it took."),
+}
+
+# By name, as some of these modules cannot be imported without an extra.
+_CURABLE_ERRORS = {
+    "roomtone.errors.Failure",
+    "hub.errors.StartupError",
+    "hub.store.database.StoreError",
+    "models.fetch.ModelError",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    name = _choose_command(arguments[:1])
+    try:
+        _run(name, arguments[1:])
+    except KeyboardInterrupt:  # during the imports; typer handles a later one
+        sys.exit(130)
+    except Exception as error:
+        messages = [_explain(cause, COMMANDS[name]) for cause in _leaves(error)]
+        if not all(messages):
+            raise
+        sys.exit("\n".join(dict.fromkeys(messages)))
+
+
+def _choose_command(arguments: Sequence[str]) -> str:
+    # argparse, because typer would import every subcommand just to list them.
+    parser = argparse.ArgumentParser(
+        prog="roomtone",
+        usage="roomtone COMMAND [OPTIONS]",
+        description="A private voice assistant for every room of a home.\n\ncommands:\n"
+        + "\n".join(f"  {name:<12}{command.summary}" for name, command in COMMANDS.items()),
+        epilog="Run `roomtone COMMAND --help` for a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    parser.add_argument("COMMAND", nargs="?", choices=COMMANDS, help=argparse.SUPPRESS)
+    chosen = parser.parse_args(arguments)
+    if chosen.COMMAND:
+        return str(chosen.COMMAND)
+    if chosen.version:
+        from importlib.metadata import version
+
+        print(f"roomtone {version('roomtone')}")
+    else:
+        parser.print_help()
+    sys.exit(0)
+
+
+def _run(name: str, arguments: Sequence[str]) -> None:
+    from typer.main import get_command
+
+    app = importlib.import_module(f"roomtone.commands.{name}").app
+    app._add_completion = False  # typer's would complete this subcommand alone
+    get_command(app).main(list(arguments), prog_name=f"roomtone {name}")
+
+
+def _leaves(error: BaseException) -> Iterator[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        for member in error.exceptions:
+            yield from _leaves(member)
+    else:
+        yield error
+
+
+def _explain(error: BaseException, command: Command) -> str:
+    """Return what to tell the user, or nothing if this is a bug."""
+    if _CURABLE_ERRORS & {f"{kind.__module__}.{kind.__name__}" for kind in type(error).mro()}:
+        return str(error)
+    if isinstance(error, ModuleNotFoundError) and command.extras:
+        from roomtone.extras import explain_missing
+
+        return explain_missing(error.name or "", command.extras)
+    return ""

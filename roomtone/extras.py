@@ -1,0 +1,46 @@
+"""Telling the user how to add an extra to this very installation."""
+
+import json
+import shlex
+import sys
+from collections.abc import Sequence
+from importlib.metadata import distribution
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+
+def explain_missing(module: str, extras: Sequence[str]) -> str:
+    """Return the cure for a missing module, or nothing if no extra can be the cure."""
+    package = module.partition(".")[0]
+    if not package or sys.modules.get(package):  # the package is there: the import is wrong
+        return ""
+    wanted = package if package == "supertonic" else ",".join(extras)
+    origin = json.loads(distribution("roomtone").read_text("direct_url.json") or "{}")
+    return f"This needs Roomtone's [{wanted}] extra ({package} is missing). " + install_advice(
+        wanted, origin
+    )
+
+
+def install_advice(extras: str, origin: dict[str, object]) -> str:
+    """Roomtone is on no package index, so name the place that it came from (PEP 610)."""
+    if find_spec("pip"):
+        installer = [sys.executable, "-m", "pip", "install"]
+    else:
+        installer = ["uv", "pip", "install", "--python", sys.executable]
+    if target := _install_target(extras, origin):
+        return f"Install it with:\n  {shlex.join([*installer, *target])}"
+    return f"In a clone of Roomtone, run:\n  {shlex.join([*installer, f'.[{extras}]'])}"
+
+
+def _install_target(extras: str, origin: dict[str, object]) -> list[str]:
+    match origin:
+        case {"url": url, "vcs_info": {"vcs": vcs, "commit_id": commit}}:
+            return [f"roomtone[{extras}] @ {vcs}+{url}@{commit}"]
+        case {"url": str(url)} if not url.startswith("file:"):
+            return [f"roomtone[{extras}] @ {url}"]
+        case {"url": str(url)} if (path := Path(url2pathname(urlsplit(url).path))).exists():
+            editable = origin.get("dir_info") == {"editable": True}
+            return ["-e", f"{path}[{extras}]"] if editable else [f"{path}[{extras}]"]
+    return []
