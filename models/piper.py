@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from piper import PiperConfig, PiperVoice
+from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from models.audio import Audio, from_float
 from models.fetch import ModelError, download, fetched
@@ -16,8 +16,12 @@ _VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\
 
 
 class Piper:
-    def __init__(self, voice: str = DEFAULT_VOICE, threads: int = 2) -> None:
-        """Load a voice by its name in rhasspy/piper-voices, or from the path of its .onnx file."""
+    def __init__(self, voice: str = DEFAULT_VOICE, threads: int = 2, steady: bool = False) -> None:
+        """Load a voice by its name in rhasspy/piper-voices, or from the path of its .onnx file.
+
+        A `steady` voice is a little flatter, and says the same text the same way every time.
+        """
+        self._style = SynthesisConfig(noise_scale=0, noise_w_scale=0) if steady else None
         model = Path(voice) if voice.endswith(".onnx") else _fetch(voice)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -34,7 +38,7 @@ class Piper:
 
     def synthesize(self, text: str) -> Audio:
         text = text.replace("[", " ")  # Piper reads [[...]] as raw phonemes
-        sentences = [chunk.audio_float_array for chunk in self._voice.synthesize(text)]
+        sentences = [chunk.audio_float_array for chunk in self._voice.synthesize(text, self._style)]
         wave = np.concatenate([np.zeros(0, np.float32), *sentences])
         return Audio(from_float(wave), self._voice.config.sample_rate)
 
