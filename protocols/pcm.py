@@ -1,5 +1,6 @@
 """Raw sound in Wyoming's `audio-chunk` events."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,22 @@ from protocols.wire.framing import Event, ProtocolError
 
 Samples = NDArray[np.int16]
 
+CHUNK_SAMPLES = 4096
 _LIMITS = {"rate": (8_000, 192_000), "width": (1, 4), "channels": (1, 8)}
 
 
+def audio_start(rate: int, **extra: Any) -> Event:
+    return Event("audio-start", {"rate": rate, "width": 2, "channels": 1, **extra})
+
+
 def audio_chunk(samples: Samples, rate: int, **extra: Any) -> Event:
-    data = {"rate": rate, "width": 2, "channels": 1, **extra}
+    data = audio_start(rate, **extra).data
     return Event("audio-chunk", data, samples.astype("<i2", copy=False).tobytes())
+
+
+def audio_chunks(samples: Samples, rate: int) -> Iterator[Event]:
+    for start in range(0, len(samples), CHUNK_SAMPLES):
+        yield audio_chunk(samples[start : start + CHUNK_SAMPLES], rate)
 
 
 def audio_format(event: Event) -> tuple[int, int, int]:
@@ -33,7 +44,7 @@ def audio_format(event: Event) -> tuple[int, int, int]:
 class PcmConverter:
     """Turns one stream of chunks, in any sane format, into 16-bit mono at `to_rate`.
 
-    Every width is signed and little-endian, as in the `wyoming` package.
+    As in WAV files and the `wyoming` package, 8-bit samples are unsigned and the others signed.
     """
 
     def __init__(self, to_rate: int) -> None:
@@ -77,7 +88,7 @@ class PcmConverter:
 def _mono(sound: bytes, width: int, channels: int) -> Samples:
     samples: Samples
     if width == 1:
-        samples = np.frombuffer(sound, np.int8).astype(np.int16) << 8
+        samples = (np.frombuffer(sound, np.uint8).astype(np.int16) - 128) << 8
     elif width == 2:
         samples = np.frombuffer(sound, "<i2")
     else:
