@@ -11,7 +11,7 @@ def printable(text: str) -> str:
 
 
 class _OneLine(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         return f"{self.formatTime(record, '%b %d %H:%M:%S')}  {level}{printable(record.message)}"
 

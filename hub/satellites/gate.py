@@ -1,0 +1,135 @@
+"""The port that our own satellites dial. Nothing gets past it without a key (docs/link.md)."""
+
+import asyncio
+import logging
+import re
+import socket
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing, suppress
+
+from hub.config import Config
+from hub.ports import listening_socket
+from hub.satellites.certificate import load_identity
+from hub.satellites.discovery import keep_announcing
+from hub.satellites.pairing import Pairing, Refused, Rooms
+from hub.satellites.strangers import HELLO_WITHIN_S, RationedReader, Strangers
+from hub.store.database import Database, StoreError
+from hub.store.satellites import Device, SatelliteStore
+from protocols.connection import LINK_ERRORS, Connection, explain
+from protocols.wire import link
+from protocols.wire.framing import Event
+
+log = logging.getLogger(__name__)
+
+Serve = Callable[[Device, Connection, Event], Awaitable[None]]
+
+SPEAKER_RATES = range(8000, 48_001)
+REFUSAL_READ_WITHIN_S = 0.5
+ACCEPT_AGAIN_AFTER_S = 0.1
+
+
+@asynccontextmanager
+async def open_gate(
+    config: Config, database: Database, house: Rooms, serve: Serve
+) -> AsyncIterator[Pairing]:
+    """Await `serve` for each admitted satellite, and hang up on it when that returns."""
+    identity = await asyncio.to_thread(load_identity, config.data_dir)
+    with listening_socket("link", config.link.host, config.link.port) as listener:
+        host, port = listener.getsockname()[:2]
+        pairing = Pairing(SatelliteStore(database), house, identity.fingerprint, host, port)
+        await pairing.load()
+        gate = _Gate(pairing, identity.tls, serve)
+        # No TaskGroup: it would wrap the caller's own errors in an ExceptionGroup.
+        tasks = [asyncio.create_task(gate.accept(listener), name="gate")]
+        if config.discovery:
+            announcing = keep_announcing(host, port, identity.fingerprint)
+            tasks.append(asyncio.create_task(announcing, name="mDNS"))
+        try:
+            yield pairing
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+
+class _Gate:
+    def __init__(self, pairing: Pairing, tls: ssl.SSLContext, serve: Serve) -> None:
+        self._pairing, self._tls, self._serve = pairing, tls, serve
+        self._strangers = Strangers()
+
+    async def accept(self, listener: socket.socket) -> None:
+        # asyncio's own server tells of a connection only after its handshake: too late to count it.
+        async with asyncio.TaskGroup() as visits:
+            while True:
+                try:
+                    peer, (host, *_) = await asyncio.get_running_loop().sock_accept(listener)
+                except OSError:  # the peer gave up, or files have run out for now
+                    await asyncio.sleep(ACCEPT_AGAIN_AFTER_S)
+                    continue
+                visit = visits.create_task(self._visit(peer, host), name=f"link from {host}")
+                self._strangers.arrived(visit, host)
+                await asyncio.sleep(0)  # accepting never waits during a flood
+
+    async def _visit(self, peer: socket.socket, host: str) -> None:
+        reader = RationedReader()
+        deadline = asyncio.get_running_loop().time() + HELLO_WITHIN_S
+        try:
+            with closing(await self._shake_hands(peer, reader)) as connection:
+                async with asyncio.timeout_at(deadline):
+                    hello = await connection.receive()
+                if device := await self._admit(hello, connection):
+                    self._strangers.left(asyncio.current_task())
+                    reader.lift_ration()
+                    await self._host(device, connection, hello)
+        except (*LINK_ERRORS, StoreError) as error:
+            self._strangers.turned_away(host, explain(error))
+        except Exception:
+            log.exception("The link from %s failed", host)  # a bug, but the other rooms go on
+
+    async def _shake_hands(self, peer: socket.socket, reader: asyncio.StreamReader) -> Connection:
+        loop = asyncio.get_running_loop()
+        transport, protocol = await loop.connect_accepted_socket(
+            lambda: asyncio.StreamReaderProtocol(reader),
+            peer,
+            ssl=self._tls,
+            ssl_handshake_timeout=HELLO_WITHIN_S,
+        )
+        return Connection(reader, asyncio.StreamWriter(transport, protocol, reader, loop))
+
+    async def _admit(self, hello: Event, connection: Connection) -> Device | None:
+        try:
+            return await self._pairing.admit(*_credentials(hello))
+        except Refused as refusal:
+            self._strangers.turned_away(connection.host, str(refusal))
+            connection.send(Event(link.REFUSED, {"text": str(refusal)}))
+        # Hanging up at once could reset the connection before the reason has been read.
+        with suppress(*LINK_ERRORS):
+            async with asyncio.timeout(REFUSAL_READ_WITHIN_S):
+                while True:
+                    await connection.receive()
+        return None
+
+    async def _host(self, admitted: Device, connection: Connection, hello: Event) -> None:
+        with suppress(*LINK_ERRORS):
+            async with self._pairing.welcoming(admitted.key_hash, connection) as device:
+                await self._serve(device, connection, hello)
+
+
+def _credentials(hello: Event) -> tuple[str, str | None]:
+    """Check a hello, and take its key and secret out of it so that nothing can log them."""
+    key, secret = hello.data.pop("key", None), hello.data.pop("secret", None)
+    rate = hello.data.get("speaker_rate")
+    if hello.type != link.HELLO:
+        raise Refused("The first event must be `hello`. Is this a Roomtone satellite?")
+    if hello.data.get("version") != link.VERSION:
+        raise Refused(f"This hub speaks version {link.VERSION} of the link. Upgrade the older end.")
+    if not _is_hex(key, 64) or not (secret is None or _is_hex(secret, 32)):
+        raise Refused("The key must be 64 hex digits, and the secret 32. Pair the satellite again.")
+    if not isinstance(rate, int) or rate not in SPEAKER_RATES:
+        raise Refused(f"Set speaker_rate between {SPEAKER_RATES[0]} and {SPEAKER_RATES[-1]}.")
+    return key, secret
+
+
+def _is_hex(value: object, digits: int) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(f"[0-9a-fA-F]{{{digits}}}", value))

@@ -1,0 +1,39 @@
+"""Small files in the data folder that only the hub's user may read."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from hub.errors import StartupError
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Write all of it or none of it, with mode 600 from the first byte."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=path.name, delete=False) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(file.name).replace(path)
+    except OSError as error:
+        raise _unusable(path, error) from error
+
+
+def lasting_secret(path: Path, make: Callable[[], bytes]) -> bytes:
+    """Return the secret in `path`, which `make` supplies on the first run."""
+    try:
+        if not path.exists():
+            write_private(path, make())
+        path.chmod(0o600)  # a restored copy may have lost its mode
+        return path.read_bytes()
+    except OSError as error:
+        raise _unusable(path, error) from error
+
+
+def _unusable(path: Path, error: OSError) -> StartupError:
+    return StartupError(
+        f"Cannot use {path}: {error.strerror}. "
+        "Check that the disk has room and that this user owns the folder."
+    )

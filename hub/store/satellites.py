@@ -1,0 +1,67 @@
+"""Paired satellites and open invitations. Only hashes of keys and secrets are kept."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from hub.store.database import Database
+
+
+@dataclass(frozen=True)
+class Device:
+    key_hash: str
+    name: str
+    room: str
+    volume: int
+    temporary: bool = False  # never stored
+
+
+@dataclass(frozen=True)
+class OpenInvitation:
+    secret_hash: str
+    room: str
+    name: str | None
+    expires_at: float  # Unix time, as it outlives the process
+    temporary: bool = False  # never stored
+
+
+class SatelliteStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def devices(self) -> list[Device]:
+        return [Device(**row) for row in await self._database.execute("SELECT * FROM satellites")]
+
+    async def invitations(self) -> list[OpenInvitation]:
+        rows = await self._database.execute("SELECT * FROM invitations")
+        return [OpenInvitation(**row) for row in rows]
+
+    async def save_invitation(self, invitation: OpenInvitation, now: float) -> None:
+        """Store an invitation, and drop those that have expired."""
+
+        def save(sqlite: sqlite3.Connection) -> None:
+            sqlite.execute("DELETE FROM invitations WHERE expires_at <= ?", [now])
+            sqlite.execute(
+                "INSERT INTO invitations VALUES (:secret_hash, :room, :name, :expires_at)",
+                vars(invitation),
+            )
+
+        if not invitation.temporary:
+            await self._database.transaction(save)
+
+    async def save_device(self, device: Device, using_up: OpenInvitation | None = None) -> None:
+        """Store a device and use up its invitation: both or neither."""
+
+        def save(sqlite: sqlite3.Connection) -> None:
+            sqlite.execute(
+                "REPLACE INTO satellites VALUES (:key_hash, :name, :room, :volume)", vars(device)
+            )
+            if using_up:
+                sqlite.execute(
+                    "DELETE FROM invitations WHERE secret_hash = ?", [using_up.secret_hash]
+                )
+
+        if not device.temporary:
+            await self._database.transaction(save)
+
+    async def delete_device(self, device: Device) -> None:
+        await self._database.execute("DELETE FROM satellites WHERE key_hash = ?", [device.key_hash])
