@@ -1,0 +1,264 @@
+"""A satellite with no I/O: audio, buttons and the hub's events go in, and events come out.
+
+Audio is sent only in the `STREAMING` states, which a muted or unlinked satellite is never in.
+"""
+
+from protocols.wire import link
+from protocols.wire.framing import Event, ProtocolError
+from satellite_firmware.core import chimes, states
+from satellite_firmware.core.player import Player, Reply
+from satellite_firmware.core.ring import Ring
+from satellite_firmware.core.room import Room, VoiceTrigger
+from satellite_firmware.core.wake import WakeTrigger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+BYTES_PER_MS = 2 * link.MICROPHONE_RATE // 1000
+PRE_ROLL_CHUNK_MS = 100
+PRE_ROLL_MS = {
+    link.WAKE_WORD: 1500,
+    link.DOUBTFUL_WAKE: 1500,
+    link.VOICE: 500,
+    link.BUTTON: 0,
+    link.FOLLOW_UP: 0,
+}
+
+
+class Satellite:
+    def __init__(self, wake_word: str, wake_threshold: float, speaker_rate: int) -> None:
+        self.player = Player(speaker_rate, self._send, self._drained)
+        self.wake_chime = chimes.wake(speaker_rate)
+        self.state = states.IDLE
+        self.muted = False
+        self.fault: str | None = None
+        self._away_chime = chimes.hub_away(speaker_rate)
+        self._wake_word = wake_word
+        self._to_hub: Callable[[Event], None] | None = None
+        self._room = Room()
+        self._wake = WakeTrigger(wake_threshold)
+        self._voice = VoiceTrigger(self._room)
+        self._recent = Ring(max(PRE_ROLL_MS.values()) * BYTES_PER_MS)
+        self._chunk = memoryview(bytearray(PRE_ROLL_CHUNK_MS * BYTES_PER_MS))
+        self._state_ms = 0
+        self._mic = 0
+        self._cause = ""  # of the latest opening
+        self._newest_reply = 0
+
+    @property
+    def connected(self) -> bool:
+        return self._to_hub is not None
+
+    @property
+    def light(self) -> str:
+        """One of muted, fault, away, listening, speaking, thinking and idle."""
+        if self.muted:
+            return "muted"
+        if self.fault:
+            return "fault"
+        if not self.connected:
+            return "away"
+        if self.player.speaking and self.state != states.LISTENING:
+            return "speaking"
+        return self.state if self.state in (states.LISTENING, states.THINKING) else states.IDLE
+
+    @property
+    def awaits_voice(self) -> bool:
+        """While this is false, a board can save the work of detecting speech."""
+        if reply := self.player.reply:
+            return reply.talk_over and not reply.paused
+        return self.state == states.LINGERING
+
+    # From the board
+
+    def hear(self, block: bytes, level_db: int, wake_score: float, speech: float) -> None:
+        """Take the microphone's next block, with what the board's detectors made of it."""
+        ms = len(block) // BYTES_PER_MS
+        self._pass_time(ms)
+        if self.muted:
+            return
+        self._recent.write(block)
+        if self.state in states.STREAMING:
+            self._send_audio(block)
+
+        reply = self.player.reply
+        if not reply or reply.paused:
+            self._room.hear(level_db, ms)
+        elif reply.names_us:
+            self._wake.rest()
+        voice = self._voice.hear(speech, level_db, ms)
+        if cause := self._wake.hear(wake_score, ms):
+            self._open(cause)
+        elif voice and self.awaits_voice:
+            self._open(link.VOICE)
+
+    def press_button(self) -> None:
+        if self.muted:
+            self.player.flush()  # a ringing timer can still be stopped
+        elif self.state == states.LISTENING:
+            self._give_up()
+            self.player.flush()
+        else:
+            self._open(link.BUTTON)
+
+    def set_muted(self, muted: bool) -> None:
+        if muted == self.muted:
+            return
+        self.muted = muted
+        if muted:
+            self._give_up()
+            self._recent.wipe()
+            self._wake.rest()
+            if not self.player.speaking:
+                self.player.flush()  # the hub will never hear enough to resume it
+        self._send_status()
+
+    def set_fault(self, fault: "str | None") -> None:
+        if fault != self.fault:
+            self.fault = fault
+            self._send_status()
+
+    # From the link
+
+    def link_up(self, send: "Callable[[Event], None]") -> None:
+        self._to_hub, self._newest_reply = send, 0
+        self._send_status()
+
+    def link_down(self) -> None:
+        self._to_hub = None
+        if self.state in (states.LISTENING, states.THINKING):
+            self.player.chime(self._away_chime)  # someone is waiting for an answer
+        self._give_up()
+        self.player.flush()
+
+    def receive(self, event: Event) -> None:
+        kind, data, reply = event.type, event.data, self.player.reply
+        if kind == link.SETTINGS and "volume" in data:
+            self.player.volume = max(0, min(100, _number(event, "volume")))
+        elif kind == link.TURN_ENDED:
+            self._follow(states.ANSWERED)
+        elif kind == link.AUDIO_START:
+            self._start_reply(event)
+        elif kind == link.STOP_LISTENING and data.get("mic") == self._mic:
+            self._follow(states.HEARD if data.get("heard") else states.NOT_HEARD)
+        elif kind == link.WAKE_CONFIRMED and data.get("mic") == self._mic:
+            if self._follow(link.WAKE_CONFIRMED):
+                self._attend()
+        elif reply and data.get("reply") == reply.number:
+            self._steer(reply, event)
+
+    # Listening
+
+    def _follow(self, happening: str) -> bool:
+        """Apply the rule for `happening`, if there is one."""
+        state = states.RULES.get((self.state, happening))
+        if state:
+            self._enter(state)
+        return state is not None
+
+    def _enter(self, state: str) -> None:
+        if self.state in states.STREAMING and state not in states.STREAMING:
+            self._room.end_turn(state == states.THINKING, addressed=self._cause != link.VOICE)
+        self.state, self._state_ms = state, 0
+
+    def _open(self, cause: str) -> None:
+        if not self.connected:
+            if cause in (link.WAKE_WORD, link.BUTTON):
+                self.player.chime(self._away_chime)
+            return
+        if self.muted or not self._follow(cause):
+            return
+        self._mic += 1
+        self._cause = cause
+        self._send_opening(min(PRE_ROLL_MS[cause], self._recent.size // BYTES_PER_MS))
+        if cause == link.VOICE:
+            self.player.pause()
+        elif cause in (link.WAKE_WORD, link.BUTTON):
+            self._attend()
+
+    def _send_opening(self, pre_roll_ms: int) -> None:
+        self._room.begin_turn(pre_roll_ms)
+        woken = self._cause in (link.WAKE_WORD, link.DOUBTFUL_WAKE)
+        fields = {
+            "mic": self._mic,
+            "cause": self._cause,
+            "wake_word": self._wake_word if woken else None,
+            "pre_roll_ms": pre_roll_ms,
+            "noise_db": self._room.usual_db,
+        }
+        self._send(Event(link.LISTENING, fields))
+        start = self._recent.size - pre_roll_ms * BYTES_PER_MS
+        for skip in range(start, self._recent.size, len(self._chunk)):
+            count = self._recent.copy_into(self._chunk, skip)
+            self._send_audio(bytes(self._chunk[:count]))
+
+    def _attend(self) -> None:
+        self.player.flush()
+        self.player.chime(self.wake_chime)
+
+    def _give_up(self) -> None:
+        if self.state in states.STREAMING:
+            self._send(Event(link.MICROPHONE_CLOSED, {"mic": self._mic}))
+        self._enter(states.IDLE)
+
+    def _pass_time(self, ms: int) -> None:
+        if self.state in states.DEADLINE_MS and self._state_ms >= states.DEADLINE_MS[self.state]:
+            self._give_up()
+        reply = self.player.reply
+        forgotten = reply and reply.paused and self.state not in states.STREAMING
+        if forgotten and self._state_ms >= states.PAUSED_DEADLINE_MS:
+            self.player.flush()
+        if forgotten or self.state != states.IDLE:
+            self._state_ms += ms
+
+    # Speaking
+
+    def _start_reply(self, event: Event) -> None:
+        number, data = _number(event, "reply"), event.data
+        if number < self._newest_reply:
+            return
+        self._newest_reply = number
+        # The name alone is often enough for a detector, whatever comes before it.
+        names_us = self._wake_word.split()[-1] in str(data.get("text")).lower()
+        self.player.start(Reply(number, bool(data.get("talk_over")), data.get("then"), names_us))
+        self._room.settle()
+        if self.state == states.LINGERING:
+            self._enter(states.IDLE)
+        self._follow(states.ANSWERED)
+
+    def _steer(self, reply: Reply, event: Event) -> None:
+        if event.type == link.AUDIO_CHUNK:
+            self.player.add(event.payload)
+        elif event.type == link.AUDIO_STOP:
+            reply.complete = True
+        elif event.type == link.FLUSH:
+            self.player.flush()
+        elif event.type == link.RESUME:
+            reply.paused = False
+            self._voice.rest()
+
+    def _drained(self, reply: Reply) -> None:
+        if reply.then == link.THEN_LISTEN:
+            self._open(link.FOLLOW_UP)
+        elif reply.then == link.THEN_LINGER and not self.muted:
+            self._follow(states.LINGER)
+
+    # To the hub
+
+    def _send(self, event: Event) -> None:
+        if self._to_hub:
+            self._to_hub(event)
+
+    def _send_audio(self, audio: bytes) -> None:
+        self._send(Event(link.AUDIO_CHUNK, {"mic": self._mic}, audio))
+
+    def _send_status(self) -> None:
+        self._send(Event(link.STATUS, {"muted": self.muted, "fault": self.fault}))
+
+
+def _number(event: Event, field: str) -> int:
+    value = event.data.get(field)
+    if not isinstance(value, int):
+        raise ProtocolError(f"its {event.type} has no whole number for {field}")
+    return value

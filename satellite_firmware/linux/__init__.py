@@ -1,0 +1,1 @@
+"""The satellite for a Raspberry Pi, or any Linux or Mac computer."""
