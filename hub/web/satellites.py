@@ -1,0 +1,79 @@
+"""Routes to list, pair and manage satellites."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from hub.config import Name, Room, Section
+from hub.satellites.pairing import INVITATION_LASTS_S
+
+if TYPE_CHECKING:
+    from hub.hub import Hub
+
+
+class Inviting(Section):
+    room: Room
+    name: Name | None = None
+    temporary: bool = False
+
+
+class Change(Section):
+    name: Name | None = None
+    room: Room | None = None
+    volume: Annotated[int, Field(strict=True, ge=0, le=100)] | None = None
+
+
+@dataclass
+class Listed:
+    name: str
+    room: str
+    kind: str
+    volume: int | None = None
+    online: bool = False
+    muted: bool = False
+    fault: str | None = None
+
+
+def satellite_routes(hub: "Hub") -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/satellites")
+    async def satellites() -> list[Listed]:
+        return await _listing(hub)
+
+    @routes.post("/invitations", status_code=201)
+    async def invite(inviting: Inviting) -> dict[str, object]:
+        invitation = await hub.pairing.invite(inviting.room, inviting.name, inviting.temporary)
+        return {"invitation": str(invitation), "expires_in_s": INVITATION_LASTS_S}
+
+    @routes.patch("/satellites/{name:path}", status_code=204)
+    async def change(name: str, change: Change) -> None:
+        # The name first: it is the only part that can be refused, and then nothing has changed.
+        name = (await hub.pairing.rename(name, change.name)).name if change.name else name
+        if change.room:
+            await hub.pairing.move(name, change.room)
+        if change.volume is not None:
+            await hub.pairing.set_volume(name, change.volume)
+
+    @routes.delete("/satellites/{name:path}", status_code=204)
+    async def revoke(name: str) -> None:
+        await hub.pairing.revoke(name)
+
+    return routes
+
+
+async def _listing(hub: "Hub") -> list[Listed]:
+    listing = [
+        Listed(
+            device.name, device.room, "temporary" if device.temporary else "paired", device.volume
+        )
+        for device in await hub.pairing.list()
+    ]
+    listing += [Listed(str(stock.uri), stock.room, "stock") for stock in hub.config.satellite]
+    connected = {status.name: status for status in hub.switchboard.statuses()}
+    for listed in listing:
+        if status := connected.get(listed.name):
+            listed.online, listed.muted, listed.fault = True, status.muted, status.fault
+    return sorted(listing, key=lambda listed: (listed.room, listed.name))

@@ -1,0 +1,39 @@
+"""Routes to type a command, and to look back at turns."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import AfterValidator
+
+from hub.config import Room, Section
+from hub.web.asking import checked_room, checked_text
+
+if TYPE_CHECKING:
+    from hub.hub import Hub
+
+MAX_TURNS = 1000
+
+
+class Asking(Section):
+    text: Annotated[str, AfterValidator(checked_text)]
+    room: Room
+
+
+def turn_routes(hub: "Hub") -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/ask")
+    async def ask(asking: Asking) -> dict[str, object]:
+        try:
+            room = checked_room(asking.room, hub.house.rooms)
+        except ValueError as error:
+            raise HTTPException(422, str(error)) from None
+        return vars(await hub.ask(asking.text, room))
+
+    @routes.get("/turns")
+    async def turns(
+        limit: Annotated[int, Query(ge=1, le=MAX_TURNS)] = 20, room: Room | None = None
+    ) -> list[dict[str, object]]:
+        return [vars(trace) for trace in await hub.traces.recent(limit, room)]
+
+    return routes

@@ -1,0 +1,87 @@
+"""Talking to the hub that runs on this machine, through its API (docs/api.md)."""
+
+import json
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+
+from hub.config import Config
+from hub.web.access import ADDRESS_FILE, TOKEN_FILE
+from protocols.wire.invitation import Invitation
+from roomtone.errors import Failure
+
+ANSWER_WITHIN_S = 60
+
+Json = dict[str, Any]
+
+
+class HubClient:
+    """Use it in a `with` block. Its calls block, and raise `Failure`."""
+
+    def __init__(self, config: Config) -> None:
+        self._no_hub = Failure(
+            f"No hub is running on {config.data_dir}. Start one with `roomtone serve`; "
+            "if it was started with --config, pass the same file here."
+        )
+        try:
+            address = (config.data_dir / ADDRESS_FILE).read_text(encoding="utf-8").strip()
+            token = (config.data_dir / TOKEN_FILE).read_bytes().strip()
+        except FileNotFoundError:
+            raise self._no_hub from None
+        except OSError as error:
+            raise Failure(
+                f"Cannot read {error.filename}: {error.strerror}. Run this as the hub's user."
+            ) from None
+        self._http = httpx.Client(
+            base_url=f"{address}/api",
+            headers={b"Authorization": b"Bearer " + token, b"Content-Type": b"application/json"},
+            timeout=ANSWER_WITHIN_S,
+            trust_env=False,  # a proxy must never see the token or the words
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def ask(self, text: str, room: str) -> Json:
+        return dict(self._request("POST", "/ask", {"text": text, "room": room}).json())
+
+    def turns(self, limit: int, room: str | None = None) -> list[Json]:
+        query = f"limit={limit}" + (f"&room={_escaped(room)}" if room else "")
+        return list(self._request("GET", f"/turns?{query}").json())
+
+    def satellites(self) -> list[Json]:
+        return list(self._request("GET", "/satellites").json())
+
+    def invite(self, room: str, name: str | None = None, temporary: bool = False) -> Invitation:
+        body = {"room": room, "name": name, "temporary": temporary}
+        return Invitation.parse(self._request("POST", "/invitations", body).json()["invitation"])
+
+    def change_satellite(self, name: str, change: Json) -> None:
+        self._request("PATCH", f"/satellites/{_escaped(name)}", change)
+
+    def revoke(self, name: str) -> None:
+        self._request("DELETE", f"/satellites/{_escaped(name)}")
+
+    def _request(self, method: str, path: str, body: Json | None = None) -> httpx.Response:
+        try:
+            response = self._http.request(method, path, content=json.dumps(body) if body else None)
+        except httpx.ConnectError:
+            raise self._no_hub from None
+        except httpx.TransportError as error:
+            raise Failure(f"The hub did not answer ({error}). See its log.") from None
+        if response.is_success:
+            return response
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            raise Failure(f"The hub refused the token in {TOKEN_FILE}. Restart the hub.")
+        try:
+            raise Failure(response.json()["detail"])
+        except (ValueError, KeyError):
+            raise Failure(f"The hub answered: {response.reason_phrase}. See its log.") from None
+
+
+def _escaped(text: str) -> str:
+    return quote(text, safe="", errors="replace").replace(".", "%2E")  # ".." is a name too

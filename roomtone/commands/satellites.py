@@ -1,0 +1,107 @@
+"""`roomtone satellites`: list, pair and manage the hub's satellites (docs/pairing.md)."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from hub.config import load_config
+from roomtone.client import HubClient, Json
+from roomtone.logs import printable
+from roomtone.options import AsJson, ConfigFile
+
+app = typer.Typer()
+
+Name = Annotated[str, typer.Argument(help="The satellite's name, as listed.")]
+
+
+def _hub(context: typer.Context, config_file: Path | None) -> HubClient:
+    """--config may come before the verb or after it."""
+    return HubClient(load_config(config_file or context.obj))
+
+
+@app.callback(invoke_without_command=True)
+def satellites(
+    context: typer.Context, config_file: ConfigFile = None, as_json: AsJson = False
+) -> None:
+    """List the hub's satellites, or manage the paired ones."""
+    context.obj = config_file
+    if context.invoked_subcommand:
+        return
+    with _hub(context, config_file) as hub:
+        listing = hub.satellites()
+    if as_json:
+        for satellite in listing:
+            print(json.dumps(satellite))
+    elif listing:
+        Console(markup=False, emoji=False, highlight=False).print(_table(listing))
+    else:
+        print("No satellites yet. Add one with `roomtone satellites pair --room ROOM`.")
+
+
+@app.command()
+def pair(
+    context: typer.Context,
+    room: Annotated[str, typer.Option(help="The room that the satellite will be in.")],
+    name: Annotated[str | None, typer.Option(help="Its name; by default, the room's.")] = None,
+    config_file: ConfigFile = None,
+) -> None:
+    """Print the string that pairs one satellite."""
+    with _hub(context, config_file) as hub:
+        invitation = hub.invite(room, name)
+    typer.echo("Give this to `roomtone satellite --pair`. It works once, within an hour.", err=True)
+    print(invitation)
+
+
+@app.command()
+def rename(
+    context: typer.Context, name: Name, new_name: str, config_file: ConfigFile = None
+) -> None:
+    """Give a satellite another name."""
+    with _hub(context, config_file) as hub:
+        hub.change_satellite(name, {"name": new_name})
+    print(f"Renamed {name} to {new_name}.")
+
+
+@app.command()
+def move(context: typer.Context, name: Name, room: str, config_file: ConfigFile = None) -> None:
+    """Put a satellite in another room."""
+    with _hub(context, config_file) as hub:
+        hub.change_satellite(name, {"room": room})
+    print(f"Moved {name} to the {room}.")
+
+
+@app.command()
+def volume(
+    context: typer.Context,
+    name: Name,
+    percent: Annotated[int, typer.Argument(min=0, max=100)],
+    config_file: ConfigFile = None,
+) -> None:
+    """Set a satellite's volume."""
+    with _hub(context, config_file) as hub:
+        hub.change_satellite(name, {"volume": percent})
+    print(f"Set the volume of {name} to {percent}%.")
+
+
+@app.command()
+def revoke(context: typer.Context, name: Name, config_file: ConfigFile = None) -> None:
+    """Cut a satellite off, until it is paired again."""
+    with _hub(context, config_file) as hub:
+        hub.revoke(name)
+    print(f"Revoked {name}.")
+
+
+def _table(listing: list[Json]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in ("Name", "Room", "Kind", "State", "Volume", "Fault"):
+        table.add_column(heading, overflow="fold")
+    for each in listing:
+        state = "muted" if each["muted"] else "online" if each["online"] else "offline"
+        loudness = "" if each["volume"] is None else f"{each['volume']}%"
+        cells = (each["name"], each["room"], each["kind"], state, loudness, each["fault"] or "")
+        table.add_row(*map(printable, cells))
+    return table
