@@ -130,7 +130,7 @@ def _iso_date(match: re.Match[str]) -> str:
     return f"{date}, {_year(match[1])}" + (f" {_WORDS['at']} " if match[4] else "")
 
 
-@_rule(r"(?:\(\d{3}\) ?|\b(?:\d-)?\d{3}-)\d{3}-\d{4}\b|\b\d{3}-(?!\d\d00)\d{4}\b")
+@_rule(r"(?:\(\d{3}\) ?|\b(?:\d-)?\d{3}-)\d{3}-\d{4}\b|\b\d{3}-\d{3}[1-9]\b")
 def _phone_number(match: re.Match[str]) -> str:
     return ", ".join(map(_digit_by_digit, re.findall(r"\d+", match[0])))
 
@@ -138,6 +138,9 @@ def _phone_number(match: re.Match[str]) -> str:
 @_rule(rf"{_START}\d++(?:\.\d++){{2,}}")
 def _dotted_numbers(match: re.Match[str]) -> str:
     return " " + f" {_WORDS['dot']} ".join(map(_number, match[0].split(".")))
+
+
+_replace(rf"(?<=\d) ?{_DASH} ?(?=[\d.]{{1,20}} ?(?:=|is\b))", f" {_WORDS['minus']} ")
 
 
 @_rule(rf"\b({_YEAR}) ?{_DASH} ?({_YEAR})")
