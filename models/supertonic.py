@@ -1,5 +1,6 @@
 """Speech by Supertonic, which the `supertonic` extra installs."""
 
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +47,9 @@ class Supertonic:
             ) from error
 
     def synthesize(self, text: str) -> Audio:
+        text = unicodedata.normalize("NFKD", text)  # so that a letter outlives its accent
         _, unsupported = self._tts.model.text_processor.validate_text(text)
-        text = text.translate(dict.fromkeys(map(ord, unsupported), " "))
+        text = text.translate(dict.fromkeys(map(ord, unsupported)))
         if not any(map(str.isalnum, text)):
             return Audio(np.zeros(0, np.int16), self._tts.sample_rate)
         wave, _ = self._tts.synthesize(text, self._style, lang="en")
