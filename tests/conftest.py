@@ -6,6 +6,7 @@ A fixture that returns an async context manager is entered for the test, in its 
 import asyncio
 import contextlib
 import inspect
+import os
 import shutil
 
 import pytest
@@ -29,6 +30,23 @@ def pytest_runtest_setup(item):
         for program in marker.args:
             if not shutil.which(program):
                 pytest.skip(f"{program} is not installed")
+
+
+def _never_skipped_in_ci(report):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"CI must run every test. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _never_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _never_skipped_in_ci((yield))
 
 
 @pytest.hookimpl(tryfirst=True)
