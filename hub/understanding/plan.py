@@ -1,7 +1,10 @@
 """What a sentence asks for. A Plan is a value: making one changes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from typing import Any, NamedTuple
+
+STOP = "stop"
 
 
 class Completeness(StrEnum):
@@ -10,6 +13,20 @@ class Completeness(StrEnum):
     CLOSED = "closed"  # "turn on the kitchen lights"
     COULD_GO_ON = "could go on"  # "turn on the lights", and any free text
     UNFINISHED = "unfinished"  # "set a timer for"
+
+    def or_later(self, other: "Completeness") -> "Completeness":
+        """Whichever of the two waits longer."""
+        return max(self, other, key=list(Completeness).index)
+
+
+class Slot(NamedTuple):
+    """A part of a sentence that carries meaning, such as a room or a duration."""
+
+    name: str
+    value: Any
+
+
+Slots = tuple[Slot, ...]
 
 
 @dataclass(frozen=True)
@@ -20,9 +37,15 @@ class Step:
     seconds: int | None = None
     name: str | None = None
     missing: str | None = None  # the slot to ask for; such a step changes nothing
+    about: str | None = None  # what a question is after, such as "date"
+    # The rest is for the skill alone, and stays out of traces and JSON.
+    ids: tuple[str, ...] = field(default=(), repr=False)  # the targets, unambiguously
+    amends: bool = field(default=False, repr=False)  # it replaces the room's last step
+    slots: Slots = field(default=(), repr=False)  # what was said, for a follow-up to add to
 
     def as_json(self) -> dict[str, object]:
-        return {key: value for key, value in vars(self).items() if value not in (None, ())}
+        shown = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
+        return {key: value for key, value in shown.items() if value not in (None, ())}
 
 
 @dataclass(frozen=True)
@@ -34,3 +57,8 @@ class Plan:
     route: str  # what understood the words, or "none"
     reason: str  # why, for someone who reads the trace
     continues: bool = False  # it answers the hub's question or amends the last command
+
+    @property
+    def only_stops(self) -> bool:
+        """All it does is stop or dismiss."""
+        return bool(self.steps) and all(step.intent == STOP for step in self.steps)

@@ -1,0 +1,151 @@
+"""Words in, actions and a reply out: all that a turn knows of understanding and of skills."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice, zip_longest
+
+from hub.house import House, room_name
+from hub.skills.clock import Clock
+from hub.skills.lights import Lights
+from hub.skills.skill import Outcome, Skill
+from hub.skills.speakers import Speakers
+from hub.skills.stop import Stop
+from hub.skills.tasks import Tasks
+from hub.skills.timekeeper import Timekeeper
+from hub.skills.timers import Timers
+from hub.store.database import Database
+from hub.understanding.grammar import AMENDMENT
+from hub.understanding.language import load_language
+from hub.understanding.plan import Plan, Step
+from hub.understanding.planner import MAX_CHARACTERS, Opening, Planner
+
+log = logging.getLogger(__name__)
+
+ANSWER_WITHIN_S = 30
+AMEND_WITHIN_S = 10
+MOST_STOCK_REPLIES = 120
+MOST_EXAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # nothing, to stay silent
+    asks: bool = False  # it ends on a question, so listen for the answer
+    amendable: bool = False  # "... in the bedroom" would change what was just done
+    failed: bool = False
+
+
+class Responder:
+    """Make one with `running` or `dry`. Any thread may call all but `carry_out`."""
+
+    def __init__(
+        self, house: House, now: Callable[[], datetime], keeper: Timekeeper | None
+    ) -> None:
+        language = load_language()
+        self._wording = language.wording
+        self._keeper = keeper
+        self._timers = Timers(language, house, keeper)
+        skills = [
+            Lights(language, house),
+            self._timers,
+            Clock(language, now),
+            Stop(language, keeper.hush if keeper else lambda room: None),
+        ]
+        self._skills = {skill.family: skill for skill in skills}
+        self._planner = Planner(language, skills)
+        self._openings: dict[str, tuple[Opening, float]] = {}  # by room, with when each closes
+        self._acting = Tasks()
+
+    @classmethod
+    @asynccontextmanager
+    async def running(
+        cls, house: House, database: Database, speakers: Speakers, now: Callable[[], datetime]
+    ) -> AsyncIterator["Responder"]:
+        async with aclosing(Timekeeper(database, speakers, now)) as keeper:
+            responder = await asyncio.to_thread(cls, house, now, keeper)
+            await keeper.start(responder._timers.ring_text)
+            async with aclosing(responder._acting):
+                yield responder
+
+    @classmethod
+    def dry(cls, house: House, now: Callable[[], datetime]) -> "Responder":
+        """One that can plan and foresee, but not carry out."""
+        return cls(house, now, None)
+
+    def plan(self, text: str, room: str) -> Plan:
+        room = room_name(room)
+        opening, closes = self._openings.get(room, (None, 0))
+        is_open = self._keeper and self._keeper.clock() <= closes
+        return self._planner.plan(text, room, opening if is_open else None)
+
+    def foresee(self, plan: Plan) -> str:
+        """The reply that carrying out the plan now would give."""
+        outcomes = [self._skill(step).foresee(step, plan.room) for step in plan.steps]
+        return self._reply(plan, outcomes).text
+
+    async def carry_out(self, plan: Plan) -> Reply:
+        """Once begun, a plan is finished even if its turn is cancelled, so none is half done."""
+        if self._keeper is None:
+            raise RuntimeError("A dry responder carries nothing out")
+        return await asyncio.shield(self._acting.start(self._act(plan, self._keeper), "act"))
+
+    def stock_replies(self) -> list[str]:
+        """The sentences most likely to be said in this house, likeliest first."""
+        by_skill = (
+            islice(one.stock_replies(), MOST_STOCK_REPLIES) for one in self._skills.values()
+        )
+        in_turn = [text for rank in zip_longest(*by_skill) for text in rank if text]
+        return list(dict.fromkeys([self._wording.say("not_understood"), *in_turn]))[
+            :MOST_STOCK_REPLIES
+        ]
+
+    def example_commands(self) -> list[str]:
+        examples = [
+            one for skill in self._skills.values() for one in skill.wording.data["examples"]
+        ]
+        return examples[:MOST_EXAMPLES]
+
+    def _skill(self, step: Step) -> Skill:
+        return self._skills[step.intent.partition(".")[0]]
+
+    async def _act(self, plan: Plan, keeper: Timekeeper) -> Reply:
+        outcomes = [await self._take(step, plan.room) for step in plan.steps]
+        if plan.steps:  # words that were not understood leave a question open for another try
+            self._openings.pop(plan.room, None)
+        if opening := self._opening(plan, outcomes):
+            window = AMEND_WITHIN_S if opening.wants == AMENDMENT else ANSWER_WITHIN_S
+            self._openings[plan.room] = (opening, keeper.clock() + window)
+        return self._reply(plan, outcomes)
+
+    async def _take(self, step: Step, room: str) -> Outcome:
+        try:
+            return await self._skill(step).carry_out(step, room)
+        except Exception:
+            log.exception("%s failed in the %s", step.intent, room)
+            return Outcome(self._wording.say("failed"), failed=True)
+
+    def _opening(self, plan: Plan, outcomes: Sequence[Outcome]) -> Opening | None:
+        """The first question, or else the last step if it can be amended."""
+        for step, outcome in zip(plan.steps, outcomes, strict=True):
+            if outcome.asks_for:
+                return Opening(self._skill(step), step, outcome.asks_for)
+        if outcomes and outcomes[-1].amendable:
+            return Opening(self._skill(plan.steps[-1]), plan.steps[-1], AMENDMENT)
+        return None
+
+    def _reply(self, plan: Plan, outcomes: Sequence[Outcome]) -> Reply:
+        if not plan.steps:
+            too_long = len(plan.text) > MAX_CHARACTERS
+            return Reply(self._wording.say("too_long" if too_long else "not_understood"))
+        statements = [outcome.text for outcome in outcomes if not outcome.asks_for]
+        questions = [outcome.text for outcome in outcomes if outcome.asks_for]
+        return Reply(
+            " ".join(filter(None, statements + questions[:1])),
+            asks=bool(questions),
+            amendable=not questions and outcomes[-1].amendable,
+            failed=any(outcome.failed for outcome in outcomes),
+        )

@@ -1,0 +1,196 @@
+"""Switch, dim and ask about lights."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from hub.house import House, Light, LightState
+from hub.skills.light_targets import LightTargets, Unclear, is_settled, with_amendment, with_answer
+from hub.skills.skill import Outcome, Skill
+from hub.understanding.language import Language
+from hub.understanding.names import plain_names
+from hub.understanding.patterns import Reader
+from hub.understanding.plan import Completeness, Slots, Step
+
+log = logging.getLogger(__name__)
+
+DEFAULT_STEP_PERCENT = 25
+LOWEST_PERCENT = 1
+RESPOND_WITHIN_S = 1.8  # so that a dead light is reported within two seconds
+MOST_NAMES_SAID = 4
+
+States = dict[Light, LightState]
+
+
+class Lights(Skill):
+    family = "lights"
+
+    def __init__(self, language: Language, house: House) -> None:
+        super().__init__(__file__, language)
+        self._house = house
+        self._targets = LightTargets(house, language, self.wording)
+        self._by_id = {light.id: light for light in house.lights}
+        self._before: dict[str, States] = {}  # by room: what its last command changed, as it was
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {
+            "room": lambda *where: plain_names(self.language, self._house.rooms).read(*where),
+            "light": self._targets.names.read,
+        }
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        said = dict(step.slots)
+        if "percent" in said and step.intent != "lights.query":
+            step = replace(step, intent="lights.set")
+        if step.intent == "lights.set" or "by" in said:
+            percent = _percent(said.get("percent", said.get("by")))
+            step = replace(step, percent=percent, missing="percent" if percent is None else None)
+        try:
+            lights = self._targets.resolve(step.slots, room)
+        except Unclear as unclear:
+            return replace(
+                step, missing="targets", about=unclear.question
+            ), Completeness.COULD_GO_ON
+        step = replace(
+            step,
+            targets=tuple(light.name for light in lights),
+            ids=tuple(light.id for light in lights),
+        )
+        return step, Completeness.CLOSED if is_settled(step.slots) else Completeness.COULD_GO_ON
+
+    def combine(self, earlier: Step, more: Slots) -> Slots:
+        if earlier.missing == "targets":
+            return with_answer(earlier.slots, more, earlier.about or "")
+        return with_amendment(earlier.slots, more)
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        if step.missing:
+            return Outcome(self._question(step, room), asks_for=step.missing)
+        lights = [self._by_id[id] for id in step.ids]
+        if step.intent == "lights.query":
+            return Outcome(self._report(step, lights))
+        start = self._starting_states(step, room)
+        verb = step.intent.removeprefix("lights.")
+        if verb in ("brighter", "dimmer") and all(
+            _adjusted(step, start[light]) == start[light] for light in lights
+        ):
+            verb = f"cannot_be_{verb}" if any(start[one].on for one in lights) else "state_off"
+        return Outcome(self._say(verb, step, lights, percent=step.percent), amendable=True)
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        outcome = self.foresee(step, room)
+        if not outcome.amendable:
+            return outcome
+        start = self._starting_states(step, room)
+        lights = [self._by_id[id] for id in step.ids]
+        # An amendment goes straight to the final state, so that no light flickers on the way.
+        wanted = start | {light: _adjusted(step, start[light]) for light in lights}
+        self._before[room] = {light: start[light] for light in lights}
+        worked = await asyncio.gather(*(self._switch(*change) for change in wanted.items()))
+        if dead := [light for light, ok in zip(wanted, worked, strict=True) if not ok]:
+            key = "some_failed" if any(worked) else "failed"
+            text = self.wording.say(key, lights=self._named(dead))
+            return Outcome(text, failed=True)
+        return outcome
+
+    def stock_replies(self) -> Iterator[str]:
+        by_room: dict[str, list[Light]] = {}
+        for light in self._house.lights:
+            by_room.setdefault(light.room, []).append(light)
+        if not by_room:
+            return
+        rooms = [*by_room.values(), list(self._house.lights)]
+        for keys, groups in (
+            (("on", "off"), rooms),
+            (("state_on", "state_off"), rooms),
+            (("on", "off"), [[light] for light in self._house.lights]),
+            (("dimmer", "brighter"), rooms),
+        ):
+            for lights in groups:
+                subject = self._subject(lights, by_name=groups is not rooms)
+                yield from (self.wording.say(key, **subject) for key in keys)
+            if keys[0] == "state_on":
+                for percent in (50, 100, 20, 10, 30, 25, 75, 40, 60, 70, 80, 90):
+                    yield self.wording.say("set", percent=percent)
+
+    async def _switch(self, light: Light, state: LightState) -> bool:
+        try:
+            async with asyncio.timeout(RESPOND_WITHIN_S):
+                await self._house.switch(light, state)
+        except Exception as error:
+            log.warning("%s in the %s did not respond: %r", light.name, light.room, error)
+            return False
+        return True
+
+    def _starting_states(self, step: Step, room: str) -> States:
+        now = {self._by_id[id]: self._house.state(self._by_id[id]) for id in step.ids}
+        return now | self._before.get(room, {}) if step.amends else now
+
+    def _question(self, step: Step, room: str) -> str:
+        try:
+            self._targets.resolve(step.slots, room)
+        except Unclear as unclear:
+            return self.wording.say(unclear.question, **unclear.values)
+        was_given = dict(step.slots).keys() & {"percent", "by"}
+        return self.wording.say("bad_percent" if was_given else "which_percent")
+
+    def _report(self, step: Step, lights: Sequence[Light]) -> str:
+        states = {light: self._house.state(light) for light in lights}
+        lit = [light for light in lights if states[light].on]
+        if not lit:
+            return self._say("state_off", step, lights)
+        if step.about == "brightness":
+            low, *_, high = sorted([states[light].percent for light in lit] * 2)
+            return self._say("level" if low == high else "levels", step, lit, low=low, high=high)
+        if len(lit) == len(lights) and step.about != "count":
+            return self._say("state_on", step, lights)
+        state = dict(step.slots).get("state", "on")
+        these = [light for light in lights if states[light].on == (state == "on")]
+        named = self._counted(these) if step.about == "count" else self._named(these)
+        return self.wording.say(f"state_{state}", lights=named, count=len(these))
+
+    def _say(self, key: str, step: Step, lights: Sequence[Light], /, **values: object) -> str:
+        by_name = bool(dict(step.slots).keys() & {"light", "lamp"})
+        return self.wording.say(key, **self._subject(lights, by_name), **values)
+
+    def _subject(self, lights: Sequence[Light], by_name: bool) -> dict[str, object]:
+        """What to call the lights, and the count that a verb must agree with."""
+        rooms = list(dict.fromkeys(light.room for light in lights))
+        fills_rooms = len(lights) == sum(light.room in rooms for light in self._house.lights)
+        if not by_name and fills_rooms:
+            if len(rooms) > 1 and len(lights) == len(self._house.lights):
+                return {"lights": self.wording.phrase("all_lights"), "count": 2}
+            if len(rooms) <= MOST_NAMES_SAID:
+                listed = self.language.listed(rooms)
+                return {"lights": self.wording.phrase("room_lights", rooms=listed), "count": 2}
+        return {"lights": self._named(lights), "count": len(lights)}
+
+    def _named(self, lights: Sequence[Light]) -> str:
+        names = {self.wording.phrase("one_light", name=light.name): None for light in lights}
+        if len(names) < len(lights) or len(names) > MOST_NAMES_SAID:
+            return self._counted(lights)
+        return self.language.listed(list(names))
+
+    def _counted(self, lights: Sequence[Light]) -> str:
+        return self.wording.phrase("some_lights", count=len(lights))
+
+
+def _percent(said: str | Fraction | None) -> int | None:
+    if said is None:
+        return None
+    percent = Fraction(said)
+    return int(percent) if percent.denominator == 1 and percent <= 100 else None
+
+
+def _adjusted(step: Step, state: LightState) -> LightState:
+    by = DEFAULT_STEP_PERCENT if step.percent is None else step.percent
+    match step.intent:
+        case "lights.set" if step.percent:
+            return LightState(True, step.percent)
+        case "lights.brighter" if state.on:
+            return LightState(True, min(state.percent + by, 100))
+        case "lights.dimmer" if state.on:
+            return LightState(True, max(state.percent - by, LOWEST_PERCENT))
+    return replace(state, on=step.intent in ("lights.on", "lights.brighter"))

@@ -1,0 +1,49 @@
+"""What every skill is: it reads its own sentences into steps, and carries those out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from hub.understanding.language import Language, Wording
+from hub.understanding.patterns import Reader
+from hub.understanding.plan import Completeness, Slots, Step
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str = ""  # nothing, to stay silent
+    asks_for: str | None = None  # the slot that the text asks about
+    amendable: bool = False
+    failed: bool = False
+
+
+class Skill(ABC):
+    """Only `carry_out` may change anything. Any thread may call the rest."""
+
+    family: ClassVar[str]  # its intents' names up to the dot
+
+    def __init__(self, module_file: str, language: Language) -> None:
+        self.language = language
+        self.wording = Wording(module_file, language.code)
+
+    def readers(self) -> Mapping[str, Reader]:
+        """The slots of its sentences that code reads, such as the names in the house."""
+        return {}
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        return step, Completeness.CLOSED
+
+    def combine(self, earlier: Step, more: Slots) -> Slots:
+        return earlier.slots + more
+
+    @abstractmethod
+    def foresee(self, step: Step, room: str) -> Outcome:
+        """What carrying out the step now would give, if nothing failed."""
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        return self.foresee(step, room)
+
+    def stock_replies(self) -> Iterator[str]:
+        """The sentences that it is likely to say, likeliest first."""
+        return iter(())

@@ -1,0 +1,22 @@
+"""Stop and never mind: the room goes quiet, and nothing is said."""
+
+from collections.abc import Callable
+
+from hub.skills.skill import Outcome, Skill
+from hub.understanding.language import Language
+from hub.understanding.plan import STOP, Step
+
+
+class Stop(Skill):
+    family = STOP
+
+    def __init__(self, language: Language, hush: Callable[[str], None]) -> None:
+        super().__init__(__file__, language)
+        self._hush = hush
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        return Outcome()
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        self._hush(room)
+        return Outcome()

@@ -1,0 +1,245 @@
+"""Set, change and ask about timers. What to do is decided here, and the Timekeeper does it."""
+
+import logging
+import math
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from hub.house import House
+from hub.skills.skill import Outcome, Skill
+from hub.skills.timekeeper import RING_AGAIN_AFTER_S, Timekeeper
+from hub.store.database import StoreError
+from hub.store.timers import Timer
+from hub.understanding.language import Language
+from hub.understanding.names import plain_names
+from hub.understanding.patterns import Found, Reader, Reading
+from hub.understanding.plan import Completeness, Slot, Slots, Step
+
+log = logging.getLogger(__name__)
+
+LONGEST_S = 7 * 24 * 3600
+MOST_TIMERS = 100
+MOST_TIMERS_SAID = 4
+
+_NEEDS_SECONDS = ("timer.set", "timer.add", "timer.subtract")
+_PICKS_TIMER = {"name", "length", "room", "here", "all"}
+
+
+@dataclass(frozen=True)
+class _Decision:
+    outcome: Outcome
+    saved: Sequence[Timer] = ()
+    removed: Sequence[Timer] = ()
+    hushes: bool = False
+
+
+class Timers(Skill):
+    """With no keeper there are no timers, and steps can only be foreseen."""
+
+    family = "timer"
+
+    def __init__(self, language: Language, house: House, keeper: Timekeeper | None) -> None:
+        super().__init__(__file__, language)
+        self._house = house
+        self._keeper = keeper
+        self._usual_names = tuple(self.wording.data["usual_names"])
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {
+            "room": lambda *where: plain_names(self.language, self._house.rooms).read(*where),
+            "name": self._read_name,
+        }
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        said = dict(step.slots)
+        step = replace(step, name=said.get("name"))
+        if step.intent in _NEEDS_SECONDS:
+            seconds = _whole_seconds(said.get("seconds"))
+            step = replace(step, seconds=seconds, missing=None if seconds else "seconds")
+        if step.intent == "timer.set":
+            return step, Completeness.CLOSED
+        if not step.missing:
+            step = replace(step, missing=self.foresee(step, room).asks_for)
+        return step, Completeness.CLOSED if said.keys() & _PICKS_TIMER else Completeness.COULD_GO_ON
+
+    def combine(self, earlier: Step, more: Slots) -> Slots:
+        if earlier.missing != "seconds" and "all" in dict(more):
+            # As an answer, "all of them" means those that the question offered.
+            return (*earlier.slots, *more, Slot("offered", True))
+        return earlier.slots + more
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        return self._decide(step, room).outcome
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        assert self._keeper
+        async with self._keeper.lock:
+            decision = self._decide(step, room)
+            if decision.hushes:
+                self._keeper.hush(room)
+            try:
+                if decision.saved or decision.removed:
+                    await self._keeper.change(decision.saved, decision.removed)
+            except StoreError as error:
+                log.error("%s", error)
+                key = "not_set" if step.intent == "timer.set" else "not_changed"
+                return Outcome(self.wording.say(key), failed=True)
+        return decision.outcome
+
+    def ring_text(self, timer: Timer, late_s: float) -> str:
+        label = self._label(timer, timer.room)
+        if late_s < RING_AGAIN_AFTER_S - 1:
+            return self.wording.say("ring", timer=label)
+        return self.wording.say("ended", timer=label, time=self._roughly(late_s))
+
+    def stock_replies(self) -> Iterator[str]:
+        say = self.wording.say
+        for minutes in (5, 10, 15, 20, 30, 1, 2, 3, 60, 25, 45, 4, 6, 7, 8, 12, 40):
+            yield say("set", time=self.language.duration(minutes * 60))
+            if minutes == 10:
+                yield from (say(key) for key in ("how_long", "none", "cancelled_all"))
+        yield from (say(key, count=1) for key in ("cancelled", "paused", "resumed"))
+
+    @property
+    def _timers(self) -> tuple[Timer, ...]:
+        return self._keeper.timers if self._keeper else ()
+
+    def _clock(self) -> float:
+        return self._keeper.clock() if self._keeper else 0
+
+    def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
+        """Any name will do, but a known one is mended if misheard and promises more words."""
+        running = tuple(timer.name for timer in self._timers if timer.name)
+        names = plain_names(self.language, running + self._usual_names + self._house.rooms)
+        for found in names.read(reading, at):
+            if not found.cost or (found.value and found.value[0] in running):
+                yield found._replace(value=found.value and found.value[0])
+        yield from self.language.read_unknown_name(reading, at)
+
+    def _decide(self, step: Step, room: str) -> _Decision:
+        said = dict(step.slots)
+        if step.missing == "seconds":
+            key = "bad_length" if "seconds" in said else "how_long"
+            return self._only_say(key, asks_for="seconds")
+        if step.intent == "timer.set":
+            return self._set(step, room)
+        if step.intent == "timer.cancel" and "all" not in said and self._is_ringing(said, room):
+            # "Stop the timer" means the one making the noise, never another that is still running.
+            ended = [one for one in self._timers if one.room == room and self._left(one) <= 0]
+            return _Decision(Outcome(self.wording.say("silenced")), removed=ended, hushes=True)
+        timers = self._pick(step, room)
+        if not timers:
+            return self._only_say("no_such" if self._timers else "none")
+        if step.intent == "timer.query":
+            return _Decision(Outcome(self._report(timers, room)))
+        if "all" not in said:
+            labels = list(dict.fromkeys(self._label(timer, room) for timer in timers))
+            if len(labels) > 1:
+                choices = self.language.listed(labels, "or")
+                key = "which_of" if len(labels) <= MOST_TIMERS_SAID else "which"
+                return self._only_say(key, asks_for="name", timers=choices)
+            timers = timers[:1]  # no words could tell them apart, so take the next to end
+        return self._change(step, timers, room)
+
+    def _only_say(self, key: str, asks_for: str | None = None, **values: object) -> _Decision:
+        return _Decision(Outcome(self.wording.say(key, **values), asks_for))
+
+    def _set(self, step: Step, room: str) -> _Decision:
+        assert step.seconds
+        if len(self._timers) >= MOST_TIMERS:
+            return _Decision(Outcome(self.wording.say("too_many"), failed=True))
+        seconds = step.seconds
+        timer = Timer(uuid.uuid4().hex, room, step.name, seconds, seconds, seconds, self._clock())
+        time = self.language.duration(seconds)
+        text = self.wording.say("set_named" if step.name else "set", name=step.name, time=time)
+        return _Decision(Outcome(text), saved=[timer])
+
+    def _change(self, step: Step, timers: list[Timer], room: str) -> _Decision:
+        say, now = self.wording.say, self._clock()
+        verb = {"timer.cancel": "cancelled", "timer.pause": "paused"}.get(step.intent, "resumed")
+        text = say(verb, count=len(timers))
+        if len(timers) == 1 and timers[0].room != room:
+            text = say(f"{verb}_one", timer=self._label(timers[0], room))
+        if step.intent == "timer.cancel":
+            is_all = "all" in dict(step.slots) and len(timers) == len(self._timers)
+            return _Decision(Outcome(say("cancelled_all") if is_all else text), removed=timers)
+        if not (live := [timer for timer in timers if timer.left_at(now) > 0]):
+            return _Decision(Outcome(self._report(timers, room)))
+        if step.seconds is None:
+            since = None if step.intent == "timer.pause" else now
+            saved = [replace(t, seconds_left=t.left_at(now), counting_since=since) for t in live]
+            return _Decision(Outcome(text), saved)
+        more = step.seconds if step.intent == "timer.add" else -step.seconds
+        if any(timer.left_at(now) + more <= 0 for timer in live):
+            return self._only_say("too_little_left")
+        if any(timer.left_at(now) + more > LONGEST_S for timer in live):
+            return self._only_say("too_long")
+        saved = [
+            replace(t, total_seconds=t.total_seconds + more, seconds_left=t.seconds_left + more)
+            for t in live
+        ]
+        text = say("added" if more > 0 else "subtracted", time=self.language.duration(abs(more)))
+        return _Decision(Outcome(text), saved)
+
+    def _left(self, timer: Timer) -> float:
+        return timer.left_at(self._clock())
+
+    def _is_ringing(self, said: Mapping[str, object], room: str) -> bool:
+        ended = [timer for timer in self._timers if timer.room == room and self._left(timer) <= 0]
+        if self._keeper and (rang := self._keeper.just_rang(room)):
+            ended.append(rang)
+        return any(_fits(timer, said, room) for timer in ended)
+
+    def _pick(self, step: Step, room: str) -> list[Timer]:
+        """The timers that fit the words, soonest first. This room's come before all others."""
+        said = dict(step.slots)
+        timers = sorted((t for t in self._timers if _fits(t, said, room)), key=self._left)
+        if "all" in said and "offered" not in said:
+            return timers
+        timers = [timer for timer in timers if timer.name == said.get("name", "")] or timers
+        timers = [timer for timer in timers if timer.room == room] or timers
+        if step.intent in ("timer.pause", "timer.resume"):
+            paused = step.intent == "timer.resume"
+            return [one for one in timers if (one.counting_since is None) == paused] or timers
+        return timers
+
+    def _report(self, timers: Sequence[Timer], room: str) -> str:
+        sentences = []
+        if len(timers) > 1:
+            sentences.append(self.wording.say("count", count=len(timers)))
+        for timer in timers[:MOST_TIMERS_SAID]:
+            left = self._left(timer)
+            key = "left_paused" if timer.counting_since is None else "left" if left > 0 else "ended"
+            if key == "left" and len(timers) == 1 and timer.room == room:
+                key = "left_only"
+            time = self._roughly(abs(left))
+            sentences.append(self.wording.say(key, timer=self._label(timer, room), time=time))
+        return " ".join(sentences)
+
+    def _roughly(self, seconds: float) -> str:
+        """Past a few minutes the seconds are only noise."""
+        rounded = round(seconds / 60) * 60 if seconds > 5 * 60 else math.ceil(seconds - 0.01)
+        return self.language.duration(max(1, rounded))
+
+    def _label(self, timer: Timer, room: str) -> str:
+        name = timer.name or self.language.duration(timer.set_seconds, before_noun=True)
+        key = "timer" if timer.room == room else "timer_elsewhere"
+        return self.wording.phrase(key, name=name, room=timer.room)
+
+
+def _whole_seconds(said: Fraction | str | None) -> int | None:
+    seconds = Fraction(said or 0)
+    return int(seconds) if seconds.denominator == 1 and 0 < seconds <= LONGEST_S else None
+
+
+def _fits(timer: Timer, said: Mapping[str, Any], room: str) -> bool:
+    """ "The kitchen timer" is one called kitchen or one set there."""
+    return (
+        said.get("name", timer.name) in (timer.name, timer.room)
+        and said.get("length", timer.set_seconds) in (timer.set_seconds, timer.total_seconds)
+        and timer.room in said.get("room", [timer.room])
+        and (timer.room == room or "here" not in said)
+    )

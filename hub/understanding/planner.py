@@ -1,0 +1,123 @@
+"""Words become a Plan. Nothing here changes anything, so a wrong guess is free to discard."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hub.understanding.grammar import AMENDMENT, Grammar, Interpreter, Parse
+from hub.understanding.language import Language
+from hub.understanding.plan import Completeness, Plan, Step
+from hub.understanding.words import split_words
+
+MAX_CHARACTERS = 1000
+MAX_WORDS = 60  # several commands in one breath still fit
+
+_Understood = list[tuple[Step, Completeness]]
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A step that the room's next words may complete or amend."""
+
+    skill: Interpreter
+    step: Step
+    wants: str  # the slot that the hub asked for, or AMENDMENT
+
+
+class Planner:
+    def __init__(self, language: Language, skills: Iterable[Interpreter]) -> None:
+        self._language = language
+        self._grammar = Grammar(language, skills)
+
+    def plan(self, text: str, room: str, opening: Opening | None = None) -> Plan:
+        def refusal(reason: str, completeness: Completeness = Completeness.COULD_GO_ON) -> Plan:
+            return Plan(text, room, (), completeness, "none", reason)
+
+        if len(text) > MAX_CHARACTERS:
+            return refusal(f"longer than {MAX_CHARACTERS} characters")
+        heard = split_words(text)
+        if not heard:
+            return refusal("no words")
+        words = [word for word in heard if word not in self._language.ignored]
+        dangles = heard[-1] in self._language.dangling
+        if len(words) > MAX_WORDS:
+            waits = Completeness.UNFINISHED if dangles else Completeness.COULD_GO_ON
+            return refusal("longer than any command", waits)
+
+        parses = self._parse(words, opening)
+        asked = "?" in text
+        if continues := bool(opening and parses[0].clauses and not _doubts(opening, asked)):
+            assert opening
+            parse, understood = parses[0], _follow_up(parses[0], opening, room)
+        else:
+            parse, understood = parses[-1], _requests(parses[-1], room, asked)
+
+        if not understood:
+            starts = any(one.is_start for one in parses) and not self._grammar.is_whole(words)
+            if dangles or starts or self._misheard_dangle(words, opening):
+                return refusal("the sentence is unfinished", Completeness.UNFINISHED)
+            return refusal("no sentence accounts for all the words")
+
+        steps = tuple(step for step, _ in understood)
+        completeness = understood[-1][1]
+        if parse.name_cut_short or steps[-1].missing:
+            completeness = completeness.or_later(Completeness.COULD_GO_ON)
+        ends_on_number = self._language.numbers.is_number(words[-1])  # "lamp 2" means what it says
+        if (
+            dangles
+            or parse.is_start
+            or (not ends_on_number and self._misheard_dangle(words, opening))
+        ):
+            completeness = Completeness.UNFINISHED
+        route = "dialogue" if continues else "grammar"
+        return Plan(text, room, steps, completeness, route, _reason(steps), continues)
+
+    def _parse(self, words: Sequence[str], opening: Opening | None) -> list[Parse]:
+        """The words as a follow-up, if one is possible, and then as a request of their own."""
+        request = self._grammar.parse(words)
+        if opening is None:
+            return [request]
+        return [self._grammar.parse_follow_up(words, opening.skill, opening.wants), request]
+
+    def _misheard_dangle(self, words: Sequence[str], opening: Opening | None) -> bool:
+        """Whether the words start a sentence once a last "4" is read as "for"."""
+        meant = self._language.sound_alikes.get(words[-1]) if words else None
+        if meant is None:
+            return False
+        return any(
+            one.is_start or one.clauses for one in self._parse([*words[:-1], meant], opening)
+        )
+
+
+def _doubts(opening: Opening, asked: bool) -> bool:
+    """ "In the bedroom?" is a question, and so amends nothing."""
+    return asked and opening.wants == AMENDMENT
+
+
+def _follow_up(parse: Parse, opening: Opening, room: str) -> _Understood:
+    ((form, more),) = parse.clauses
+    earlier = opening.step
+    draft = Step(
+        earlier.intent,
+        about=earlier.about,
+        amends=earlier.amends or opening.wants == AMENDMENT,
+        slots=opening.skill.combine(earlier, more),
+    )
+    step, completeness = opening.skill.interpret(draft, room)
+    return [(step, completeness.or_later(Completeness(form.ending)))]
+
+
+def _requests(parse: Parse, room: str, asked: bool) -> _Understood:
+    understood = []
+    for form, slots in parse.clauses:
+        intent = form.if_asked if asked and form.if_asked else form.intent
+        # In "are the hall lights on and the porch lights off", the question carries on.
+        asked = asked or intent.endswith(".query")
+        step, completeness = form.skill.interpret(Step(intent, about=form.about, slots=slots), room)
+        understood.append((step, completeness.or_later(Completeness(form.ending))))
+    return understood
+
+
+def _reason(steps: Sequence[Step]) -> str:
+    return "matched " + ", ".join(
+        f"{step.intent} without {step.missing}" if step.missing else step.intent for step in steps
+    )
