@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, closing
 
 from hub.config import Network, WyomingService
 from hub.connectors.wyoming_requests import SpeechRequests
-from hub.errors import explaining_listen_failure
+from hub.ports import listening_socket
 from hub.turn.engines import Transcriber, Voice
 from protocols.connection import LINK_ERRORS, Connection, explain
 from protocols.wire.framing import Event
@@ -28,10 +28,10 @@ async def serving_speech(
 ) -> AsyncIterator[int]:
     """Listen until the block ends, and yield the port."""
     service = _Service(settings.allow, transcriber, voice)
-    with explaining_listen_failure("wyoming_service", settings.host, settings.port):
-        server = await asyncio.start_server(service.admit, settings.host, settings.port)
+    listener = listening_socket("wyoming_service", settings.host, settings.port)
+    server = await asyncio.start_server(service.admit, sock=listener)
     try:
-        yield server.sockets[0].getsockname()[1]
+        yield listener.getsockname()[1]
     finally:
         server.close()
         await service.hang_up()

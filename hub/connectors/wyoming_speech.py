@@ -54,6 +54,10 @@ class RemoteVoice:
         self._servers = _Servers("speech", addresses, partial(_synthesize, "Testing."))
         self._fallback = fallback
 
+    @property
+    def name(self) -> str:
+        return str(self._servers.first_in_use or self._fallback.name)
+
     async def say(self, text: str) -> Audio:
         has_words = any(map(str.isalnum, text))  # or silence would count against the server
         audio = await self._servers.ask(partial(_synthesize, text)) if has_words else None
@@ -74,6 +78,10 @@ class _Servers(Generic[Answer]):
     def __init__(self, job: str, addresses: Sequence[Address], trial: Request[Answer]) -> None:
         self._job, self._trial = job, trial
         self._servers = [_Server(address) for address in addresses]
+
+    @property
+    def first_in_use(self) -> Address | None:
+        return next((server.address for server in self._servers if not server.recovery), None)
 
     async def ask(self, request: Request[Answer]) -> Answer | None:
         """Return the first answer, or None if no server gave one."""

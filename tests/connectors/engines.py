@@ -6,6 +6,8 @@ from models.audio import Audio
 
 
 class LocalEngines:
+    name = "local"
+
     def __init__(self):
         self.heard, self.said = [], []
         self.rates = [22050]  # the last is kept

@@ -130,6 +130,13 @@ async def test_the_servers_speech_comes_back_in_mono():
         assert (audio.rate, audio.seconds, set(audio.samples)) == (24000, 1, {7})
 
 
+async def test_the_voice_is_named_for_whoever_speaks_so_that_cached_speech_is_not_mixed():
+    async with Server(crashing) as server, using(RemoteVoice, server) as voice:
+        assert voice.name == str(server.address)
+        await voice.say("Hello.")
+        assert voice.name == "local"
+
+
 async def test_with_a_dead_server_the_local_engine_gets_the_whole_request(caplog):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
