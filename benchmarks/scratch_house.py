@@ -1,0 +1,90 @@
+"""A real `roomtone serve` on a throwaway house, reachable on loopback only."""
+
+import asyncio
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import psutil
+
+from roomtone.errors import Failure
+
+LIGHTS = {
+    "Kitchen Ceiling": "kitchen",
+    "Bedroom Ceiling": "bedroom",
+    "Living Room Ceiling": "living room",
+    "Reading Lamp": "living room",
+}
+_ROOMTONE = (sys.executable, "-m", "roomtone")
+
+
+class ScratchHouse:
+    def __init__(self, config: Path, process: asyncio.subprocess.Process) -> None:
+        self.config, self._process = config, process
+
+    async def fail_if_it_stops(self) -> NoReturn:
+        await self._process.wait()
+        log = self.config.with_name("hub.log").read_text(errors="replace")
+        raise Failure(f"The hub stopped. Its log ends:\n{log[-2000:]}")
+
+    def resident_mib(self) -> int:
+        hub = psutil.Process(self._process.pid)
+        family = [hub, *hub.children(recursive=True)]
+        return round(sum(process.memory_info().rss for process in family) / 2**20)
+
+    async def traces(self, limit: int) -> list[dict[str, Any]]:
+        return await self._json_lines("turns", "--limit", str(limit))
+
+    async def steps_when_typed(self, room: str, texts: Sequence[str]) -> list[list[dict[str, Any]]]:
+        typed = "".join(f"{' '.join(text.split())}\n" for text in texts)
+        answers = await self._json_lines("ask", "--room", room, "--dry-run", typed=typed)
+        return [answer["steps"] for answer in answers]
+
+    async def _json_lines(self, *arguments: str, typed: str = "") -> list[dict[str, Any]]:
+        command = [*_ROOMTONE, *arguments, "--json", "--config", str(self.config)]
+        done = await asyncio.to_thread(
+            subprocess.run, command, input=typed, capture_output=True, text=True, check=False
+        )
+        if done.returncode:
+            raise Failure(f"`roomtone {arguments[0]}` failed: {done.stderr.strip()}")
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@contextlib.asynccontextmanager
+async def scratch_house(satellite_ports: Mapping[str, int]) -> AsyncIterator[ScratchHouse]:
+    """Start a hub that dials a stock satellite in each of these rooms. It may not be ready yet."""
+    with tempfile.TemporaryDirectory(prefix="roomtone-benchmark-") as folder:
+        config = _write_config(Path(folder), satellite_ports)
+        with config.with_name("hub.log").open("wb") as log:
+            process = await asyncio.create_subprocess_exec(
+                *_ROOMTONE, "serve", "--config", config, stdout=log, stderr=log
+            )
+        try:
+            yield ScratchHouse(config, process)
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()  # it has nothing to save
+            await process.wait()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _write_config(folder: Path, satellite_ports: Mapping[str, int]) -> Path:
+    sections = ['data_dir = "data"\ntimezone = "UTC"\ndiscovery = false']
+    sections += [f'[{name}]\nhost = "127.0.0.1"\nport = {free_port()}' for name in ("http", "link")]
+    for room, port in satellite_ports.items():
+        sections.append(f'[[satellite]]\nroom = "{room}"\nuri = "tcp://127.0.0.1:{port}"')
+    for name, room in LIGHTS.items():
+        sections.append(f'[[virtual_light]]\nname = "{name}"\nroom = "{room}"')
+    config = folder / "house.toml"
+    config.write_text("\n".join(sections), "utf-8")
+    return config
