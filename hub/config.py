@@ -2,6 +2,7 @@
 
 import difflib
 import ipaddress
+import os
 import zoneinfo
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ import tzlocal
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -65,7 +67,8 @@ def did_you_mean(written: str, choices: Iterable[str]) -> str:
 
 def tidy_name(written: str) -> str:
     name = " ".join(written.split())
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+    printable = name.replace("\u200c", "").replace("\u200d", "").isprintable()  # emoji have joiners
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not printable:
         raise ValueError(f"a name must be 1 to {MAX_NAME_LENGTH} printable characters")
     return name
 
@@ -96,6 +99,12 @@ def _network(written: object) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
         ) from None
 
 
+def _not_empty(written: object) -> object:
+    if not str(written).strip():
+        raise ValueError("is empty; fill it in or remove it")
+    return written
+
+
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = info.context or Path.cwd()
     try:
@@ -108,7 +117,7 @@ def _name_or_path(value: str, info: ValidationInfo) -> str:
     # A slash alone does not make a path: "openai/whisper-base.en" is a name.
     path = _beside_the_file(Path(value), info)
     written_as_path = value.startswith((".", "~", "/")) or value.endswith(_MODEL_FILE_SUFFIXES)
-    return str(path) if written_as_path or (info.context and path.exists()) else value
+    return str(path) if written_as_path or (info.context and os.access(path, os.F_OK)) else value
 
 
 def _machine_timezone() -> str:
@@ -132,7 +141,8 @@ Host = Annotated[str, AfterValidator(_host)]
 Port = Annotated[int, Field(strict=True, ge=0, le=65535)]  # 0 is any free port
 Uri = Annotated[Address, PlainValidator(Address.parse)]
 Network = Annotated[ipaddress.IPv4Network | ipaddress.IPv6Network, PlainValidator(_network)]
-NameOrPath = Annotated[str, Field(min_length=1), AfterValidator(_name_or_path)]
+Folder = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(_beside_the_file)]
+NameOrPath = Annotated[str, BeforeValidator(_not_empty), AfterValidator(_name_or_path)]
 
 
 class Section(BaseModel):
@@ -183,9 +193,7 @@ class WyomingService(Section):
 class Config(Section):
     """Validate it with the config file's folder as the context, for relative paths."""
 
-    data_dir: Annotated[Path, AfterValidator(_beside_the_file)] = Field(
-        default_factory=lambda: platformdirs.user_data_path("roomtone")
-    )
+    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("roomtone"))
     timezone: str = Field(default_factory=_machine_timezone, validate_default=True)
     discovery: bool = True
     keep_transcripts_days: Annotated[int, Field(strict=True, ge=0, le=36_500)] = 30

@@ -17,7 +17,6 @@ MAX_FILE_BYTES = 1024 * 1024
 _CURES = {
     "missing": "is missing; add it",
     "too_short": "is empty; list at least one",
-    "string_too_short": "is empty; fill it in or remove it",
     "string_type": "must be text in double quotes",
     "path_type": "must be a path in double quotes",
     "int_type": "must be a whole number, without quotes",
@@ -96,11 +95,7 @@ def _cure(mistake: ErrorDetails) -> str:
     kind, (first, *rest) = mistake["type"], mistake["loc"]
     if kind == "extra_forbidden":
         return _unknown_key(str(mistake["loc"][-1]), _SECTIONS[str(first)] if rest else Config)
-    if (
-        kind in ("list_type", "model_type")
-        and first in _SECTIONS
-        and str(first) == _heading(mistake)
-    ):
+    if kind == "model_type" or (kind == "list_type" and not rest):
         repeats = Config.model_fields[str(first)].default == []
         return f"must be a section under the heading {f'[[{first}]]' if repeats else f'[{first}]'}"
     if kind == "literal_error":
@@ -109,10 +104,6 @@ def _cure(mistake: ErrorDetails) -> str:
         return f"must be {choices}{hint}"
     message = mistake["msg"].removeprefix("Value error, ").replace("Input should", "must")
     return _CURES.get(kind, message)
-
-
-def _heading(mistake: ErrorDetails) -> str:
-    return ".".join(part for part in mistake["loc"] if isinstance(part, str))
 
 
 def _unknown_key(key: str, section: type[Section]) -> str:

@@ -88,7 +88,7 @@ def _dry_answerer(config: Config, room: str, now: datetime) -> Answerer:
         room = checked_room(room, house.rooms)
     except ValueError as error:
         raise Failure(f"--room: {error}") from None
-    responder = Responder.dry(house, now)
+    responder = Responder.dry(house, lambda: now)
 
     def answer(sentence: str) -> Json:
         plan = responder.plan(sentence, room)

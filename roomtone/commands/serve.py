@@ -1,0 +1,58 @@
+"""`roomtone serve`: run the hub until it is told to stop."""
+
+import asyncio
+import logging
+import signal
+from typing import Annotated
+
+import typer
+
+from hub.config import Config, bracketed, load_config
+from roomtone.logs import start_logging
+from roomtone.options import ConfigFile
+
+log = logging.getLogger(__name__)
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    config_file: ConfigFile = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log more detail.")] = False,
+) -> None:
+    """Run the hub. It needs no config file; the first run fetches the models."""
+    config = load_config(config_file)
+    start_logging(logging.DEBUG if verbose else logging.INFO)
+    # A thread that is fetching a model cannot be cancelled, and being killed harms no download.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    asyncio.run(_run(config))
+
+
+async def _run(config: Config) -> None:
+    log.info("Starting, with data in %s", config.data_dir)
+    from hub.startup import running_hub  # slow, so a mistake in the config shows before it
+
+    async with running_hub(config) as hub:
+        stop = _stop_on_signals()
+        api = f"http://{bracketed(config.http.host)}:{hub.http_port}"
+        log.info("Ready. The API is at %s, and satellites dial port %d", api, hub.pairing.port)
+        if not config.satellite and not await hub.pairing.list():
+            log.info("Add a satellite with `roomtone satellites pair --room ROOM`")
+        await stop.wait()
+    log.info("Stopped")
+
+
+def _stop_on_signals() -> asyncio.Event:
+    """The first signal asks for a clean stop, and a second one kills."""
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    signals = (signal.SIGINT, signal.SIGTERM)
+
+    def on_signal() -> None:
+        stop.set()
+        for number in signals:
+            signal.signal(number, signal.SIG_DFL)
+
+    for number in signals:
+        loop.add_signal_handler(number, on_signal)
+    return stop
