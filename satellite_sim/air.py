@@ -19,7 +19,7 @@ class Acoustics:
     reverb_s: float = 0.35
     response: Wave | None = None  # a measured impulse response, in place of `reverb_s`
     floor_db: float = -65  # the room when nothing is going on, in dBFS
-    echo_db: float = -6  # from the loudspeaker's signal to the microphone's
+    echo_db: float = -10  # from the loudspeaker's signal to the microphone's
     distortion: float = 0.5  # at 1, a full-scale peak loses a quarter of its height
     drift_ppm: float = 0  # between the loudspeaker's clock and the microphone's
     microphone_gain_db: float = 0

@@ -10,6 +10,8 @@ from models.audio import RATE, to_float
 from models.piper import Piper
 from satellite_sim.sound import Wave, silence, speech_span
 
+_LEAD_IN = RATE * 3 // 10
+
 
 @dataclass(frozen=True, eq=False)
 class Clip:
@@ -26,6 +28,11 @@ class Clip:
 
     def trimmed(self) -> "Clip":
         return Clip(self.wave[self.speech], slice(0, self.speech.stop - self.speech.start))
+
+    def from_first_word(self) -> "Clip":
+        """Drop a long lead-in, which a listening satellite would give up on."""
+        skip = max(0, self.speech.start - _LEAD_IN)
+        return Clip(self.wave[skip:], slice(self.speech.start - skip, self.speech.stop - skip))
 
     def then(self, other: "Clip", pause_s: float) -> "Clip":
         """Go on to `other`, with exactly `pause_s` between the words."""

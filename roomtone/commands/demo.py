@@ -1,0 +1,81 @@
+"""`roomtone demo`: a private hub, three simulated rooms and a synthetic person, in real time."""
+
+import asyncio
+import logging
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hub.config import Config, VirtualLight
+from roomtone.commands.sim import play
+from roomtone.logs import start_logging
+from satellite_sim.scenario import RoomPlan, Scenario, Step
+
+app = typer.Typer()
+
+LIGHTS = [
+    VirtualLight(name="Kitchen Ceiling", room="kitchen"),
+    VirtualLight(name="Bedroom Ceiling", room="bedroom"),
+    VirtualLight(name="Reading Lamp", room="living room"),
+]
+
+SCENARIO = Scenario(
+    room=[RoomPlan(name="kitchen", next_to=["living room"])],
+    step=[
+        Step(
+            room="kitchen",
+            say="hey jarvis, turn on the kitchen lights",
+            expect_intents=["lights.on"],
+            expect_sound=True,
+            expect_on=["Kitchen Ceiling"],
+            expect_off=["Bedroom Ceiling", "Reading Lamp"],
+        ),
+        Step(
+            room="bedroom",
+            say="hey jarvis, turn on the lights",
+            expect_intents=["lights.on"],
+            expect_sound=True,
+            expect_on=["Bedroom Ceiling"],
+            expect_off=["Reading Lamp"],
+        ),
+        Step(
+            room="living room",
+            say="hey jarvis, what time is it",
+            expect_intents=["clock.query"],
+            expect_sound=True,
+        ),
+        Step(
+            room="kitchen",
+            say="hey jarvis, set a pasta timer for five seconds",
+            expect_intents=["timer.set"],
+            expect_reply="pasta",
+        ),
+        Step(room="kitchen", wait_s=10, talk_over="hey jarvis, stop", expect_intents=["stop"]),
+        Step(
+            room="living room",
+            say="hey jarvis, what's the date",
+            talk_over="turn off the kitchen lights",
+            expect_intents=["clock.query", "lights.off"],
+            expect_on=["Bedroom Ceiling"],
+            expect_off=["Kitchen Ceiling"],
+        ),
+    ],
+)
+
+
+@app.command()
+def demo(
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the exchange here, not in a temporary file."),
+    ] = None,
+) -> None:
+    """Watch a hub and a simulated house talk. Exits with 1 if a command goes wrong."""
+    start_logging(logging.ERROR)
+    print("Starting a hub and three simulated satellites. The first run fetches the models.\n")
+    if save is None:
+        with tempfile.NamedTemporaryFile(prefix="roomtone-demo-", suffix=".wav", delete=False) as f:
+            save = Path(f.name)
+    asyncio.run(play(SCENARIO, Config(virtual_light=LIGHTS), save))

@@ -1,0 +1,164 @@
+"""`roomtone sim`: speak to a hub through a simulated satellite, or play a scenario."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import TypeAdapter
+
+from hub.config import Config, load_config, room_name
+from hub.store.traces import Outcome, Trace
+from models.audio import Audio
+from models.audio_file import AudioFileError, write_wav
+from roomtone.client import HubClient
+from roomtone.errors import Failure
+from roomtone.logs import printable, start_logging
+from roomtone.options import ConfigFile
+from satellite_sim.exchange import Exchange, converse
+from satellite_sim.home import has_wake_word, home_around, private_hub, satellite_settings
+from satellite_sim.house import simulated_house
+from satellite_sim.people import Clip, Person
+from satellite_sim.performance import perform
+from satellite_sim.scenario import Scenario, Step, load_scenario, read_clip, speakable
+from satellite_sim.virtual_time import run_on_virtual_time
+
+app = typer.Typer()
+
+_USAGE = "Give --room with one of --say and --wav, or --scenario alone."
+
+
+@app.command()
+def sim(
+    room: Annotated[str | None, typer.Option(help="Where to speak to the running hub.")] = None,
+    say: Annotated[str | None, typer.Option(metavar="TEXT", help="Say this.")] = None,
+    wav: Annotated[Path | None, typer.Option(metavar="FILE", help="Play this audio.")] = None,
+    scenario: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Play this scenario to a private hub.")
+    ] = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save it all as WAV.")] = None,
+    config_file: ConfigFile = None,
+) -> None:
+    """Speak to the hub through a simulated satellite. Exits with 1 if that goes wrong."""
+    given = [each is not None for each in (room, say, wav, scenario)]
+    if given not in ([1, 1, 0, 0], [1, 0, 1, 0], [0, 0, 0, 1]):
+        raise Failure(_USAGE)
+    config = load_config(config_file)
+    start_logging(logging.ERROR)
+    if scenario:
+        run_on_virtual_time(play(load_scenario(scenario, config), config, save))
+        return
+    step = _one_step(room or "", say)
+    recording = read_clip(wav).from_first_word() if wav else None
+    with HubClient(config) as hub:
+        clip = recording or Person().saying(step.say or "")
+        asyncio.run(_speak_to(hub, config, step.model_copy(update={"play": wav}), clip, save))
+
+
+async def play(scenario: Scenario, config: Config, save: Path | None) -> None:
+    """Show each step as it ends, and raise `Failure` if any went wrong."""
+    wrong = 0
+    async with private_hub(config) as hub, home_around(hub) as home:
+        async for result in perform(scenario, home, record=save is not None):
+            _show(result.step, result.exchange, result.unmet)
+            wrong += bool(result.unmet)
+        _save(home.house.recording(), save)
+    if wrong:
+        raise Failure(f"{wrong} of {len(scenario.step)} steps went wrong.")
+    print(f"{len(scenario.step)} of {len(scenario.step)} steps went as expected.")
+
+
+def _one_step(room: str, say: str | None) -> Step:
+    try:
+        room = room_name(room)
+    except ValueError as error:
+        raise Failure(f"--room: {error}.") from None
+    try:
+        return Step.model_construct(room=room, say=None if say is None else speakable(say))
+    except ValueError as error:
+        raise Failure(f"--say {error}.") from None
+
+
+async def _speak_to(
+    hub: HubClient, config: Config, step: Step, clip: Clip, save: Path | None
+) -> None:
+    async def recent(limit: int) -> list[Trace]:
+        turns = await asyncio.to_thread(hub.turns, limit, step.room)
+        return TypeAdapter(list[Trace]).validate_python(turns)
+
+    settings = satellite_settings(config)
+    wakes = has_wake_word(clip, settings)
+    invitation = await asyncio.to_thread(hub.invite, step.room, temporary=True)
+    async with simulated_house() as house:
+        room = await house.add_room(step.room, invitation, settings=settings)
+        await house.settle()
+        house.start_recording()
+        exchange = await converse(house, room, recent, clip, press_button=not wakes)
+        if not exchange.woke:  # the wake word was too faint for a room
+            exchange, wakes = await converse(house, room, recent, clip, press_button=True), False
+    _show(step.model_copy(update={"press_button": not wakes}), exchange, [])
+    if not config.keep_transcripts_days:
+        print(
+            "The hub keeps no words, as keep_transcripts_days is 0. Use --save to hear its reply."
+        )
+    _save(house.recording(), save)
+    if not any(turn.steps and turn.outcome != Outcome.FAILED for turn in exchange.turns):
+        raise Failure("The hub carried out no command.")
+
+
+def _save(recording: Audio, file: Path | None) -> None:
+    if file:
+        try:
+            write_wav(file, recording)
+        except AudioFileError as error:
+            raise Failure(str(error)) from None
+        print(printable(f"Saved the exchange as {file}"))
+
+
+def _show(step: Step, exchange: Exchange, unmet: list[str]) -> None:
+    typer.secho(printable(step.room), bold=True)
+    for label, text in [*_story(step, exchange), *(("WRONG", why) for why in unmet)]:
+        typer.secho(printable(f"  {label:<8}{text}"), fg="red" if label == "WRONG" else None)
+    typer.echo()
+
+
+def _story(step: Step, exchange: Exchange) -> Iterator[tuple[str, str]]:
+    if step.press_button:
+        yield "pressed", "the button"
+    if step.say or step.play:
+        yield ("said", step.say) if step.say else ("played", str(step.play))
+    elif step.wait_s:
+        yield "waited", "until the satellite sounded" if exchange.replies else f"{step.wait_s:g} s"
+    if step.talk_over:
+        yield "said", f"{step.talk_over} (over it)"
+    for turn in exchange.turns:
+        yield from _turn_story(turn, step.room)
+    for said in exchange.said:
+        if said.silence_ms is not None:
+            yield "took", f"{said.silence_ms} ms from the first word to a silent speaker"
+        if said.reply_ms is not None:
+            yield "took", f"{said.reply_ms} ms from the last word to the reply"
+    if exchange.said and not exchange.woke:
+        yield "heard", "nothing: the satellite did not wake"
+
+
+def _turn_story(turn: Trace, room: str) -> Iterator[tuple[str, str]]:
+    where = "" if turn.room == room else f" (in the {turn.room})"
+    if turn.text:
+        yield "heard", turn.text + where
+    for step in turn.steps:
+        slots = (
+            f"{k}: {', '.join(v) if isinstance(v, list) else v}"
+            for k, v in step.items()
+            if k != "intent"
+        )
+        yield "did", "  ".join([step["intent"], *slots])
+    if not turn.steps:
+        yield "did", f"nothing{where}: {turn.reason or turn.outcome}"
+    if turn.reply:
+        yield (
+            "replied",
+            turn.reply + (" (cut short)" if turn.outcome == Outcome.INTERRUPTED else ""),
+        )

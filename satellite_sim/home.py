@@ -1,0 +1,99 @@
+"""A simulated house with a private hub, which touches nothing outside this process."""
+
+import asyncio
+import contextlib
+import tempfile
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from hub.config import Config, Http, Link
+from hub.hub import Hub
+from hub.startup import running_hub
+from models.audio import from_float
+from models.errors import ModelError
+from models.wake_word import MicroWakeWord, OpenWakeWord
+from satellite_firmware.linux.device import Settings
+from satellite_sim.air import Acoustics
+from satellite_sim.house import SimulatedHouse, simulated_house
+from satellite_sim.people import Clip
+from satellite_sim.room import Room
+from satellite_sim.sound import silence
+from satellite_sim.wifi import LOOPBACK
+
+
+def private_config(config: Config, scratch: Path) -> Config:
+    """Copy only the settings that are known to reach no device, server or stored data."""
+    return Config(
+        data_dir=scratch,
+        timezone=config.timezone,
+        discovery=False,
+        http=Http(host=LOOPBACK, port=0),
+        link=Link(host=LOOPBACK, port=0),
+        virtual_light=config.virtual_light,
+        speech_to_text=config.speech_to_text.model_copy(update={"servers": []}),
+        speech=config.speech.model_copy(update={"servers": []}),
+        wake_word=config.wake_word,
+    )
+
+
+def calendar_on_the_loop(config: Config) -> Callable[[], datetime]:
+    """Return a date and time that keep up with virtual time, so that timers ring in it."""
+    clock = asyncio.get_running_loop().time
+    offset = time.time() - clock()
+    return lambda: datetime.fromtimestamp(offset + clock(), config.zone)
+
+
+def satellite_settings(config: Config) -> Settings:
+    """Return a satellite's default settings, but for the wake word that the hub is set to."""
+    try:
+        MicroWakeWord(config.wake_word.model)
+    except ModelError:
+        return Settings(wake_word=config.wake_word.model, wake_engine="open")
+    return Settings(wake_word=config.wake_word.model)
+
+
+def has_wake_word(clip: Clip, settings: Settings) -> bool:
+    engine = MicroWakeWord if settings.wake_engine == "micro" else OpenWakeWord
+    detector = engine(settings.wake_word)
+    wave = np.concatenate([silence(2), clip.wave, silence(1)])
+    return detector.score(from_float(wave)) > detector.threshold
+
+
+@dataclass(frozen=True)
+class Home:
+    hub: Hub
+    house: SimulatedHouse
+
+    async def add_room(self, name: str, acoustics: Acoustics | None = None) -> Room:
+        invitation = await self.hub.pairing.invite(name, temporary=True)
+        return await self.house.add_room(
+            name, invitation, acoustics, satellite_settings(self.hub.config)
+        )
+
+    def light_is_on(self, name: str, room: str) -> bool:
+        """Of several lights with that name, the one in `room` is meant."""
+        try:
+            return self.hub.house.state_of(name, room).on
+        except KeyError:
+            return self.hub.house.state_of(name).on
+
+
+@contextlib.asynccontextmanager
+async def private_hub(config: Config) -> AsyncIterator[Hub]:
+    with tempfile.TemporaryDirectory(prefix="roomtone-sim-") as scratch:
+        settings = private_config(config, Path(scratch))
+        async with running_hub(settings, now=calendar_on_the_loop(config)) as hub:
+            for stock in config.satellite:  # never dialled, but commands may name their rooms
+                hub.house.add_room(stock.room)
+            yield hub
+
+
+@contextlib.asynccontextmanager
+async def home_around(hub: Hub, seed: int = 0) -> AsyncIterator[Home]:
+    async with simulated_house(seed) as house:
+        yield Home(hub, house)

@@ -1,0 +1,92 @@
+"""Rooms that share one clock and can hear each other. It runs in real or in virtual time."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+import numpy as np
+
+from models.audio import RATE, Audio, from_float
+from protocols.wire.invitation import Invitation
+from satellite_firmware.linux.device import Device, Identity, Settings
+from satellite_sim.air import Acoustics
+from satellite_sim.room import BLOCK_S, Room, now, until
+from satellite_sim.sound import Wave
+from satellite_sim.wifi import LOOPBACK, Wifi
+
+WALL_DB = 25.0
+_CONNECT_S = 10
+_WARM_UP_S = 1.5  # a wake word detector hears nothing until it has learnt the room's noise
+
+
+class SimulationError(Exception):
+    """The simulation cannot go on; the message gives the cure."""
+
+
+class SimulatedHouse:
+    def __init__(
+        self, tasks: asyncio.TaskGroup, stack: contextlib.AsyncExitStack, seed: int
+    ) -> None:
+        self.rooms: list[Room] = []
+        self._tasks, self._stack, self._seed = tasks, stack, seed
+        self._tape: list[Wave] | None = None
+        self._warm_at = now()
+        stack.callback(tasks.create_task(self._keep_time(), name="house clock").cancel)
+
+    async def add_room(
+        self,
+        name: str,
+        invitation: Invitation,
+        acoustics: Acoustics | None = None,
+        settings: Settings | None = None,
+    ) -> Room:
+        """Put a satellite in a room, and return once it has paired."""
+        wifi = Wifi((invitation.host, invitation.port), self._seed + len(self.rooms))
+        port = await self._stack.enter_async_context(wifi.relaying())
+        relayed = Invitation(invitation.fingerprint, invitation.secret, LOOPBACK, port)
+        identity = Identity.from_invitation(relayed)
+        device = await asyncio.to_thread(Device, identity, settings or Settings())
+        self._stack.callback(self._tasks.create_task(device.run(), name=name).cancel)
+        if not await until(lambda: device.connected, _CONNECT_S):
+            raise SimulationError(
+                f"The simulated satellite cannot reach the hub at {invitation.host}:"
+                f"{invitation.port}. Check [link] in the hub's config file, and its log."
+            )
+        room = Room(name, device, wifi, acoustics or Acoustics(), [self._seed, len(self.rooms)])
+        self.rooms.append(room)
+        self._warm_at = now() + _WARM_UP_S
+        return room
+
+    def adjoin(self, room: Room, other: Room, wall_db: float = WALL_DB) -> None:
+        """Let two rooms hear each other, muffled and `wall_db` quieter."""
+        room.walls_db[other] = other.walls_db[room] = wall_db
+
+    async def settle(self, quiet_s: float = 1.0, within_s: float = 60) -> bool:
+        """Wait for `quiet_s` in which no satellite does anything. False if it never comes."""
+        await asyncio.sleep(max(quiet_s, self._warm_at - now()))
+        return await until(lambda: all(room.quiet_for(quiet_s) for room in self.rooms), within_s)
+
+    def start_recording(self) -> None:
+        self._tape = [np.zeros(0, np.float32)]
+
+    def recording(self) -> Audio:
+        """Return what all the microphones have heard, mixed."""
+        wave = np.concatenate(self._tape or [np.zeros(0, np.float32)])
+        return Audio(from_float(wave * 0.9 / np.abs(wave).max(initial=0.1)), RATE)
+
+    async def _keep_time(self) -> None:
+        due = now()
+        while True:
+            due += BLOCK_S
+            await asyncio.sleep(due - now())
+            # Read before any room moves on, or the last would hear the first a block early.
+            next_door = [room.speakers_next_door() for room in self.rooms]
+            heard = [r.pass_block(wave, due) for r, wave in zip(self.rooms, next_door, strict=True)]
+            if self._tape is not None and heard:
+                self._tape.append(np.sum(heard, axis=0))
+
+
+@contextlib.asynccontextmanager
+async def simulated_house(seed: int = 0) -> AsyncIterator[SimulatedHouse]:
+    async with asyncio.TaskGroup() as tasks, contextlib.AsyncExitStack() as stack:
+        yield SimulatedHouse(tasks, stack, seed)
