@@ -1,8 +1,11 @@
 """What a turn needs of speech engines, wherever they run."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Protocol
 
 from models.audio import Audio, Samples
+from models.wake_word import WakeWord
 
 
 class Transcriber(Protocol):
@@ -15,5 +18,24 @@ class Transcriber(Protocol):
 
 
 class Voice(Protocol):
+    @property
+    def name(self) -> str:
+        """Whose voice `say` has at the moment."""
+
     async def say(self, text: str) -> Audio:
         """Synthesise one clause that is already in spoken form."""
+
+
+class Vad(Protocol):
+    def speech_probability(self, frame: Samples) -> float: ...
+
+    def reset(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Engines:
+    transcriber: Transcriber
+    voice: Voice
+    new_vad: Callable[[], Vad]
+    new_wake_word: Callable[[], WakeWord]
+    transcriptions_at_once: int = 1

@@ -1,0 +1,39 @@
+"""A running hub, as its interfaces see it."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from hub.config import Config
+from hub.house import House
+from hub.satellites.pairing import Pairing
+from hub.satellites.switchboard import Switchboard
+from hub.store.traces import Trace, Traces
+from hub.turn.household import Household
+
+
+@dataclass
+class Hub:
+    config: Config
+    house: House
+    household: Household
+    switchboard: Switchboard
+    pairing: Pairing
+    http_port: int = field(init=False)
+    service_port: int | None = field(default=None, init=False)
+
+    @property
+    def traces(self) -> Traces:
+        return self.household.traces
+
+    async def ask(self, text: str, room: str) -> Trace:
+        """Take a typed command as if it had been said in that room, and answer in writing."""
+        clock = asyncio.get_running_loop().time
+        trace, asked_at = Trace(self.household.now(), room, source="typed"), clock()
+        try:
+            plan = await asyncio.to_thread(self.household.responder.plan, text, room)
+            trace.timings_ms["planned"] = round(1000 * (clock() - asked_at))
+            await self.household.carry_out(plan, trace)
+            trace.timings_ms["acted"] = round(1000 * (clock() - asked_at))
+        finally:
+            self.traces.add_soon(trace)
+        return trace

@@ -1,0 +1,45 @@
+"""What the switchboard needs of a connected device, beyond what a turn does."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from typing import NoReturn, Protocol
+
+from hub.skills.speakers import TimerChange
+from hub.turn.satellite import Microphone, Satellite
+from models.audio import Audio, Samples
+from protocols.wire.framing import ProtocolError
+
+CHUNK_S = 0.1
+MAX_OPENINGS = 20
+MAX_OPENINGS_WITHIN_S = 2
+
+
+class Link(Satellite, Protocol):
+    kind: str
+    muted: bool
+    fault: str | None
+
+    async def run(self, begin_turn: Callable[[Microphone], None]) -> NoReturn:
+        """Read the device's events, until the link fails with one of `LINK_ERRORS`."""
+
+    def show_timer(self, change: TimerChange) -> None: ...
+
+
+def in_chunks(audio: Audio) -> Iterator[Samples]:
+    size = round(CHUNK_S * audio.rate)
+    for start in range(0, len(audio.samples), size):
+        yield audio.samples[start : start + size]
+
+
+def rationed(begin_turn: Callable[[Microphone], None]) -> Callable[[Microphone], None]:
+    """End the link of a device that wakes faster than any person could make it."""
+    recent: list[float] = []
+
+    def begin(microphone: Microphone) -> None:
+        now = asyncio.get_running_loop().time()
+        recent[:] = [*recent[-MAX_OPENINGS:], now]
+        if len(recent) > MAX_OPENINGS and now - recent[0] < MAX_OPENINGS_WITHIN_S:
+            raise ProtocolError(f"it woke over {MAX_OPENINGS} times in {MAX_OPENINGS_WITHIN_S} s")
+        begin_turn(microphone)
+
+    return begin

@@ -1,0 +1,171 @@
+"""The hub's end of the link to one of our own satellites (docs/link.md)."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import numpy as np
+
+from hub.satellites.link import in_chunks
+from hub.skills.speakers import TimerChange
+from hub.turn.satellite import Cause, Line, Microphone, SpeechFailed
+from models.audio import Audio
+from protocols.connection import Connection
+from protocols.wire import link
+from protocols.wire.framing import Event, ProtocolError
+
+STUCK_AFTER_S = 3
+MAX_PRE_ROLL_MS = 3000
+MAX_TEXT_LENGTH = 200
+
+
+@dataclass
+class _Playback:
+    number: int
+    sent_ms: float = 0
+    position_ms: float = 0
+    over: bool = False
+    news: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class PairedLink:
+    kind = "roomtone"
+    has_speaker = True
+
+    def __init__(self, name: str, room: str, connection: Connection, speaker_rate: int) -> None:
+        self.name, self.room = name, room
+        self.muted = False
+        self.fault: str | None = None
+        self._connection, self._speaker_rate = connection, speaker_rate
+        self._microphone: Microphone | None = None
+        self._mic = 0
+        self._playback = _Playback(0, over=True)
+
+    async def run(self, begin_turn: Callable[[Microphone], None]) -> NoReturn:
+        while True:
+            async with asyncio.timeout(link.SILENT_LINK_MS / 1000):
+                event = await self._connection.receive()
+            match event.type:
+                case link.LISTENING:
+                    self._mic = int(_number(event, "mic", 0, 2**31))
+                    self._microphone = _opened(event)
+                    begin_turn(self._microphone)
+                case link.AUDIO_CHUNK | link.MICROPHONE_CLOSED:
+                    self._on_microphone(event)
+                case link.POSITION | link.PLAYED:
+                    self._on_playback(event)
+                case link.STATUS:
+                    self.muted = event.data.get("muted") is True
+                    self.fault = _text(event, "fault") or None
+                case link.PING:
+                    self._send(link.PONG)
+
+    def confirm_wake(self, microphone: Microphone) -> None:
+        if microphone is self._microphone:
+            self._send(link.WAKE_CONFIRMED, mic=self._mic)
+
+    def speech_began(self, microphone: Microphone) -> None:
+        """The satellite has a VAD of its own."""
+
+    def stop_listening(self, microphone: Microphone, words: str) -> None:
+        if microphone is self._microphone:
+            self._microphone = None
+            self._send(link.STOP_LISTENING, mic=self._mic, heard=bool(words))
+            self._playback.news.set()
+
+    async def play(self, line: Line, speech: AsyncIterator[Audio]) -> None:
+        playback = self._playback = _Playback(self._playback.number + 1)
+        self._send(
+            link.AUDIO_START,
+            reply=playback.number,
+            text=line.text,
+            talk_over=line.talk_over,
+            then=line.afterwards,
+        )
+        try:
+            async for audio in speech:
+                await self._stream(audio.at_rate(self._speaker_rate), playback)
+            self._send(link.AUDIO_STOP, reply=playback.number)
+            while not playback.over:
+                await self._progress(playback)
+        finally:
+            if not playback.over:
+                playback.over = True
+                self._send(link.FLUSH, reply=playback.number)
+
+    def resume(self) -> None:
+        if not self._playback.over and not self._microphone:
+            self._send(link.RESUME, reply=self._playback.number)
+
+    def end_turn(self) -> None:
+        self._send(link.TURN_ENDED)
+
+    def show_timer(self, change: TimerChange) -> None:
+        """It has no display."""
+
+    async def _stream(self, audio: Audio, playback: _Playback) -> None:
+        for samples in in_chunks(audio):
+            playback.sent_ms += 1000 * len(samples) / audio.rate
+            while playback.sent_ms - playback.position_ms > link.MAX_LEAD_MS and not playback.over:
+                await self._progress(playback)
+            if playback.over:  # someone stopped it at the satellite
+                return
+            chunk = Event(link.AUDIO_CHUNK, {"reply": playback.number}, samples.tobytes())
+            self._connection.send(chunk)
+
+    async def _progress(self, playback: _Playback) -> None:
+        playback.news.clear()
+        with contextlib.suppress(TimeoutError):
+            # An open microphone may have paused the reply, and has a deadline of its own.
+            async with asyncio.timeout(None if self._microphone else STUCK_AFTER_S):
+                await playback.news.wait()
+        if not playback.news.is_set() and not self._microphone:
+            raise SpeechFailed("the satellite stopped playing")
+
+    def _on_microphone(self, event: Event) -> None:
+        if not self._microphone or event.data.get("mic") != self._mic:
+            return
+        if event.type == link.MICROPHONE_CLOSED:
+            self._microphone.abandon()
+        elif len(event.payload) % 2:
+            raise ProtocolError("it sent audio that is not whole 16-bit samples")
+        else:
+            self._microphone.add(np.frombuffer(event.payload, "<i2"))
+
+    def _on_playback(self, event: Event) -> None:
+        playback = self._playback
+        if event.data.get("reply") != playback.number:
+            return
+        position_ms = min(_number(event, "ms", 0, 2**31), playback.sent_ms)
+        playback.over |= event.type == link.PLAYED
+        if playback.over or position_ms > playback.position_ms:
+            playback.position_ms = position_ms
+            playback.news.set()
+
+    def _send(self, kind: str, **fields: object) -> None:
+        self._connection.send(Event(kind, fields))
+
+
+def _opened(event: Event) -> Microphone:
+    if event.data.get("cause") not in list(Cause):
+        raise ProtocolError(f"the cause of its {event.type} is none of {', '.join(Cause)}")
+    knows_noise = event.data.get("noise_db") is not None
+    return Microphone(
+        Cause(event.data["cause"]),
+        wake_word=_text(event, "wake_word"),
+        pre_roll_ms=int(_number(event, "pre_roll_ms", 0, MAX_PRE_ROLL_MS)),
+        noise_db=_number(event, "noise_db", -200, 0) if knows_noise else None,
+    )
+
+
+def _number(event: Event, name: str, lowest: int, highest: int) -> float:
+    value = event.data.get(name)
+    if not isinstance(value, int | float) or not lowest <= value <= highest:
+        raise ProtocolError(f"the {name} of its {event.type} is not from {lowest} to {highest}")
+    return value
+
+
+def _text(event: Event, name: str) -> str:
+    return "".join(filter(str.isprintable, str(event.data.get(name) or "")[:MAX_TEXT_LENGTH]))

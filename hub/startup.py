@@ -1,0 +1,129 @@
+"""Putting a hub together, and taking it apart in the reverse order."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
+from datetime import datetime
+from functools import partial
+
+import filelock
+
+from hub.config import Config
+from hub.connectors.wyoming_service import serving_speech
+from hub.connectors.wyoming_speech import RemoteTranscriber, RemoteVoice
+from hub.errors import StartupError
+from hub.house import House
+from hub.hub import Hub
+from hub.responder import Responder
+from hub.satellites.gate import open_gate
+from hub.satellites.paired import PairedLink
+from hub.satellites.stock_dialler import keep_dialling
+from hub.satellites.switchboard import Switchboard
+from hub.store.database import Database
+from hub.store.satellites import Device
+from hub.store.traces import Traces
+from hub.tasks import Tasks
+from hub.turn.engines import Engines
+from hub.turn.household import Household
+from hub.turn.local_engines import LocalTranscriber, LocalVoice
+from hub.turn.speech import Speech
+from hub.turn.transcription_queue import TranscriptionQueue
+from hub.web.server import serving_api
+from models.vad import SileroVad
+from models.wake_word import OpenWakeWord
+from protocols.connection import LINK_ERRORS, Connection, explain
+from protocols.wire.framing import Event
+
+log = logging.getLogger(__name__)
+
+DATABASE_FILE = "roomtone.db"
+REMOTE_TRANSCRIPTIONS_AT_ONCE = 4
+
+
+@asynccontextmanager
+async def running_hub(
+    config: Config, engines: Engines | None = None, now: Callable[[], datetime] | None = None
+) -> AsyncIterator[Hub]:
+    """Yield a hub that is ready to answer. Tests may bring their own engines and clock."""
+    now = now or partial(datetime.now, config.zone)
+    house = House.from_config(config)
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        stack.enter_context(_owning_data_folder(config))
+        database = await enter(Database.open(config.data_dir / DATABASE_FILE))
+        traces = Traces(database, config.keep_transcripts_days, now)
+        stack.push_async_callback(traces.flush)
+
+        def hint() -> str:
+            return f"{', '.join(house.names())}. {' '.join(responder.example_commands())}"
+
+        engines = engines or await enter(_configured_engines(config, hint))
+        switchboard = Switchboard(engines.new_vad)
+        responder = await enter(Responder.running(house, database, switchboard, now))
+        queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
+        speech = await enter(aclosing(Speech(engines.voice)))
+        household = Household(responder, queue, speech, traces, now)
+        switchboard.household = household
+        pairing = await enter(open_gate(config, database, house, partial(_serve, switchboard)))
+
+        hub = Hub(config, house, household, switchboard, pairing)
+        hub.http_port = await enter(serving_api(hub))
+        if service := config.wyoming_service:
+            hub.service_port = await enter(serving_speech(service, queue, engines.voice))
+        background = await enter(aclosing(Tasks()))
+        background.start(traces.keep_forgetting())
+        quiet = household.contest.nobody_listening
+        background.start(speech.stock_up(responder.stock_replies(), quiet))
+        for listed in config.satellite:
+            background.start(keep_dialling(listed, switchboard, engines.new_wake_word))
+        yield hub
+
+
+@contextmanager
+def _owning_data_folder(config: Config) -> Iterator[None]:
+    """Two hubs on one database would ring every timer twice."""
+    folder = config.data_dir
+    lock = filelock.FileLock(folder / "hub.lock", blocking=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise StartupError(
+            f"Another hub is running on {folder}. Stop it, or give this one its own data_dir."
+        ) from None
+    except OSError as error:
+        raise StartupError(
+            f"Cannot write to {folder}: {error.strerror}. Set data_dir to a folder of your own."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@asynccontextmanager
+async def _configured_engines(config: Config, hint: Callable[[], str]) -> AsyncIterator[Engines]:
+    new_wake_word = partial(OpenWakeWord, config.wake_word.model)
+    if "wake_word" in config.model_fields_set:
+        await asyncio.to_thread(new_wake_word)  # a mistake shows now, not at the first wake
+    local_transcriber = await asyncio.to_thread(LocalTranscriber, config, hint)
+    local_voice = await asyncio.to_thread(LocalVoice, config)
+    servers = config.speech_to_text.servers
+    async with (
+        aclosing(RemoteTranscriber(servers, local_transcriber)) as transcriber,
+        aclosing(RemoteVoice(config.speech.servers, local_voice)) as voice,
+    ):
+        at_once = REMOTE_TRANSCRIPTIONS_AT_ONCE if servers else 1
+        yield Engines(transcriber, local_voice, SileroVad, new_wake_word, at_once)
+
+
+async def _serve(
+    switchboard: Switchboard, device: Device, connection: Connection, hello: Event
+) -> None:
+    link = PairedLink(device.name, device.room, connection, hello.data["speaker_rate"])
+    log.info("%s is connected", link.name)
+    try:
+        await switchboard.serve(link)
+    except LINK_ERRORS as error:
+        log.warning("%s is away: %s", link.name, explain(error))

@@ -1,0 +1,108 @@
+"""What happened in each turn, so that anyone can tell why a request went as it did."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from typing import Any, NoReturn
+
+from hub.store.database import Database, StoreError
+from hub.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+FORGET_EVERY_S = 3600
+MIN_KEPT = timedelta(days=1)  # of traces without words
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    ASKED = "asked"
+    NOT_UNDERSTOOD = "not understood"
+    FAILED = "failed"
+    IGNORED = "ignored"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass
+class Trace:
+    started_at: datetime
+    room: str
+    source: str
+    text: str = ""
+    route: str = "none"
+    reason: str = ""
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    reply: str = ""
+    outcome: Outcome = Outcome.INTERRUPTED  # until it gets further
+    timings_ms: dict[str, int] = field(default_factory=dict)  # after the end of speech
+
+    def summary(self) -> str:
+        """This has none of the words, as logs outlive the setting for keeping them."""
+        parts = [self.outcome, *(step["intent"] for step in self.steps)]
+        if answered_ms := self.timings_ms.get("speaking"):
+            parts.append(f"answered in {answered_ms} ms")
+        return ", ".join(parts)
+
+    def without_words(self) -> "Trace":
+        steps = [{"intent": step["intent"]} for step in self.steps]
+        return replace(self, text="", reason="", reply="", steps=steps)
+
+
+class Traces:
+    def __init__(self, database: Database, keep_days: int, now: Callable[[], datetime]) -> None:
+        self._database, self._keep, self._now = database, timedelta(days=keep_days), now
+        self._writes = Tasks()
+
+    def add_soon(self, trace: Trace) -> None:
+        """A turn that is being cancelled cannot wait for the disk; `flush` does."""
+        self._writes.start(self._add(trace))
+
+    async def flush(self) -> None:
+        await self._writes.finish()
+
+    async def _add(self, trace: Trace) -> None:
+        log.info("%s: %s", trace.room, trace.summary())
+        kept = trace if self._keep else trace.without_words()
+        row = vars(kept) | {
+            "started_at": _stored(kept.started_at),
+            "steps": json.dumps(kept.steps),
+            "timings_ms": json.dumps(kept.timings_ms),
+        }
+        insert = f"INSERT INTO turns ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        await self._write(insert, *row.values())
+
+    async def recent(self, limit: int, room: str | None = None) -> list[Trace]:
+        """Return the newest first."""
+        await self.flush()
+        where, values = ("WHERE room = ?", [room, limit]) if room else ("", [limit])
+        query = f"SELECT * FROM turns {where} ORDER BY id DESC LIMIT ?"
+        return [self._trace(dict(row)) for row in await self._database.execute(query, values)]
+
+    async def keep_forgetting(self) -> NoReturn:
+        while True:
+            oldest = _stored(self._now() - max(self._keep, MIN_KEPT))
+            await self._write("DELETE FROM turns WHERE started_at < ?", oldest)
+            if not self._keep:  # the setting may be new
+                await self._write("DELETE FROM turns WHERE text != ''")
+            await asyncio.sleep(FORGET_EVERY_S)
+
+    async def _write(self, sql: str, *values: object) -> None:
+        try:
+            await self._database.execute(sql, values)
+        except StoreError as error:  # a full disk must not silence the house
+            log.error("%s", error)
+
+    def _trace(self, row: dict[str, Any]) -> Trace:
+        del row["id"]
+        row["started_at"] = datetime.fromisoformat(row["started_at"]).astimezone(self._now().tzinfo)
+        row["steps"], row["timings_ms"] = json.loads(row["steps"]), json.loads(row["timings_ms"])
+        row["outcome"] = Outcome(row["outcome"])
+        return Trace(**row)
+
+
+def _stored(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds")

@@ -1,0 +1,96 @@
+"""All that goes on at one satellite: its turns, and announcements between them."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from hub.tasks import Tasks
+from hub.turn.engines import Vad
+from hub.turn.floor import Floor
+from hub.turn.household import Household
+from hub.turn.satellite import Line, Microphone, Satellite, SpeechFailed
+from hub.turn.speech import bell, silence
+from hub.turn.turn import Turn
+from models.audio import Audio
+
+log = logging.getLogger(__name__)
+
+QUIET_BEFORE_ANNOUNCING_S = 1.0  # the person may be about to go on
+RINGS = 6
+BETWEEN_RINGS_S = 2.0  # room to say "stop"
+
+
+@dataclass(eq=False)
+class Announcement:
+    line: Line
+    rings: bool = False  # a bell comes first, and it repeats until someone responds
+    began: bool = False
+    heard: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Conversation:
+    def __init__(self, satellite: Satellite, vad: Vad, household: Household) -> None:
+        self.satellite, self._vad, self._household = satellite, vad, household
+        self._floor = Floor(satellite, household.airwaves)
+        self._latest: tuple[Turn, asyncio.Task[None]] | None = None
+        self._turns = Tasks()
+        self._announcements = Tasks()
+        self._one_announcement = asyncio.Lock()
+        self._quiet_from = 0.0
+
+    def begin_turn(self, microphone: Microphone) -> None:
+        """An earlier turn that has had its command goes on, until the new one takes the floor."""
+        if self._latest and self._latest[0].listening:
+            self._latest[1].cancel()
+        turn = Turn(self.satellite, microphone, self._floor, self._vad, self._household)
+        self._latest = turn, self._turns.start(self._run(turn))
+
+    def announce(self, announcement: Announcement) -> asyncio.Task[None]:
+        return self._announcements.start(self._announce(announcement))
+
+    def hush(self) -> None:
+        self._floor.hush()
+
+    async def aclose(self) -> None:
+        await asyncio.gather(self._turns.aclose(), self._announcements.aclose())
+
+    async def _run(self, turn: Turn) -> None:
+        await turn.run()
+        if self._floor.holder is asyncio.current_task():
+            self._quiet_from = asyncio.get_running_loop().time() + QUIET_BEFORE_ANNOUNCING_S
+
+    async def _announce(self, announcement: Announcement) -> None:
+        try:
+            async with self._one_announcement:
+                await self._between_turns()
+                if announcement.heard.is_set():  # dismissed while it waited to start again
+                    return
+                await self._floor.take()
+                for _ in range(RINGS if announcement.rings else 1):
+                    await self._between_turns()  # a voice may yet turn out to say "stop"
+                    await self._floor.play(announcement.line, self._sounds(announcement))
+                    announcement.heard.set()
+                    if len(self._announcements.running) > 1:
+                        break
+        except SpeechFailed as why:
+            log.warning("%s: an announcement failed because %s", self.satellite.name, why)
+
+    async def _between_turns(self) -> None:
+        clock = asyncio.get_running_loop().time
+        while self._turns.running or clock() < self._quiet_from:
+            await self._turns.finish()
+            await asyncio.sleep(self._quiet_from - clock())
+
+    async def _sounds(self, announcement: Announcement) -> AsyncGenerator[Audio]:
+        speech = self._household.speech
+        speech.prepare(announcement.line.text)
+        announcement.began = True
+        if announcement.rings:
+            yield bell()
+        async with aclosing(speech.stream(announcement.line.text)) as clauses:
+            async for audio in clauses:
+                yield audio
+        if announcement.rings:
+            yield silence(BETWEEN_RINGS_S)

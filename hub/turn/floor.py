@@ -1,0 +1,53 @@
+"""Who may use a satellite's speaker: one task at a time, and the newest takes it."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from hub.turn import words
+from hub.turn.satellite import Line, Satellite
+from models.audio import Audio
+
+ECHO_LASTS_S = 1.0  # a detector fires a little after the word
+
+
+class Airwaves:
+    """What the house's speakers are saying, so that no room takes it for a person."""
+
+    def __init__(self) -> None:
+        self.lines: list[Line] = []
+
+    def mention(self, wake_word: str) -> bool:
+        return any(words.mentions(line.text, wake_word) for line in self.lines)
+
+    def explain(self, heard: str) -> bool:
+        return any(words.is_echo(heard, line.text) for line in self.lines)
+
+
+class Floor:
+    def __init__(self, satellite: Satellite, airwaves: Airwaves) -> None:
+        self._satellite, self._airwaves = satellite, airwaves
+        self.holder: asyncio.Task[object] | None = None
+        self.playing: Line | None = None
+
+    async def take(self) -> None:
+        """Cancel whatever holds the floor, with its synthesis and playback, and wait for that."""
+        me = asyncio.current_task()
+        while self.holder and self.holder is not me and not self.holder.done():
+            self.holder.cancel()
+            await asyncio.wait([self.holder])
+        self.holder = me
+
+    async def play(self, line: Line, speech: AsyncGenerator[Audio]) -> None:
+        self.playing = line
+        self._airwaves.lines.append(line)
+        try:
+            async with aclosing(speech):
+                await self._satellite.play(line, speech)
+        finally:
+            self.playing = None
+            asyncio.get_running_loop().call_later(ECHO_LASTS_S, self._airwaves.lines.remove, line)
+
+    def hush(self) -> None:
+        if self.playing and self.holder:
+            self.holder.cancel()

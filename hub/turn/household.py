@@ -1,0 +1,39 @@
+"""What the turns of all rooms share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from hub.responder import Reply, Responder
+from hub.store.traces import Outcome, Trace, Traces
+from hub.turn.contest import Contest
+from hub.turn.floor import Airwaves
+from hub.turn.speech import Speech
+from hub.turn.transcription_queue import TranscriptionQueue
+from hub.understanding.plan import Plan
+
+
+@dataclass(frozen=True)
+class Household:
+    responder: Responder
+    transcription: TranscriptionQueue
+    speech: Speech
+    traces: Traces
+    now: Callable[[], datetime]
+    contest: Contest = field(default_factory=Contest)
+    airwaves: Airwaves = field(default_factory=Airwaves)
+
+    async def carry_out(self, plan: Plan, trace: Trace) -> Reply:
+        trace.text, trace.route, trace.reason = plan.text, plan.route, plan.reason
+        trace.steps = [step.as_json() for step in plan.steps]
+        reply = await self.responder.carry_out(plan)
+        trace.reply, trace.outcome = reply.text, _outcome(plan, reply)
+        return reply
+
+
+def _outcome(plan: Plan, reply: Reply) -> Outcome:
+    if not plan.steps:
+        return Outcome.NOT_UNDERSTOOD
+    if reply.failed:
+        return Outcome.FAILED
+    return Outcome.ASKED if reply.asks else Outcome.DONE

@@ -1,0 +1,48 @@
+"""The models on this machine, each on a thread of its own so that the loop never waits."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from hub.config import Config
+from models.audio import Audio, Samples
+from models.piper import DEFAULT_VOICE, Piper
+from models.whisper import Whisper
+
+THREADS = min(os.cpu_count() or 1, 4)  # more gain nothing on models this small
+
+
+class LocalTranscriber:
+    def __init__(self, config: Config, hint: Callable[[], str]) -> None:
+        self._whisper = Whisper(config.speech_to_text.model, THREADS)
+        self._hint = hint
+        self._thread = ThreadPoolExecutor(1, "whisper")
+
+    async def transcribe(self, samples: Samples, starts_with: str = "") -> str:
+        cancelled = threading.Event()
+        job = (samples, self._hint(), starts_with.title(), lambda: not cancelled.is_set())
+        try:
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._thread, self._whisper.transcribe, *job)
+        finally:
+            cancelled.set()
+
+
+class LocalVoice:
+    def __init__(self, config: Config) -> None:
+        engine, voice = config.speech.engine, config.speech.voice
+        self.name = f"{engine} {voice}"
+        self._synthesize: Callable[[str], Audio]
+        if engine == "supertonic":
+            from models.supertonic import Supertonic  # an extra
+
+            self._synthesize = (Supertonic(voice) if voice else Supertonic()).synthesize
+        else:
+            self._synthesize = Piper(voice or DEFAULT_VOICE, THREADS).synthesize
+        self._thread = ThreadPoolExecutor(1, "voice")
+
+    async def say(self, text: str) -> Audio:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._thread, self._synthesize, text)

@@ -1,0 +1,129 @@
+"""One exchange, from an opened microphone to the end of the reply. It is one task to cancel."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import partial
+
+from hub.responder import Reply
+from hub.store.traces import Outcome, Trace
+from hub.turn.contest import Entry
+from hub.turn.engines import Vad
+from hub.turn.floor import Floor
+from hub.turn.household import Household
+from hub.turn.listener import Listener, ListeningFailed
+from hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite, SpeechFailed
+from hub.turn.wake_check import wake_word_was_said
+from hub.understanding.plan import Plan
+from models.audio import Audio
+
+log = logging.getLogger(__name__)
+
+
+class _Dropped(Exception):
+    """The turn ends quietly; the message says why."""
+
+
+class Turn:
+    def __init__(
+        self,
+        satellite: Satellite,
+        microphone: Microphone,
+        floor: Floor,
+        vad: Vad,
+        household: Household,
+    ) -> None:
+        self._satellite, self._microphone = satellite, microphone
+        self._floor, self._household = floor, household
+        plan = partial(household.responder.plan, room=satellite.room)
+        self._listener = Listener(microphone, vad, household.transcription, plan)
+        self._clock = asyncio.get_running_loop().time
+        self._opened_at = self._speech_ended_at = self._clock()
+        self.listening = True
+        self._talked_over = floor.playing
+        self._trace = Trace(household.now(), satellite.room, source=microphone.cause)
+
+    async def run(self) -> None:
+        try:
+            await self._check_wake()
+            plan = await self._listen()
+            await self._floor.take()
+            self.listening = False
+            self._satellite.stop_listening(self._microphone, plan.text)
+            reply = await self._household.carry_out(plan, self._trace)
+            self._mark("acted", self._clock())
+            # Nobody said the wake word, so words that mean nothing to us get no apology.
+            if reply.text and (plan.steps or self._microphone.cause is not Cause.VOICE):
+                await self._speak(reply)
+        except _Dropped as why:
+            self._trace.outcome, self._trace.reason = Outcome.IGNORED, str(why)
+        except (ListeningFailed, SpeechFailed) as why:
+            log.warning("%s: the turn ended because %s", self._satellite.name, why)
+            self._trace.outcome, self._trace.reason = Outcome.FAILED, str(why)
+        except Exception:
+            log.exception("%s: the turn failed", self._satellite.name)
+            self._trace.outcome, self._trace.reason = Outcome.FAILED, "a fault; see the hub's log"
+        finally:
+            self._satellite.stop_listening(self._microphone, "")
+            if self._floor.holder is asyncio.current_task():
+                self._satellite.end_turn()
+            else:
+                self._satellite.resume()
+            self._household.traces.add_soon(self._trace)
+
+    async def _check_wake(self) -> None:
+        microphone, household = self._microphone, self._household
+        if microphone.wake_word and household.airwaves.mention(microphone.wake_word):
+            raise _Dropped("the wake word was in one of our own replies")
+        if microphone.cause is Cause.DOUBTFUL_WAKE:
+            if not await wake_word_was_said(microphone, household.transcription):
+                raise _Dropped("it was not the wake word")
+            self._satellite.confirm_wake(microphone)
+        if microphone.cause is not Cause.VOICE:
+            await self._floor.take()
+
+    async def _listen(self) -> Plan:
+        contest, room = self._household.contest, self._satellite.room
+        entry = Entry(room, self._microphone, self._listener.utterance, self._opened_at)
+        with contest.entered(entry):
+            began = partial(self._satellite.speech_began, self._microphone)
+            heard = await self._listener.listen(on_speech=began, on_guess=self._prepare_reply)
+            if not heard or not heard.plan:
+                raise _Dropped("no words were said")
+            self._speech_ended_at = heard.speech_ended_at
+            self._mark("guessed", heard.guessed_at)
+            self._mark("transcribed", heard.transcribed_at)
+            self._mark("planned", heard.planned_at)
+            if self._microphone.cause is Cause.VOICE:
+                self._check_that_it_is_for_us(heard.plan)
+            if other_room := await contest.better_placed(entry, heard.plan):
+                raise _Dropped(f"it was heard better in the {other_room}")
+        self._mark("decided", self._clock())
+        return heard.plan
+
+    def _check_that_it_is_for_us(self, plan: Plan) -> None:
+        if not self._talked_over:
+            if not plan.continues and not plan.only_stops:
+                raise _Dropped("the words after the reply did not amend it")
+        elif not plan.only_stops and self._household.airwaves.explain(plan.text):
+            raise _Dropped("it was our own voice")
+
+    def _prepare_reply(self, guess: Plan) -> None:
+        self._household.speech.prepare(self._household.responder.foresee(guess))
+
+    async def _speak(self, reply: Reply) -> None:
+        afterwards = Afterwards.LINGER if reply.amendable else None
+        line = Line(reply.text, True, Afterwards.LISTEN if reply.asks else afterwards)
+        outcome, self._trace.outcome = self._trace.outcome, Outcome.INTERRUPTED
+        await self._floor.play(line, self._timed_speech(reply.text))
+        self._trace.outcome = outcome
+
+    async def _timed_speech(self, text: str) -> AsyncGenerator[Audio]:
+        async with aclosing(self._household.speech.stream(text)) as clauses:
+            async for audio in clauses:
+                self._mark("speaking", self._clock())
+                yield audio
+
+    def _mark(self, stage: str, moment: float) -> None:
+        self._trace.timings_ms.setdefault(stage, round(1000 * (moment - self._speech_ended_at)))
