@@ -1,8 +1,22 @@
-"""Taking a speaker's own sound out of the microphone beside it, with WebRTC's canceller."""
+"""Taking a speaker's own sound out of the microphone beside it, with WebRTC's canceller.
 
+What is left of an echo still sounds like speech, so a voice detector alone would interrupt the
+speaker for it. But the canceller takes away most of an echo and little of a person, which tells
+them apart.
+"""
+
+import numpy as np
 from pywebrtc_audio import AudioProcessor
 
-from models.audio import RATE, Samples
+from models.audio import RATE, SILENCE_DB, Samples, from_float, level_db
+
+TRAINING_S = 2.0  # with half of this, talkers are found 80 ms later
+TRAINING_DB = -20
+AUDIBLE_DB = -50
+PEAK_FALL_DB_PER_S = 100
+
+# Seconds of sound played so far, and from then the most that may be taken from a person.
+MOST_TAKEN_DB = ((0.0, 3), (1.5, 7), (4.0, 12))
 
 
 class EchoCanceller:
@@ -10,7 +24,38 @@ class EchoCanceller:
 
     def __init__(self) -> None:
         self._webrtc = AudioProcessor(RATE, echo_cancellation=True)
+        self._learnt_s = 0.0
+        self._heard_db = self._left_db = SILENCE_DB
 
     def clean(self, microphone: Samples, played: Samples) -> Samples:
         """Both are 16 kHz, of the same multiple of 10 ms. `played` must not lag its echo."""
-        return self._webrtc.process(microphone, played)
+        left = self._webrtc.process(microphone, played)
+        seconds = len(microphone) / RATE
+        if level_db(played) > AUDIBLE_DB:
+            self._learnt_s += seconds
+        fall_db = PEAK_FALL_DB_PER_S * seconds
+        self._heard_db = max(level_db(microphone), self._heard_db - fall_db)
+        self._left_db = max(level_db(left), self._left_db - fall_db)
+        return left
+
+    @property
+    def only_echo(self) -> bool:
+        """Is what was just left probably no more than the remains of an echo?"""
+        most_db = max(db for from_s, db in MOST_TAKEN_DB if self._learnt_s >= from_s)
+        return self._heard_db - self._left_db > most_db
+
+
+def training_chime(rate: int) -> Samples:
+    """A rising chord over a breath of noise: a canceller learns only the pitches that it hears."""
+    time = np.arange(round(TRAINING_S * rate)) / rate
+    random = np.random.default_rng(0)
+    chord = np.zeros_like(time)
+    for note, hz in enumerate((131, 196, 262, 330, 392)):
+        since = np.maximum(time - note * TRAINING_S / 7, 0)
+        pluck = np.minimum(since / 0.01, 1) * np.exp(-2 * since)
+        for overtone in range(1, 7000 // hz):
+            phase = random.uniform(0, 2 * np.pi)
+            chord += pluck * np.sin(2 * np.pi * hz * overtone * since + phase) / overtone
+    breath = 0.15 * random.standard_normal(len(time)) * np.sqrt(np.sin(np.pi * time / TRAINING_S))
+    sound = (chord / chord.std() + breath) * np.minimum((TRAINING_S - time) / 0.2, 1)
+    return from_float(sound * 10 ** (TRAINING_DB / 20))

@@ -5,10 +5,13 @@ REMEMBERED_SLOTS = 60
 LOUD_PERCENTILE = 95  # a TV's loudest syllables, but not one slammed door
 SILENCE_DB = -100
 
-SPEECH_PROBABILITY = 0.5
-SPEECH_MS = 40  # this much speech, all of it loud enough, interrupts
+QUIET_TALKER_DB = -26  # the loudest syllables of a quieter one are raised to this
+MAX_GAIN_DB = 18
+
+SPEECH_PROBABILITY = 0.3  # low, as an echo canceller leaves only scraps of a short word
+SPEECH_MS = 20  # this much speech, all of it loud enough, interrupts
 ABOVE_ROOM_DB = 3
-BELOW_TALKER_DB = 7  # a voice this near the last commands' level counts, however loud the room
+BELOW_TALKER_DB = 7  # a voice this near the last command's level counts, however loud the room
 PEAK_FALL_DB_PER_MS = 0.1  # the voice detector lags the level
 REST_MS = 500  # the rest of a cough must not pause the reply again
 
@@ -26,6 +29,11 @@ class Room:
     @property
     def usual_db(self) -> int:
         return _percentile([mean for mean, _ in self._background], 50)
+
+    @property
+    def gain_db(self) -> int:
+        """Follows the last command's level, so it changes only as a turn's audio ends."""
+        return max(0, min(MAX_GAIN_DB, QUIET_TALKER_DB - self._talker_db))
 
     def hear(self, level_db: int, ms: int) -> None:
         self._slot_ms += ms

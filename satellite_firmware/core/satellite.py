@@ -64,6 +64,11 @@ class Satellite:
         return self.state if self.state in (states.LISTENING, states.THINKING) else states.IDLE
 
     @property
+    def gain_db(self) -> int:
+        """What the board should add to the microphone's audio, after measuring its level."""
+        return self._room.gain_db
+
+    @property
     def awaits_voice(self) -> bool:
         """While this is false, a board can save the work of detecting speech."""
         if reply := self.player.reply:
@@ -185,7 +190,7 @@ class Satellite:
             "cause": self._cause,
             "wake_word": self._wake_word if woken else None,
             "pre_roll_ms": pre_roll_ms,
-            "noise_db": self._room.usual_db,
+            "noise_db": min(0, self._room.usual_db + self.gain_db),
         }
         self._send(Event(link.LISTENING, fields))
         start = self._recent.size - pre_roll_ms * BYTES_PER_MS

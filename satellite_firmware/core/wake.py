@@ -15,14 +15,15 @@ class WakeTrigger:
 
     def hear(self, score: float, ms: int) -> "str | None":
         """Return the cause of a wake, at most once for each utterance and cause."""
+        doubtful = score > self._threshold * DOUBT_SHARE
         if self._rest_ms > 0:
-            self._rest_ms -= ms
+            self._rest_ms = max(self._rest_ms - ms, DOUBT_WAIT_MS if doubtful else 0)
         elif score > self._threshold:
             self.rest()
             return link.WAKE_WORD
         elif self._doubt_ms > REST_MS:
             self._doubt_ms = 0
-        elif self._doubt_ms or score > self._threshold * DOUBT_SHARE:
+        elif self._doubt_ms or doubtful:
             self._doubt_ms += ms
             if self._doubt_ms - ms < DOUBT_WAIT_MS <= self._doubt_ms:
                 return link.DOUBTFUL_WAKE

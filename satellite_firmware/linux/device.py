@@ -1,16 +1,17 @@
 """The whole satellite, short of its sound card and pins."""
 
 import logging
+from collections.abc import Callable
 
 import numpy as np
 
-from models.audio import RATE, Audio, Samples, level_db
-from models.echo import EchoCanceller
-from models.vad import FRAME_SAMPLES, SileroVad
-from models.wake_word import MicroWakeWord, OpenWakeWord
+from models.audio import RATE, SILENCE_DB, Samples, from_float, to_float
+from models.echo import training_chime
 from satellite_firmware.core.hub_link import HubLink
 from satellite_firmware.core.satellite import Satellite
+from satellite_firmware.core.states import IDLE
 from satellite_firmware.linux.dialler import TlsDialler
+from satellite_firmware.linux.hearing import Heard, Hearing
 from satellite_firmware.linux.identity import Identity
 from satellite_firmware.linux.settings import Settings
 
@@ -20,20 +21,23 @@ log = logging.getLogger(__name__)
 
 
 class Device:
-    """Call everything on the event loop that `run` is on."""
+    """Make it anywhere, then call everything on the event loop that `run` is on."""
 
     BLOCK_MS = 20
+    _MUTED = Heard(bytes(2 * RATE * BLOCK_MS // 1000), round(SILENCE_DB), 0, 0)
 
     def __init__(self, identity: Identity, settings: Settings) -> None:
         self.identity, self.settings = identity, settings
-        engine = MicroWakeWord if settings.wake_engine == "micro" else OpenWakeWord
-        self._wake = engine(settings.wake_word)
-        self._core = Satellite(self._wake.phrase, self._wake.threshold, settings.speaker_rate)
-        self._core.player.latency_ms = settings.output_latency_ms
-        self._block = bytearray(2 * settings.speaker_rate * self.BLOCK_MS // 1000)
-        self._played = np.zeros(RATE * self.BLOCK_MS // 1000, np.int16)
-        self._echo, self._vad = EchoCanceller(), SileroVad()
-        self._unjudged, self._speech = self._played[:0], 0.0
+        self.on_light: Callable[[str], None] | None = None
+        self._shown_light = ""
+        self._hearing = Hearing(settings)
+        self.wake_phrase = self._hearing.wake_word.phrase
+        threshold, rate = self._hearing.wake_word.threshold, settings.speaker_rate
+        self._core = Satellite(self.wake_phrase, threshold, rate)
+        self._block = bytearray(2 * rate * self.BLOCK_MS // 1000)
+        self.set_card_latency(0)
+        if settings.start_up_chime:
+            self._core.player.chime(training_chime(rate).tobytes())
 
     @property
     def light(self) -> str:
@@ -43,6 +47,14 @@ class Device:
     def connected(self) -> bool:
         return self._core.connected
 
+    @property
+    def muted(self) -> bool:
+        return self._core.muted
+
+    @property
+    def busy(self) -> bool:
+        return self._core.state != IDLE or self._core.player.reply is not None
+
     async def run(self) -> None:
         """Keep the link to the hub up, until cancelled."""
         dialler = TlsDialler(self.identity, self.settings.discovery)
@@ -50,23 +62,29 @@ class Device:
 
     def exchange(self, microphone: Samples) -> Samples:
         """Take `BLOCK_MS` from the microphone at 16 kHz, and give as much for the speaker."""
-        clean = self._echo.clean(microphone, self._played)
-        if self._core.awaits_voice:
-            self._unjudged = np.concatenate([self._unjudged, clean])
-            if len(self._unjudged) >= FRAME_SAMPLES:
-                frame, self._unjudged = np.split(self._unjudged, [FRAME_SAMPLES])
-                self._speech = self._vad.speech_probability(frame)
+        core = self._core
+        if core.muted:
+            core.hear(*self._MUTED)
         else:
-            self._speech = 0.0
-        score = self._wake.score(clean)
-        self._core.hear(clean.tobytes(), round(level_db(clean)), score, self._speech)
-        self._core.player.fill(memoryview(self._block))
-        speaker = (np.frombuffer(self._block, "<i2") * self._core.player.gain).astype(np.int16)
-        self._played = Audio(speaker, self.settings.speaker_rate).at_rate(RATE).samples
+            core.hear(*self._hearing.hear(microphone, core.gain_db, core.awaits_voice))
+        core.player.fill(memoryview(self._block))
+        speaker = from_float(to_float(np.frombuffer(self._block, "<i2")) * core.player.gain)
+        self._hearing.note_played(speaker)
+        if self.on_light and core.light != self._shown_light:
+            self._shown_light = core.light
+            self.on_light(core.light)
         return speaker
 
     def press_button(self) -> None:
         self._core.press_button()
 
     def set_muted(self, muted: bool) -> None:
+        if muted and not self.muted:
+            self._hearing.wake_word.reset()
         self._core.set_muted(muted)
+
+    def set_fault(self, fault: str | None) -> None:
+        self._core.set_fault(fault)
+
+    def set_card_latency(self, seconds: float) -> None:
+        self._core.player.latency_ms = self.settings.output_latency_ms + round(1000 * seconds)

@@ -47,7 +47,7 @@ class TlsDialler:
 
     async def _search(self) -> Connection:
         """Dial the known address and any that mDNS gives at once, as a dead one is slow to fail."""
-        from satellite_firmware.linux.discovery import find_hub  # 10 MB that few satellites need
+        from satellite_firmware.linux.discovery import find_hub  # slow, and seldom needed
 
         attempts = [asyncio.create_task(self._dial(self._address))]
         try:

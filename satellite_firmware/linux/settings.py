@@ -1,16 +1,81 @@
-"""What the owner can set on a satellite."""
+"""What the owner can set on a satellite (docs/satellite.md)."""
 
-from dataclasses import dataclass
-from typing import Literal
+import json
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, ValidationError
+from pydantic.dataclasses import dataclass
+
+from satellite_firmware.linux.errors import SetupError
+from satellite_firmware.linux.private_file import write_private
+
+Pin = Annotated[int, Field(ge=0, le=27)]  # BCM numbers
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=ConfigDict(extra="forbid", str_strip_whitespace=True))
 class Settings:
     wake_word: str = "hey_jarvis"  # a built-in name, or a model's path
     wake_engine: Literal["micro", "open"] = "micro"
-    speaker_rate: int = 16_000  # of the speech that the hub sends, whatever the sound card's
+    speaker_rate: Literal[16_000, 22_050, 24_000, 44_100, 48_000] = 16_000  # asked of the hub
     discovery: bool = False
     echo_cancellation: bool = True
+    start_up_chime: bool = True
     noise_suppression: bool = False
-    gain_db: float = 0.0
-    output_latency_ms: int = 40  # a sound card's own figure is added to this
+    gain_db: Annotated[float, Field(ge=-20, le=40)] = 0
+    output_latency_ms: Annotated[int, Field(ge=0, le=2000)] = 40  # besides what the card reports
+
+    # For the hardware around a `Device`.
+    microphone: str = ""
+    speaker: str = ""
+    button_pin: Pin | None = None
+    mute_pin: Pin | None = None
+    light_pin: Pin | None = None
+
+
+class SettingsFile:
+    """A TOML file, under whatever was given on the command line."""
+
+    def __init__(self, path: Path, given: dict[str, object]) -> None:
+        self.path = path
+        self._saved = self._read()
+        self._values = self._saved | given
+
+    def settings(self, **defaults: object) -> Settings:
+        values = {"discovery": True} | defaults | self._values
+        model = self.path.parent / Path(str(values.get("wake_word", "")).strip()).expanduser()
+        if model.is_file():
+            values["wake_word"] = str(model)
+        try:
+            return Settings(**values)  # type: ignore[arg-type]
+        except ValidationError as error:
+            mistakes = (self._explain(str(e["loc"][0]), e["msg"]) for e in error.errors())
+            raise SetupError("\n".join(mistakes)) from None
+
+    def save(self) -> None:
+        """Remember what was given."""
+        if self._values != self._saved:
+            values = self._values.items()
+            lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values)
+            write_private(self.path, "".join(lines))
+
+    def _read(self) -> dict[str, object]:
+        try:
+            return tomllib.loads(self.path.read_text(encoding="utf-8-sig"))
+        except FileNotFoundError:
+            return {}
+        except OSError as error:
+            raise SetupError(f"Cannot read {self.path}: {error.strerror}.") from None
+        except (ValueError, RecursionError) as error:
+            raise SetupError(
+                f'{self.path} is not TOML in UTF-8: {error}. A line looks like microphone = "USB".'
+            ) from None
+
+    def _explain(self, key: str, problem: str) -> str:
+        known = Settings.__dataclass_fields__
+        if key not in known:
+            return f"{self.path}: {key} is not a setting. They are {', '.join(known)}."
+        in_file = self._saved.get(key) == self._values[key]
+        where = f"{self.path}: {key}" if in_file else f"--{key.replace('_', '-')}"
+        return f"{where}: {problem.replace('Input should', 'must')}."

@@ -1,0 +1,75 @@
+"""From the microphone's samples to what the core wants to know of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+from pywebrtc_audio import NoiseSuppressor
+
+from models.audio import RATE, Samples, from_float, level_db, to_float
+from models.echo import EchoCanceller
+from models.vad import FRAME_SAMPLES, SileroVad
+from models.wake_word import MicroWakeWord, OpenWakeWord, WakeWord
+from satellite_firmware.linux.settings import Settings
+
+_NOTHING = np.zeros(0, np.int16)
+
+
+class Heard(NamedTuple):
+    audio: bytes
+    level_db: int  # before the automatic gain
+    wake_score: float
+    speech: float
+
+
+def wake_word_detector(settings: Settings) -> WakeWord:
+    engine = MicroWakeWord if settings.wake_engine == "micro" else OpenWakeWord
+    return engine(settings.wake_word)
+
+
+def amplified(samples: Samples, gain_db: float) -> Samples:
+    return from_float(to_float(samples) * 10 ** (gain_db / 20)) if gain_db else samples
+
+
+class Hearing:
+    def __init__(self, settings: Settings) -> None:
+        self.wake_word = wake_word_detector(settings)
+        self._fixed_gain_db = settings.gain_db
+        self._echo = EchoCanceller() if settings.echo_cancellation else None
+        self._suppressor = NoiseSuppressor(RATE) if settings.noise_suppression else None
+        self._vad = SileroVad()
+        self._unjudged: Samples | None = None  # None while the VAD rests
+        self._speech = 0.0
+        # The quickest quality is the only one with no delay, and an echo must not come first.
+        self._to_our_rate = soxr.ResampleStream(settings.speaker_rate, RATE, 1, "int16", "QQ")
+        self._played = _NOTHING
+
+    def note_played(self, samples: Samples) -> None:
+        """Call this after each `hear`, with the speaker's next block."""
+        self._played = self._to_our_rate.resample_chunk(samples)
+
+    def hear(self, microphone: Samples, gain_db: int, wants_speech: bool) -> Heard:
+        sound = amplified(microphone, self._fixed_gain_db)
+        if self._echo:
+            played = np.zeros_like(sound)
+            played[len(sound) - len(self._played) :] = self._played  # the first is a little short
+            sound = self._echo.clean(sound, played)
+        if self._suppressor:
+            sound = self._suppressor.process(sound)
+        level = round(level_db(sound))
+        sound = amplified(sound, gain_db)
+        if wants_speech:
+            self._judge(sound)
+        else:
+            self._unjudged, self._speech = None, 0.0
+        speech = 0.0 if self._echo and self._echo.only_echo else self._speech
+        return Heard(sound.tobytes(), level, self.wake_word.score(sound), speech)
+
+    def _judge(self, sound: Samples) -> None:
+        if self._unjudged is None:
+            self._vad.reset()
+            self._unjudged = _NOTHING
+        self._unjudged = np.concatenate([self._unjudged, sound])
+        if len(self._unjudged) >= FRAME_SAMPLES:
+            frame, self._unjudged = np.split(self._unjudged, [FRAME_SAMPLES])
+            self._speech = self._vad.speech_probability(frame)
