@@ -23,14 +23,6 @@ COMMANDS = {
     "turns": Command("Show what the hub heard and did, and how long it took."),
 }
 
-# By name, as some of these modules cannot be imported without an extra.
-_CURABLE_ERRORS = {
-    "roomtone.errors.Failure",
-    "hub.errors.StartupError",
-    "hub.store.database.StoreError",
-    "models.fetch.ModelError",
-}
-
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
@@ -88,10 +80,14 @@ def _leaves(error: BaseException) -> Iterator[BaseException]:
 
 def _explain(error: BaseException, command: Command) -> str:
     """Return what to tell the user, or nothing if this is a bug."""
-    if _CURABLE_ERRORS & {f"{kind.__module__}.{kind.__name__}" for kind in type(error).mro()}:
+    from hub.errors import StartupError
+    from hub.store.database import StoreError
+    from models.errors import ModelError
+    from roomtone.errors import Failure
+    from roomtone.extras import explain_missing
+
+    if isinstance(error, Failure | StartupError | StoreError | ModelError):
         return str(error)
     if isinstance(error, ModuleNotFoundError) and command.extras:
-        from roomtone.extras import explain_missing
-
         return explain_missing(error.name or "", command.extras)
     return ""

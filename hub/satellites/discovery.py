@@ -46,7 +46,7 @@ async def keep_announcing(listening_on: str, port: int, fingerprint: str) -> Non
             async with _announced(addresses, port, fingerprint):
                 failing = False
                 await _until_changed(addresses, listening_on)
-        except (OSError, zeroconf.Error) as error:
+        except (OSError, RuntimeError, zeroconf.Error) as error:
             if not failing:
                 log.warning("Cannot announce the hub by mDNS (%r); its address still works", error)
             failing = True

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 INVITATION_LASTS_S = 3600
 TEMPORARY_KEY_LASTS_S = 60  # after its link ends: long enough to ride out a dropped connection
-FIRST_VOLUME = 100
+FIRST_VOLUME = 70
 
 
 class Refused(Exception):
