@@ -28,7 +28,7 @@ class Room:
 
     @property
     def usual_db(self) -> int:
-        return _percentile([mean for mean, _ in self._background], 50)
+        return _percentile([mean for mean, _ in self._background or self._turn or []], 50)
 
     @property
     def gain_db(self) -> int:

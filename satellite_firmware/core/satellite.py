@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 BYTES_PER_MS = 2 * link.MICROPHONE_RATE // 1000
+CHIME_ECHO_MS = 300
 PRE_ROLL_CHUNK_MS = 100
 PRE_ROLL_MS = {
     link.WAKE_WORD: 1500,
@@ -29,7 +30,7 @@ PRE_ROLL_MS = {
 class Satellite:
     def __init__(self, wake_word: str, wake_threshold: float, speaker_rate: int) -> None:
         self.player = Player(speaker_rate, self._send, self._drained)
-        self.wake_chime = chimes.wake(speaker_rate)
+        self._wake_chime = chimes.wake(speaker_rate)
         self.state = states.IDLE
         self.muted = False
         self.fault: str | None = None
@@ -42,6 +43,7 @@ class Satellite:
         self._recent = Ring(max(PRE_ROLL_MS.values()) * BYTES_PER_MS)
         self._chunk = memoryview(bytearray(PRE_ROLL_CHUNK_MS * BYTES_PER_MS))
         self._state_ms = 0
+        self._since_chime_ms = CHIME_ECHO_MS
         self._mic = 0
         self._cause = ""  # of the latest opening
         self._newest_reply = 0
@@ -88,10 +90,15 @@ class Satellite:
             self._send_audio(block)
 
         reply = self.player.reply
-        if not reply or reply.paused:
+        if reply and not reply.paused:
+            if reply.names_us:
+                self._wake.rest()
+        elif self.player.chimed:
+            self._since_chime_ms = 0
+        elif self._since_chime_ms < CHIME_ECHO_MS:
+            self._since_chime_ms += ms
+        else:  # our own sounds say nothing of the room or the talker
             self._room.hear(level_db, ms)
-        elif reply.names_us:
-            self._wake.rest()
         voice = self._voice.hear(speech, level_db, ms)
         if cause := self._wake.hear(wake_score, ms):
             self._open(cause)
@@ -200,7 +207,7 @@ class Satellite:
 
     def _attend(self) -> None:
         self.player.flush()
-        self.player.chime(self.wake_chime)
+        self.player.chime(self._wake_chime)
 
     def _give_up(self) -> None:
         if self.state in states.STREAMING:

@@ -36,8 +36,8 @@ class Device:
         self._core = Satellite(self.wake_phrase, threshold, rate)
         self._block = bytearray(2 * rate * self.BLOCK_MS // 1000)
         self.set_card_latency(0)
-        if settings.start_up_chime:
-            self._core.player.chime(training_chime(rate).tobytes())
+        self._training = training_chime(rate).tobytes() if settings.start_up_chime else b""
+        self._core.player.chime(self._training)
 
     @property
     def light(self) -> str:
@@ -69,7 +69,9 @@ class Device:
             core.hear(*self._hearing.hear(microphone, core.gain_db, core.awaits_voice))
         core.player.fill(memoryview(self._block))
         speaker = from_float(to_float(np.frombuffer(self._block, "<i2")) * core.player.gain)
-        self._hearing.note_played(speaker)
+        # The canceller would take a command's first word out along with the wake chime.
+        left_in = core.player.chimed and core.player.chimed is not self._training
+        self._hearing.note_played(np.zeros_like(speaker) if left_in else speaker)
         if self.on_light and core.light != self._shown_light:
             self._shown_light = core.light
             self.on_light(core.light)
