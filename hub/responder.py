@@ -84,7 +84,11 @@ class Responder:
 
     def foresee(self, plan: Plan) -> str:
         """The reply that carrying out the plan now would give."""
-        outcomes = [self._skill(step).foresee(step, plan.room) for step in plan.steps]
+        try:
+            outcomes = [self._skill(step).foresee(step, plan.room) for step in plan.steps]
+        except Exception:
+            log.exception("Could not foresee a reply in the %s", plan.room)
+            return self._wording.say("failed")
         return self._reply(plan, outcomes).text
 
     async def carry_out(self, plan: Plan) -> Reply:
@@ -99,9 +103,8 @@ class Responder:
             islice(one.stock_replies(), MOST_STOCK_REPLIES) for one in self._skills.values()
         )
         in_turn = [text for rank in zip_longest(*by_skill) for text in rank if text]
-        return list(dict.fromkeys([self._wording.say("not_understood"), *in_turn]))[
-            :MOST_STOCK_REPLIES
-        ]
+        replies = dict.fromkeys([self._wording.say("not_understood"), *in_turn])
+        return list(replies)[:MOST_STOCK_REPLIES]
 
     def example_commands(self) -> list[str]:
         examples = [

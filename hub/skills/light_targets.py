@@ -1,7 +1,7 @@
 """Which lights some words mean. If any part is unclear, they mean none."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from hub.house import House, Light
 from hub.understanding.language import Language, Wording
@@ -13,12 +13,21 @@ _PLACES = ("room", "here", "everywhere")
 _TARGETS = (*_PLACES, "light", "unknown", "all", "noun", "lamp", "also", "except")
 
 
-@dataclass
 class Unclear(Exception):
-    """The key of the question to ask, and the values that go in it."""
+    """The question to ask, and the slot that its answer will replace or follow."""
 
-    question: str
-    values: dict[str, str] = field(default_factory=dict)
+    def __init__(self, question: str, slot: Slot, *, replace: bool, name: str = "") -> None:
+        self.question = question
+        self.name = name
+        self._slot = slot
+        self._replace = replace
+
+    def answered(self, slots: Slots, answer: Slots) -> Slots:
+        """The answer stays where the unclear words stood, which may be after an "except"."""
+        if self._slot.name == "except":  # nothing was left, so start afresh
+            return (*(slot for slot in slots if slot.name not in _TARGETS), *answer)
+        at = next((index for index, slot in enumerate(slots) if slot is self._slot), -1)
+        return slots[: max(at, 0) if self._replace else at + 1] + answer + slots[at + 1 :]
 
 
 class LightTargets:
@@ -34,27 +43,23 @@ class LightTargets:
             language, [(name, light) for light in house.lights for name in self._names_of(light)]
         )
 
-    def resolve(self, slots: Slots, room: str) -> list[Light]:
-        """The lights meant by someone in `room`. Raises Unclear."""
+    def resolve(self, slots: Slots, here: str) -> list[Light]:
+        """The lights meant by someone in the room `here`. Raises Unclear."""
         for slot in slots:
             if slot.name == "unknown":
-                raise Unclear("unknown", {"name": slot.value})
-        wanted, *exceptions = _split(slots, "except")
-        groups = _split(wanted, "also")
-        chosen = {light for group in groups for light in self._group(group, room, exceptions)}
-        spared = {
-            light
-            for exception in exceptions
-            for group in _split(exception, "also")
-            for light in self._spared(group, room, chosen)
-        }
-        chosen -= spared
-        if not (lights := [light for light in self._house.lights if light in chosen]):
-            raise Unclear("none_left")
-        return lights
+                raise Unclear("unknown", slot, replace=True, name=slot.value)
+        wanted, *after = _split(slots, "except")
+        exceptions = [group for part in after for group in _split(part, "also")]
+        # "The lights except the hall" reaches past this room, or the hall would need no mention.
+        wide = any(_reaches_out(group, here) for group in exceptions)
+        chosen = {one for group in _split(wanted, "also") for one in self._group(group, here, wide)}
+        chosen -= {one for group in exceptions for one in self._spared(group, here, chosen)}
+        if not chosen:
+            raise Unclear("none_left", Slot("except", True), replace=True)
+        return [light for light in self._house.lights if light in chosen]
 
     def _names_of(self, light: Light) -> Iterator[str]:
-        """ "Hall Reading Lamp" in the hall is also the "reading lamp" and the "reading" light."""
+        """In the hall, "Hall Reading Lamp" is also the "reading lamp" and the "reading" light."""
         name, room = " ".join(split_words(light.name)), " ".join(split_words(light.room))
         yield name
         for short in (name, name.removeprefix(f"{room} ")):
@@ -65,54 +70,44 @@ class LightTargets:
             if stem and is_noun and stem != room:
                 yield stem
 
-    def _group(self, group: Slots, here: str, exceptions: Sequence[Slots] = ()) -> list[Light]:
+    def _group(self, group: Slots, here: str, wide: bool = False) -> list[Light]:
         said = dict(group)
-        rooms = [room for slot in group if slot.name == "room" for room in slot.value]
-        if "here" in said:
-            rooms.append(here)
-        if rooms:
-            return [light for room in rooms for light in self._in_room(said, room, here)]
-        # "The lights except the hall" reaches past this room, or the hall would need no mention.
-        reaches_out = any(_reaches_out(exception, here) for exception in exceptions)
-        if "all" in said or "everywhere" in said or (reaches_out and "light" not in said):
-            return list(said.get("light") or self._of_kind(said, self._house.lights))
+        if rooms := _rooms(group, here):
+            return [light for room, slot in rooms for light in self._in_room(said, room, slot)]
+        everywhere = "all" in said or "everywhere" in said
         if "light" not in said:
-            return self._in_room(said, here, here)
-        named: Sequence[Light] = said["light"]
+            if (everywhere or wide) and self._house.lights:
+                return self._of_kind(said, self._house.lights)
+            return self._in_room(said, here, group[0] if group else Slot("here", True))
+        named: list[Light] = list(said["light"])
+        if everywhere or len({light.room for light in named}) == 1:
+            return named
         if nearby := [light for light in named if light.room == here]:
             return nearby
-        if len({light.room for light in named}) > 1:
-            raise Unclear("which_room")
-        return list(named)
+        raise Unclear("which_room", group[-1], replace=False)
 
     def _spared(self, group: Slots, here: str, chosen: set[Light]) -> list[Light]:
-        """An exception that names no place spares every light that it could mean."""
+        """An exception that names no room spares every light that it could mean."""
         said = dict(group)
-        if not said.keys() & set(_PLACES):
-            if "light" in said:
-                return list(said["light"])
-            if not (lamps := [light for light in chosen & self._lamps if "lamp" in said]):
-                raise Unclear("which")
-            return lamps
-        try:
-            return self._group(group, here)
-        except Unclear:
-            if "light" in said:
-                raise
-            rooms = {room for slot in group if slot.name == "room" for room in slot.value}
-            rooms.update([here] if "here" in said else [])
-            return [light for light in chosen if light.room in rooms]  # some have no lights
+        rooms = [room for room, _ in _rooms(group, here)]
+        if "light" in said:
+            return self._group(group, here) if rooms else list(said["light"])
+        if rooms:
+            return self._of_kind(said, [light for light in chosen if light.room in rooms])
+        if "lamp" in said and chosen & self._lamps:
+            return list(chosen & self._lamps)
+        raise Unclear("which", group[-1], replace=True)
 
-    def _in_room(self, said: dict[str, Sequence[Light]], room: str, here: str) -> list[Light]:
+    def _in_room(self, said: Mapping[str, Any], room: str, slot: Slot) -> list[Light]:
         lights = [light for light in said.get("light", self._house.lights) if light.room == room]
         if lights:
             return lights if "light" in said else self._of_kind(said, lights)
-        if "light" in said:
-            raise Unclear("not_in_room", {"room": room})
-        raise Unclear("none_here" if room == here else "none_in_room", {"room": room})
+        question = "none_in_room" if slot.name == "room" else "none_here"
+        question = "not_in_room" if "light" in said else question
+        raise Unclear(question, slot, replace=slot.name in _PLACES, name=room)
 
-    def _of_kind(self, said: dict[str, Sequence[Light]], lights: Sequence[Light]) -> list[Light]:
-        """ "The lamp" means those called lamps, where there are any."""
+    def _of_kind(self, said: Mapping[str, Any], lights: Sequence[Light]) -> list[Light]:
+        """Where some lights are called lamps, "the lamp" means those."""
         lamps = [light for light in lights if light in self._lamps] if "lamp" in said else []
         return lamps or list(lights)
 
@@ -128,44 +123,26 @@ def is_settled(slots: Slots) -> bool:
     return places == 1 and ("noun" in names or "lamp" in names or "percent" in names)
 
 
-def with_answer(slots: Slots, answer: Slots, question: str) -> Slots:
-    """Put the answer where the unclear words stood, which may be after an "except"."""
-    if question == "which_room" and "light" not in dict(answer):
-        unclear = [_is_shared_name(slot) for slot in slots].index(True)
-        return slots[: unclear + 1] + answer + slots[unclear + 1 :]
-    if question == "unknown":
-        unclear = [slot.name for slot in slots].index("unknown")
-        return slots[:unclear] + answer + slots[unclear + 1 :]
-    wanted, *exceptions = _split(slots, "except")
-    if question == "which":
-        return (*wanted, Slot("except", True), *answer)
-    kept = [one for exception in exceptions for one in (Slot("except", True), *exception)]
-    levels = [slot for slot in slots if slot.name not in _TARGETS]
-    return (*levels, *answer, *(kept if question != "none_left" else ()))
-
-
-def with_amendment(slots: Slots, more: Slots) -> Slots:
-    """A new place replaces the old one. Anything else is added."""
-    if more[0].name == "except" or more[0].name not in _TARGETS:
+def amended(slots: Slots, more: Slots) -> Slots:
+    """A place replaces that of the lights named last. Anything else is added."""
+    if more[0].name not in (*_PLACES, "unknown"):
         return slots + more
-    wanted = _split(slots, "except")[0]
-    exceptions = slots[len(wanted) :]
-    if more[0].name == "also":
-        return slots + more
-    return (*(slot for slot in wanted if slot.name not in _PLACES), *more, *exceptions)
+    marks = [at for at, slot in enumerate(slots) if slot.name in ("also", "except")]
+    last = marks[-1] if marks else 0
+    return (*slots[:last], *(slot for slot in slots[last:] if slot.name not in _PLACES), *more)
 
 
-def _is_shared_name(slot: Slot) -> bool:
-    return slot.name == "light" and len({light.room for light in slot.value}) > 1
+def _rooms(group: Slots, here: str) -> list[tuple[str, Slot]]:
+    named = [(room, slot) for slot in group if slot.name == "room" for room in slot.value]
+    return named + [(here, slot) for slot in group if slot.name == "here"]
 
 
 def _reaches_out(exception: Slots, here: str) -> bool:
-    return any(
-        slot.name in _PLACES
-        or (slot.name == "light" and all(light.room != here for light in slot.value))
-        for slot in exception
-        if slot.name != "room" or "light" not in dict(exception) or here not in slot.value
-    )
+    said = dict(exception)
+    rooms = {room for room, _ in _rooms(exception, here)}
+    if "light" in said:
+        return here not in (rooms or {light.room for light in said["light"]})
+    return bool(rooms - {here} if "lamp" in said else rooms)
 
 
 def _split(slots: Slots, mark: str) -> list[Slots]:

@@ -7,10 +7,9 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hub.house import House, Light, LightState
-from hub.skills.light_targets import LightTargets, Unclear, is_settled, with_amendment, with_answer
-from hub.skills.skill import Outcome, Skill
+from hub.skills.light_targets import LightTargets, Unclear, amended, is_settled
+from hub.skills.skill import Outcome, Skill, room_reader
 from hub.understanding.language import Language
-from hub.understanding.names import plain_names
 from hub.understanding.patterns import Reader
 from hub.understanding.plan import Completeness, Slots, Step
 
@@ -20,6 +19,7 @@ DEFAULT_STEP_PERCENT = 25
 LOWEST_PERCENT = 1
 RESPOND_WITHIN_S = 1.8  # so that a dead light is reported within two seconds
 MOST_NAMES_SAID = 4
+USUAL_PERCENTS = (50, 100, 20, 10, 30, 25, 75, 40, 60, 70, 80, 90)
 
 States = dict[Light, LightState]
 
@@ -32,11 +32,11 @@ class Lights(Skill):
         self._house = house
         self._targets = LightTargets(house, language, self.wording)
         self._by_id = {light.id: light for light in house.lights}
-        self._before: dict[str, States] = {}  # by room: what its last command changed, as it was
+        self._last_changes: dict[str, dict[Light, tuple[LightState, LightState]]] = {}  # by room
 
     def readers(self) -> Mapping[str, Reader]:
         return {
-            "room": lambda *where: plain_names(self.language, self._house.rooms).read(*where),
+            "room": room_reader(self.language, self._house),
             "light": self._targets.names.read,
         }
 
@@ -49,10 +49,8 @@ class Lights(Skill):
             step = replace(step, percent=percent, missing="percent" if percent is None else None)
         try:
             lights = self._targets.resolve(step.slots, room)
-        except Unclear as unclear:
-            return replace(
-                step, missing="targets", about=unclear.question
-            ), Completeness.COULD_GO_ON
+        except Unclear:
+            return replace(step, missing="targets"), Completeness.COULD_GO_ON
         step = replace(
             step,
             targets=tuple(light.name for light in lights),
@@ -60,15 +58,15 @@ class Lights(Skill):
         )
         return step, Completeness.CLOSED if is_settled(step.slots) else Completeness.COULD_GO_ON
 
-    def combine(self, earlier: Step, more: Slots) -> Slots:
-        if earlier.missing == "targets":
-            return with_answer(earlier.slots, more, earlier.about or "")
-        return with_amendment(earlier.slots, more)
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        if unclear := self._unclear(earlier, room):
+            return unclear.answered(earlier.slots, more)
+        return amended(earlier.slots, more)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing:
             return Outcome(self._question(step, room), asks_for=step.missing)
-        lights = [self._by_id[id] for id in step.ids]
+        lights = self._lights(step)
         if step.intent == "lights.query":
             return Outcome(self._report(step, lights))
         start = self._starting_states(step, room)
@@ -84,10 +82,10 @@ class Lights(Skill):
         if not outcome.amendable:
             return outcome
         start = self._starting_states(step, room)
-        lights = [self._by_id[id] for id in step.ids]
+        lights = self._lights(step)
         # An amendment goes straight to the final state, so that no light flickers on the way.
         wanted = start | {light: _adjusted(step, start[light]) for light in lights}
-        self._before[room] = {light: start[light] for light in lights}
+        self._last_changes[room] = {light: (start[light], wanted[light]) for light in lights}
         worked = await asyncio.gather(*(self._switch(*change) for change in wanted.items()))
         if dead := [light for light, ok in zip(wanted, worked, strict=True) if not ok]:
             key = "some_failed" if any(worked) else "failed"
@@ -102,18 +100,18 @@ class Lights(Skill):
         if not by_room:
             return
         rooms = [*by_room.values(), list(self._house.lights)]
-        for keys, groups in (
-            (("on", "off"), rooms),
-            (("state_on", "state_off"), rooms),
-            (("on", "off"), [[light] for light in self._house.lights]),
-            (("dimmer", "brighter"), rooms),
-        ):
+        singles = [[light] for light in self._house.lights]
+
+        def each(groups: list[list[Light]], *keys: str) -> Iterator[str]:
             for lights in groups:
-                subject = self._subject(lights, by_name=groups is not rooms)
+                subject = self._subject(lights, by_name=groups is singles)
                 yield from (self.wording.say(key, **subject) for key in keys)
-            if keys[0] == "state_on":
-                for percent in (50, 100, 20, 10, 30, 25, 75, 40, 60, 70, 80, 90):
-                    yield self.wording.say("set", percent=percent)
+
+        yield from each(rooms, "on", "off")
+        yield from (self.wording.say("set", percent=percent) for percent in USUAL_PERCENTS)
+        yield from each(rooms, "state_on", "state_off")
+        yield from each(singles, "on", "off")
+        yield from each(rooms, "dimmer", "brighter")
 
     async def _switch(self, light: Light, state: LightState) -> bool:
         try:
@@ -125,14 +123,27 @@ class Lights(Skill):
         return True
 
     def _starting_states(self, step: Step, room: str) -> States:
-        now = {self._by_id[id]: self._house.state(self._by_id[id]) for id in step.ids}
-        return now | self._before.get(room, {}) if step.amends else now
+        """The states to work from. For an amendment, those before the step that it replaces."""
+        state = self._house.state
+        start = {light: state(light) for light in self._lights(step)}
+        for light, (before, after) in self._last_changes.get(room, {}).items():
+            if step.amends and state(light) == after:  # else someone has changed it since
+                start[light] = before
+        return start
 
-    def _question(self, step: Step, room: str) -> str:
+    def _lights(self, step: Step) -> list[Light]:
+        return [self._by_id[light_id] for light_id in step.ids]
+
+    def _unclear(self, step: Step, room: str) -> Unclear | None:
         try:
             self._targets.resolve(step.slots, room)
         except Unclear as unclear:
-            return self.wording.say(unclear.question, **unclear.values)
+            return unclear
+        return None
+
+    def _question(self, step: Step, room: str) -> str:
+        if unclear := self._unclear(step, room):
+            return self.wording.say(unclear.question, name=unclear.name)
         was_given = dict(step.slots).keys() & {"percent", "by"}
         return self.wording.say("bad_percent" if was_given else "which_percent")
 
@@ -157,13 +168,13 @@ class Lights(Skill):
 
     def _subject(self, lights: Sequence[Light], by_name: bool) -> dict[str, object]:
         """What to call the lights, and the count that a verb must agree with."""
-        rooms = list(dict.fromkeys(light.room for light in lights))
+        rooms = dict.fromkeys(light.room for light in lights)
         fills_rooms = len(lights) == sum(light.room in rooms for light in self._house.lights)
         if not by_name and fills_rooms:
             if len(rooms) > 1 and len(lights) == len(self._house.lights):
                 return {"lights": self.wording.phrase("all_lights"), "count": 2}
             if len(rooms) <= MOST_NAMES_SAID:
-                listed = self.language.listed(rooms)
+                listed = self.language.listed(list(rooms))
                 return {"lights": self.wording.phrase("room_lights", rooms=listed), "count": 2}
         return {"lights": self._named(lights), "count": len(lights)}
 

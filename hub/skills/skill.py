@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
+from hub.house import House
 from hub.understanding.language import Language, Wording
+from hub.understanding.names import plain_names
 from hub.understanding.patterns import Reader
 from hub.understanding.plan import Completeness, Slots, Step
 
@@ -34,7 +36,7 @@ class Skill(ABC):
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         return step, Completeness.CLOSED
 
-    def combine(self, earlier: Step, more: Slots) -> Slots:
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         return earlier.slots + more
 
     @abstractmethod
@@ -47,3 +49,8 @@ class Skill(ABC):
     def stock_replies(self) -> Iterator[str]:
         """The sentences that it is likely to say, likeliest first."""
         return iter(())
+
+
+def room_reader(language: Language, house: House) -> Reader:
+    """Reads the names of the rooms, those added later included."""
+    return lambda reading, at: plain_names(language, house.rooms).read(reading, at)

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from hub.house import House
-from hub.skills.skill import Outcome, Skill
+from hub.skills.skill import Outcome, Skill, room_reader
 from hub.skills.timekeeper import RING_AGAIN_AFTER_S, Timekeeper
 from hub.store.database import StoreError
 from hub.store.timers import Timer
@@ -49,7 +49,7 @@ class Timers(Skill):
 
     def readers(self) -> Mapping[str, Reader]:
         return {
-            "room": lambda *where: plain_names(self.language, self._house.rooms).read(*where),
+            "room": room_reader(self.language, self._house),
             "name": self._read_name,
         }
 
@@ -65,7 +65,7 @@ class Timers(Skill):
             step = replace(step, missing=self.foresee(step, room).asks_for)
         return step, Completeness.CLOSED if said.keys() & _PICKS_TIMER else Completeness.COULD_GO_ON
 
-    def combine(self, earlier: Step, more: Slots) -> Slots:
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         if earlier.missing != "seconds" and "all" in dict(more):
             # As an answer, "all of them" means those that the question offered.
             return (*earlier.slots, *more, Slot("offered", True))
@@ -117,7 +117,7 @@ class Timers(Skill):
         for found in names.read(reading, at):
             if not found.cost or (found.value and found.value[0] in running):
                 yield found._replace(value=found.value and found.value[0])
-        yield from self.language.read_unknown_name(reading, at)
+        yield from self.language.read_unknown_name(reading, at, numbered=False)
 
     def _decide(self, step: Step, room: str) -> _Decision:
         said = dict(step.slots)
@@ -137,7 +137,7 @@ class Timers(Skill):
             return _Decision(Outcome(self._report(timers, room)))
         if "all" not in said:
             labels = list(dict.fromkeys(self._label(timer, room) for timer in timers))
-            if len(labels) > 1:
+            if len(labels) > 1 or step.missing:
                 choices = self.language.listed(labels, "or")
                 key = "which_of" if len(labels) <= MOST_TIMERS_SAID else "which"
                 return self._only_say(key, asks_for="name", timers=choices)
@@ -236,7 +236,7 @@ def _whole_seconds(said: Fraction | str | None) -> int | None:
 
 
 def _fits(timer: Timer, said: Mapping[str, Any], room: str) -> bool:
-    """ "The kitchen timer" is one called kitchen or one set there."""
+    """A name may be a room's: "the kitchen timer" is one called kitchen or one set there."""
     return (
         said.get("name", timer.name) in (timer.name, timer.room)
         and said.get("length", timer.set_seconds) in (timer.set_seconds, timer.total_seconds)

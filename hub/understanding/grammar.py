@@ -36,7 +36,7 @@ class Interpreter(Protocol):
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         """Fill in a step from its slots, and say whether they leave anything open."""
 
-    def combine(self, earlier: Step, more: Slots) -> Slots:
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         """The slots of an earlier step once a follow-up has added to them."""
 
 

@@ -47,10 +47,15 @@ class Language:
         readers = {"number": self.numbers.read, "unknown": self.read_unknown_name}
         self.templates = Templates(data, readers, {"duration": add_up_duration})
 
-    def read_unknown_name(self, reading: Reading, at: int) -> Iterator[Found]:
-        """Any few words that could be the name of something."""
+    def read_unknown_name(
+        self, reading: Reading, at: int, numbered: bool = True
+    ) -> Iterator[Found]:
+        """Any few words that could be the name of something, such as "bedroom 3"."""
         for count, word in enumerate(reading.words[at : at + LONGEST_UNKNOWN_NAME], start=1):
-            if word in self.never_names or self.numbers.is_number(word) or not word.isalpha():
+            if self.numbers.is_number(word):
+                if count == 1 or not numbered:
+                    return
+            elif word in self.never_names or not word.isalpha():
                 return
             yield Found(at + count, " ".join(reading.words[at : at + count]), count * UNKNOWN_COST)
 

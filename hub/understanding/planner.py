@@ -1,7 +1,7 @@
 """Words become a Plan. Nothing here changes anything, so a wrong guess is free to discard."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hub.understanding.grammar import AMENDMENT, Grammar, Interpreter, Parse
 from hub.understanding.language import Language
@@ -29,45 +29,43 @@ class Planner:
         self._grammar = Grammar(language, skills)
 
     def plan(self, text: str, room: str, opening: Opening | None = None) -> Plan:
-        def refusal(reason: str, completeness: Completeness = Completeness.COULD_GO_ON) -> Plan:
-            return Plan(text, room, (), completeness, "none", reason)
-
         if len(text) > MAX_CHARACTERS:
-            return refusal(f"longer than {MAX_CHARACTERS} characters")
-        heard = split_words(text)
-        if not heard:
-            return refusal("no words")
+            return _refusal(text, room, f"longer than {MAX_CHARACTERS} characters")
+        if not (heard := split_words(text)):
+            return _refusal(text, room, "no words")
         words = [word for word in heard if word not in self._language.ignored]
-        dangles = heard[-1] in self._language.dangling
         if len(words) > MAX_WORDS:
-            waits = Completeness.UNFINISHED if dangles else Completeness.COULD_GO_ON
-            return refusal("longer than any command", waits)
+            plan = _refusal(text, room, "longer than any command")
+        else:
+            plan = self._read(text, words, room, opening)
+        if heard[-1] in self._language.dangling:
+            return replace(plan, completeness=Completeness.UNFINISHED)
+        return plan
 
-        parses = self._parse(words, opening)
+    def _read(self, text: str, words: list[str], room: str, opening: Opening | None) -> Plan:
         asked = "?" in text
-        if continues := bool(opening and parses[0].clauses and not _doubts(opening, asked)):
-            assert opening
+        if asked and opening and opening.wants == AMENDMENT:
+            opening = None  # "In the bedroom?" is a question, and so amends nothing
+        parses = self._parse(words, opening)
+        if opening and parses[0].clauses:
             parse, understood = parses[0], _follow_up(parses[0], opening, room)
         else:
             parse, understood = parses[-1], _requests(parses[-1], room, asked)
 
         if not understood:
             starts = any(one.is_start for one in parses) and not self._grammar.is_whole(words)
-            if dangles or starts or self._misheard_dangle(words, opening):
-                return refusal("the sentence is unfinished", Completeness.UNFINISHED)
-            return refusal("no sentence accounts for all the words")
+            if starts or self._misheard_dangle(words, opening):
+                return _refusal(text, room, "only the start of a sentence", Completeness.UNFINISHED)
+            return _refusal(text, room, "no sentence accounts for all the words")
 
         steps = tuple(step for step, _ in understood)
         completeness = understood[-1][1]
         if parse.name_cut_short or steps[-1].missing:
             completeness = completeness.or_later(Completeness.COULD_GO_ON)
         ends_on_number = self._language.numbers.is_number(words[-1])  # "lamp 2" means what it says
-        if (
-            dangles
-            or parse.is_start
-            or (not ends_on_number and self._misheard_dangle(words, opening))
-        ):
+        if parse.is_start or (not ends_on_number and self._misheard_dangle(words, opening)):
             completeness = Completeness.UNFINISHED
+        continues = parse is not parses[-1]
         route = "dialogue" if continues else "grammar"
         return Plan(text, room, steps, completeness, route, _reason(steps), continues)
 
@@ -88,9 +86,10 @@ class Planner:
         )
 
 
-def _doubts(opening: Opening, asked: bool) -> bool:
-    """ "In the bedroom?" is a question, and so amends nothing."""
-    return asked and opening.wants == AMENDMENT
+def _refusal(
+    text: str, room: str, reason: str, completeness: Completeness = Completeness.COULD_GO_ON
+) -> Plan:
+    return Plan(text, room, (), completeness, "none", reason)
 
 
 def _follow_up(parse: Parse, opening: Opening, room: str) -> _Understood:
@@ -100,7 +99,7 @@ def _follow_up(parse: Parse, opening: Opening, room: str) -> _Understood:
         earlier.intent,
         about=earlier.about,
         amends=earlier.amends or opening.wants == AMENDMENT,
-        slots=opening.skill.combine(earlier, more),
+        slots=opening.skill.combine(earlier, more, room),
     )
     step, completeness = opening.skill.interpret(draft, room)
     return [(step, completeness.or_later(Completeness(form.ending)))]
