@@ -15,7 +15,7 @@ from models.errors import ModelError
 _MICRO_FEATURES = 40  # the last dimension of each kind's input tells the two apart
 _OPEN_FEATURES = 96
 _OPEN_THRESHOLD = 0.5  # what its models are trained for
-_OPEN_CONTEXT_SAMPLES = 3 * RATE  # more than the 2 s that its models look back over
+_OPEN_CONTEXT_SAMPLES = 40 * 1280  # whole 80 ms steps, and more than its models look back over
 
 
 class WakeWord(Protocol):
@@ -73,7 +73,7 @@ class OpenWakeWord:
 
         # The library's own reset runs 8 s of silence through the model each time. We run a little
         # once, and restore the state that it leaves.
-        self._features.new_audio_samples = _OPEN_CONTEXT_SAMPLES
+        self._features.new_audio_samples = _OPEN_CONTEXT_SAMPLES - 1
         self._score(bytes(2))
         self._after_silence = [
             (part, name, copy.copy(getattr(part, name)))

@@ -2,6 +2,7 @@
 
 SLOT_MS = 200
 REMEMBERED_SLOTS = 60
+USUAL_PERCENTILE = 25  # the level between words, even if people talk most of the time
 LOUD_PERCENTILE = 95  # a TV's loudest syllables, but not one slammed door
 SILENCE_DB = -100
 
@@ -28,7 +29,7 @@ class Room:
 
     @property
     def usual_db(self) -> int:
-        return _percentile([mean for mean, _ in self._background or self._turn or []], 50)
+        return _percentile([mean for mean, _ in self._background or self._turn or []], USUAL_PERCENTILE)
 
     @property
     def gain_db(self) -> int:
