@@ -112,6 +112,11 @@ def _web_address(match: re.Match[str]) -> str:
 _replace(r"(?<=\w)\.(?=[\w.]{1,64}@)", f" {_WORDS['dot']} ")
 
 
+@_rule(rf"\b{_any_of(ENGLISH['before_a_name'])}(?= [A-Z])")
+def _title(match: re.Match[str]) -> str:
+    return str(ENGLISH["before_a_name"][match[0]])
+
+
 @_rule(rf"(?<![\w.]){_any_of(ENGLISH['abbreviations'])}(?!\w)")
 def _abbreviation(match: re.Match[str]) -> str:
     return str(ENGLISH["abbreviations"][match[0]])
@@ -140,7 +145,7 @@ def _dotted_numbers(match: re.Match[str]) -> str:
     return " " + f" {_WORDS['dot']} ".join(map(_number, match[0].split(".")))
 
 
-_replace(rf"(?<=\d) ?{_DASH} ?(?=[\d.]{{1,20}} ?(?:=|is\b))", f" {_WORDS['minus']} ")
+_replace(rf"(?<=\d) ?{_DASH} ?(?=[\d.]{{1,20}} ?=)", f" {_WORDS['minus']} ")
 
 
 @_rule(rf"\b({_YEAR}) ?{_DASH} ?({_YEAR})")
@@ -236,11 +241,12 @@ def _quantity(match: re.Match[str]) -> str:
     return f" {_counted(match[1], ENGLISH['units'][match[2]])} "
 
 
+_replace(r"(?<=\d\d):(?=[0-5]\d\b)", " ")  # minutes and seconds
 _replace(r"(?<=\d):(?=\d)", f" {_WORDS['to']} ")
 _replace(r"(?<=[^\W\d])-(?=\d)", " ")
 
 
-@_rule(rf"({_NUMBER})(-(?=[a-z]))?")
+@_rule(rf"({_NUMBER})([-'\u2019](?=[a-z]))?")
 def _plain_number(match: re.Match[str]) -> str:
     return f" {_number(match[1])}{match[2] or ' '}"
 

@@ -41,6 +41,9 @@ READINGS = {
     "ESP32, COVID-19": "ESP thirty-two, COVID nineteen",
     "3 x 4 = 12": "three times four equals twelve",
     "10 - 3 = 7": "ten minus three equals seven",
+    "1-2 is enough": "one to two is enough",
+    "Lamp 2's off": "Lamp two's off",
+    "45:30 left, in 16:9": "forty-five thirty left, in sixteen to nine",
     # Units, signs and ranges
     "21.5°C": "twenty-one point five degrees Celsius",
     "It is -1 °F.": "It is minus one degree Fahrenheit.",
@@ -67,6 +70,7 @@ READINGS = {
     "Good night 😴👍🏽!": "Good night!",
     "living_room": "living room",
     "Dr. Smith & co, e.g. Ann": "Doctor Smith and co, for example Ann",
+    "on Elm Dr.": "on Elm Dr.",
     "🎉 ---": "",
 }
 
