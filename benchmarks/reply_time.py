@@ -16,6 +16,7 @@ from benchmarks.scoring import Turn, figures_of
 from benchmarks.scratch_house import ScratchHouse, scratch_house
 from benchmarks.spoken_commands import spoken_commands
 from benchmarks.stock_satellite import StockSatellite, seconds_to_say
+from hub.web.turns import MAX_TURNS
 from models.fetch import ModelError
 from roomtone.errors import Failure
 
@@ -70,6 +71,8 @@ def reply_time(
 
 
 async def time_own_hub(recordings: Sequence[Recording], rooms: int) -> dict[str, Any]:
+    if len(recordings) + rooms > MAX_TURNS:
+        raise Failure(f"The hub lists only its last {MAX_TURNS} turns. Say fewer, with --limit.")
     async with (
         posing(rooms) as satellites,
         scratch_house({each.room: each.port for each in satellites}) as house,
@@ -136,7 +139,7 @@ async def converse(
 
 async def _check_actions(turns: Sequence[Turn], house: ScratchHouse) -> None:
     """A clip must cause its label's `step`, or else whatever its text causes when typed."""
-    traces = sorted(await house.traces(limit=4 * len(turns)), key=_start_of)
+    traces = sorted(await house.traces(), key=_start_of)
     for turn in reversed(turns):  # a room's traces since the wake word are this turn's
         exchange = turn.exchange
         since = exchange.started_at - timedelta(seconds=1)  # traces round their times

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 import psutil
 
+from hub.web.turns import MAX_TURNS
 from roomtone.errors import Failure
 
 LIGHTS = {
@@ -38,8 +39,8 @@ class ScratchHouse:
         family = [hub, *hub.children(recursive=True)]
         return round(sum(process.memory_info().rss for process in family) / 2**20)
 
-    async def traces(self, limit: int) -> list[dict[str, Any]]:
-        return await self._json_lines("turns", "--limit", str(limit))
+    async def traces(self) -> list[dict[str, Any]]:
+        return await self._json_lines("turns", "--limit", str(MAX_TURNS))
 
     async def steps_when_typed(self, room: str, texts: Sequence[str]) -> list[list[dict[str, Any]]]:
         typed = "".join(f"{' '.join(text.split())}\n" for text in texts)
