@@ -1,0 +1,38 @@
+"""The real Home Assistant uses a real hub's speech port (docs/speech.md says how to run this)."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from models.piper import Piper
+from models.whisper_weights import whisper_folder
+
+HASS = os.environ.get("ROOMTONE_TEST_HASS")
+
+
+@pytest.mark.skipif(not HASS, reason="set ROOMTONE_TEST_HASS to Home Assistant's `hass` program")
+@pytest.mark.needs("unshare", "ip", "ffmpeg")
+def test_home_assistant_hears_and_speaks_through_the_hub(tmp_path, pytestconfig):
+    whisper_folder("base.en")  # fetched now, as the namespace has no network
+    Piper()
+    # Home Assistant searches any network that it finds. The processes end with the namespace.
+    isolated = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child"]
+    with_loopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+    scenario = [sys.executable, "-m", "tests.peers.home_assistant", HASS, tmp_path]
+    run = subprocess.run(
+        [*isolated, *with_loopback, *scenario],
+        cwd=pytestconfig.rootpath,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    logs = "\n".join(f"{log.name}:\n{log.read_text()[-3000:]}" for log in tmp_path.glob("*.log"))
+    assert run.returncode == 0, f"{run.stderr}\n{logs}"
+
+    heard = run.stdout.lower()
+    assert "the kitchen is warm" in heard
+    assert "degrees celsius" in heard or "°c" in heard
+    assert "asterisk" not in heard
+    assert "Dropped" not in (tmp_path / "hub.log").read_text()
