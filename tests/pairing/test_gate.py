@@ -6,7 +6,7 @@ import pytest
 
 from hub.errors import StartupError
 from hub.ports import listening_socket
-from hub.satellites.strangers import HELLO_WITHIN_S, MAX_WAITING
+from hub.satellites.strangers import HELLO_WITHIN_S, MAX_WAITING, Strangers
 from protocols.connection import Connection
 from protocols.wire import link
 from protocols.wire.framing import Event
@@ -76,6 +76,16 @@ async def test_a_crowd_of_strangers_shuts_nobody_out_and_logs_one_line(gate, cap
     await asyncio.sleep(2 * HELLO_WITHIN_S)
     assert await is_served(already_in)
     assert [record.levelname for record in caplog.records] == ["WARNING"]
+
+
+async def test_a_flood_from_one_host_does_not_displace_a_slow_board():
+    strangers, visits = Strangers(), []
+    for host in ["board"] + ["flood"] * 3 * MAX_WAITING:
+        visits.append(asyncio.create_task(asyncio.sleep(HELLO_WITHIN_S)))
+        strangers.arrived(visits[-1], host)
+    await asyncio.wait(visits)
+    assert not visits[0].cancelled()
+    assert sum(not visit.cancelled() for visit in visits) == MAX_WAITING
 
 
 async def test_a_bug_in_one_link_ends_only_that_link(gate, caplog):
