@@ -46,16 +46,16 @@ class EchoCanceller:
 
 
 def training_chime(rate: int) -> Samples:
-    """A rising chord over a breath of noise: a canceller learns only the pitches that it hears."""
+    """Four rising notes over a wash of noise. Notes alone would leave the echo's delay in doubt."""
     time = np.arange(round(TRAINING_S * rate)) / rate
-    random = np.random.default_rng(0)
-    chord = np.zeros_like(time)
-    for note, hz in enumerate((131, 196, 262, 330, 392)):
-        since = np.maximum(time - note * TRAINING_S / 7, 0)
-        pluck = np.minimum(since / 0.01, 1) * np.exp(-2 * since)
-        for overtone in range(1, 7000 // hz):
-            phase = random.uniform(0, 2 * np.pi)
-            chord += pluck * np.sin(2 * np.pi * hz * overtone * since + phase) / overtone
-    breath = 0.15 * random.standard_normal(len(time)) * np.sqrt(np.sin(np.pi * time / TRAINING_S))
-    sound = (chord / chord.std() + breath) * np.minimum((TRAINING_S - time) / 0.2, 1)
-    return from_float(sound * 10 ** (TRAINING_DB / 20))
+    notes = np.zeros_like(time)
+    for note, hz in enumerate((262, 330, 392, 523)):
+        since = np.maximum(time - note * TRAINING_S / 6, 0)
+        pluck = np.minimum(since / 0.01, 1) * np.exp(-3 * since)
+        notes += pluck * sum(np.sin(2 * np.pi * hz * n * since) / n**2 for n in (1, 2, 3))
+    pitches = np.fft.rfftfreq(len(time), 1 / rate)
+    white = np.fft.rfft(np.random.default_rng(0).standard_normal(len(time)))
+    wash = np.fft.irfft(white * (pitches > 80) / np.maximum(pitches, 300) ** 0.7)
+    sound = notes / notes.std() + wash / wash.std() * np.minimum(time / 0.2, 1)
+    sound *= np.minimum((TRAINING_S - time) / 0.3, 1)
+    return from_float(sound / sound.std() * 10 ** (TRAINING_DB / 20))
