@@ -54,7 +54,7 @@ def was_taken_up(turn: Trace) -> bool:
     """Did the hub take this opening of a microphone as a request, understood or not?"""
     if turn.outcome == Outcome.INTERRUPTED:
         return bool(turn.steps or turn.text)
-    return turn.outcome not in (Outcome.IGNORED, Outcome.NOTHING_SAID)
+    return turn.outcome != Outcome.IGNORED
 
 
 class TurnWatch:

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 
 import numpy as np
 
+from hub.errors import StartupError
 from models.audio import RATE, Audio, from_float
 from protocols.wire.invitation import Invitation
 from satellite_firmware.linux.device import Device, Identity, Settings
@@ -19,8 +20,8 @@ _CONNECT_S = 10
 _WARM_UP_S = 1.5  # a wake word detector hears nothing until it has learnt the room's noise
 
 
-class SimulationError(Exception):
-    """The simulation cannot go on; the message gives the cure."""
+class SimulationError(StartupError):
+    """The simulation cannot start; the message gives the cure."""
 
 
 class SimulatedHouse:

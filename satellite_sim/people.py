@@ -10,6 +10,7 @@ from models.audio import RATE, to_float
 from models.piper import Piper
 from satellite_sim.sound import Wave, silence, speech_span
 
+PAUSE_S = 0.4
 _LEAD_IN = RATE * 3 // 10
 
 
@@ -50,8 +51,10 @@ class Person:
     speed: float = 1.0  # pitch goes with it, as with a tape
 
     def saying(self, text: str) -> Clip:
-        """This blocks while Piper works, the first time for each text."""
-        return _synthesize(self, text)
+        """Three dots are a pause. This blocks while Piper works, the first time for each text."""
+        phrases = [each.strip() for each in text.split("...") if each.strip()] or [""]
+        clips = (_synthesize(self, phrase) for phrase in phrases)
+        return functools.reduce(lambda said, more: said.then(more, PAUSE_S), clips)
 
 
 @functools.lru_cache(maxsize=256)

@@ -23,6 +23,7 @@ Found = TypeVar("Found")
 BLOCK = RATE * Device.BLOCK_MS // 1000
 BLOCK_S = BLOCK / RATE
 TALKER_DB = -26.0  # a clear voice across a room, at the microphone
+_BUSY_LIGHTS = ("listening", "thinking", "speaking")
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ class Room:
         )
 
     def quiet_for(self, seconds: float) -> bool:
-        """Have the light and the loudspeaker both been at rest this long?"""
+        """Have the light, the loudspeaker and the microphone all been at rest this long?"""
         return self._block_began - self._busy_at >= seconds
 
     def echo_level_db(self, playback: Playback) -> float:
@@ -141,7 +142,8 @@ class Room:
         self._listener.hear(self.speaker, max(ending_at, now()), speaking=light == "speaking")
         if light != self.lights[-1][1]:
             self.lights.append((ending_at, light))
-        if light in ("listening", "thinking", "speaking") or self._listener.playing:
+        # A doubtful wake shows no light while the hub checks it.
+        if light in _BUSY_LIGHTS or self._listener.playing or self.wifi.uploading:
             self._busy_at = ending_at
         self._block_began = ending_at
         return microphone

@@ -25,6 +25,10 @@ class Wifi:
         self._last_audio_at = self._down_until = float("-inf")
         self._connections: set[asyncio.Task[None]] = set()
 
+    @property
+    def uploading(self) -> bool:
+        return asyncio.get_running_loop().time() - self._last_audio_at <= _UPLOAD_GAP_S
+
     def drop_out(self, seconds: float) -> None:
         """Let nothing through for a while. Neither end is told."""
         self._down_until = asyncio.get_running_loop().time() + seconds
@@ -68,7 +72,7 @@ class Wifi:
             while packet := await source.read(1 << 16):
                 packets += 1
                 if upward and packets > _HANDSHAKE_PACKETS and len(packet) >= _AUDIO_BYTES:
-                    self.uploads += loop.time() - self._last_audio_at > _UPLOAD_GAP_S
+                    self.uploads += not self.uploading
                     self._last_audio_at = loop.time()
                 late_s = (self.delay_ms + self._random.uniform(0, self.jitter_ms)) / 1000
                 late_s += _RESEND_S * (self._random.random() < self.loss)

@@ -11,7 +11,7 @@ import typer
 from hub.config import Config, VirtualLight
 from roomtone.commands.sim import play
 from roomtone.logs import start_logging
-from satellite_sim.scenario import RoomPlan, Scenario, Step
+from satellite_sim.scenario import Scenario, Step
 
 app = typer.Typer()
 
@@ -22,11 +22,10 @@ LIGHTS = [
 ]
 
 SCENARIO = Scenario(
-    room=[RoomPlan(name="kitchen", next_to=["living room"])],
     step=[
         Step(
             room="kitchen",
-            say="hey jarvis, turn on the kitchen lights",
+            say="hey jarvis... turn on the kitchen lights",
             expect_intents=["lights.on"],
             expect_sound=True,
             expect_on=["Kitchen Ceiling"],
@@ -34,7 +33,7 @@ SCENARIO = Scenario(
         ),
         Step(
             room="bedroom",
-            say="hey jarvis, turn on the lights",
+            say="hey jarvis... turn on the lights",
             expect_intents=["lights.on"],
             expect_sound=True,
             expect_on=["Bedroom Ceiling"],
@@ -42,20 +41,20 @@ SCENARIO = Scenario(
         ),
         Step(
             room="living room",
-            say="hey jarvis, what time is it",
+            say="hey jarvis... what time is it",
             expect_intents=["clock.query"],
             expect_sound=True,
         ),
         Step(
             room="kitchen",
-            say="hey jarvis, set a pasta timer for five seconds",
+            say="hey jarvis... set a pizza timer for five seconds",
             expect_intents=["timer.set"],
-            expect_reply="pasta",
+            expect_reply="pizza",
         ),
-        Step(room="kitchen", wait_s=10, talk_over="hey jarvis, stop", expect_intents=["stop"]),
+        Step(room="kitchen", wait_s=10, talk_over="stop", expect_intents=["stop"]),
         Step(
             room="living room",
-            say="hey jarvis, what's the date",
+            say="hey jarvis... what's the date",
             talk_over="turn off the kitchen lights",
             expect_intents=["clock.query", "lights.off"],
             expect_on=["Bedroom Ceiling"],

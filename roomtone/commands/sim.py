@@ -17,7 +17,7 @@ from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone.logs import printable, start_logging
 from roomtone.options import ConfigFile
-from satellite_sim.exchange import Exchange, converse
+from satellite_sim.exchange import Exchange, converse, was_taken_up
 from satellite_sim.home import has_wake_word, home_around, private_hub, satellite_settings
 from satellite_sim.house import simulated_house
 from satellite_sim.people import Clip, Person
@@ -133,7 +133,7 @@ def _story(step: Step, exchange: Exchange) -> Iterator[tuple[str, str]]:
         yield "waited", "until the satellite sounded" if exchange.replies else f"{step.wait_s:g} s"
     if step.talk_over:
         yield "said", f"{step.talk_over} (over it)"
-    for turn in exchange.turns:
+    for turn in list(filter(was_taken_up, exchange.turns)) or exchange.turns:
         yield from _turn_story(turn, step.room)
     for said in exchange.said:
         if said.silence_ms is not None:

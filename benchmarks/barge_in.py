@@ -1,0 +1,176 @@
+"""Whether talking over a reply stops it, and whether nothing else does.
+
+The hub speaks replies of 5 to 8 s that may be talked over, in a measured living room, through a
+loudspeaker that distorts and whose clock drifts by up to 50 ppm. Every tenth reply comes from a
+newly started satellite, whose echo canceller knows nothing of the room.
+
+Undisturbed: a false pause is the light turning to listening, and a false cancel is a reply that the
+hub does not finish. With a TV, read speech plays 10 dB below the echo from 10 s before the first
+reply, and an action is any step that the hub takes on it.
+
+Talked over: a real voice (home commands, "stop", and coffee orders, which mean nothing to the hub)
+begins 0.5 to 2.5 s into the reply, as loud at the microphone as the echo is. `silence_ms` runs from
+its first sound to the last sample that the satellite plays before it pauses; a sound card's buffer
+adds to that. A talker is missed if that takes over 1 s, or if the reply is played to its end after
+all. Misses stay in the percentiles. This is repeated 10 dB quieter, and with the TV on, so that a
+satellite cannot do well with a TV by going deaf.
+"""
+
+import asyncio
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import typer
+
+from benchmarks import staging
+from benchmarks.clips import load_recordings
+from benchmarks.report import percentile, report
+from benchmarks.staging import share
+from hub.hub import Hub
+from roomtone.errors import Failure
+from satellite_sim.air import Acoustics
+from satellite_sim.exchange import TurnWatch
+from satellite_sim.home import Home, home_around, private_hub
+from satellite_sim.people import Clip
+from satellite_sim.room import Room, now
+from satellite_sim.sound import Wave
+
+ROOM = "living room"
+REPLIES_TRIED = 100
+SIDE_TALKERS = 30  # for the figures that have no target
+REPLIES_A_BOOT = 10
+SILENT_WITHIN_MS = 1000
+TV_LEAD_S = 10
+
+REPLIES = (
+    "Tomorrow starts cloudy with a light wind, and showers will spread from the west by evening.",
+    "You have three timers running, and the first of them will finish in about twelve minutes.",
+    "The kitchen lights are on, the bedroom lights are off, and the hall is at forty percent.",
+    "Your shopping list has bread, two kinds of cheese, washing powder and a bag of oranges.",
+    "Octopuses have three hearts, and two of them stop beating whenever the animal is swimming.",
+    "To make the sauce, melt the butter slowly, stir in the flour, then add the warm milk.",
+    "The next train leaves at a quarter past eight from platform four, and it is running on time.",
+)
+
+TARGETS = {
+    "silence_ms_p50": "<= 250",
+    "missed": "<= 0.03",
+    "false_cancels": "<= 0.01",
+    "false_pauses": "<= 0.05",
+    "false_cancels_tv": "<= 0.05",
+    "tv_actions": "0",
+}
+
+app = typer.Typer(add_completion=False)
+
+
+@dataclass(frozen=True)
+class Trial:
+    paused: bool
+    cancelled: bool
+    actions: int
+    silence_ms: float
+
+
+@dataclass(frozen=True)
+class Stage:
+    hub: Hub
+    acoustics: Acoustics
+    echo_db: float
+
+    async def trials(
+        self, talkers: Sequence[Clip | None], below_db: float = 0, tv: Wave | None = None
+    ) -> list[Trial]:
+        trials = []
+        for first in range(0, len(talkers), REPLIES_A_BOOT):
+            chance = random.Random(first)
+            acoustics = replace(self.acoustics, drift_ppm=chance.uniform(-50, 50))
+            async with home_around(self.hub, seed=first) as home:
+                room = await home.add_room(ROOM, acoustics)
+                if tv is not None:
+                    programme = np.roll(tv, chance.randrange(len(tv)))
+                    await room.turn_on(programme, self.echo_db - staging.TV_BELOW_DB)
+                    await asyncio.sleep(TV_LEAD_S)
+                for talker in talkers[first : first + REPLIES_A_BOOT]:
+                    trials.append(await _trial(home, room, talker, self.echo_db - below_db, chance))
+        return trials
+
+
+@app.command()
+def barge_in(data: staging.DataFolder, limit: staging.Limit = None) -> None:
+    """Talk over replies, and leave others undisturbed."""
+    count = min(limit or REPLIES_TRIED, REPLIES_TRIED)
+    commands = data / "commands"
+    recordings = load_recordings(commands, "home") + staging.spread(
+        load_recordings(commands, "coffee"), REPLIES_TRIED // 2
+    )
+    recordings += [each for each in load_recordings(commands, "words") if each.text == "stop"]
+    talkers = [staging.words_of(each) for each in staging.spread(recordings, count)]
+    measuring = _measure(staging.living_room(data), talkers, count, staging.television(data))
+    report("Talking over a reply", staging.simulate(measuring), TARGETS)
+
+
+async def _measure(
+    acoustics: Acoustics, talkers: Sequence[Clip], count: int, tv: Wave
+) -> dict[str, Any]:
+    few = staging.spread(talkers, SIDE_TALKERS)
+    async with private_hub(staging.house_config()) as hub:
+        stage = Stage(hub, acoustics, await _echo_db(hub, acoustics))
+        alone = await stage.trials([None] * count)
+        with_tv = await stage.trials([None] * count, tv=tv)
+        return _talked_over(await stage.trials(talkers)) | {
+            "undisturbed_replies": len(alone),
+            "false_cancels": share([trial.cancelled for trial in alone]),
+            "false_pauses": share([trial.paused for trial in alone]),
+            "false_pauses_after_boot": share([trial.paused for trial in alone[::REPLIES_A_BOOT]]),
+            "false_cancels_tv": share([trial.cancelled for trial in with_tv]),
+            "false_pauses_tv": share([trial.paused for trial in with_tv]),
+            "tv_actions": sum(trial.actions for trial in with_tv),
+            "talker_10db_quieter": _talked_over(await stage.trials(few, below_db=10)),
+            "talker_with_tv": _talked_over(await stage.trials(few, tv=tv)),
+        }
+
+
+def _talked_over(trials: Sequence[Trial]) -> dict[str, Any]:
+    return {
+        "talkers": len(trials),
+        "silence_ms_p50": percentile([trial.silence_ms for trial in trials], 50),
+        "silence_ms_p95": percentile([trial.silence_ms for trial in trials], 95),
+        "missed": share([t.silence_ms > SILENT_WITHIN_MS or not t.cancelled for t in trials]),
+    }
+
+
+async def _echo_db(hub: Hub, acoustics: Acoustics) -> float:
+    async with home_around(hub) as home:
+        room, began = await home.add_room(ROOM, acoustics), now()
+        for text in REPLIES:
+            await hub.switchboard.announce(ROOM, text)
+        return float(np.median([room.echo_level_db(reply) for reply in room.replies(began)]))
+
+
+async def _trial(
+    home: Home, room: Room, talker: Clip | None, level_db: float, chance: random.Random
+) -> Trial:
+    await home.house.settle()
+    watch, began, silence_ms = TurnWatch(home.hub.traces.recent), now(), 0.0
+    await watch.fresh()
+    async with asyncio.TaskGroup() as tasks:
+        speaking = home.hub.switchboard.announce(ROOM, chance.choice(REPLIES), talk_over=True)
+        finished = tasks.create_task(speaking)
+        if not await room.reply(began, within_s=30):
+            raise Failure("The hub's reply was never audible, so there is nothing to measure.")
+        if talker:
+            await asyncio.sleep(chance.uniform(0.5, 2.5))
+            said = await room.say(talker.trimmed(), level_db=level_db)
+    paused = bool(room.wakes(began))
+    await home.house.settle()
+    if talker:
+        # A reply that was silent already did not stop for this talker: that counts as a miss.
+        over = [each for each in room.replies(began) if each.start <= said.start < each.end]
+        silence_ms = 1000 * (over[0].end - said.start) if over else SILENT_WITHIN_MS + 1
+    actions = sum(len(turn.steps) for turn in await watch.fresh())
+    await staging.cancel_timers(home)
+    return Trial(paused, not finished.result(), actions, silence_ms)

@@ -1,0 +1,126 @@
+"""`roomtone sim` and `roomtone demo`, as a user runs them."""
+
+import asyncio
+import re
+from pathlib import Path
+
+import pytest
+
+from hub.config import Config, load_config
+from hub.startup import running_hub
+from models.audio import RATE, Audio, from_float
+from models.audio_file import read_audio, write_wav
+from roomtone.cli import main
+from roomtone.commands import demo
+from roomtone.commands.sim import play
+from satellite_sim.home import private_config
+from satellite_sim.people import Person
+from satellite_sim.sound import silence
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
+HOUSE, EVENING = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+STEP = '[[step]]\nroom = "kitchen"\n'
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("roomtone.commands.sim.start_logging", lambda level: None)
+    Path("house.toml").write_text(f'data_dir = "data"\n{HOUSE}')
+
+
+def sim(*arguments):
+    """Return 0, or the message that it failed with."""
+    with pytest.raises(SystemExit) as ended:
+        main(["sim", "--config", "house.toml", *arguments])
+    return ended.value.code
+
+
+def run_scenario(text):
+    Path("evening.toml").write_text(text)
+    return sim("--scenario", "evening.toml")
+
+
+def test_the_manual_s_scenario_passes_and_leaves_the_user_s_data_alone():
+    assert run_scenario(EVENING) == 0
+    assert not Path("data").exists()
+
+
+def test_each_unmet_expectation_is_shown_and_fails_the_run(capsys):
+    wishes = 'expect_intents = ["clock.query"]\nexpect_reply = "noon"\nexpect_on = ["desk lamp"]'
+    assert run_scenario(f'{STEP}say = "good evening"\n{wishes}') == "1 of 1 steps went wrong."
+    shown = capsys.readouterr().out
+    for complaint in ("did not wake", "clock.query", '"noon"', "was silent", "desk lamp to be on"):
+        assert complaint in shown
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("", "step: write each one under its own [[step]] heading"),
+        ('[step]\nroom = "kitchen"', "step: write each one under its own [[step]] heading"),
+        (STEP, "[[step]] number 1: does nothing; add say"),
+        (f'{STEP}sya = "hi"', 'number 1, sya: unknown key; did you mean "say"?'),
+        (f'{STEP}say = "?!"', "say: must be some words"),
+        (f'{STEP}wait_s = "3"', "wait_s: must be a number, without quotes"),
+        (f"{STEP}wait_s = nan", "wait_s: must be from 0 to 3600"),
+        (f'{STEP}play = "gone.wav"', "play: Cannot read gone.wav"),
+        (f'{STEP}wait_s = 1\nexpect_on = ["Desk Lam"]', 'did you mean "desk lamp"?'),
+        (f'{STEP}wait_s = 1\nexpect_on = "Desk Lamp"', "expect_on: must be a list"),
+        ('[[step]]\nroom = "kitchn"\nwait_s = 1', 'room: "kitchn" is not known; did you mean'),
+        (f"{STEP}say = \u201chi\u201d", "curly quotes"),
+    ],
+)
+def test_a_mistake_names_the_file_the_key_and_the_fix(text, complaint):
+    message = run_scenario(text)
+    assert message.startswith("evening.toml")
+    assert complaint in message
+
+
+def test_a_private_hub_is_given_no_address_to_dial_or_serve(tmp_path):
+    peer = "tcp://127.0.0.1:1"
+    theirs = {
+        "satellite": [{"room": "hall", "uri": peer}],
+        "speech": {"servers": [peer]},
+        "speech_to_text": {"servers": [peer]},
+        "wyoming_service": {"allow": ["127.0.0.1"]},
+    }
+    private = private_config(Config.model_validate(theirs), tmp_path)
+    assert private.satellite == private.speech.servers == private.speech_to_text.servers == []
+    assert (private.wyoming_service, private.discovery, private.data_dir) == (None, False, tmp_path)
+    assert {(each.host, each.port) for each in (private.http, private.link)} == {("127.0.0.1", 0)}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--room", "kitchen"], "Give --room with one of"),
+        (["--room", "kitchen", "--say", " "], "--say must be some words"),
+        (["--room", "kitchen", "--wav", "house.toml"], "not an audio file"),
+        (["--room", "kitchen", "--wav", "silent.wav"], "is silent"),
+        (["--room", "kitchen", "--say", "hello"], "No hub is running"),
+    ],
+)
+def test_what_cannot_be_said_is_explained(arguments, complaint):
+    write_wav(Path("silent.wav"), Audio(from_float(silence(1)), RATE))
+    assert complaint in sim(*arguments)
+
+
+@pytest.mark.real_time
+async def test_a_recording_without_the_wake_word_reaches_a_hub_that_keeps_no_words(
+    capsys, tmp_path
+):
+    words = Person().saying("turn on the kitchen lights").wave
+    write_wav(Path("memo.wav"), Audio(from_float(words / 10), RATE).at_rate(44100))
+    config = private_config(load_config(Path("house.toml")), tmp_path / "data")
+    async with running_hub(config.model_copy(update={"keep_transcripts_days": 0})) as hub:
+        assert await asyncio.to_thread(sim, "--room", "Kitchen", "--wav", "memo.wav") == 0
+        assert hub.house.state_of("Kitchen Ceiling").on
+    assert re.search(
+        r"the button.*lights\.on.*ms from the last", capsys.readouterr().out, re.DOTALL
+    )
+
+
+async def test_the_demo_s_conversation_goes_right_and_is_saved():
+    await play(demo.SCENARIO, Config(virtual_light=demo.LIGHTS), Path("demo.wav"))
+    assert read_audio(Path("demo.wav")).seconds > 20
