@@ -5,6 +5,8 @@ speaker for it. But the canceller takes away most of an echo and little of a per
 them apart.
 """
 
+import math
+
 import numpy as np
 from pywebrtc_audio import AudioProcessor
 
@@ -13,10 +15,11 @@ from models.audio import RATE, SILENCE_DB, Samples, from_float, level_db
 TRAINING_S = 2.0  # with half of this, talkers are found 80 ms later
 TRAINING_DB = -20
 AUDIBLE_DB = -50
+ECHO_LASTS_S = 0.6
 PEAK_FALL_DB_PER_S = 100
 
 # Seconds of sound played so far, and from then the most that may be taken from a person.
-MOST_TAKEN_DB = ((0.0, 3), (1.5, 7), (4.0, 12))
+MOST_TAKEN_DB = ((0.0, -math.inf), (1.2, 7), (4.0, 12))
 
 
 class EchoCanceller:
@@ -25,14 +28,17 @@ class EchoCanceller:
     def __init__(self) -> None:
         self._webrtc = AudioProcessor(RATE, echo_cancellation=True)
         self._learnt_s = 0.0
+        self._quiet_s = math.inf
         self._heard_db = self._left_db = SILENCE_DB
 
     def clean(self, microphone: Samples, played: Samples) -> Samples:
         """Both are 16 kHz, of the same multiple of 10 ms. `played` must not lag its echo."""
         left = self._webrtc.process(microphone, played)
         seconds = len(microphone) / RATE
+        self._quiet_s += seconds
         if level_db(played) > AUDIBLE_DB:
             self._learnt_s += seconds
+            self._quiet_s = 0
         fall_db = PEAK_FALL_DB_PER_S * seconds
         self._heard_db = max(level_db(microphone), self._heard_db - fall_db)
         self._left_db = max(level_db(left), self._left_db - fall_db)
@@ -42,7 +48,11 @@ class EchoCanceller:
     def only_echo(self) -> bool:
         """Is what was just left probably no more than the remains of an echo?"""
         most_db = max(db for from_s, db in MOST_TAKEN_DB if self._learnt_s >= from_s)
-        return self._heard_db - self._left_db > most_db
+        return self._quiet_s < ECHO_LASTS_S and self._heard_db - self._left_db > most_db
+
+    def distrust(self) -> None:
+        """The echo's delay has changed, and must be learnt again."""
+        self._learnt_s = 0
 
 
 def training_chime(rate: int) -> Samples:

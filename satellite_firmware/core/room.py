@@ -29,7 +29,9 @@ class Room:
 
     @property
     def usual_db(self) -> int:
-        return _percentile([mean for mean, _ in self._background or self._turn or []], USUAL_PERCENTILE)
+        return _percentile(
+            [mean for mean, _ in self._background or self._turn or []], USUAL_PERCENTILE
+        )
 
     @property
     def gain_db(self) -> int:

@@ -37,7 +37,7 @@ class AudioLoop:
 
     async def __aenter__(self) -> "AudioLoop":
         """Raises `SetupError`: at first, a missing device is more likely a mistake than a fault."""
-        await self._in_thread_reopen()
+        await self._reopen_in_thread()
         if self._unopened:
             await asyncio.to_thread(self._close)
             raise SetupError("\n".join(self._unopened))
@@ -49,7 +49,8 @@ class AudioLoop:
     async def run(self) -> None:
         while True:
             await self._pump_until_broken()
-            await self._in_thread_reopen()
+            await self._reopen_in_thread()
+            self._device.echo_moved()
 
     async def _pump_until_broken(self) -> None:
         opened_at = self._due = time.monotonic()
@@ -58,7 +59,12 @@ class AudioLoop:
             sound = self._device.exchange(heard)
             if self._speaker:
                 self._speaker.write(sound)
-                self._device.set_card_latency(self._speaker.latency_s + self._speaker.queue.lead_s)
+                self._device.set_card_latency(
+                    self._speaker.latency_s + self._speaker.queue.length_s
+                )
+            for stream in filter(None, (self._microphone, self._speaker)):
+                if stream.has_slipped():
+                    self._device.echo_moved()
             dead = heard.min() == heard.max() and not self._device.muted
             self._silent_s = self._silent_s + BLOCK_S if dead else 0
             self._show(self._find_fault())
@@ -84,7 +90,7 @@ class AudioLoop:
 
     def _find_fault(self) -> str | None:
         if self._unopened:
-            return self._unopened[0]
+            return self._unopened[-1]
         for noun, stream in (("microphone", self._microphone), ("speaker", self._speaker)):
             if stream and _stopped(stream):
                 return f"The {noun} has stopped. Is it plugged in?"
@@ -96,7 +102,7 @@ class AudioLoop:
             self._fault = fault
             self._device.set_fault(fault)
 
-    async def _in_thread_reopen(self) -> None:
+    async def _reopen_in_thread(self) -> None:
         job = asyncio.create_task(asyncio.to_thread(self._reopen, asyncio.get_running_loop()))
         try:
             await asyncio.shield(job)
@@ -108,11 +114,11 @@ class AudioLoop:
         rescan()
         settings, self._unopened = self._device.settings, []
         try:
-            self._microphone = Microphone(settings.microphone, loop)
+            self._speaker = Speaker(settings.speaker, settings.speaker_rate)
         except SetupError as error:
             self._unopened.append(str(error))
-        try:
-            self._speaker = Speaker(settings.speaker, settings.speaker_rate)
+        try:  # last, so that no sound piles up in it meanwhile
+            self._microphone = Microphone(settings.microphone, loop)
         except SetupError as error:
             self._unopened.append(str(error))
 

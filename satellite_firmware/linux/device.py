@@ -88,5 +88,10 @@ class Device:
     def set_fault(self, fault: str | None) -> None:
         self._core.set_fault(fault)
 
+    def echo_moved(self) -> None:
+        """The sound card slipped, so the echo will get past the canceller for a while."""
+        if self._hearing.echo:
+            self._hearing.echo.distrust()
+
     def set_card_latency(self, seconds: float) -> None:
         self._core.player.latency_ms = self.settings.output_latency_ms + round(1000 * seconds)

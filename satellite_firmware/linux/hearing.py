@@ -35,7 +35,7 @@ class Hearing:
     def __init__(self, settings: Settings) -> None:
         self.wake_word = wake_word_detector(settings)
         self._fixed_gain_db = settings.gain_db
-        self._echo = EchoCanceller() if settings.echo_cancellation else None
+        self.echo = EchoCanceller() if settings.echo_cancellation else None
         self._suppressor = NoiseSuppressor(RATE) if settings.noise_suppression else None
         self._vad = SileroVad()
         self._unjudged: Samples | None = None  # None while the VAD rests
@@ -50,10 +50,10 @@ class Hearing:
 
     def hear(self, microphone: Samples, gain_db: int, wants_speech: bool) -> Heard:
         sound = amplified(microphone, self._fixed_gain_db)
-        if self._echo:
+        if self.echo:
             played = np.zeros_like(sound)
             played[len(sound) - len(self._played) :] = self._played  # the first is a little short
-            sound = self._echo.clean(sound, played)
+            sound = self.echo.clean(sound, played)
         if self._suppressor:
             sound = self._suppressor.process(sound)
         level = round(level_db(sound))
@@ -62,7 +62,7 @@ class Hearing:
             self._judge(sound)
         else:
             self._unjudged, self._speech = None, 0.0
-        speech = 0.0 if self._echo and self._echo.only_echo else self._speech
+        speech = 0.0 if self.echo and self.echo.only_echo else self._speech
         return Heard(sound.tobytes(), level, self.wake_word.score(sound), speech)
 
     def _judge(self, sound: Samples) -> None:

@@ -49,6 +49,7 @@ class _Stream:
 
     def __init__(self, kind: Kind, name: str, rate: int) -> None:
         self._kind = kind
+        self._slipped = False
         self.last_called = time.monotonic()
         try:
             device = _find(kind, name)
@@ -64,6 +65,11 @@ class _Stream:
         rates = (self.rate, rate) if kind == "input" else (rate, self.rate)
         self._resampler = None if self.rate == rate else soxr.ResampleStream(*rates, 1, "int16")
 
+    def has_slipped(self) -> bool:
+        """Has sound been lost or held up since this was last asked?"""
+        slipped, self._slipped = self._slipped, False
+        return slipped
+
     def close(self) -> None:
         self._stream.close(ignore_errors=True)
 
@@ -75,7 +81,9 @@ class _Stream:
             raise SetupError(f"Cannot start the {_NOUNS[self._kind]}: {error.args[0]}.") from error
         self.last_called = time.monotonic()
 
-    def _on_period(self, frames: Samples, *_: object) -> None:
+    def _on_period(self, frames: Samples, _count: int, _time: object, trouble: object) -> None:
+        if trouble:
+            self._slipped = True
         self.last_called = time.monotonic()
         self._transfer(frames)
 
@@ -110,6 +118,7 @@ class Microphone(_Stream):
     def _keep(self, period: Samples) -> None:
         if self._periods.full():
             self._periods.get_nowait()
+            self._slipped = True
         self._periods.put_nowait(period)
 
 
@@ -120,7 +129,7 @@ class Speaker(_Stream):
         self._start()
 
     def write(self, samples: Samples) -> None:
-        self.queue.put(self._resampled(samples), time.monotonic())
+        self._slipped |= self.queue.put(self._resampled(samples), time.monotonic())
 
     def _transfer(self, frames: Samples) -> None:
         frames[:] = self.queue.take(len(frames), time.monotonic())[:, None]

@@ -1,7 +1,9 @@
 """Sound on its way from the microphone's clock to the speaker's.
 
-The two drift apart. Left alone the queue would run dry or grow for ever, and the echo would keep
-moving away from where the canceller expects it. So single samples are added or dropped.
+The two drift apart, so left alone the queue would run dry or grow for ever. An echo canceller needs
+the delay to hold still, though, and a sound server moves audio between this queue and its own
+without changing the delay. So only a queue that is nearly dry, or well beyond the length that it
+settled at, has single samples added or dropped, and no faster than the clocks drift.
 """
 
 import threading
@@ -12,35 +14,46 @@ from models.audio import Samples
 
 START_LEAD_S = 0.04
 LEAD_STEP_S = 0.01  # each time that the queue runs dry, as this computer evidently needs more
-MAX_LEAD_S = 0.15
-STALLED_S = 1.0
-TOLERANCE_S = 0.001
-JUMP_S = 0.01  # an error this large is put right at once, if the sound is silence
-SMOOTHING = 0.02  # blocks come and go in bursts, so one reading of the lead means little
+MAX_LEAD_S = 0.12
+BACKLOG_S = 0.08  # this far beyond the lead, after a stall, and silence is dropped
+STALLED_S = 2.0
+SETTLING_BLOCKS = 100  # blocks come and go in bursts, so one reading of the length means little
+SHORTEST_S = 0.035
+LEEWAY_S = 0.02
+CORRECT_OVER_S = 30
 
 
 class SpeakerQueue:
     """`put` and `take` may be called from different threads."""
 
     def __init__(self, rate: int) -> None:
-        self.lead_s = START_LEAD_S
+        self.length_s = self._lead_s = self._settled_s = START_LEAD_S
         self._rate = rate
         self._lock = threading.Lock()
         self._samples: Samples | None = None  # until the first `put`
         self._taken_until = 0.0
-        self._usual_lead_s = self.lead_s
-        self._ran_dry = False
+        self._readings = 0
+        self._owed_samples = 0.0
+        self._ran_dry = self._shedding = False
 
-    def put(self, block: Samples, now: float) -> None:
+    def put(self, block: Samples, now: float) -> bool:
+        """Return whether the delay has jumped."""
         with self._lock:
             if self._samples is None or len(self._samples) > STALLED_S * self._rate:
-                self._samples = np.zeros(round(self.lead_s * self._rate), np.int16)
-            elif self._ran_dry:
-                self.lead_s = min(self.lead_s + LEAD_STEP_S, MAX_LEAD_S)
-            self._ran_dry = False
-            lead_s = len(self._samples) / self._rate + max(self._taken_until - now, 0)
-            self._usual_lead_s += SMOOTHING * (lead_s - self._usual_lead_s)
-            self._samples = np.concatenate([self._samples, self._corrected(block)])
+                self._samples = self._silence(self._lead_s)
+            ran_dry, self._ran_dry = self._ran_dry, False
+            if ran_dry:
+                self._lead_s = min(self._lead_s + LEAD_STEP_S, MAX_LEAD_S)
+                self._samples = np.concatenate([self._silence(LEAD_STEP_S), self._samples])
+            queued_s = len(self._samples) / self._rate
+            self._shedding = queued_s > self._lead_s + (0 if self._shedding else BACKLOG_S)
+            shed = self._shedding and not block.any()
+            if ran_dry or shed:
+                self._readings = 0
+            if not shed:
+                self._measure(queued_s + max(self._taken_until - now, 0))
+                self._samples = np.concatenate([self._samples, self._slipped(block)])
+            return ran_dry or shed
 
     def take(self, count: int, now: float) -> Samples:
         taken = np.zeros(count, np.int16)
@@ -52,13 +65,18 @@ class SpeakerQueue:
                 self._ran_dry |= len(ready) < count
         return taken
 
-    def _corrected(self, block: Samples) -> Samples:
-        error_s = self.lead_s - self._usual_lead_s
-        if abs(error_s) < TOLERANCE_S or not len(block):
-            return block
-        if abs(error_s) > JUMP_S and not block.any():
-            corrected = np.zeros(max(len(block) + round(error_s * self._rate), 0), np.int16)
-        else:
-            corrected = np.append(block, block[-1]) if error_s > 0 else block[:-1]
-        self._usual_lead_s += (len(corrected) - len(block)) / self._rate
-        return corrected
+    def _measure(self, length_s: float) -> None:
+        self._readings += 1
+        self.length_s += (length_s - self.length_s) / min(self._readings, SETTLING_BLOCKS)
+        if self._readings <= SETTLING_BLOCKS:
+            self._settled_s = self.length_s
+
+    def _slipped(self, block: Samples) -> Samples:
+        wanted_s = max(SHORTEST_S, min(self.length_s, self._settled_s + LEEWAY_S))
+        self._owed_samples += len(block) * (wanted_s - self.length_s) / CORRECT_OVER_S
+        slip = int(self._owed_samples)
+        self._owed_samples -= slip
+        return np.pad(block, (0, slip), "edge") if slip > 0 else block[: len(block) + slip]
+
+    def _silence(self, seconds: float) -> Samples:
+        return np.zeros(round(seconds * self._rate), np.int16)

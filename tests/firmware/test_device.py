@@ -90,6 +90,13 @@ async def test_the_first_reply_plays_through_its_echo_and_a_person_can_interrupt
         assert not (await room.wait(0.5)).any()
 
 
+async def test_an_untrained_canceller_does_not_interrupt_its_own_reply(hub, spoken):
+    async with SmallRoom(hub, start_up_chime=False) as room:
+        hub.say(spoken(FORECAST)[: 3 * RATE] * 2, talk_over=True)
+        await room.wait(3.5)
+    assert (causes(hub), len(hub.fields("played"))) == ([], 1)
+
+
 async def test_the_volume_scales_a_reply(hub):
     async with SmallRoom(hub, start_up_chime=False) as room:
         hub.send("settings", volume=50)

@@ -13,6 +13,14 @@ pytestmark = [pytest.mark.real_time, pytest.mark.needs("pulseaudio", "pacat")]
 
 DEVICES = ("--microphone", "DESK_mic", "--speaker", "desk_speaker")
 
+LOOPBACK_HOUSE = """
+data_dir = "data"
+discovery = false
+http = { host = "127.0.0.1", port = 0 }
+link = { host = "127.0.0.1", port = 0 }
+virtual_light = [{ name = "Lamp", room = "living room" }]
+"""
+
 # PulseAudio takes any format, where a sound card takes only its own.
 WITH_A_FUSSY_CARD = """
 import sounddevice
@@ -90,3 +98,13 @@ async def test_check_hears_its_tone_and_the_wake_word(pulse, spoken):
     await pulse.say(spoken("Hey Jarvis."))
     await read_until(check, "Heard the wake word")
     assert await check.wait() == 0
+
+
+async def test_talk_carries_out_a_command_with_no_pairing_by_hand(pulse, spoken, tmp_path):
+    (config := tmp_path / "house.toml").write_text(LOOPBACK_HOUSE)
+    talk = await pulse.roomtone("talk", "--config", str(config), *DEVICES)
+    await read_until(talk, "Connected to the hub")
+    await pulse.say(np.concatenate([spoken("Hey Jarvis."), spoken("Turn on the lights.")]))
+    await read_until(talk, "lights.on")
+    talk.terminate()
+    assert await talk.wait() == 0

@@ -8,19 +8,19 @@ RATE, BLOCK = 16_000, 320
 
 @pytest.mark.parametrize("ppm", [-300, 0, 300])
 def test_a_drifting_speaker_neither_runs_dry_nor_falls_behind(ppm):
-    """Left alone, five minutes at this drift would move the delay by 90 ms."""
+    """Left alone, the last two minutes would move the delay by 36 ms."""
     random, blocks = np.random.default_rng(0), 15_000
     puts = [(n * 0.02 + random.uniform(0, 0.008), n) for n in range(blocks)]
     takes = [(0.013 + n * 0.02 * (1 + ppm / 1e6), None) for n in range(blocks - 10)]
     queue, delays = SpeakerQueue(RATE), []
     for now, number in sorted(puts + takes, key=lambda each: each[0]):
         if number is not None:
-            queue.put(np.full(BLOCK, number + 1, np.int16), now)
-        elif (played := queue.take(BLOCK, now)).any() and now > 10:
+            assert not queue.put(np.full(BLOCK, number + 1, np.int16), now)
+        elif (played := queue.take(BLOCK, now)).any() and now > 180:
             assert played.all()
             into_block = BLOCK - np.count_nonzero(played == played[0])
             delays.append(now - (played[0] - 1) * 0.02 - into_block / RATE)
-    assert np.ptp(delays) < 0.004
+    assert np.ptp(delays) < 0.002
 
 
 def test_the_backlog_after_a_stall_is_shed_in_silence():
