@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+STOCK_SATELLITE := .tools/wyoming-satellite/installed
 
 .PHONY: demo test lint test-peers constraints
 
 demo: .venv/has-hub
 	$(BIN)/roomtone demo
 
-test: lint
+test: lint $(STOCK_SATELLITE)
 	$(BIN)/pytest
 
 lint: .venv/has-dev
@@ -25,6 +26,12 @@ constraints: | $(BIN)/pip
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--quiet --no-annotate --custom-compile-command "make constraints" \
 		$(if $(UPGRADE),--upgrade) --output-file constraints.txt
+
+# In an environment of its own, as it pins an old `wyoming`.
+$(STOCK_SATELLITE):
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet wyoming-satellite==1.0.0 'audioop-lts; python_version >= "3.13"'
+	@touch $@
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --constraint constraints.txt --editable ".[$*]"

@@ -14,10 +14,10 @@ from hub.skills.lights import Lights
 from hub.skills.skill import Outcome, Skill
 from hub.skills.speakers import Speakers
 from hub.skills.stop import Stop
-from hub.skills.tasks import Tasks
 from hub.skills.timekeeper import Timekeeper
 from hub.skills.timers import Timers
 from hub.store.database import Database
+from hub.tasks import Tasks
 from hub.understanding.grammar import AMENDMENT
 from hub.understanding.language import load_language
 from hub.understanding.plan import Plan, Step
@@ -95,7 +95,7 @@ class Responder:
         """Once begun, a plan is finished even if its turn is cancelled, so none is half done."""
         if self._keeper is None:
             raise RuntimeError("A dry responder carries nothing out")
-        return await asyncio.shield(self._acting.start(self._act(plan, self._keeper), "act"))
+        return await asyncio.shield(self._acting.start(self._act(plan, self._keeper)))
 
     def stock_replies(self) -> list[str]:
         """The sentences most likely to be said in this house, likeliest first."""

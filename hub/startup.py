@@ -115,7 +115,7 @@ async def _configured_engines(config: Config, hint: Callable[[], str]) -> AsyncI
         aclosing(RemoteVoice(config.speech.servers, local_voice)) as voice,
     ):
         at_once = REMOTE_TRANSCRIPTIONS_AT_ONCE if servers else 1
-        yield Engines(transcriber, local_voice, SileroVad, new_wake_word, at_once)
+        yield Engines(transcriber, voice, SileroVad, new_wake_word, at_once)
 
 
 async def _serve(

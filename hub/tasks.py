@@ -28,9 +28,10 @@ class Tasks:
             await asyncio.wait(self.running)
 
     async def aclose(self) -> None:
-        for task in self.running:
-            task.cancel()
-        await self.finish()
+        while self.running:
+            for task in self.running:
+                task.cancel()
+            await self.finish()
 
     def _ended(self, task: asyncio.Task[Any]) -> None:
         self.running.discard(task)

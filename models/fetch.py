@@ -33,9 +33,12 @@ def fetched(name: str, build: Callable[[Path], None]) -> Path:
                 log.info("Fetching %s into %s", name, folder.parent)
                 shutil.rmtree(unfinished, ignore_errors=True)
                 unfinished.mkdir()
-                build(unfinished)
-                _flush_to_disk(unfinished)
-                unfinished.rename(folder)
+                try:
+                    build(unfinished)
+                    _flush_to_disk(unfinished)
+                    unfinished.rename(folder)
+                finally:
+                    shutil.rmtree(unfinished, ignore_errors=True)
     except OSError as error:
         raise ModelError(
             f"Cannot store {name} in {folder.parent}: {error}. "

@@ -8,6 +8,7 @@ import contextlib
 import inspect
 import os
 import shutil
+import subprocess
 
 import pytest
 from hypothesis import settings
@@ -30,6 +31,15 @@ def pytest_runtest_setup(item):
         for program in marker.args:
             if not shutil.which(program):
                 pytest.skip(f"{program} is not installed")
+
+
+@pytest.fixture
+def in_an_empty_network():
+    """The words to put before a command, to give it a network namespace of its own."""
+    prefix = ["unshare", "--net", "--map-root-user"]
+    if not shutil.which("unshare") or subprocess.call([*prefix, "true"]):
+        pytest.skip("unshare is not installed, or this user may not make a network namespace")
+    return prefix
 
 
 def _never_skipped_in_ci(report):

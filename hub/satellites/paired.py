@@ -17,6 +17,7 @@ from protocols.wire import link
 from protocols.wire.framing import Event, ProtocolError
 
 STUCK_AFTER_S = 3
+ROUNDING_MS = 10
 MAX_PRE_ROLL_MS = 3000
 MAX_TEXT_LENGTH = 200
 
@@ -75,7 +76,7 @@ class PairedLink:
             self._send(link.STOP_LISTENING, mic=self._mic, heard=bool(words))
             self._playback.news.set()
 
-    async def play(self, line: Line, speech: AsyncIterator[Audio]) -> None:
+    async def play(self, line: Line, speech: AsyncIterator[Audio]) -> bool:
         playback = self._playback = _Playback(self._playback.number + 1)
         self._send(
             link.AUDIO_START,
@@ -87,9 +88,12 @@ class PairedLink:
         try:
             async for audio in speech:
                 await self._stream(audio.at_rate(self._speaker_rate), playback)
+                if playback.over:
+                    return False
             self._send(link.AUDIO_STOP, reply=playback.number)
             while not playback.over:
                 await self._progress(playback)
+            return playback.sent_ms - playback.position_ms < ROUNDING_MS
         finally:
             if not playback.over:
                 playback.over = True
@@ -110,7 +114,7 @@ class PairedLink:
             playback.sent_ms += 1000 * len(samples) / audio.rate
             while playback.sent_ms - playback.position_ms > link.MAX_LEAD_MS and not playback.over:
                 await self._progress(playback)
-            if playback.over:  # someone stopped it at the satellite
+            if playback.over:
                 return
             chunk = Event(link.AUDIO_CHUNK, {"reply": playback.number}, samples.tobytes())
             self._connection.send(chunk)

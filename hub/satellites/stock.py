@@ -81,10 +81,10 @@ class StockLink:
             self._send("voice-stopped")
             self._send("transcript", text=words)  # only this stops every version's microphone
 
-    async def play(self, line: Line, speech: AsyncIterator[Audio]) -> None:
+    async def play(self, line: Line, speech: AsyncIterator[Audio]) -> bool:
         self._send("synthesize", text=line.text)
         if not self.has_speaker:
-            return
+            return True
         clock = asyncio.get_running_loop().time
         drained_at = 0.0
         self._connection.send(audio_start(SPEAKER_RATE))
@@ -101,6 +101,7 @@ class StockLink:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout_at(drained_at + patience_s):
                 await self._played.wait()
+        return True
 
     def resume(self) -> None:
         """It never pauses."""

@@ -67,7 +67,7 @@ class Switchboard:
 
     def hush(self, room: str) -> None:
         for ring, ring_room in self._unheard.items():
-            if ring_room == room and ring.began:
+            if ring_room == room and ring.began_at:
                 ring.heard.set()
         for link in self._links_in(room):
             self._conversations[link].hush()

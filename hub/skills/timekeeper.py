@@ -14,9 +14,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from hub.skills.speakers import Speakers, TimerChange, TimerChangeKind
-from hub.skills.tasks import Tasks
 from hub.store.database import Database, StoreError
 from hub.store.timers import Timer, load_timers, write_timers
+from hub.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Timekeeper:
         for timer in self.timers:
             if self.left(timer) > 0:
                 self._show("started", timer)
-        self._tasks.start(self._watch(ring_text), "timers")
+        self._tasks.start(self._watch(ring_text))
 
     async def aclose(self) -> None:
         await self._tasks.aclose()
@@ -107,7 +107,7 @@ class Timekeeper:
                         waits.append(min(left, CHECK_CLOCK_EVERY_S))
                     else:
                         ring = self._ring(timer, ring_text)
-                        self._ringing[timer.id] = self._tasks.start(ring, "ring")
+                        self._ringing[timer.id] = self._tasks.start(ring)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(min(waits, default=None)):
                     await self._changed.wait()

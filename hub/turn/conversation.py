@@ -10,7 +10,7 @@ from hub.tasks import Tasks
 from hub.turn.engines import Vad
 from hub.turn.floor import Floor
 from hub.turn.household import Household
-from hub.turn.satellite import Line, Microphone, Satellite, SpeechFailed
+from hub.turn.satellite import Cause, Line, Microphone, Satellite, SpeechFailed
 from hub.turn.speech import bell, silence
 from hub.turn.turn import Turn
 from models.audio import Audio
@@ -19,14 +19,15 @@ log = logging.getLogger(__name__)
 
 QUIET_BEFORE_ANNOUNCING_S = 1.0  # the person may be about to go on
 RINGS = 6
-BETWEEN_RINGS_S = 2.0  # room to say "stop"
+NOTICED_AFTER_S = 1.0
+BETWEEN_RINGS_S = 3.0  # room to say "stop"
 
 
 @dataclass(eq=False)
 class Announcement:
     line: Line
     rings: bool = False  # a bell comes first, and it repeats until someone responds
-    began: bool = False
+    began_at: float | None = None
     heard: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -38,12 +39,15 @@ class Conversation:
         self._turns = Tasks()
         self._announcements = Tasks()
         self._one_announcement = asyncio.Lock()
+        self._announcing: Announcement | None = None
         self._quiet_from = 0.0
 
     def begin_turn(self, microphone: Microphone) -> None:
         """An earlier turn that has had its command goes on, until the new one takes the floor."""
         if self._latest and self._latest[0].listening:
             self._latest[1].cancel()
+        if microphone.cause in (Cause.WAKE_WORD, Cause.BUTTON):
+            self._acknowledge_ring()
         turn = Turn(self.satellite, microphone, self._floor, self._vad, self._household)
         self._latest = turn, self._turns.start(self._run(turn))
 
@@ -55,6 +59,13 @@ class Conversation:
 
     async def aclose(self) -> None:
         await asyncio.gather(self._turns.aclose(), self._announcements.aclose())
+
+    def _acknowledge_ring(self) -> None:
+        """A ring that is cut short any sooner may have gone unnoticed, and comes again."""
+        ring, now = self._announcing, asyncio.get_running_loop().time()
+        sounding = ring and ring.rings and ring.line is self._floor.playing
+        if ring and sounding and now - (ring.began_at or now) >= NOTICED_AFTER_S:
+            ring.heard.set()
 
     async def _run(self, turn: Turn) -> None:
         await turn.run()
@@ -70,12 +81,12 @@ class Conversation:
                 await self._floor.take()
                 for _ in range(RINGS if announcement.rings else 1):
                     await self._between_turns()  # a voice may yet turn out to say "stop"
-                    await self._floor.play(announcement.line, self._sounds(announcement))
+                    whole = await self._floor.play(announcement.line, self._sounds(announcement))
                     announcement.heard.set()
-                    if len(self._announcements.running) > 1:
+                    if not whole or len(self._announcements.running) > 1:
                         break
         except SpeechFailed as why:
-            log.warning("%s: an announcement failed because %s", self.satellite.name, why)
+            log.warning("%s: an announcement failed because %s", self.satellite.room, why)
 
     async def _between_turns(self) -> None:
         clock = asyncio.get_running_loop().time
@@ -86,7 +97,8 @@ class Conversation:
     async def _sounds(self, announcement: Announcement) -> AsyncGenerator[Audio]:
         speech = self._household.speech
         speech.prepare(announcement.line.text)
-        announcement.began = True
+        announcement.began_at = asyncio.get_running_loop().time()
+        self._announcing = announcement
         if announcement.rings:
             yield bell()
         async with aclosing(speech.stream(announcement.line.text)) as clauses:

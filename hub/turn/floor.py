@@ -38,12 +38,12 @@ class Floor:
             await asyncio.wait([self.holder])
         self.holder = me
 
-    async def play(self, line: Line, speech: AsyncGenerator[Audio]) -> None:
+    async def play(self, line: Line, speech: AsyncGenerator[Audio]) -> bool:
         self.playing = line
         self._airwaves.lines.append(line)
         try:
             async with aclosing(speech):
-                await self._satellite.play(line, speech)
+                return await self._satellite.play(line, speech)
         finally:
             self.playing = None
             asyncio.get_running_loop().call_later(ECHO_LASTS_S, self._airwaves.lines.remove, line)

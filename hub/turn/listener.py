@@ -1,19 +1,18 @@
-"""Listening to one command.
+"""Listening to one command, and deciding when it is over.
 
 The words are transcribed and planned at the first hint of a pause, while we still wait. More
 speech discards that guess. How long a pause must last to end the turn depends on the guess.
 """
 
 import asyncio
-import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import aclosing
 
-from hub.turn import words
 from hub.turn.engines import Vad
+from hub.turn.guesses import Guess, Guesses
 from hub.turn.satellite import Cause, Microphone
 from hub.turn.transcription_queue import TranscriptionQueue
-from hub.turn.utterance import Span, Utterance, frames_in
+from hub.turn.utterance import Span, Utterance
 from hub.understanding.plan import Completeness, Plan
 from models.vad import FRAME_MS
 
@@ -28,11 +27,9 @@ WAIT_FOR_SPEECH_MS = 4500
 WAIT_FOR_WORDS_IN_A_VOICE_MS = 320  # a reply stays paused meanwhile
 MAX_OPEN_MS = 25_000
 STALLED_AFTER_S = 3
-SHORTEST_WAKE_WORD_MS = 400
-WAKE_WORD_ENDS_WITHIN_MS = 400  # of its detection
 
-# With a TV on there is no pause. These count from where the talker's own speech ends.
-BACKGROUND_SPEECH_MS = 600  # any less may be the talker, trailing off
+# With a TV on there is no pause, only quieter speech. These count from the talker's last sound.
+BACKGROUND_SPEECH_MS = 900  # any less may be the talker, trailing off
 BACKGROUND_PAUSE_MS = {
     Completeness.CLOSED: 700,
     Completeness.COULD_GO_ON: 1000,
@@ -44,17 +41,6 @@ class ListeningFailed(Exception):
     """The audio cannot be trusted; the message says why."""
 
 
-@dataclass(frozen=True)
-class Heard:
-    """Times are on the loop's clock."""
-
-    plan: Plan | None  # None if there were no words
-    speech_ended_at: float
-    guessed_at: float
-    transcribed_at: float
-    planned_at: float
-
-
 class Listener:
     def __init__(
         self,
@@ -64,46 +50,50 @@ class Listener:
         plan: Callable[[str], Plan],
     ) -> None:
         self.utterance = Utterance(microphone.pre_roll_ms)
-        self._microphone, self._vad, self._queue, self._plan = microphone, vad, queue, plan
-        self._guesses: dict[Span, asyncio.Task[Heard]] = {}
+        self._microphone, self._vad = microphone, vad
+        self._guesses = Guesses(self.utterance, microphone, queue, plan, self._is_awaited)
         self._arrived_at: list[float] = []
-        # Only then does the audio open with the wake word.
-        self._wake_word = microphone.wake_word if microphone.pre_roll_ms else ""
 
     async def listen(
         self, on_speech: Callable[[], None], on_guess: Callable[[Plan], None]
-    ) -> Heard | None:
-        """Return the command once the speaker has finished, or None if there was none."""
+    ) -> Guess | None:
+        """Return the guess that stood once the speaker had finished; None if nothing was said."""
         self._vad.reset()
-        self._on_guess = on_guess
-        speech_began = False
-        async with asyncio.TaskGroup() as self._tasks:
-            try:
-                while True:
-                    await self._take_audio()
-                    if not speech_began and self.utterance.speech_end > self.utterance.opened_at:
-                        speech_began = True
-                        on_speech()
-                    self._update_guesses()
-                    if heard := self._command():
-                        return heard
-                    if self._nothing_was_said():
-                        return None
-            except ListeningFailed as error:
-                failure = error  # raised below, so that it does not become an exception group
-            finally:
-                for guess in self._guesses.values():
-                    guess.cancel()
-        raise failure
+        speech_began, latest = False, None
+        async with aclosing(self._guesses) as guesses:
+            while True:
+                await self._take_frame()
+                if not speech_began and self.utterance.speech_end > self.utterance.opened_at:
+                    speech_began = True
+                    on_speech()
+                guesses.skip_wake_word()
+                whole, foreground = self._whole(), self._foreground()
+                guesses.want([span for span in (foreground, whole) if span])
 
-    async def _take_audio(self) -> None:
+                guess = guesses.of(whole)
+                if foreground and not (guess and guess.plan and guess.plan.steps):
+                    guess = guesses.of(foreground)
+                if guess and guess.plan:
+                    if guess is not latest:
+                        on_guess(guess.plan)
+                        latest = guess
+                    if self._has_finished(guess.plan, guess.span, in_quiet=guess.span == whole):
+                        return guess
+                elif not guesses.pending and self._has_given_up():
+                    return None
+
+    def speech_ended_at(self, guess: Guess) -> float:
+        return self._arrived_at[min(guess.span.end, self.utterance.speech_end) - 1]
+
+    async def _take_frame(self) -> None:
+        """Wait for the next frame, or for a guess to become ready."""
         microphone = self._microphone
         if not microphone.frames:
-            with contextlib.suppress(TimeoutError):
+            try:
                 async with asyncio.timeout(None if microphone.finished else STALLED_AFTER_S):
                     await microphone.news.wait()
-            if not microphone.news.is_set():
-                raise ListeningFailed("its audio stopped arriving")
+            except TimeoutError:
+                raise ListeningFailed("its audio stopped arriving") from None
         microphone.news.clear()
         if microphone.abandoned:
             raise ListeningFailed("its microphone was closed")
@@ -116,10 +106,17 @@ class Listener:
             await asyncio.sleep(0)  # a backlog must not hold up the other rooms
 
     @property
+    def _audio_is_over(self) -> bool:
+        return self._microphone.finished and not self._microphone.frames
+
+    @property
     def _pause_ms(self) -> int:
-        if self._microphone.finished and not self._microphone.frames:
+        if self._audio_is_over:
             return MAX_OPEN_MS
         return self.utterance.pause_ms if self.utterance.open_ms >= 0 else 0
+
+    def _is_awaited(self) -> bool:
+        return self._pause_ms >= PAUSE_MS[Completeness.CLOSED]
 
     def _whole(self) -> Span | None:
         """Return all of the speech, during a pause."""
@@ -132,73 +129,15 @@ class Listener:
             return None
         return talker if self.utterance.speech_ms_outside(talker) >= BACKGROUND_SPEECH_MS else None
 
-    def _update_guesses(self) -> None:
-        for span in self._guesses:
-            if self._is_wake_word_alone(span):
-                self.utterance.skip_to(span.end)
-        self._current = whole, foreground = self._whole(), self._foreground()
-        for span, guess in list(self._guesses.items()):
-            keep = span in self._current or (self._may_be_wake_word(span) and not guess.done())
-            if not keep:
-                self._guesses.pop(span).cancel()
-        for current in (foreground, whole):
-            if current and current not in self._guesses:
-                self._guesses[current] = guess = self._tasks.create_task(self._guess(current))
-                guess.add_done_callback(lambda _: self._microphone.news.set())
+    def _has_finished(self, plan: Plan, span: Span, in_quiet: bool) -> bool:
+        if in_quiet:
+            grace_ms = RESUMING_GRACE_MS if self.utterance.may_be_resuming else 0
+            return self._pause_ms >= PAUSE_MS[plan.completeness] + grace_ms
+        since_ms = max(self._pause_ms, (len(self.utterance) - span.end) * FRAME_MS)
+        return since_ms >= BACKGROUND_PAUSE_MS[plan.completeness]
 
-    def _may_be_wake_word(self, span: Span) -> bool:
-        """Worth knowing even after more speech: without it, later guesses are quicker."""
-        latest = self.utterance.opened_at + frames_in(WAKE_WORD_ENDS_WITHIN_MS)
-        return bool(self._wake_word) and span.end <= latest
-
-    def _is_wake_word_alone(self, span: Span) -> bool:
-        heard = self._guessed(span)
-        return self._may_be_wake_word(span) and heard is not None and heard.plan is None
-
-    def _guessed(self, span: Span | None) -> Heard | None:
-        guess = self._guesses.get(span) if span else None
-        return guess.result() if guess and guess.done() and not guess.exception() else None
-
-    async def _guess(self, span: Span) -> Heard:
-        clock = asyncio.get_running_loop().time
-        guessed_at = clock()
-        last_speech = min(span.end, self.utterance.speech_end) - 1
-        has_wake_word = span.start < self.utterance.opened_at - frames_in(SHORTEST_WAKE_WORD_MS)
-        text = await self._queue.transcribe(
-            self.utterance.samples(span),
-            starts_with=self._wake_word if has_wake_word else "",
-            is_awaited=lambda: self._pause_ms >= PAUSE_MS[Completeness.CLOSED],
-        )
-        transcribed_at = clock()
-        if self._microphone.wake_word:
-            text = words.after_wake_word(text, self._microphone.wake_word)
-        plan = None if words.is_noise(text) else await asyncio.to_thread(self._plan, text)
-        if plan:
-            self._on_guess(plan)
-        return Heard(plan, self._arrived_at[last_speech], guessed_at, transcribed_at, clock())
-
-    def _command(self) -> Heard | None:
-        whole, foreground = self._current
-        everything, talker = self._guessed(whole), self._guessed(foreground)
-        if everything and everything.plan and (everything.plan.steps or not foreground):
-            needed_ms = PAUSE_MS[everything.plan.completeness]
-            if self.utterance.may_be_resuming:
-                needed_ms += RESUMING_GRACE_MS
-            if self._pause_ms >= needed_ms:
-                return everything
-        elif foreground and talker and talker.plan:
-            since_ms = max(self._pause_ms, (len(self.utterance) - foreground.end) * FRAME_MS)
-            if since_ms >= BACKGROUND_PAUSE_MS[talker.plan.completeness]:
-                return talker
-        return None
-
-    def _nothing_was_said(self) -> bool:
-        if any(not guess.done() for guess in self._guesses.values()):
-            return False
-        guesses = [self._guessed(span) for span in self._current]
-        speaking = self.utterance.speech() and self._pause_ms < GUESS_AFTER_MS
-        if speaking or any(heard and heard.plan for heard in guesses):
-            return False
+    def _has_given_up(self) -> bool:
         if self._microphone.cause is Cause.VOICE:
             return self._pause_ms >= WAIT_FOR_WORDS_IN_A_VOICE_MS
-        return self.utterance.open_ms >= WAIT_FOR_SPEECH_MS or self._pause_ms >= MAX_OPEN_MS
+        waited = self._audio_is_over or self.utterance.open_ms >= WAIT_FOR_SPEECH_MS
+        return waited and self._pause_ms >= GUESS_AFTER_MS

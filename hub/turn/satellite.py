@@ -89,8 +89,11 @@ class Satellite(Protocol):
     def stop_listening(self, microphone: Microphone, words: str) -> None:
         """Close that microphone, unless a newer one has replaced it."""
 
-    async def play(self, line: Line, speech: AsyncIterator[Audio]) -> None:
-        """Return once the speech has been heard, or raise `SpeechFailed`. Cancelling cuts it."""
+    async def play(self, line: Line, speech: AsyncIterator[Audio]) -> bool:
+        """Return once the speaker is silent: True, unless someone stopped it at the satellite.
+
+        Cancelling this cuts the speech. Raises `SpeechFailed`.
+        """
 
     def resume(self) -> None:
         """Play on, if a voice had paused the speaker."""

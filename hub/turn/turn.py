@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 
 from hub.responder import Reply
 from hub.store.traces import Outcome, Trace
+from hub.turn import words
 from hub.turn.contest import Entry
 from hub.turn.engines import Vad
 from hub.turn.floor import Floor
@@ -59,11 +60,12 @@ class Turn:
         except _Dropped as why:
             self._trace.outcome, self._trace.reason = Outcome.IGNORED, str(why)
         except (ListeningFailed, SpeechFailed) as why:
-            log.warning("%s: the turn ended because %s", self._satellite.name, why)
+            log.warning("%s: the turn ended because %s", self._satellite.room, why)
             self._trace.outcome, self._trace.reason = Outcome.FAILED, str(why)
         except Exception:
-            log.exception("%s: the turn failed", self._satellite.name)
+            log.exception("%s: the turn failed", self._satellite.room)
             self._trace.outcome, self._trace.reason = Outcome.FAILED, "a fault; see the hub's log"
+            await self._apologise()
         finally:
             self._satellite.stop_listening(self._microphone, "")
             if self._floor.holder is asyncio.current_task():
@@ -91,8 +93,8 @@ class Turn:
             heard = await self._listener.listen(on_speech=began, on_guess=self._prepare_reply)
             if not heard or not heard.plan:
                 raise _Dropped("no words were said")
-            self._speech_ended_at = heard.speech_ended_at
-            self._mark("guessed", heard.guessed_at)
+            self._speech_ended_at = self._listener.speech_ended_at(heard)
+            self._mark("guessed", heard.started_at)
             self._mark("transcribed", heard.transcribed_at)
             self._mark("planned", heard.planned_at)
             if self._microphone.cause is Cause.VOICE:
@@ -116,8 +118,14 @@ class Turn:
         afterwards = Afterwards.LINGER if reply.amendable else None
         line = Line(reply.text, True, Afterwards.LISTEN if reply.asks else afterwards)
         outcome, self._trace.outcome = self._trace.outcome, Outcome.INTERRUPTED
-        await self._floor.play(line, self._timed_speech(reply.text))
-        self._trace.outcome = outcome
+        if await self._floor.play(line, self._timed_speech(reply.text)):
+            self._trace.outcome = outcome
+
+    async def _apologise(self) -> None:
+        if self._floor.holder is asyncio.current_task():
+            self._satellite.stop_listening(self._microphone, "")
+            with suppress(SpeechFailed):
+                await self._floor.play(Line(words.FAILURE), self._timed_speech(words.FAILURE))
 
     async def _timed_speech(self, text: str) -> AsyncGenerator[Audio]:
         async with aclosing(self._household.speech.stream(text)) as clauses:

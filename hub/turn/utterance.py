@@ -18,7 +18,7 @@ TAIL_MS = 64
 SILENT_UNDER_TALKER_DB = 35
 # A TV is quieter than the talker, whose syllables come within this of their loudest.
 BACKGROUND_UNDER_TALKER_DB = 8
-BACKGROUND_MARGIN_MS = 320  # the talker's own first and last sounds are soft too
+BACKGROUND_MARGIN_MS = 160  # the talker's own first and last sounds are soft too
 SYLLABLE_MS = 96
 
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from rapidfuzz import fuzz
 
 _WORD = re.compile(r"[\w']+")
-_NOISES = tomllib.loads(Path(__file__).with_name("hearing.toml").read_text("utf-8"))["noises"]
+_ENGLISH = tomllib.loads(Path(__file__).with_name("words.en.toml").read_text("utf-8"))
+_NOISES = _ENGLISH["noises"]
 _ONLY_NOISES = re.compile(rf"(?:(?:{'|'.join(sorted(_NOISES, key=len, reverse=True))}) )*+")
 
+FAILURE: str = _ENGLISH["failure"]
 SOUNDS_ALIKE = 75  # of 100
 ECHO_ALIKE = 85
 MAX_WORDS_BEFORE_WAKE_WORD = 6

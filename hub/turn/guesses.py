@@ -1,0 +1,90 @@
+"""What stretches of an utterance say, worked out while the speaker may still go on."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from hub.turn import words
+from hub.turn.satellite import Microphone
+from hub.turn.transcription_queue import TranscriptionQueue
+from hub.turn.utterance import Span, Utterance, frames_in
+from hub.understanding.plan import Plan
+
+SHORTEST_WAKE_WORD_MS = 400
+WAKE_WORD_ENDS_WITHIN_MS = 400  # of its detection
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Times are on the loop's clock."""
+
+    span: Span
+    plan: Plan | None  # None if there were no words
+    started_at: float
+    transcribed_at: float
+    planned_at: float
+
+
+class Guesses:
+    def __init__(
+        self,
+        utterance: Utterance,
+        microphone: Microphone,
+        queue: TranscriptionQueue,
+        plan: Callable[[str], Plan],
+        is_awaited: Callable[[], bool],
+    ) -> None:
+        self._utterance, self._microphone = utterance, microphone
+        self._queue, self._plan, self._is_awaited = queue, plan, is_awaited
+        self._tasks: dict[Span, asyncio.Task[Guess]] = {}
+
+    @property
+    def pending(self) -> bool:
+        return any(not task.done() for task in self._tasks.values())
+
+    def of(self, span: Span | None) -> Guess | None:
+        """Return the guess for that span, if it is ready."""
+        task = self._tasks.get(span) if span else None
+        return task.result() if task and task.done() else None
+
+    def skip_wake_word(self) -> None:
+        """Once the opening is known to be the wake word alone, later guesses are quicker."""
+        for span in filter(self._may_be_wake_word, self._tasks):
+            if (guess := self.of(span)) and not guess.plan:
+                self._utterance.skip_to(span.end)
+
+    def want(self, spans: Collection[Span]) -> None:
+        """Start on these, and discard the others."""
+        for span, task in list(self._tasks.items()):
+            if span not in spans and (task.done() or not self._may_be_wake_word(span)):
+                self._tasks.pop(span).cancel()
+        for span in spans:
+            if span not in self._tasks:
+                self._tasks[span] = asyncio.create_task(self._guess(span), name="guess")
+                self._tasks[span].add_done_callback(lambda _: self._microphone.news.set())
+
+    async def aclose(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+
+    def _opens_with_wake_word(self, span: Span) -> bool:
+        latest_start = self._utterance.opened_at - frames_in(SHORTEST_WAKE_WORD_MS)
+        return bool(self._microphone.wake_word) and span.start <= latest_start
+
+    def _may_be_wake_word(self, span: Span) -> bool:
+        latest_end = self._utterance.opened_at + frames_in(WAKE_WORD_ENDS_WITHIN_MS)
+        return self._opens_with_wake_word(span) and span.end <= latest_end
+
+    async def _guess(self, span: Span) -> Guess:
+        clock, wake_word = asyncio.get_running_loop().time, self._microphone.wake_word
+        started_at = clock()
+        text = await self._queue.transcribe(
+            self._utterance.samples(span),
+            starts_with=wake_word if self._opens_with_wake_word(span) else "",
+            is_awaited=self._is_awaited,
+        )
+        transcribed_at = clock()
+        text = words.after_wake_word(text, wake_word) if wake_word else text
+        plan = None if words.is_noise(text) else await asyncio.to_thread(self._plan, text)
+        return Guess(span, plan, started_at, transcribed_at, clock())

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from hub.turn.words import after_wake_word, is_noise, plain
+from models.audio import RATE, from_float
+from models.errors import ModelError
+from models.piper import Piper
+from models.whisper import Whisper
+from models.whisper_weights import whisper_folder
+
+HINT = "kitchen, Zaphod Lamp."
+STORY = (
+    "We left the village early in the morning and followed the river north. By noon the road had "
+    "turned to mud, so we stopped at a farm and asked for water. The farmer gave us bread and "
+    "cheese, and told us that the bridge had been washed away in the spring. We thanked him and "
+    "went back the way we had come."
+)
+
+
+@pytest.fixture(scope="module")
+def whisper():
+    return Whisper("base.en", threads=2)
+
+
+@pytest.fixture(scope="module")
+def spoken():
+    voice = Piper("en_US-john-medium", steady=True)
+    return lambda text: voice.synthesize(text).at_rate(RATE).samples
+
+
+@pytest.mark.parametrize("text", ["Stop.", "Please open the garden gate.", STORY])
+def test_speech_of_any_length_is_written_once(whisper, spoken, text):
+    heard, said = plain(whisper.transcribe(spoken(text), HINT)).split(), plain(text).split()
+
+    assert abs(len(heard) - len(said)) <= len(said) // 20
+    assert len(set(said) - set(heard)) <= len(said) // 20
+
+
+def test_the_hint_spells_the_names_of_the_house(whisper, spoken):
+    audio = spoken("Dim the Zaphod lamp.")
+
+    assert "zaphod" not in whisper.transcribe(audio).lower()
+    assert "zaphod" in whisper.transcribe(audio, HINT).lower()
+
+
+@pytest.mark.parametrize(("said", "command"), [("", ""), (" what day is it?", "what day is it")])
+def test_the_wake_word_can_be_left_out(whisper, spoken, said, command):
+    text = whisper.transcribe(spoken(f"Hey Jarvis,{said}"), HINT, starts_with="Hey Jarvis")
+
+    assert plain(after_wake_word(text, "hey jarvis")) == command
+
+
+@pytest.mark.parametrize("sound", ["silence", "hum", "hiss"])
+def test_a_sound_with_no_speech_gives_no_words(whisper, sound):
+    wave = {
+        "silence": np.zeros(RATE),
+        "hum": 0.1 * np.sin(2 * np.pi * 100 * np.arange(RATE) / RATE),
+        "hiss": np.random.default_rng(0).normal(0, 0.05, RATE),
+    }[sound]
+
+    assert is_noise(whisper.transcribe(from_float(wave), HINT))
+
+
+def test_a_ready_folder_is_used_as_it_is(spoken):
+    whisper = Whisper(str(whisper_folder("base.en")), threads=2)
+
+    assert plain(whisper.transcribe(spoken("Good morning."))) == "good morning"
+
+
+def test_a_folder_without_a_model_is_named(tmp_path):
+    with pytest.raises(ModelError, match=f"{tmp_path}.*model.bin"):
+        Whisper(str(tmp_path), threads=1)

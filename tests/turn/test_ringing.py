@@ -1,0 +1,103 @@
+import asyncio
+import random
+
+import pytest
+
+from hub.turn.conversation import RINGS
+from tests.turn.rooms import until
+
+SET = "set a pasta timer for ten seconds"
+
+
+async def set_timer(room):
+    await room.say(SET)
+    assert "pasta timer set" in await room.heard(quiet_s=1.5)
+    room.sounded_at.clear()
+
+
+@pytest.mark.parametrize("old", [False, True])
+async def test_a_timer_rings_in_the_room_that_set_it(home, old):
+    home.kitchen.old = old
+    await home.kitchen.reconnect()
+    await set_timer(home.kitchen)
+
+    assert (await home.kitchen.heard(quiet_s=12)).count("pasta") == RINGS
+    assert await home.bedroom.heard() == ""
+    shown = [event.type for event in home.kitchen.received if event.type.startswith("timer-")]
+    assert shown == ["timer-started", "timer-finished"]
+
+
+@pytest.mark.parametrize("how", ["stop", "wake word and stop", "button", "button while muted"])
+async def test_a_ring_is_dismissed(home, how):
+    hall = await home.own_satellite("hall")
+    await set_timer(hall)
+    await until(lambda: hall.sounded_at)
+    await asyncio.sleep(2.5)
+
+    if "button" in how:
+        hall.core.set_muted("muted" in how)
+        hall.core.press_button()
+    else:
+        await (hall.utter if how == "stop" else hall.say)("stop")
+
+    assert (await hall.heard(quiet_s=20)).count("pasta") == 1
+
+
+async def test_a_ring_that_another_command_cut_short_comes_again(home):
+    await set_timer(home.kitchen)
+    await until(lambda: home.kitchen.sounded_at)
+
+    await home.kitchen.say("turn on the hall lamp")
+
+    before, answer, after = (await home.kitchen.heard()).partition("turned on the hall lamp")
+    assert answer
+    assert "pasta" not in before
+    assert "pasta" in after
+
+
+async def test_a_timer_waits_for_a_satellite_that_is_away(home):
+    await set_timer(home.kitchen)
+    home.kitchen.switch_off()
+    await asyncio.sleep(200)
+    await home.kitchen.switch_on()
+
+    assert "ago" in await home.kitchen.heard(quiet_s=5)
+    assert await home.kitchen.heard(quiet_s=120) == ""
+
+
+@pytest.mark.parametrize("away_s", [1, 100])
+async def test_a_timer_survives_a_restart_of_the_hub_and_rings_once(home, away_s):
+    await set_timer(home.kitchen)
+    await home.stop_hub()
+    await asyncio.sleep(away_s)
+    await home.start_hub()
+    assert (await home.kitchen.heard(quiet_s=12)).count("pasta") == RINGS
+
+    await home.stop_hub()
+    await home.start_hub()
+    assert await home.kitchen.heard(quiet_s=20) == ""
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", ["own", "stock"])
+async def test_any_order_of_ring_wake_announce_and_stop_leaves_it_working(home, kind, seed):
+    name, room = "kitchen", home.kitchen
+    if kind == "own":
+        name, room = "hall", await home.own_satellite("hall")
+    chance = random.Random(seed)
+    happenings = [
+        lambda: home.hub.ask("set a timer for one second", name),
+        lambda: home.hub.ask("stop", name),
+        lambda: home.hub.switchboard.announce(name, "Dinner is ready."),
+        lambda: room.say("stop"),
+        lambda: room.say(0.1),
+    ]
+    async with asyncio.TaskGroup() as tasks:
+        for _ in range(12):
+            tasks.create_task(chance.choice(happenings)())
+            await asyncio.sleep(chance.uniform(0, 3))
+    await room.heard(quiet_s=8)
+
+    await room.say("turn on the hall lamp")
+
+    assert await room.heard() == "turned on the hall lamp"

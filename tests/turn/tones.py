@@ -1,0 +1,119 @@
+"""A toy language in which each word is a tone, and engines that speak and understand it.
+
+Words survive resampling and noise as real ones do, so a wrong pitch or a clipped word shows.
+"""
+
+import asyncio
+import itertools
+import zlib
+
+import numpy as np
+
+from hub.turn.engines import Engines
+from hub.turn.words import plain
+from models.audio import RATE, Audio, from_float, level_db
+
+FRAME = 512
+WORD_FRAMES = 8
+WORD_S = WORD_FRAMES * FRAME / RATE
+WAKE_WORD = "hey jarvis"
+COUGH = "ahem"
+
+_bins = {}
+
+
+def forget_words():
+    _bins.clear()
+
+
+def _bin(word):
+    if word not in _bins:
+        assert len(_bins) < 190, "the tones have run out"
+        _bins[word] = 8 + len(_bins)
+    return _bins[word]
+
+
+def speak(text, db=-20.0, rate=RATE):
+    """Each word has its own contour of loudness, which gives a sentence its rhythm."""
+    time = np.arange(round(WORD_S * rate)) / rate
+    sounds = [np.zeros(0)]
+    for word in plain(text).split():
+        contour = np.random.default_rng(zlib.crc32(word.encode())).uniform(0.55, 1, 5)
+        loudness = np.interp(time, np.linspace(0, WORD_S, 5), contour) * 10 ** (db / 20)
+        sounds.append(loudness * np.sin(2 * np.pi * _bin(word) * RATE / FRAME * time))
+    return np.concatenate(sounds)
+
+
+def pause(seconds):
+    return np.zeros(round(seconds * RATE))
+
+
+def _word_in(frame):
+    if level_db(frame) < -55:
+        return None
+    spectrum = np.abs(np.fft.rfft(frame))
+    if spectrum.max() < 8 * np.median(spectrum):  # noise
+        return None
+    return next((word for word, at in _bins.items() if at == spectrum.argmax()), None)
+
+
+def understand(samples):
+    """A word counts if most of it is there."""
+    frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
+    runs = ((word, len(list(run))) for word, run in itertools.groupby(map(_word_in, frames)))
+    return " ".join(word for word, length in runs if word and length >= WORD_FRAMES - 2)
+
+
+class Transcriber:
+    def __init__(self):
+        self.takes_s = 0.12
+        self.requests = []
+        self.mishears = {}
+
+    async def transcribe(self, samples, starts_with=""):
+        self.requests.append(text := understand(samples))
+        await asyncio.sleep(self.takes_s)
+        return self.mishears.get(text, text)
+
+
+class Voice:
+    name = "tones"
+
+    def __init__(self):
+        self.takes_s = 0.08
+        self.requests = []
+
+    async def say(self, text):
+        self.requests.append(text)
+        await asyncio.sleep(self.takes_s)
+        return Audio(from_float(np.concatenate([np.zeros(2000), speak(text, rate=24_000)])), 24_000)
+
+
+class Vad:
+    def speech_probability(self, frame):
+        return float(_word_in(frame) is not None)
+
+    def reset(self):
+        pass
+
+
+class WakeWord:
+    phrase = WAKE_WORD
+    threshold = 0.5
+
+    def __init__(self):
+        self.reset()
+
+    def score(self, samples):
+        """It fires a little after the word, as the real ones do."""
+        self._recent = np.concatenate([self._recent, samples])[-RATE:]
+        if not self._recent.any() or level_db(self._recent) < -55:
+            return 0.0
+        return float(WAKE_WORD in understand(self._recent[:-2000]))
+
+    def reset(self):
+        self._recent = np.zeros(RATE, np.int16)
+
+
+def engines():
+    return Engines(Transcriber(), Voice(), Vad, WakeWord)
