@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 ANSWER_WITHIN_S = 30
 AMEND_WITHIN_S = 10
 MOST_STOCK_REPLIES = 120
-MOST_EXAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -106,11 +105,9 @@ class Responder:
         replies = dict.fromkeys([self._wording.say("not_understood"), *in_turn])
         return list(replies)[:MOST_STOCK_REPLIES]
 
-    def example_commands(self) -> list[str]:
-        examples = [
-            one for skill in self._skills.values() for one in skill.wording.data["examples"]
-        ]
-        return examples[:MOST_EXAMPLES]
+    def vocabulary(self) -> list[str]:
+        """Words to expect. Not sentences: Whisper would finish a half-said one from them."""
+        return [word for one in self._skills.values() for word in one.wording.data["vocabulary"]]
 
     def _skill(self, step: Step) -> Skill:
         return self._skills[step.intent.partition(".")[0]]

@@ -22,7 +22,9 @@ class LocalTranscriber:
 
     async def transcribe(self, samples: Samples, starts_with: str = "") -> str:
         cancelled = threading.Event()
-        job = (samples, self._hint(), starts_with.title(), lambda: not cancelled.is_set())
+        hint = self._hint()
+        sentence = f"{hint[:1].upper()}{hint[1:]}."  # Whisper copies the style of its hint
+        job = (samples, sentence, starts_with.title(), lambda: not cancelled.is_set())
         try:
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._thread, self._whisper.transcribe, *job)

@@ -59,7 +59,7 @@ def test_the_stock_is_bounded_in_a_large_house():
     assert len(dry(house).stock_replies()) == 120
 
 
-def test_the_examples_and_the_manual_are_understood():
+def test_the_manuals_examples_are_understood():
     manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `([a-z.]+)` \|(.*)", manual, re.MULTILINE)
     assert rows
@@ -69,4 +69,3 @@ def test_the_examples_and_the_manual_are_understood():
             assert [(s.intent, s.missing) for s in responder.plan(text, "kitchen").steps] == [
                 (intent, None)
             ], text
-    assert all(responder.plan(text, "kitchen").steps for text in responder.example_commands())
