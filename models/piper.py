@@ -10,6 +10,7 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from models.audio import Audio, from_float
 from models.fetch import ModelError, download, fetched
+from models.memory import release_freed_memory
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
 _VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\w+)-(?P<size>\w+)")
@@ -35,6 +36,7 @@ class Piper:
                 f"Cannot load the Piper voice {model}: {error}. "
                 "A voice is an .onnx file with its .onnx.json beside it."
             ) from error
+        release_freed_memory()
 
     def synthesize(self, text: str) -> Audio:
         text = text.replace("[", " ")  # Piper reads [[...]] as raw phonemes

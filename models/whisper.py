@@ -16,11 +16,13 @@ from tokenizers import Tokenizer
 
 from models.audio import RATE, Samples, to_float
 from models.errors import ModelError
+from models.memory import release_freed_memory
 from models.whisper_weights import whisper_folder
 
 WINDOW_SAMPLES = 30 * RATE
 PADDING_SAMPLES = 3 * RATE // 2
 SILENCE_STRIDE = 2  # the decoder's cost grows with the window, and half of the silence will do
+LONG_SAMPLES = 8 * RATE
 MAX_HINT_TOKENS = 96
 MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
 MIN_TOKEN_LIMIT = 12
@@ -48,6 +50,7 @@ class Whisper:
         task = ["<|en|>", "<|transcribe|>"] if self._model.is_multilingual else []
         self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
         self._silence = self._encode(np.zeros(WINDOW_SAMPLES, np.float32))
+        release_freed_memory()
 
     def transcribe(
         self,
@@ -69,8 +72,11 @@ class Whisper:
         limit = MIN_TOKEN_LIMIT + MAX_TOKENS_PER_SECOND * len(wave) // RATE
         silence = self._silence[:, speech.shape[1] :: SILENCE_STRIDE]
         text = self._decode(np.concatenate([speech, silence], axis=1), prompt, limit)
-        if text is None and still_wanted():
+        looped = text is None and still_wanted()
+        if looped:
             text = self._decode(self._encode(np.pad(wave, (0, WINDOW_SAMPLES))), prompt, limit)
+        if looped or len(wave) > LONG_SAMPLES:
+            release_freed_memory()
         words = " ".join(_SOUND_DESCRIPTION.sub(" ", text or "").split())
         return words if any(map(str.isalnum, words)) else ""
 
