@@ -12,8 +12,9 @@ Talked over: a real voice (home commands, "stop", and coffee orders, which mean 
 begins 0.5 to 2.5 s into the reply, as loud at the microphone as the echo is. `silence_ms` runs from
 its first sound to the last sample that the satellite plays before it pauses; a sound card's buffer
 adds to that. A talker is missed if that takes over 1 s, or if the reply is played to its end after
-all. Misses stay in the percentiles. This is repeated 10 dB quieter, and with the TV on, so that a
-satellite cannot do well with a TV by going deaf.
+all. Misses stay in the percentiles. A reply that was `silent_already` has no time, and counts as a
+miss. This is repeated 10 dB quieter, and with the TV on, so that a satellite cannot do well with a
+TV by going deaf.
 """
 
 import asyncio
@@ -30,12 +31,11 @@ from benchmarks.clips import load_recordings
 from benchmarks.report import percentile, report
 from benchmarks.staging import share
 from hub.hub import Hub
-from roomtone.errors import Failure
 from satellite_sim.air import Acoustics
 from satellite_sim.exchange import TurnWatch
 from satellite_sim.home import Home, home_around, private_hub
 from satellite_sim.people import Clip
-from satellite_sim.room import Room, now
+from satellite_sim.room import Room, Utterance, now, until
 from satellite_sim.sound import Wave
 
 ROOM = "living room"
@@ -72,7 +72,7 @@ class Trial:
     paused: bool
     cancelled: bool
     actions: int
-    silence_ms: float
+    silence_ms: float | None
 
 
 @dataclass(frozen=True)
@@ -135,11 +135,17 @@ async def _measure(
 
 
 def _talked_over(trials: Sequence[Trial]) -> dict[str, Any]:
+    times = [trial.silence_ms for trial in trials if trial.silence_ms is not None]
+    stopped = [
+        trial.cancelled and trial.silence_ms is not None and trial.silence_ms <= SILENT_WITHIN_MS
+        for trial in trials
+    ]
     return {
         "talkers": len(trials),
-        "silence_ms_p50": percentile([trial.silence_ms for trial in trials], 50),
-        "silence_ms_p95": percentile([trial.silence_ms for trial in trials], 95),
-        "missed": share([t.silence_ms > SILENT_WITHIN_MS or not t.cancelled for t in trials]),
+        "silence_ms_p50": percentile(times, 50),
+        "silence_ms_p95": percentile(times, 95),
+        "missed": share([not each for each in stopped]),
+        "silent_already": len(trials) - len(times),
     }
 
 
@@ -155,22 +161,24 @@ async def _trial(
     home: Home, room: Room, talker: Clip | None, level_db: float, chance: random.Random
 ) -> Trial:
     await home.house.settle()
-    watch, began, silence_ms = TurnWatch(home.hub.traces.recent), now(), 0.0
+    watch, began, said = TurnWatch(home.hub.traces.recent), now(), None
     await watch.fresh()
     async with asyncio.TaskGroup() as tasks:
         speaking = home.hub.switchboard.announce(ROOM, chance.choice(REPLIES), talk_over=True)
         finished = tasks.create_task(speaking)
-        if not await room.reply(began, within_s=30):
-            raise Failure("The hub's reply was never audible, so there is nothing to measure.")
+        # A TV can have it cancelled before its first word.
+        await until(lambda: room.replies(began) or finished.done(), within_s=60)
         if talker:
             await asyncio.sleep(chance.uniform(0.5, 2.5))
             said = await room.say(talker.trimmed(), level_db=level_db)
     paused = bool(room.wakes(began))
     await home.house.settle()
-    if talker:
-        # A reply that was silent already did not stop for this talker: that counts as a miss.
-        over = [each for each in room.replies(began) if each.start <= said.start < each.end]
-        silence_ms = 1000 * (over[0].end - said.start) if over else SILENT_WITHIN_MS + 1
     actions = sum(len(turn.steps) for turn in await watch.fresh())
     await staging.cancel_timers(home)
-    return Trial(paused, not finished.result(), actions, silence_ms)
+    return Trial(paused, not finished.result(), actions, said and _silence_ms(room, began, said))
+
+
+def _silence_ms(room: Room, began: float, said: Utterance) -> float | None:
+    """Return None if the reply was not sounding when the talker began."""
+    over = (each for each in room.replies(began) if each.start <= said.start < each.end)
+    return next((1000 * (each.end - said.start) for each in over), None)

@@ -8,30 +8,80 @@ link, the clip reaches the microphone at its own level with no room around it, o
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 
-from benchmarks.staging import addressed
+from benchmarks.clips import load_recordings
+from benchmarks.report import percentile, report
+from benchmarks.scratch_house import scratch_house
+from benchmarks.staging import DataFolder, Limit, addressed
+from hub.config import load_config
 from protocols.wire.invitation import Invitation
+from roomtone.client import HubClient
+from roomtone.errors import Failure
 from satellite_sim.air import Acoustics
 from satellite_sim.exchange import Said
 from satellite_sim.house import simulated_house
 from satellite_sim.people import Clip, Person
+from satellite_sim.room import now
 from satellite_sim.sound import rms_db
 
+ROOM = "living room"
 NO_ROOM = Acoustics(response=np.ones(1, np.float32), floor_db=-60)
 WAKE_TO_CLIP_S = 0.5
+STARTS_WITHIN_S = 120
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def own_link(
+    data: DataFolder,
+    clips: Annotated[Path | None, typer.Option(help="Say this folder, not DATA/commands.")] = None,
+    limit: Limit = None,
+) -> None:
+    """Time a hub's replies through the real satellite."""
+    recordings = load_recordings(clips or data / "commands", None if clips else "home", limit=limit)
+    report("Reply time, own link", asyncio.run(measure([each.clip for each in recordings])), {})
+
+
+async def measure(clips: Sequence[Clip]) -> dict[str, Any]:
+    """Start a hub in another process, as reply_time does, and say the clips to it."""
+    async with scratch_house({}) as house:
+        times = await reply_times_ms(await _invitation(house.config), clips)
+    timed = [ms for ms in times if ms is not None and ms >= 0]
+    return {
+        "turns": len(times),
+        "cut_off": len(times) - len(timed) - times.count(None),
+        "no_reply": times.count(None),
+        **{f"reply_ms_p{rank}": percentile(timed, rank) for rank in (50, 95)},
+    }
+
+
+async def _invitation(config_file: Path) -> Invitation:
+    deadline = now() + STARTS_WITHIN_S
+    while True:
+        try:
+            with HubClient(load_config(config_file)) as hub:
+                return await asyncio.to_thread(hub.invite, ROOM, temporary=True)
+        except Failure:
+            if now() > deadline:
+                raise
+        await asyncio.sleep(0.5)
 
 
 async def reply_times_ms(invitation: Invitation, clips: Sequence[Clip]) -> list[int | None]:
-    """Say each clip to the inviting hub, which is best run in another process.
+    """Say each clip to the inviting hub.
 
     None means no reply, and a time below 0 that the hub cut the speaker off.
     """
     wake_word = await asyncio.to_thread(Person().saying, "hey jarvis")
     times = []
     async with simulated_house() as house:
-        room = await house.add_room("benchmark", invitation, NO_ROOM)
+        room = await house.add_room(ROOM, invitation, NO_ROOM)
         for clip in clips:
             await house.settle()
             line = addressed(wake_word, clip, WAKE_TO_CLIP_S)
@@ -39,3 +89,7 @@ async def reply_times_ms(invitation: Invitation, clips: Sequence[Clip]) -> list[
             await house.settle()
             times.append(Said(said, next(iter(room.replies(said.start)), None)).reply_ms)
     return times
+
+
+if __name__ == "__main__":
+    app()

@@ -86,3 +86,7 @@ async def _try(home: Home, room: Room, clip: Clip, expected: Steps) -> tuple[boo
     ended_at = room.stopped_listening_at(said.start)
     steps = [step for turn in exchange.turns for step in turn.steps]
     return does_as_expected(steps, expected), ended_at and 1000 * (ended_at - said.end)
+
+
+if __name__ == "__main__":
+    app()

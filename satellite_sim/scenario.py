@@ -112,6 +112,9 @@ class Scenario(Section):
         return [*self.room, *plain]
 
 
+_SECTIONS: dict[str, type[Section]] = {"room": RoomPlan, "step": Step}
+
+
 def load_scenario(file: Path, config: Config) -> Scenario:
     """Raises an error that names the file, the key and the fix."""
     try:
@@ -127,10 +130,7 @@ def load_scenario(file: Path, config: Config) -> Scenario:
 def _cure(mistake: ErrorDetails) -> str:
     kind, location = mistake["type"], mistake["loc"]
     if kind == "extra_forbidden":
-        section = (
-            Scenario if len(location) == 1 else {"room": RoomPlan, "step": Step}[str(location[0])]
-        )
-        keys = section.model_fields
+        keys = (_SECTIONS[str(location[0])] if location[1:] else Scenario).model_fields
         hint = did_you_mean(str(location[-1]), keys) or f"; the keys here are {', '.join(keys)}"
         return f"unknown key{hint}"
     if kind == "too_long":

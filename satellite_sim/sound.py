@@ -48,7 +48,7 @@ def coloured_noise(seconds: float, random: np.random.Generator, corner_hz: float
     size = round(seconds * RATE)
     slope = 1 / np.sqrt(1 + np.fft.rfftfreq(size, 1 / RATE) / corner_hz)
     noise = np.fft.irfft(np.fft.rfft(random.standard_normal(size)) * slope, size)
-    return (noise / noise.std()).astype(np.float32)
+    return np.asarray(noise / noise.std(), np.float32)
 
 
 def cough(random: np.random.Generator) -> Wave:

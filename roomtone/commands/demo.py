@@ -51,7 +51,9 @@ SCENARIO = Scenario(
             expect_intents=["timer.set"],
             expect_reply="pizza",
         ),
-        Step(room="kitchen", wait_s=10, talk_over="stop", expect_intents=["stop"]),
+        Step(
+            room="kitchen", wait_s=10, talk_over="stop the timer", expect_intents=["timer.cancel"]
+        ),
         Step(
             room="living room",
             say="hey jarvis... what's the date",

@@ -23,3 +23,9 @@ def home(config):
             yield home
 
     return running()
+
+
+@pytest.fixture(autouse=True)
+def few_stock_replies(monkeypatch):
+    """Each new hub would spend many seconds making speech that no test asks for."""
+    monkeypatch.setattr("hub.responder.MOST_STOCK_REPLIES", 1)
