@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from hub.config import Config
 from hub.house import House
+from hub.readings import Readings
 from hub.satellites.pairing import Pairing
 from hub.satellites.switchboard import Switchboard
 from hub.store.traces import Trace, Traces
@@ -24,6 +25,11 @@ class Hub:
     @property
     def traces(self) -> Traces:
         return self.household.traces
+
+    @property
+    def readings(self) -> Readings:
+        assert self.switchboard.readings
+        return self.switchboard.readings
 
     async def ask(self, text: str, room: str) -> Trace:
         """Take a typed command as if it had been said in that room, and answer in writing."""

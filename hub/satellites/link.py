@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from typing import NoReturn, Protocol
+from typing import NoReturn, Protocol, runtime_checkable
 
 from hub.skills.speakers import TimerChange
 from hub.turn.satellite import Microphone, Satellite
@@ -23,6 +23,13 @@ class Link(Satellite, Protocol):
         """Read the device's events, until the link fails with one of `LINK_ERRORS`."""
 
     def show_timer(self, change: TimerChange) -> None: ...
+
+
+@runtime_checkable
+class Sensing(Protocol):
+    """A link with sensors. The switchboard sets this before it runs the link."""
+
+    on_reading: Callable[[object, object], None]  # takes the quantity and the value
 
 
 def in_chunks(audio: Audio) -> Iterator[Samples]:

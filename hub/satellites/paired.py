@@ -39,6 +39,7 @@ class PairedLink:
         self.name, self.room = name, room
         self.muted = False
         self.fault: str | None = None
+        self.on_reading: Callable[[object, object], None] = lambda quantity, value: None
         self._connection, self._speaker_rate = connection, speaker_rate
         self._microphone: Microphone | None = None
         self._mic = 0
@@ -60,6 +61,8 @@ class PairedLink:
                 case link.STATUS:
                     self.muted = event.data.get("muted") is True
                     self.fault = _text(event, "fault") or None
+                case link.READING:
+                    self.on_reading(event.data.get("quantity"), event.data.get("value"))
                 case link.PING:
                     self._send(link.PONG)
 

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 from typing import NoReturn
 
-from hub.satellites.link import Link, rationed
+from hub.readings import Readings
+from hub.satellites.link import Link, Sensing, rationed
 from hub.skills.speakers import TimerChange
 from hub.turn.conversation import Announcement, Conversation
 from hub.turn.engines import Vad
@@ -28,13 +30,15 @@ class SatelliteStatus:
 class Switchboard:
     household: Household  # set later, as its skills need the switchboard first
 
-    def __init__(self, new_vad: Callable[[], Vad]) -> None:
-        self._new_vad = new_vad
+    def __init__(self, new_vad: Callable[[], Vad], readings: Readings | None = None) -> None:
+        self._new_vad, self.readings = new_vad, readings
         self._conversations: dict[Link, Conversation] = {}
         self._unheard: dict[Announcement, str] = {}  # with its room
 
     async def serve(self, link: Link) -> NoReturn:
         """Converse with a satellite, until its link fails with one of `LINK_ERRORS`."""
+        if isinstance(link, Sensing):
+            link.on_reading = partial(self.report, link)
         vad = await asyncio.to_thread(self._new_vad)
         async with aclosing(Conversation(link, vad, self.household)) as conversation:
             self._conversations[link] = conversation
@@ -42,6 +46,11 @@ class Switchboard:
                 await link.run(rationed(conversation.begin_turn))
             finally:
                 del self._conversations[link]
+
+    def report(self, link: Link, quantity: object, value: object) -> None:
+        """Take a sensor's reading. Repeat it each minute while it holds, or it goes stale."""
+        if self.readings:
+            self.readings.report(link.room, link.name, quantity, value)
 
     def statuses(self) -> list[SatelliteStatus]:
         return [

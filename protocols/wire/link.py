@@ -18,6 +18,7 @@ MICROPHONE_CLOSED = "microphone-closed"
 POSITION = "position"
 PLAYED = "played"
 STATUS = "status"
+READING = "reading"
 PING = "ping"
 
 # From the hub
