@@ -16,6 +16,7 @@ TRAINING_S = 2.0  # with half of this, talkers are found 80 ms later
 TRAINING_DB = -20
 AUDIBLE_DB = -50
 ECHO_LASTS_S = 0.6
+REST_AFTER_S = 4  # with no echo to cancel, it would be a fifth of an idle satellite's work
 PEAK_FALL_DB_PER_S = 100
 
 # Seconds of sound played so far, and from then the most that may be taken from a person.
@@ -27,12 +28,15 @@ class EchoCanceller:
 
     def __init__(self) -> None:
         self._webrtc = AudioProcessor(RATE, echo_cancellation=True)
+        self._at_rest = AudioProcessor(RATE, high_pass_filter=True)  # as the canceller has one
         self._learnt_s = 0.0
         self._quiet_s = math.inf
         self._heard_db = self._left_db = SILENCE_DB
 
     def clean(self, microphone: Samples, played: Samples) -> Samples:
         """Both are 16 kHz, of the same multiple of 10 ms. `played` must not lag its echo."""
+        if self._quiet_s > REST_AFTER_S and not played.any():
+            return self._at_rest.process(microphone)
         left = self._webrtc.process(microphone, played)
         seconds = len(microphone) / RATE
         self._quiet_s += seconds

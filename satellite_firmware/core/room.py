@@ -9,7 +9,8 @@ SILENCE_DB = -100
 QUIET_TALKER_DB = -26  # the loudest syllables of a quieter one are raised to this
 MAX_GAIN_DB = 18
 
-SPEECH_PROBABILITY = 0.3  # low, as an echo canceller leaves only scraps of a short word
+SPEECH_PROBABILITY = 0.5
+SPEECH_PROBABILITY_OVER_REPLY = 0.15  # an echo canceller leaves only scraps of a short word
 SPEECH_MS = 20  # this much speech, all of it loud enough, interrupts
 ABOVE_ROOM_DB = 3
 BELOW_TALKER_DB = 7  # a voice this near the last command's level counts, however loud the room
@@ -56,11 +57,14 @@ class Room:
             self._background, self._turn = self._background[:start], self._background[start:]
 
     def end_turn(self, heard: bool, addressed: bool) -> None:
-        """A turn in which nothing was `heard` was only more of the room's own sound."""
+        """A turn in which nothing was `heard` was only more of the room's own sound.
+
+        One that was not `addressed` by wake word or button may have been the TV.
+        """
         turn, self._turn = self._turn or [], None
         if not heard:
             self._background = (self._background + turn)[-REMEMBERED_SLOTS:]
-        elif addressed and turn:
+        elif turn and (addressed or _loud_db(turn) > _loud_db(self._background) + BELOW_TALKER_DB):
             self._talker_db = _loud_db(turn)
         self.settle()
 
@@ -77,12 +81,13 @@ class VoiceTrigger:
         self._speech_ms = 0
         self._rest_ms = 0
 
-    def hear(self, speech_probability: float, level_db: int, ms: int) -> bool:
+    def hear(self, speech_probability: float, level_db: int, ms: int, over_reply: bool) -> bool:
         """Is someone talking, louder than the room has been?"""
         self._peak_db = max(level_db, self._peak_db - PEAK_FALL_DB_PER_MS * ms)
         self._rest_ms = max(0, self._rest_ms - ms)
         loud = self._peak_db >= self._room.interrupting_db
-        speech = loud and speech_probability >= SPEECH_PROBABILITY and not self._rest_ms
+        enough = SPEECH_PROBABILITY_OVER_REPLY if over_reply else SPEECH_PROBABILITY
+        speech = loud and speech_probability >= enough and not self._rest_ms
         self._speech_ms = self._speech_ms + ms if speech else 0
         return self._speech_ms >= SPEECH_MS
 

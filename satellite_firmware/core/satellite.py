@@ -99,7 +99,7 @@ class Satellite:
             self._since_chime_ms += ms
         else:  # our own sounds say nothing of the room or the talker
             self._room.hear(level_db, ms)
-        voice = self._voice.hear(speech, level_db, ms)
+        voice = self._voice.hear(speech, level_db, ms, self.player.speaking)
         if cause := self._wake.hear(wake_score, ms):
             self._open(cause)
         elif voice and self.awaits_voice:

@@ -6,15 +6,16 @@ import time
 
 import numpy as np
 
-from models.audio import RATE, Samples
+from models.audio import Samples
 from satellite_firmware.linux.device import Device
 from satellite_firmware.linux.errors import SetupError
+from satellite_firmware.linux.hearing import BLOCK
 from satellite_firmware.linux.sound_card import Microphone, Speaker, rescan
 
 log = logging.getLogger(__name__)
 
 BLOCK_S = Device.BLOCK_MS / 1000
-BLOCK = round(RATE * BLOCK_S)
+WATCH_EVERY_S = 0.5
 STOPPED_S = 2.5  # a sound server may take 2 s to wake a device
 DEAD_SILENT_S = 15  # a working microphone always hisses a little
 REOPEN_EVERY_S = 2
@@ -32,8 +33,7 @@ class AudioLoop:
         self._speaker: Speaker | None = None
         self._fault: str | None = None
         self._unopened: list[str] = []  # why not
-        self._silent_s = 0.0
-        self._due = 0.0
+        self._heard_at = time.monotonic()
 
     async def __aenter__(self) -> "AudioLoop":
         """Raises `SetupError`: at first, a missing device is more likely a mistake than a fault."""
@@ -48,45 +48,39 @@ class AudioLoop:
 
     async def run(self) -> None:
         while True:
-            await self._pump_until_broken()
+            await self._watch_until_broken()
             await self._reopen_in_thread()
             self._device.echo_moved()
 
-    async def _pump_until_broken(self) -> None:
-        opened_at = self._due = time.monotonic()
+    def _on_block(self, heard: Samples) -> None:
+        """A plain callback: waking a task for each block would cost a fifth more CPU."""
+        sound = self._device.exchange(heard)
+        if speaker := self._speaker:
+            speaker.write(sound)
+        if self._device.muted or heard.any():
+            self._heard_at = time.monotonic()
+        for stream in (self._microphone, speaker):
+            if stream and stream.has_slipped():
+                self._device.echo_moved()
+
+    async def _watch_until_broken(self) -> None:
+        opened_at = due = time.monotonic()
         while True:
-            heard = await self._next_block()
-            sound = self._device.exchange(heard)
+            if self._microphone and not _stopped(self._microphone):
+                await asyncio.sleep(WATCH_EVERY_S)
+            else:
+                due = max(due + BLOCK_S, time.monotonic() - BLOCK_S)
+                await asyncio.sleep(due - time.monotonic())
+                self._on_block(np.zeros(BLOCK, np.int16))
             if self._speaker:
-                self._speaker.write(sound)
                 self._device.set_card_latency(
                     self._speaker.latency_s + self._speaker.queue.length_s
                 )
-            for stream in filter(None, (self._microphone, self._speaker)):
-                if stream.has_slipped():
-                    self._device.echo_moved()
-            dead = heard.min() == heard.max() and not self._device.muted
-            self._silent_s = self._silent_s + BLOCK_S if dead else 0
             self._show(self._find_fault())
             # Reopening one closes both, so it waits until the working one is not in use.
             wait_s = DEAD_SILENT_S if self._fault == _SILENT else REOPEN_EVERY_S
             if self._fault and time.monotonic() - opened_at > wait_s and not self._device.busy:
                 return
-
-    async def _next_block(self) -> Samples:
-        if self._microphone:
-            try:
-                # Once it has stopped, every block is filled in on time.
-                async with asyncio.timeout(0 if _stopped(self._microphone) else STOPPED_S):
-                    block = await self._microphone.read(BLOCK)
-            except TimeoutError:
-                pass
-            else:
-                self._due = time.monotonic()
-                return block
-        self._due = max(self._due + BLOCK_S, time.monotonic() - BLOCK_S)
-        await asyncio.sleep(self._due - time.monotonic())
-        return np.zeros(BLOCK, np.int16)
 
     def _find_fault(self) -> str | None:
         if self._unopened:
@@ -94,7 +88,7 @@ class AudioLoop:
         for noun, stream in (("microphone", self._microphone), ("speaker", self._speaker)):
             if stream and _stopped(stream):
                 return f"The {noun} has stopped. Is it plugged in?"
-        return _SILENT if self._silent_s > DEAD_SILENT_S else None
+        return _SILENT if time.monotonic() - self._heard_at > DEAD_SILENT_S else None
 
     def _show(self, fault: str | None) -> None:
         if fault != self._fault:
@@ -118,7 +112,7 @@ class AudioLoop:
         except SetupError as error:
             self._unopened.append(str(error))
         try:  # last, so that no sound piles up in it meanwhile
-            self._microphone = Microphone(settings.microphone, loop)
+            self._microphone = Microphone(settings.microphone, loop, self._on_block)
         except SetupError as error:
             self._unopened.append(str(error))
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from models.audio import RATE, Samples, from_float, level_db, to_float
-from satellite_firmware.linux.audio_loop import BLOCK, BLOCK_S, STOPPED_S
+from satellite_firmware.linux.audio_loop import BLOCK_S, STOPPED_S
 from satellite_firmware.linux.errors import SetupError
-from satellite_firmware.linux.hearing import amplified, wake_word_detector
+from satellite_firmware.linux.hearing import BLOCK, amplified, wake_word_detector
 from satellite_firmware.linux.settings import Settings
 from satellite_firmware.linux.sound_card import Kind, Microphone, Speaker, device_names
 
@@ -24,6 +24,7 @@ CLIPPING = 32_000
 class SoundCheck:
     def __init__(self, settings: Settings, show: Callable[[str], None]) -> None:
         self._settings, self._show = settings, show
+        self._blocks: asyncio.Queue[Samples] = asyncio.Queue()
 
     async def run(self, listen_s: float) -> bool:
         """Return whether the wake word was heard."""
@@ -32,7 +33,7 @@ class SoundCheck:
         settings, loop = self._settings, asyncio.get_running_loop()
         self._wake = wake_word_detector(settings)
         with contextlib.ExitStack() as stack:
-            self._microphone = Microphone(settings.microphone, loop)
+            self._microphone = Microphone(settings.microphone, loop, self._blocks.put_nowait)
             stack.callback(self._microphone.close)
             self._speaker = Speaker(settings.speaker, RATE)
             stack.callback(self._speaker.close)
@@ -83,7 +84,7 @@ class SoundCheck:
         for start in range(0, round(seconds / BLOCK_S) * BLOCK, BLOCK):
             try:
                 async with asyncio.timeout(STOPPED_S):
-                    blocks.append(await self._microphone.read(BLOCK))
+                    blocks.append(await self._blocks.get())
             except TimeoutError:
                 raise SetupError("The microphone has stopped. Is it plugged in?") from None
             silence = np.zeros(BLOCK, np.int16)

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.audio import RATE, SILENCE_DB, Samples, from_float, to_float
+from models.audio import SILENCE_DB, Samples
 from models.echo import training_chime
 from satellite_firmware.core.hub_link import HubLink
 from satellite_firmware.core.satellite import Satellite
 from satellite_firmware.core.states import IDLE
 from satellite_firmware.linux.dialler import TlsDialler
-from satellite_firmware.linux.hearing import Heard, Hearing
+from satellite_firmware.linux.hearing import BLOCK, BLOCK_MS, Heard, Hearing
 from satellite_firmware.linux.identity import Identity
 from satellite_firmware.linux.settings import Settings
 
@@ -23,8 +23,8 @@ log = logging.getLogger(__name__)
 class Device:
     """Make it anywhere, then call everything on the event loop that `run` is on."""
 
-    BLOCK_MS = 20
-    _MUTED = Heard(bytes(2 * RATE * BLOCK_MS // 1000), round(SILENCE_DB), 0, 0)
+    BLOCK_MS = BLOCK_MS
+    _MUTED = Heard(bytes(2 * BLOCK), round(SILENCE_DB), 0, 0)
 
     def __init__(self, identity: Identity, settings: Settings) -> None:
         self.identity, self.settings = identity, settings
@@ -63,12 +63,14 @@ class Device:
     def exchange(self, microphone: Samples) -> Samples:
         """Take `BLOCK_MS` from the microphone at 16 kHz, and give as much for the speaker."""
         core = self._core
-        if core.muted:
-            core.hear(*self._MUTED)
-        else:
-            core.hear(*self._hearing.hear(microphone, core.gain_db, core.awaits_voice))
+        heard = self._MUTED
+        if not core.muted:
+            heard = self._hearing.hear(microphone, core.gain_db, core.awaits_voice)
+        if core.player.chimed is self._training:  # a detector hears words in what is left of it
+            heard = heard._replace(wake_score=0)
+        core.hear(*heard)
         core.player.fill(memoryview(self._block))
-        speaker = from_float(to_float(np.frombuffer(self._block, "<i2")) * core.player.gain)
+        speaker: Samples = (np.frombuffer(self._block, "<i2") * core.player.gain).astype(np.int16)
         # The canceller would take a command's first word out along with the wake chime.
         left_in = core.player.chimed and core.player.chimed is not self._training
         self._hearing.note_played(np.zeros_like(speaker) if left_in else speaker)

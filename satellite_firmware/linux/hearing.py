@@ -12,6 +12,9 @@ from models.vad import FRAME_SAMPLES, SileroVad
 from models.wake_word import MicroWakeWord, OpenWakeWord, WakeWord
 from satellite_firmware.linux.settings import Settings
 
+BLOCK_MS = 20
+BLOCK = RATE * BLOCK_MS // 1000
+
 _NOTHING = np.zeros(0, np.int16)
 
 
@@ -41,19 +44,20 @@ class Hearing:
         self._unjudged: Samples | None = None  # None while the VAD rests
         self._speech = 0.0
         # The quickest quality is the only one with no delay, and an echo must not come first.
-        self._to_our_rate = soxr.ResampleStream(settings.speaker_rate, RATE, 1, "int16", "QQ")
-        self._played = _NOTHING
+        self._to_our_rate = soxr.ResampleStream(settings.speaker_rate, RATE, 1, "float32", "QQ")
+        self._played = np.zeros(BLOCK, np.int16)
 
     def note_played(self, samples: Samples) -> None:
         """Call this after each `hear`, with the speaker's next block."""
-        self._played = self._to_our_rate.resample_chunk(samples)
+        if len(samples) != len(self._played):
+            samples = from_float(self._to_our_rate.resample_chunk(to_float(samples)))
+        # The resampler's first block is a little short.
+        self._played[len(self._played) - len(samples) :] = samples
 
     def hear(self, microphone: Samples, gain_db: int, wants_speech: bool) -> Heard:
         sound = amplified(microphone, self._fixed_gain_db)
         if self.echo:
-            played = np.zeros_like(sound)
-            played[len(sound) - len(self._played) :] = self._played  # the first is a little short
-            sound = self.echo.clean(sound, played)
+            sound = self.echo.clean(sound, self._played)
         if self._suppressor:
             sound = self._suppressor.process(sound)
         level = round(level_db(sound))

@@ -11,6 +11,7 @@ import soxr
 
 from models.audio import RATE, Samples
 from satellite_firmware.linux.errors import SetupError
+from satellite_firmware.linux.hearing import BLOCK
 from satellite_firmware.linux.speaker_queue import SpeakerQueue
 
 try:
@@ -22,7 +23,6 @@ Kind = Literal["input", "output"]
 
 PERIOD_S = 0.02
 BUFFER_S = 0.04
-MAX_WAITING_PERIODS = 100
 _NOUNS = {"input": "microphone", "output": "speaker"}
 
 
@@ -95,31 +95,24 @@ class _Stream:
 
 
 class Microphone(_Stream):
-    def __init__(self, name: str, loop: asyncio.AbstractEventLoop) -> None:
-        self._loop = loop
-        self._periods: asyncio.Queue[Samples] = asyncio.Queue(MAX_WAITING_PERIODS)
-        self._unread = np.zeros(0, np.int16)
+    """Calls `on_block` on the event loop with each `BLOCK` of samples at 16 kHz."""
+
+    def __init__(
+        self, name: str, loop: asyncio.AbstractEventLoop, on_block: Callable[[Samples], None]
+    ) -> None:
+        self._loop, self._on_block = loop, on_block
+        self._unsent = np.zeros(0, np.int16)
         super().__init__("input", name, RATE)
         self._start()
 
-    async def read(self, count: int) -> Samples:
-        """Wait for that many samples at 16 kHz."""
-        while len(self._unread) < count:
-            period = await self._periods.get()
-            self._unread = np.concatenate([self._unread, self._resampled(period)])
-        block, self._unread = self._unread[:count], self._unread[count:]
-        return block
-
     def _transfer(self, frames: Samples) -> None:
         # On an array with more than two channels, the first is the processed one.
-        mono = frames.mean(axis=1) if frames.shape[1] == 2 else frames[:, 0]
-        self._loop.call_soon_threadsafe(self._keep, mono.astype(np.int16))
-
-    def _keep(self, period: Samples) -> None:
-        if self._periods.full():
-            self._periods.get_nowait()
-            self._slipped = True
-        self._periods.put_nowait(period)
+        mono = frames.mean(axis=1).astype(np.int16) if frames.shape[1] == 2 else frames[:, 0]
+        samples = np.concatenate([self._unsent, self._resampled(mono)])
+        while len(samples) >= BLOCK:
+            self._loop.call_soon_threadsafe(self._on_block, samples[:BLOCK])
+            samples = samples[BLOCK:]
+        self._unsent = samples
 
 
 class Speaker(_Stream):

@@ -12,6 +12,7 @@ from satellite_sim.acoustics import BlockConvolver, at_distance, synthetic_respo
 from tests.firmware.toy_hub import until
 
 BLOCK = RATE * Device.BLOCK_MS // 1000
+CARD_DELAY = RATE // 100
 FORECAST = "Tomorrow will be cloudy, with a high of twelve degrees and some rain."
 
 
@@ -19,7 +20,8 @@ class SmallRoom:
     def __init__(self, hub, **settings):
         self.device = Device(Identity.from_invitation(hub.invitation()), Settings(**settings))
         self._random = np.random.default_rng(1)
-        self._echo = BlockConvolver(at_distance(synthetic_response(0.3, self._random), 8), BLOCK)
+        echo_path = at_distance(synthetic_response(0.3, self._random), 8)
+        self._echo = BlockConvolver(np.pad(echo_path, (CARD_DELAY, 0)), BLOCK)
         self._playing = np.zeros(BLOCK, np.int16)
 
     async def __aenter__(self):
