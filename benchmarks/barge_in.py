@@ -10,11 +10,11 @@ reply, and an action is any step that the hub takes on it.
 
 Talked over: a real voice (home commands, "stop", and coffee orders, which mean nothing to the hub)
 begins 0.5 to 2.5 s into the reply, as loud at the microphone as the echo is. `silence_ms` runs from
-its first sound to the last sample that the satellite plays before it pauses; a sound card's buffer
-adds to that. A talker is missed if that takes over 1 s, or if the reply is played to its end after
-all. Misses stay in the percentiles. A reply that was `silent_already` has no time, and counts as a
-miss. This is repeated 10 dB quieter, and with the TV on, so that a satellite cannot do well with a
-TV by going deaf.
+its first sound to the last sample that the satellite plays before it stays silent (a pause that
+ends while they still talk does not count); a sound card's buffer adds to that. A talker is missed
+if that takes over 1 s, or if the reply is played to its end after all. Misses stay in the
+percentiles. A reply that was `silent_already` has no time, and counts as a miss. This is repeated
+10 dB quieter, and with the TV on, so that a satellite cannot do well with a TV by going deaf.
 """
 
 import asyncio
@@ -35,6 +35,7 @@ from satellite_sim.air import Acoustics
 from satellite_sim.exchange import TurnWatch
 from satellite_sim.home import Home, home_around, private_hub
 from satellite_sim.people import Clip
+from satellite_sim.playback import Playback
 from satellite_sim.room import Room, Utterance, now, until
 from satellite_sim.sound import Wave
 
@@ -73,6 +74,10 @@ class Trial:
     cancelled: bool
     actions: int
     silence_ms: float | None
+
+    @property
+    def missed(self) -> bool:
+        return not self.cancelled or self.silence_ms is None or self.silence_ms > SILENT_WITHIN_MS
 
 
 @dataclass(frozen=True)
@@ -136,15 +141,11 @@ async def _measure(
 
 def _talked_over(trials: Sequence[Trial]) -> dict[str, Any]:
     times = [trial.silence_ms for trial in trials if trial.silence_ms is not None]
-    stopped = [
-        trial.cancelled and trial.silence_ms is not None and trial.silence_ms <= SILENT_WITHIN_MS
-        for trial in trials
-    ]
     return {
         "talkers": len(trials),
         "silence_ms_p50": percentile(times, 50),
         "silence_ms_p95": percentile(times, 95),
-        "missed": share([not each for each in stopped]),
+        "missed": share([trial.missed for trial in trials]),
         "silent_already": len(trials) - len(times),
     }
 
@@ -164,21 +165,30 @@ async def _trial(
     watch, began, said = TurnWatch(home.hub.traces.recent), now(), None
     await watch.fresh()
     async with asyncio.TaskGroup() as tasks:
-        speaking = home.hub.switchboard.announce(ROOM, chance.choice(REPLIES), talk_over=True)
-        finished = tasks.create_task(speaking)
+        speaking = tasks.create_task(_speak(home.hub, chance.choice(REPLIES)))
         # A TV can have it cancelled before its first word.
-        await until(lambda: room.replies(began) or finished.done(), within_s=60)
+        await until(lambda: room.replies(began) or speaking.done(), within_s=60)
         if talker:
             await asyncio.sleep(chance.uniform(0.5, 2.5))
             said = await room.say(talker.trimmed(), level_db=level_db)
+    finished, ended_at = speaking.result()
     paused = bool(room.wakes(began))
+    parts = [each for each in room.replies(began) if each.start < ended_at]
     await home.house.settle()
-    actions = sum(len(turn.steps) for turn in await watch.fresh())
+    turns = await watch.fresh()
+    actions = sum(len(turn.steps) for turn in turns)
     await staging.cancel_timers(home)
-    return Trial(paused, not finished.result(), actions, said and _silence_ms(room, began, said))
+    trial = Trial(paused, not finished, actions, said and _silence_ms(parts, said))
+    if trial.missed if talker else trial.paused:
+        staging.explain(f"{'Missed' if talker else 'Disturbed'}: {trial}", turns)
+    return trial
 
 
-def _silence_ms(room: Room, began: float, said: Utterance) -> float | None:
-    """Return None if the reply was not sounding when the talker began."""
-    over = (each for each in room.replies(began) if each.start <= said.start < each.end)
-    return next((1000 * (each.end - said.start) for each in over), None)
+async def _speak(hub: Hub, text: str) -> tuple[bool, float]:
+    return await hub.switchboard.announce(ROOM, text, talk_over=True), now()
+
+
+def _silence_ms(parts: Sequence[Playback], said: Utterance) -> float | None:
+    """Return None if the reply never sounded while the talker spoke."""
+    ends = [each.end for each in parts if each.start < said.end and each.end > said.start]
+    return round(1000 * (ends[-1] - said.start)) if ends else None

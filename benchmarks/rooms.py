@@ -95,6 +95,8 @@ async def _contested(acoustics: Acoustics, clips: Sequence[Clip]) -> list[Trial]
                     began = exchange.said[0].utterance.start
                     woke = {room.name for room in (near, far) if room.wakes(began)}
                     answered = [turn.room for turn in exchange.turns if was_taken_up(turn)]
+                    if answered != [near.name]:
+                        staging.explain(f"Said in the {near.name}", exchange.turns)
                     trials.append(Trial(near.name, woke, answered))
     return trials
 

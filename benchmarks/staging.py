@@ -1,6 +1,7 @@
 """What the benchmarks in the simulated house share: the rooms, the talkers and the TV."""
 
 import logging
+import sys
 from collections.abc import Coroutine, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ import typer
 
 from benchmarks.clips import Recording, load_recordings
 from hub.config import Config, VirtualLight, WakeWord
+from hub.store.traces import Trace
 from models.audio import RATE, from_float
 from models.vad import FRAME_SAMPLES, SileroVad
 from roomtone.logs import start_logging
@@ -98,6 +100,14 @@ async def cancel_timers(home: Home) -> None:
     for room in home.house.rooms:
         await home.hub.ask("cancel all timers", room.name)
     await home.hub.traces.flush()
+
+
+def explain(fault: str, turns: Sequence[Trace]) -> None:
+    """Say on standard error what the hub made of a trial that went wrong."""
+    print(fault, file=sys.stderr)
+    for turn in turns:
+        story = f"{turn.room}, {turn.source}: {turn.text!r}, {turn.outcome} ({turn.reason})"
+        print(f"    {story}", file=sys.stderr)
 
 
 def share(outcomes: Sequence[object]) -> float | None:

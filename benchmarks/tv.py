@@ -85,7 +85,9 @@ async def _try(home: Home, room: Room, clip: Clip, expected: Steps) -> tuple[boo
     said = exchange.said[0].utterance
     ended_at = room.stopped_listening_at(said.start)
     steps = [step for turn in exchange.turns for step in turn.steps]
-    return does_as_expected(steps, expected), ended_at and 1000 * (ended_at - said.end)
+    if not (right := does_as_expected(steps, expected)):
+        staging.explain(f"Not {expected}", exchange.turns)
+    return right, ended_at and 1000 * (ended_at - said.end)
 
 
 if __name__ == "__main__":

@@ -102,7 +102,9 @@ async def converse(
     if first:
         exchange.said.append(Said(first, next(iter(exchange.replies), None)))
     if second:
-        exchange.said.append(Said(second, next(iter(room.replies(second.start)), None), reply))
+        # The reply may have paused and played on more than once; its last silence counts.
+        talked_over = [each for each in exchange.replies if each.start < second.end][-1]
+        exchange.said.append(Said(second, next(iter(room.replies(second.end)), None), talked_over))
     exchange.turns = await watch.fresh()
     deadline = now() + _STORED_WITHIN_S
     while exchange.woke and len(exchange.turns) < len(exchange.said) and now() < deadline:
