@@ -19,8 +19,9 @@ ECHO_LASTS_S = 0.6
 REST_AFTER_S = 4  # with no echo to cancel, it would be a fifth of an idle satellite's work
 PEAK_FALL_DB_PER_S = 100
 
-# Seconds of sound played so far, and from then the most that may be taken from a person.
-MOST_TAKEN_DB = ((0.0, -math.inf), (1.2, 7), (4.0, 12))
+# By seconds of sound played so far: the most that it takes from a person (dB), and how far speech
+# in what it leaves is believed. It learns a room's reverberation last.
+LEARNING = ((0.0, 0, 0.0), (1.2, 7, 0.4), (6.0, 12, 1.0))
 
 
 class EchoCanceller:
@@ -49,10 +50,12 @@ class EchoCanceller:
         return left
 
     @property
-    def only_echo(self) -> bool:
-        """Is what was just left probably no more than the remains of an echo?"""
-        most_db = max(db for from_s, db in MOST_TAKEN_DB if self._learnt_s >= from_s)
-        return self._quiet_s < ECHO_LASTS_S and self._heard_db - self._left_db > most_db
+    def credence(self) -> float:
+        """How far speech in what was just left can be believed to be a person's, from 0 to 1."""
+        if self._quiet_s >= ECHO_LASTS_S:
+            return 1.0
+        _, most_db, credence = max(stage for stage in LEARNING if self._learnt_s >= stage[0])
+        return credence if self._heard_db - self._left_db <= most_db else 0.0
 
     def distrust(self) -> None:
         """The echo's delay has changed, and must be learnt again."""

@@ -66,7 +66,7 @@ class Hearing:
             self._judge(sound)
         else:
             self._unjudged, self._speech = None, 0.0
-        speech = 0.0 if self.echo and self.echo.only_echo else self._speech
+        speech = self._speech * (self.echo.credence if self.echo else 1)
         return Heard(sound.tobytes(), level, self.wake_word.score(sound), speech)
 
     def _judge(self, sound: Samples) -> None:
