@@ -1,0 +1,1 @@
+"""The satellite on an ESP32-S3, in MicroPython."""
