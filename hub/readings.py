@@ -116,6 +116,10 @@ class Readings:
         )
         return sorted(readings, key=lambda reading: reading.age_s)
 
+    async def rooms(self) -> set[str]:
+        """Return those that have ever had a reading, though their satellite may be gone."""
+        return {sensor.room for sensor in self._sensors.values()} | await self._history.rooms()
+
     @contextmanager
     def subscribed(self, on_change: Callable[[Reading], None]) -> Iterator[None]:
         """Hear of each value that is new, changed or fresh again. `on_change` must not block."""

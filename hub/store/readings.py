@@ -34,6 +34,7 @@ _SUMMARISE = f"""
     SELECT room, min(lowest), max(highest), sum(mean * measured_s) / sum(measured_s),
         sum(measured_s) {_WITHIN} GROUP BY room
 """
+_FIRST = f"SELECT min(start) FROM readings WHERE quantity = ? AND span_s = {DAY_S}"
 _LIST = f"SELECT start, span_s, room, name, quantity, lowest, highest, mean, measured_s {_WITHIN}"
 
 
@@ -78,12 +79,18 @@ class History:
                     for (start, _, room, source, quantity), summary in batch.items()
                 )
                 sqlite.executemany(_ADD, rows)
+                oldest = _kept_since(length_s, now) - DAY_S  # an export may be reading that day
                 sqlite.executemany(
                     "DELETE FROM readings WHERE quantity = ? AND span_s = ? AND start < ?",
-                    [(each, length_s, _kept_since(length_s, now)) for each in self._quantities],
+                    [(each, length_s, oldest) for each in self._quantities],
                 )
 
         await self._database.transaction(write)
+
+    async def rooms(self) -> set[str]:
+        return {
+            room for (room,) in await self._database.execute("SELECT room FROM reading_sources")
+        }
 
     async def summaries(self, quantity: str, period: range, room: str | None) -> dict[str, Summary]:
         """Return one for each room that has readings in the period."""
@@ -102,14 +109,8 @@ class History:
         self, period: range, room: str | None, now: float
     ) -> AsyncIterator[list[tuple[Span, Summary]]]:
         """Yield the period once, oldest first, in the shortest spans that are left of it."""
-        rows = await self._database.execute(
-            " UNION ALL ".join(
-                ["SELECT min(start) FROM readings WHERE quantity = ? AND span_s = 86400"]
-                * len(self._quantities)
-            ),
-            self._quantities,
-        )
-        oldest = min((start for (start,) in rows if start is not None), default=period.stop)
+        firsts = [(await self._database.execute(_FIRST, [each]))[0][0] for each in self._quantities]
+        oldest = min((first for first in firsts if first is not None), default=period.stop)
         start = max(period.start, oldest)
         while start < period.stop:
             length_s = _finest_at(start, now)

@@ -1,0 +1,26 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.sensors.scenarios import SCENARIOS
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+async def test_on_cpython(name):
+    await SCENARIOS[name]()
+
+
+@pytest.mark.needs("micropython")
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_on_micropython(name):
+    program = (
+        "from tests.sensors.micropython_time import run_on_virtual_time as run\n"
+        f"from tests.sensors.scenarios import {name}; run({name}()); print('passed')"
+    )
+    environment = os.environ | {"MICROPYPATH": f"{Path(__file__).parents[2]}:.frozen"}
+    run = subprocess.run(
+        ["micropython", "-c", program], env=environment, capture_output=True, text=True, timeout=60
+    )
+    assert run.stdout + run.stderr == "passed\n"
