@@ -15,6 +15,7 @@ from hub.connectors.wyoming_speech import RemoteTranscriber, RemoteVoice
 from hub.errors import StartupError
 from hub.house import House
 from hub.hub import Hub
+from hub.readings import Readings
 from hub.responder import Responder
 from hub.satellites.gate import open_gate
 from hub.satellites.paired import PairedLink
@@ -56,10 +57,11 @@ async def running_hub(
         stack.push_async_callback(traces.flush)
 
         def hint() -> str:
-            return f"{', '.join(house.names())}. {' '.join(responder.example_commands())}"
+            return ", ".join([*responder.vocabulary(), *house.names()])
 
         engines = engines or await enter(_configured_engines(config, hint))
-        switchboard = Switchboard(engines.new_vad)
+        readings = await enter(Readings.running(database, now))
+        switchboard = Switchboard(engines.new_vad, readings)
         responder = await enter(Responder.running(house, database, switchboard, now))
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
         speech = await enter(aclosing(Speech(engines.voice)))
