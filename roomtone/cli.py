@@ -18,6 +18,7 @@ COMMANDS = {
     "serve": Command("Run the hub.", ("hub",)),
     "satellite": Command("Be a satellite, with this computer's microphone.", ("satellite",)),
     "satellites": Command("List, pair, rename, move and revoke satellites."),
+    "sensors": Command("Show the rooms' readings, or export their history."),
     "ask": Command("Type a command to the hub.", ("hub",)),  # only a dry run needs the extra
     "sim": Command("Speak to the hub through a simulated satellite.", ("hub",)),
     "turns": Command("Show what the hub heard and did, and how long it took."),

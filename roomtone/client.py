@@ -1,6 +1,8 @@
 """Talking to the hub that runs on this machine, through its API (docs/api.md)."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -50,11 +52,21 @@ class HubClient:
         return dict(self._request("POST", "/ask", {"text": text, "room": room}).json())
 
     def turns(self, limit: int, room: str | None = None) -> list[Json]:
-        query = f"limit={limit}" + (f"&room={_escaped(room)}" if room else "")
+        query = _query(limit=str(limit), room=room)
         return list(self._request("GET", f"/turns?{query}").json())
 
     def satellites(self) -> list[Json]:
         return list(self._request("GET", "/satellites").json())
+
+    def readings(self, room: str | None = None) -> list[Json]:
+        return list(self._request("GET", f"/readings?{_query(room=room)}").json())
+
+    def readings_as_csv(
+        self, room: str | None, since: str | None, until: str | None
+    ) -> Iterator[bytes]:
+        query = _query(room=room, since=since, until=until)
+        with self._streaming("GET", f"/readings.csv?{query}") as response:
+            yield from response.iter_bytes()
 
     def invite(self, room: str, name: str | None = None, temporary: bool = False) -> Invitation:
         body = {"room": room, "name": name, "temporary": temporary}
@@ -67,20 +79,37 @@ class HubClient:
         self._request("DELETE", f"/satellites/{_escaped(name)}")
 
     def _request(self, method: str, path: str, body: Json | None = None) -> httpx.Response:
+        with self._streaming(method, path, body) as response:
+            response.read()
+        return response
+
+    @contextmanager
+    def _streaming(
+        self, method: str, path: str, body: Json | None = None
+    ) -> Iterator[httpx.Response]:
+        content = json.dumps(body) if body else None
         try:
-            response = self._http.request(method, path, content=json.dumps(body) if body else None)
+            with self._http.stream(method, path, content=content) as response:
+                if not response.is_success:
+                    raise Failure(_refusal(response))
+                yield response
         except httpx.ConnectError:
             raise self._no_hub from None
         except httpx.TransportError as error:
-            raise Failure(f"The hub did not answer ({error}). See its log.") from None
-        if response.is_success:
-            return response
-        if response.status_code == httpx.codes.UNAUTHORIZED:
-            raise Failure(f"The hub refused the token in {TOKEN_FILE}. Restart the hub.")
-        try:
-            raise Failure(response.json()["detail"])
-        except (ValueError, KeyError):
-            raise Failure(f"The hub answered: {response.reason_phrase}. See its log.") from None
+            raise Failure(f"The hub did not answer in full ({error}). See its log.") from None
+
+
+def _refusal(response: httpx.Response) -> str:
+    if response.status_code == httpx.codes.UNAUTHORIZED:
+        return f"The hub refused the token in {TOKEN_FILE}. Restart the hub."
+    try:
+        return str(json.loads(response.read())["detail"])
+    except (ValueError, KeyError):
+        return f"The hub answered: {response.reason_phrase}. See its log."
+
+
+def _query(**values: str | None) -> str:
+    return "&".join(f"{name}={_escaped(value)}" for name, value in values.items() if value)
 
 
 def _escaped(text: str) -> str:

@@ -14,7 +14,7 @@ from hub.store.database import Database
 DAY_S = 86_400
 KEPT_FOR_S = {DAY_S: math.inf, 3600: 400 * DAY_S, 300: 14 * DAY_S}  # by length of span
 SHORTEST_SPAN_S = min(KEPT_FOR_S)
-SPANS_A_PAGE = 24  # an export shares the database with turns, so it reads a little at a time
+SPANS_A_PAGE = 8  # an export shares the database with turns, so it reads a little at a time
 
 _ADD = """
     INSERT INTO readings

@@ -1,13 +1,15 @@
 """Routes to list, pair and manage satellites."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
 
 from hub.config import Name, Room, Section
+from hub.readings import Reading
 from hub.satellites.pairing import INVITATION_LASTS_S
+from hub.web.readings import in_order
 
 if TYPE_CHECKING:
     from hub.hub import Hub
@@ -34,6 +36,7 @@ class Listed:
     online: bool = False
     muted: bool = False
     fault: str | None = None
+    readings: list[Reading] = field(default_factory=list)
 
 
 def satellite_routes(hub: "Hub") -> APIRouter:
@@ -73,7 +76,9 @@ async def _listing(hub: "Hub") -> list[Listed]:
     ]
     listing += [Listed(str(stock.uri), stock.room, "stock") for stock in hub.config.satellite]
     connected = {status.name: status for status in hub.switchboard.statuses()}
+    readings = in_order(hub.readings.latest())
     for listed in listing:
+        listed.readings = [each for each in readings if each.source == listed.name]
         if status := connected.get(listed.name):
             listed.online, listed.muted, listed.fault = True, status.muted, status.fault
     return sorted(listing, key=lambda listed: (listed.room, listed.name))

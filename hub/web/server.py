@@ -18,6 +18,7 @@ from hub.store.database import StoreError
 from hub.store.private_files import write_private
 from hub.web.access import ADDRESS_FILE
 from hub.web.guard import RequireToken, load_token
+from hub.web.readings import reading_routes
 from hub.web.satellites import satellite_routes
 from hub.web.turns import turn_routes
 
@@ -81,7 +82,7 @@ def _application(hub: "Hub") -> FastAPI:
         max_body_size=MAX_BODY_BYTES,
         telemetry={"auto_configure": False},
     )
-    for routes in (turn_routes, satellite_routes):
+    for routes in (turn_routes, satellite_routes, reading_routes):
         app.include_router(routes(hub), prefix="/api")
     for kind, status in _STATUSES.items():
         app.add_exception_handler(kind, partial(_refuse, status))

@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.table import Table
 
 from hub.config import load_config
 from roomtone.client import HubClient, Json
-from roomtone.logs import printable
+from roomtone.listing import describe_reading, print_table
 from roomtone.options import AsJson, ConfigFile
 
 app = typer.Typer()
@@ -37,7 +35,8 @@ def satellites(
         for satellite in listing:
             print(json.dumps(satellite))
     elif listing:
-        Console(markup=False, emoji=False, highlight=False).print(_table(listing))
+        headings = ("Name", "Room", "Kind", "State", "Volume", "Readings", "Fault")
+        print_table(headings, map(_row, listing))
     else:
         print("No satellites yet. Add one with `roomtone satellites pair --room ROOM`.")
 
@@ -95,13 +94,12 @@ def revoke(context: typer.Context, name: Name, config_file: ConfigFile = None) -
     print(f"Revoked {name}.")
 
 
-def _table(listing: list[Json]) -> Table:
-    table = Table(box=None, pad_edge=False)
-    for heading in ("Name", "Room", "Kind", "State", "Volume", "Fault"):
-        table.add_column(heading, overflow="fold")
-    for each in listing:
-        state = "muted" if each["muted"] else "online" if each["online"] else "offline"
-        loudness = "" if each["volume"] is None else f"{each['volume']}%"
-        cells = (each["name"], each["room"], each["kind"], state, loudness, each["fault"] or "")
-        table.add_row(*map(printable, cells))
-    return table
+def _row(satellite: Json) -> tuple[str, ...]:
+    state = "muted" if satellite["muted"] else "online" if satellite["online"] else "offline"
+    loudness = "" if satellite["volume"] is None else f"{satellite['volume']}%"
+    readings = ", ".join(
+        (f"{each['quantity']} " if each["unit"] == "cm" else "") + describe_reading(each)
+        for each in satellite["readings"]
+    )
+    names = (satellite["name"], satellite["room"], satellite["kind"])
+    return (*names, state, loudness, readings, satellite["fault"] or "")
