@@ -20,8 +20,11 @@ MAGIC = b"RTWW"
 VERSION = 1
 STEP_MS = 10
 MAX_AVERAGED = 100
-MAX_WORK_PER_S = 2_400_000  # in dense multiplications; this is where the load reaches 45%
-DEPTHWISE_WORK = 4  # one of these multiplications, in those
+
+# Work is counted in a dense layer's multiplications.
+MAX_WORK_PER_S = 3_200_000  # the estimated load would be just under 45% of a core
+DEPTHWISE_WORK = 4  # one of its multiplications
+LAYER_WORK = 900  # calling the kernels
 CHANNEL_WORK = 16  # starting and rescaling one sum
 
 
@@ -58,6 +61,7 @@ def _check_work(network: Network) -> None:
     work = sum(
         fixed_point.padded(layer).size * (DEPTHWISE_WORK if layer.depthwise else 1)
         + len(layer.weights) * CHANNEL_WORK
+        + LAYER_WORK
         for layer in network.layers
     )
     share = work * 1000 / (network.frames * STEP_MS) / MAX_WORK_PER_S

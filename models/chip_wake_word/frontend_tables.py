@@ -23,7 +23,8 @@ LOG_ENTRIES = 8192
 
 
 def build(features: Scale) -> dict[str, NDArray[Any]]:
-    hann = 0.5 - 0.5 * np.cos(2 * np.pi * (np.arange(WINDOW_SAMPLES) + 0.5) / WINDOW_SAMPLES)
+    angles = np.float32(2 * np.pi / WINDOW_SAMPLES) * (np.arange(WINDOW_SAMPLES, dtype="f4") + 0.5)
+    hann = 0.5 - 0.5 * np.cos(angles.astype("f8")).astype("f4")  # single, as the original is
     points = FFT_SAMPLES // 2
     butterflies = [(k, 4 * size) for size in (1, 4, 16, 64) for k in range(size)]
     return {

@@ -42,13 +42,17 @@ class Layer:
         self._sums = array("I", [0] * self._channels)
 
     def run(self) -> None:
-        history, size, sums, channels = self._history, self._size, self._sums, self._channels
+        # With any more variables, MicroPython would put this call's frame on the heap.
         if self._depthwise:
-            layer_kernels.depthwise(self._weights, history, size, self._source, sums, channels)
+            layer_kernels.depthwise(
+                self._weights, self._history, self._size, self._source, self._sums, self._channels
+            )
         else:
-            total = layer_kernels.remember(history, self._source, size, self._inputs)
-            layer_kernels.dense(self._weights, history, size, total, sums, channels)
-        layer_kernels.rescale(sums, self._ramps, self._target, channels)
+            total = layer_kernels.remember(self._history, self._source, self._size, self._inputs)
+            layer_kernels.dense(
+                self._weights, self._history, self._size, total, self._sums, self._channels
+            )
+        layer_kernels.rescale(self._sums, self._ramps, self._target, self._channels)
 
     def reset(self) -> None:
         layer_kernels.fill(self._history, len(self._history), self._silence)

@@ -1,0 +1,1 @@
+"""Ways to run the ESP32 firmware's listening without a board."""
