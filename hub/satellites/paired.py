@@ -2,23 +2,32 @@
 
 import asyncio
 import contextlib
+import logging
+import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
 
 from hub.satellites.link import in_chunks
+from hub.satellites.overhearing import BLOCK, Overheard, Overhearing
+from hub.satellites.wake_spotter import WakeSpotter
 from hub.skills.speakers import TimerChange
 from hub.turn.satellite import Cause, Line, Microphone, SpeechFailed
-from models.audio import Audio
+from models.audio import Audio, Samples
+from models.errors import ModelError
+from models.wake_word import OpenWakeWord
 from protocols.connection import Connection
 from protocols.wire import link
 from protocols.wire.framing import Event, ProtocolError
 
+log = logging.getLogger(__name__)
+
 STUCK_AFTER_S = 3
 ROUNDING_MS = 10
-MAX_PRE_ROLL_MS = 3000
+MAX_UPDATE_EVENTS = 16  # beyond these, nobody is reading, and the oldest are dropped
 MAX_TEXT_LENGTH = 200
 
 
@@ -35,36 +44,60 @@ class PairedLink:
     kind = "roomtone"
     has_speaker = True
 
-    def __init__(self, name: str, room: str, connection: Connection, speaker_rate: int) -> None:
+    def __init__(self, name: str, room: str, connection: Connection, hello: Event) -> None:
         self.name, self.room = name, room
         self.muted = False
         self.fault: str | None = None
         self.on_reading: Callable[[object, object], None] = lambda quantity, value: None
-        self._connection, self._speaker_rate = connection, speaker_rate
+        self.firmware = _text(hello, "firmware") or None
+        self.headroom: int | None = None  # percent of a board's processor
+        self.update_events: asyncio.Queue[Event] = asyncio.Queue(MAX_UPDATE_EVENTS)
+        self._connection, self._hello = connection, hello
+        self._speaker_rate: int = hello.data["speaker_rate"]
+        self._overhearing: Overhearing | None = None
+        self._spotter: WakeSpotter | None = None
+        self._spotter_fault: str | None = None
         self._microphone: Microphone | None = None
         self._mic = 0
         self._playback = _Playback(0, over=True)
 
     async def run(self, begin_turn: Callable[[Microphone], None]) -> NoReturn:
+        if self._hello.data.get("echo") == "hub":
+            if self._speaker_rate != link.MICROPHONE_RATE:
+                raise ProtocolError(f"its speaker must run at {link.MICROPHONE_RATE} Hz")
+            self._overhearing = await asyncio.to_thread(Overhearing)
+        spotting = asyncio.create_task(self._spot(_text(self._hello, "spot")), name="wake word")
+        try:
+            await self._read(begin_turn)
+        finally:
+            spotting.cancel()
+
+    def send(self, event: Event) -> None:
+        self._connection.send(event)
+
+    async def _read(self, begin_turn: Callable[[Microphone], None]) -> NoReturn:
         while True:
             async with asyncio.timeout(link.SILENT_LINK_MS / 1000):
                 event = await self._connection.receive()
             match event.type:
                 case link.LISTENING:
-                    self._mic = int(_number(event, "mic", 0, 2**31))
-                    self._microphone = _opened(event)
-                    begin_turn(self._microphone)
+                    begin_turn(self._open(event))
+                case link.OVERHEARD if self._overhearing:
+                    self._on_overheard(_overheard(event), self._overhearing)
                 case link.AUDIO_CHUNK | link.MICROPHONE_CLOSED:
                     self._on_microphone(event)
                 case link.POSITION | link.PLAYED:
                     self._on_playback(event)
                 case link.STATUS:
-                    self.muted = event.data.get("muted") is True
-                    self.fault = _text(event, "fault") or None
+                    self._on_status(event)
                 case link.READING:
                     self.on_reading(event.data.get("quantity"), event.data.get("value"))
                 case link.PING:
                     self._send(link.PONG)
+                case kind if kind.startswith(link.UPDATE_PREFIX):
+                    if self.update_events.full():
+                        self.update_events.get_nowait()
+                    self.update_events.put_nowait(event)
 
     def confirm_wake(self, microphone: Microphone) -> None:
         if microphone is self._microphone:
@@ -81,6 +114,8 @@ class PairedLink:
 
     async def play(self, line: Line, speech: AsyncIterator[Audio]) -> bool:
         playback = self._playback = _Playback(self._playback.number + 1)
+        if self._overhearing and (line.talk_over or self._spotter):
+            self._overhearing.begin_reply(playback.number)
         self._send(
             link.AUDIO_START,
             reply=playback.number,
@@ -121,6 +156,8 @@ class PairedLink:
                 return
             chunk = Event(link.AUDIO_CHUNK, {"reply": playback.number}, samples.tobytes())
             self._connection.send(chunk)
+            if self._overhearing:
+                self._overhearing.note_sent(playback.number, samples)
 
     async def _progress(self, playback: _Playback) -> None:
         playback.news.clear()
@@ -131,15 +168,54 @@ class PairedLink:
         if not playback.news.is_set() and not self._microphone:
             raise SpeechFailed("the satellite stopped playing")
 
+    async def _spot(self, phrase: str) -> None:
+        """Listen for the wake word of a board that is set to leave that to the hub."""
+        if not phrase:
+            return
+        name = "_".join(re.findall(r"[a-z]+", phrase))  # never a path
+        self._spotter = WakeSpotter(partial(OpenWakeWord, name))
+        try:
+            await self._spotter.run(lambda _: self._send(link.WAKE_HEARD))
+        except ModelError:
+            self.fault = self._spotter_fault = (
+                f'The hub has no detector for "{phrase}". Flash a built-in wake word, '
+                'or set wake to "chip".'
+            )
+
+    def _open(self, event: Event) -> Microphone:
+        self._mic = int(_number(event, "mic", 0, 2**31))
+        self._microphone = _opened(event)
+        if self._overhearing:
+            overheard_ms = int(_number(event, "overheard_ms", 0, link.MAX_PRE_ROLL_MS))
+            self._overhearing.expect_pre_roll(self._microphone.pre_roll_ms, overheard_ms)
+        return self._microphone
+
+    def _on_overheard(self, block: Overheard, overhearing: Overhearing) -> None:
+        sound = overhearing.clean(block)
+        if self._spotter:
+            self._spotter.add(sound)
+        if self._microphone:
+            self._microphone.add(sound)
+        # The board can pause a reply while a doubtful wake is still being checked.
+        if not self._playback.over and (voice := overhearing.voice()):
+            self._send(link.VOICE_HEARD, **voice)
+
+    def _on_status(self, event: Event) -> None:
+        self.muted = event.data.get("muted") is True
+        self.fault = _text(event, "fault") or self._spotter_fault
+        if self.headroom is None and event.data.get("headroom") is not None:
+            self.headroom = round(_number(event, "headroom", 0, 100))
+            log.info("%s has %d%% of its processor to spare", self.name, self.headroom)
+
     def _on_microphone(self, event: Event) -> None:
         if not self._microphone or event.data.get("mic") != self._mic:
             return
         if event.type == link.MICROPHONE_CLOSED:
             self._microphone.abandon()
-        elif len(event.payload) % 2:
-            raise ProtocolError("it sent audio that is not whole 16-bit samples")
+        elif self._overhearing:
+            self._microphone.add(self._overhearing.without_echo(_samples(event)))
         else:
-            self._microphone.add(np.frombuffer(event.payload, "<i2"))
+            self._microphone.add(_samples(event))
 
     def _on_playback(self, event: Event) -> None:
         playback = self._playback
@@ -162,9 +238,28 @@ def _opened(event: Event) -> Microphone:
     return Microphone(
         Cause(event.data["cause"]),
         wake_word=_text(event, "wake_word"),
-        pre_roll_ms=int(_number(event, "pre_roll_ms", 0, MAX_PRE_ROLL_MS)),
+        pre_roll_ms=int(_number(event, "pre_roll_ms", 0, link.MAX_PRE_ROLL_MS)),
         noise_db=_number(event, "noise_db", -200, 0) if knows_noise else None,
     )
+
+
+def _overheard(event: Event) -> Overheard:
+    if len(event.payload) != 2 * BLOCK:
+        raise ProtocolError(f"its {event.type} does not hold {link.OVERHEARD_MS} ms of audio")
+    return Overheard(
+        _samples(event),
+        reply=int(_number(event, "reply", 0, 2**31)),
+        samples=int(_number(event, "samples", 0, 2**31)),
+        speaker_gain=_number(event, "speaker_gain", 0, 1),
+        gain_db=_number(event, "gain_db", 0, 60),
+        slipped=event.data.get("slipped") is True,
+    )
+
+
+def _samples(event: Event) -> Samples:
+    if len(event.payload) % 2:
+        raise ProtocolError("it sent audio that is not whole 16-bit samples")
+    return np.frombuffer(event.payload, "<i2")
 
 
 def _number(event: Event, name: str, lowest: int, highest: int) -> float:

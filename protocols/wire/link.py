@@ -9,6 +9,8 @@ MICROPHONE_RATE = 16_000
 PING_EVERY_MS = 1000
 SILENT_LINK_MS = 5000  # either side hangs up after this long without an event
 POSITION_EVERY_MS = 200
+MAX_PRE_ROLL_MS = 3000
+OVERHEARD_MS = 20  # the audio in each such event
 MAX_LEAD_MS = 2000  # the hub sends speech no further ahead of the reported position
 
 # From the satellite
@@ -19,6 +21,7 @@ POSITION = "position"
 PLAYED = "played"
 STATUS = "status"
 READING = "reading"
+OVERHEARD = "overheard"
 PING = "ping"
 
 # From the hub
@@ -32,10 +35,13 @@ RESUME = "resume"
 FLUSH = "flush"
 TURN_ENDED = "turn-ended"
 SETTINGS = "settings"
+VOICE_HEARD = "voice-heard"
+WAKE_HEARD = "wake-heard"
 PONG = "pong"
 
 # Both ways
 AUDIO_CHUNK = "audio-chunk"
+UPDATE_PREFIX = "update-"  # of the events in protocols/wire/update.py
 
 # Why a microphone opened
 WAKE_WORD = "wake-word"
