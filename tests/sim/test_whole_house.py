@@ -95,7 +95,8 @@ async def test_stop_ends_a_ringing_timer_in_silence(home, words):
     await home.hub.ask("set a timer for 5 seconds", "kitchen")
     exchange = await tell(home, kitchen, None, wait_s=30, talk_over=SAM.saying(words))
     await asyncio.sleep(10)
-    assert kitchen.replies(exchange.said[0].utterance.end) == []
+    heard = [turn.text or turn.reason for turn in exchange.turns]
+    assert kitchen.replies(exchange.said[0].utterance.end) == [], heard
     assert "stop" in exchange.intents
 
 
