@@ -178,7 +178,7 @@ async def _trial(
     turns = await watch.fresh()
     actions = sum(len(turn.steps) for turn in turns)
     await staging.cancel_timers(home)
-    trial = Trial(paused, not finished, actions, said and _silence_ms(parts, said))
+    trial = Trial(paused, not finished, actions, _silence_ms(parts, said) if said else None)
     if trial.missed if talker else trial.paused:
         staging.explain(f"{'Missed' if talker else 'Disturbed'}: {trial}", turns)
     return trial
