@@ -1,5 +1,7 @@
 """The settings (docs/configuration.md). This imports only what the base install has."""
 
+import base64
+import contextlib
 import difflib
 import ipaddress
 import os
@@ -19,6 +21,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainValidator,
+    SecretStr,
     ValidationInfo,
     field_validator,
 )
@@ -26,31 +29,39 @@ from pydantic import (
 from protocols.wire import link
 
 MAX_NAME_LENGTH = 60
+ESPHOME = "esphome"
+ESPHOME_PORT = 6053
+ESPHOME_KEY_BYTES = 32
 _MODEL_FILE_SUFFIXES = (".onnx", ".tflite", ".json")
 
 
 @dataclass(frozen=True)
 class Address:
-    """Where a Wyoming peer listens."""
+    """Where a peer listens. The scheme is "tcp" for Wyoming."""
 
     host: str
     port: int
+    scheme: str = "tcp"
 
     def __str__(self) -> str:
-        return f"tcp://{bracketed(self.host)}:{self.port}"
+        return f"{self.scheme}://{bracketed(self.host)}:{self.port}"
 
     @classmethod
-    def parse(cls, written: object) -> Self:
+    def parse(cls, written: object, esphome_too: bool = False) -> Self:
         if isinstance(written, cls):
             return written
         text = str(written).strip()
         try:
             uri = urlsplit(text if "://" in text else f"tcp://{text}")
-            if uri.scheme == "tcp" and uri.hostname and uri.port and uri.path in ("", "/"):
-                return cls(_host(uri.hostname), uri.port)
+            is_esphome = esphome_too and uri.scheme == ESPHOME and "@" not in uri.netloc
+            port = ESPHOME_PORT if is_esphome and uri.port is None else uri.port
+            known = uri.scheme == "tcp" or is_esphome
+            if known and uri.hostname and port and uri.path in ("", "/") and not uri.query:
+                return cls(_host(uri.hostname), port, uri.scheme)
         except ValueError:
             pass
-        raise ValueError(f'"{text}" is not an address; write it like "tcp://192.168.1.20:10700"')
+        like = '"tcp://192.168.1.20:10700"' + esphome_too * ' or "esphome://192.168.1.21"'
+        raise ValueError(f'"{text}" is not an address; write it like {like}')
 
 
 def bracketed(host: str) -> str:
@@ -97,6 +108,16 @@ def _network(written: object) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
         raise ValueError(
             f'"{written}" is not an IP address or a network, such as "192.168.1.0/24"'
         ) from None
+
+
+def _esphome_key(key: SecretStr, info: ValidationInfo) -> SecretStr:
+    if (uri := info.data.get("uri")) and uri.scheme != ESPHOME:
+        raise ValueError('is only for a uri that starts with "esphome://"; remove it')
+    written = key.get_secret_value().strip()
+    with contextlib.suppress(ValueError):
+        if len(base64.b64decode(written, validate=True)) == ESPHOME_KEY_BYTES:
+            return SecretStr(written)
+    raise ValueError('is not an ESPHome encryption key, which is 44 characters and ends in "="')
 
 
 def _not_empty(written: object) -> object:
@@ -146,7 +167,9 @@ NameOrPath = Annotated[str, BeforeValidator(_not_empty), AfterValidator(_name_or
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, hide_input_in_errors=True
+    )
 
 
 class Http(Section):
@@ -161,7 +184,14 @@ class Link(Section):
 
 class StockSatellite(Section):
     room: Room
-    uri: Uri
+    uri: Annotated[Address, PlainValidator(lambda uri: Address.parse(uri, esphome_too=True))]
+    key: Annotated[SecretStr, AfterValidator(_esphome_key)] | None = None
+
+
+class Esphome(Section):
+    host: Host = "0.0.0.0"
+    port: Port = 8722
+    reached_at: Host | None = None
 
 
 class VirtualLight(Section):
@@ -200,6 +230,7 @@ class Config(Section):
     http: Http = Http()
     link: Link = Link()
     satellite: list[StockSatellite] = []
+    esphome: Esphome = Esphome()
     virtual_light: list[VirtualLight] = []
     speech_to_text: SpeechToText = SpeechToText()
     speech: Speech = Speech()

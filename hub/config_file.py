@@ -1,6 +1,8 @@
 """Reading the config file, and saying what is wrong with it."""
 
+import logging
 import re
+import stat
 import tomllib
 from pathlib import Path
 from typing import Any, get_args
@@ -12,7 +14,11 @@ from pydantic_core import ErrorDetails
 from hub.config import Config, Section, did_you_mean
 from hub.errors import StartupError
 
+log = logging.getLogger(__name__)
+
 MAX_FILE_BYTES = 1024 * 1024
+_KEY = re.compile("[A-Za-z0-9+/]{43}=")  # of an ESPHome device, wherever it was put
+_SETTING_A_KEY = re.compile(r"(\bkey\W*?[=:]).*", re.IGNORECASE)
 
 _CURES = {
     "missing": "is missing; add it",
@@ -38,12 +44,15 @@ def read_config(path: Path | None) -> Config:
     file = path or default_config_path()
     settings = _parse(file) if path or file.exists() else {}
     try:
-        return Config.model_validate(settings, context=file.absolute().parent)
+        config = Config.model_validate(settings, context=file.absolute().parent)
     except ValidationError as error:
         # A misspelt key explains a missing one, so it goes first.
         mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] == "missing")
         lines = (f"{file}: {_where(each['loc'])}: {_cure(each)}" for each in mistakes)
-        raise ConfigError("\n".join(lines)) from None
+        raise ConfigError(_KEY.sub("...", "\n".join(lines))) from None
+    if any(listed.key for listed in config.satellite) and file.stat().st_mode & stat.S_IROTH:
+        log.warning("Other users can read the keys in %s. Run `chmod 600` on it.", file)
+    return config
 
 
 def _parse(file: Path) -> dict[str, Any]:
@@ -78,6 +87,7 @@ def _syntax_hint(text: str, error: ValueError) -> str:
         cure = "Set each key once. A heading that repeats has double brackets: [[satellite]]."
     else:
         cure = 'A setting looks like key = "text", key = 8720 or key = true.'
+    line = _KEY.sub("...", _SETTING_A_KEY.sub(r"\1 ...", line))
     return f"\n    {line.strip()[:120]}\n{cure}"
 
 

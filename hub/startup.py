@@ -6,10 +6,11 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
 from datetime import datetime
 from functools import partial
+from importlib.util import find_spec
 
 import filelock
 
-from hub.config import Config
+from hub.config import ESPHOME, Config
 from hub.connectors.wyoming_service import serving_speech
 from hub.connectors.wyoming_speech import RemoteTranscriber, RemoteVoice
 from hub.errors import StartupError
@@ -19,7 +20,8 @@ from hub.readings import Readings
 from hub.responder import Responder
 from hub.satellites.gate import open_gate
 from hub.satellites.paired import PairedLink
-from hub.satellites.stock_dialler import keep_dialling
+from hub.satellites.stock import dial_wyoming
+from hub.satellites.stock_dialler import Dial, keep_dialling
 from hub.satellites.switchboard import Switchboard
 from hub.store.database import Database
 from hub.store.satellites import Device
@@ -49,6 +51,12 @@ async def running_hub(
     """Yield a hub that is ready to answer. Tests may bring their own engines and clock."""
     now = now or partial(datetime.now, config.zone)
     house = House.from_config(config)
+    has_esphome = any(listed.uri.scheme == ESPHOME for listed in config.satellite)
+    if has_esphome and not find_spec("aioesphomeapi"):
+        raise StartupError(
+            "ESPHome devices need Roomtone's [esphome] extra (aioesphomeapi is missing). In a"
+            " clone of Roomtone, run:\n  .venv/bin/pip install --editable '.[esphome]'"
+        )
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         stack.enter_context(_owning_data_folder(config))
@@ -56,8 +64,8 @@ async def running_hub(
         traces = Traces(database, config.keep_transcripts_days, now)
         stack.push_async_callback(traces.flush)
 
-        def hint() -> str:
-            return ", ".join([*responder.vocabulary(), *house.names()])
+        def hint() -> list[str]:
+            return [*responder.vocabulary(), *house.names()]
 
         engines = engines or await enter(_configured_engines(config, hint))
         readings = await enter(Readings.running(database, now))
@@ -73,12 +81,17 @@ async def running_hub(
         hub.http_port = await enter(serving_api(hub))
         if service := config.wyoming_service:
             hub.service_port = await enter(serving_speech(service, queue, engines.voice))
+        dials: dict[str, Dial] = {"tcp": partial(dial_wyoming, new_detector=engines.new_wake_word)}
+        if has_esphome:
+            from hub.satellites.esphome.dialler import esphome_dialler
+
+            dials[ESPHOME] = await enter(esphome_dialler(config, engines.new_wake_word))
         background = await enter(aclosing(Tasks()))
         background.start(traces.keep_forgetting())
         quiet = household.contest.nobody_listening
         background.start(speech.stock_up(responder.stock_replies(), quiet))
         for listed in config.satellite:
-            background.start(keep_dialling(listed, switchboard, engines.new_wake_word))
+            background.start(keep_dialling(listed, switchboard, dials[listed.uri.scheme]))
         yield hub
 
 
@@ -105,7 +118,7 @@ def _owning_data_folder(config: Config) -> Iterator[None]:
 
 
 @asynccontextmanager
-async def _configured_engines(config: Config, hint: Callable[[], str]) -> AsyncIterator[Engines]:
+async def _configured_engines(config: Config, hint: Callable[[], list[str]]) -> AsyncIterator[Engines]:
     new_wake_word = partial(OpenWakeWord, config.wake_word.model)
     if "wake_word" in config.model_fields_set:
         await asyncio.to_thread(new_wake_word)  # a mistake shows now, not at the first wake
@@ -123,7 +136,7 @@ async def _configured_engines(config: Config, hint: Callable[[], str]) -> AsyncI
 async def _serve(
     switchboard: Switchboard, device: Device, connection: Connection, hello: Event
 ) -> None:
-    link = PairedLink(device.name, device.room, connection, hello.data["speaker_rate"])
+    link = PairedLink(device.name, device.room, connection, hello)
     log.info("%s is connected", link.name)
     try:
         await switchboard.serve(link)

@@ -10,7 +10,10 @@ import re
 from collections.abc import AsyncIterator, Callable
 from typing import NoReturn
 
-from hub.satellites.link import in_chunks
+from hub.config import StockSatellite
+from hub.satellites.link import CHUNK_S
+from hub.satellites.pacing import Pacer
+from hub.satellites.stock_dialler import until_one_fails
 from hub.satellites.wake_spotter import WakeSpotter
 from hub.skills.speakers import TimerChange
 from hub.turn import words
@@ -28,6 +31,16 @@ WAIT_FOR_PLAYED_S = 2.0
 PING_EVERY_S = 2
 SILENT_LINK_S = 5
 MAX_WAKE_WORD_LENGTH = 60
+
+
+@contextlib.asynccontextmanager
+async def dial_wyoming(
+    listed: StockSatellite, new_detector: Callable[[], WakeWord]
+) -> AsyncIterator["StockLink"]:
+    with contextlib.closing(await Connection.dial(listed.uri.host, listed.uri.port)) as connection:
+        link = StockLink(str(listed.uri), listed.room, connection, new_detector)
+        await link.greet()
+        yield link
 
 
 class StockLink:
@@ -60,14 +73,7 @@ class StockLink:
     async def run(self, begin_turn: Callable[[Microphone], None]) -> NoReturn:
         self._begin_turn = begin_turn
         self._send("run-satellite")
-        duties = [self._read(), self._keep_pinging(), self._spotter.run(self._spotted)]
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                for duty in duties:
-                    tasks.create_task(duty)
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-        raise AssertionError("the duties end only by failing")
+        await until_one_fails(self._read(), self._keep_pinging(), self._spotter.run(self._spotted))
 
     def confirm_wake(self, microphone: Microphone) -> None:
         """It never has doubts."""
@@ -85,21 +91,18 @@ class StockLink:
         self._send("synthesize", text=line.text)
         if not self.has_speaker:
             return True
-        clock = asyncio.get_running_loop().time
-        drained_at = 0.0
+        pacer = Pacer(LEAD_S, CHUNK_S)
         self._connection.send(audio_start(SPEAKER_RATE))
         try:
             async for audio in speech:
-                for samples in in_chunks(audio.at_rate(SPEAKER_RATE)):
-                    drained_at = max(drained_at, clock()) + len(samples) / SPEAKER_RATE
-                    await asyncio.sleep(drained_at - LEAD_S - clock())
-                    self._connection.send(audio_chunk(samples, SPEAKER_RATE))
+                async for piece in pacer.pieces(audio.at_rate(SPEAKER_RATE)):
+                    self._connection.send(audio_chunk(piece.samples, SPEAKER_RATE))
         finally:
             self._send("audio-stop")
         self._played.clear()
         patience_s = WAIT_FOR_PLAYED_S if self._reports_played else PLAYER_DELAY_S
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout_at(drained_at + patience_s):
+            async with asyncio.timeout_at(pacer.drained_at + patience_s):
                 await self._played.wait()
         return True
 
@@ -128,7 +131,7 @@ class StockLink:
                 case "run-pipeline":
                     self._on_pipeline(event)
                 case "detection":
-                    self._on_wake(_spoken(event.data.get("name")))
+                    self._on_wake(spoken_wake_word(event.data.get("name")))
                 case "audio-start" if not self._hub_detects:
                     self._on_wake()
                 case "audio-stop" if self._microphone:
@@ -181,7 +184,7 @@ class StockLink:
         self._connection.send(Event(kind, fields))
 
 
-def _spoken(model_name: object) -> str:
+def spoken_wake_word(model_name: object) -> str:
     """Turn "ok_nabu_v0.1" into "okay nabu", as other satellites call it."""
     name = re.sub(r"_v\d.*", "", str(model_name or "")[:MAX_WAKE_WORD_LENGTH])
     return re.sub(r"^ok\b", "okay", words.plain(name.replace("_", " ")))

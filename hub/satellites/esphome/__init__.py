@@ -1,0 +1,1 @@
+"""Stock ESPHome voice devices (docs/esphome.md). Importing its modules needs the esphome extra."""

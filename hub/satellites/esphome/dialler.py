@@ -1,0 +1,53 @@
+"""Putting together the link to an ESPHome device."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+
+import aioesphomeapi as api
+
+from hub.config import Address, Config, StockSatellite
+from hub.satellites.esphome.device import Device, Feature
+from hub.satellites.esphome.link import EsphomeLink
+from hub.satellites.esphome.outputs import MediaPlayer, Speaker
+from hub.satellites.esphome.speech_server import SpeechServer
+from hub.satellites.esphome.timers import Timers
+from hub.satellites.stock_dialler import Dial
+from hub.satellites.wake_spotter import WakeSpotter
+from models.wake_word import WakeWord
+
+
+@contextlib.asynccontextmanager
+async def esphome_dialler(
+    config: Config, new_detector: Callable[[], WakeWord]
+) -> AsyncIterator[Dial]:
+    """The speech port is open while this lasts."""
+    shown_timers: dict[Address, set[str]] = defaultdict(set)
+
+    @contextlib.asynccontextmanager
+    async def dial(listed: StockSatellite) -> AsyncIterator[EsphomeLink]:
+        device = Device(listed, config.timezone)
+        async with device.connected():
+            output, timers = _output(device, server), Timers(device, shown_timers[listed.uri])
+            spotter = WakeSpotter(new_detector)
+            link = EsphomeLink(str(listed.uri), listed.room, device, output, timers, spotter)
+            await link.greet()
+            yield link
+
+    async with SpeechServer.running(config.esphome) as server:
+        yield dial
+
+
+def _output(device: Device, server: SpeechServer) -> Speaker | MediaPlayer | None:
+    if device.features & Feature.SPEAKER:
+        return Speaker(device)
+    players = [each for each in device.entities if isinstance(each, api.MediaPlayerInfo)]
+    if players and device.features & Feature.ANNOUNCE:
+        # It does not say which one its voice assistant uses.
+        return MediaPlayer(device, max(players, key=_takes_announcements), server)
+    return None
+
+
+def _takes_announcements(player: api.MediaPlayerInfo) -> bool:
+    purposes = {offer.purpose for offer in player.supported_formats}
+    return api.MediaPlayerFormatPurpose.ANNOUNCEMENT in purposes

@@ -1,0 +1,82 @@
+"""Speech as the kind of file that a device's media player asks for, a piece at a time."""
+
+from typing import NamedTuple
+
+import aioesphomeapi as api
+import av
+import numpy as np
+
+from hub.satellites.stock_dialler import Unusable
+from models.audio import Audio
+
+
+class Codec(NamedTuple):
+    container: str
+    encoder: str
+    content_type: str
+
+
+CODECS = {
+    "flac": Codec("flac", "flac", "audio/flac"),
+    "wav": Codec("wav", "pcm_s16le", "audio/wav"),
+    "mp3": Codec("mp3", "libmp3lame", "audio/mpeg"),
+    "opus": Codec("ogg", "libopus", "audio/ogg; codecs=opus"),
+}
+RATES = range(8000, 96_001)
+
+
+class Format(NamedTuple):
+    name: str = "mp3"  # what players that name no format can play
+    rate: int = 48_000
+    channels: int = 1
+
+
+def format_for(player: api.MediaPlayerInfo) -> Format:
+    """Raises `Unusable`."""
+    if not player.supported_formats:
+        return Format()
+    for_speech = api.MediaPlayerFormatPurpose.ANNOUNCEMENT
+    for offer in sorted(player.supported_formats, key=lambda offer: offer.purpose != for_speech):
+        wanted = Format(
+            offer.format.lower(), offer.sample_rate or Format().rate, offer.num_channels or 1
+        )
+        if wanted.name in CODECS and wanted.rate in RATES and wanted.channels <= 2:
+            return wanted
+    raise Unusable("its media player takes no format that the hub makes. Set its format to FLAC")
+
+
+class Encoder:
+    """Its methods block, and return the next bytes of the file."""
+
+    def __init__(self, wanted: Format) -> None:
+        self._format, self._written = wanted, bytearray()
+        self._layout = "mono" if wanted.channels == 1 else "stereo"
+        codec = CODECS[wanted.name]
+        # Tags and padding would only be more for a small decoder to skip.
+        options = {"flush_packets": "1", "fflags": "+bitexact", "metadata_header_padding": "0"}
+        self._file = av.open(self, "w", format=codec.container, container_options=options)
+        stream = self._file.add_stream(codec.encoder, wanted.rate, layout=self._layout)
+        assert isinstance(stream, av.AudioStream)
+        self._stream = stream
+
+    def encode(self, audio: Audio) -> bytes:
+        if not len(audio.samples):
+            return b""
+        interleaved = np.repeat(audio.at_rate(self._format.rate).samples, self._format.channels)
+        frame = av.AudioFrame.from_ndarray(interleaved[np.newaxis], "s16", self._layout)
+        frame.sample_rate = self._format.rate
+        self._file.mux(self._stream.encode(frame))
+        return self._take()
+
+    def finish(self) -> bytes:
+        self._file.mux(self._stream.encode(None))
+        self._file.close()
+        return self._take()
+
+    def write(self, data: bytes) -> None:
+        """For PyAV. With no `seek`, it writes a file that can be played as it grows."""
+        self._written += data
+
+    def _take(self) -> bytes:
+        written, self._written = self._written, bytearray()
+        return bytes(written)

@@ -1,0 +1,58 @@
+"""A device's own list of timers, which drives its lights.
+
+A device rings by itself when told that a timer has finished. The hub's ring says the timer's name
+and can be stopped from the hub, so a device is told "cancelled", unless it cannot play that ring.
+"""
+
+import aioesphomeapi as api
+import numpy as np
+
+from hub.satellites.esphome.device import Device, Feature
+from hub.skills.speakers import TimerChange
+from hub.turn.speech import bell
+from models.audio import Audio
+
+_Event = api.VoiceAssistantTimerEventType
+_EVENTS = {
+    "started": _Event.VOICE_ASSISTANT_TIMER_STARTED,
+    "updated": _Event.VOICE_ASSISTANT_TIMER_UPDATED,
+    "cancelled": _Event.VOICE_ASSISTANT_TIMER_CANCELLED,
+    "finished": _Event.VOICE_ASSISTANT_TIMER_CANCELLED,
+}
+
+
+def is_a_ring(first_sound: Audio) -> bool:
+    return np.array_equal(first_sound.samples, bell().samples)
+
+
+class Timers:
+    def __init__(self, device: Device, shown: set[str]) -> None:
+        """`shown` has the ids that the device holds, and outlives a connection as they do."""
+        self._device, self._shown = device, shown
+
+    def show(self, change: TimerChange) -> None:
+        if change.kind in ("started", "updated"):
+            self._shown.add(change.id)
+        else:
+            self._shown.discard(change.id)
+        self._send(_EVENTS[change.kind], change)
+
+    def clear_leftovers(self) -> None:
+        """They may have ended while it was away, and it would show them for ever."""
+        for timer_id in list(self._shown):
+            self.show(TimerChange("cancelled", timer_id, None, 0, 0, False))
+
+    def ring_by_itself(self) -> bool:
+        """Return whether it can."""
+        ring = TimerChange("finished", "ring", None, 0, 0, False)
+        return self._send(_Event.VOICE_ASSISTANT_TIMER_FINISHED, ring)
+
+    def _send(self, event: _Event, timer: TimerChange) -> bool:
+        if self._device.features & Feature.TIMERS:
+            with self._device.sending() as client:
+                seconds = (timer.total_seconds, timer.seconds_left)
+                client.send_voice_assistant_timer_event(
+                    event, timer.id, timer.name, *seconds, timer.is_active
+                )
+                return True
+        return False
