@@ -30,7 +30,7 @@ MEASURED_BLOCKS = 6  # four steps of a model
 
 
 def as_i2s(samples: Samples) -> bytes:
-    return (samples.astype("<i4") << 16).tobytes()
+    return bytes((samples.astype("<i4") << 16).data)
 
 
 def estimate_load(model: Path, speech: Samples) -> dict[str, float]:

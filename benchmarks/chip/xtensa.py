@@ -74,7 +74,7 @@ class Function:
 
     def _map(self, arguments: Sequence[Any]) -> None:
         """Arguments arrive converted, and each word of the runtime leads back to the runtime."""
-        regions = {
+        regions: dict[int, bytes | bytearray] = {
             _STACK: bytearray(_STACK_BYTES),
             _RUNTIME: struct.pack("<i", _RUNTIME << _REGION_BITS) * 64,
         }

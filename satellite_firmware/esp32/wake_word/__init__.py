@@ -23,6 +23,7 @@ class WakeWord:
             for frame in range(file.header["frames"])
         ]
         self._recent = bytearray(file.header["averaged"])  # probabilities, in 256ths
+        self._frame = self._slot = self._total = self._unfilled = 0
         self.reset()
 
     def score(self, block: "Bytes") -> float:
