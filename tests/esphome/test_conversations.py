@@ -194,13 +194,20 @@ async def test_a_device_that_cannot_play_the_ring_rings_by_itself_once(home, pla
 
 
 @only("Voice PE", "speaker")
-async def test_a_timer_that_ends_while_the_device_is_away_rings_on_its_return(home, device):
+@pytest.mark.parametrize("hangs_up", [True, False])
+async def test_a_timer_that_ends_while_the_device_is_away_rings_on_its_return(
+    home, device, hangs_up
+):
     await home.with_device(device)
     await home.hub.ask("set a timer for five seconds", "kitchen")
     await until(lambda: device.timers)
+    device.frozen = True
+    await asyncio.sleep(0 if hangs_up else 20)
     await device.switch_off()
     await asyncio.sleep(10)
+    device.frozen = False
     await device.switch_on()
 
     await until(lambda: device.sounded_at or device.rings, within_s=3)
-    assert (device.rings, device.timers) == (not device.plays_urls, {})
+    assert device.rings == (not device.plays_urls)
+    assert not device.timers

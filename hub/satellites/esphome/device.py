@@ -122,10 +122,12 @@ class Device:
         while True:
             (await self._inbox.get())()
 
-    async def catch_up(self) -> None:
-        """Return once the device has handled all that was sent."""
+    async def catch_up(self) -> bool:
+        """Return True once the device has handled all that was sent; False if it is gone."""
         with self.sending() as client:
-            await client.device_info()
+            await client.device_info()  # the library gives this 10 s
+            return True
+        return False
 
     def tell(self, event: Event, **fields: str) -> None:
         with self.sending() as client:

@@ -1,7 +1,7 @@
 """Putting together the link to an ESPHome device."""
 
 import contextlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable
 
 import aioesphomeapi as api
@@ -16,13 +16,15 @@ from hub.satellites.stock_dialler import Dial
 from hub.satellites.wake_spotter import WakeSpotter
 from models.wake_word import WakeWord
 
+REMEMBERED_TIMERS = 32  # of each device
+
 
 @contextlib.asynccontextmanager
 async def esphome_dialler(
     config: Config, new_detector: Callable[[], WakeWord]
 ) -> AsyncIterator[Dial]:
     """The speech port is open while this lasts."""
-    shown_timers: dict[Address, set[str]] = defaultdict(set)
+    shown_timers: dict[Address, deque[str]] = defaultdict(lambda: deque(maxlen=REMEMBERED_TIMERS))
 
     @contextlib.asynccontextmanager
     async def dial(listed: StockSatellite) -> AsyncIterator[EsphomeLink]:

@@ -107,7 +107,7 @@ class EsphomeLink:
             whole = await self._play(line, _Sounds(first, speech), is_reply)
         except SpeechFailed as why:
             self.fault = str(why) if isinstance(self._output, MediaPlayer) else None
-            if is_reply or not is_a_ring(first) or not self._timers.ring_by_itself():
+            if is_reply or not is_a_ring(first) or not await self._timers.ring_by_itself():
                 raise
             return False  # it is the device's ring now, and is dismissed there
         finally:
