@@ -17,7 +17,8 @@ COMMANDS = {
     "talk": Command("Be hub and satellite at once, on this computer.", ("hub", "satellite")),
     "serve": Command("Run the hub.", ("hub",)),
     "satellite": Command("Be a satellite, with this computer's microphone.", ("satellite",)),
-    "satellites": Command("List, pair, rename, move and revoke satellites."),
+    "satellites": Command("List, pair, rename, move, update and revoke satellites.", ("flash",)),
+    "flash": Command("Make an ESP32-S3 a satellite, over USB.", ("flash",)),
     "sensors": Command("Show the rooms' readings, or export their history."),
     "ask": Command("Type a command to the hub.", ("hub",)),  # only a dry run needs the extra
     "sim": Command("Speak to the hub through a simulated satellite.", ("hub",)),

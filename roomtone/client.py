@@ -1,5 +1,6 @@
 """Talking to the hub that runs on this machine, through its API (docs/api.md)."""
 
+import base64
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from protocols.wire.invitation import Invitation
 from roomtone.errors import Failure
 
 ANSWER_WITHIN_S = 60
+UPDATE_WITHIN_S = 900  # the hub gives up sooner, and says why
 
 Json = dict[str, Any]
 
@@ -38,7 +40,6 @@ class HubClient:
         self._http = httpx.Client(
             base_url=f"{address}/api",
             headers={b"Authorization": b"Bearer " + token, b"Content-Type": b"application/json"},
-            timeout=ANSWER_WITHIN_S,
             trust_env=False,  # a proxy must never see the token or the words
         )
 
@@ -78,6 +79,16 @@ class HubClient:
     def revoke(self, name: str) -> None:
         self._request("DELETE", f"/satellites/{_escaped(name)}")
 
+    def firmware_versions(self) -> dict[str, str]:
+        return dict(self._request("GET", "/firmware").json())
+
+    def install_firmware(self, name: str, files: dict[str, bytes]) -> None:
+        encoded = {path: base64.b64encode(content).decode() for path, content in files.items()}
+        with self._streaming(
+            "POST", "/firmware", {"name": name, "files": encoded}, UPDATE_WITHIN_S
+        ):
+            pass
+
     def _request(self, method: str, path: str, body: Json | None = None) -> httpx.Response:
         with self._streaming(method, path, body) as response:
             response.read()
@@ -85,11 +96,11 @@ class HubClient:
 
     @contextmanager
     def _streaming(
-        self, method: str, path: str, body: Json | None = None
+        self, method: str, path: str, body: Json | None = None, within_s: float = ANSWER_WITHIN_S
     ) -> Iterator[httpx.Response]:
         content = json.dumps(body) if body else None
         try:
-            with self._http.stream(method, path, content=content) as response:
+            with self._http.stream(method, path, content=content, timeout=within_s) as response:
                 if not response.is_success:
                     raise Failure(_refusal(response))
                 yield response

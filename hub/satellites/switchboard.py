@@ -52,6 +52,18 @@ class Switchboard:
         if self.readings:
             self.readings.report(link.room, link.name, quantity, value)
 
+    def links(self) -> list[Link]:
+        return list(self._conversations)
+
+    async def until_quiet(self, link: Link) -> None:
+        """Return when nobody is speaking to the satellite and it is saying nothing, or has gone."""
+        # An announcement that waited behind a ring would cut it short.
+        while self.household.airwaves.lines:  # noqa: ASYNC110
+            await asyncio.sleep(RING_AGAIN_AFTER_S)
+        if conversation := self._conversations.get(link):
+            # Announcements wait for a gap between turns, and this one has no words.
+            await asyncio.wait([conversation.announce(Announcement(Line("")))])
+
     def statuses(self) -> list[SatelliteStatus]:
         return [
             SatelliteStatus(link.name, link.room, link.kind, link.muted, link.fault)

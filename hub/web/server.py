@@ -14,6 +14,7 @@ from fastapi.responses import JSONResponse
 from hub.config import bracketed
 from hub.ports import EVERY_ADDRESS, listening_socket
 from hub.satellites.pairing import NameTaken, NoSuchSatellite
+from hub.satellites.updates import UpdateFailed
 from hub.store.database import StoreError
 from hub.store.private_files import write_private
 from hub.web.access import ADDRESS_FILE
@@ -21,6 +22,7 @@ from hub.web.guard import RequireToken, load_token
 from hub.web.readings import reading_routes
 from hub.web.satellites import satellite_routes
 from hub.web.turns import turn_routes
+from hub.web.updates import update_routes
 
 if TYPE_CHECKING:
     from hub.hub import Hub
@@ -28,7 +30,13 @@ if TYPE_CHECKING:
 MAX_BODY_BYTES = 16 * 1024
 FINISH_REQUESTS_WITHIN_S = 2
 
-_STATUSES = {NoSuchSatellite: 404, NameTaken: 409, RequestValidationError: 422, StoreError: 503}
+_STATUSES = {
+    NoSuchSatellite: 404,
+    NameTaken: 409,
+    UpdateFailed: 409,
+    RequestValidationError: 422,
+    StoreError: 503,
+}
 
 
 @asynccontextmanager
@@ -82,7 +90,7 @@ def _application(hub: "Hub") -> FastAPI:
         max_body_size=MAX_BODY_BYTES,
         telemetry={"auto_configure": False},
     )
-    for routes in (turn_routes, satellite_routes, reading_routes):
+    for routes in (turn_routes, satellite_routes, reading_routes, update_routes):
         app.include_router(routes(hub), prefix="/api")
     for kind, status in _STATUSES.items():
         app.add_exception_handler(kind, partial(_refuse, status))

@@ -8,6 +8,7 @@ import typer
 
 from hub.config import load_config
 from roomtone.client import HubClient, Json
+from roomtone.firmware.updating import update_boards
 from roomtone.listing import describe_reading, print_table
 from roomtone.options import AsJson, ConfigFile
 
@@ -92,6 +93,17 @@ def revoke(context: typer.Context, name: Name, config_file: ConfigFile = None) -
     with _hub(context, config_file) as hub:
         hub.revoke(name)
     print(f"Revoked {name}.")
+
+
+@app.command()
+def update(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="By default, every ESP32.")] = None,
+    config_file: ConfigFile = None,
+) -> None:
+    """Send this Roomtone's firmware to ESP32 satellites, over the network."""
+    with _hub(context, config_file) as hub:
+        update_boards(hub, name)
 
 
 def _row(satellite: Json) -> tuple[str, ...]:

@@ -4,8 +4,8 @@ Updates over the link never replace this file, and it trusts nothing in a slot. 
 only by renaming or removing a file, which a power cut cannot leave half done.
 """
 
-# A board has neither pathlib nor contextlib.
-# ruff: noqa: PTH, SIM105
+# A board has no pathlib.
+# ruff: noqa: PTH104, PTH107, PTH123
 
 import asyncio
 import os

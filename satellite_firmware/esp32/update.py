@@ -5,7 +5,7 @@ each waits for an event from the hub, so audio is served in between.
 """
 
 # A board has neither pathlib nor contextlib.
-# ruff: noqa: PTH, SIM105
+# ruff: noqa: PTH102, PTH106, PTH107, PTH116, PTH123, PTH208, SIM105
 
 import binascii
 import hashlib
@@ -88,10 +88,10 @@ class Updates:
         if not all(update.stays_in_slot(path) for path, _, _ in files):
             raise ValueError("the update names a file outside its slot")
         running, spare = self._slots.running, self._slots.spare
-        for _ in remove_tree(spare):
+        for _ in _remove_tree(spare):
             yield {}
         for path, size, digest in files:
-            make_folders(f"{spare}/{path}")
+            _make_folders(f"{spare}/{path}")
             yield {}
             yield from _fetch(path, size, f"{spare}/{path}")
             yield from _verify(f"{spare}/{path}", digest)
@@ -101,7 +101,7 @@ class Updates:
             )
 
 
-def remove_tree(path: str) -> "Iterator[None]":
+def _remove_tree(path: str) -> "Iterator[None]":
     """Yields after each removal."""
     try:
         is_folder = os.stat(path)[0] & _FOLDER
@@ -109,14 +109,14 @@ def remove_tree(path: str) -> "Iterator[None]":
         is_folder = None
     if is_folder:
         for name in os.listdir(path):
-            yield from remove_tree(f"{path}/{name}")
+            yield from _remove_tree(f"{path}/{name}")
         os.rmdir(path)
     elif is_folder is not None:
         os.remove(path)
     yield
 
 
-def make_folders(file_path: str) -> None:
+def _make_folders(file_path: str) -> None:
     names = file_path.split("/")
     for depth in range(1, len(names)):
         try:

@@ -1,0 +1,20 @@
+"""Runs in MicroPython: makes the unix port answer as an ESP32-S3 does."""
+
+import os
+import sys
+
+
+class _Chip:
+    """Stands in for `os`, `machine`, `network` and what they return."""
+
+    machine = os.getenv("BOARD_MACHINE")
+    IF_STA = 0
+
+    def __getattr__(self, name):
+        return getattr(os, name, self)
+
+    def __call__(self, *arguments, **options):
+        return self
+
+
+sys.modules["os"] = sys.modules["machine"] = sys.modules["network"] = _Chip()
