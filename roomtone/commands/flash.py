@@ -37,7 +37,7 @@ def flash(
     wifi: Annotated[str | None, _text("NAME", "The network. Its password is asked for.")] = None,
     wake_word: Annotated[str | None, _text("NAME|FILE", "A microWakeWord model.")] = None,
     wake: Annotated[
-        Wake | None, typer.Option(help="Who listens for it. With hub, speech leaves the board.")
+        Wake | None, typer.Option(help="Who listens for it. With hub, the board always streams.")
     ] = None,
     pin: Annotated[list[str] | None, _text("NAME=GPIO", "Move a wire. Repeatable.")] = None,
     microphone_gain: Annotated[float | None, _text("DB", "From -20 to 60.")] = None,
