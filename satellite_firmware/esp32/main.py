@@ -55,7 +55,7 @@ class Slots:
 def _read(path: str) -> str:
     try:
         with open(path) as file:
-            return file.read().strip()
+            return str(file.read()).strip()
     except OSError:
         return ""
 
