@@ -19,6 +19,7 @@ from models.errors import ModelError
 from models.wake_word import MicroWakeWord, OpenWakeWord
 from satellite_firmware.linux.device import Settings
 from satellite_sim.air import Acoustics
+from satellite_sim.esp32.install import Firmware
 from satellite_sim.house import SimulatedHouse, simulated_house
 from satellite_sim.people import Clip
 from satellite_sim.room import Room
@@ -68,11 +69,12 @@ def has_wake_word(clip: Clip, settings: Settings) -> bool:
 class Home:
     hub: Hub
     house: SimulatedHouse
+    firmware: Firmware | None = None  # with it, each satellite is an ESP32
 
     async def add_room(self, name: str, acoustics: Acoustics | None = None) -> Room:
         invitation = await self.hub.pairing.invite(name, temporary=True)
         return await self.house.add_room(
-            name, invitation, acoustics, satellite_settings(self.hub.config)
+            name, invitation, acoustics, self.firmware or satellite_settings(self.hub.config)
         )
 
     def light_is_on(self, name: str, room: str) -> bool:
@@ -94,6 +96,8 @@ async def private_hub(config: Config) -> AsyncIterator[Hub]:
 
 
 @contextlib.asynccontextmanager
-async def home_around(hub: Hub, seed: int = 0) -> AsyncIterator[Home]:
+async def home_around(
+    hub: Hub, seed: int = 0, firmware: Firmware | None = None
+) -> AsyncIterator[Home]:
     async with simulated_house(seed) as house:
-        yield Home(hub, house)
+        yield Home(hub, house, firmware)

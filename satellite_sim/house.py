@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import tempfile
 from collections.abc import AsyncIterator
+from pathlib import Path
 
 import numpy as np
 
@@ -11,12 +13,14 @@ from models.audio import RATE, Audio, from_float
 from protocols.wire.invitation import Invitation
 from satellite_firmware.linux.device import Device, Identity, Settings
 from satellite_sim.air import Acoustics
+from satellite_sim.esp32 import SimulatedBoard
+from satellite_sim.esp32.install import Firmware
 from satellite_sim.room import BLOCK_S, Room, now, until
 from satellite_sim.sound import Wave
 from satellite_sim.wifi import LOOPBACK, Wifi
 
 WALL_DB = 25.0
-_CONNECT_S = 10
+_CONNECT_S = 30
 _WARM_UP_S = 1.5  # a wake word detector hears nothing until it has learnt the room's noise
 
 
@@ -39,22 +43,20 @@ class SimulatedHouse:
         name: str,
         invitation: Invitation,
         acoustics: Acoustics | None = None,
-        settings: Settings | None = None,
+        satellite: Settings | Firmware | None = None,
     ) -> Room:
-        """Put a satellite in a room, and return once it has paired."""
+        """Put a Pi with these settings in a room, or an ESP32. Return once it has paired."""
         wifi = Wifi((invitation.host, invitation.port), self._seed + len(self.rooms))
         port = await self._stack.enter_async_context(wifi.relaying())
         relayed = Invitation(invitation.fingerprint, invitation.secret, LOOPBACK, port)
-        identity = Identity.from_invitation(relayed)
-        device = await asyncio.to_thread(Device, identity, settings or Settings())
-        self._stack.callback(self._tasks.create_task(device.run(), name=name).cancel)
+        device = await self._switch_on(satellite or Settings(), relayed)
+        room = Room(name, device, wifi, acoustics or Acoustics(), [self._seed, len(self.rooms)])
+        self.rooms.append(room)
         if not await until(lambda: device.connected, _CONNECT_S):
             raise SimulationError(
                 f"The simulated satellite cannot reach the hub at {invitation.host}:"
                 f"{invitation.port}. Check [link] in the hub's config file, and its log."
             )
-        room = Room(name, device, wifi, acoustics or Acoustics(), [self._seed, len(self.rooms)])
-        self.rooms.append(room)
         self._warm_at = now() + _WARM_UP_S
         return room
 
@@ -74,6 +76,17 @@ class SimulatedHouse:
         """Return what all the microphones have heard, mixed."""
         wave = np.concatenate(self._tape or [np.zeros(0, np.float32)])
         return Audio(from_float(wave * 0.9 / np.abs(wave).max(initial=0.1)), RATE)
+
+    async def _switch_on(
+        self, satellite: Settings | Firmware, invitation: Invitation
+    ) -> Device | SimulatedBoard:
+        if isinstance(satellite, Firmware):
+            folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
+            await asyncio.to_thread(satellite.install, folder, invitation)
+            return await self._stack.enter_async_context(SimulatedBoard(folder, in_a_room=True))
+        device = await asyncio.to_thread(Device, Identity.from_invitation(invitation), satellite)
+        self._stack.callback(self._tasks.create_task(device.run(), name="satellite").cancel)
+        return device
 
     async def _keep_time(self) -> None:
         due = now()

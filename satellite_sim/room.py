@@ -13,6 +13,7 @@ from satellite_firmware.linux.device import Device
 from satellite_sim import sound
 from satellite_sim.acoustics import convolve
 from satellite_sim.air import Acoustics, Air
+from satellite_sim.esp32 import SimulatedBoard
 from satellite_sim.people import Clip, Person
 from satellite_sim.playback import Listener, Playback
 from satellite_sim.sound import Wave, gain, rms_db
@@ -48,7 +49,12 @@ async def until(find: Callable[[], Found], within_s: float) -> Found:
 
 class Room:
     def __init__(
-        self, name: str, device: Device, wifi: Wifi, acoustics: Acoustics, seed: list[int]
+        self,
+        name: str,
+        device: Device | SimulatedBoard,
+        wifi: Wifi,
+        acoustics: Acoustics,
+        seed: list[int],
     ) -> None:
         self.name, self.device, self.wifi = name, device, wifi
         self.walls_db: dict[Room, float] = {}  # how much quieter this room is in each neighbour

@@ -55,7 +55,7 @@ class PairedLink:
         self._connection, self._hello = connection, hello
         self._speaker_rate: int = hello.data["speaker_rate"]
         self._overhearing: Overhearing | None = None
-        self._spotter: WakeSpotter | None = None
+        self._spotter = _spotter_for(_text(hello, "spot"))
         self._spotter_fault: str | None = None
         self._microphone: Microphone | None = None
         self._mic = 0
@@ -66,7 +66,7 @@ class PairedLink:
             if self._speaker_rate != link.MICROPHONE_RATE:
                 raise ProtocolError(f"its speaker must run at {link.MICROPHONE_RATE} Hz")
             self._overhearing = await asyncio.to_thread(Overhearing)
-        spotting = asyncio.create_task(self._spot(_text(self._hello, "spot")), name="wake word")
+        spotting = asyncio.create_task(self._spot(), name="wake word")
         try:
             await self._read(begin_turn)
         finally:
@@ -168,17 +168,15 @@ class PairedLink:
         if not playback.news.is_set() and not self._microphone:
             raise SpeechFailed("the satellite stopped playing")
 
-    async def _spot(self, phrase: str) -> None:
+    async def _spot(self) -> None:
         """Listen for the wake word of a board that is set to leave that to the hub."""
-        if not phrase:
+        if not self._spotter:
             return
-        name = "_".join(re.findall(r"[a-z]+", phrase))  # never a path
-        self._spotter = WakeSpotter(partial(OpenWakeWord, name))
         try:
             await self._spotter.run(lambda _: self._send(link.WAKE_HEARD))
         except ModelError:
             self.fault = self._spotter_fault = (
-                f'The hub has no detector for "{phrase}". Flash a built-in wake word, '
+                "The hub has no detector for its wake word. Flash a built-in one, "
                 'or set wake to "chip".'
             )
 
@@ -231,16 +229,25 @@ class PairedLink:
         self._connection.send(Event(kind, fields))
 
 
+def _spotter_for(phrase: str) -> WakeSpotter | None:
+    name = "_".join(re.findall(r"[a-z]+", phrase))  # never a path
+    return WakeSpotter(partial(OpenWakeWord, name)) if phrase else None
+
+
 def _opened(event: Event) -> Microphone:
     if event.data.get("cause") not in list(Cause):
         raise ProtocolError(f"the cause of its {event.type} is none of {', '.join(Cause)}")
-    knows_noise = event.data.get("noise_db") is not None
     return Microphone(
         Cause(event.data["cause"]),
         wake_word=_text(event, "wake_word"),
         pre_roll_ms=int(_number(event, "pre_roll_ms", 0, link.MAX_PRE_ROLL_MS)),
-        noise_db=_number(event, "noise_db", -200, 0) if knows_noise else None,
+        noise_db=_level(event, "noise_db"),
+        loud_db=_level(event, "loud_db"),
     )
+
+
+def _level(event: Event, name: str) -> float | None:
+    return None if event.data.get(name) is None else _number(event, name, -200, 0)
 
 
 def _overheard(event: Event) -> Overheard:

@@ -34,6 +34,9 @@ WakeEngine = Annotated[
 ]
 GainDb = Annotated[float | None, typer.Option(metavar="DB", help="For a quiet microphone.")]
 Pin = Annotated[int | None, typer.Option(metavar="BCM", help="On a Raspberry Pi.")]
+Bus = Annotated[
+    str | None, typer.Option(metavar="PATH", help='For sensors. Found on a Pi; "" for none.')
+]
 SettingsPath = Annotated[
     Path | None,
     typer.Option("--settings", metavar="FILE", help="Its settings, if not in the usual place."),
@@ -55,6 +58,8 @@ def satellite(
     button_pin: Pin = None,
     mute_pin: Pin = None,
     light_pin: Pin = None,
+    i2c_device: Bus = None,
+    radar_device: Bus = None,
     path: SettingsPath = None,
 ) -> None:
     """Be a satellite. The pairing and every option are remembered for the next time."""

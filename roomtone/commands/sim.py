@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,9 @@ from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone.logs import printable, start_logging
 from roomtone.options import ConfigFile
+from satellite_firmware.bundle import build_files
+from satellite_sim.esp32.board import find_micropython
+from satellite_sim.esp32.install import Firmware
 from satellite_sim.exchange import Exchange, converse, was_taken_up
 from satellite_sim.home import has_wake_word, home_around, private_hub, satellite_settings
 from satellite_sim.house import simulated_house
@@ -30,6 +34,11 @@ app = typer.Typer()
 _USAGE = "Give --room with one of --say and --wav, or --scenario alone."
 
 
+class Board(StrEnum):
+    PI = "pi"
+    ESP32 = "esp32"
+
+
 @app.command()
 def sim(
     room: Annotated[str | None, typer.Option(help="Where to speak to the running hub.")] = None,
@@ -39,6 +48,7 @@ def sim(
         Path | None, typer.Option(metavar="FILE", help="Play this scenario to a private hub.")
     ] = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save it all as WAV.")] = None,
+    board: Annotated[Board, typer.Option(help="Whose firmware to run.")] = Board.PI,
     config_file: ConfigFile = None,
 ) -> None:
     """Speak to the hub through a simulated satellite. Exits with 1 if that goes wrong."""
@@ -47,20 +57,25 @@ def sim(
         raise Failure(_USAGE)
     config = load_config(config_file)
     start_logging(logging.ERROR)
+    firmware = _esp32_firmware(config) if board == Board.ESP32 else None
     if scenario:
-        run_on_virtual_time(play(load_scenario(scenario, config), config, save))
+        run = asyncio.run if firmware else run_on_virtual_time  # MicroPython keeps real time
+        run(play(load_scenario(scenario, config), config, save, firmware))
         return
     step = _one_step(room or "", say)
     recording = read_clip(wav).from_first_word() if wav else None
     with HubClient(config) as hub:
         clip = recording or Person().saying(step.say or "")
-        asyncio.run(_speak_to(hub, config, step.model_copy(update={"play": wav}), clip, save))
+        step = step.model_copy(update={"play": wav})
+        asyncio.run(_speak_to(hub, config, step, clip, save, firmware))
 
 
-async def play(scenario: Scenario, config: Config, save: Path | None) -> None:
+async def play(
+    scenario: Scenario, config: Config, save: Path | None, firmware: Firmware | None = None
+) -> None:
     """Show each step as it ends, and raise `Failure` if any went wrong."""
     wrong = 0
-    async with private_hub(config) as hub, home_around(hub) as home:
+    async with private_hub(config) as hub, home_around(hub, firmware=firmware) as home:
         async for result in perform(scenario, home, record=save is not None):
             _show(result.step, result.exchange, result.unmet)
             wrong += bool(result.unmet)
@@ -68,6 +83,11 @@ async def play(scenario: Scenario, config: Config, save: Path | None) -> None:
     if wrong:
         raise Failure(f"{wrong} of {len(scenario.step)} steps went wrong.")
     print(f"{len(scenario.step)} of {len(scenario.step)} steps went as expected.")
+
+
+def _esp32_firmware(config: Config) -> Firmware:
+    find_micropython()  # before the hub's models take their time to load
+    return Firmware(build_files(config.wake_word.model, compiled=False))
 
 
 def _one_step(room: str, say: str | None) -> Step:
@@ -82,7 +102,12 @@ def _one_step(room: str, say: str | None) -> Step:
 
 
 async def _speak_to(
-    hub: HubClient, config: Config, step: Step, clip: Clip, save: Path | None
+    hub: HubClient,
+    config: Config,
+    step: Step,
+    clip: Clip,
+    save: Path | None,
+    firmware: Firmware | None,
 ) -> None:
     async def recent(limit: int) -> list[Trace]:
         turns = await asyncio.to_thread(hub.turns, limit, step.room)
@@ -92,7 +117,7 @@ async def _speak_to(
     wakes = has_wake_word(clip, settings)
     invitation = await asyncio.to_thread(hub.invite, step.room, temporary=True)
     async with simulated_house() as house:
-        room = await house.add_room(step.room, invitation, settings=settings)
+        room = await house.add_room(step.room, invitation, satellite=firmware or settings)
         await house.settle()
         house.start_recording()
         exchange = await converse(house, room, recent, clip, press_button=not wakes)

@@ -7,6 +7,7 @@ from protocols.wire import link
 from protocols.wire.framing import Event, ProtocolError
 from satellite_firmware.core import chimes, states
 from satellite_firmware.core.player import Player, Reply
+from satellite_firmware.core.readings import RecentReadings
 from satellite_firmware.core.ring import Ring
 from satellite_firmware.core.room import Room, VoiceTrigger
 from satellite_firmware.core.wake import WakeTrigger
@@ -42,6 +43,7 @@ class Satellite:
         self._voice = VoiceTrigger(self._room)
         self._recent = Ring(max(PRE_ROLL_MS.values()) * BYTES_PER_MS)
         self._chunk = memoryview(bytearray(PRE_ROLL_CHUNK_MS * BYTES_PER_MS))
+        self._readings = RecentReadings()
         self._state_ms = 0
         self._since_chime_ms = CHIME_ECHO_MS
         self._mic = 0
@@ -87,7 +89,7 @@ class Satellite:
             return
         self._recent.write(block)
         if self.state in states.STREAMING:
-            self._send_audio(block)
+            self._stream(block)
 
         reply = self.player.reply
         if reply and not reply.paused:
@@ -114,6 +116,14 @@ class Satellite:
         else:
             self._open(link.BUTTON)
 
+    def hand_near(self) -> None:
+        """Stops a ring or a reply, and starts nothing."""
+        self.player.flush()
+
+    def report(self, quantity: str, value: float) -> None:
+        self._readings.add(quantity, value)
+        self._send_reading(quantity, value)
+
     def set_muted(self, muted: bool) -> None:
         if muted == self.muted:
             return
@@ -136,6 +146,8 @@ class Satellite:
     def link_up(self, send: "Callable[[Event], None]") -> None:
         self._to_hub, self._newest_reply = send, 0
         self._send_status()
+        for quantity, value in self._readings.latest().items():
+            self._send_reading(quantity, value)
 
     def link_down(self) -> None:
         self._to_hub = None
@@ -198,6 +210,7 @@ class Satellite:
             "wake_word": self._wake_word if woken else None,
             "pre_roll_ms": pre_roll_ms,
             "noise_db": min(0, self._room.usual_db + self.gain_db),
+            "loud_db": min(0, self._room.loud_db + self.gain_db),
         }
         self._send(Event(link.LISTENING, fields))
         start = self._recent.size - pre_roll_ms * BYTES_PER_MS
@@ -215,6 +228,7 @@ class Satellite:
         self._enter(states.IDLE)
 
     def _pass_time(self, ms: int) -> None:
+        self._readings.pass_time(ms)
         if self.state in states.DEADLINE_MS and self._state_ms >= states.DEADLINE_MS[self.state]:
             self._give_up()
         reply = self.player.reply
@@ -261,6 +275,13 @@ class Satellite:
     def _send(self, event: Event) -> None:
         if self._to_hub:
             self._to_hub(event)
+
+    def _stream(self, block: bytes) -> None:
+        """Send audio as it is heard. A board that has another way to do so overrides this."""
+        self._send_audio(block)
+
+    def _send_reading(self, quantity: str, value: float) -> None:
+        self._send(Event(link.READING, {"quantity": quantity, "value": value}))
 
     def _send_audio(self, audio: bytes) -> None:
         self._send(Event(link.AUDIO_CHUNK, {"mic": self._mic}, audio))

@@ -8,6 +8,7 @@ import asyncio
 import binascii
 import errno
 import hashlib
+import select
 import socket
 
 import tls
@@ -18,10 +19,11 @@ from satellite_firmware.core.hub_link import Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
+    from typing import Any
 
 POLL_MS = 10  # one tick of the chip's scheduler
-CERTIFICATE_WITHIN_MS = 3000
+ANSWER_WITHIN_MS = 2000
 READ_BYTES = 4096
 MAX_UNSENT_BYTES = 256 * 1024  # over five seconds of audio: such a link is dead
 
@@ -39,11 +41,10 @@ class Channel:
 
     async def open(self, host: str, port: int) -> None:
         """Raises OSError or Refused."""
-        address = socket.getaddrinfo(host, port, socket.AF_INET, socket.SOCK_STREAM)[0][-1]
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_STREAM)
         try:
-            self._connect(address)
-            await self._await_certificate()
+            await self._connect(host, port)
+            await _until(self._has_seen_certificate)
         except OSError as error:
             if self._is_our_hub is not False:
                 self.close()
@@ -81,7 +82,8 @@ class Channel:
             self._unsent.clear()
             self._socket.close()
 
-    def _connect(self, address: "tuple[str, int]") -> None:
+    async def _connect(self, host: str, port: int) -> None:
+        address = socket.getaddrinfo(host, port, socket.AF_INET, socket.SOCK_STREAM)[0][-1]
         self._socket.setblocking(False)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         try:
@@ -89,22 +91,21 @@ class Channel:
         except OSError as error:
             if error.errno != errno.EINPROGRESS:
                 raise
-        context = tls.SSLContext(tls.PROTOCOL_TLS_CLIENT)
+        connecting = select.poll()
+        connecting.register(self._socket, select.POLLOUT)
+        await _until(lambda: bool(connecting.poll(0)))
+        context: Any = tls.SSLContext(tls.PROTOCOL_TLS_CLIENT)  # its stub lists no attributes
         context.verify_mode = tls.CERT_OPTIONAL  # no authority is needed, but the callback runs
         context.verify_callback = self._verify
         self._socket = context.wrap_socket(
             self._socket, server_hostname=link.CERTIFICATE_NAME, do_handshake_on_connect=False
         )
 
-    async def _await_certificate(self) -> None:
+    def _has_seen_certificate(self) -> bool:
         """Reading drives the handshake. Its last steps prove that the peer owns the certificate."""
-        for _ in range(CERTIFICATE_WITHIN_MS // POLL_MS):
-            await asyncio.sleep(POLL_MS / 1000)
-            if self._socket.readinto(self._received) is not None:
-                raise OSError("it hung up")
-            if self._is_our_hub is not None:
-                return
-        raise OSError("it does not respond")
+        if self._socket.readinto(self._received) is not None:
+            raise OSError("it hung up")
+        return self._is_our_hub is not None
 
     def _verify(self, certificate: memoryview, depth: int) -> int:
         """Anything but 0 ends the handshake."""
@@ -122,3 +123,11 @@ class Channel:
                     self._unsent.pop(0)
         except OSError as error:
             self.close(f"sending failed: {error}")
+
+
+async def _until(done: "Callable[[], bool]") -> None:
+    for _ in range(ANSWER_WITHIN_MS // POLL_MS):
+        if done():
+            return
+        await asyncio.sleep(POLL_MS / 1000)
+    raise OSError("it does not respond")

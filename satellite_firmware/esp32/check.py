@@ -10,7 +10,7 @@ from machine import Pin
 
 from satellite_firmware.esp32 import dsp, parts
 from satellite_firmware.esp32.settings import load
-from satellite_firmware.esp32.timing import BLOCK_BYTES, BLOCK_MS, RATE
+from satellite_firmware.esp32.timing import BLOCK_BYTES, BLOCK_MS, RATE, SPEAKER_LEAD_BLOCKS
 from satellite_firmware.sensors.bme280 import Bme280
 from satellite_firmware.sensors.bus import Faulty
 from satellite_firmware.sensors.ld2410 import Ld2410
@@ -89,7 +89,7 @@ def _levels_during(
     )
     speaker, microphone = parts.speaker(pins), parts.microphone(pins)
     try:
-        speaker.write(bytes(2 * BLOCK_BYTES))  # a head start, so that it never runs dry
+        speaker.write(bytes(SPEAKER_LEAD_BLOCKS * BLOCK_BYTES))
         medians = []
         for sound in sounds:
             levels = []

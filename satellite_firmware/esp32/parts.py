@@ -1,10 +1,11 @@
 """The parts on the board's pins."""
 
+import time
+
 from machine import I2C, I2S, UART, Pin
 from neopixel import NeoPixel
 
-from satellite_firmware.esp32.timing import BLOCK_BYTES, MICROPHONE_HOLDS_MS, RATE
-from satellite_firmware.esp32.timing import SPEAKER_LEAD_BLOCKS as LEAD
+from satellite_firmware.esp32.timing import MICROPHONE_HOLDS_MS, RATE, SPEAKER_HOLDS_MS
 from satellite_firmware.sensors.ld2410 import BAUD
 
 CAPTURE_BYTES_PER_MS = 8 * RATE // 1000  # the driver holds 32-bit stereo, whatever is asked for
@@ -26,7 +27,7 @@ def microphone(pins: "dict[str, int]") -> I2S:
 
 
 def speaker(pins: "dict[str, int]") -> I2S:
-    return I2S(
+    amplifier = I2S(
         1,
         sck=Pin(pins["speaker_bclk"]),
         ws=Pin(pins["speaker_lrc"]),
@@ -35,8 +36,12 @@ def speaker(pins: "dict[str, int]") -> I2S:
         bits=16,
         format=I2S.MONO,
         rate=RATE,
-        ibuf=4 * LEAD * BLOCK_BYTES,  # never full, so a write never waits
+        ibuf=SPEAKER_HOLDS_MS * 2 * RATE // 1000,
     )
+    # The driver's buffers are a ring that never stops. Whatever is written during its first lap
+    # waits for the next one, and all later sound would be as late.
+    time.sleep_ms(SPEAKER_HOLDS_MS + 50)
+    return amplifier
 
 
 def sensor_bus(pins: "dict[str, int]") -> I2C:

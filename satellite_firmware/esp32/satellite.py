@@ -29,6 +29,8 @@ ECHO_MS = 500  # after our last sound, the board's own detector would still hear
 VOICE_HOLDS_MS = 60  # the hub's findings arrive in bunches
 DEAD_SILENT_MS = 15_000  # a working microphone always hisses a little
 
+_NOTHING = bytes(BLOCK_BYTES)
+
 
 class BoardSatellite(Satellite):
     def __init__(self, wake_word: WakeWord, wake_on_hub: bool, updates: "Updates") -> None:
@@ -42,7 +44,7 @@ class BoardSatellite(Satellite):
         self._echo_ms = self._room_db = 0
         self._overheard_ms = 0  # without a break
         self._played_reply = self._played_bytes = 0  # as of the speaker's last block
-        self._slipped = self._hub_woke = self._replacing_audio = False
+        self._slipped = self._hub_woke = False
         self._voice_ms, self._voice_db, self._voice_speech = 0, 0, 0.0
 
     @property
@@ -53,7 +55,7 @@ class BoardSatellite(Satellite):
         """Hear the microphone's next block, which is overwritten."""
         self._overhear(block)
         if self.muted:
-            self.hear(b"\0" * BLOCK_BYTES, dsp.SILENCE_DB, 0, 0)
+            self.hear(_NOTHING, dsp.SILENCE_DB, 0, 0)
             return
         level_db = dsp.level_db(block)
         silent = level_db == dsp.SILENCE_DB
@@ -67,7 +69,6 @@ class BoardSatellite(Satellite):
             dsp.scale(block, 10 ** (self.gain_db / 20))
         score = self._hub_woke if self._wake_on_hub else self._detector.score(block)
         self._hub_woke = False
-        self._replacing_audio = bool(self._overheard_ms) and self.state in states.STREAMING
         self.hear(block, level_db, score, speech)  # type: ignore[arg-type]
 
     def give(self) -> memoryview:
@@ -82,12 +83,6 @@ class BoardSatellite(Satellite):
         if speaking or self.player.chimed:
             dsp.scale(self._sounding, self.player.gain)
         return self._sounding
-
-    def report(self, quantity: str, value: float) -> None:
-        self._send(Event(link.READING, {"quantity": quantity, "value": value}))
-
-    def hand_near(self) -> None:
-        self.player.flush()
 
     def slip(self) -> None:
         """The speaker ran dry, so its echo's delay has changed a little."""
@@ -132,12 +127,12 @@ class BoardSatellite(Satellite):
         self._slipped = False
         self._send(Event(link.OVERHEARD, fields, bytes(block)))
 
+    def _stream(self, block: bytes) -> None:
+        if not self._overheard_ms:  # otherwise the hub has it already
+            super()._stream(block)
+
     def _send(self, event: Event) -> None:
-        if event.type == link.AUDIO_CHUNK and self._replacing_audio:
-            self._replacing_audio = False  # the hub has this block already, as `overheard`
-            return
         if event.type == link.LISTENING:
-            self._replacing_audio = False  # the pre-roll follows
             event.data["overheard_ms"] = self._overheard_ms
         elif event.type == link.STATUS:
             event.data["headroom"] = self.headroom

@@ -7,3 +7,4 @@ BLOCK_BYTES = 2 * RATE * BLOCK_MS // 1000
 MICROPHONE_HOLDS_MS = 320  # in the I2S driver, while Python is busy
 # A longer stall is a gap in the sound. A longer lead would delay each reply, and each pause.
 SPEAKER_LEAD_BLOCKS = 4
+SPEAKER_HOLDS_MS = 320  # so far beyond the lead that a write never waits

@@ -82,6 +82,12 @@ class Device:
     def press_button(self) -> None:
         self._core.press_button()
 
+    def hand_near(self) -> None:
+        self._core.hand_near()
+
+    def report(self, quantity: str, value: float) -> None:
+        self._core.report(quantity, value)
+
     def set_muted(self, muted: bool) -> None:
         if muted and not self.muted:
             self._hearing.wake_word.reset()

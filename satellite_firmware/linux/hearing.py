@@ -8,14 +8,12 @@ from pywebrtc_audio import NoiseSuppressor
 
 from models.audio import RATE, Samples, from_float, level_db, to_float
 from models.echo import EchoCanceller
-from models.vad import FRAME_SAMPLES, SileroVad
+from models.running_vad import RunningVad
 from models.wake_word import MicroWakeWord, OpenWakeWord, WakeWord
 from satellite_firmware.linux.settings import Settings
 
 BLOCK_MS = 20
 BLOCK = RATE * BLOCK_MS // 1000
-
-_NOTHING = np.zeros(0, np.int16)
 
 
 class Heard(NamedTuple):
@@ -40,9 +38,7 @@ class Hearing:
         self._fixed_gain_db = settings.gain_db
         self.echo = EchoCanceller() if settings.echo_cancellation else None
         self._suppressor = NoiseSuppressor(RATE) if settings.noise_suppression else None
-        self._vad = SileroVad()
-        self._unjudged: Samples | None = None  # None while the VAD rests
-        self._speech = 0.0
+        self._vad = RunningVad()
         # The quickest quality is the only one with no delay, and an echo must not come first.
         self._to_our_rate = soxr.ResampleStream(settings.speaker_rate, RATE, 1, "float32", "QQ")
         self._played = np.zeros(BLOCK, np.int16)
@@ -62,18 +58,9 @@ class Hearing:
             sound = self._suppressor.process(sound)
         level = round(level_db(sound))
         sound = amplified(sound, gain_db)
+        speech = 0.0
         if wants_speech:
-            self._judge(sound)
+            speech = self._vad.hear(sound) * (self.echo.credence if self.echo else 1)
         else:
-            self._unjudged, self._speech = None, 0.0
-        speech = self._speech * (self.echo.credence if self.echo else 1)
+            self._vad.rest()
         return Heard(sound.tobytes(), level, self.wake_word.score(sound), speech)
-
-    def _judge(self, sound: Samples) -> None:
-        if self._unjudged is None:
-            self._vad.reset()
-            self._unjudged = _NOTHING
-        self._unjudged = np.concatenate([self._unjudged, sound])
-        if len(self._unjudged) >= FRAME_SAMPLES:
-            frame, self._unjudged = np.split(self._unjudged, [FRAME_SAMPLES])
-            self._speech = self._vad.speech_probability(frame)

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from satellite_firmware.linux.audio_loop import AudioLoop
 from satellite_firmware.linux.device import Device
 from satellite_firmware.linux.pins import wired_pins
+from satellite_firmware.linux.sensor_buses import watch_linux_sensors
 
 
 @contextlib.asynccontextmanager
@@ -14,7 +15,19 @@ async def running_on_hardware(device: Device) -> AsyncIterator[None]:
     """Enters once the pins and the sound card work. The mute switch is read before any sound."""
     with wired_pins(device):
         async with AudioLoop(device) as audio, asyncio.TaskGroup() as group:
-            tasks = [group.create_task(audio.run()), group.create_task(device.run())]
+            tasks = [group.create_task(job) for job in (audio.run(), device.run(), _sense(device))]
             yield
             for task in tasks:
                 task.cancel()
+
+
+async def _sense(device: Device) -> None:
+    settings = device.settings
+    await watch_linux_sensors(
+        device.report,
+        device.hand_near,
+        i2c_device=settings.i2c_device,
+        radar_device=settings.radar_device,
+        temperature_offset=settings.temperature_offset,
+        humidity_offset=settings.humidity_offset,
+    )

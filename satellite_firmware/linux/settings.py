@@ -32,6 +32,10 @@ class Settings:
     button_pin: Pin | None = None
     mute_pin: Pin | None = None
     light_pin: Pin | None = None
+    i2c_device: str | None = None  # None finds a Pi's own, and "" is off
+    radar_device: str | None = None
+    temperature_offset: Annotated[float, Field(ge=-20, le=20)] = 0
+    humidity_offset: Annotated[float, Field(ge=-50, le=50)] = 0
 
 
 class SettingsFile:

@@ -3,17 +3,21 @@
 import json
 import secrets
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from protocols.wire.invitation import Invitation
 from satellite_firmware.esp32.settings import FILE
 
 
-def install(
-    folder: Path, files: Mapping[str, bytes], invitation: Invitation, **settings: object
-) -> None:
-    own = {"invitation": str(invitation), "key": secrets.token_hex(32)}
-    values = {"wifi_name": "Simulated", "wifi_password": "", **own, **settings}
-    for name, content in {**files, FILE: json.dumps(values).encode()}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+@dataclass(frozen=True)
+class Firmware:
+    files: Mapping[str, bytes]  # as source, since this computer cannot run the chip's code
+    settings: Mapping[str, object] = field(default_factory=dict)
+
+    def install(self, folder: Path, invitation: Invitation) -> None:
+        own = {"invitation": str(invitation), "key": secrets.token_hex(32)}
+        values = {"wifi_name": "Simulated", "wifi_password": "", **own, **self.settings}
+        for name, content in {**self.files, FILE: json.dumps(values).encode()}.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)

@@ -335,6 +335,28 @@ class ScriptedHub:
 
 
 @scenario
+def a_hand_stops_a_reply_and_opens_nothing():
+    bench = Bench()
+    bench.satellite.hand_near()
+    bench.reply(1000, talk_over=True, then="listen")
+    assert bench.wait(200)
+    bench.satellite.hand_near()
+    assert not bench.wait(1000)
+    assert bench.story() == ["played"]
+
+
+@scenario
+def a_new_link_gets_the_readings_but_not_those_of_a_dead_sensor():
+    bench = Bench(connected=False)
+    bench.satellite.report("humidity", 40)
+    for celsius in (20, 21):
+        bench.satellite.report("temperature", celsius)
+        bench.wait(66_000)
+    bench.satellite.link_up(bench.sent.append)
+    assert bench.fields("reading") == [{"quantity": "temperature", "value": 21}]
+
+
+@scenario
 def the_link_redials_and_greets():
     satellite, log = Bench(connected=False).satellite, []
 
