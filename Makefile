@@ -8,12 +8,13 @@ demo: .venv/has-hub
 	$(BIN)/roomtone demo
 
 test: lint $(STOCK_SATELLITE)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: .venv/has-dev
+lint: .venv/has-dev .tools/esp32-stubs
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --config-file satellite_firmware/esp32/mypy.ini
 	$(BIN)/lint-imports
 
 # Against other projects' real programs, which it installs.
@@ -26,6 +27,10 @@ constraints: | $(BIN)/pip
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--quiet --no-annotate --custom-compile-command "make constraints" \
 		$(if $(UPGRADE),--upgrade) --output-file constraints.txt
+
+# Kept apart, as they replace the standard library's stubs.
+.tools/esp32-stubs: | $(BIN)/pip
+	$(BIN)/pip install --quiet --target $@ micropython-esp32-stubs==1.29.0.post1
 
 # In an environment of its own, as it pins an old `wyoming`.
 $(STOCK_SATELLITE):

@@ -118,7 +118,9 @@ def _owning_data_folder(config: Config) -> Iterator[None]:
 
 
 @asynccontextmanager
-async def _configured_engines(config: Config, hint: Callable[[], list[str]]) -> AsyncIterator[Engines]:
+async def _configured_engines(
+    config: Config, hint: Callable[[], list[str]]
+) -> AsyncIterator[Engines]:
     new_wake_word = partial(OpenWakeWord, config.wake_word.model)
     if "wake_word" in config.model_fields_set:
         await asyncio.to_thread(new_wake_word)  # a mistake shows now, not at the first wake

@@ -4,8 +4,9 @@ Whisper always expects 30 s, and repeats itself when given less. So only the spe
 silence are encoded, and a cached encoding of silence stands in for the rest.
 """
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ctranslate2
@@ -26,6 +27,9 @@ LONG_SAMPLES = 8 * RATE
 MAX_HINT_TOKENS = 96
 MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
 MIN_TOKEN_LIMIT = 12
+MAX_TOKENS = 224
+BEAMS = 6
+NEARLY_AS_LIKELY = math.log(1 / 20)
 
 # Whisper's own rule for silence: it suspects that there is no speech, and doubts its words.
 NO_SPEECH_ABOVE = 0.6
@@ -55,50 +59,71 @@ class Whisper:
     def transcribe(
         self,
         samples: Samples,
-        hint: str = "",
+        hint: Sequence[str] = (),
         starts_with: str = "",
         still_wanted: Callable[[], bool] = lambda: True,
     ) -> str:
-        """Return the words in up to 30 s of audio. `hint` holds words that are likely in it."""
-        wave = to_float(samples)
-        speech = self._encode(np.pad(wave, (0, PADDING_SAMPLES)))
+        """Return the words in up to 30 s of audio. `hint` has words that are likely in it."""
+        encoded = self._encode_short(samples)
         if not still_wanted():
             return ""
-        prompt = self._start + self._tokens(starts_with)
-        if hint:
-            prompt = (
-                self._special("<|startofprev|>") + self._tokens(hint)[:MAX_HINT_TOKENS] + prompt
-            )
-        limit = MIN_TOKEN_LIMIT + MAX_TOKENS_PER_SECOND * len(wave) // RATE
-        silence = self._silence[:, speech.shape[1] :: SILENCE_STRIDE]
-        text = self._decode(np.concatenate([speech, silence], axis=1), prompt, limit)
-        looped = text is None and still_wanted()
+        prompt, limit = self._prompt(hint, starts_with), _token_limit(samples)
+        readings = self._decode(encoded, prompt, limit, beams=1)
+        looped = not readings and still_wanted()
         if looped:
-            text = self._decode(self._encode(np.pad(wave, (0, WINDOW_SAMPLES))), prompt, limit)
-        if looped or len(wave) > LONG_SAMPLES:
+            encoded = self._encode(np.pad(to_float(samples), (0, WINDOW_SAMPLES)))
+            readings = self._decode(encoded, prompt, limit, beams=1)
+        if looped or len(samples) > LONG_SAMPLES:
             release_freed_memory()
-        words = " ".join(_SOUND_DESCRIPTION.sub(" ", text or "").split())
-        return words if any(map(str.isalnum, words)) else ""
+        return readings[0] if readings else ""
+
+    def alternatives(
+        self, samples: Samples, hint: Sequence[str] = (), starts_with: str = ""
+    ) -> list[str]:
+        """Return the likeliest readings of a short command."""
+        if len(samples) > LONG_SAMPLES:
+            return []
+        prompt = self._prompt(hint, starts_with)
+        return self._decode(self._encode_short(samples), prompt, _token_limit(samples), BEAMS)
+
+    def _encode_short(self, samples: Samples) -> NDArray[np.float32]:
+        speech = self._encode(np.pad(to_float(samples), (0, PADDING_SAMPLES)))
+        silence = self._silence[:, speech.shape[1] :: SILENCE_STRIDE]
+        return np.concatenate([speech, silence], axis=1)
 
     def _encode(self, wave: NDArray[np.float32]) -> NDArray[np.float32]:
         features = self._log_mel(wave[:WINDOW_SAMPLES], padding=0)
         return np.array(self._model.encode(_tensor(features[None])))
 
-    def _decode(self, encoded: NDArray[np.float32], prompt: list[int], limit: int) -> str | None:
-        """Return None if the decoder ran into a loop."""
+    def _decode(
+        self, encoded: NDArray[np.float32], prompt: list[int], limit: int, beams: int
+    ) -> list[str]:
+        """Readings in which the decoder ran into a loop are left out."""
         (result,) = self._model.generate(
             _tensor(encoded),
             [prompt],
-            beam_size=1,
+            beam_size=beams,
+            num_hypotheses=beams,
             # CTranslate2 allows half of this, and counts the prompt too.
-            max_length=min(448, limit + max(limit, len(prompt))),
+            max_length=min(2 * MAX_TOKENS, limit + max(limit, len(prompt))),
             return_scores=True,
             return_no_speech_prob=True,
         )
-        tokens = result.sequences_ids[0]
         if result.no_speech_prob > NO_SPEECH_ABOVE and result.scores[0] < DOUBTFUL_BELOW:
-            return ""
-        return str(self._tokenizer.decode(tokens)) if len(tokens) < min(limit, 224) else None
+            return [""]
+        scored = zip(result.sequences_ids, result.scores, strict=True)
+        readings = [(mean * len(tokens), tokens) for tokens, mean in scored if len(tokens) < limit]
+        readings.sort(reverse=True)
+        likely = (tokens for odds, tokens in readings if odds >= readings[0][0] + NEARLY_AS_LIKELY)
+        return [_words(self._tokenizer.decode(tokens)) for tokens in likely]
+
+    def _prompt(self, hint: Sequence[str], starts_with: str) -> list[int]:
+        prompt = self._start + self._tokens(starts_with)
+        if not hint:
+            return prompt
+        listed = ", ".join(hint)
+        sentence = f"{listed[0].upper()}{listed[1:]}."  # Whisper copies its style
+        return self._special("<|startofprev|>") + self._tokens(sentence)[:MAX_HINT_TOKENS] + prompt
 
     def _tokens(self, text: str) -> list[int]:
         if not text:
@@ -108,6 +133,15 @@ class Whisper:
 
     def _special(self, *names: str) -> list[int]:
         return [int(self._tokenizer.token_to_id(name) or 0) for name in names]
+
+
+def _token_limit(samples: Samples) -> int:
+    return min(MAX_TOKENS, MIN_TOKEN_LIMIT + MAX_TOKENS_PER_SECOND * len(samples) // RATE)
+
+
+def _words(text: str) -> str:
+    words = " ".join(_SOUND_DESCRIPTION.sub(" ", text).split())
+    return words if any(map(str.isalnum, words)) else ""
 
 
 def _tensor(array: NDArray[np.float32]) -> Any:

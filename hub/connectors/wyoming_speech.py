@@ -41,9 +41,15 @@ class RemoteTranscriber:
         self._servers = _Servers("speech-to-text", addresses, trial)
         self._fallback = fallback
 
-    async def transcribe(self, samples: Samples, starts_with: str = "") -> str:
+    async def transcribe(self, samples: Samples, starts_with: str = "", expect: str = "") -> str:
         words = await self._servers.ask(partial(_transcribe, samples))
-        return await self._fallback.transcribe(samples, starts_with) if words is None else words
+        if words is None:
+            return await self._fallback.transcribe(samples, starts_with, expect)
+        return words
+
+    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
+        """Wyoming has no way to ask for them."""
+        return await self._fallback.alternatives(samples, starts_with)
 
     async def aclose(self) -> None:
         await self._servers.aclose()

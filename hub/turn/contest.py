@@ -56,7 +56,8 @@ class Entry:
         if not self.plan or not other.plan:
             return False
         return (
-            words.plain(self.plan.text) == words.plain(other.plan.text)
+            not self.plan.steps  # too faint to understand, most likely
+            or words.plain(self.plan.text) == words.plain(other.plan.text)
             or (bool(self.plan.steps) and self.plan.steps == other.plan.steps)
             or _rhythm_alike(self, other) >= SAME_RHYTHM  # the far room misheard
         )

@@ -9,12 +9,15 @@ from models.wake_word import WakeWord
 
 
 class Transcriber(Protocol):
-    async def transcribe(self, samples: Samples, starts_with: str = "") -> str:
+    async def transcribe(self, samples: Samples, starts_with: str = "", expect: str = "") -> str:
         """Return the words in up to 30 s of 16 kHz audio; nothing if there are none.
 
-        `starts_with` is the wake word, if the audio is known to open with it. The result may or
-        may not repeat it.
+        `starts_with` is the wake word, if the audio is known to open with it; the result may or
+        may not repeat it. `expect` is a word that may be in the audio.
         """
+
+    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
+        """Return the readings that are about as likely as each other, the likeliest first."""
 
 
 class Voice(Protocol):

@@ -5,13 +5,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from hub.turn import words
-from hub.turn.satellite import Microphone
+from hub.turn.satellite import Cause, Microphone
+from hub.turn.second_opinion import amid_background, best_reading, deserves_another_hearing
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.turn.utterance import Span, Utterance, frames_in
 from hub.understanding.plan import Plan
 
 SHORTEST_WAKE_WORD_MS = 400
-WAKE_WORD_ENDS_WITHIN_MS = 400  # of its detection
+WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,24 @@ class Guesses:
         return self._opens_with_wake_word(span) and span.end <= latest_end
 
     async def _guess(self, span: Span) -> Guess:
-        clock, wake_word = asyncio.get_running_loop().time, self._microphone.wake_word
-        started_at = clock()
-        text = await self._queue.transcribe(
-            self._utterance.samples(span),
-            starts_with=wake_word if self._opens_with_wake_word(span) else "",
-            is_awaited=self._is_awaited,
-        )
+        clock = asyncio.get_running_loop().time
+        started_at, samples = clock(), self._utterance.samples(span)
+        opening = self._microphone.wake_word if self._opens_with_wake_word(span) else ""
+        # An echo canceller leaves only scraps of a short word that is said over a reply.
+        expect = words.STOP if self._microphone.cause is Cause.VOICE else ""
+        text = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
         transcribed_at = clock()
-        text = words.after_wake_word(text, wake_word) if wake_word else text
-        plan = None if words.is_noise(text) else await asyncio.to_thread(self._plan, text)
+        if words.is_noise(self._command_in(text)):
+            return Guess(span, None, started_at, transcribed_at, clock())
+        plan = await asyncio.to_thread(self._plan, self._command_in(text))
+        if span.has_background and not plan.steps:
+            plan = await asyncio.to_thread(amid_background, plan, self._plan)
+        # Speech that may not be meant for us is not searched for commands.
+        if self._microphone.cause is not Cause.VOICE and deserves_another_hearing(plan):
+            others = list(map(self._command_in, await self._queue.alternatives(samples, opening)))
+            plan = await asyncio.to_thread(best_reading, plan, others, self._plan)
         return Guess(span, plan, started_at, transcribed_at, clock())
+
+    def _command_in(self, text: str) -> str:
+        wake_word = self._microphone.wake_word
+        return words.after_wake_word(text, wake_word) if wake_word else text

@@ -5,6 +5,7 @@ speech discards that guess. How long a pause must last to end the turn depends o
 """
 
 import asyncio
+import math
 from collections.abc import Callable
 from contextlib import aclosing
 
@@ -25,15 +26,17 @@ PAUSE_MS = {
 RESUMING_GRACE_MS = 160  # the VAD needs a few frames to recognise speech
 WAIT_FOR_SPEECH_MS = 4500
 WAIT_FOR_WORDS_IN_A_VOICE_MS = 320  # a reply stays paused meanwhile
+VOICE_FOUND_WITHIN_MS = 192
+JUDGE_A_VOICE_AFTER_MS = 512
 MAX_OPEN_MS = 25_000
 STALLED_AFTER_S = 3
 
-# With a TV on there is no pause, only quieter speech. These count from the talker's last sound.
-BACKGROUND_SPEECH_MS = 900  # any less may be the talker, trailing off
+# With a TV on there is no pause, only quieter speech. These count from the talker's span.
+BACKGROUND_SPEECH_MS = 256
 BACKGROUND_PAUSE_MS = {
-    Completeness.CLOSED: 700,
-    Completeness.COULD_GO_ON: 1000,
-    Completeness.UNFINISHED: 2000,
+    Completeness.CLOSED: 256,
+    Completeness.COULD_GO_ON: 448,
+    Completeness.UNFINISHED: 1200,
 }
 
 
@@ -63,6 +66,8 @@ class Listener:
         async with aclosing(self._guesses) as guesses:
             while True:
                 await self._take_frame()
+                if self._microphone.abandoned or self._is_only_the_room():
+                    return None
                 if not speech_began and self.utterance.speech_end > self.utterance.opened_at:
                     speech_began = True
                     on_speech()
@@ -77,10 +82,16 @@ class Listener:
                     if guess is not latest:
                         on_guess(guess.plan)
                         latest = guess
-                    if self._has_finished(guess.plan, guess.span, in_quiet=guess.span == whole):
+                    if self._has_finished(guess.plan, guess.span):
                         return guess
                 elif not guesses.pending and self._has_given_up():
                     return None
+
+    @property
+    def over_room_db(self) -> float:
+        """How far the speech stands out from the room's own loud moments."""
+        room_db = self._microphone.loud_db
+        return math.inf if room_db is None else self.utterance.loudest_word_db() - room_db
 
     def speech_ended_at(self, guess: Guess) -> float:
         return self._arrived_at[min(guess.span.end, self.utterance.speech_end) - 1]
@@ -95,15 +106,20 @@ class Listener:
             except TimeoutError:
                 raise ListeningFailed("its audio stopped arriving") from None
         microphone.news.clear()
-        if microphone.abandoned:
-            raise ListeningFailed("its microphone was closed")
         if self.utterance.open_ms > MAX_OPEN_MS:
             raise ListeningFailed(f"the speech went on for over {MAX_OPEN_MS // 1000} s")
         if microphone.frames:
             frame = microphone.frames.popleft()
-            self.utterance.add(frame, self._vad.speech_probability(frame))
+            probability = self._vad.speech_probability(frame)
+            self.utterance.add(frame, 1.0 if self._satellite_heard_speech else probability)
             self._arrived_at.append(asyncio.get_running_loop().time())
             await asyncio.sleep(0)  # a backlog must not hold up the other rooms
+
+    @property
+    def _satellite_heard_speech(self) -> bool:
+        """Our VAD may miss the scraps that opened the microphone over a reply."""
+        just_before = -VOICE_FOUND_WITHIN_MS <= self.utterance.open_ms < 0
+        return self._microphone.cause is Cause.VOICE and just_before
 
     @property
     def _audio_is_over(self) -> bool:
@@ -129,15 +145,22 @@ class Listener:
             return None
         return talker if self.utterance.speech_ms_outside(talker) >= BACKGROUND_SPEECH_MS else None
 
-    def _has_finished(self, plan: Plan, span: Span, in_quiet: bool) -> bool:
-        if in_quiet:
+    def _has_finished(self, plan: Plan, span: Span) -> bool:
+        if not span.has_background:
             grace_ms = RESUMING_GRACE_MS if self.utterance.may_be_resuming else 0
             return self._pause_ms >= PAUSE_MS[plan.completeness] + grace_ms
         since_ms = max(self._pause_ms, (len(self.utterance) - span.end) * FRAME_MS)
-        return since_ms >= BACKGROUND_PAUSE_MS[plan.completeness]
+        # Words that make no sense may be a bang and then the start of a soft command.
+        completeness = plan.completeness if plan.steps else Completeness.UNFINISHED
+        return since_ms >= BACKGROUND_PAUSE_MS[completeness]
+
+    def _is_only_the_room(self) -> bool:
+        judged = self.utterance.open_ms >= JUDGE_A_VOICE_AFTER_MS
+        return self._microphone.cause is Cause.VOICE and judged and self.over_room_db < 0
 
     def _has_given_up(self) -> bool:
+        if self._audio_is_over:
+            return True
         if self._microphone.cause is Cause.VOICE:
-            return self._pause_ms >= WAIT_FOR_WORDS_IN_A_VOICE_MS
-        waited = self._audio_is_over or self.utterance.open_ms >= WAIT_FOR_SPEECH_MS
-        return waited and self._pause_ms >= GUESS_AFTER_MS
+            return min(self._pause_ms, self.utterance.open_ms) >= WAIT_FOR_WORDS_IN_A_VOICE_MS
+        return self.utterance.open_ms >= WAIT_FOR_SPEECH_MS and self._pause_ms >= GUESS_AFTER_MS

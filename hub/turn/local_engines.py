@@ -15,21 +15,25 @@ THREADS = min(os.cpu_count() or 1, 4)  # more gain nothing on models this small
 
 
 class LocalTranscriber:
-    def __init__(self, config: Config, hint: Callable[[], str]) -> None:
+    def __init__(self, config: Config, hint: Callable[[], list[str]]) -> None:
         self._whisper = Whisper(config.speech_to_text.model, THREADS)
         self._hint = hint
         self._thread = ThreadPoolExecutor(1, "whisper")
 
-    async def transcribe(self, samples: Samples, starts_with: str = "") -> str:
+    async def transcribe(self, samples: Samples, starts_with: str = "", expect: str = "") -> str:
         cancelled = threading.Event()
-        hint = self._hint()
-        sentence = f"{hint[:1].upper()}{hint[1:]}."  # Whisper copies the style of its hint
-        job = (samples, sentence, starts_with.title(), lambda: not cancelled.is_set())
+        hint = [expect.title(), *self._hint()] if expect else self._hint()
+        job = (samples, hint, starts_with.title(), lambda: not cancelled.is_set())
         try:
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._thread, self._whisper.transcribe, *job)
         finally:
             cancelled.set()
+
+    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
+        job = (samples, self._hint(), starts_with.title())
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._thread, self._whisper.alternatives, *job)
 
 
 class LocalVoice:

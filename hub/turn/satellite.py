@@ -34,7 +34,8 @@ class Microphone:
     cause: Cause
     wake_word: str = ""  # as it is spoken; empty if the satellite does not say
     pre_roll_ms: int = 0  # this much of the audio is from before the opening
-    noise_db: float | None = None
+    noise_db: float | None = None  # the room's usual level before the opening
+    loud_db: float | None = None  # and that of its loud moments, such as a TV's syllables
 
     frames: deque[Samples] = field(default_factory=deque, init=False)
     news: asyncio.Event = field(default_factory=asyncio.Event, init=False)

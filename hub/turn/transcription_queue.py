@@ -1,31 +1,43 @@
 """One queue for all rooms: a finished turn goes before a guess, and a stale guess never runs."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 from hub.turn.engines import Transcriber
 from models.audio import Samples
+
+Awaited = Callable[[], bool]  # whether the speaker has finished, and so waits on these words
+
+
+def _yes() -> bool:
+    return True
 
 
 class TranscriptionQueue:
     def __init__(self, transcriber: Transcriber, at_once: int = 1) -> None:
         self._transcriber = transcriber
         self._free_places = at_once
-        self._waiting: dict[asyncio.Event, Callable[[], bool]] = {}
+        self._waiting: dict[asyncio.Event, Awaited] = {}
 
     async def transcribe(
-        self,
-        samples: Samples,
-        starts_with: str = "",
-        is_awaited: Callable[[], bool] = lambda: True,
+        self, samples: Samples, starts_with: str = "", expect: str = "", is_awaited: Awaited = _yes
     ) -> str:
-        """`is_awaited` tells whether someone now waits on these words. Cancel a stale guess."""
+        async with self._place(is_awaited):
+            return await self._transcriber.transcribe(samples, starts_with, expect)
+
+    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
+        async with self._place(lambda: False):  # a slow search must not hold up a plain command
+            return await self._transcriber.alternatives(samples, starts_with)
+
+    @asynccontextmanager
+    async def _place(self, is_awaited: Awaited) -> AsyncIterator[None]:
         admitted = asyncio.Event()
         self._waiting[admitted] = is_awaited
         self._admit()
         try:
             await admitted.wait()
-            return await self._transcriber.transcribe(samples, starts_with)
+            yield
         finally:
             self._waiting.pop(admitted, None)
             self._free_places += admitted.is_set()

@@ -21,6 +21,8 @@ from models.audio import Audio
 
 log = logging.getLogger(__name__)
 
+CLEARLY_A_PERSON_DB = 8
+
 
 class _Dropped(Exception):
     """The turn ends quietly; the message says why."""
@@ -110,6 +112,8 @@ class Turn:
                 raise _Dropped("the words after the reply did not amend it")
         elif not plan.only_stops and self._household.airwaves.explain(plan.text):
             raise _Dropped("it was our own voice")
+        elif not plan.steps and self._listener.over_room_db < CLEARLY_A_PERSON_DB:
+            raise _Dropped("the words were no command, and may have been the TV's")
 
     def _prepare_reply(self, guess: Plan) -> None:
         self._household.speech.prepare(self._household.responder.foresee(guess))

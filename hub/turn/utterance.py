@@ -6,6 +6,7 @@ All time here is counted in frames of audio, so a recording always gives the sam
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.audio import Samples, level_db
 from models.vad import FRAME_MS
@@ -16,10 +17,13 @@ TAIL_MS = 64
 
 # Silero notices a pause some 100 ms late, so a frame this far under the talker is one already.
 SILENT_UNDER_TALKER_DB = 35
-# A TV is quieter than the talker, whose syllables come within this of their loudest.
-BACKGROUND_UNDER_TALKER_DB = 8
-BACKGROUND_MARGIN_MS = 160  # the talker's own first and last sounds are soft too
-SYLLABLE_MS = 96
+# A TV is quieter than the talker, whose words come within this of their loudest.
+BACKGROUND_UNDER_TALKER_DB = 7
+WORD_MS = 288
+SOFT_EDGE_MS = 800  # the talker's own first and last words may be as quiet as the TV
+
+WAKE_WORD_MS = 1000  # before its detection
+REST_OF_WAKE_WORD_MS = 224  # a detector may fire before the word is over
 
 
 def frames_in(ms: int) -> int:
@@ -31,11 +35,14 @@ class Span(NamedTuple):
 
     start: int
     end: int
+    has_background: bool = False  # a TV's words may be at its edges
 
 
 class Utterance:
     def __init__(self, pre_roll_ms: int = 0) -> None:
         self.opened_at = frames_in(pre_roll_ms)
+        # A wake word is often called out louder than the command, so its level does not count.
+        self._command_from = self.opened_at + frames_in(REST_OF_WAKE_WORD_MS if pre_roll_ms else 0)
         self.levels_db: list[float] = []
         self._frames: list[Samples] = []
         self._speech: list[int] = []  # the frames that hold some
@@ -51,8 +58,7 @@ class Utterance:
         self._voiced = speech_probability >= SPEECH_PROBABILITY
         if self._voiced and level > self._loudest_db - SILENT_UNDER_TALKER_DB:
             self._speech.append(len(self))
-            # A wake word is often called out louder than the command.
-            if len(self) >= self.opened_at:
+            if len(self) >= self._command_from:
                 self._loudest_db = max(self._loudest_db, level)
         self._frames.append(frame)
         self.levels_db.append(level)
@@ -88,24 +94,33 @@ class Utterance:
         start = max(self._skipped_to, first - frames_in(LEAD_IN_MS))
         return Span(start, self.speech_end + frames_in(TAIL_MS))
 
+    def loudest_word_db(self) -> float:
+        return float(self._word_levels_db(0).max())
+
     def talker(self) -> Span | None:
         """Return the part in which the nearest person spoke, without a TV before and after."""
         speech = np.array(self._speech, int)
-        speech = speech[speech >= max(self._skipped_to, self.opened_at)]
+        speech = speech[speech >= max(self._skipped_to, self._command_from)]
         if not len(speech):
             return None
-        width = frames_in(SYLLABLE_MS)
-        power = np.convolve(10 ** (np.array(self.levels_db) / 10), np.ones(width), "same")[speech]
-        loud = speech[power >= power.max() * 10 ** (-BACKGROUND_UNDER_TALKER_DB / 10)]
-        margin = frames_in(BACKGROUND_MARGIN_MS)
-        start = int(loud[0]) - margin
-        if start < self.opened_at:  # in one breath with the wake word
-            start = 0
-        return Span(max(self._skipped_to, start), int(loud[-1]) + 1 + margin)
+        levels = self._word_levels_db(self._command_from)[speech]
+        loud = speech[levels >= levels.max() - BACKGROUND_UNDER_TALKER_DB]
+        start = max(int(loud[0]) - frames_in(SOFT_EDGE_MS), self._command_from - frames_in(TAIL_MS))
+        if loud[0] <= self._command_from + 1:  # in one breath with the wake word
+            start = self.opened_at - frames_in(WAKE_WORD_MS)
+        return Span(max(self._skipped_to, start), int(loud[-1]) + frames_in(SOFT_EDGE_MS), True)
 
     def speech_ms_outside(self, span: Span) -> int:
-        since = max(self._skipped_to, self.opened_at)
+        since = max(self._skipped_to, self._command_from)
         return FRAME_MS * sum(since <= f < span.start or f >= span.end for f in self._speech)
 
     def samples(self, span: Span) -> Samples:
         return np.concatenate(self._frames[span.start : span.end])
+
+    def _word_levels_db(self, since: int) -> NDArray[np.float64]:
+        """Return the level around each frame, over the length of a word."""
+        power = 10 ** (np.array(self.levels_db) / 10)
+        power[:since] = power.min()
+        width = frames_in(WORD_MS)
+        means = np.convolve(power, np.ones(width) / width)[width // 2 :]
+        return np.asarray(10 * np.log10(means))

@@ -8,14 +8,12 @@ from hub.turn import words
 from hub.turn.listener import STALLED_AFTER_S
 from hub.turn.satellite import Microphone
 from hub.turn.transcription_queue import TranscriptionQueue
-from hub.turn.utterance import frames_in
-
-REST_OF_THE_WORD_MS = 200  # a detector may fire before the wake word is over
+from hub.turn.utterance import REST_OF_WAKE_WORD_MS, frames_in
 
 
 async def wake_word_was_said(microphone: Microphone, queue: TranscriptionQueue) -> bool:
     """Listen to the pre-roll, and leave the audio for whoever listens next."""
-    needed = frames_in(microphone.pre_roll_ms + REST_OF_THE_WORD_MS)
+    needed = frames_in(microphone.pre_roll_ms + REST_OF_WAKE_WORD_MS)
     try:
         async with asyncio.timeout(STALLED_AFTER_S):
             while len(microphone.frames) < needed:
@@ -24,4 +22,5 @@ async def wake_word_was_said(microphone: Microphone, queue: TranscriptionQueue) 
     except TimeoutError:
         return False
     pre_roll = np.concatenate(list(microphone.frames)[:needed])
-    return words.mentions(await queue.transcribe(pre_roll), microphone.wake_word)
+    text = await queue.transcribe(pre_roll, expect=microphone.wake_word)
+    return words.mentions(text, microphone.wake_word)

@@ -12,8 +12,11 @@ MAX_GAIN_DB = 18
 SPEECH_PROBABILITY = 0.5
 SPEECH_PROBABILITY_OVER_REPLY = 0.15  # an echo canceller leaves only scraps of a short word
 SPEECH_MS = 20  # this much speech, all of it loud enough, interrupts
-ABOVE_ROOM_DB = 3
-BELOW_TALKER_DB = 7  # a voice this near the last command's level counts, however loud the room
+ABOVE_ROOM_DB = 4
+# In a room this near the last command's level, a voice must be about as loud as that command.
+BUSY_WITHIN_DB = 15
+BELOW_TALKER_DB = 6
+TV_UNDER_TALKER_DB = 10
 PEAK_FALL_DB_PER_MS = 0.1  # the voice detector lags the level
 REST_MS = 500  # the rest of a cough must not pause the reply again
 
@@ -33,6 +36,11 @@ class Room:
         return _percentile(
             [mean for mean, _ in self._background or self._turn or []], USUAL_PERCENTILE
         )
+
+    @property
+    def loud_db(self) -> int:
+        """The talker may have been chatting here too, so this never comes near their level."""
+        return min(_loud_db(self._background), self._talker_db - TV_UNDER_TALKER_DB)
 
     @property
     def gain_db(self) -> int:
@@ -57,21 +65,24 @@ class Room:
             self._background, self._turn = self._background[:start], self._background[start:]
 
     def end_turn(self, heard: bool, addressed: bool) -> None:
-        """A turn in which nothing was `heard` was only more of the room's own sound.
+        """A wake after which nothing was `heard` was only more of the room's own sound.
 
-        One that was not `addressed` by wake word or button may have been the TV.
+        Speech that was not `addressed` by wake word or button may have been the TV, or someone
+        who will say "stop" again and must then be heard.
         """
         turn, self._turn = self._turn or [], None
-        if not heard:
+        if addressed and not heard:
             self._background = (self._background + turn)[-REMEMBERED_SLOTS:]
-        elif turn and (addressed or _loud_db(turn) > _loud_db(self._background) + BELOW_TALKER_DB):
+        elif heard and turn and (addressed or _loud_db(turn) > self.loud_db + BELOW_TALKER_DB):
             self._talker_db = _loud_db(turn)
         self.settle()
 
     def settle(self) -> None:
         """Work out `interrupting_db` afresh; it is too much work for every block."""
-        above_room = _loud_db(self._background) + ABOVE_ROOM_DB
-        self.interrupting_db = min(above_room, self._talker_db - BELOW_TALKER_DB)
+        busy = self.loud_db > self._talker_db - BUSY_WITHIN_DB
+        self.interrupting_db = (
+            self._talker_db - BELOW_TALKER_DB if busy else self.loud_db + ABOVE_ROOM_DB
+        )
 
 
 class VoiceTrigger:

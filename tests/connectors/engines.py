@@ -12,7 +12,7 @@ class LocalEngines:
         self.heard, self.said = [], []
         self.rates = [22050]  # the last is kept
 
-    async def transcribe(self, samples, starts_with=""):
+    async def transcribe(self, samples, starts_with="", expect=""):
         self.heard.append(samples)
         return f"{starts_with} local words".strip()
 

@@ -62,7 +62,7 @@ async def test_only_the_wake_word_opens_the_microphone(hub, spoken, engine):
         assert len(hub.uploaded()) == 0
         await room.say(spoken("Hey Jarvis."))
         await room.wait(0.5)
-    assert causes(hub) == ["wake-word"]
+    assert causes(hub) in (["wake-word"], ["doubtful-wake", "wake-word"])
     assert hub.fields("listening")[0]["noise_db"] == pytest.approx(-60, abs=3)
     assert level_db(hub.uploaded()[: RATE * 3 // 2]) == pytest.approx(-28, abs=4)
 

@@ -8,7 +8,7 @@ from models.piper import Piper
 from models.whisper import Whisper
 from models.whisper_weights import whisper_folder
 
-HINT = "kitchen, Zaphod Lamp."
+HINT = ["kitchen", "Zaphod Lamp"]
 STORY = (
     "We left the village early in the morning and followed the river north. By noon the road had "
     "turned to mud, so we stopped at a farm and asked for water. The farmer gave us bread and "
@@ -59,6 +59,13 @@ def test_a_sound_with_no_speech_gives_no_words(whisper, sound):
     }[sound]
 
     assert is_noise(whisper.transcribe(from_float(wave), HINT))
+
+
+def test_a_clear_word_is_in_every_alternative(whisper, spoken):
+    readings = whisper.alternatives(spoken("Turn on the lights next Tuesday."), HINT)
+
+    assert readings
+    assert all("tuesday" in reading.lower() for reading in readings)
 
 
 def test_a_ready_folder_is_used_as_it_is(spoken):

@@ -188,3 +188,24 @@ async def test_a_transcriber_that_fails_ends_one_turn_with_a_spoken_failure(home
 
     assert await home.outcomes() == ["failed", "done"]
     assert len(warnings()) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "lit"),
+    [
+        ("burn on the hall ramp", ["burn on the hall", "turn on the hall lamp"], {"hall"}),
+        ("turn oh the hall lamp", ["turn on the hall lamp", "turn off the hall lamp"], set()),
+        (
+            "don't turn on the hall lamp",
+            ["do turn on the hall lamp", "turn on the hall lamp"],
+            set(),
+        ),
+        ("turn on the", ["turn on the lights"], set()),
+    ],
+)
+async def test_a_second_hearing_rescues_a_command_but_invents_none(home, first, others, lit):
+    home.engines.transcriber.also_hears = others
+    await home.kitchen.say(first)
+    await home.kitchen.heard()
+
+    assert home.lit() == lit

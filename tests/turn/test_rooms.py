@@ -42,7 +42,7 @@ async def test_a_far_room_that_mishears_does_nothing(home):
     transcriber = home.engines.transcriber
     transcribe = transcriber.transcribe
 
-    async def worse_when_faint(samples, starts_with=""):
+    async def worse_when_faint(samples, *_):
         text = await transcribe(samples)
         return text.replace("bedroom", "kitchen") if samples.max() < 1500 else text
 

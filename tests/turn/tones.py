@@ -69,11 +69,16 @@ class Transcriber:
         self.takes_s = 0.12
         self.requests = []
         self.mishears = {}
+        self.also_hears = []
 
-    async def transcribe(self, samples, starts_with=""):
+    async def transcribe(self, samples, starts_with="", expect=""):
         self.requests.append(text := understand(samples))
         await asyncio.sleep(self.takes_s)
         return self.mishears.get(text, text)
+
+    async def alternatives(self, samples, starts_with=""):
+        await asyncio.sleep(self.takes_s)
+        return self.also_hears
 
 
 class Voice:
