@@ -35,6 +35,7 @@ class Step:
     targets: tuple[str, ...] = ()
     percent: int | None = None
     seconds: int | None = None
+    at: str | None = None  # local ISO time: when it rings, or when a delayed step is taken
     name: str | None = None
     missing: str | None = None  # the slot to ask for; such a step changes nothing
     about: str | None = None  # what a question is after, such as "date"
