@@ -1,7 +1,7 @@
 """What every skill is: it reads its own sentences into steps, and carries those out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -18,6 +18,7 @@ class Outcome:
     asks_for: str | None = None  # the slot that the text asks about
     amendable: bool = False
     failed: bool = False
+    undo: Callable[[], Awaitable[bool]] | None = None  # takes it back, and says if that worked
 
 
 class Skill(ABC):
