@@ -21,11 +21,13 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainValidator,
+    PrivateAttr,
     SecretStr,
     ValidationInfo,
     field_validator,
 )
 
+from hub.daily_hours import DailyHours
 from protocols.wire import link
 
 MAX_NAME_LENGTH = 60
@@ -164,6 +166,12 @@ Uri = Annotated[Address, PlainValidator(Address.parse)]
 Network = Annotated[ipaddress.IPv4Network | ipaddress.IPv6Network, PlainValidator(_network)]
 Folder = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(_beside_the_file)]
 NameOrPath = Annotated[str, BeforeValidator(_not_empty), AfterValidator(_name_or_path)]
+Hours = Annotated[DailyHours, PlainValidator(DailyHours.parse)]
+Sentences = Annotated[
+    list[Annotated[str, BeforeValidator(_not_empty)]],
+    BeforeValidator(lambda written: [written] if isinstance(written, str) else written),
+    Field(min_length=1, max_length=50),
+]
 
 
 class Section(BaseModel):
@@ -220,12 +228,29 @@ class WyomingService(Section):
     allow: Annotated[list[Network], Field(min_length=1)]
 
 
+class QuietHours(Section):
+    between: Hours
+    rooms: list[Room] = []  # all, if none are listed
+    volume: Annotated[int, Field(strict=True, ge=10, le=100)] = 50  # percent of the usual
+
+
+class Routine(Section):
+    say: Sentences = []
+    do: Sentences
+    reply: str | None = None
+    room: Room | None = None
+    when: Literal["someone arrives", "everyone leaves", "something is near"] | None = None
+    between: Hours | None = None
+    after_seconds: Annotated[int, Field(strict=True, ge=0, le=86_400)] = 0
+
+
 class Config(Section):
     """Validate it with the config file's folder as the context, for relative paths."""
 
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("roomtone"))
     timezone: str = Field(default_factory=_machine_timezone, validate_default=True)
     discovery: bool = True
+    units: Literal["metric", "imperial"] = "metric"
     keep_transcripts_days: Annotated[int, Field(strict=True, ge=0, le=36_500)] = 30
     http: Http = Http()
     link: Link = Link()
@@ -235,7 +260,11 @@ class Config(Section):
     speech_to_text: SpeechToText = SpeechToText()
     speech: Speech = Speech()
     wake_word: WakeWord = WakeWord()
+    quiet_hours: QuietHours | None = None
+    routine: Annotated[list[Routine], Field(max_length=200)] = []
     wyoming_service: WyomingService | None = None
+
+    _file: Path | None = PrivateAttr(None)  # for mistakes that show only once the house is known
 
     @property
     def zone(self) -> zoneinfo.ZoneInfo:

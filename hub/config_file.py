@@ -50,6 +50,7 @@ def read_config(path: Path | None) -> Config:
         mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] == "missing")
         lines = (f"{file}: {_where(each['loc'])}: {_cure(each)}" for each in mistakes)
         raise ConfigError(_KEY.sub("...", "\n".join(lines))) from None
+    config._file = file if config.routine else None
     if any(listed.key for listed in config.satellite) and file.stat().st_mode & stat.S_IROTH:
         log.warning("Other users can read the keys in %s. Run `chmod 600` on it.", file)
     return config

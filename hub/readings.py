@@ -64,8 +64,8 @@ class _Sensor:
     counted_until: float  # on the loop's clock, as is `reported_at`
     reported_at: deque[float] = field(default_factory=lambda: deque(maxlen=MAX_REPORTS))
 
-    def reading(self) -> Reading:
-        age_s, unit = _clock() - self.reported_at[-1], QUANTITIES[self.quantity].unit
+    def reading(self, now: float) -> Reading:
+        age_s, unit = now - self.reported_at[-1], QUANTITIES[self.quantity].unit
         return Reading(
             self.room, self.source, self.quantity, self.value, unit, age_s, age_s > STALE_AFTER_S
         )
@@ -81,6 +81,7 @@ class Readings:
         self._sensors: dict[tuple[str, str], _Sensor] = {}  # by source and quantity
         self._unsaved: dict[Span, Summary] = {}
         self._subscribers: list[Callable[[Reading], None]] = []
+        self._loop = asyncio.get_running_loop()
         self._warned: set[tuple[str, str]] = set()
 
     @classmethod
@@ -108,13 +109,18 @@ class Readings:
             self._take(room, source, quantity, float(value))
 
     def latest(self, room: str | None = None, quantity: str | None = None) -> list[Reading]:
-        """Return each sensor's last reading, the freshest first."""
+        """Return each sensor's last reading, the freshest first. Any thread may call this."""
         readings = (
-            sensor.reading()
-            for sensor in self._sensors.values()
+            sensor.reading(self._loop.time())
+            for sensor in list(self._sensors.values())
             if room in (None, sensor.room) and quantity in (None, sensor.quantity)
         )
         return sorted(readings, key=lambda reading: reading.age_s)
+
+    def occupied_rooms(self) -> list[str]:
+        """Return those where a sensor sees someone now."""
+        seen = self.latest(quantity="presence")
+        return sorted({one.room for one in seen if one.value and not one.stale})
 
     async def rooms(self) -> set[str]:
         """Return those that have ever had a reading, though their satellite may be gone."""
@@ -157,7 +163,7 @@ class Readings:
     def _take(self, room: str, source: str, quantity: str, value: float) -> None:
         fresh = _Sensor(room, source, quantity, value, _clock())
         sensor = self._sensors.setdefault((source, quantity), fresh)
-        changed = sensor is fresh or sensor.reading().stale
+        changed = sensor is fresh or sensor.reading(_clock()).stale
         changed |= (sensor.room, sensor.value) != (room, value)
         if sensor is not fresh:
             self._count(sensor)
@@ -167,14 +173,14 @@ class Readings:
         self._add(sensor, self._now().timestamp(), MIN_HELD_S)
         for on_change in list(self._subscribers) if changed else ():
             try:
-                on_change(sensor.reading())
+                on_change(sensor.reading(_clock()))
             except Exception:  # or it would end the link that the reading came by
                 log.exception("%s failed", on_change)
 
     def _count_all(self) -> None:
         for key, sensor in list(self._sensors.items()):
             self._count(sensor)
-            if sensor.reading().age_s > FORGET_AFTER_S:
+            if sensor.reading(_clock()).age_s > FORGET_AFTER_S:
                 del self._sensors[key]
 
     def _count(self, sensor: _Sensor) -> None:

@@ -19,6 +19,7 @@ from hub.hub import Hub
 from hub.readings import Readings
 from hub.responder import Responder
 from hub.satellites.gate import open_gate
+from hub.satellites.loudness import Loudness
 from hub.satellites.paired import PairedLink
 from hub.satellites.stock import dial_wyoming
 from hub.satellites.stock_dialler import Dial, keep_dialling
@@ -70,12 +71,15 @@ async def running_hub(
         engines = engines or await enter(_configured_engines(config, hint))
         readings = await enter(Readings.running(database, now))
         switchboard = Switchboard(engines.new_vad, readings)
+        switchboard.loudness = Loudness(database, config.quiet_hours, now)
+        await switchboard.loudness.load()
         responder = await enter(Responder.running(house, database, switchboard, now))
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
         speech = await enter(aclosing(Speech(engines.voice)))
         household = Household(responder, queue, speech, traces, now)
         switchboard.household = household
         pairing = await enter(open_gate(config, database, house, partial(_serve, switchboard)))
+        switchboard.loudness.pairing = pairing
 
         hub = Hub(config, house, household, switchboard, pairing)
         hub.http_port = await enter(serving_api(hub))

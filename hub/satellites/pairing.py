@@ -89,6 +89,13 @@ class Pairing:
         shown = (d for d in self._devices.values() if not d.temporary or d.key_hash in self._links)
         return sorted(shown, key=lambda device: (device.room, device.name))
 
+    def in_room(self, room: str) -> tuple[Device, ...]:
+        return tuple(
+            device
+            for device in tuple(self._devices.values())
+            if device.room == room and (not device.temporary or device.key_hash in self._links)
+        )
+
     async def rename(self, name: str, new_name: str) -> Device:
         async with self._changing:
             device = replace(self._find(name), name=tidy_name(new_name))

@@ -9,7 +9,9 @@ from typing import NoReturn
 
 from hub.readings import Readings
 from hub.satellites.link import Link, Sensing, rationed
-from hub.skills.speakers import TimerChange
+from hub.satellites.loudness import Loudness
+from hub.satellites.paired import PairedLink
+from hub.skills.speakers import Silence, TimerChange, Volume
 from hub.turn.conversation import Announcement, Conversation
 from hub.turn.engines import Vad
 from hub.turn.household import Household
@@ -29,6 +31,7 @@ class SatelliteStatus:
 
 class Switchboard:
     household: Household  # set later, as its skills need the switchboard first
+    loudness: Loudness
 
     def __init__(self, new_vad: Callable[[], Vad], readings: Readings | None = None) -> None:
         self._new_vad, self.readings = new_vad, readings
@@ -40,7 +43,8 @@ class Switchboard:
         if isinstance(link, Sensing):
             link.on_reading = partial(self.report, link)
         vad = await asyncio.to_thread(self._new_vad)
-        async with aclosing(Conversation(link, vad, self.household)) as conversation:
+        gain = partial(self.loudness.gain, link.room, isinstance(link, PairedLink))
+        async with aclosing(Conversation(link, vad, self.household, gain)) as conversation:
             self._conversations[link] = conversation
             try:
                 await link.run(rationed(conversation.begin_turn))
@@ -70,13 +74,35 @@ class Switchboard:
             for link in self._conversations
         ]
 
-    async def announce(self, room: str, text: str, talk_over: bool = False) -> bool:
+    async def announce(
+        self, room: str, text: str, talk_over: bool = False, *, in_quiet_hours: bool = False
+    ) -> bool:
         """Say something in a room once it is free. Return whether it was heard to the end."""
+        silence = self.silence(room)
+        if silence and not (silence is Silence.QUIET_HOURS and in_quiet_hours):
+            return False
         return await self._deliver(Announcement(Line(text, talk_over)), room)
+
+    def silence(self, room: str) -> Silence | None:
+        if not (volume := self.volume(room)):
+            return Silence.NO_SPEAKER
+        if volume.muted or not volume.percent:
+            return Silence.MUTED
+        return Silence.QUIET_HOURS if self.loudness.is_quiet(room) else None
+
+    def occupied_rooms(self) -> list[str]:
+        return self.readings.occupied_rooms() if self.readings else []
+
+    def volume(self, room: str) -> Volume | None:
+        has_speaker = any(link.room == room and link.has_speaker for link in self.links())
+        return self.loudness.volume(room) if has_speaker else None
+
+    async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
+        await self.loudness.set_volume(room, percent, muted)
 
     async def ring(self, room: str, text: str) -> None:
         """Return once the ring has been heard or dismissed, however long that takes."""
-        ring = Announcement(Line(text, talk_over=True), rings=True)
+        ring = Announcement(Line(text, talk_over=True, insists=True), rings=True)
         self._unheard[ring] = room
         try:
             while True:

@@ -1,7 +1,8 @@
 """What skills may ask of the satellites, without knowing anything of audio."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from enum import StrEnum
+from typing import Literal, NamedTuple, Protocol
 
 TimerChangeKind = Literal["started", "updated", "cancelled", "finished"]
 
@@ -16,7 +17,35 @@ class TimerChange:
     is_active: bool  # it is counting down
 
 
+class Volume(NamedTuple):
+    percent: int
+    muted: bool = False
+    stock: bool = False  # 100 is only as loud as the device itself is set
+
+
+class Silence(StrEnum):
+    """Why an announcement would not be made in a room."""
+
+    NO_SPEAKER = "no_speaker"
+    MUTED = "muted"
+    QUIET_HOURS = "quiet_hours"
+
+
 class Speakers(Protocol):
+    async def announce(self, room: str, text: str, *, in_quiet_hours: bool = False) -> bool:
+        """Say something in a room once it is free. Return whether it was heard to the end."""
+
+    def silence(self, room: str) -> Silence | None: ...
+
+    def occupied_rooms(self) -> list[str]:
+        """Those where a presence sensor sees someone now."""
+
+    def volume(self, room: str) -> Volume | None:
+        """None, if the room has no speaker connected."""
+
+    async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
+        """Keep it, then apply it. With no percent, the level stays. Raises `StoreError`."""
+
     async def ring(self, room: str, text: str) -> None:
         """Wait, for ever if need be, until the room has heard it once or someone dismissed it."""
 

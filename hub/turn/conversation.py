@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
@@ -32,9 +32,11 @@ class Announcement:
 
 
 class Conversation:
-    def __init__(self, satellite: Satellite, vad: Vad, household: Household) -> None:
+    def __init__(
+        self, satellite: Satellite, vad: Vad, household: Household, gain: Callable[[], float]
+    ) -> None:
         self.satellite, self._vad, self._household = satellite, vad, household
-        self._floor = Floor(satellite, household.airwaves)
+        self._floor = Floor(satellite, household.airwaves, gain)
         self._latest: tuple[Turn, asyncio.Task[None]] | None = None
         self._turns = Tasks()
         self._announcements = Tasks()

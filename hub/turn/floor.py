@@ -1,12 +1,12 @@
 """Who may use a satellite's speaker: one task at a time, and the newest takes it."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 
 from hub.turn import words
 from hub.turn.satellite import Line, Satellite
-from models.audio import Audio
+from models.audio import Audio, from_float, to_float
 
 ECHO_LASTS_S = 1.0  # a detector fires a little after the word
 
@@ -25,8 +25,8 @@ class Airwaves:
 
 
 class Floor:
-    def __init__(self, satellite: Satellite, airwaves: Airwaves) -> None:
-        self._satellite, self._airwaves = satellite, airwaves
+    def __init__(self, satellite: Satellite, airwaves: Airwaves, gain: Callable[[], float]) -> None:
+        self._satellite, self._airwaves, self._gain = satellite, airwaves, gain
         self.holder: asyncio.Task[object] | None = None
         self.playing: Line | None = None
 
@@ -42,8 +42,9 @@ class Floor:
         self.playing = line
         self._airwaves.lines.append(line)
         try:
-            async with aclosing(speech):
-                return await self._satellite.play(line, speech)
+            gain = 1 if line.insists else self._gain()
+            async with aclosing(speech), aclosing(_scaled(speech, gain)) as scaled:
+                return await self._satellite.play(line, scaled)
         finally:
             self.playing = None
             asyncio.get_running_loop().call_later(ECHO_LASTS_S, self._airwaves.lines.remove, line)
@@ -51,3 +52,8 @@ class Floor:
     def hush(self) -> None:
         if self.playing and self.holder:
             self.holder.cancel()
+
+
+async def _scaled(speech: AsyncIterator[Audio], gain: float) -> AsyncGenerator[Audio]:
+    async for audio in speech:
+        yield audio if gain == 1 else Audio(from_float(gain * to_float(audio.samples)), audio.rate)

@@ -74,6 +74,7 @@ class Line:
     text: str
     talk_over: bool = False  # plain speech may interrupt it, which opens the microphone
     afterwards: Afterwards | None = None
+    insists: bool = False  # the hub never turns it down, even in a muted room
 
 
 class Satellite(Protocol):
