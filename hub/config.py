@@ -28,6 +28,7 @@ from pydantic import (
 )
 
 from hub.daily_hours import DailyHours
+from hub.devices import Kind
 from protocols.wire import link
 
 MAX_NAME_LENGTH = 60
@@ -205,6 +206,25 @@ class Esphome(Section):
 class VirtualLight(Section):
     name: Name
     room: Room
+    aliases: tuple[Name, ...] = ()
+
+
+class DeviceSettings(Section):
+    name: Name
+    room: Room | None = None
+    aliases: tuple[Name, ...] = ()
+    may_open: Annotated[bool, Field(strict=True)] = False
+    confirm: bool = False
+    door: bool = False
+
+    def is_for(self, name: str, room: str) -> bool:
+        return name.casefold() == self.name.casefold() and self.room in (None, room)
+
+
+class VirtualDevice(DeviceSettings):
+    room: Room
+    kind: Kind
+    lights: dict[Name, Annotated[int, Field(strict=True, ge=0, le=100)]] = {}  # a scene's levels
 
 
 class SpeechToText(Section):
@@ -257,6 +277,8 @@ class Config(Section):
     satellite: list[StockSatellite] = []
     esphome: Esphome = Esphome()
     virtual_light: list[VirtualLight] = []
+    virtual_device: list[VirtualDevice] = []
+    device: list[DeviceSettings] = []
     speech_to_text: SpeechToText = SpeechToText()
     speech: Speech = Speech()
     wake_word: WakeWord = WakeWord()
@@ -289,7 +311,7 @@ class Config(Section):
         _refuse_repeats(str(satellite.uri) for satellite in satellites)
         return satellites
 
-    @field_validator("virtual_light")
+    @field_validator("virtual_light", "virtual_device")
     @classmethod
     def _distinct_lights(cls, lights: list[VirtualLight]) -> list[VirtualLight]:
         _refuse_repeats(f'"{light.name}" in the {light.room}' for light in lights)
