@@ -29,11 +29,21 @@ class Slot(NamedTuple):
 Slots = tuple[Slot, ...]
 
 
+class Approval(NamedTuple):
+    """Someone agreed to this very action, at this time."""
+
+    action: str
+    due: float  # Unix time
+
+
 @dataclass(frozen=True)
 class Step:
     intent: str
     targets: tuple[str, ...] = ()
     percent: int | None = None
+    colour: str | None = None
+    kelvin: int | None = None
+    degrees: float | None = None
     seconds: int | None = None
     at: str | None = None  # local ISO time: when it rings, or when a delayed step is taken
     name: str | None = None
@@ -42,6 +52,7 @@ class Step:
     # The rest is for the skill alone, and stays out of traces and JSON.
     ids: tuple[str, ...] = field(default=(), repr=False)  # the targets, unambiguously
     amends: bool = field(default=False, repr=False)  # it replaces the room's last step
+    approval: Approval | None = field(default=None, repr=False)
     slots: Slots = field(default=(), repr=False)  # what was said, for a follow-up to add to
 
     def as_json(self) -> dict[str, object]:
