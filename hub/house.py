@@ -1,11 +1,26 @@
-"""The rooms of the house, its lights, and the state that each light was last known to be in.
+"""The rooms of the house, its devices, and the state that each was last known to be in.
 
-`rooms` and `lights` are replaced, never changed in place, so any thread may read them.
+`rooms`, `devices` and `lights` are replaced, never changed in place, so any thread may read them.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import asyncio
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from enum import Enum, auto
 from typing import Protocol
+
+from hub.config import Config, DeviceSettings
+from hub.devices import Change, Device, Kind, State
+
+log = logging.getLogger(__name__)
+
+RESPOND_WITHIN_S = 1.6  # so that a dead device is reported, aloud, within two seconds
+VIRTUAL = ""  # the source of devices whose state here is all there is to them
+VIRTUAL_DEGREES = 20
+
+Light = Device
+LightState = State
 
 
 def room_name(name: str) -> str:
@@ -13,85 +28,139 @@ def room_name(name: str) -> str:
     return " ".join(name.lower().split())
 
 
-@dataclass(frozen=True)
-class Light:
-    name: str
-    room: str
-
-    @property
-    def id(self) -> str:
-        """Two rooms may each have a light of the same name."""
-        return f"{self.room}/{self.name}"
+class Result(Enum):
+    DONE = auto()
+    UNDER_WAY = auto()  # it has started to move, and is not there yet
+    FAILED = auto()
 
 
-@dataclass(frozen=True)
-class LightState:
-    on: bool = False
-    percent: int = 100  # kept while off, as the level to come back at
-
-
-class LightConnector(Protocol):
-    async def apply(self, light: Light, state: LightState) -> None:
-        """Return once the light is in that state. Raise if it cannot be."""
-
-
-class _Placed(Protocol):
-    @property
-    def room(self) -> str: ...
-
-
-class _Named(_Placed, Protocol):
-    @property
-    def name(self) -> str: ...
-
-
-class _Config(Protocol):
-    @property
-    def satellite(self) -> Sequence[_Placed]: ...
-
-    @property
-    def virtual_light(self) -> Sequence[_Named]: ...
+class Connector(Protocol):
+    async def apply(self, device: Device, change: Change) -> Result:
+        """Return once the device has changed or begun to. Raise if it cannot."""
 
 
 class House:
-    """With no connector the lights are virtual: their state here is all there is to them."""
-
     def __init__(
         self,
         rooms: Iterable[str] = (),
-        lights: Iterable[Light] = (),
-        connector: LightConnector | None = None,
+        devices: Iterable[Device] = (),
+        connector: Connector | None = None,
+        settings: Sequence[DeviceSettings] = (),
     ) -> None:
-        self.lights = tuple(dict.fromkeys(Light(one.name, room_name(one.room)) for one in lights))
-        lit_rooms = (light.room for light in self.lights)
-        self.rooms = tuple(dict.fromkeys([*map(room_name, rooms), *lit_rooms]))
-        self._connector = connector
-        self._states = dict.fromkeys(self.lights, LightState())
+        self.rooms = tuple(dict.fromkeys(map(room_name, rooms)))
+        self.connectors = {VIRTUAL: connector} if connector else {}  # by source
+        self._settings = settings
+        self._listed: dict[str, list[Device]] = {}
+        self._states: dict[str, State] = {}
+        self.take_devices(VIRTUAL, devices)
 
     @classmethod
-    def from_config(cls, config: _Config) -> "House":
-        lights = [Light(light.name, light.room) for light in config.virtual_light]
-        return cls([satellite.room for satellite in config.satellite], lights)
+    def from_config(cls, config: Config) -> "House":
+        devices = [Device(one.name, one.room, aliases=one.aliases) for one in config.virtual_light]
+        devices += [Device(one.name, one.room, one.kind) for one in config.virtual_device]
+        rooms = [satellite.room for satellite in config.satellite]
+        return cls(rooms, devices, settings=[*config.virtual_device, *config.device])
 
     def add_room(self, name: str) -> None:
-        if room_name(name) not in self.rooms:
+        if room_name(name) not in (*self.rooms, ""):
             self.rooms = (*self.rooms, room_name(name))
+
+    def take_devices(self, source: str, devices: Iterable[Device]) -> None:
+        """Replace all that came from one source."""
+        listed = [self._with_settings(replace(one, room=room_name(one.room))) for one in devices]
+        if listed == self._listed.get(source):
+            return
+        self._listed[source] = listed
+        # A Hue light may come through Home Assistant as well. The bridge is the shorter way.
+        direct = {(one.kind, one.room, one.name) for one in self._listed.get("hue", ())}
+        self._by_id = {
+            one.id: one
+            for _, some in sorted(self._listed.items())
+            for one in some
+            if one.source in (VIRTUAL, "hue") or (one.kind, one.room, one.name) not in direct
+        }
+        for room in dict.fromkeys(one.room for one in listed):
+            self.add_room(room)
+        self.devices = tuple(self._by_id.values())
+        self.lights = tuple(one for one in self.devices if one.kind is Kind.LIGHT)
 
     def names(self) -> list[str]:
         """What people call the rooms and devices, rooms first."""
-        return list(dict.fromkeys([*self.rooms, *(light.name for light in self.lights)]))
+        return list(dict.fromkeys([*self.rooms, *(device.name for device in self.devices)]))
 
-    def state(self, light: Light) -> LightState:
-        return self._states[light]
+    def find(self, ids: Iterable[str]) -> list[Device]:
+        """Return those that still exist."""
+        return [device for one in ids if (device := self._by_id.get(one))]
 
-    def state_of(self, name: str, room: str | None = None) -> LightState:
-        """The state of the light of that name. Give the room if several share the name."""
-        for light in self.lights:
-            if light.name.lower() == name.lower() and light.room == room_name(room or light.room):
-                return self._states[light]
+    def state(self, device: Device) -> State:
+        if device.id in self._states:
+            return self._states[device.id]
+        if device.source != VIRTUAL:
+            return State(reachable=False)
+        return State(degrees=VIRTUAL_DEGREES if device.kind is Kind.CLIMATE else None)
+
+    def state_of(self, name: str, room: str | None = None) -> State:
+        """The state of the device of that name. Give the room if several share the name."""
+        for one in self.devices:
+            if one.name.lower() == name.lower() and one.room == room_name(room or one.room):
+                return self.state(one)
         raise KeyError(name)
 
-    async def switch(self, light: Light, state: LightState) -> None:
-        if self._connector:
-            await self._connector.apply(light, state)
-        self._states[light] = state
+    def report(self, device: Device, state: State) -> None:
+        """Take a device's state from its connector."""
+        self._states[device.id] = state
+
+    def lose(self, source: str) -> None:
+        """A connector is away, so nothing is known of its devices."""
+        for device in self._listed.get(source, ()):
+            self._states.pop(device.id, None)
+
+    async def change(
+        self, changes: Mapping[Device, Change], *, approved: bool = False
+    ) -> dict[Device, Result]:
+        """Make all the changes at once. This neither raises nor takes long."""
+        results = await asyncio.gather(*(self._change(*one, approved) for one in changes.items()))
+        return dict(zip(changes, results, strict=True))
+
+    async def restore(self, moves: Mapping[Device, tuple[State, State]]) -> bool:
+        """Take each device back from the second state to the first, unless it has moved on."""
+        changes = {
+            device: Change.between(self.state(device), before)
+            for device, (before, after) in moves.items()
+            if self.state(device).is_like(after) or self.state(device).moving
+        }
+        return bool(changes) and Result.FAILED not in (await self.change(changes)).values()
+
+    async def _change(self, device: Device, change: Change, approved: bool) -> Result:
+        try:
+            # Whatever asks, and however it came to, nothing opens by any other path than this.
+            if device.is_a_way_in and change.on is not False and not (approved and device.may_open):
+                raise PermissionError("opening it was not approved")
+            if not self.state(device).reachable:
+                raise ConnectionError("it is out of reach")
+            result = Result.DONE
+            if connector := self.connectors.get(device.source):
+                async with asyncio.timeout(RESPOND_WITHIN_S):
+                    result = await connector.apply(device, change)
+        except Exception as error:
+            log.warning("%s did not change: %r", device.name, error)
+            return Result.FAILED
+        if result is Result.DONE:
+            self._states[device.id] = change.applied_to(self.state(device))
+        return result
+
+    def _with_settings(self, device: Device) -> Device:
+        for one in self._settings:
+            if one.is_for(device.name, device.room):
+                device = replace(
+                    device,
+                    kind=Kind.DOOR if one.door and device.kind in _MAY_BE_DOORS else device.kind,
+                    moves_a_door=device.moves_a_door or (one.door and device.kind is Kind.SCENE),
+                    aliases=(*device.aliases, *one.aliases),
+                    may_open=device.may_open or one.may_open,
+                    confirm=device.confirm or one.confirm,
+                )
+        return device
+
+
+_MAY_BE_DOORS = (Kind.SWITCH, Kind.COVER)

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from hub.house import House, Light, LightState
+from hub.devices import Change
+from hub.house import House, Light, LightState, Result
 from hub.skills.light_targets import LightTargets, Unclear, amended, is_settled
 from hub.skills.skill import Outcome, Skill, room_reader
 from hub.understanding.language import Language
@@ -114,13 +115,8 @@ class Lights(Skill):
         yield from each(rooms, "dimmer", "brighter")
 
     async def _switch(self, light: Light, state: LightState) -> bool:
-        try:
-            async with asyncio.timeout(RESPOND_WITHIN_S):
-                await self._house.switch(light, state)
-        except Exception as error:
-            log.warning("%s in the %s did not respond: %r", light.name, light.room, error)
-            return False
-        return True
+        change = Change(state.on, state.percent)
+        return (await self._house.change({light: change}))[light] is Result.DONE
 
     def _starting_states(self, step: Step, room: str) -> States:
         """The states to work from. For an amendment, those before the step that it replaces."""

@@ -21,7 +21,7 @@ class Database:
     _connection: sqlite3.Connection
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self.folder = path, path.parent
         self._thread = ThreadPoolExecutor(1, "database")
 
     @classmethod

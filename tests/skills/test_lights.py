@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from hub.house import House, LightState
+from hub.house import House, LightState, Result
 from tests.skills.home import LIGHTS, Home, dry, make_house
 
 KITCHEN = {"kitchen/Kitchen Ceiling", "kitchen/Worktop"}
@@ -143,6 +143,7 @@ async def test_a_light_that_fails_is_reported(tmp_path, fault):
             if light.name == "Worktop":
                 await asyncio.sleep(3600 if fault == "hangs" else 0)
                 raise ConnectionError
+            return Result.DONE
 
     async with Home(tmp_path, make_house(Connector())).running() as home:
         async with asyncio.timeout(2):

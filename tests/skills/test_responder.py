@@ -55,7 +55,7 @@ async def test_common_replies_are_in_stock(home):
 
 
 def test_the_stock_is_bounded_in_a_large_house():
-    house = House(lights=[Light(f"Spot {n}", f"room {n // 5}") for n in range(1000)])
+    house = House(devices=[Light(f"Spot {n}", f"room {n // 5}") for n in range(1000)])
     assert len(dry(house).stock_replies()) == 120
 
 

@@ -1,0 +1,216 @@
+"""The one gate that every step passes, whoever or whatever asked for it (docs/devices.md).
+
+A risky step is held, and taken only if the room's next words approve that very action in time.
+"""
+
+import asyncio
+import math
+import secrets
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from pydantic import SecretStr
+
+from hub.devices import Device
+from hub.house import House
+from hub.pin import Pin
+from hub.skills.skill import Outcome
+from hub.understanding.language import Language, Wording
+from hub.understanding.patterns import Reading
+from hub.understanding.pin_words import PinWords
+from hub.understanding.plan import Approval, Completeness, Plan, Slot, Step
+from hub.understanding.words import split_words
+
+APPROVAL = "approval"  # the family of an answer's intent, and the slot that is asked for
+GUESSED = Slot("guessed", True)  # on a step whose words were mended or paraphrased
+APPROVE_WITHIN_S = 30
+TAKE_WITHIN_S = 120  # of the time that the step was approved for
+HIDE_NUMBERS_FOR_S = 300  # after a question for the PIN, as the answer may be late
+EXACT_ROUTES = ("grammar", "dialogue")
+SHUTTING = ("device.lock", "device.close", "device.off")
+
+Take = Callable[[Sequence[Step], str], Awaitable[list[Outcome]]]
+
+
+@dataclass(frozen=True)
+class _Request:
+    id: str
+    steps: tuple[Step, ...]
+    needs_pin: bool
+    closes: float  # on the loop's clock
+
+
+class Approvals:
+    """Any thread may call `plan` and `foresee`."""
+
+    def __init__(self, language: Language, house: House, now: Callable[[], datetime]) -> None:
+        self._language, self._house, self._now = language, house, now
+        self._wording = Wording(__file__, language.code)
+        self._pin_words = PinWords(language, self._wording)
+        self._answers = {
+            word: language.templates.compile(self._wording.data[word]) for word in ("yes", "no")
+        }
+        self._requests: dict[str, _Request] = {}  # by room
+        self._hide_until = -math.inf
+        self._pin: Pin | None = None
+        self._clock: Callable[[], float] = lambda: 0
+
+    def start(self, pin: Pin) -> None:
+        self._pin, self._clock = pin, asyncio.get_running_loop().time
+
+    def plan(self, text: str, room: str, understand: Callable[[str], Plan]) -> Plan:
+        """Understand the words, in such a way that the plan holds no PIN."""
+        request = self._requests.get(room)
+        if request and (answer := self._answer(text, room, request)):
+            return answer
+        plan = understand(text)
+        if self._may_hold_a_pin(plan):
+            expected = self._clock() < self._hide_until and not plan.steps  # then even part of it
+            hidden = self._pin_words.hide(text, 1) if expected else self._pin_words.hide(text)
+            if hidden != text:
+                again = understand(hidden)  # without its number, it must not become a command
+                is_safe = all(map(self._ways_in, again.steps))
+                plan = again if is_safe else replace(again, steps=(), route="none", reason="")
+        if not any(map(self._ways_in, plan.steps)):
+            return plan
+        mark = () if plan.route in EXACT_ROUTES else (GUESSED,)
+        steps = tuple(replace(step, slots=step.slots + mark) for step in plan.steps)
+        # This waits out the longest pause, and no second hearing is taken if it is unfinished.
+        return replace(plan, steps=steps, completeness=Completeness.UNFINISHED)
+
+    def foresee(self, steps: Sequence[Step], attended: bool = True) -> dict[int, Outcome]:
+        """Return what to say in place of each step that may not be taken yet, by its index."""
+        outcomes = {}
+        for index, step in enumerate(steps):
+            if step.intent.startswith(APPROVAL):
+                outcomes[index] = Outcome()
+            elif refusal := self._refusal(step, attended):
+                text = self._wording.say(refusal, actions=self._described([step]))
+                outcomes[index] = Outcome(text, failed=True)
+        held = [at for at, step in enumerate(steps) if at not in outcomes and self._waits(step)]
+        if held:
+            waiting = [steps[at] for at in held]
+            key = "ask_pin" if any(map(self._ways_in, waiting)) else "ask_yes"
+            question = self._wording.say(key, actions=self._described(waiting))
+            outcomes |= dict.fromkeys(held, Outcome(question, asks_for=APPROVAL))
+        return outcomes
+
+    async def guard(
+        self, steps: Sequence[Step], room: str, attended: bool, take: Take
+    ) -> list[Outcome]:
+        """Take the steps that need no approval, and ask about the others."""
+        if steps and steps[0].intent.startswith(APPROVAL):
+            return [await self._hear(steps[0], room, take)]
+        if steps and attended:
+            self._requests.pop(room, None)  # the talk has moved on
+        outcomes = self.foresee(steps, attended)
+        free = [index for index in range(len(steps)) if index not in outcomes]
+        held = tuple(steps[index] for index, outcome in outcomes.items() if outcome.asks_for)
+        outcomes |= zip(free, await take([steps[index] for index in free], room), strict=True)
+        if held:
+            self._ask(room, held)
+        return [outcomes[index] for index in range(len(steps))]
+
+    def _ask(self, room: str, steps: tuple[Step, ...]) -> None:
+        needs_pin, closes = any(map(self._ways_in, steps)), self._clock() + APPROVE_WITHIN_S
+        self._requests[room] = _Request(secrets.token_hex(8), steps, needs_pin, closes)
+        if needs_pin:
+            self._hide_until = self._clock() + HIDE_NUMBERS_FOR_S
+
+    def _answer(self, text: str, room: str, request: _Request) -> Plan | None:
+        if self._clock() > request.closes + HIDE_NUMBERS_FOR_S:
+            return None
+        step = Step(f"{APPROVAL}.give", ids=(request.id,))
+        if request.needs_pin and (digits := self._pin_words.read(text)):
+            text = self._wording.phrase("hidden")
+            step = replace(step, slots=(Slot("pin", SecretStr(digits)),))
+        elif self._clock() > request.closes:
+            return None
+        elif self._says("no", text):
+            step = replace(step, intent=f"{APPROVAL}.refuse")
+        elif request.needs_pin or not self._says("yes", text):
+            return None
+        reason = "answered the hub's request for approval"
+        return Plan(text, room, (step,), Completeness.UNFINISHED, "dialogue", reason, True)
+
+    def _says(self, answer: str, text: str) -> bool:
+        words = split_words(text)
+        return any(one.end == len(words) for one in self._answers[answer].match(Reading(words), 0))
+
+    async def _hear(self, answer: Step, room: str, take: Take) -> Outcome:
+        request = self._requests.get(room)
+        if request is None or answer.ids != (request.id,):
+            return Outcome(self._wording.say("expired"), failed=True)
+        del self._requests[room]
+        if answer.intent == f"{APPROVAL}.refuse":
+            return Outcome(self._wording.say("declined"))
+        if self._clock() > request.closes:
+            return Outcome(self._wording.say("expired"), failed=True)
+        if request.needs_pin:
+            assert self._pin
+            if not await self._pin.accepts(dict(answer.slots)["pin"].get_secret_value()):
+                return await self._after_wrong_pin(self._pin, room, request)
+        approved = [self._approved(step) for step in request.steps]
+        outcomes = await self.guard(approved, room, False, take)
+        text = " ".join(outcome.text for outcome in outcomes)
+        return Outcome(text, failed=any(outcome.failed for outcome in outcomes))
+
+    async def _after_wrong_pin(self, pin: Pin, room: str, request: _Request) -> Outcome:
+        if wait_s := await pin.wait_s():
+            wait = self._language.duration(60 * math.ceil(wait_s / 60))
+            return Outcome(self._wording.say("locked_out", wait=wait), failed=True)
+        self._ask(room, request.steps)
+        return Outcome(self._wording.say("wrong_pin"), asks_for=APPROVAL)
+
+    def _approved(self, step: Step) -> Step:
+        now = self._now()
+        due = datetime.fromisoformat(step.at).replace(tzinfo=now.tzinfo) if step.at else now
+        return replace(step, approval=Approval(_action(step), due.timestamp()))
+
+    def _waits(self, step: Step) -> bool:
+        if step.missing or step.intent.endswith(".query"):
+            return False
+        if not self._ways_in(step) and not any(one.confirm for one in self._house.find(step.ids)):
+            return False
+        if step.approval is None or step.approval.action != _action(step):
+            return True
+        early_s = step.approval.due - self._now().timestamp()
+        return early_s < -TAKE_WITHIN_S or (early_s > TAKE_WITHIN_S and not step.at)
+
+    def _refusal(self, step: Step, attended: bool) -> str | None:
+        if ways_in := self._ways_in(step):
+            if not all(device.may_open for device in ways_in):
+                return "not_enabled"
+            if self._pin and not self._pin.is_set:
+                return "no_pin"
+            if GUESSED in step.slots:
+                return "guessed"
+        return "unattended" if not attended and self._waits(step) else None
+
+    def _ways_in(self, step: Step) -> list[Device]:
+        """Those that the step would open. An intent that is not known to shut them counts."""
+        if step.missing or step.intent in SHUTTING or step.intent.endswith(".query"):
+            return []
+        return [device for device in self._house.find(step.ids) if device.is_a_way_in]
+
+    def _may_hold_a_pin(self, plan: Plan) -> bool:
+        if not any(device.is_a_way_in for device in self._house.devices):
+            return False
+        unclear = (step.missing or plan.route not in EXACT_ROUTES for step in plan.steps)
+        about_devices = any(step.intent.startswith("device.") for step in plan.steps)
+        return not plan.steps or (about_devices and any(unclear))
+
+    def _described(self, steps: Sequence[Step]) -> str:
+        phrase, actions = self._wording.phrase, []
+        for step in steps:
+            names = self._language.listed([phrase("device", name=one) for one in step.targets])
+            key = step.intent if step.intent in self._wording.data["replies"] else "change"
+            action = phrase(key, devices=names)
+            time = step.at and datetime.fromisoformat(step.at)
+            actions.append(phrase("later", action=action, time=time) if time else action)
+        return self._language.listed(actions)
+
+
+def _action(step: Step) -> str:
+    return repr((step.intent, step.ids, step.percent, step.degrees, step.colour, step.kelvin))

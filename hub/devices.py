@@ -1,0 +1,98 @@
+"""What a device is, the state that it can be in, and how that can be changed."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+SAME_WITHIN_PERCENT = 2  # devices round a level to steps of their own
+
+
+class Kind(StrEnum):
+    LIGHT = "light"
+    SWITCH = "switch"
+    COVER = "cover"  # blinds, curtains, shutters
+    DOOR = "door"  # a cover that lets people in: a garage door, a gate, a window
+    LOCK = "lock"
+    CLIMATE = "climate"
+    SCENE = "scene"
+
+
+class Ability(StrEnum):
+    LEVEL = "level"  # a brightness, or a position
+    COLOUR = "colour"
+    WARMTH = "warmth"
+
+
+class Colour(NamedTuple):
+    hue: float  # 0 to 360
+    saturation: float  # 0 to 100
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    room: str  # empty if it is in none
+    kind: Kind = Kind.LIGHT
+    aliases: tuple[str, ...] = ()
+    source: str = ""  # the connector's name; a virtual device has none
+    address: str = ""  # what its connector calls it
+    abilities: tuple[Ability, ...] = tuple(Ability)
+    kelvin_range: tuple[int, int] = (2000, 6500)
+    degrees_range: tuple[float, float] = (5, 35)
+    fahrenheit: bool = False
+    moves_a_door: bool = False  # a scene that has a lock or a door in it
+    may_open: bool = False
+    confirm: bool = False
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.room))
+
+    @property
+    def id(self) -> str:
+        """Two rooms may each have a device of the same name."""
+        return f"{self.source}:{self.address}" if self.source else f"{self.room}/{self.name}"
+
+    @property
+    def is_a_way_in(self) -> bool:
+        return self.kind in (Kind.LOCK, Kind.DOOR) or self.moves_a_door
+
+
+@dataclass(frozen=True)
+class State:
+    on: bool = False  # lit, running, open or unlocked
+    percent: int = 100  # a light keeps it while off, as the level to come back at
+    colour: Colour | None = None
+    kelvin: int | None = None  # a light has a colour or a warmth, never both
+    degrees: float | None = None  # what a thermostat is set to
+    moving: bool = False  # on its way to `on`
+    reachable: bool = True
+
+    def is_like(self, other: "State") -> bool:
+        close = abs(self.percent - other.percent) <= SAME_WITHIN_PERCENT
+        return (self.on, self.degrees) == (other.on, other.degrees) and (close or not self.on)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Only what was asked for is sent, so that the rest stays as other controls left it."""
+
+    on: bool | None = None
+    percent: int | None = None
+    colour: Colour | None = None
+    kelvin: int | None = None
+    degrees: float | None = None
+
+    @classmethod
+    def between(cls, start: State, end: State) -> "Change":
+        differences = {
+            key: getattr(end, key)
+            for key in ("percent", "colour", "kelvin", "degrees")
+            if getattr(end, key) != getattr(start, key)
+        }
+        return cls(end.on, **differences)
+
+    def applied_to(self, state: State) -> State:
+        if self.colour or self.kelvin:
+            state = replace(state, colour=None, kelvin=None)
+        given = {key: value for key, value in vars(self).items() if value is not None}
+        return replace(state, **given, moving=False)
