@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice, zip_longest
 
+from hub.approval import APPROVAL, Approvals
 from hub.house import House, room_name
+from hub.pin import Pin
 from hub.skills.clock import Clock
 from hub.skills.lights import Lights
 from hub.skills.skill import Outcome, Skill
@@ -20,7 +22,7 @@ from hub.store.database import Database
 from hub.tasks import Tasks
 from hub.understanding.grammar import AMENDMENT
 from hub.understanding.language import load_language
-from hub.understanding.plan import Plan, Step
+from hub.understanding.plan import Completeness, Plan, Step
 from hub.understanding.planner import MAX_CHARACTERS, Opening, Planner
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ log = logging.getLogger(__name__)
 ANSWER_WITHIN_S = 30
 AMEND_WITHIN_S = 10
 MOST_STOCK_REPLIES = 120
+NEXT_DEVICE_AFTER_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Responder:
         self._skills = {skill.family: skill for skill in skills}
         self._planner = Planner(language, skills)
         self._openings: dict[str, tuple[Opening, float]] = {}  # by room, with when each closes
+        self._approvals = Approvals(language, house, now)
         self._acting = Tasks()
 
     @classmethod
@@ -66,6 +70,7 @@ class Responder:
     ) -> AsyncIterator["Responder"]:
         async with aclosing(Timekeeper(database, speakers, now)) as keeper:
             responder = await asyncio.to_thread(cls, house, now, keeper)
+            responder._approvals.start(Pin(database, now))
             await keeper.start(responder._timers.ring_text)
             async with aclosing(responder._acting):
                 yield responder
@@ -77,6 +82,9 @@ class Responder:
 
     def plan(self, text: str, room: str) -> Plan:
         room = room_name(room)
+        return self._approvals.plan(text, room, lambda text: self._understand(text, room))
+
+    def _understand(self, text: str, room: str) -> Plan:
         opening, closes = self._openings.get(room, (None, 0))
         is_open = self._keeper and self._keeper.clock() <= closes
         return self._planner.plan(text, room, opening if is_open else None)
@@ -84,7 +92,11 @@ class Responder:
     def foresee(self, plan: Plan) -> str:
         """The reply that carrying out the plan now would give."""
         try:
-            outcomes = [self._skill(step).foresee(step, plan.room) for step in plan.steps]
+            held = self._approvals.foresee(plan.steps)
+            outcomes = [
+                held.get(index) or self._skill(step).foresee(step, plan.room)
+                for index, step in enumerate(plan.steps)
+            ]
         except Exception:
             log.exception("Could not foresee a reply in the %s", plan.room)
             return self._wording.say("failed")
@@ -95,6 +107,14 @@ class Responder:
         if self._keeper is None:
             raise RuntimeError("A dry responder carries nothing out")
         return await asyncio.shield(self._acting.start(self._act(plan, self._keeper)))
+
+    async def run(self, steps: Sequence[Step], room: str, attended: bool) -> Reply:
+        """Take stored steps. With nobody there to ask, a risky one must be approved already."""
+        plan = Plan("", room, tuple(steps), Completeness.CLOSED, "stored", "")
+        if attended:
+            return await self.carry_out(plan)
+        taking = self._approvals.guard(steps, room, False, self._take_all)
+        return self._reply(plan, await asyncio.shield(self._acting.start(taking)))
 
     def stock_replies(self) -> list[str]:
         """The sentences most likely to be said in this house, likeliest first."""
@@ -113,13 +133,25 @@ class Responder:
         return self._skills[step.intent.partition(".")[0]]
 
     async def _act(self, plan: Plan, keeper: Timekeeper) -> Reply:
-        outcomes = [await self._take(step, plan.room) for step in plan.steps]
+        outcomes = await self._approvals.guard(plan.steps, plan.room, True, self._take_all)
         if plan.steps:  # words that were not understood leave a question open for another try
             self._openings.pop(plan.room, None)
         if opening := self._opening(plan, outcomes):
             window = AMEND_WITHIN_S if opening.wants == AMENDMENT else ANSWER_WITHIN_S
             self._openings[plan.room] = (opening, keeper.clock() + window)
         return self._reply(plan, outcomes)
+
+    async def _take_all(self, steps: Sequence[Step], room: str) -> list[Outcome]:
+        """In order, but a slow device holds up only later steps for the same device."""
+        started: list[tuple[Step, asyncio.Task[Outcome]]] = []
+        for step in steps:
+            for earlier, task in started:
+                if not set(earlier.ids).isdisjoint(step.ids):
+                    await task
+            started.append((step, task := self._acting.start(self._take(step, room))))
+            is_device = step.ids and step.intent.startswith(("lights.", "device."))
+            await asyncio.wait([task], timeout=NEXT_DEVICE_AFTER_S if is_device else None)
+        return [await task for _, task in started]
 
     async def _take(self, step: Step, room: str) -> Outcome:
         try:
@@ -130,6 +162,8 @@ class Responder:
 
     def _opening(self, plan: Plan, outcomes: Sequence[Outcome]) -> Opening | None:
         """The first question, or else the last step if it can be amended."""
+        if any(outcome.asks_for == APPROVAL for outcome in outcomes):
+            return None
         for step, outcome in zip(plan.steps, outcomes, strict=True):
             if outcome.asks_for:
                 return Opening(self._skill(step), step, outcome.asks_for)
@@ -142,7 +176,9 @@ class Responder:
             too_long = len(plan.text) > MAX_CHARACTERS
             return Reply(self._wording.say("too_long" if too_long else "not_understood"))
         statements = [outcome.text for outcome in outcomes if not outcome.asks_for]
-        questions = [outcome.text for outcome in outcomes if outcome.asks_for]
+        # A "yes" must answer the question that was heard, so one for approval comes first.
+        asking = sorted(outcomes, key=lambda outcome: outcome.asks_for != APPROVAL)
+        questions = [outcome.text for outcome in asking if outcome.asks_for]
         return Reply(
             " ".join(filter(None, statements + questions[:1])),
             asks=bool(questions),
