@@ -5,6 +5,16 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 STOP = "stop"
+GUESSED = "examples"  # the route of a plan that no sentence of the grammar gave
+UNCLEAR = "meaning"  # is missing from a step whose `name` holds words that could not be placed
+
+
+def family_of(intent: str) -> str:
+    return intent.partition(".")[0]
+
+
+def is_query(intent: str) -> bool:
+    return intent.endswith(".query")
 
 
 class Completeness(StrEnum):
@@ -69,6 +79,11 @@ class Plan:
     route: str  # what understood the words, or "none"
     reason: str  # why, for someone who reads the trace
     continues: bool = False  # it answers the hub's question or amends the last command
+
+    @property
+    def is_whole(self) -> bool:
+        """It has steps, and they lack nothing."""
+        return bool(self.steps) and not any(step.missing for step in self.steps)
 
     @property
     def only_stops(self) -> bool:
