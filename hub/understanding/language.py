@@ -17,8 +17,8 @@ class Wording:
     """The data file that stands beside a module: `lights.en.toml` for `lights.py`."""
 
     def __init__(self, module_file: str, code: str) -> None:
-        path = Path(module_file).with_suffix(f".{code}.toml")
-        self.data: dict[str, Any] = tomllib.loads(path.read_text(encoding="utf-8"))
+        self.path = Path(module_file).with_suffix(f".{code}.toml")
+        self.data: dict[str, Any] = tomllib.loads(self.path.read_text(encoding="utf-8"))
 
     def phrase(self, key: str, /, **values: object) -> str:
         """A reply or a part of one. Of a pair, `count` picks the singular or the plural."""

@@ -1,0 +1,95 @@
+"""What a skill's examples can mean, and how to find the slots in words that no sentence fits."""
+
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from hub.understanding.grammar import Interpreter
+from hub.understanding.language import Language
+from hub.understanding.patterns import RAN_OUT, UNKNOWN_COST, Pattern, Reading
+from hub.understanding.plan import Slots
+from hub.understanding.templates import Templates
+from hub.understanding.words import split_words
+
+_PART_COST = 1  # so that one long part beats two short ones
+_SKIP_COST = 3
+_LEFT_OVER_COST = (
+    2 * UNKNOWN_COST
+)  # so that a part takes the word if it can, even as a strange name
+
+
+class Cover(NamedTuple):
+    cost: int = 0
+    slots: Slots = ()
+    left_over: tuple[int, ...] = ()  # where the words stand that matter, and that no part took
+
+
+class Meaning:
+    """One `[[meanings]]` table of a skill's examples."""
+
+    def __init__(
+        self, skill: Interpreter, templates: Templates, table: Mapping[str, Any], harmless: str
+    ) -> None:
+        self.skill = skill
+        self.intent: str = table["intent"]
+        self.about: str | None = table.get("about")
+        self.examples = lines(table["examples"])
+        # Where a slot is free text, the examples' own words may be what somebody wants in it.
+        self.usual = frozenset(() if table.get("free_text") else split_words(table["examples"]))
+        self.harmless = frozenset(split_words(f"{harmless} {table.get('harmless', '')}"))
+        self._needs = templates.compile(table["needs"]) if "needs" in table else None
+        self._unless = templates.compile(table.get("unless", []))
+        self._parts = [templates.compile(part) for part in table.get("parts", ())]
+
+    def is_possible(self, reading: Reading) -> bool:
+        needed = self._needs is None or any(spans(self._needs, reading))
+        return needed and not any(spans(self._unless, reading))
+
+    def has_part(self, reading: Reading, at: int) -> bool:
+        matches = (match for part in self._parts for match in part.match(reading, at))
+        return any(match.end > at and match.cost < UNKNOWN_COST for match in matches)
+
+    def cover(self, reading: Reading, may_skip: Callable[[int], bool]) -> Cover:
+        """The cheapest way to share out the words among the parts."""
+        best = {0: Cover()}
+
+        def reach(end: int, cover: Cover) -> None:
+            if end not in best or cover.cost < best[end].cost:
+                best[end] = cover
+
+        for at in range(len(reading.words)):
+            cost, slots, left = best[at]
+            for match in (match for part in self._parts for match in part.match(reading, at)):
+                if match.end > at:
+                    more = match.cost + _PART_COST
+                    reach(match.end, Cover(cost + more, slots + match.slots, left))
+            if may_skip(at):
+                reach(at + 1, Cover(cost + _SKIP_COST, slots, left))
+            else:
+                reach(at + 1, Cover(cost + _LEFT_OVER_COST, slots, (*left, at)))
+        return best[len(reading.words)]
+
+
+def examples_of(skill: Interpreter) -> dict[str, Any]:
+    """The contents of `examples/lights.en.toml` for `lights.py`; nothing if there is none."""
+    path = skill.wording.path.parent / "examples" / skill.wording.path.name
+    return tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+
+
+def meanings_of(skill: Interpreter, language: Language) -> list[Meaning]:
+    data, own = examples_of(skill), skill.wording.data
+    rules = own.get("rules", {}) | data.get("rules", {})
+    templates = Templates(own | {"rules": rules}, skill.readers(), shared=language.templates)
+    harmless = data.get("harmless", "")
+    return [Meaning(skill, templates, table, harmless) for table in data.get("meanings", ())]
+
+
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def spans(pattern: Pattern, reading: Reading) -> Iterator[range]:
+    """Wherever the pattern occurs, leftmost and longest first."""
+    for at in range(len(reading.words)):
+        ends = {match.end for match in pattern.match(reading, at)} - {at, RAN_OUT}
+        yield from (range(at, end) for end in sorted(ends, reverse=True))

@@ -1,0 +1,89 @@
+"""The order in which words are tried: as they stand, corrected, in context, and then by a guess."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from hub.house import House
+from hub.understanding.classifier import Embedder
+from hub.understanding.corrections import Corrections
+from hub.understanding.grammar import Interpreter
+from hub.understanding.guesser import Guesser
+from hub.understanding.language import Language
+from hub.understanding.names import plain_names
+from hub.understanding.plan import GUESSED, Completeness, Plan, Step, family_of, is_query
+from hub.understanding.planner import MAX_CHARACTERS
+from hub.understanding.references import References
+from hub.understanding.words import split_words
+
+Planning = Callable[[str], Plan]
+
+
+class Tiers:
+    """Until `learn` is called there are no guesses. Any thread may call `plan`."""
+
+    def __init__(self, language: Language, house: House, skills: Mapping[str, Interpreter]) -> None:
+        self._language, self._house, self._skills = language, house, skills
+        self._corrections = Corrections(language)
+        self._references = References(
+            language,
+            skills,
+            lambda reading, at: plain_names(language, house.rooms).read(reading, at),
+        )
+        self._guesser: Guesser | None = None
+
+    def learn(self, embedder: Embedder) -> None:
+        skills = dict.fromkeys(self._skills.values())
+        self._guesser = Guesser(self._language, skills, embedder, self._name_words)
+
+    def plan(
+        self, text: str, room: str, exact: Planning, earlier: Step | None, may_guess: bool
+    ) -> Plan:
+        """`exact` plans by the grammar, and `earlier` is the room's last step if it is recent."""
+        plan = exact(text)
+        if plan.only_stops or len(text) > MAX_CHARACTERS:
+            return plan
+        if not plan.continues and earlier:
+            plan = self._references.plan(text, room, earlier, exact) or plan
+        if plan.is_whole or plan.continues:
+            return plan
+        if corrected := self._corrections.plan(text, exact):
+            return replace(corrected, text=text)
+        if not may_guess or not self._guesser or plan.completeness is Completeness.UNFINISHED:
+            return plan
+        guess = self._guess(self._guesser, text, room, exact)
+        return guess if not plan.steps or _is_better(guess, plan) else plan
+
+    def _name_words(self) -> frozenset[str]:
+        return _words_in(tuple(self._house.names()))
+
+    def _guess(self, guesser: Guesser, text: str, room: str, exact: Planning) -> Plan:
+        """Several requests in one breath are guessed one by one: all of them, or none."""
+        steps: list[Step] = []
+        parts = guesser.requests_in(text)
+        for part in parts if len(parts) > 1 else ():
+            plan = self.plan(part, room, exact, steps[-1] if steps else None, may_guess=True)
+            # In "did you dim the lights and set a timer", the question carries on.
+            asked = steps and is_query(steps[-1].intent)
+            if not plan.is_whole or (asked and not is_query(plan.steps[0].intent)):
+                break
+            steps += plan.steps
+        else:
+            if steps:
+                reason = "taken in parts: " + ", ".join(step.intent for step in steps)
+                return Plan(text, room, tuple(steps), Completeness.COULD_GO_ON, GUESSED, reason)
+        return guesser.plan(text, room)
+
+
+@lru_cache(maxsize=2)
+def _words_in(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(split_words(" ".join(names)))
+
+
+def _is_better(guess: Plan, asking: Plan) -> bool:
+    """The grammar takes any words for a name that it must ask about: "turn on some jazz"."""
+    if not guess.steps or len(asking.steps) > len(guess.steps):
+        return False
+    if not any(slot.name == "unknown" for step in asking.steps for slot in step.slots):
+        return False
+    return guess.is_whole or family_of(guess.steps[0].intent) != family_of(asking.steps[0].intent)
