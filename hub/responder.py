@@ -6,11 +6,13 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice, zip_longest
 
 from hub.approval import APPROVAL, Approvals
 from hub.house import House, room_name
 from hub.pin import Pin
+from hub.skills.clarify import Clarify
 from hub.skills.clock import Clock
 from hub.skills.lights import Lights
 from hub.skills.skill import Outcome, Skill
@@ -18,17 +20,21 @@ from hub.skills.speakers import Speakers
 from hub.skills.stop import Stop
 from hub.skills.timekeeper import Timekeeper
 from hub.skills.timers import Timers
+from hub.skills.undo import Undo
 from hub.store.database import Database
 from hub.tasks import Tasks
+from hub.understanding.classifier import Embedder
 from hub.understanding.grammar import AMENDMENT
 from hub.understanding.language import load_language
-from hub.understanding.plan import Completeness, Plan, Step
+from hub.understanding.plan import UNCLEAR, Completeness, Plan, Step
 from hub.understanding.planner import MAX_CHARACTERS, Opening, Planner
+from hub.understanding.tiers import Tiers
 
 log = logging.getLogger(__name__)
 
 ANSWER_WITHIN_S = 30
 AMEND_WITHIN_S = 10
+REFER_WITHIN_S = 60
 MOST_STOCK_REPLIES = 120
 NEXT_DEVICE_AFTER_S = 0.05
 
@@ -51,15 +57,20 @@ class Responder:
         self._wording = language.wording
         self._keeper = keeper
         self._timers = Timers(language, house, keeper)
+        self._clock = keeper.clock if keeper else lambda: 0.0
+        self._undo, self._clarify = Undo(language, self._clock), Clarify(language)
         skills = [
             Lights(language, house),
             self._timers,
             Clock(language, now),
             Stop(language, keeper.hush if keeper else lambda room: None),
+            self._undo,
         ]
         self._skills = {skill.family: skill for skill in skills}
         self._planner = Planner(language, skills)
         self._openings: dict[str, tuple[Opening, float]] = {}  # by room, with when each closes
+        self._tiers = Tiers(language, house, self._skills)
+        self._last_steps: dict[str, tuple[Step, float]] = {}  # by room, with when each was taken
         self._approvals = Approvals(language, house, now)
         self._acting = Tasks()
 
@@ -80,9 +91,18 @@ class Responder:
         """One that can plan and foresee, but not carry out."""
         return cls(house, now, None)
 
-    def plan(self, text: str, room: str) -> Plan:
+    def learn(self, embedder: Embedder) -> None:
+        """From now on, words that fit no sentence are compared with the skills' examples."""
+        self._tiers.learn(embedder)
+
+    def plan(self, text: str, room: str, may_guess: bool = True) -> Plan:
         room = room_name(room)
-        return self._approvals.plan(text, room, lambda text: self._understand(text, room))
+        last, taken = self._last_steps.get(room, (None, 0))
+        earlier = last if self._clock() - taken <= REFER_WITHIN_S else None
+        exact = partial(self._understand, room=room)
+        return self._approvals.plan(
+            text, room, lambda text: self._tiers.plan(text, room, exact, earlier, may_guess)
+        )
 
     def _understand(self, text: str, room: str) -> Plan:
         opening, closes = self._openings.get(room, (None, 0))
@@ -130,12 +150,16 @@ class Responder:
         return [word for one in self._skills.values() for word in one.wording.data["vocabulary"]]
 
     def _skill(self, step: Step) -> Skill:
+        if step.missing == UNCLEAR:
+            return self._clarify
         return self._skills[step.intent.partition(".")[0]]
 
     async def _act(self, plan: Plan, keeper: Timekeeper) -> Reply:
         outcomes = await self._approvals.guard(plan.steps, plan.room, True, self._take_all)
         if plan.steps:  # words that were not understood leave a question open for another try
             self._openings.pop(plan.room, None)
+            self._last_steps[plan.room] = (plan.steps[-1], self._clock())
+            self._undo.note(plan.room, plan.steps, outcomes)
         if opening := self._opening(plan, outcomes):
             window = AMEND_WITHIN_S if opening.wants == AMENDMENT else ANSWER_WITHIN_S
             self._openings[plan.room] = (opening, keeper.clock() + window)
