@@ -23,10 +23,12 @@ STATUS = "status"
 READING = "reading"
 OVERHEARD = "overheard"
 PING = "ping"
+PAIR = "pair"  # only through a broker, as is PAIRED
 
 # From the hub
 WELCOME = "welcome"
 REFUSED = "refused"
+PAIRED = "paired"
 WAKE_CONFIRMED = "wake-confirmed"
 STOP_LISTENING = "stop-listening"
 AUDIO_START = "audio-start"
