@@ -56,6 +56,7 @@ class Traces:
     def __init__(self, database: Database, keep_days: int, now: Callable[[], datetime]) -> None:
         self._database, self._keep, self._now = database, timedelta(days=keep_days), now
         self._writes = Tasks()
+        self.listeners: list[Callable[[Trace], None]] = []  # they get only what is kept
 
     def add_soon(self, trace: Trace) -> None:
         """A turn that is being cancelled cannot wait for the disk; `flush` does."""
@@ -67,6 +68,8 @@ class Traces:
     async def _add(self, trace: Trace) -> None:
         log.info("%s: %s", trace.room, trace.summary())
         kept = trace if self._keep else trace.without_words()
+        for listener in self.listeners:
+            listener(kept)
         row = vars(kept) | {
             "started_at": _stored(kept.started_at),
             "steps": json.dumps(kept.steps),
