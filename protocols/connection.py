@@ -5,7 +5,8 @@ import socket
 from collections.abc import Iterator
 from typing import Self
 
-from protocols.wire.framing import Decoder, Event, ProtocolError, encode
+from protocols.wire import framing, mqtt
+from protocols.wire.framing import Event, ProtocolError
 
 CONNECT_TIMEOUT_S = 2
 MAX_UNSENT_BYTES = 1024 * 1024  # over ten seconds of speech: such a reader has stalled
@@ -40,9 +41,12 @@ def explain(error: Exception) -> str:
 class Connection:
     """One peer. Sending never waits, so a slow peer cannot hold up anyone else."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, to_broker: bool = False
+    ) -> None:
         self._reader, self._writer = reader, writer
-        self._decoder = Decoder()
+        self._decoder = mqtt.Decoder() if to_broker else framing.Decoder()
+        self._encode = mqtt.encode if to_broker else framing.encode
         self._decoded: Iterator[Event] = iter(())
         self._closed_because: str | None = None
         self.host: str = (writer.get_extra_info("peername") or ("unknown",))[0]
@@ -73,7 +77,7 @@ class Connection:
         if self._writer.transport.get_write_buffer_size() > MAX_UNSENT_BYTES:
             self.close("it stopped reading")
         else:
-            self._writer.write(encode(event))
+            self._writer.write(self._encode(event))
 
     async def drain(self) -> None:
         """Wait until the peer has taken most of what was sent."""
