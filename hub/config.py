@@ -29,7 +29,7 @@ from pydantic import (
 
 from hub.daily_hours import DailyHours
 from hub.devices import Kind
-from protocols.wire import link
+from protocols.wire import broker, link
 
 MAX_NAME_LENGTH = 60
 ESPHOME = "esphome"
@@ -242,6 +242,22 @@ class WakeWord(Section):
     model: NameOrPath = "hey_jarvis"
 
 
+class Broker(Section):
+    host: Host = "0.0.0.0"
+    port: Annotated[Port, Field(ge=1)] = broker.DEFAULT_PORT
+
+
+class Mqtt(Section):
+    host: Host | None = None  # without one, Roomtone's own broker
+    port: Port | None = None
+    tls: bool = True
+    ca_file: Folder | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    transcripts: bool = False
+    say: bool | None = None
+
+
 class WyomingService(Section):
     host: Host = "0.0.0.0"
     port: Port = 10300
@@ -285,6 +301,8 @@ class Config(Section):
     quiet_hours: QuietHours | None = None
     routine: Annotated[list[Routine], Field(max_length=200)] = []
     wyoming_service: WyomingService | None = None
+    broker: Broker | None = None
+    mqtt: Mqtt | None = None
 
     _file: Path | None = PrivateAttr(None)  # for mistakes that show only once the house is known
 
