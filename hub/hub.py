@@ -1,6 +1,7 @@
 """A running hub, as its interfaces see it."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from hub.config import Config
@@ -10,6 +11,9 @@ from hub.satellites.pairing import Pairing
 from hub.satellites.switchboard import Switchboard
 from hub.store.traces import Trace, Traces
 from hub.turn.household import Household
+from protocols.wire.invitation import Invitation
+
+Invite = Callable[[str, str | None, bool], Awaitable[Invitation]]  # as `Pairing.invite`
 
 
 @dataclass
@@ -21,6 +25,7 @@ class Hub:
     pairing: Pairing
     http_port: int = field(init=False)
     service_port: int | None = field(default=None, init=False)
+    invite_by_broker: Invite | None = field(default=None, init=False)
 
     @property
     def traces(self) -> Traces:
