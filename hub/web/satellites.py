@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException
 from pydantic import Field
 
 from hub.config import Name, Room, Section
@@ -19,6 +19,7 @@ class Inviting(Section):
     room: Room
     name: Name | None = None
     temporary: bool = False
+    mqtt: bool = False
 
 
 class Change(Section):
@@ -48,7 +49,10 @@ def satellite_routes(hub: "Hub") -> APIRouter:
 
     @routes.post("/invitations", status_code=201)
     async def invite(inviting: Inviting) -> dict[str, object]:
-        invitation = await hub.pairing.invite(inviting.room, inviting.name, inviting.temporary)
+        make = hub.invite_by_broker if inviting.mqtt else hub.pairing.invite
+        if not make:
+            raise HTTPException(409, "Add the line [broker] to the hub's config, and restart it.")
+        invitation = await make(inviting.room, inviting.name, inviting.temporary)
         return {"invitation": str(invitation), "expires_in_s": INVITATION_LASTS_S}
 
     @routes.patch("/satellites/{name:path}", status_code=204)
