@@ -69,8 +69,10 @@ class HubClient:
         with self._streaming("GET", f"/readings.csv?{query}") as response:
             yield from response.iter_bytes()
 
-    def invite(self, room: str, name: str | None = None, temporary: bool = False) -> Invitation:
-        body = {"room": room, "name": name, "temporary": temporary}
+    def invite(
+        self, room: str, name: str | None = None, temporary: bool = False, mqtt: bool = False
+    ) -> Invitation:
+        body = {"room": room, "name": name, "temporary": temporary, "mqtt": mqtt}
         return Invitation.parse(self._request("POST", "/invitations", body).json()["invitation"])
 
     def change_satellite(self, name: str, change: Json) -> None:
