@@ -19,6 +19,7 @@ COMMANDS = {
     "satellite": Command("Be a satellite, with this computer's microphone.", ("satellite",)),
     "satellites": Command("List, pair, rename, move, update and revoke satellites.", ("flash",)),
     "flash": Command("Make an ESP32-S3 a satellite, over USB.", ("flash",)),
+    "mqtt": Command("Run an MQTT broker for satellites, and manage its logins.", ("mqtt",)),
     "sensors": Command("Show the rooms' readings, or export their history."),
     "ask": Command("Type a command to the hub.", ("hub",)),  # only a dry run needs the extra
     "sim": Command("Speak to the hub through a simulated satellite.", ("hub",)),
