@@ -86,6 +86,11 @@ class Plan:
         return bool(self.steps) and not any(step.missing for step in self.steps)
 
     @property
+    def is_exact(self) -> bool:
+        """It has steps, and they are no guess."""
+        return bool(self.steps) and self.route != GUESSED
+
+    @property
     def only_stops(self) -> bool:
         """All it does is stop or dismiss."""
         return bool(self.steps) and all(step.intent == STOP for step in self.steps)
