@@ -1,5 +1,6 @@
 """Sentences as vectors that lie close together when they mean much the same."""
 
+import logging
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,8 @@ from tokenizers import Tokenizer
 
 from models.fetch import ModelError, download, fetched
 from models.memory import release_freed_memory
+
+log = logging.getLogger(__name__)
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _NETWORK = "onnx/model_quantized.onnx"  # a quarter of the size of the full one
@@ -47,3 +50,12 @@ class MiniLM:
         }
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
+
+
+def embedder_if_possible() -> MiniLM | None:
+    """A house that cannot fetch the model must still be able to switch its lights."""
+    try:
+        return MiniLM()
+    except ModelError as error:
+        log.warning("Only the usual wording of each command will be understood. %s", error)
+        return None

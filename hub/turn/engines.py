@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from hub.understanding.classifier import Embedder
 from models.audio import Audio, Samples
 from models.wake_word import WakeWord
 
@@ -42,3 +43,4 @@ class Engines:
     new_vad: Callable[[], Vad]
     new_wake_word: Callable[[], WakeWord]
     transcriptions_at_once: int = 1
+    embedder: Embedder | None = None  # without one, only the grammar understands

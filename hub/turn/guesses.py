@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
 
 from hub.turn import words
 from hub.turn.satellite import Cause, Microphone
@@ -13,6 +15,10 @@ from hub.understanding.plan import Plan
 
 SHORTEST_WAKE_WORD_MS = 400
 WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
+
+
+class Planning(Protocol):
+    def __call__(self, text: str, *, may_guess: bool) -> Plan: ...
 
 
 @dataclass(frozen=True)
@@ -32,11 +38,12 @@ class Guesses:
         utterance: Utterance,
         microphone: Microphone,
         queue: TranscriptionQueue,
-        plan: Callable[[str], Plan],
+        plan: Planning,
         is_awaited: Callable[[], bool],
     ) -> None:
         self._utterance, self._microphone = utterance, microphone
-        self._queue, self._plan, self._is_awaited = queue, plan, is_awaited
+        self._queue, self._is_awaited = queue, is_awaited
+        self._plan, self._plan_freely = (partial(plan, may_guess=may) for may in (False, True))
         self._tasks: dict[Span, asyncio.Task[Guess]] = {}
 
     @property
@@ -94,6 +101,9 @@ class Guesses:
         if self._microphone.cause is not Cause.VOICE and deserves_another_hearing(plan):
             others = list(map(self._command_in, await self._queue.alternatives(samples, opening)))
             plan = await asyncio.to_thread(best_reading, plan, others, self._plan)
+        # The classifier comes last, and only for someone who asked to be listened to.
+        if self._microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP) and not plan.is_whole:
+            plan = await asyncio.to_thread(self._plan_freely, self._command_in(text))
         return Guess(span, plan, started_at, transcribed_at, clock())
 
     def _command_in(self, text: str) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 
 from hub.turn.engines import Vad
-from hub.turn.guesses import Guess, Guesses
+from hub.turn.guesses import Guess, Guesses, Planning
 from hub.turn.satellite import Cause, Microphone
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.turn.utterance import Span, Utterance
@@ -50,7 +50,7 @@ class Listener:
         microphone: Microphone,
         vad: Vad,
         queue: TranscriptionQueue,
-        plan: Callable[[str], Plan],
+        plan: Planning,
     ) -> None:
         self.utterance = Utterance(microphone.pre_roll_ms)
         self._microphone, self._vad = microphone, vad
@@ -76,7 +76,7 @@ class Listener:
                 guesses.want([span for span in (foreground, whole) if span])
 
                 guess = guesses.of(whole)
-                if foreground and not (guess and guess.plan and guess.plan.steps):
+                if foreground and not (guess and guess.plan and guess.plan.is_exact):
                     guess = guesses.of(foreground)
                 if guess and guess.plan:
                     if guess is not latest:
@@ -151,7 +151,7 @@ class Listener:
             return self._pause_ms >= PAUSE_MS[plan.completeness] + grace_ms
         since_ms = max(self._pause_ms, (len(self.utterance) - span.end) * FRAME_MS)
         # Words that make no sense may be a bang and then the start of a soft command.
-        completeness = plan.completeness if plan.steps else Completeness.UNFINISHED
+        completeness = plan.completeness if plan.is_exact else Completeness.UNFINISHED
         return since_ms >= BACKGROUND_PAUSE_MS[completeness]
 
     def _is_only_the_room(self) -> bool:

@@ -41,5 +41,4 @@ def amid_background(first: Plan, plan: Callable[[str], Plan]) -> Plan:
 
 
 def _is_whole(plan: Plan) -> bool:
-    finished = plan.completeness is not Completeness.UNFINISHED
-    return bool(plan.steps) and finished and not any(step.missing for step in plan.steps)
+    return plan.is_whole and plan.completeness is not Completeness.UNFINISHED
