@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+USUAL_KELVIN = 2700
 SAME_WITHIN_PERCENT = 2  # devices round a level to steps of their own
 
 
@@ -41,6 +42,7 @@ class Device:
     degrees_range: tuple[float, float] = (5, 35)
     fahrenheit: bool = False
     moves_a_door: bool = False  # a scene that has a lock or a door in it
+    levels: tuple[tuple[str, int], ...] = ()  # of a virtual scene, by the light's name
     may_open: bool = False
     confirm: bool = False
 
@@ -62,7 +64,7 @@ class State:
     on: bool = False  # lit, running, open or unlocked
     percent: int = 100  # a light keeps it while off, as the level to come back at
     colour: Colour | None = None
-    kelvin: int | None = None  # a light has a colour or a warmth, never both
+    kelvin: int | None = USUAL_KELVIN  # a light has a colour or a warmth, never both
     degrees: float | None = None  # what a thermostat is set to
     moving: bool = False  # on its way to `on`
     reachable: bool = True

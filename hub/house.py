@@ -10,7 +10,8 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Protocol
 
-from hub.config import Config, DeviceSettings
+from hub.config import Config, DeviceSettings, did_you_mean
+from hub.errors import StartupError
 from hub.devices import Change, Device, Kind, State
 
 log = logging.getLogger(__name__)
@@ -57,7 +58,12 @@ class House:
     @classmethod
     def from_config(cls, config: Config) -> "House":
         devices = [Device(one.name, one.room, aliases=one.aliases) for one in config.virtual_light]
-        devices += [Device(one.name, one.room, one.kind) for one in config.virtual_device]
+        lights = [light.name for light in devices]
+        for one in config.virtual_device:
+            for name in one.lights.keys() - lights:
+                hint = did_you_mean(name, lights) or "; add it as a [[virtual_light]]"
+                raise StartupError(f'The scene "{one.name}" has an unknown light "{name}"{hint}')
+            devices.append(Device(one.name, one.room, one.kind, levels=tuple(one.lights.items())))
         rooms = [satellite.room for satellite in config.satellite]
         return cls(rooms, devices, settings=[*config.virtual_device, *config.device])
 
@@ -145,6 +151,10 @@ class House:
         except Exception as error:
             log.warning("%s did not change: %r", device.name, error)
             return Result.FAILED
+        for name, percent in device.levels:
+            named = [light for light in self.lights if light.name == name and not light.source]
+            for light in [one for one in named if one.room == device.room] or named:
+                await self._change(light, Change(percent > 0, percent or None), approved)
         if result is Result.DONE:
             self._states[device.id] = change.applied_to(self.state(device))
         return result

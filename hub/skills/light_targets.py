@@ -32,15 +32,15 @@ class Unclear(Exception):
 
 class LightTargets:
     def __init__(self, house: House, language: Language, wording: Wording) -> None:
-        self._house = house
+        self.lights = house.lights
         self._nouns = wording.data["nouns"]
         self._lamps = {
             light
-            for light in house.lights
+            for light in self.lights
             if set(split_words(light.name)) & set(self._nouns["lamp"])
         }
         self.names = Names(
-            language, [(name, light) for light in house.lights for name in self._names_of(light)]
+            language, [(name, light) for light in self.lights for name in self._names_of(light)]
         )
 
     def resolve(self, slots: Slots, here: str) -> list[Light]:
@@ -48,20 +48,22 @@ class LightTargets:
         for slot in slots:
             if slot.name == "unknown":
                 raise Unclear("unknown", slot, replace=True, name=slot.value)
-        wanted, *after = _split(slots, "except")
-        exceptions = [group for part in after for group in _split(part, "also")]
+        wanted, *after = split_at(slots, "except")
+        exceptions = [group for part in after for group in split_at(part, "also")]
         # "The lights except the hall" reaches past this room, or the hall would need no mention.
         wide = any(_reaches_out(group, here) for group in exceptions)
-        chosen = {one for group in _split(wanted, "also") for one in self._group(group, here, wide)}
+        chosen = {
+            one for group in split_at(wanted, "also") for one in self._group(group, here, wide)
+        }
         chosen -= {one for group in exceptions for one in self._spared(group, here, chosen)}
         if not chosen:
             raise Unclear("none_left", Slot("except", True), replace=True)
-        return [light for light in self._house.lights if light in chosen]
+        return [light for light in self.lights if light in chosen]
 
     def _names_of(self, light: Light) -> Iterator[str]:
         """In the hall, "Hall Reading Lamp" is also the "reading lamp" and the "reading" light."""
         name, room = " ".join(split_words(light.name)), " ".join(split_words(light.room))
-        yield name
+        yield from (name, *light.aliases)
         for short in (name, name.removeprefix(f"{room} ")):
             stem, _, last = short.rpartition(" ")
             is_noun = last in self._nouns["light"] or last in self._nouns["lamp"]
@@ -72,12 +74,12 @@ class LightTargets:
 
     def _group(self, group: Slots, here: str, wide: bool = False) -> list[Light]:
         said = dict(group)
-        if rooms := _rooms(group, here):
+        if rooms := rooms_in(group, here):
             return [light for room, slot in rooms for light in self._in_room(said, room, slot)]
         everywhere = "all" in said or "everywhere" in said
         if "light" not in said:
-            if (everywhere or wide) and self._house.lights:
-                return self._of_kind(said, self._house.lights)
+            if (everywhere or wide) and self.lights:
+                return self._of_kind(said, self.lights)
             return self._in_room(said, here, group[0] if group else Slot("here", True))
         named: list[Light] = list(said["light"])
         if everywhere or len({light.room for light in named}) == 1:
@@ -89,7 +91,7 @@ class LightTargets:
     def _spared(self, group: Slots, here: str, chosen: set[Light]) -> list[Light]:
         """An exception that names no room spares every light that it could mean."""
         said = dict(group)
-        rooms = [room for room, _ in _rooms(group, here)]
+        rooms = [room for room, _ in rooms_in(group, here)]
         if "light" in said:
             return self._group(group, here) if rooms else list(said["light"])
         if rooms:
@@ -99,7 +101,7 @@ class LightTargets:
         raise Unclear("which", group[-1], replace=True)
 
     def _in_room(self, said: Mapping[str, Any], room: str, slot: Slot) -> list[Light]:
-        lights = [light for light in said.get("light", self._house.lights) if light.room == room]
+        lights = [light for light in said.get("light", self.lights) if light.room == room]
         if lights:
             return lights if "light" in said else self._of_kind(said, lights)
         question = "none_in_room" if slot.name == "room" else "none_here"
@@ -132,20 +134,20 @@ def amended(slots: Slots, more: Slots) -> Slots:
     return (*slots[:last], *(slot for slot in slots[last:] if slot.name not in _PLACES), *more)
 
 
-def _rooms(group: Slots, here: str) -> list[tuple[str, Slot]]:
+def rooms_in(group: Slots, here: str) -> list[tuple[str, Slot]]:
     named = [(room, slot) for slot in group if slot.name == "room" for room in slot.value]
     return named + [(here, slot) for slot in group if slot.name == "here"]
 
 
 def _reaches_out(exception: Slots, here: str) -> bool:
     said = dict(exception)
-    rooms = {room for room, _ in _rooms(exception, here)}
+    rooms = {room for room, _ in rooms_in(exception, here)}
     if "light" in said:
         return here not in (rooms or {light.room for light in said["light"]})
     return bool(rooms - {here} if "lamp" in said else rooms)
 
 
-def _split(slots: Slots, mark: str) -> list[Slots]:
+def split_at(slots: Slots, mark: str) -> list[Slots]:
     parts: list[Slots] = [()]
     for slot in slots:
         if slot.name == mark:

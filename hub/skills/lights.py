@@ -1,25 +1,21 @@
-"""Switch, dim and ask about lights."""
+"""Switch, dim, colour and ask about lights."""
 
-import asyncio
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
-from hub.devices import Change
+from hub.devices import Change, Colour
 from hub.house import House, Light, LightState, Result
+from hub.skills.light_changes import ability_needed, change_for, nearest_colour
 from hub.skills.light_targets import LightTargets, Unclear, amended, is_settled
 from hub.skills.skill import Outcome, Skill, room_reader
 from hub.understanding.language import Language
 from hub.understanding.patterns import Reader
 from hub.understanding.plan import Completeness, Slots, Step
 
-log = logging.getLogger(__name__)
-
-DEFAULT_STEP_PERCENT = 25
-LOWEST_PERCENT = 1
-RESPOND_WITHIN_S = 1.8  # so that a dead light is reported within two seconds
 MOST_NAMES_SAID = 4
+POSSIBLE_KELVIN = range(1000, 10_001)
 USUAL_PERCENTS = (50, 100, 20, 10, 30, 25, 75, 40, 60, 70, 80, 90)
 
 States = dict[Light, LightState]
@@ -31,23 +27,33 @@ class Lights(Skill):
     def __init__(self, language: Language, house: House) -> None:
         super().__init__(__file__, language)
         self._house = house
-        self._targets = LightTargets(house, language, self.wording)
-        self._by_id = {light.id: light for light in house.lights}
+        self._index = LightTargets(house, language, self.wording)
+        self._colours = {name: Colour(*one) for name, one in self.wording.data["colours"].items()}
         self._last_changes: dict[str, dict[Light, tuple[LightState, LightState]]] = {}  # by room
+
+    @property
+    def _targets(self) -> LightTargets:
+        if self._index.lights is not self._house.lights:  # a connector has listed others
+            self._index = LightTargets(self._house, self.language, self.wording)
+        return self._index
 
     def readers(self) -> Mapping[str, Reader]:
         return {
             "room": room_reader(self.language, self._house),
-            "light": self._targets.names.read,
+            "light": lambda reading, at: self._targets.names.read(reading, at),
         }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         said = dict(step.slots)
-        if "percent" in said and step.intent != "lights.query":
+        if said.keys() & {"percent", "colour", "white"} and step.intent != "lights.query":
             step = replace(step, intent="lights.set")
-        if step.intent == "lights.set" or "by" in said:
+        if step.intent == "lights.set":
+            step = _with_shade(step)
+        if "percent" in said or "by" in said or _sets_no_shade(step):
             percent = _percent(said.get("percent", said.get("by")))
             step = replace(step, percent=percent, missing="percent" if percent is None else None)
+        if "white" in said and not step.kelvin and not step.colour:
+            step = replace(step, missing="kelvin")
         try:
             lights = self._targets.resolve(step.slots, room)
         except Unclear:
@@ -68,31 +74,44 @@ class Lights(Skill):
         if step.missing:
             return Outcome(self._question(step, room), asks_for=step.missing)
         lights = self._lights(step)
+        if not lights:
+            return Outcome(self.wording.say("gone"), failed=True)
         if step.intent == "lights.query":
             return Outcome(self._report(step, lights))
         start = self._starting_states(step, room)
+        changes = self._changes(step, start)
+        if not changes:
+            return Outcome(self._say(f"no_{ability_needed(step)}", step, lights), failed=True)
         verb = step.intent.removeprefix("lights.")
-        if verb in ("brighter", "dimmer") and all(
-            _adjusted(step, start[light]) == start[light] for light in lights
+        if verb in ("brighter", "dimmer", "warmer", "cooler") and all(
+            change.applied_to(start[light]) == start[light] for light, change in changes.items()
         ):
             verb = f"cannot_be_{verb}" if any(start[one].on for one in lights) else "state_off"
-        return Outcome(self._say(verb, step, lights, percent=step.percent), amendable=True)
+        if shade := step.colour or (step.kelvin and self._white(step.kelvin)):
+            verb = "shade" if step.percent is None else "shade_and_level"
+        text = self._say(verb, step, list(changes), percent=step.percent, shade=shade)
+        return Outcome(text, amendable=True)
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
         outcome = self.foresee(step, room)
         if not outcome.amendable:
             return outcome
         start = self._starting_states(step, room)
-        lights = self._lights(step)
+        asked = self._changes(step, start)
+        moves = {one: (start[one], change.applied_to(start[one])) for one, change in asked.items()}
+        self._last_changes[room] = moves
         # An amendment goes straight to the final state, so that no light flickers on the way.
-        wanted = start | {light: _adjusted(step, start[light]) for light in lights}
-        self._last_changes[room] = {light: (start[light], wanted[light]) for light in lights}
-        worked = await asyncio.gather(*(self._switch(*change) for change in wanted.items()))
-        if dead := [light for light, ok in zip(wanted, worked, strict=True) if not ok]:
-            key = "some_failed" if any(worked) else "failed"
-            text = self.wording.say(key, lights=self._named(dead))
-            return Outcome(text, failed=True)
-        return outcome
+        changes = {
+            light: Change.between(self._house.state(light), state)
+            for light, state in (start | {one: end for one, (_, end) in moves.items()}).items()
+            if step.amends and (light not in asked or start[light] != self._house.state(light))
+        }
+        results = await self._house.change(asked | changes)
+        undo = partial(self._house.restore, moves)
+        if dead := [light for light, result in results.items() if result is Result.FAILED]:
+            key = "some_failed" if len(dead) < len(results) else "failed"
+            return Outcome(self.wording.say(key, lights=self._named(dead)), failed=True, undo=undo)
+        return replace(outcome, undo=undo)
 
     def stock_replies(self) -> Iterator[str]:
         by_room: dict[str, list[Light]] = {}
@@ -114,21 +133,30 @@ class Lights(Skill):
         yield from each(singles, "on", "off")
         yield from each(rooms, "dimmer", "brighter")
 
-    async def _switch(self, light: Light, state: LightState) -> bool:
-        change = Change(state.on, state.percent)
-        return (await self._house.change({light: change}))[light] is Result.DONE
+    def _changes(self, step: Step, start: States) -> dict[Light, Change]:
+        """Lights that cannot do what was asked are left as they are."""
+        needed = ability_needed(step)
+        return {
+            light: change_for(step, light, start[light], self._colours)
+            for light in self._lights(step)
+            if needed is None or needed in light.abilities
+        }
+
+    def _white(self, kelvin: int) -> str:
+        whites: dict[str, int] = self.wording.data["whites"]
+        return min(whites, key=lambda name: abs(whites[name] - kelvin))
 
     def _starting_states(self, step: Step, room: str) -> States:
         """The states to work from. For an amendment, those before the step that it replaces."""
         state = self._house.state
         start = {light: state(light) for light in self._lights(step)}
         for light, (before, after) in self._last_changes.get(room, {}).items():
-            if step.amends and state(light) == after:  # else someone has changed it since
+            if step.amends and state(light).is_like(after):  # else someone has changed it since
                 start[light] = before
         return start
 
     def _lights(self, step: Step) -> list[Light]:
-        return [self._by_id[light_id] for light_id in step.ids]
+        return self._house.find(step.ids)
 
     def _unclear(self, step: Step, room: str) -> Unclear | None:
         try:
@@ -140,14 +168,30 @@ class Lights(Skill):
     def _question(self, step: Step, room: str) -> str:
         if unclear := self._unclear(step, room):
             return self.wording.say(unclear.question, name=unclear.name)
+        if step.missing == "kelvin":
+            return self.wording.say("bad_kelvin")
         was_given = dict(step.slots).keys() & {"percent", "by"}
         return self.wording.say("bad_percent" if was_given else "which_percent")
 
     def _report(self, step: Step, lights: Sequence[Light]) -> str:
+        lost = [light for light in lights if not self._house.state(light).reachable]
+        known = [light for light in lights if light not in lost]
+        sentences = [self._states(step, known)] if known else []
+        return " ".join(sentences + ([self._say("out_of_reach", step, lost)] if lost else []))
+
+    def _states(self, step: Step, lights: Sequence[Light]) -> str:
         states = {light: self._house.state(light) for light in lights}
         lit = [light for light in lights if states[light].on]
         if not lit:
             return self._say("state_off", step, lights)
+        if step.about == "colour":
+            shades = {
+                nearest_colour(one.colour, self._colours)
+                if one.colour
+                else self._white(one.kelvin or 4000): None
+                for one in map(states.__getitem__, lit)
+            }
+            return self._say("shades", step, lit, shades=self.language.listed(list(shades)))
         if step.about == "brightness":
             low, *_, high = sorted([states[light].percent for light in lit] * 2)
             return self._say("level" if low == high else "levels", step, lit, low=low, high=high)
@@ -166,10 +210,10 @@ class Lights(Skill):
         """What to call the lights, and the count that a verb must agree with."""
         rooms = dict.fromkeys(light.room for light in lights)
         fills_rooms = len(lights) == sum(light.room in rooms for light in self._house.lights)
-        if not by_name and fills_rooms:
+        if not by_name and fills_rooms and ("" not in rooms or len(rooms) > 1):
             if len(rooms) > 1 and len(lights) == len(self._house.lights):
                 return {"lights": self.wording.phrase("all_lights"), "count": 2}
-            if len(rooms) <= MOST_NAMES_SAID:
+            if len(rooms) <= MOST_NAMES_SAID and "" not in rooms:
                 listed = self.language.listed(list(rooms))
                 return {"lights": self.wording.phrase("room_lights", rooms=listed), "count": 2}
         return {"lights": self._named(lights), "count": len(lights)}
@@ -191,13 +235,16 @@ def _percent(said: str | Fraction | None) -> int | None:
     return int(percent) if percent.denominator == 1 and percent <= 100 else None
 
 
-def _adjusted(step: Step, state: LightState) -> LightState:
-    by = DEFAULT_STEP_PERCENT if step.percent is None else step.percent
-    match step.intent:
-        case "lights.set" if step.percent:
-            return LightState(True, step.percent)
-        case "lights.brighter" if state.on:
-            return LightState(True, min(state.percent + by, 100))
-        case "lights.dimmer" if state.on:
-            return LightState(True, max(state.percent - by, LOWEST_PERCENT))
-    return replace(state, on=step.intent in ("lights.on", "lights.brighter"))
+def _with_shade(step: Step) -> Step:
+    """The colour or the white that was said last."""
+    for name, value in reversed(step.slots):
+        if name == "colour":
+            return replace(step, colour=value)
+        if name == "white":
+            kelvin = round(Fraction(value))
+            return replace(step, kelvin=kelvin if kelvin in POSSIBLE_KELVIN else None)
+    return step
+
+
+def _sets_no_shade(step: Step) -> bool:
+    return step.intent == "lights.set" and not dict(step.slots).keys() & {"colour", "white"}

@@ -1,0 +1,221 @@
+"""Switches, covers, doors, locks and thermostats."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from hub.approval import GUESSED
+from hub.devices import Ability, Change, Device, Kind, State
+from hub.house import House, Result
+from hub.skills.device_targets import DeviceTargets, Mended, noting_slips
+from hub.skills.light_targets import Unclear
+from hub.skills.skill import Outcome, Skill, room_reader
+from hub.understanding.language import Language
+from hub.understanding.patterns import Reader
+from hub.understanding.plan import Completeness, Slots, Step
+
+MOST_NAMES_SAID = 4
+STEP_DEGREES = {False: 1, True: 2}  # by whether they are Fahrenheit
+
+_OPENS = (Kind.COVER, Kind.DOOR)
+_ALL = (Kind.SWITCH, Kind.CLIMATE, Kind.LOCK, *_OPENS)
+KINDS: Mapping[str, Sequence[Kind]] = {
+    "on": (Kind.SWITCH, Kind.CLIMATE),
+    "off": (Kind.SWITCH, Kind.CLIMATE),
+    "open": (*_OPENS, Kind.LOCK),
+    "close": _OPENS,
+    "lock": (Kind.LOCK,),
+    "unlock": (Kind.LOCK,),
+    "set": (Kind.CLIMATE, *_OPENS),
+    "warmer": (Kind.CLIMATE,),
+    "cooler": (Kind.CLIMATE,),
+    "query": _ALL,
+    "activate": (Kind.SCENE,),
+}
+_KINDS_ASKED_ABOUT = {"locked": KINDS["lock"], "open": KINDS["open"], "on": KINDS["on"]}
+
+
+class Devices(Skill):
+    family = "device"
+    kinds: Sequence[Kind] = _ALL
+
+    def __init__(self, language: Language, house: House, module_file: str = __file__) -> None:
+        super().__init__(module_file, language)
+        self._house = house
+        self._targets = DeviceTargets(house, language, self.wording, self.kinds)
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {
+            "room": noting_slips(room_reader(self.language, self._house)),
+            "device": noting_slips(self._targets.read_name),
+        }
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        try:
+            devices = self._resolve(step, room)
+        except Unclear:
+            return replace(step, missing="targets"), Completeness.COULD_GO_ON
+        names, ids = zip(*((one.name, one.id) for one in devices), strict=True)
+        step = replace(step, targets=names, ids=ids)
+        if any(isinstance(slot.value, Mended) for slot in step.slots):
+            step = replace(step, slots=(*step.slots, GUESSED))
+        if step.intent == "device.open" and all(one.kind is Kind.LOCK for one in devices):
+            step = replace(step, intent="device.unlock")
+        said = dict(step.slots)
+        is_settled = said.keys() & {"room", "here"} or len(said.get("device", ())) == 1
+        is_closed = is_settled and not said.keys() & {"also", "except", "all"}
+        ending = Completeness.CLOSED if is_closed else Completeness.COULD_GO_ON
+        return _with_amount(step, devices), ending
+
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        unclear = self._unclear(earlier, room)
+        if unclear is None:
+            return (*(slot for slot in earlier.slots if slot.name not in ("number", "unit")), *more)
+        is_simple = not dict(earlier.slots).keys() & {"also", "except"}
+        if is_simple and dict(more).keys() & {"device", "sort"}:  # the answer names it afresh
+            return (*(slot for slot in earlier.slots if slot.name in ("number", "unit")), *more)
+        return unclear.answered(earlier.slots, more)
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        if step.missing:
+            return self._question(step, room)
+        devices = self._house.find(step.ids)
+        if len(devices) < len(step.ids):
+            return Outcome(self.wording.say("gone"), failed=True)
+        if step.intent == "device.query":
+            return Outcome(self._report(devices))
+        if step.percent is not None and any(Ability.LEVEL not in one.abilities for one in devices):
+            return Outcome(self._say("no_position", devices), failed=True)
+        return Outcome(self._confirmation(step, self._changes(step, devices)))
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        outcome = self.foresee(step, room)
+        if step.missing or outcome.failed or step.intent == "device.query":
+            return outcome
+        changes = self._changes(step, self._house.find(step.ids))
+        before = {device: self._house.state(device) for device in changes}
+        results = await self._house.change(changes, approved=step.approval is not None)
+
+        def those(result: Result) -> dict[Device, Change]:
+            return {one: changes[one] for one in changes if results[one] is result}
+
+        done, moving, dead = those(Result.DONE), those(Result.UNDER_WAY), those(Result.FAILED)
+        sentences = [
+            done and self._confirmation(step, done),
+            moving and self._say(f"under_way_{_verb(step)}", list(moving)),
+            dead and self._say("failed", list(dead)),
+        ]
+        moves = {one: (before[one], changes[one].applied_to(before[one])) for one in done | moving}
+        is_final = any(one.is_a_way_in or one.confirm or one.kind is Kind.SCENE for one in changes)
+        undo = None if is_final or not moves else partial(self._house.restore, moves)
+        return Outcome(" ".join(map(str, filter(None, sentences))), failed=bool(dead), undo=undo)
+
+    def _resolve(self, step: Step, room: str) -> list[Device]:
+        said = dict(step.slots)
+        kinds = KINDS[_verb(step)]
+        if step.intent == "device.query":
+            kinds = _KINDS_ASKED_ABOUT.get(said.get("state", ""), kinds)
+        elif step.intent == "device.set" and "unit" in said:
+            kinds = _OPENS if said["unit"] == "percent" else (Kind.CLIMATE,)
+        elif step.intent == "device.open" and "sort" in said and "plural" in said:
+            kinds = _OPENS
+        return self._targets.resolve(step.slots, room, kinds)
+
+    def _unclear(self, step: Step, room: str) -> Unclear | None:
+        try:
+            self._resolve(step, room)
+        except Unclear as unclear:
+            return unclear
+        return None
+
+    def _question(self, step: Step, room: str) -> Outcome:
+        if unclear := self._unclear(step, room):
+            text = self.wording.say(unclear.question, name=unclear.name)
+            return Outcome(text, asks_for="targets" if text.endswith("?") else None)
+        low, high = next((one.degrees_range for one in self._house.find(step.ids)), (0, 0))
+        text = self.wording.say(f"which_{step.missing}", low=low, high=high)
+        return Outcome(text, asks_for=step.missing)
+
+    def _changes(self, step: Step, devices: Sequence[Device]) -> dict[Device, Change]:
+        return {device: _change(step, device, self._house.state(device)) for device in devices}
+
+    def _confirmation(self, step: Step, changes: Mapping[Device, Change]) -> str:
+        by_degrees: dict[float | None, list[Device]] = {}
+        for device, change in changes.items():
+            by_degrees.setdefault(change.degrees, []).append(device)
+        return " ".join(
+            self._say(_verb(step), devices, percent=step.percent)
+            if degrees is None
+            else self._say("degrees", devices, degrees=degrees)
+            for degrees, devices in by_degrees.items()
+        )
+
+    def _report(self, devices: Sequence[Device]) -> str:
+        by_state: dict[str, list[Device]] = {}
+        for device in devices:
+            by_state.setdefault(self._described(device), []).append(device)
+        return " ".join(self._say("is", some, state=state) for state, some in by_state.items())
+
+    def _described(self, device: Device) -> str:
+        state = self._house.state(device)
+        key = f"{device.kind}_{'on' if state.on else 'off'}"
+        if not state.reachable:
+            key = "out_of_reach"
+        elif state.moving:
+            key = "moving"
+        elif state.degrees is not None:
+            key += "_at"
+        elif device.kind in _OPENS and state.on and 0 < state.percent < 100:
+            key = "partly_open"
+        return self.wording.phrase(key, percent=state.percent, degrees=state.degrees)
+
+    def _say(self, key: str, devices: Sequence[Device], /, **values: object) -> str:
+        names = list({self.wording.phrase("device", name=one.name): None for one in devices})
+        named = self.language.listed(names)
+        if len(names) < len(devices) or len(names) > MOST_NAMES_SAID:
+            named = self.wording.phrase("some", count=len(devices))
+        is_plural = len(devices) > 1 or devices[0].name.endswith(self.wording.data["plural_ending"])
+        return self.wording.say(key, devices=named, count=1 + is_plural, **values)
+
+
+def _verb(step: Step) -> str:
+    return step.intent.partition(".")[2]
+
+
+def _with_amount(step: Step, devices: Sequence[Device]) -> Step:
+    said = dict(step.slots)
+    number = Fraction(said["number"]) if "number" in said else None
+    if step.intent in ("device.warmer", "device.cooler"):
+        return replace(step, degrees=None if number is None else float(number))
+    if step.intent != "device.set":
+        return step
+    if any(device.kind is not Kind.CLIMATE for device in devices):
+        if number is None or number.denominator > 1 or number > 100:
+            return replace(step, missing="percent")
+        return replace(step, percent=int(number))
+    if number is None:
+        return replace(step, missing="degrees")
+    degrees = float(number)
+    if said.get("unit") == "celsius" and devices[0].fahrenheit:
+        degrees = round(degrees * 1.8 + 32)
+    elif said.get("unit") == "fahrenheit" and not devices[0].fahrenheit:
+        degrees = round((degrees - 32) / 0.9) / 2
+    if all(one.degrees_range[0] <= degrees <= one.degrees_range[1] for one in devices):
+        return replace(step, degrees=degrees)
+    return replace(step, missing="degrees")
+
+
+def _change(step: Step, device: Device, state: State) -> Change:
+    verb = _verb(step)
+    if verb in ("warmer", "cooler"):
+        by = STEP_DEGREES[device.fahrenheit] if step.degrees is None else step.degrees
+        low, high = device.degrees_range
+        degrees = (state.degrees or low) + (by if verb == "warmer" else -by)
+        return Change(degrees=min(max(degrees, low), high))
+    if step.degrees is not None:
+        return Change(degrees=step.degrees)
+    if step.percent is not None:
+        return Change(step.percent > 0, step.percent)
+    on = verb in ("on", "open", "unlock", "activate")
+    return Change(on, 100 * on if device.kind in _OPENS else None)
