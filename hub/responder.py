@@ -14,7 +14,9 @@ from hub.house import House, room_name
 from hub.pin import Pin
 from hub.skills.clarify import Clarify
 from hub.skills.clock import Clock
+from hub.skills.devices import Devices
 from hub.skills.lights import Lights
+from hub.skills.scenes import Scenes
 from hub.skills.skill import Outcome, Skill
 from hub.skills.speakers import Speakers
 from hub.skills.stop import Stop
@@ -61,6 +63,8 @@ class Responder:
         self._undo, self._clarify = Undo(language, self._clock), Clarify(language)
         skills = [
             Lights(language, house),
+            Devices(language, house),
+            Scenes(language, house),
             self._timers,
             Clock(language, now),
             Stop(language, keeper.hush if keeper else lambda room: None),
