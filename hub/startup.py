@@ -53,11 +53,10 @@ async def running_hub(
     now = now or partial(datetime.now, config.zone)
     house = House.from_config(config)
     has_esphome = any(listed.uri.scheme == ESPHOME for listed in config.satellite)
-    if has_esphome and not find_spec("aioesphomeapi"):
-        raise StartupError(
-            "ESPHome devices need Roomtone's [esphome] extra (aioesphomeapi is missing). In a"
-            " clone of Roomtone, run:\n  .venv/bin/pip install --editable '.[esphome]'"
-        )
+    if has_esphome:
+        _require_extra("ESPHome devices need", "esphome", "aioesphomeapi")
+    if config.broker or config.mqtt:
+        _require_extra("MQTT needs", "mqtt", "aiomqtt")
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         stack.enter_context(_owning_data_folder(config))
@@ -85,6 +84,10 @@ async def running_hub(
         hub.http_port = await enter(serving_api(hub))
         if service := config.wyoming_service:
             hub.service_port = await enter(serving_speech(service, queue, engines.voice))
+        if config.broker or config.mqtt:
+            from hub.connectors.mqtt.service import serving_mqtt
+
+            await enter(serving_mqtt(hub, partial(_serve, switchboard)))
         dials: dict[str, Dial] = {"tcp": partial(dial_wyoming, new_detector=engines.new_wake_word)}
         if has_esphome:
             from hub.satellites.esphome.dialler import esphome_dialler
@@ -97,6 +100,14 @@ async def running_hub(
         for listed in config.satellite:
             background.start(keep_dialling(listed, switchboard, dials[listed.uri.scheme]))
         yield hub
+
+
+def _require_extra(what_needs: str, extra: str, module: str) -> None:
+    if not find_spec(module):
+        raise StartupError(
+            f"{what_needs} Roomtone's [{extra}] extra ({module} is missing). In a clone of"
+            f" Roomtone, run:\n  .venv/bin/pip install --editable '.[{extra}]'"
+        )
 
 
 @contextmanager
