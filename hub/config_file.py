@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 1024 * 1024
 _KEY = re.compile("[A-Za-z0-9+/]{43}=")  # of an ESPHome device, wherever it was put
-_SETTING_A_KEY = re.compile(r"(\bkey\W*?[=:]).*", re.IGNORECASE)
+_SETTING_A_KEY = re.compile(r"(\b(?:key|password)\W*?[=:]).*", re.IGNORECASE)
 
 _CURES = {
     "missing": "is missing; add it",
@@ -51,7 +51,8 @@ def read_config(path: Path | None) -> Config:
         lines = (f"{file}: {_where(each['loc'])}: {_cure(each)}" for each in mistakes)
         raise ConfigError(_KEY.sub("...", "\n".join(lines))) from None
     config._file = file if config.routine else None
-    if any(listed.key for listed in config.satellite) and file.stat().st_mode & stat.S_IROTH:
+    has_keys = any(listed.key for listed in config.satellite)
+    if (has_keys or (config.mqtt and config.mqtt.password)) and file.stat().st_mode & stat.S_IROTH:
         log.warning("Other users can read the keys in %s. Run `chmod 600` on it.", file)
     return config
 
