@@ -48,7 +48,9 @@ class SimulatedHouse:
         """Put a Pi with these settings in a room, or an ESP32. Return once it has paired."""
         wifi = Wifi((invitation.host, invitation.port), self._seed + len(self.rooms))
         port = await self._stack.enter_async_context(wifi.relaying())
-        relayed = Invitation(invitation.fingerprint, invitation.secret, LOOPBACK, port)
+        relayed = Invitation(
+            invitation.fingerprint, invitation.secret, LOOPBACK, port, invitation.by_broker
+        )
         device = await self._switch_on(satellite or Settings(), relayed)
         room = Room(name, device, wifi, acoustics or Acoustics(), [self._seed, len(self.rooms)])
         self.rooms.append(room)

@@ -20,10 +20,11 @@ CERTIFICATE_FILE = "hub-certificate.pem"
 class Identity:
     fingerprint: str
     tls: ssl.SSLContext
+    certificate: bytes  # in PEM form, without the private key
 
 
-def load_identity(data_dir: Path) -> Identity:
-    path = data_dir / CERTIFICATE_FILE
+def load_identity(folder: Path, file: str = CERTIFICATE_FILE) -> Identity:
+    path = folder / file
     pem = lasting_secret(path, _new_key_and_certificate)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.minimum_version = ssl.TLSVersion.TLSv1_2  # the newest that MicroPython speaks
@@ -36,7 +37,8 @@ def load_identity(data_dir: Path) -> Identity:
             f"{path} is damaged. Restore it from a backup, "
             "or delete it and pair every satellite again."
         ) from error
-    return Identity(certificate.fingerprint(hashes.SHA256()).hex(), tls)
+    public = certificate.public_bytes(serialization.Encoding.PEM)
+    return Identity(certificate.fingerprint(hashes.SHA256()).hex(), tls, public)
 
 
 def _new_key_and_certificate() -> bytes:

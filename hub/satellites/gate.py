@@ -99,7 +99,7 @@ class _Gate:
 
     async def _admit(self, hello: Event, connection: Connection) -> Device | None:
         try:
-            return await self._pairing.admit(*_credentials(hello))
+            return await self._pairing.admit(*credentials_in(hello, link.HELLO))
         except Refused as refusal:
             self._strangers.turned_away(connection.host, str(refusal))
             connection.send(Event(link.REFUSED, {"text": str(refusal)}))
@@ -116,17 +116,17 @@ class _Gate:
                 await self._serve(device, connection, hello)
 
 
-def _credentials(hello: Event) -> tuple[str, str | None]:
-    """Check a hello, and take its key and secret out of it so that nothing can log them."""
-    key, secret = hello.data.pop("key", None), hello.data.pop("secret", None)
-    rate = hello.data.get("speaker_rate")
-    if hello.type != link.HELLO:
-        raise Refused("The first event must be `hello`. Is this a Roomtone satellite?")
-    if hello.data.get("version") != link.VERSION:
+def credentials_in(first: Event, kind: str) -> tuple[str, str | None]:
+    """Check a first event, and take its key and secret out of it so that nothing can log them."""
+    key, secret = first.data.pop("key", None), first.data.pop("secret", None)
+    rate = first.data.get("speaker_rate")
+    if first.type != kind:
+        raise Refused(f"The first event must be `{kind}`. Is this a Roomtone satellite?")
+    if first.data.get("version") != link.VERSION:
         raise Refused(f"This hub speaks version {link.VERSION} of the link. Upgrade the older end.")
     if not _is_hex(key, 64) or not (secret is None or _is_hex(secret, 32)):
         raise Refused("The key must be 64 hex digits, and the secret 32. Pair the satellite again.")
-    if not isinstance(rate, int) or rate not in SPEAKER_RATES:
+    if kind == link.HELLO and (not isinstance(rate, int) or rate not in SPEAKER_RATES):
         raise Refused(f"Set speaker_rate between {SPEAKER_RATES[0]} and {SPEAKER_RATES[-1]}.")
     return key, secret
 

@@ -14,7 +14,7 @@ from roomtone.firmware import settings as board_settings
 from roomtone.firmware.checking import check_parts
 from roomtone.firmware.flashing import Flashing
 from roomtone.firmware.ports import only_port
-from roomtone.options import ConfigFile
+from roomtone.options import ByBroker, ConfigFile
 
 app = typer.Typer()
 
@@ -33,6 +33,7 @@ def flash(
     context: typer.Context,
     room: Annotated[str | None, _text("ROOM", "Pair it with this computer's hub.")] = None,
     name: Annotated[str | None, _text("TEXT", "Its name; by default, the room's.")] = None,
+    mqtt: ByBroker = False,
     pair: Annotated[str | None, _text("STRING", "Pair it with a hub elsewhere.")] = None,
     wifi: Annotated[str | None, _text("NAME", "The network. Its password is asked for.")] = None,
     wake_word: Annotated[str | None, _text("NAME|FILE", "A microWakeWord model.")] = None,
@@ -53,12 +54,14 @@ def flash(
     """Install or update an ESP32-S3 satellite over USB. Settings that are not given are kept."""
     if check:
         given = {key for key, value in context.params.items() if value not in (None, (), [])}
-        if erase or given - {"check", "port", "erase", "yes", "config_file"}:
+        if erase or mqtt or given - {"check", "port", "erase", "yes", "mqtt", "config_file"}:
             raise Failure("--check changes nothing. Run it on its own, after the other options.")
         check_parts(port or only_port())
         return
-    if (pair and room) or (name and not room):
-        raise Failure("Give --room (and --name if you like), or else --pair, which has both in it.")
+    if (pair and room) or ((name or mqtt) and not room):
+        raise Failure(
+            "Give --room (and --name or --mqtt), or else --pair, which has them all in it."
+        )
     pins = board_settings.parse_pins(pin or [])
     values = {
         "wake": wake,
@@ -67,7 +70,7 @@ def flash(
         "humidity_offset": humidity_offset,
     }
     port = port or only_port()
-    invitation = _invitation(pair, room, name, config_file)
+    invitation = _invitation(pair, room, name, mqtt, config_file)
 
     def change(settings: board_settings.Settings) -> board_settings.Settings:
         if invitation:
@@ -80,11 +83,11 @@ def flash(
 
 
 def _invitation(
-    pasted: str | None, room: str | None, name: str | None, config_file: Path | None
+    pasted: str | None, room: str | None, name: str | None, mqtt: bool, config_file: Path | None
 ) -> Invitation | None:
     if room is not None:
         with HubClient(load_config(config_file)) as hub:
-            invitation = hub.invite(room, name)
+            invitation = hub.invite(room, name, mqtt=mqtt)
     elif pasted is not None:
         try:
             invitation = Invitation.parse(pasted)

@@ -10,7 +10,7 @@ from hub.config import load_config
 from roomtone.client import HubClient, Json
 from roomtone.firmware.updating import update_boards
 from roomtone.listing import describe_reading, print_table
-from roomtone.options import AsJson, ConfigFile
+from roomtone.options import AsJson, ByBroker, ConfigFile
 
 app = typer.Typer()
 
@@ -47,11 +47,12 @@ def pair(
     context: typer.Context,
     room: Annotated[str, typer.Option(help="The room that the satellite will be in.")],
     name: Annotated[str | None, typer.Option(help="Its name; by default, the room's.")] = None,
+    mqtt: ByBroker = False,
     config_file: ConfigFile = None,
 ) -> None:
     """Print the string that pairs one satellite."""
     with _hub(context, config_file) as hub:
-        invitation = hub.invite(room, name)
+        invitation = hub.invite(room, name, mqtt=mqtt)
     typer.echo("Give this to `roomtone satellite --pair`. It works once, within an hour.", err=True)
     print(invitation)
 

@@ -78,9 +78,10 @@ def with_pairing(settings: Settings, invitation: Invitation) -> Settings:
 
 def address_warning(invitation: Invitation) -> str | None:
     """Say why a board on the Wi-Fi is unlikely to reach the hub at this address."""
+    section = "broker" if invitation.by_broker else "link"
     cure = (
-        "Set [link] host in the hub's config to its IPv4 address on the home network, or edit "
-        "the part after @ in a pairing string and pass that with --pair."
+        f"Set [{section}] host in the hub's config to its IPv4 address on the home network, or "
+        "edit the part after @ in a pairing string and pass that with --pair."
     )
     try:
         address = ipaddress.ip_address(invitation.host.strip("[]"))

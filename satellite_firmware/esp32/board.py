@@ -5,6 +5,7 @@ import gc
 
 import machine
 
+from satellite_firmware.core.broker_link import BrokerDialler
 from satellite_firmware.core.hub_link import HubLink
 from satellite_firmware.esp32 import headroom, parts
 from satellite_firmware.esp32.colours import COLOURS
@@ -61,7 +62,10 @@ class _Board:
         about_us = {"firmware": updates.version, "echo": "hub"}
         if settings.wake_on_hub:
             about_us["spot"] = wake_word.phrase
-        self._link = HubLink(self._core, Dialler(settings, self._wifi, about_us), print)
+        dialler = Dialler(settings, self._wifi, about_us)
+        self._link = HubLink(
+            self._core, BrokerDialler(dialler) if dialler.by_broker else dialler, print
+        )
 
     async def run(self) -> None:
         gc.collect()

@@ -13,8 +13,8 @@ import socket
 
 import tls
 
-from protocols.wire import link
-from protocols.wire.framing import Decoder, Event, encode
+from protocols.wire import framing, link, mqtt
+from protocols.wire.framing import Event
 from satellite_firmware.core.hub_link import Refused
 
 TYPE_CHECKING = False
@@ -29,11 +29,12 @@ MAX_UNSENT_BYTES = 256 * 1024  # over five seconds of audio: such a link is dead
 
 
 class Channel:
-    def __init__(self, fingerprint: str) -> None:
+    def __init__(self, fingerprint: str, to_broker: bool = False) -> None:
         self._fingerprint = binascii.unhexlify(fingerprint)
         self._is_our_hub: bool | None = None
         self._closed_because: str | None = None
-        self._decoder = Decoder()
+        self._decoder = mqtt.Decoder() if to_broker else framing.Decoder()
+        self._encode = mqtt.encode if to_broker else framing.encode
         self._decoded: Iterator[Event] = iter(())
         self._received = memoryview(bytearray(READ_BYTES))
         self._unsent: list[memoryview] = []
@@ -69,7 +70,7 @@ class Channel:
     def send(self, event: Event) -> None:
         """Never waits. On a dead link the event is dropped, and `receive` reports why."""
         if self._closed_because is None:
-            frame = encode(event)
+            frame = self._encode(event)
             self._unsent.append(memoryview(frame))
             self._unsent_bytes += len(frame)
             self._flush()

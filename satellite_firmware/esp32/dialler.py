@@ -14,6 +14,7 @@ class Dialler:
     def __init__(self, settings: Settings, wifi: Wifi, about_us: "dict[str, str]") -> None:
         self._invitation = Invitation.parse(settings.invitation)
         self._host, self._wifi = self._invitation.host, wifi
+        self.by_broker = self._invitation.by_broker
         # A hub that knows the key ignores the secret, so the board has nothing to save.
         self._hello = {"key": settings.key, "secret": self._invitation.secret}
         self._hello.update(about_us)
@@ -42,7 +43,7 @@ class Dialler:
         pass
 
     async def _dial(self, host: str) -> Channel:
-        channel = Channel(self._invitation.fingerprint)
+        channel = Channel(self._invitation.fingerprint, self.by_broker)
         await channel.open(host, self._invitation.port)
         self._host = host
         return channel

@@ -10,7 +10,7 @@ from models.echo import training_chime
 from satellite_firmware.core.hub_link import HubLink
 from satellite_firmware.core.satellite import Satellite
 from satellite_firmware.core.states import IDLE
-from satellite_firmware.linux.dialler import TlsDialler
+from satellite_firmware.linux.dialler import dialler_for
 from satellite_firmware.linux.hearing import BLOCK, BLOCK_MS, Heard, Hearing
 from satellite_firmware.linux.identity import Identity
 from satellite_firmware.linux.settings import Settings
@@ -57,7 +57,7 @@ class Device:
 
     async def run(self) -> None:
         """Keep the link to the hub up, until cancelled."""
-        dialler = TlsDialler(self.identity, self.settings.discovery)
+        dialler = dialler_for(self.identity, self.settings.discovery)
         await HubLink(self._core, dialler, log.info).run()
 
     def exchange(self, microphone: Samples) -> Samples:

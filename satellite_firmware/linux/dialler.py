@@ -7,6 +7,7 @@ import ssl
 
 from protocols.connection import CONNECT_TIMEOUT_S, Connection, explain
 from protocols.wire import link
+from satellite_firmware.core.broker_link import BrokerDialler
 from satellite_firmware.core.hub_link import Refused
 from satellite_firmware.linux.identity import Identity
 
@@ -85,7 +86,12 @@ class TlsDialler:
                 "with. If the hub was set up afresh, pair again."
             )
         self._address = address
-        return Connection(reader, writer)
+        return Connection(reader, writer, to_broker=self._identity.by_broker)
+
+
+def dialler_for(identity: Identity, discovery: bool) -> TlsDialler | BrokerDialler:
+    dialler = TlsDialler(identity, discovery)
+    return BrokerDialler(dialler) if identity.by_broker else dialler
 
 
 def _result(attempt: asyncio.Task[Connection]) -> Connection | None:

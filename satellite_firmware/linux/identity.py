@@ -20,6 +20,7 @@ class Identity:
     secret: str | None = field(default=None, repr=False)  # until the hub has welcomed the key
     invitation_hash: str = ""
     path: Path | None = None
+    by_broker: bool = False
 
     @classmethod
     def from_invitation(cls, invitation: Invitation, path: Path | None = None) -> Self:
@@ -39,7 +40,7 @@ class Identity:
             key, secret = secrets.token_hex(32), invitation.secret
             identity = cls(key, invitation.fingerprint, "", 0, secret, digest, path)
         identity.host, identity.port = invitation.host, invitation.port
-        identity.fingerprint = invitation.fingerprint
+        identity.fingerprint, identity.by_broker = invitation.fingerprint, invitation.by_broker
         identity.save()
         return identity
 

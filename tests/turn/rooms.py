@@ -11,7 +11,7 @@ from wyoming.event import Event, async_read_event, async_write_event
 from models.audio import RATE, from_float, level_db
 from satellite_firmware.core.hub_link import HubLink
 from satellite_firmware.core.satellite import Satellite
-from satellite_firmware.linux.dialler import TlsDialler
+from satellite_firmware.linux.dialler import dialler_for
 from tests.turn import tones
 from tests.turn.tones import FRAME, WAKE_WORD, speak
 
@@ -97,7 +97,7 @@ class OwnRoom(Room):
 
     async def run(self):
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(HubLink(self.core, TlsDialler(self._identity, False), str).run())
+            tasks.create_task(HubLink(self.core, dialler_for(self._identity, False), str).run())
             wake, vad, block = tones.WakeWord(), tones.Vad(), bytearray(2 * FRAME)
             async for frame in self._microphone():
                 score, speech = wake.score(frame) * self.confidence, vad.speech_probability(frame)

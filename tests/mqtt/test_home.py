@@ -1,0 +1,112 @@
+"""What the rest of a home sees on the broker, and what it may send."""
+
+import asyncio
+import json
+
+import aiomqtt
+import pytest
+
+from benchmarks.scratch_house import free_port
+from satellite_firmware.linux.identity import Identity
+from tests.mqtt.estate import LOOPBACK
+from tests.turn.rooms import OwnRoom, until
+
+pytestmark = [pytest.mark.real_time, pytest.mark.needs("mosquitto")]
+
+
+def entities(listener):
+    described = (json.loads(p) for t, p in listener.latest().items() if t.endswith("/config"))
+    return {(each["device"]["name"], each["name"]): each for each in described}
+
+
+async def test_readings_and_availability_are_described_and_names_stay_text(estate, monkeypatch):
+    name = "a/b #+ 100% é"
+    satellite, program = await estate.satellite("den/+", name), await estate.program()
+    satellite.core.report("temperature", 21.5)
+    satellite.core.report("presence", 1)
+    await until(lambda: {(name, "Temperature"), (name, "Presence")} <= entities(program).keys())
+
+    sensor = entities(program)[name, "Temperature"]
+    assert sensor["state_topic"] == "roomtone/satellite/a%2Fb %23%2B 100%25 é/temperature"
+    assert (sensor["device_class"], sensor["unit_of_measurement"]) == ("temperature", "°C")
+    assert (
+        entities(program)["Roomtone den/+", "Say"]["command_topic"] == "roomtone/room/den%2F%2B/say"
+    )
+    await program.sees(sensor["state_topic"], b"21.5")
+    assert [program.latest()[each["topic"]] for each in sensor["availability"]] == [b"online"] * 2
+
+    program.messages.clear()
+    await program.publish("homeassistant/status", "online")
+    await until(lambda: (name, "Temperature") in entities(program))
+
+    satellite.task.cancel()
+    monkeypatch.setattr("hub.readings.STALE_AFTER_S", 0)
+    await program.sees(sensor["availability"][1]["topic"], b"offline")
+    await program.sees(sensor["state_topic"], b"None")
+
+
+async def test_transcripts_need_opting_in_and_leave_nothing_behind(estate):
+    kitchen, program = await estate.satellite("kitchen"), await estate.program()
+    kitchen.core.report("humidity", 40)
+    await until(lambda: ("kitchen", "Humidity") in entities(program))
+    await estate.hub.ask("what time is it", "kitchen")
+    kitchen.task.cancel()
+
+    await estate.restart_hub(mqtt={"transcripts": True})
+    await until(lambda: ("Roomtone kitchen", "Transcript") in entities(program))
+    await estate.hub.ask("turn on the lights", "kitchen")
+    topic = "roomtone/room/kitchen/transcript"
+    await until(lambda: topic in program.latest())
+    said = [json.loads(payload)["text"] for its, payload in program.messages if its == topic]
+    assert said == ["turn on the lights"]
+
+    await estate.restart_hub(mqtt={})
+    await until(lambda: ("Roomtone kitchen", "Transcript") not in entities(program))
+    late = await estate.program()
+    await until(lambda: ("kitchen", "Humidity") in entities(late))  # though it has not reported
+    assert topic not in late.latest()
+
+
+async def test_say_is_spoken_once_and_never_obeyed_or_replayed(estate):
+    # This satellite dials the hub itself, so that it is still there when the broker comes back.
+    kitchen = OwnRoom(Identity.from_invitation(await estate.hub.pairing.invite("kitchen")))
+    estate.tasks.start(kitchen.run())
+    program = await estate.program()
+    await program.sees("roomtone/satellite/kitchen/status", b"online")
+    await program.publish("roomtone/room/Kitchen/say", "turn on the lights", retain=True)
+    await until(lambda: kitchen.sounded_at)
+    assert await kitchen.heard(quiet_s=0.5) == "turn on the lights"
+    assert not estate.hub.house.state_of("Ceiling").on
+
+    program.messages.clear()
+    assert await estate.accepts("hub", estate.files.hub_password)  # so the hub must connect again
+    await program.sees("roomtone/status", b"online")
+    kitchen.sounded_at.clear()
+    await program.publish("roomtone/say", "dinner")
+    await until(lambda: kitchen.sounded_at)
+    assert await kitchen.heard(quiet_s=0.5) == "dinner"
+
+
+async def test_a_homes_own_broker_gets_the_readings_and_no_audio(estate, tmp_path, logged):
+    port, config = free_port(), tmp_path / "open.conf"
+    config.write_text(f"listener {port} {LOOPBACK}\nallow_anonymous true\nlog_dest none\n")
+    theirs = await asyncio.create_subprocess_exec("mosquitto", "-c", config)
+    try:
+        await estate.restart_hub(mqtt={"host": LOOPBACK, "port": port, "tls": False})
+        await until(lambda: logged(f":{port} is connected"))
+        anyone = await estate.listen(aiomqtt.Client(LOOPBACK, port))
+        (await estate.satellite("kitchen")).core.report("humidity", 40)
+        await anyone.sees("roomtone/satellite/kitchen/humidity", b"40")
+        assert not [topic for topic, _ in anyone.messages if "link" in topic]
+        assert ("Roomtone kitchen", "Say") not in entities(anyone), "it asks for no login"
+    finally:
+        theirs.kill()
+        await theirs.wait()
+
+
+async def test_a_broker_with_an_unknown_certificate_is_not_trusted(estate, logged, caplog):
+    await estate.restart_hub(
+        mqtt={"host": LOOPBACK, "port": estate.port, "username": "me", "password": "hunter2"}
+    )
+    await until(lambda: logged("CERTIFICATE_VERIFY_FAILED"))
+    assert "hunter2" not in caplog.text
