@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from hub.house import House
@@ -78,6 +79,8 @@ class Timers(Skill):
         assert self._keeper
         async with self._keeper.lock:
             decision = self._decide(step, room)
+            touched = {timer.id for timer in (*decision.saved, *decision.removed)}
+            before = [timer for timer in self._timers if timer.id in touched]
             if decision.hushes:
                 self._keeper.hush(room)
             try:
@@ -87,7 +90,23 @@ class Timers(Skill):
                 log.error("%s", error)
                 key = "not_set" if step.intent == "timer.set" else "not_changed"
                 return Outcome(self.wording.say(key), failed=True)
-        return decision.outcome
+        if decision.hushes or not touched:
+            return decision.outcome
+        return replace(decision.outcome, undo=partial(self._restore, before, decision.saved))
+
+    async def _restore(self, before: Sequence[Timer], after: Sequence[Timer]) -> bool:
+        """Only if nothing has happened to the timers since."""
+        assert self._keeper
+        kept = {timer.id for timer in before}
+        async with self._keeper.lock:
+            if any(timer not in self._timers for timer in after):
+                return False
+            try:
+                await self._keeper.change(before, [one for one in after if one.id not in kept])
+            except StoreError as error:
+                log.error("%s", error)
+                return False
+        return True
 
     def ring_text(self, timer: Timer, late_s: float) -> str:
         label = self._label(timer, timer.room)
