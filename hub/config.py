@@ -277,6 +277,7 @@ class Routine(Section):
     room: Room | None = None
     when: Literal["someone arrives", "everyone leaves", "something is near"] | None = None
     between: Hours | None = None
+    within_cm: Annotated[int, Field(strict=True, ge=1, le=150)] = 50
     after_seconds: Annotated[int, Field(strict=True, ge=0, le=86_400)] = 0
 
 

@@ -9,8 +9,9 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from statistics import fmean
 from typing import NamedTuple, NoReturn
 
 from hub.store.database import Database, StoreError
@@ -55,6 +56,11 @@ class Reading:
     stale: bool
 
 
+@dataclass(frozen=True)
+class Resumed(Reading):
+    """The first from a sensor that is new or was stale, so nothing is known of just before it."""
+
+
 @dataclass
 class _Sensor:
     room: str
@@ -64,9 +70,9 @@ class _Sensor:
     counted_until: float  # on the loop's clock, as is `reported_at`
     reported_at: deque[float] = field(default_factory=lambda: deque(maxlen=MAX_REPORTS))
 
-    def reading(self, now: float) -> Reading:
+    def reading(self, now: float, kind: type[Reading] = Reading) -> Reading:
         age_s, unit = now - self.reported_at[-1], QUANTITIES[self.quantity].unit
-        return Reading(
+        return kind(
             self.room, self.source, self.quantity, self.value, unit, age_s, age_s > STALE_AFTER_S
         )
 
@@ -117,6 +123,19 @@ class Readings:
         )
         return sorted(readings, key=lambda reading: reading.age_s)
 
+    def by_room(self, quantity: str) -> dict[str, Reading]:
+        """Return one for each room: its fresh sensors taken together, or else its last word."""
+        rooms: dict[str, list[Reading]] = {}
+        for reading in self.latest(quantity=quantity):
+            rooms.setdefault(reading.room, []).append(reading)
+        together = max if quantity == "presence" else fmean
+        return {
+            room: replace(
+                first, value=together([first.value, *(r.value for r in rest if not r.stale)])
+            )
+            for room, (first, *rest) in rooms.items()
+        }
+
     def occupied_rooms(self) -> list[str]:
         """Return those where a sensor sees someone now."""
         seen = self.latest(quantity="presence")
@@ -163,8 +182,8 @@ class Readings:
     def _take(self, room: str, source: str, quantity: str, value: float) -> None:
         fresh = _Sensor(room, source, quantity, value, _clock())
         sensor = self._sensors.setdefault((source, quantity), fresh)
-        changed = sensor is fresh or sensor.reading(_clock()).stale
-        changed |= (sensor.room, sensor.value) != (room, value)
+        resumed = sensor is fresh or sensor.reading(_clock()).stale
+        changed = resumed or (sensor.room, sensor.value) != (room, value)
         if sensor is not fresh:
             self._count(sensor)
         sensor.room, sensor.value = room, value
@@ -173,7 +192,7 @@ class Readings:
         self._add(sensor, self._now().timestamp(), MIN_HELD_S)
         for on_change in list(self._subscribers) if changed else ():
             try:
-                on_change(sensor.reading(_clock()))
+                on_change(sensor.reading(_clock(), Resumed if resumed else Reading))
             except Exception:  # or it would end the link that the reading came by
                 log.exception("%s failed", on_change)
 

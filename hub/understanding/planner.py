@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from hub.understanding.free_text import written_words
 from hub.understanding.grammar import AMENDMENT, Grammar, Interpreter, Parse
 from hub.understanding.language import Language
 from hub.understanding.plan import Completeness, Plan, Step
-from hub.understanding.words import split_words
 
 MAX_CHARACTERS = 1000
 MAX_WORDS = 60  # several commands in one breath still fit
@@ -31,7 +31,7 @@ class Planner:
     def plan(self, text: str, room: str, opening: Opening | None = None) -> Plan:
         if len(text) > MAX_CHARACTERS:
             return _refusal(text, room, f"longer than {MAX_CHARACTERS} characters")
-        if not (heard := split_words(text)):
+        if not (heard := written_words(text)):
             return _refusal(text, room, "no words")
         words = [word for word in heard if word not in self._language.ignored]
         if len(words) > MAX_WORDS:

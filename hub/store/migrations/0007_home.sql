@@ -10,7 +10,7 @@ CREATE TABLE thresholds (
     quantity TEXT NOT NULL,
     above INTEGER NOT NULL,
     value REAL NOT NULL, -- in the quantity's own unit, whatever unit was spoken
-    told INTEGER NOT NULL -- the present crossing has been announced
+    state TEXT NOT NULL -- armed, due or told
 );
 
 CREATE TABLE volumes (

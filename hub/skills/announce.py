@@ -1,0 +1,84 @@
+"""Say someone's words in one room, or in all of them."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from hub.house import House
+from hub.skills.places import RoomSkill, names_a_place
+from hub.skills.skill import Outcome
+from hub.skills.speakers import Silence, Speakers
+from hub.tasks import Tasks
+from hub.understanding.free_text import answer_reader, read_the_rest
+from hub.understanding.language import Language
+from hub.understanding.patterns import Reader
+from hub.understanding.plan import Completeness, Step
+
+MOST_WAITING = 10
+
+
+class Announce(RoomSkill):
+    """With no speakers, steps can only be foreseen."""
+
+    family = "announce"
+
+    def __init__(
+        self, language: Language, house: House, speakers: Speakers | None, sending: Tasks
+    ) -> None:
+        super().__init__(__file__, language, house)
+        self._speakers, self._sending = speakers, sending
+
+    def readers(self) -> Mapping[str, Reader]:
+        texts = {"message": read_the_rest, "answer": answer_reader(self.language)}
+        return {**super().readers(), **texts}
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        step = replace(step, missing=None if "message" in dict(step.slots) else "message")
+        return self.placed(step, room), Completeness.COULD_GO_ON
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        if step.missing == "room":
+            return self.ask_for_room(step)
+        if step.missing:
+            return Outcome(self.wording.say("what"), asks_for="message")
+        if len(self._sending.running) >= MOST_WAITING:
+            return Outcome(self.wording.say("too_many"), failed=True)
+        audience = self._audience(step, room)
+        reached = audience.pop(None, [])
+        sentences = [
+            self.wording.say(why, rooms=self.the(rooms)) for why, rooms in audience.items()
+        ]
+        if reached:
+            key = "announcing_in" if step.name else "announcing"
+            sentences.insert(0, self.wording.say(key, rooms=self.the(reached)))
+        return Outcome(" ".join(sentences) or self.wording.say("no_speakers"), failed=not reached)
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        outcome = self.foresee(step, room)
+        if not step.missing and not outcome.failed:
+            # Not awaited: an announcement waits for the turn in its room, which may be this one.
+            rooms = self._audience(step, room)[None]
+            self._sending.start(self._send(dict(step.slots)["message"], rooms, room))
+        return outcome
+
+    def stock_replies(self) -> Iterator[str]:
+        yield self.wording.say("announcing")
+
+    def _audience(self, step: Step, room: str) -> dict[Silence | None, list[str]]:
+        """The rooms, by what keeps them from hearing. One that is named hears in quiet hours."""
+        audience: dict[Silence | None, list[str]] = {}
+        for name in self.rooms(step, room) if names_a_place(step.slots) else self.house.rooms:
+            why = self._speakers.silence(name) if self._speakers else None
+            if step.name and why is Silence.QUIET_HOURS:
+                why = None
+            if step.name or why is not Silence.NO_SPEAKER:
+                audience.setdefault(why, []).append(name)
+        return audience
+
+    async def _send(self, message: str, rooms: list[str], sender: str) -> None:
+        assert self._speakers
+        announce, text = self._speakers.announce, self.wording.say("message", message=message)
+        heard = await asyncio.gather(*(announce(r, text, in_quiet_hours=True) for r in rooms))
+        missed = [r for r, whole in zip(rooms, heard, strict=True) if not whole and r != sender]
+        if missed:
+            await announce(sender, self.wording.say("missed", rooms=self.the(missed)))

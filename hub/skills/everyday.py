@@ -1,0 +1,86 @@
+"""The skills for a home's rooms, lists and habits, put together with what each of them needs."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from datetime import datetime
+
+from hub.config import Config
+from hub.house import House
+from hub.readings import Readings
+from hub.skills.announce import Announce
+from hub.skills.lists import Lists
+from hub.skills.lookout import Lookout
+from hub.skills.music import Music
+from hub.skills.routine_checks import check_routines
+from hub.skills.routine_triggers import Run, Trigger
+from hub.skills.routines import Routines
+from hub.skills.sensors import Sensors
+from hub.skills.speakers import Speakers
+from hub.skills.thresholds import Thresholds
+from hub.skills.volume import Volumes
+from hub.skills.weather import Weather
+from hub.store.database import Database
+from hub.store.lists import ListStore
+from hub.tasks import Tasks
+from hub.understanding.language import load_language
+
+
+class Everyday:
+    """Unless it comes from `running`, its skills can only plan and foresee."""
+
+    def __init__(
+        self,
+        house: House,
+        now: Callable[[], datetime],
+        config: Config | None = None,
+        speakers: Speakers | None = None,
+        readings: Readings | None = None,
+        lists: ListStore | None = None,
+        lookout: Lookout | None = None,
+    ) -> None:
+        language, units = load_language(), config.units if config else "metric"
+        self._house, self._now, self._config = house, now, config
+        self._speakers, self._readings, self._sending = speakers, readings, Tasks()
+        self._thresholds = Thresholds(language, house, lookout, units)
+        self.routines = Routines(language, config.routine if config else ())
+        self.skills = [
+            Volumes(language, house, speakers),
+            Sensors(language, house, readings, units, now),
+            self._thresholds,
+            Lists(language, lists),
+            Announce(language, house, speakers, self._sending),
+            Music(language, house),
+            Weather(language),
+        ]
+
+    @classmethod
+    @asynccontextmanager
+    async def running(
+        cls,
+        config: Config,
+        house: House,
+        database: Database,
+        speakers: Speakers,
+        readings: Readings,
+        now: Callable[[], datetime],
+    ) -> AsyncIterator["Everyday"]:
+        lists, lookout = ListStore(database), Lookout(database, readings, speakers)
+        await lists.load()
+        everyday = await asyncio.to_thread(
+            cls, house, now, config, speakers, readings, lists, lookout
+        )
+        async with aclosing(lookout), aclosing(everyday._sending):
+            await lookout.start(everyday._thresholds.announcement)
+            yield everyday
+
+    @asynccontextmanager
+    async def starting_routines(self, run: Run) -> AsyncIterator[None]:
+        """Enter this once the house's rooms and devices are known. Raises `ConfigError`."""
+        assert self._config and self._speakers and self._readings
+        await asyncio.to_thread(check_routines, self._config, self._house, self.routines)
+        async with aclosing(Tasks()) as watches:
+            for routine in filter(lambda routine: routine.when, self._config.routine):
+                trigger = Trigger(routine, self._readings, self._now)
+                watches.start(trigger.watch(self.routines, run, self._speakers))
+            yield
