@@ -34,6 +34,7 @@ from hub.turn.local_engines import LocalTranscriber, LocalVoice
 from hub.turn.speech import Speech
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.web.server import serving_api
+from models.embeddings import embedder_if_possible
 from models.vad import SileroVad
 from models.wake_word import OpenWakeWord
 from protocols.connection import LINK_ERRORS, Connection, explain
@@ -73,6 +74,8 @@ async def running_hub(
         switchboard.loudness = Loudness(database, config.quiet_hours, now)
         await switchboard.loudness.load()
         responder = await enter(Responder.running(house, database, switchboard, now))
+        if engines.embedder:
+            await asyncio.to_thread(responder.learn, engines.embedder)
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
         speech = await enter(aclosing(Speech(engines.voice)))
         household = Household(responder, queue, speech, traces, now)
@@ -141,13 +144,14 @@ async def _configured_engines(
         await asyncio.to_thread(new_wake_word)  # a mistake shows now, not at the first wake
     local_transcriber = await asyncio.to_thread(LocalTranscriber, config, hint)
     local_voice = await asyncio.to_thread(LocalVoice, config)
+    embedder = await asyncio.to_thread(embedder_if_possible)
     servers = config.speech_to_text.servers
     async with (
         aclosing(RemoteTranscriber(servers, local_transcriber)) as transcriber,
         aclosing(RemoteVoice(config.speech.servers, local_voice)) as voice,
     ):
         at_once = REMOTE_TRANSCRIPTIONS_AT_ONCE if servers else 1
-        yield Engines(transcriber, voice, SileroVad, new_wake_word, at_once)
+        yield Engines(transcriber, voice, SileroVad, new_wake_word, at_once, embedder)
 
 
 async def _serve(
