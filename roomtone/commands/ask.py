@@ -82,6 +82,7 @@ def _dry_answerer(config: Config, room: str, now: datetime) -> Answerer:
     # Only a dry run needs the hub's libraries.
     from hub.house import House
     from hub.responder import Responder
+    from models.embeddings import embedder_if_possible
 
     house = House.from_config(config)
     try:
@@ -89,6 +90,8 @@ def _dry_answerer(config: Config, room: str, now: datetime) -> Answerer:
     except ValueError as error:
         raise Failure(f"--room: {error}") from None
     responder = Responder.dry(house, lambda: now)
+    if embedder := embedder_if_possible():
+        responder.learn(embedder)
 
     def answer(sentence: str) -> Json:
         plan = responder.plan(sentence, room)
