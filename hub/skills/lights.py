@@ -52,6 +52,8 @@ class Lights(Skill):
         if "percent" in said or "by" in said or _sets_no_shade(step):
             percent = _percent(said.get("percent", said.get("by")))
             step = replace(step, percent=percent, missing="percent" if percent is None else None)
+        if step.about == "colour" and "percent" not in said and _sets_no_shade(step):
+            step = replace(step, missing="colour")
         if "white" in said and not step.kelvin and not step.colour:
             step = replace(step, missing="kelvin")
         try:
@@ -168,6 +170,8 @@ class Lights(Skill):
     def _question(self, step: Step, room: str) -> str:
         if unclear := self._unclear(step, room):
             return self.wording.say(unclear.question, name=unclear.name)
+        if step.missing == "colour":
+            return self.wording.say("which_colour")
         if step.missing == "kelvin":
             return self.wording.say("bad_kelvin")
         was_given = dict(step.slots).keys() & {"percent", "by"}
