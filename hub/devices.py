@@ -41,7 +41,7 @@ class Device:
     kelvin_range: tuple[int, int] = (2000, 6500)
     degrees_range: tuple[float, float] = (5, 35)
     fahrenheit: bool = False
-    moves_a_door: bool = False  # a scene that has a lock or a door in it
+    moves_a_door: bool = False  # a scene or a group that has a lock or a door in it
     levels: tuple[tuple[str, int], ...] = ()  # of a virtual scene, by the light's name
     may_open: bool = False
     confirm: bool = False
@@ -68,6 +68,7 @@ class State:
     degrees: float | None = None  # what a thermostat is set to
     moving: bool = False  # on its way to `on`
     reachable: bool = True
+    certain: bool = True  # a jammed lock is neither locked nor unlocked
 
     def is_like(self, other: "State") -> bool:
         close = abs(self.percent - other.percent) <= SAME_WITHIN_PERCENT
@@ -97,4 +98,4 @@ class Change:
         if self.colour or self.kelvin:
             state = replace(state, colour=None, kelvin=None)
         given = {key: value for key, value in vars(self).items() if value is not None}
-        return replace(state, **given, moving=False)
+        return replace(state, **given, moving=False, certain=True)

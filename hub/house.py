@@ -11,8 +11,9 @@ from enum import Enum, auto
 from typing import Protocol
 
 from hub.config import Config, DeviceSettings, did_you_mean
-from hub.errors import StartupError
 from hub.devices import Change, Device, Kind, State
+from hub.errors import StartupError
+from hub.store.connections import HUE, SERVICES, Connection
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,10 @@ class House:
                 raise StartupError(f'The scene "{one.name}" has an unknown light "{name}"{hint}')
             devices.append(Device(one.name, one.room, one.kind, levels=tuple(one.lights.items())))
         rooms = [satellite.room for satellite in config.satellite]
-        return cls(rooms, devices, settings=[*config.virtual_device, *config.device])
+        house = cls(rooms, devices, settings=[*config.virtual_device, *config.device])
+        for service in SERVICES:  # so that names are known while a service is away
+            house.take_devices(service, Connection(config.data_dir, service).devices())
+        return house
 
     def add_room(self, name: str) -> None:
         if room_name(name) not in (*self.rooms, ""):
@@ -78,12 +82,12 @@ class House:
             return
         self._listed[source] = listed
         # A Hue light may come through Home Assistant as well. The bridge is the shorter way.
-        direct = {(one.kind, one.room, one.name) for one in self._listed.get("hue", ())}
+        direct = {(one.kind, one.room, one.name) for one in self._listed.get(HUE, ())}
         self._by_id = {
             one.id: one
             for _, some in sorted(self._listed.items())
             for one in some
-            if one.source in (VIRTUAL, "hue") or (one.kind, one.room, one.name) not in direct
+            if one.source in (VIRTUAL, HUE) or (one.kind, one.room, one.name) not in direct
         }
         for room in dict.fromkeys(one.room for one in listed):
             self.add_room(room)
@@ -92,7 +96,8 @@ class House:
 
     def names(self) -> list[str]:
         """What people call the rooms and devices, rooms first."""
-        return list(dict.fromkeys([*self.rooms, *(device.name for device in self.devices)]))
+        named = (device for device in self.devices if device.kind is not Kind.SCENE)
+        return list(dict.fromkeys([*self.rooms, *(device.name for device in named)]))
 
     def find(self, ids: Iterable[str]) -> list[Device]:
         """Return those that still exist."""
@@ -103,7 +108,7 @@ class House:
             return self._states[device.id]
         if device.source != VIRTUAL:
             return State(reachable=False)
-        return State(degrees=VIRTUAL_DEGREES if device.kind is Kind.CLIMATE else None)
+        return State(True, degrees=VIRTUAL_DEGREES) if device.kind is Kind.CLIMATE else State()
 
     def state_of(self, name: str, room: str | None = None) -> State:
         """The state of the device of that name. Give the room if several share the name."""

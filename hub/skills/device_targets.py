@@ -25,6 +25,10 @@ def noting_slips(reader: Reader) -> Reader:
     return read
 
 
+def is_plural(slots: Slots) -> bool:
+    return any(slot.name == "sort" and slot.value.endswith("plural") for slot in slots)
+
+
 class DeviceTargets:
     def __init__(
         self, house: House, language: Language, wording: Wording, kinds: Collection[Kind]
@@ -48,7 +52,7 @@ class DeviceTargets:
         chosen = [one for group in groups for one in self._group(group, here, kinds, bool(after))]
         for group in (group for part in after for group in split_at(part, "also")):
             spared = self._placed(group, here, self._of_sort(group, chosen))
-            if not spared:
+            if not spared and not rooms_in(group, here):
                 raise Unclear("which", group[-1], replace=True)
             chosen = [one for one in chosen if one not in spared]
         if not chosen:
@@ -66,14 +70,14 @@ class DeviceTargets:
             raise Unclear("none_in_room", place, replace=True, name=rooms_in(group, here)[0][0])
         if "device" in said and any(one.kind is Kind.DOOR for one in able):
             able = [one for one in able if one.kind is Kind.DOOR]  # "open the gate", not its lock
-        every_way_in = "plural" in said and all(one.is_a_way_in for one in able)
+        every_way_in = is_plural(group) and all(one.is_a_way_in for one in able)
         if "all" in said or wide or every_way_in:
             return able
         if not rooms_in(group, here):
             able = [one for one in able if one.room == here] or able
             if len({one.room for one in able}) > 1:
                 raise Unclear("which_room", last, replace=False)
-        if len(able) > 1 and "plural" not in said and able[0].kind is not Kind.CLIMATE:
+        if len(able) > 1 and not is_plural(group) and able[0].kind is not Kind.CLIMATE:
             names = self._language.listed([one.name for one in able[:4]], "or")
             raise Unclear("which_of", last, replace=last.name != "room", name=names)
         return able

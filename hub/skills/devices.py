@@ -8,7 +8,7 @@ from functools import partial
 from hub.approval import GUESSED
 from hub.devices import Ability, Change, Device, Kind, State
 from hub.house import House, Result
-from hub.skills.device_targets import DeviceTargets, Mended, noting_slips
+from hub.skills.device_targets import DeviceTargets, Mended, is_plural, noting_slips
 from hub.skills.light_targets import Unclear
 from hub.skills.skill import Outcome, Skill, room_reader
 from hub.understanding.language import Language
@@ -87,6 +87,9 @@ class Devices(Skill):
             return Outcome(self._report(devices))
         if step.percent is not None and any(Ability.LEVEL not in one.abilities for one in devices):
             return Outcome(self._say("no_position", devices), failed=True)
+        unset = [one for one in devices if self._house.state(one).degrees is None]
+        if unset and step.intent in ("device.warmer", "device.cooler"):
+            return Outcome(self._say("no_target", unset), failed=True)
         return Outcome(self._confirmation(step, self._changes(step, devices)))
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
@@ -118,7 +121,7 @@ class Devices(Skill):
             kinds = _KINDS_ASKED_ABOUT.get(said.get("state", ""), kinds)
         elif step.intent == "device.set" and "unit" in said:
             kinds = _OPENS if said["unit"] == "percent" else (Kind.CLIMATE,)
-        elif step.intent == "device.open" and "sort" in said and "plural" in said:
+        elif step.intent == "device.open" and is_plural(step.slots):
             kinds = _OPENS
         return self._targets.resolve(step.slots, room, kinds)
 
@@ -162,6 +165,8 @@ class Devices(Skill):
         key = f"{device.kind}_{'on' if state.on else 'off'}"
         if not state.reachable:
             key = "out_of_reach"
+        elif not state.certain:
+            key = "uncertain"
         elif state.moving:
             key = "moving"
         elif state.degrees is not None:

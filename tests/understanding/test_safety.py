@@ -68,7 +68,7 @@ def test_a_command_inside_a_question_or_negation_changes_nothing(frame, command)
 
 
 NAMES = House(
-    lights=[
+    devices=[
         Light("Reading Lamp", "living room"),
         Light("Lamp 2", "bedroom 2"),
         Light("Pendant", "hall"),

@@ -1,0 +1,186 @@
+"""The entities that Home Assistant exposes to Assist. Its API would allow any, so we keep to those."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NoReturn
+
+from hub.connectors import home_assistant_entities as entities
+from hub.connectors.home_assistant_entities import Entity
+from hub.connectors.home_assistant_socket import Json, Socket
+from hub.connectors.services import Away, Feed
+from hub.devices import Change, Device, Kind, State
+from hub.house import RESPOND_WITHIN_S, Result, room_name
+from hub.store.connections import HOME_ASSISTANT, Login
+
+CHECK_EVERY_S = 60.0  # readings must be repeated, and not every change of exposure has an event
+CONFIRM_WITHIN_S = RESPOND_WITHIN_S - 0.1
+SETTLE_S = 0.2  # registry events come in bursts
+CLOSE_PERCENT, CLOSE_DEGREES = 5, 0.5
+_RELOAD_ON = [f"{registry}_registry_updated" for registry in ("entity", "device", "area")]
+
+
+class HomeAssistant:
+    def __init__(self, socket: Socket) -> None:
+        self._socket = socket
+        self._unit = "°C"
+        self._exposed: set[str] = set()
+        self._entities: dict[str, Entity] = {}  # the exposed ones
+        self._rooms: dict[str, str] = {}  # of those whose readings we take
+        self._devices: dict[str, Device] = {}
+        self._states: dict[str, State] = {}
+        self._watchers: set[Callable[[], None]] = set()
+        self._meanwhile: dict[str, Entity] = {}  # what changed since a load began
+        self._outdated = asyncio.Event()
+
+    async def load(self) -> dict[Device, State]:
+        call = self._socket.call
+        self._unit = (await call("get_config"))["unit_system"]["temperature"]
+        self._exposed = exposed = await self._list_exposed()
+        areas = {one["area_id"]: one["name"] for one in await call("config/area_registry/list")}
+        owners = {one["id"]: one for one in await call("config/device_registry/list")}
+        entries = await call("config/entity_registry/get_entries", entity_ids=sorted(exposed))
+        self._meanwhile = {}
+        everything = {one["entity_id"]: one for one in await call("get_states")} | self._meanwhile
+        self._entities = {key: one for key, one in everything.items() if key in exposed}
+        self._devices, self._rooms = {}, {}
+        for key, entity in self._entities.items():
+            entry = entries.get(key) or {}
+            room = room_name(areas.get(_area_of(entry, owners), ""))
+            if room and not str(entry.get("unique_id")).startswith("roomtone"):  # ours, by MQTT
+                self._rooms[key] = room
+            if device := self._device(entity, room, everything):
+                aliases = tuple(filter(None, entry.get("aliases", ())))
+                self._devices[key] = replace(device, aliases=aliases)
+        return {device: self._note_state(key) for key, device in self._devices.items()}
+
+    async def follow(self, feed: Feed) -> NoReturn:
+        self._socket.on_close = self._outdated.set
+        await self._socket.subscribe("state_changed", lambda event: self._changed(event, feed))
+        for event_type in (*_RELOAD_ON, "core_config_updated"):
+            await self._socket.subscribe(event_type, lambda _: self._outdated.set())
+        while True:
+            self._outdated.clear()
+            await feed.list(self, await self.load())
+            while not self._outdated.is_set() and await self._list_exposed() == self._exposed:
+                for key in self._entities:
+                    self._report_readings(key, feed)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._outdated.wait(), CHECK_EVERY_S)
+            if self._socket.closed:
+                raise Away("it closed the connection")
+            await asyncio.sleep(SETTLE_S)
+
+    async def apply(self, device: Device, change: Change) -> Result:
+        """Home Assistant reports success once it has passed a call on, so watch the state too."""
+        key, news = device.address, asyncio.Event()
+        if key not in self._devices:
+            raise Away(f"{key} is no longer exposed")
+        before = self._states[key]
+        call = asyncio.create_task(self._call_service(device, change))
+        call.add_done_callback(lambda _: news.set())
+        self._watchers.add(news.set)
+        try:
+            async with asyncio.timeout(CONFIRM_WITHIN_S):
+                while not (call.done() and call.result() and self._has_arrived(device, change)):
+                    state = self._states[key]
+                    if state.moving and state != before and device.kind is not Kind.LOCK:
+                        return Result.UNDER_WAY  # a cover takes many seconds
+                    await news.wait()
+                    news.clear()
+        except TimeoutError:
+            if self._states[key].moving and self._states[key].on == change.on:
+                return Result.UNDER_WAY
+            raise
+        finally:
+            self._watchers.discard(news.set)
+            call.cancel()
+        return Result.DONE
+
+    async def _call_service(self, device: Device, change: Change) -> bool:
+        service, data = entities.service_for(device, change)
+        await self._socket.call(
+            "call_service",
+            domain=entities.domain_of(device.address),
+            service=service,
+            target={"entity_id": device.address},
+            service_data=data,
+        )
+        return True
+
+    def _has_arrived(self, device: Device, change: Change) -> bool:
+        state, entity = self._states[device.address], self._entities[device.address]
+        is_blind = entity["attributes"].get("assumed_state") and not device.is_a_way_in
+        if device.kind is Kind.SCENE or is_blind:
+            return True
+        if state.moving or not state.reachable or not state.certain:
+            return False
+        if change.degrees is not None:
+            return abs((state.degrees or 0) - change.degrees) <= CLOSE_DEGREES
+        tells_level = entity["attributes"].keys() & {"brightness", "current_position"}
+        wanted = change.percent if change.on and change.percent and tells_level else state.percent
+        return state.on == change.on and abs(state.percent - wanted) <= CLOSE_PERCENT
+
+    async def _list_exposed(self) -> set[str]:
+        listed = await self._socket.call("homeassistant/expose_entity/list")
+        return {key for key, to in listed["exposed_entities"].items() if to.get("conversation")}
+
+    def _device(self, entity: Entity, room: str, everything: dict[str, Entity]) -> Device | None:
+        kind, members = entities.kind_of(entity), entities.members_of(entity)
+        # With both a group and its lights, "all but the lamp" would switch the lamp as well.
+        if kind is None or (kind is Kind.LIGHT and self._exposed.intersection(members)):
+            return None
+        inner = (everything.get(key, {"entity_id": key, "attributes": {}}) for key in members)
+        has_a_door = any(entities.kind_of(one) in (Kind.LOCK, Kind.DOOR) for one in inner)
+        return replace(entities.device_of(entity, kind, room, self._unit), moves_a_door=has_a_door)
+
+    def _changed(self, event: Json, feed: Feed) -> None:
+        key, entity = event["entity_id"], event["new_state"]
+        if key not in self._exposed:
+            return
+        if entity:
+            self._meanwhile[key] = entity
+        if not entity or key not in self._entities:
+            self._outdated.set()
+            return
+        if _description(entity) != _description(self._entities[key]):
+            self._outdated.set()
+        self._entities[key] = entity
+        self._report_readings(key, feed)
+        if device := self._devices.get(key):
+            feed.house.report(device, self._note_state(key))
+        for watcher in self._watchers:
+            watcher()
+
+    def _note_state(self, key: str) -> State:
+        self._states[key] = entities.state_of(self._entities[key], self._states.get(key, State()))
+        return self._states[key]
+
+    def _report_readings(self, key: str, feed: Feed) -> None:
+        if room := self._rooms.get(key):
+            for quantity, value in entities.readings_of(self._entities[key], self._unit):
+                feed.house.add_room(room)
+                feed.readings.report(room, f"{HOME_ASSISTANT}:{key}", quantity, value)
+
+
+def _description(entity: Entity) -> list[object]:
+    """The attributes that say what an entity is, and not how it is just now."""
+    keys = ("friendly_name", "device_class", "supported_color_modes", "supported_features")
+    return [entity["attributes"].get(key) for key in (*keys, "entity_id")]
+
+
+def _area_of(entry: Json, owners: dict[str, Json]) -> str | None:
+    owner = owners.get(entry.get("device_id", ""), {})
+    parent = owners.get(owner.get("parent_device_id", ""), {})
+    return entry.get("area_id") or owner.get("area_id") or parent.get("area_id")
+
+
+async def list_home_assistant(login: Login) -> list[Device]:
+    async with Socket.open(login) as socket:
+        return list(await HomeAssistant(socket).load())
+
+
+async def follow_home_assistant(login: Login, feed: Feed) -> NoReturn:
+    async with Socket.open(login) as socket:
+        await HomeAssistant(socket).follow(feed)

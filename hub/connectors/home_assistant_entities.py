@@ -1,0 +1,144 @@
+"""Home Assistant's entities in our terms, and our changes in its terms."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from hub.devices import Ability, Change, Colour, Device, Kind, State
+from hub.store.connections import HOME_ASSISTANT
+
+Entity = dict[str, Any]  # a state object: entity_id, state and attributes
+
+_KINDS = {
+    "light": Kind.LIGHT,
+    "switch": Kind.SWITCH,
+    "input_boolean": Kind.SWITCH,
+    "fan": Kind.SWITCH,
+    "cover": Kind.COVER,
+    "climate": Kind.CLIMATE,
+    "lock": Kind.LOCK,
+    "scene": Kind.SCENE,
+}
+_HARMLESS_COVERS = ("awning", "blind", "curtain", "damper", "shade", "shutter")
+_COLOUR_MODES = {"hs", "xy", "rgb", "rgbw", "rgbww"}
+_CAN_SET_POSITION = 4  # a bit of a cover's supported_features
+_OFF = ("off", "closed", "closing", "locked", "locking")
+_MOVING = ("opening", "closing", "locking", "unlocking")
+_QUANTITIES = {
+    "temperature": "temperature",
+    "humidity": "humidity",
+    "pressure": "pressure",
+    "atmospheric_pressure": "pressure",
+}
+_PRESENCE = ("motion", "occupancy", "presence")
+_TO_OUR_UNITS: dict[str, Callable[[float], float]] = {
+    **dict.fromkeys(("°C", "%", "hPa", "mbar"), float),
+    "°F": lambda value: (value - 32) / 1.8,
+    "K": lambda value: value - 273.15,
+    "Pa": lambda value: value / 100,
+    "kPa": lambda value: value * 10,
+    "inHg": lambda value: value * 33.8639,
+    "mmHg": lambda value: value * 1.33322,
+    "psi": lambda value: value * 68.9476,
+}
+
+
+def domain_of(entity_id: str) -> str:
+    return entity_id.partition(".")[0]
+
+
+def kind_of(entity: Entity) -> Kind | None:
+    """A cover that does not say what it is might be a garage door."""
+    kind = _KINDS.get(domain_of(entity["entity_id"]))
+    if kind is Kind.COVER and entity["attributes"].get("device_class") not in _HARMLESS_COVERS:
+        return Kind.DOOR
+    return kind
+
+
+def members_of(entity: Entity) -> list[str]:
+    """What a group or a scene holds."""
+    attributes = entity["attributes"]
+    return [*(attributes.get("entity_id") or ()), *(attributes.get("group_entities") or ())]
+
+
+def device_of(entity: Entity, kind: Kind, room: str, unit: str) -> Device:
+    attributes, usual = entity["attributes"], Device("", "")
+    warmest, coolest = usual.kelvin_range
+    lowest, highest = usual.degrees_range
+    return Device(
+        str(attributes.get("friendly_name") or entity["entity_id"].partition(".")[2]),
+        room,
+        kind,
+        source=HOME_ASSISTANT,
+        address=entity["entity_id"],
+        abilities=tuple(_abilities(kind, attributes)),
+        kelvin_range=(
+            attributes.get("min_color_temp_kelvin") or warmest,
+            attributes.get("max_color_temp_kelvin") or coolest,
+        ),
+        degrees_range=(attributes.get("min_temp", lowest), attributes.get("max_temp", highest)),
+        fahrenheit=kind is Kind.CLIMATE and unit == "°F",
+    )
+
+
+def state_of(entity: Entity, before: State) -> State:
+    """A light that is off tells no level, so it keeps the one from before."""
+    attributes, word = entity["attributes"], entity["state"]
+    percent = attributes.get("current_position")
+    if brightness := attributes.get("brightness"):
+        percent = max(round(brightness / 2.55), 1)
+    kelvin, colour = attributes.get("color_temp_kelvin"), attributes.get("hs_color")
+    return State(
+        on=word not in _OFF,
+        percent=before.percent if percent is None else percent,
+        colour=Colour(*colour) if colour and not kelvin else None,
+        kelvin=kelvin,
+        degrees=attributes.get("temperature"),
+        moving=word in _MOVING,
+        reachable=word != "unavailable",
+        certain=word not in ("unknown", "jammed"),
+    )
+
+
+def service_for(device: Device, change: Change) -> tuple[str, dict[str, object]]:
+    if device.kind is Kind.LOCK:
+        return "unlock" if change.on else "lock", {}
+    if domain_of(device.address) == "cover":
+        if change.on and change.percent not in (None, 100):
+            return "set_cover_position", {"position": change.percent}
+        return "open_cover" if change.on else "close_cover", {}
+    if change.degrees is not None:
+        return "set_temperature", {"temperature": change.degrees}
+    if not change.on:
+        return "turn_off", {}
+    settings = {
+        "brightness_pct": change.percent,
+        "hs_color": change.colour,
+        "color_temp_kelvin": change.kelvin,
+    }
+    given = {key: value for key, value in settings.items() if value is not None}
+    return "turn_on", dict(given) if device.kind is Kind.LIGHT else {}
+
+
+def readings_of(entity: Entity, unit: str) -> Iterator[tuple[str, float]]:
+    attributes, domain = entity["attributes"], domain_of(entity["entity_id"])
+    sort = attributes.get("device_class")
+    if domain == "binary_sensor" and sort in _PRESENCE and entity["state"] in ("on", "off"):
+        yield "presence", int(entity["state"] == "on")
+    with suppress(KeyError, TypeError, ValueError):  # no number, or none that we keep
+        if domain == "sensor":
+            convert = _TO_OUR_UNITS[attributes["unit_of_measurement"]]
+            yield _QUANTITIES[sort], round(convert(float(entity["state"])), 2)
+        elif domain == "climate":
+            yield "temperature", round(_TO_OUR_UNITS[unit](attributes["current_temperature"]), 2)
+
+
+def _abilities(kind: Kind, attributes: dict[str, Any]) -> Iterator[Ability]:
+    modes = set(attributes.get("supported_color_modes") or ())
+    positions = kind in (Kind.COVER, Kind.DOOR) and attributes.get("supported_features", 0)
+    if modes - {"onoff", "unknown"} or positions & _CAN_SET_POSITION:
+        yield Ability.LEVEL
+    if modes & _COLOUR_MODES:
+        yield Ability.COLOUR
+    if modes & {"color_temp", *_COLOUR_MODES}:  # it mixes a white from colours if it must
+        yield Ability.WARMTH

@@ -1,0 +1,203 @@
+"""A Philips Hue bridge's lights, rooms and scenes."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import aiohttp
+from aiohue import HueBridgeV2
+from aiohue.errors import Unauthorized
+from aiohue.v2.controllers.events import EventType
+from aiohue.v2.models.light import Light
+from aiohue.v2.models.zigbee_connectivity import ConnectivityServiceStatus
+
+from hub.connectors import hue_pairing
+from hub.connectors.hue_colours import from_xy, to_xy
+from hub.connectors.services import CONNECT_WITHIN_S, Away, Feed, Refused
+from hub.devices import Ability, Change, Device, Kind, State
+from hub.house import Result
+from hub.store.connections import HUE, Login
+
+FEWEST_FOR_A_GROUP = 3  # a bridge manages about ten commands a second to lights, and one to a group
+_PAIR_AGAIN = "Run `roomtone connect hue` again."
+
+
+class _PinnedBridge(HueBridgeV2):
+    def __init__(self, login: Login) -> None:
+        super().__init__(login.address, login.secret)
+        self._websession = hue_pairing.pinned_session(login.fingerprint)
+
+    async def aclose(self) -> None:
+        await self.close()
+
+
+@dataclass
+class _Batch:
+    """The changes that were asked for in one moment."""
+
+    changes: dict[str, Change] = field(default_factory=dict)  # by light
+    sent: dict[str, asyncio.Future[None]] = field(default_factory=dict)  # by group
+
+
+class Hue:
+    def __init__(self, bridge: HueBridgeV2) -> None:
+        self._bridge = bridge
+        self._batch = _Batch()
+        self._groups: dict[str, tuple[str, list[str]]] = {}  # by light: its room's, and the members
+
+    def states(self) -> dict[Device, State]:
+        bridge = self._bridge
+        rooms: dict[str, str] = {}  # by the id of a light, or of the room itself
+        self._groups = {}
+        for room in bridge.groups.room:
+            members = [light.id for light in bridge.groups.room.get_lights(room.id)]
+            rooms |= dict.fromkeys([room.id, *members], room.metadata.name)
+            if room.grouped_light and len(members) >= FEWEST_FOR_A_GROUP:
+                self._groups |= dict.fromkeys(members, (room.grouped_light, members))
+        lights = {
+            self._device(light, rooms.get(light.id, "")): self._state(light)
+            for light in bridge.lights
+        }
+        scenes = (
+            Device(one.metadata.name, rooms.get(one.group.rid, ""), Kind.SCENE, (), HUE, one.id)
+            for one in bridge.scenes
+        )
+        return lights | dict.fromkeys(scenes, State())
+
+    async def apply(self, device: Device, change: Change) -> Result:
+        if device.kind is Kind.SCENE:
+            await self._bridge.scenes.recall(device.address)
+            return Result.DONE
+        batch = self._batch
+        batch.changes[device.address] = change
+        await asyncio.sleep(0)  # the other lights of the same command arrive meanwhile
+        if self._batch is batch:
+            self._batch = _Batch()
+        group, members = self._groups.get(device.address, ("", []))
+        if members and all(batch.changes.get(member) == change for member in members):
+            if group not in batch.sent:
+                batch.sent[group] = asyncio.ensure_future(self._send(group, change, to_group=True))
+            await batch.sent[group]  # each member waits, and so owns it
+        else:
+            await self._send(device.address, change, to_group=False)
+        return Result.DONE
+
+    async def _send(self, address: str, change: Change, to_group: bool) -> None:
+        controller = self._bridge.groups.grouped_light if to_group else self._bridge.lights
+        if not change.on:  # a bridge complains of any other setting for a light that is off
+            await controller.set_state(address, on=False)
+            return
+        await controller.set_state(
+            address,
+            on=True,
+            brightness=change.percent,
+            color_xy=to_xy(change.colour) if change.colour else None,
+            color_temp=_reciprocal(change.kelvin) if change.kelvin else None,
+        )
+
+    def _device(self, light: Light, room: str) -> Device:
+        owner = self._bridge.devices.get(light.owner.rid)
+        # A fitting may hold several lights, each with a name of its own.
+        named = light if light.metadata and (not owner or len(owner.lights) > 1) else owner
+        schema = light.color_temperature and light.color_temperature.mirek_schema
+        return Device(
+            named.metadata.name if named and named.metadata else "Hue light",
+            room,
+            source=HUE,
+            address=light.id,
+            abilities=tuple(_abilities(light)),
+            kelvin_range=(_reciprocal(schema.mirek_maximum), _reciprocal(schema.mirek_minimum))
+            if schema
+            else Device.kelvin_range,
+        )
+
+    def _state(self, light: Light) -> State:
+        devices, warmth = self._bridge.devices, light.color_temperature
+        radio = light.owner.rid in devices and devices.get_zigbee_connectivity(light.owner.rid)
+        mirek = warmth.mirek if warmth and warmth.mirek_valid else None
+        return State(
+            light.is_on,
+            max(round(light.brightness), 1),
+            from_xy(light.color.xy.x, light.color.xy.y) if light.color and not mirek else None,
+            _reciprocal(mirek) if mirek else None,
+            reachable=not radio or radio.status is ConnectivityServiceStatus.CONNECTED,
+        )
+
+
+def _abilities(light: Light) -> Iterator[Ability]:
+    if light.supports_dimming:
+        yield Ability.LEVEL
+    if light.supports_color:
+        yield Ability.COLOUR
+    if light.supports_color_temperature:
+        yield Ability.WARMTH
+
+
+def _reciprocal(kelvin_or_mirek: int) -> int:
+    return round(1e6 / max(kelvin_or_mirek, 1))
+
+
+async def list_bridge(login: Login) -> list[Device]:
+    async with aclosing(_PinnedBridge(login)) as bridge:
+        await _load(bridge)
+        return list(Hue(bridge).states())
+
+
+async def follow_bridge(login: Login, feed: Feed, may_search: bool) -> NoReturn:
+    try:
+        await _follow(login, feed)
+    except Away:
+        if may_search and await _find_again(login):
+            await asyncio.to_thread(feed.connection.save_login, login)
+            await _follow(login, feed)
+        raise
+
+
+async def _find_again(login: Login) -> bool:
+    """After a power cut the bridge may have a new address. Its certificate says which it is."""
+    for address in set(await hue_pairing.find_bridges()) - {login.address}:
+        with suppress(Away):
+            if await hue_pairing.fingerprint_at(address) == login.fingerprint:
+                login.address = address
+                return True
+    return False
+
+
+async def _load(bridge: HueBridgeV2) -> None:
+    try:
+        async with asyncio.timeout(CONNECT_WITHIN_S):
+            await bridge.fetch_full_state()
+    except Unauthorized:
+        raise Refused(f"the bridge no longer knows this hub. {_PAIR_AGAIN}") from None
+    except aiohttp.ServerFingerprintMismatch:
+        raise Away(f"{bridge.host} is not the bridge that was paired. {_PAIR_AGAIN}") from None
+    except aiohttp.ClientResponseError:
+        raise Away("the bridge gave an error. A round, first-generation one is too old.") from None
+    except (aiohttp.ClientError, TimeoutError):
+        raise Away(f"the bridge at {bridge.host} does not answer") from None
+
+
+async def _follow(login: Login, feed: Feed) -> NoReturn:
+    """aiohue would reconnect by itself, but ever more slowly, and could miss changes."""
+    async with aclosing(_PinnedBridge(login)) as bridge:
+        hue, news = Hue(bridge), asyncio.Event()
+        stream: asyncio.Queue[EventType] = asyncio.Queue()
+
+        def note_stream(kind: EventType, _: object) -> None:
+            stream.put_nowait(kind)
+            news.set()
+
+        bridge.events.subscribe(note_stream, (EventType.CONNECTED, EventType.DISCONNECTED))
+        bridge.subscribe(lambda *_: news.set())
+        await _load(bridge)
+        await bridge.events.initialize()
+        async with asyncio.timeout(CONNECT_WITHIN_S):
+            await stream.get()
+        await _load(bridge)  # for what changed before the stream opened
+        while bridge.events.connected:
+            news.clear()
+            await feed.list(hue, hue.states())
+            await news.wait()
+        raise Away(f"the bridge at {bridge.host} does not answer")

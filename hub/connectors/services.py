@@ -1,0 +1,104 @@
+"""Keeping the services that have devices connected, without ever holding up the hub."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
+from importlib.util import find_spec
+from typing import NoReturn
+
+from hub.config import Config
+from hub.devices import Device, State
+from hub.errors import StartupError
+from hub.house import Connector, House
+from hub.readings import Readings
+from hub.store.connections import HOME_ASSISTANT, HUE, Connection, Login
+from hub.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+CONNECT_WITHIN_S = 15
+FIRST_RETRY_S = 0.5
+LONGEST_RETRY_S = 10
+REFUSED_RETRY_S = 600  # Home Assistant can ban an address for repeated bad logins
+LIBRARIES = {HUE: "aiohue", HOME_ASSISTANT: "aiohttp"}
+
+
+class Away(Exception):
+    """The service cannot be used just now; the message says why."""
+
+
+class Refused(Away):
+    """The service does not accept the login; the message gives the cure."""
+
+
+class Feed:
+    """What one service tells the house."""
+
+    def __init__(self, house: House, readings: Readings, connection: Connection) -> None:
+        self.house, self.readings, self.connection = house, readings, connection
+        self.service = connection.service
+        self._saved = connection.devices()
+        self._trouble: str | None = None
+
+    async def list(self, connector: Connector, states: Mapping[Device, State]) -> None:
+        """Take all of the service's devices, in place of those that it listed before."""
+        if self.house.connectors.get(self.service) is not connector:
+            log.info("%s is connected, with %d devices", self.service, len(states))
+        self.house.connectors[self.service], self._trouble = connector, None
+        self.house.take_devices(self.service, states)
+        for device, state in states.items():
+            self.house.report(device, state)
+        if [*states] != self._saved:
+            self._saved = [*states]
+            try:
+                await asyncio.to_thread(self.connection.save_devices, self._saved)
+            except StartupError as error:  # a full disk must not switch off the house
+                log.error("%s", error)
+
+    async def keep(self, follow: Callable[["Feed"], Awaitable[NoReturn]]) -> NoReturn:
+        wait_s = FIRST_RETRY_S
+        while True:
+            try:
+                await follow(self)
+            except Exception as error:
+                if self.house.connectors.pop(self.service, None):
+                    wait_s = FIRST_RETRY_S
+                self.house.lose(self.service)
+                trouble = str(error) if isinstance(error, Away) else type(error).__name__
+                if trouble != self._trouble:
+                    log.warning("%s is away: %s", self.service, trouble)
+                self._trouble = trouble
+                await asyncio.sleep(REFUSED_RETRY_S if isinstance(error, Refused) else wait_s)
+                wait_s = min(2 * wait_s, LONGEST_RETRY_S)
+
+
+@asynccontextmanager
+async def following_services(
+    config: Config, house: House, readings: Readings
+) -> AsyncIterator[None]:
+    async with aclosing(Tasks()) as background:
+        for service, library in LIBRARIES.items():
+            connection = Connection(config.data_dir, service)
+            if login := connection.login():
+                if not find_spec(library):
+                    raise StartupError(
+                        f"{service} needs Roomtone's [{service}] extra ({library} is missing). In"
+                        f" a clone of Roomtone, run:\n  .venv/bin/pip install -e '.[{service}]'"
+                    )
+                background.start(_follow(Feed(house, readings, connection), login, config))
+        yield
+
+
+async def _follow(feed: Feed, login: Login, config: Config) -> NoReturn:
+    def load() -> Callable[[Feed], Awaitable[NoReturn]]:
+        if feed.service == HUE:
+            from hub.connectors.hue import follow_bridge
+
+            return partial(follow_bridge, login, may_search=config.discovery)
+        from hub.connectors.home_assistant import follow_home_assistant
+
+        return partial(follow_home_assistant, login)
+
+    await feed.keep(await asyncio.to_thread(load))  # the imports take a while

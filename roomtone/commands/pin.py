@@ -1,0 +1,21 @@
+"""`roomtone pin`: set the PIN that opens doors (docs/devices.md)."""
+
+import typer
+
+from hub.config import load_config
+from hub.pin import store_pin
+from roomtone.errors import Failure
+from roomtone.options import ConfigFile, ask_secret
+
+app = typer.Typer()
+
+
+@app.command()
+def pin(config_file: ConfigFile = None) -> None:
+    """Set the PIN that unlocking and opening doors needs. A running hub uses it at once."""
+    config = load_config(config_file)
+    try:
+        store_pin(config.data_dir, ask_secret("New PIN", twice=True))
+    except ValueError as error:
+        raise Failure(f"{error} Nothing was changed.") from None
+    print("The PIN is set.")
