@@ -11,6 +11,7 @@ from importlib.util import find_spec
 import filelock
 
 from hub.config import ESPHOME, Config
+from hub.connectors.services import following_services
 from hub.connectors.wyoming_service import serving_speech
 from hub.connectors.wyoming_speech import RemoteTranscriber, RemoteVoice
 from hub.errors import StartupError
@@ -70,6 +71,7 @@ async def running_hub(
 
         engines = engines or await enter(_configured_engines(config, hint))
         readings = await enter(Readings.running(database, now))
+        await enter(following_services(config, house, readings))
         switchboard = Switchboard(engines.new_vad, readings)
         switchboard.loudness = Loudness(database, config.quiet_hours, now)
         await switchboard.loudness.load()
