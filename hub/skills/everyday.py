@@ -77,7 +77,9 @@ class Everyday:
     @asynccontextmanager
     async def starting_routines(self, run: Run) -> AsyncIterator[None]:
         """Enter this once the house's rooms and devices are known. Raises `ConfigError`."""
-        assert self._config and self._speakers and self._readings
+        assert self._config
+        assert self._speakers
+        assert self._readings
         await asyncio.to_thread(check_routines, self._config, self._house, self.routines)
         async with aclosing(Tasks()) as watches:
             for routine in filter(lambda routine: routine.when, self._config.routine):

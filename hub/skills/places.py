@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hub.house import House
 from hub.skills.skill import Outcome, Skill, room_reader
-from hub.understanding.language import Language
+from hub.understanding.language import Language, Wording
 from hub.understanding.patterns import Reader
 from hub.understanding.plan import Slot, Slots, Step
 
@@ -13,11 +13,13 @@ PLACES = frozenset({"room", "here", "everywhere", "unknown_room"})
 
 
 class RoomSkill(Skill):
-    """Its sentences name a place with the `<a_room>` and `<in_a_room>` of the language."""
+    """Its sentences name a place with the `<a_room>` and `<in_a_room>` of places.en.toml."""
 
     def __init__(self, module_file: str, language: Language, house: House) -> None:
         super().__init__(module_file, language)
         self.house = house
+        for table, entries in Wording(__file__, language.code).data.items():
+            self.wording.data[table] = entries | self.wording.data.get(table, {})
 
     def readers(self) -> Mapping[str, Reader]:
         return {"room": room_reader(self.language, self.house)}
@@ -51,10 +53,10 @@ class RoomSkill(Skill):
 
     def ask_for_room(self, step: Step) -> Outcome:
         name = dict(step.slots)["unknown_room"]
-        return Outcome(self.language.wording.say("which_room", name=name), asks_for="room")
+        return Outcome(self.wording.say("which_room", name=name), asks_for="room")
 
     def the(self, rooms: list[str], joiner: str = "and") -> str:
-        phrases = [self.language.wording.phrase("the_room", room=room) for room in rooms]
+        phrases = [self.wording.phrase("the_room", room=room) for room in rooms]
         return self.language.listed(phrases, joiner)
 
 
