@@ -10,12 +10,15 @@ from functools import partial
 from itertools import islice, zip_longest
 
 from hub.approval import APPROVAL, Approvals
+from hub.config import Config
 from hub.house import House, room_name
 from hub.pin import Pin
 from hub.skills.clarify import Clarify
 from hub.skills.clock import Clock
 from hub.skills.devices import Devices
+from hub.skills.everyday import Everyday
 from hub.skills.lights import Lights
+from hub.skills.routines import in_brief
 from hub.skills.scenes import Scenes
 from hub.skills.skill import Outcome, Skill
 from hub.skills.speakers import Speakers
@@ -53,7 +56,11 @@ class Responder:
     """Make one with `running` or `dry`. Any thread may call all but `carry_out`."""
 
     def __init__(
-        self, house: House, now: Callable[[], datetime], keeper: Timekeeper | None
+        self,
+        house: House,
+        now: Callable[[], datetime],
+        keeper: Timekeeper | None,
+        everyday: Everyday | None = None,
     ) -> None:
         language = load_language()
         self._wording = language.wording
@@ -61,7 +68,10 @@ class Responder:
         self._timers = Timers(language, house, keeper)
         self._clock = keeper.clock if keeper else lambda: 0.0
         self._undo, self._clarify = Undo(language, self._clock), Clarify(language)
+        everyday = everyday or Everyday(house, now)
+        self._routines = everyday.routines
         skills = [
+            self._routines,  # first, so that the owner's phrases win
             Lights(language, house),
             Devices(language, house),
             Scenes(language, house),
@@ -69,9 +79,11 @@ class Responder:
             Clock(language, now),
             Stop(language, keeper.hush if keeper else lambda room: None),
             self._undo,
+            *everyday.skills,
         ]
         self._skills = {skill.family: skill for skill in skills}
         self._planner = Planner(language, skills)
+        self._routines.planning = self._planner.plan
         self._openings: dict[str, tuple[Opening, float]] = {}  # by room, with when each closes
         self._tiers = Tiers(language, house, self._skills)
         self._last_steps: dict[str, tuple[Step, float]] = {}  # by room, with when each was taken
@@ -81,19 +93,26 @@ class Responder:
     @classmethod
     @asynccontextmanager
     async def running(
-        cls, house: House, database: Database, speakers: Speakers, now: Callable[[], datetime]
+        cls,
+        house: House,
+        database: Database,
+        speakers: Speakers,
+        now: Callable[[], datetime],
+        everyday: Everyday | None = None,
     ) -> AsyncIterator["Responder"]:
         async with aclosing(Timekeeper(database, speakers, now)) as keeper:
-            responder = await asyncio.to_thread(cls, house, now, keeper)
+            responder = await asyncio.to_thread(cls, house, now, keeper, everyday)
             responder._approvals.start(Pin(database, now))
             await keeper.start(responder._timers.ring_text)
             async with aclosing(responder._acting):
                 yield responder
 
     @classmethod
-    def dry(cls, house: House, now: Callable[[], datetime]) -> "Responder":
+    def dry(
+        cls, house: House, now: Callable[[], datetime], config: Config | None = None
+    ) -> "Responder":
         """One that can plan and foresee, but not carry out."""
-        return cls(house, now, None)
+        return cls(house, now, None, Everyday(house, now, config))
 
     def learn(self, embedder: Embedder) -> None:
         """From now on, words that fit no sentence are compared with the skills' examples."""
@@ -105,7 +124,11 @@ class Responder:
         earlier = last if self._clock() - taken <= REFER_WITHIN_S else None
         exact = partial(self._understand, room=room)
         return self._approvals.plan(
-            text, room, lambda text: self._tiers.plan(text, room, exact, earlier, may_guess)
+            text,
+            room,
+            lambda text: self._routines.expanded(
+                self._tiers.plan(text, room, exact, earlier, may_guess)
+            ),
         )
 
     def _understand(self, text: str, room: str) -> Plan:
@@ -203,6 +226,7 @@ class Responder:
         if not plan.steps:
             too_long = len(plan.text) > MAX_CHARACTERS
             return Reply(self._wording.say("too_long" if too_long else "not_understood"))
+        outcomes = in_brief(plan.steps, outcomes)
         statements = [outcome.text for outcome in outcomes if not outcome.asks_for]
         # A "yes" must answer the question that was heard, so one for approval comes first.
         asking = sorted(outcomes, key=lambda outcome: outcome.asks_for != APPROVAL)

@@ -25,6 +25,7 @@ from hub.satellites.paired import PairedLink
 from hub.satellites.stock import dial_wyoming
 from hub.satellites.stock_dialler import Dial, keep_dialling
 from hub.satellites.switchboard import Switchboard
+from hub.skills.everyday import Everyday
 from hub.store.database import Database
 from hub.store.satellites import Device
 from hub.store.traces import Traces
@@ -75,7 +76,10 @@ async def running_hub(
         switchboard = Switchboard(engines.new_vad, readings)
         switchboard.loudness = Loudness(database, config.quiet_hours, now)
         await switchboard.loudness.load()
-        responder = await enter(Responder.running(house, database, switchboard, now))
+        everyday = await enter(
+            Everyday.running(config, house, database, switchboard, readings, now)
+        )
+        responder = await enter(Responder.running(house, database, switchboard, now, everyday))
         if engines.embedder:
             await asyncio.to_thread(responder.learn, engines.embedder)
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
@@ -84,6 +88,7 @@ async def running_hub(
         switchboard.household = household
         pairing = await enter(open_gate(config, database, house, partial(_serve, switchboard)))
         switchboard.loudness.pairing = pairing
+        await enter(everyday.starting_routines(responder.run))
 
         hub = Hub(config, house, household, switchboard, pairing)
         hub.http_port = await enter(serving_api(hub))

@@ -89,7 +89,7 @@ def _dry_answerer(config: Config, room: str, now: datetime) -> Answerer:
         room = checked_room(room, house.rooms)
     except ValueError as error:
         raise Failure(f"--room: {error}") from None
-    responder = Responder.dry(house, lambda: now)
+    responder = Responder.dry(house, lambda: now, config)
     if embedder := embedder_if_possible():
         responder.learn(embedder)
 
