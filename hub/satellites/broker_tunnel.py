@@ -1,4 +1,4 @@
-"""One satellite's session on the broker, dressed as a stream, so that its link is like any other."""
+"""A satellite's session on the broker, dressed as a stream so that its link is like any other."""
 
 import asyncio
 from collections.abc import Callable

@@ -90,7 +90,7 @@ class BrokerDialler:
                     return channel
         raise Refused(
             "The broker does not know this satellite: it has been revoked, or its pairing string "
-            "has expired or been used. Run `roomtone satellites pair --mqtt --room ROOM` on the hub."
+            "has expired or been used. On the hub, run `roomtone satellites pair --mqtt`."
         )
 
     async def _log_in(self, credential: str) -> "BrokerChannel | None":

@@ -65,7 +65,8 @@ class Publisher:
 
     def _about_satellites(self, satellites: list[Owner]) -> Retained:
         statuses = {status.name: status for status in self._hub.switchboard.statuses()}
-        by_name, retained = {satellite.name: satellite for satellite in satellites}, {}
+        by_name = {satellite.name: satellite for satellite in satellites}
+        retained: Retained = {}
         for name, satellite in by_name.items():
             status = statuses.get(name)
             retained |= discovery.of_satellite(satellite)
