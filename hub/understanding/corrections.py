@@ -12,12 +12,23 @@ from hub.understanding.meanings import spans
 from hub.understanding.patterns import Reading
 from hub.understanding.plan import Completeness, Plan
 from hub.understanding.templates import Templates
+from hub.understanding.words import split_words
 
 MOST_CORRECTIONS = 3
 MOST_ANCHORS = 3
 MOST_WORDS_REPLACED = 5
 
 Words = Sequence[str]
+
+
+def spliced(words: Words, original: str) -> str:
+    """Words from here and there as one text. They keep their spelling, and a question its mark."""
+    written = [as_written([word]) for word in words]
+    pieces = [
+        one if split_words(one) == [word] else word
+        for one, word in zip(written, words, strict=True)
+    ]
+    return " ".join(pieces) + "?" * ("?" in original)
 
 
 class Corrections:
@@ -36,7 +47,7 @@ class Corrections:
             return None
 
         def plan(words: Words) -> Plan:
-            return exact(as_written(words) + "?" * ("?" in text))
+            return exact(spliced(words, text))
 
         found = plan(first)
         for repair in repairs:

@@ -84,7 +84,7 @@ class Guesser:
         plain = {word for at, word in enumerate(reading.words) if at not in idioms}
         if plain & self._words["negations"]:
             return "a negation changes nothing"
-        if plain & self._words["reports"]:
+        if plain & self._words["reports"] or any(spans(self._rules["report"], reading)):
             return "talk about something changes nothing"
         asks = plain & self._words["questions"] or "?" in text or self._starts("question", reading)
         if asks and (plain & self._words["questions"] or not self._starts("polite", reading)):

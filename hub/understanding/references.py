@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from hub.understanding.free_text import as_written, written_words
+from hub.understanding.corrections import spliced
+from hub.understanding.free_text import written_words
 from hub.understanding.grammar import Interpreter
 from hub.understanding.language import Language, Wording
 from hub.understanding.meanings import examples_of, spans
@@ -42,8 +43,8 @@ class References:
         if span is None or "stand_in" not in allowed:
             return None
         stand_in = allowed["stand_in"].format(name=next(iter(earlier.targets), ""))
-        said = as_written([*words[: span.start], *stand_in.split(), *words[span.stop :]])
-        plan = exact(said + "?" * ("?" in text))
+        said = [*words[: span.start], *stand_in.split(), *words[span.stop :]]
+        plan = exact(spliced(said, text))
         if [family_of(step.intent) for step in plan.steps] != [family] or plan.continues:
             return None
         (step,), naming = plan.steps, allowed["slots"]

@@ -11,7 +11,7 @@ from hub.understanding.grammar import Interpreter
 from hub.understanding.guesser import Guesser
 from hub.understanding.language import Language
 from hub.understanding.names import plain_names
-from hub.understanding.plan import GUESSED, Completeness, Plan, Step, family_of, is_query
+from hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Plan, Step, family_of, is_query
 from hub.understanding.planner import MAX_CHARACTERS
 from hub.understanding.references import References
 from hub.understanding.words import split_words
@@ -49,9 +49,13 @@ class Tiers:
             return plan
         if corrected := self._corrections.plan(text, exact):
             return replace(corrected, text=text)
-        if not may_guess or not self._guesser or plan.completeness is Completeness.UNFINISHED:
+        if not may_guess or not self._guesser:
             return plan
         guess = self._guess(self._guesser, text, room, exact)
+        if plan.completeness is Completeness.UNFINISHED:
+            # Half a sentence is never finished for the speaker, but the rest may be asked for.
+            asks = guess.steps and all(one.missing not in (None, UNCLEAR) for one in guess.steps)
+            return replace(guess, completeness=plan.completeness) if asks and not plan.steps else plan
         return guess if not plan.steps or _is_better(guess, plan) else plan
 
     def _name_words(self) -> frozenset[str]:
