@@ -96,10 +96,11 @@ class Pairing:
             if device.room == room and (not device.temporary or device.key_hash in self._links)
         )
 
-    def admissible(self) -> set[str]:
+    async def admissible(self) -> set[str]:
         """Return the hash of every key and secret that would be admitted now."""
-        self._forget_expired()
-        return {*self._devices, *self._invitations}
+        async with self._changing:
+            self._forget_expired()
+            return {*self._devices, *self._invitations}
 
     async def rename(self, name: str, new_name: str) -> Device:
         async with self._changing:
