@@ -56,7 +56,7 @@ class BrokerGate:
         async with aclosing(self._visits):
             while True:
                 async with self._changing_logins:
-                    if (admissible := self._pairing.admissible()) != self._logins_are_for:
+                    if (admissible := await self._pairing.admissible()) != self._logins_are_for:
                         self._logins_are_for = admissible
                         try:
                             await asyncio.to_thread(self._files.keep_satellites, admissible)
