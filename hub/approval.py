@@ -14,7 +14,7 @@ from pydantic import SecretStr
 
 from hub.devices import Device
 from hub.house import House
-from hub.pin import Pin
+from hub.pin import SHORTEST, Pin
 from hub.skills.skill import Outcome
 from hub.understanding.language import Language, Wording
 from hub.understanding.patterns import Reading
@@ -27,6 +27,7 @@ GUESSED = Slot("guessed", True)  # on a step whose words were mended or paraphra
 APPROVE_WITHIN_S = 30
 TAKE_WITHIN_S = 120  # of the time that the step was approved for
 HIDE_NUMBERS_FOR_S = 300  # after a question for the PIN, as the answer may be late
+PART_OF_A_PIN = 2  # digits
 EXACT_ROUTES = ("grammar", "dialogue")
 SHUTTING = ("device.lock", "device.close", "device.off")
 
@@ -67,7 +68,7 @@ class Approvals:
         plan = understand(text)
         if self._may_hold_a_pin(plan):
             expected = self._clock() < self._hide_until and not plan.steps  # then even part of it
-            hidden = self._pin_words.hide(text, 1) if expected else self._pin_words.hide(text)
+            hidden = self._pin_words.hide(text, PART_OF_A_PIN if expected else SHORTEST)
             if hidden != text:
                 again = understand(hidden)  # without its number, it must not become a command
                 is_safe = all(map(self._ways_in, again.steps))
@@ -198,8 +199,12 @@ class Approvals:
         if not any(device.is_a_way_in for device in self._house.devices):
             return False
         unclear = (step.missing or plan.route not in EXACT_ROUTES for step in plan.steps)
-        about_devices = any(step.intent.startswith("device.") for step in plan.steps)
-        return not plan.steps or (about_devices and any(unclear))
+        is_likely = (
+            self._clock() < self._hide_until
+            or self._pin_words.mentions_a_pin(plan.text)
+            or any(step.intent.startswith("device.") for step in plan.steps)
+        )
+        return not plan.steps or (is_likely and any(unclear))
 
     def _described(self, steps: Sequence[Step]) -> str:
         phrase, actions = self._wording.phrase, []

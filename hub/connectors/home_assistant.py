@@ -1,4 +1,4 @@
-"""The entities that Home Assistant exposes to Assist. Its API would allow any, so we keep to those."""
+"""The entities that Home Assistant exposes to Assist, and no others, though its API allows any."""
 
 import asyncio
 from collections.abc import Callable

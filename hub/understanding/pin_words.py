@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from hub.pin import SHORTEST
 from hub.understanding.language import Language, Wording
 from hub.understanding.words import split_words
 
@@ -19,6 +18,7 @@ class PinWords:
         self._repeats: dict[str, int] = wording.data["repeats"]
         self._scales: dict[str, int] = wording.data["scales"]
         self._around = frozenset(wording.data["words"]["around"].split())
+        self._hints = frozenset(wording.data["words"]["hints"].split())
         self._hidden = wording.phrase("hidden")
 
     def read(self, text: str) -> str | None:
@@ -27,8 +27,11 @@ class PinWords:
         words = [word for word in words if word not in self._around]
         return self._joined(words) if words and all(map(self._is_number, words)) else None
 
-    def hide(self, text: str, shortest: int = SHORTEST) -> str:
-        """Return the text without any run of digits that is long enough to be a PIN."""
+    def mentions_a_pin(self, text: str) -> bool:
+        return not self._hints.isdisjoint(split_words(text))
+
+    def hide(self, text: str, shortest: int) -> str:
+        """Return the text without any run of digits that is at least so long."""
         runs: list[list[re.Match[str]]] = [[]]
         for token in _TOKEN.finditer(text):
             if self._is_number(token[0].lower()):
