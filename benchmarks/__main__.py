@@ -5,7 +5,7 @@ import sys
 
 from roomtone.errors import Failure
 
-NAMES = ("reply_time", "wake", "barge_in", "rooms", "esp32", "understanding")
+NAMES = ("reply_time", "wake", "barge_in", "rooms", "esp32", "history", "understanding")
 
 
 def main(arguments: list[str]) -> None:

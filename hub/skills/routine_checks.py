@@ -12,7 +12,8 @@ from hub.understanding.plan import Step
 
 log = logging.getLogger(__name__)
 
-_NAMES = ("room", "target", "targets")  # what a step lacks when a name is not known
+_NAMES = ("room", "targets")  # what a step lacks when a name is not known
+_PASSING = ("name", "item", "alert", "agreement")  # lacking only with the timers and lists of today
 
 
 class _Mistake(NamedTuple):
@@ -79,7 +80,9 @@ def _of_its_sentences(routine: Routine, routines: Routines, house: House) -> Ite
                 cure = "names no room or device that the house has; check the name"
                 if gap not in _NAMES:
                     cure = "would need an answer to a question; say it in full, or remove it"
-                yield _Mistake("do", f'"{sentence}" {cure}', may_come_right=gap in _NAMES)
+                yield _Mistake(
+                    "do", f'"{sentence}" {cure}', may_come_right=gap in _NAMES + _PASSING
+                )
     except Unusable as why:
         # A device that was renamed in another app must not keep the whole hub from starting.
         yield _Mistake("do", str(why), why.not_understood and any(house.connectors))

@@ -1,0 +1,19 @@
+import asyncio
+
+
+async def test_an_announcement_that_does_not_get_through_is_reported(home):
+    home.away.add("hall")
+    assert await home.say("make an announcement in the hall") == "What shall I announce?"
+    assert await home.say("Turn on the lights!") == "Announcing it in the hall."
+    await asyncio.sleep(1)
+    assert home.announced == [("kitchen", "The announcement didn't get through to the hall.")]
+    assert home.lit() == set()
+
+
+async def test_turning_down_never_silences_a_room(home):
+    assert await home.say("turn the volume down by 90 percent") == "Volume 10%."
+    assert "already the lowest" in await home.say("quieter")
+    assert (await home.say("set the volume to zero")).startswith("Muted.")
+    assert await home.say("unmute") == "Volume 10%."
+    assert await home.say("set the volume to 150") == "What volume, from 0 to 100%?"
+    assert await home.say("forty") == "Volume 40%."
