@@ -79,6 +79,7 @@ class Plan:
     route: str  # what understood the words, or "none"
     reason: str  # why, for someone who reads the trace
     continues: bool = False  # it answers the hub's question or amends the last command
+    starts_loosely: bool = False  # it is unfinished only if some words are a name or free text
 
     @property
     def is_whole(self) -> bool:
