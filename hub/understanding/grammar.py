@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 from hub.understanding.language import Language, Wording
 from hub.understanding.patterns import (
     RAN_OUT,
+    UNKNOWN_COST,
     Captured,
     Chain,
     Either,
@@ -64,6 +65,7 @@ class Parse:
     clauses: tuple[Clause, ...]  # none unless every word is accounted for
     is_start: bool  # the words are best read as the start of a longer sentence
     name_cut_short: bool
+    starts_exactly: bool  # with no word taken for an unknown name or for free text
 
 
 class Grammar:
@@ -113,7 +115,8 @@ class Grammar:
         matches = {match.end: match for match in pattern.match(reading, 0)}
         whole, start = matches.get(len(words)), matches.get(RAN_OUT)
         is_start = start is not None and (whole is None or start.cost < whole.cost)
-        return Parse(_clauses(whole) if whole else (), is_start, reading.name_cut_short)
+        exactly = start is not None and start.cost < UNKNOWN_COST
+        return Parse(_clauses(whole) if whole else (), is_start, reading.name_cut_short, exactly)
 
 
 def _compile(

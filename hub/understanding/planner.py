@@ -39,7 +39,7 @@ class Planner:
         else:
             plan = self._read(text, words, room, opening)
         if heard[-1] in self._language.dangling:
-            return replace(plan, completeness=Completeness.UNFINISHED)
+            return replace(plan, completeness=Completeness.UNFINISHED, starts_loosely=False)
         return plan
 
     def _read(self, text: str, words: list[str], room: str, opening: Opening | None) -> Plan:
@@ -55,7 +55,9 @@ class Planner:
         if not understood:
             starts = any(one.is_start for one in parses) and not self._grammar.is_whole(words)
             if starts or self._misheard_dangle(words, opening):
-                return _refusal(text, room, "only the start of a sentence", Completeness.UNFINISHED)
+                plan = _refusal(text, room, "only the start of a sentence", Completeness.UNFINISHED)
+                loosely = starts and not any(one.starts_exactly for one in parses)
+                return replace(plan, starts_loosely=loosely)
             return _refusal(text, room, "no sentence accounts for all the words")
 
         steps = tuple(step for step, _ in understood)
