@@ -33,6 +33,7 @@ class Unclear(Exception):
 class LightTargets:
     def __init__(self, house: House, language: Language, wording: Wording) -> None:
         self.lights = house.lights
+        self._synonyms = wording.data["synonyms"]
         self._nouns = wording.data["nouns"]
         self._lamps = {
             light
@@ -71,6 +72,8 @@ class LightTargets:
                 yield short
             if stem and is_noun and stem != room:
                 yield stem
+            for word in short.split():
+                yield from (short.replace(word, other) for other in self._synonyms.get(word, ()))
 
     def _group(self, group: Slots, here: str, wide: bool = False) -> list[Light]:
         said = dict(group)

@@ -12,8 +12,9 @@ from hub.skills.light_targets import LightTargets, Unclear, amended, is_settled
 from hub.skills.skill import Outcome, Skill, room_reader
 from hub.understanding.language import Language
 from hub.understanding.patterns import Reader
-from hub.understanding.plan import Completeness, Slots, Step
+from hub.understanding.plan import Completeness, Slot, Slots, Step
 
+COLOURS_APART = 5
 MOST_NAMES_SAID = 4
 POSSIBLE_KELVIN = range(1000, 10_001)
 USUAL_PERCENTS = (50, 100, 20, 10, 30, 25, 75, 40, 60, 70, 80, 90)
@@ -44,6 +45,8 @@ class Lights(Skill):
         }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        if "any_colour" in dict(step.slots):
+            step = self._with_another_colour(step, room)
         said = dict(step.slots)
         if said.keys() & {"percent", "colour", "white"} and step.intent != "lights.query":
             step = replace(step, intent="lights.set")
@@ -166,6 +169,16 @@ class Lights(Skill):
         except Unclear as unclear:
             return unclear
         return None
+
+    def _with_another_colour(self, step: Step, room: str) -> Step:
+        """Far enough round the wheel to look different, and in time it visits them all."""
+        names = list(self._colours)
+        lights = [] if self._unclear(step, room) else self._targets.resolve(step.slots, room)
+        now = self._house.state(lights[0]).colour if lights else None
+        at = names.index(nearest_colour(now, self._colours)) + COLOURS_APART if now else 0
+        chosen = Slot("colour", names[at % len(names)])
+        slots = (chosen, *(slot for slot in step.slots if slot.name != "any_colour"))
+        return replace(step, slots=slots)
 
     def _question(self, step: Step, room: str) -> str:
         if unclear := self._unclear(step, room):
