@@ -12,6 +12,10 @@ POSITION_EVERY_MS = 200
 MAX_PRE_ROLL_MS = 3000
 OVERHEARD_MS = 20  # the audio in each such event
 MAX_LEAD_MS = 2000  # the hub sends speech no further ahead of the reported position
+MAX_ALARMS = 8  # that a satellite is told of
+ALARM_AHEAD_MS = 7 * 86_400_000
+ALARM_LATE_MS = 3_600_000  # later than this, an alarm is missed and is not rung
+ALARM_RINGS_MS = 300_000
 
 # From the satellite
 HELLO = "hello"
@@ -39,6 +43,7 @@ TURN_ENDED = "turn-ended"
 SETTINGS = "settings"
 VOICE_HEARD = "voice-heard"
 WAKE_HEARD = "wake-heard"
+ALARMS = "alarms"
 PONG = "pong"
 
 # Both ways
