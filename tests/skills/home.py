@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from hub.house import House, Light
 from hub.responder import Responder
+from hub.skills.alarm_relay import AlarmRelay
 from hub.store.database import Database
 
 LONDON = ZoneInfo("Europe/London")
@@ -37,6 +38,7 @@ class Home:
         self.house = house or make_house()
         self.start = start.astimezone(UTC)
         self.away = set()  # rooms whose satellite is not connected
+        self.alarm_relay = AlarmRelay()
         self.rings, self.hushed, self.shown = [], [], []
 
     def now(self):
@@ -64,7 +66,7 @@ class Home:
     def lit(self):
         return {light.id for light in self.house.lights if self.house.state(light).on}
 
-    async def ring(self, room, text):
+    async def ring(self, room, text, alarm=None):
         while room in self.away:  # noqa: ASYNC110
             await asyncio.sleep(1)
         self.rings.append((room, text))
