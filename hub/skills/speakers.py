@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple, Protocol
 
+from hub.skills.alarm_relay import AlarmRelay
+
 TimerChangeKind = Literal["started", "updated", "cancelled", "finished"]
 
 
@@ -32,6 +34,8 @@ class Silence(StrEnum):
 
 
 class Speakers(Protocol):
+    alarm_relay: AlarmRelay
+
     async def announce(self, room: str, text: str, *, in_quiet_hours: bool = False) -> bool:
         """Say something in a room once it is free. Return whether it was heard to the end."""
 
@@ -46,8 +50,11 @@ class Speakers(Protocol):
     async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
         """Keep it, then apply it. With no percent, the level stays. Raises `StoreError`."""
 
-    async def ring(self, room: str, text: str) -> None:
-        """Wait, for ever if need be, until the room has heard it once or someone dismissed it."""
+    async def ring(self, room: str, text: str, alarm: str | None = None) -> None:
+        """Wait, for ever if need be, until the room has heard it once or someone dismissed it.
+
+        With the key of an `alarm` it goes on for minutes, unless a satellite has rung that itself.
+        """
 
     def hush(self, room: str) -> None:
         """Stop whatever is playing or ringing in the room."""
