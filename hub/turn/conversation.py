@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from itertools import count
 
 from hub.tasks import Tasks
 from hub.turn.engines import Vad
@@ -27,6 +28,7 @@ BETWEEN_RINGS_S = 3.0  # room to say "stop"
 class Announcement:
     line: Line
     rings: bool = False  # a bell comes first, and it repeats until someone responds
+    rings_for_s: float = 0  # at least, as a sleeper needs more than a few rings
     began_at: float | None = None
     heard: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -81,11 +83,14 @@ class Conversation:
                 if announcement.heard.is_set():  # dismissed while it waited to start again
                     return
                 await self._floor.take()
-                for _ in range(RINGS if announcement.rings else 1):
+                clock = asyncio.get_running_loop().time
+                until = clock() + announcement.rings_for_s
+                for times in count(1):
                     await self._between_turns()  # a voice may yet turn out to say "stop"
                     whole = await self._floor.play(announcement.line, self._sounds(announcement))
                     announcement.heard.set()
-                    if not whole or len(self._announcements.running) > 1:
+                    enough = not announcement.rings or (times >= RINGS and clock() >= until)
+                    if enough or not whole or len(self._announcements.running) > 1:
                         break
         except SpeechFailed as why:
             log.warning("%s: an announcement failed because %s", self.satellite.room, why)
