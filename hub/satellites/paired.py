@@ -14,6 +14,7 @@ import numpy as np
 from hub.satellites.link import in_chunks
 from hub.satellites.overhearing import BLOCK, Overheard, Overhearing
 from hub.satellites.wake_spotter import WakeSpotter
+from hub.skills.alarm_relay import Upcoming
 from hub.skills.speakers import TimerChange
 from hub.turn.satellite import Cause, Line, Microphone, SpeechFailed
 from models.audio import Audio, Samples
@@ -50,6 +51,9 @@ class PairedLink:
         self.fault: str | None = None
         self.on_reading: Callable[[object, object], None] = lambda quantity, value: None
         self.firmware = _text(hello, "firmware") or None
+        rang = hello.data.get("rang")
+        keys = rang[: link.MAX_ALARMS] if isinstance(rang, list) else []
+        self.alarms_rung = [str(key)[:MAX_TEXT_LENGTH] for key in keys]
         self.headroom: int | None = None  # percent of a board's processor
         self.update_events: asyncio.Queue[Event] = asyncio.Queue(MAX_UPDATE_EVENTS)
         self._connection, self._hello = connection, hello
@@ -143,6 +147,9 @@ class PairedLink:
 
     def end_turn(self) -> None:
         self._send(link.TURN_ENDED)
+
+    def list_alarms(self, upcoming: Upcoming) -> None:
+        self._send(link.ALARMS, in_ms={key: round(1000 * left) for key, left in upcoming})
 
     def show_timer(self, change: TimerChange) -> None:
         """It has no display."""
