@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import NoReturn
@@ -11,11 +11,13 @@ from hub.readings import Readings
 from hub.satellites.link import Link, Sensing, rationed
 from hub.satellites.loudness import Loudness
 from hub.satellites.paired import PairedLink
+from hub.skills.alarm_relay import AlarmRelay
 from hub.skills.speakers import Silence, TimerChange, Volume
 from hub.turn.conversation import Announcement, Conversation
 from hub.turn.engines import Vad
 from hub.turn.household import Household
 from hub.turn.satellite import Line
+from protocols.wire.link import ALARM_RINGS_MS
 
 RING_AGAIN_AFTER_S = 0.5
 
@@ -35,6 +37,7 @@ class Switchboard:
 
     def __init__(self, new_vad: Callable[[], Vad], readings: Readings | None = None) -> None:
         self._new_vad, self.readings = new_vad, readings
+        self.alarm_relay = AlarmRelay()
         self._conversations: dict[Link, Conversation] = {}
         self._unheard: dict[Announcement, str] = {}  # with its room
 
@@ -47,7 +50,8 @@ class Switchboard:
         async with aclosing(Conversation(link, vad, self.household, gain)) as conversation:
             self._conversations[link] = conversation
             try:
-                await link.run(rationed(conversation.begin_turn))
+                with self._sharing_alarms(link):
+                    await link.run(rationed(conversation.begin_turn))
             finally:
                 del self._conversations[link]
 
@@ -100,12 +104,13 @@ class Switchboard:
     async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
         await self.loudness.set_volume(room, percent, muted)
 
-    async def ring(self, room: str, text: str) -> None:
+    async def ring(self, room: str, text: str, alarm: str | None = None) -> None:
         """Return once the ring has been heard or dismissed, however long that takes."""
         ring = Announcement(Line(text, talk_over=True, insists=True), rings=True)
+        ring.rings_for_s = ALARM_RINGS_MS / 1000 if alarm else 0
         self._unheard[ring] = room
         try:
-            while True:
+            while not (alarm and self.alarm_relay.rang_alone(room, alarm)):
                 if ring.heard.is_set() or await self._deliver(ring, room):
                     return
                 await asyncio.sleep(RING_AGAIN_AFTER_S)
@@ -122,6 +127,11 @@ class Switchboard:
     def show_timer(self, room: str, change: TimerChange) -> None:
         for link in self._links_in(room):
             link.show_timer(change)
+
+    def _sharing_alarms(self, link: Link) -> AbstractContextManager[None]:
+        if not isinstance(link, PairedLink):
+            return nullcontext()
+        return self.alarm_relay.connected(link.room, link.alarms_rung, link.list_alarms)
 
     def _links_in(self, room: str) -> list[Link]:
         return [link for link in self._conversations if link.room == room]
