@@ -43,7 +43,18 @@ TARGETS = {
 }
 
 _SETTINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-_ROOMS = (ROOM, "kitchen", "bedroom", "office", "hall", "nursery", "attic", "garage", "den", "porch")
+_ROOMS = (
+    ROOM,
+    "kitchen",
+    "bedroom",
+    "office",
+    "hall",
+    "nursery",
+    "attic",
+    "garage",
+    "den",
+    "porch",
+)
 _FITTINGS = ("Ceiling", "Reading Lamp", "Spotlight", "Wall Light", "Pendant")
 _SENTENCES = (
     "Turn on the lights.",

@@ -70,6 +70,8 @@ class Guesser:
 
     def _without_address(self, words: list[str]) -> list[str]:
         """One strange word before a request is the wake word, misheard."""
+        if len(words) > 3 and words[0] in self._words["greetings"]:
+            return self._without_address(words[1:])
         if len(words) > 2 and self._starts("request", Reading(words[1:])):
             known = any(words[0] in some for some in self._words.values())
             if not known and not self._matters(words[0]) and words[0] not in self._name_words():
@@ -113,19 +115,23 @@ class Guesser:
         idioms = {at for span in spans(self._rules["idiom"], reading) for at in span}
 
         def may_skip(at: int) -> bool:
-            if at in idioms:
+            if at in idioms or words[at] in meaning.harmless:
                 return True
             if self._matters(words[at]):
                 return False
-            if words[at] in meaning.harmless or words[at] in self._words["harmless"]:
+            if words[at] in self._words["harmless"]:
                 return True
             if words[at] in names or self._stands_like_a_name(meaning, reading, at):
                 return False
             return words[at] in meaning.usual or is_query(meaning.intent)
 
         cover = meaning.cover(reading, may_skip)
-        if cover.left_over:
-            return Step(meaning.intent, name=_first_run(words, cover.left_over), missing=UNCLEAR)
+        unplaced = _first_run(words, cover.left_over)
+        if not is_query(meaning.intent):  # free text would swallow a condition
+            condition = next(spans(self._rules["condition"], reading), None)
+            unplaced = " ".join(words[condition.start :]) if condition else unplaced
+        if unplaced:
+            return Step(meaning.intent, name=unplaced, missing=UNCLEAR)
         draft = Step(meaning.intent, about=meaning.about, slots=cover.slots)
         return meaning.skill.interpret(draft, room)[0]
 

@@ -37,12 +37,15 @@ class Meaning:
         # Where a slot is free text, the examples' own words may be what somebody wants in it.
         self.usual = frozenset(() if table.get("free_text") else split_words(table["examples"]))
         self.harmless = frozenset(split_words(f"{harmless} {table.get('harmless', '')}"))
-        self._needs = templates.compile(table["needs"]) if "needs" in table else None
+        needs = table.get("needs", [])
+        self._needs = [
+            templates.compile(one) for one in ([needs] if isinstance(needs, str) else needs)
+        ]
         self._unless = templates.compile(table.get("unless", []))
         self._parts = [templates.compile(part) for part in table.get("parts", ())]
 
     def is_possible(self, reading: Reading) -> bool:
-        needed = self._needs is None or any(spans(self._needs, reading))
+        needed = all(any(spans(one, reading)) for one in self._needs)
         return needed and not any(spans(self._unless, reading))
 
     def has_part(self, reading: Reading, at: int) -> bool:

@@ -54,8 +54,13 @@ class Tiers:
         guess = self._guess(self._guesser, text, room, exact)
         if plan.completeness is Completeness.UNFINISHED:
             # Half a sentence is never finished for the speaker, but the rest may be asked for.
+            loose = plan.starts_loosely and guess.steps
             asks = guess.steps and all(one.missing not in (None, UNCLEAR) for one in guess.steps)
-            return replace(guess, completeness=plan.completeness) if asks and not plan.steps else plan
+            return (
+                replace(guess, completeness=plan.completeness)
+                if (asks or loose) and not plan.steps
+                else plan
+            )
         return guess if not plan.steps or _is_better(guess, plan) else plan
 
     def _name_words(self) -> frozenset[str]:
