@@ -63,7 +63,6 @@ async def _measure(path: Path) -> dict[str, float]:
             times_ms = [await _answer_ms(responder, text) for text in _questions()]
     return {
         "rows": rows,
-        "database_mb": round(path.stat().st_size / 1e6),
         "questions": len(times_ms),
         "answer_ms_p50": round(float(np.percentile(times_ms, 50)), 1),
         "answer_ms_p95": round(float(np.percentile(times_ms, 95)), 1),

@@ -44,9 +44,9 @@ class Announce(RoomSkill):
         if len(self._sending.running) >= MOST_WAITING:
             return Outcome(self.wording.say("too_many"), failed=True)
         audience = self._audience(step, room)
-        reached = audience.pop(None, [])
+        reached = audience.get(None, [])
         sentences = [
-            self.wording.say(why, rooms=self.the(rooms)) for why, rooms in audience.items()
+            self.wording.say(why, rooms=self.the(rooms)) for why, rooms in audience.items() if why
         ]
         if reached:
             key = "announcing_in" if step.name else "announcing"

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 LOOK_EVERY_S = 10
 CROSSED_FOR_S = 30  # one odd reading is no crossing
+MOST_TRIES = 3
 BACK_FOR_S = 300
 BACK_BY = {"temperature": 0.5, "humidity": 3, "pressure": 1}
 
@@ -63,8 +64,7 @@ class Lookout:
             if state == "armed":
                 await self._until(threshold, lambda by: by > 0, CROSSED_FOR_S)
             elif state == "due":
-                while not await self._tell(threshold):  # noqa: ASYNC110
-                    await asyncio.sleep(LOOK_EVERY_S)
+                await self._tell(threshold)
             else:
                 await self._until(threshold, lambda by: by <= -margin, BACK_FOR_S)
             state = _NEXT[state]
@@ -83,15 +83,22 @@ class Lookout:
             so = value is not None and holds(threshold.passed_by(value))
             held_s = held_s + LOOK_EVERY_S if so else -LOOK_EVERY_S
 
-    async def _tell(self, threshold: Threshold) -> bool:
+    async def _tell(self, threshold: Threshold) -> None:
+        """Wait until a room can hear it. One who keeps cutting it short has heard enough."""
+        tries = 0
+        while tries < MOST_TRIES:
+            if room := self._audience(threshold):
+                value = self.value(threshold.room, threshold.quantity)
+                is_beyond = value is not None and threshold.passed_by(value) > 0
+                text = self._wording(threshold, value if is_beyond else None)
+                if await self._speakers.announce(room, text):
+                    return
+                tries += 1
+            await asyncio.sleep(LOOK_EVERY_S)
+        log.warning("%s: an alert was cut short %d times, and is dropped", threshold.room, tries)
+
+    def _audience(self, threshold: Threshold) -> str | None:
         """Where it was asked for, unless people are known to be elsewhere."""
-        occupied, rooms = self._speakers.occupied_rooms(), [threshold.asked_in]
-        rooms = rooms + occupied if threshold.asked_in in occupied else occupied + rooms
-        value = self.value(threshold.room, threshold.quantity)
-        text = self._wording(
-            threshold, value if value is not None and threshold.passed_by(value) > 0 else None
-        )
-        for room in dict.fromkeys(rooms):
-            if await self._speakers.announce(room, text):
-                return True
-        return False
+        occupied, asked_in = self._speakers.occupied_rooms(), threshold.asked_in
+        rooms = [asked_in, *occupied] if asked_in in occupied else [*occupied, asked_in]
+        return next((room for room in rooms if not self._speakers.silence(room)), None)
