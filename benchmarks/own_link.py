@@ -7,6 +7,7 @@ link, the clip reaches the microphone at its own level with no room around it, o
 """
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,9 +17,10 @@ import typer
 
 from benchmarks.clips import load_recordings
 from benchmarks.report import percentile, report
-from benchmarks.scratch_house import scratch_house
+from benchmarks.scratch_house import free_port, scratch_house
 from benchmarks.staging import DataFolder, Limit, addressed
-from hub.config import load_config
+from hub.config import Config, load_config
+from hub.connectors.mqtt.mosquitto import running_mosquitto
 from protocols.wire.invitation import Invitation
 from roomtone.client import HubClient
 from roomtone.errors import Failure
@@ -42,16 +44,22 @@ def own_link(
     data: DataFolder,
     clips: Annotated[Path | None, typer.Option(help="Say this folder, not DATA/commands.")] = None,
     limit: Limit = None,
+    mqtt: Annotated[bool, typer.Option("--mqtt", help="Go through Mosquitto.")] = False,
 ) -> None:
     """Time a hub's replies through the real satellite."""
     recordings = load_recordings(clips or data / "commands", None if clips else "home", limit=limit)
-    report("Reply time, own link", asyncio.run(measure([each.clip for each in recordings])), {})
+    figures = asyncio.run(measure([each.clip for each in recordings], mqtt))
+    report("Reply time, own link" + mqtt * " through a broker", figures, {})
 
 
-async def measure(clips: Sequence[Clip]) -> dict[str, Any]:
+async def measure(clips: Sequence[Clip], mqtt: bool = False) -> dict[str, Any]:
     """Start a hub in another process, as reply_time does, and say the clips to it."""
-    async with scratch_house({}) as house:
-        times = await reply_times_ms(await _invitation(house.config), clips)
+    broker = f'[broker]\nhost = "127.0.0.1"\nport = {free_port()}' if mqtt else ""
+    async with scratch_house({}, broker) as house, contextlib.AsyncExitStack() as stack:
+        config = load_config(house.config)
+        if config.broker:
+            await stack.enter_async_context(running_mosquitto(config.broker, config.data_dir))
+        times = await reply_times_ms(await _invitation(config), clips)
     timed = [ms for ms in times if ms is not None and ms >= 0]
     return {
         "turns": len(times),
@@ -61,12 +69,12 @@ async def measure(clips: Sequence[Clip]) -> dict[str, Any]:
     }
 
 
-async def _invitation(config_file: Path) -> Invitation:
+async def _invitation(config: Config) -> Invitation:
     deadline = now() + STARTS_WITHIN_S
     while True:
         try:
-            with HubClient(load_config(config_file)) as hub:
-                return await asyncio.to_thread(hub.invite, ROOM, temporary=True)
+            with HubClient(config) as hub:
+                return await asyncio.to_thread(hub.invite, ROOM, None, True, bool(config.broker))
         except Failure:
             if now() > deadline:
                 raise

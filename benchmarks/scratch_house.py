@@ -58,10 +58,12 @@ class ScratchHouse:
 
 
 @contextlib.asynccontextmanager
-async def scratch_house(satellite_ports: Mapping[str, int]) -> AsyncIterator[ScratchHouse]:
+async def scratch_house(
+    satellite_ports: Mapping[str, int], more_config: str = ""
+) -> AsyncIterator[ScratchHouse]:
     """Start a hub that dials a stock satellite in each of these rooms. It may not be ready yet."""
     with tempfile.TemporaryDirectory(prefix="roomtone-benchmark-") as folder:
-        config = _write_config(Path(folder), satellite_ports)
+        config = _write_config(Path(folder), satellite_ports, more_config)
         with config.with_name("hub.log").open("wb") as log:
             process = await asyncio.create_subprocess_exec(
                 *_ROOMTONE, "serve", "--config", config, stdout=log, stderr=log
@@ -79,7 +81,7 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _write_config(folder: Path, satellite_ports: Mapping[str, int]) -> Path:
+def _write_config(folder: Path, satellite_ports: Mapping[str, int], more: str) -> Path:
     sections = ['data_dir = "data"\ntimezone = "UTC"\ndiscovery = false']
     sections += [f'[{name}]\nhost = "127.0.0.1"\nport = {free_port()}' for name in ("http", "link")]
     for room, port in satellite_ports.items():
@@ -87,5 +89,5 @@ def _write_config(folder: Path, satellite_ports: Mapping[str, int]) -> Path:
     for name, room in LIGHTS.items():
         sections.append(f'[[virtual_light]]\nname = "{name}"\nroom = "{room}"')
     config = folder / "house.toml"
-    config.write_text("\n".join(sections), "utf-8")
+    config.write_text("\n".join([*sections, more]), "utf-8")
     return config

@@ -4,9 +4,11 @@ import asyncio
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
 from hub.errors import StartupError
 from protocols.wire.invitation import Invitation
+from roomtone.commands import mqtt, satellites
 from tests.mqtt.estate import LOOPBACK, BareSatellite
 from tests.turn.rooms import until
 
@@ -20,31 +22,32 @@ async def test_the_commands_run_a_broker_pair_a_satellite_and_grant_and_revoke(e
         f'[broker]\nhost = "{LOOPBACK}"\nport = {estate.port}\n'
     )
 
-    async def start(*words):
-        command = [sys.executable, "-m", "roomtone", *words, "--config", config]
-        pipe = asyncio.subprocess.PIPE
-        return await asyncio.create_subprocess_exec(*command, stdout=pipe, stderr=pipe)
+    async def run(command, *words):
+        arguments = [*words, "--config", str(config)]
+        result = await asyncio.to_thread(CliRunner().invoke, command.app, arguments)
+        return str(result.exception or result.stdout)
 
-    async def run(*words):
-        return [stream.decode() for stream in await (await start(*words)).communicate()]
-
-    assert "set another `port` under [broker]" in (await run("mqtt", "broker"))[1]
+    with pytest.raises(StartupError, match=r"set another `port` under \[broker\]"):
+        await estate.start_broker()
     await estate.kill_broker()
-    broker = await start("mqtt", "broker")
+    broker = await asyncio.create_subprocess_exec(
+        sys.executable, "-m", "roomtone", "mqtt", "broker", "--config", config
+    )
     try:
-        pasted, _ = await run("satellites", "pair", "--room", "kitchen", "--mqtt")
+        pasted = await run(satellites, "pair", "--room", "kitchen", "--mqtt")
         estate.tasks.start(BareSatellite(Invitation.parse(pasted)).run())
-        granted, _ = await run("mqtt", "grant", "home-assistant")
+        granted = await run(mqtt, "grant", "home-assistant")
         password = dict(line.split(": ") for line in granted.splitlines())["password"]
         await estate.until_accepted("home-assistant", password)
         program = await estate.listen(estate.client("home-assistant", password))
         await program.sees("roomtone/satellite/kitchen/status", b"online")
-        assert "Choose another" in (await run("mqtt", "grant", "me\nuser hub"))[1]
-        await run("mqtt", "revoke", "home-assistant")
+        assert "Choose another" in await run(mqtt, "grant", "me\nuser hub")
+        assert await run(mqtt, "logins") == "home-assistant\n"
+        await run(mqtt, "revoke", "home-assistant")
         await until(lambda: program.cut_off)
     finally:
         broker.terminate()
-        await broker.communicate()
+        await broker.wait()
     assert broker.returncode == 0
     assert not await estate.accepts("hub", estate.files.hub_password), "Mosquitto was left running"
 

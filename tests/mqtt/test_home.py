@@ -1,12 +1,15 @@
 """What the rest of a home sees on the broker, and what it may send."""
 
 import asyncio
+import contextlib
 import json
+from functools import partial
 
 import aiomqtt
 import pytest
 
 from benchmarks.scratch_house import free_port
+from hub.connectors.mqtt.broker_files import KEY_FILE, PASSWORDS_FILE, BrokerFiles
 from satellite_firmware.linux.identity import Identity
 from tests.mqtt.estate import LOOPBACK
 from tests.turn.rooms import OwnRoom, until
@@ -87,11 +90,20 @@ async def test_say_is_spoken_once_and_never_obeyed_or_replayed(estate):
     assert await kitchen.heard(quiet_s=0.5) == "dinner"
 
 
-async def test_a_homes_own_broker_gets_the_readings_and_no_audio(estate, tmp_path, logged):
-    port, config = free_port(), tmp_path / "open.conf"
-    config.write_text(f"listener {port} {LOOPBACK}\nallow_anonymous true\nlog_dest none\n")
-    theirs = await asyncio.create_subprocess_exec("mosquitto", "-c", config)
+@contextlib.asynccontextmanager
+async def another_broker(folder, *lines):
+    port, config = free_port(), folder / "another.conf"
+    config.write_text("\n".join([f"listener {port} {LOOPBACK}", "user root", *lines, ""]))
+    process = await asyncio.create_subprocess_exec("mosquitto", "-c", config)
     try:
+        yield port
+    finally:
+        process.kill()
+        await process.wait()
+
+
+async def test_a_homes_own_broker_gets_the_readings_and_no_audio(estate, tmp_path, logged):
+    async with another_broker(tmp_path, "allow_anonymous true") as port:
         await estate.restart_hub(mqtt={"host": LOOPBACK, "port": port, "tls": False})
         await until(lambda: logged(f":{port} is connected"))
         anyone = await estate.listen(aiomqtt.Client(LOOPBACK, port))
@@ -99,14 +111,25 @@ async def test_a_homes_own_broker_gets_the_readings_and_no_audio(estate, tmp_pat
         await anyone.sees("roomtone/satellite/kitchen/humidity", b"40")
         assert not [topic for topic, _ in anyone.messages if "link" in topic]
         assert ("Roomtone kitchen", "Say") not in entities(anyone), "it asks for no login"
-    finally:
-        theirs.kill()
-        await theirs.wait()
 
 
-async def test_a_broker_with_an_unknown_certificate_is_not_trusted(estate, logged, caplog):
-    await estate.restart_hub(
-        mqtt={"host": LOOPBACK, "port": estate.port, "username": "me", "password": "hunter2"}
-    )
-    await until(lambda: logged("CERTIFICATE_VERIFY_FAILED"))
+async def test_a_homes_broker_needs_a_trusted_certificate_and_the_right_password(
+    estate, tmp_path, logged, caplog, monkeypatch
+):
+    monkeypatch.setattr("protocols.wire.link.CERTIFICATE_NAME", "localhost")
+    theirs = BrokerFiles(tmp_path / "theirs")
+    password, key = theirs.add_program("roomtone"), theirs.folder / KEY_FILE
+    lines = [f"certfile {key}", f"keyfile {key}", f"password_file {theirs.folder / PASSWORDS_FILE}"]
+    async with another_broker(tmp_path, *lines) as port:
+        right = {"host": "localhost", "port": port, "ca_file": theirs.certificate}
+        right |= {"username": "roomtone", "password": password}
+        for mistake, line in [
+            ({}, f"localhost:{port} is connected"),
+            ({"ca_file": None}, "self-signed certificate"),
+            ({"host": LOOPBACK}, "mismatch"),
+            ({"password": "hunter2"}, "Check the username and password"),
+        ]:
+            await estate.restart_hub(broker=None, mqtt=right | mistake)
+            await until(partial(logged, line))
+    assert password not in caplog.text
     assert "hunter2" not in caplog.text

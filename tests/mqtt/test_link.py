@@ -5,6 +5,7 @@ import asyncio
 import numpy as np
 import pytest
 
+from protocols.wire.framing import Event
 from satellite_firmware.bundle import build_files
 from satellite_sim.esp32 import SimulatedBoard
 from satellite_sim.esp32.install import Firmware
@@ -35,6 +36,13 @@ async def test_everything_outlives_the_broker_and_the_hub_with_a_line_for_each_c
     kitchen = await estate.satellite("kitchen")
     kitchen.core.report("temperature", 21.5)
 
+    async def keep_the_hub_sending():
+        while links := estate.hub.switchboard.links():
+            links[0].send(Event("unknown", {}, bytes(3200)))
+            await asyncio.sleep(0)
+
+    estate.tasks.start(keep_the_hub_sending())
+    await asyncio.sleep(0.05)
     await estate.kill_broker()
     await until(lambda: not kitchen.core.connected and not estate.online())
     await asyncio.sleep(1.2)  # both try again meanwhile

@@ -7,8 +7,10 @@ import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import aiomqtt
+from paho.mqtt.client import Client as Paho
 from paho.mqtt.client import topic_matches_sub
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
@@ -122,7 +124,7 @@ class Client:
 
         limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         limits.MaximumPacketSize = MAX_PACKET_BYTES
-        return aiomqtt.Client(
+        return _Aiomqtt(
             account.host,
             account.port,
             username=account.username,
@@ -155,6 +157,24 @@ class Client:
         if state != self._logged_state:
             self._logged_state = state
             log.log(logging.INFO if state == "connected" else logging.WARNING, "%s", message)
+
+
+class _Aiomqtt(aiomqtt.Client):
+    """aiomqtt 2.5 can start to watch a socket that has closed meanwhile, and logs a traceback."""
+
+    def _on_socket_register_write(self, client: Paho, userdata: Any, sock: Any) -> None:
+        def write() -> None:
+            try:
+                client.loop_write()
+            except Exception as error:
+                if not self._disconnected.done():
+                    self._disconnected.set_exception(error)
+
+        def watch() -> None:
+            if sock.fileno() >= 0:
+                self._loop.add_writer(sock.fileno(), write)
+
+        self._loop.call_soon_threadsafe(watch)
 
 
 async def _until_disconnected(client: aiomqtt.Client) -> None:
