@@ -1,7 +1,6 @@
 """Set, change and ask about timers. What to do is decided here, and the Timekeeper does it."""
 
 import logging
-import math
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,9 @@ from typing import Any
 
 from hub.house import House
 from hub.skills.skill import Outcome, Skill, room_reader
-from hub.skills.timekeeper import RING_AGAIN_AFTER_S, Timekeeper
+from hub.skills.scheduler import RING_AGAIN_AFTER_S
+from hub.skills.time_wording import time_wording
+from hub.skills.timekeeper import Timekeeper
 from hub.store.database import StoreError
 from hub.store.timers import Timer
 from hub.understanding.language import Language
@@ -46,6 +47,7 @@ class Timers(Skill):
         super().__init__(__file__, language)
         self._house = house
         self._keeper = keeper
+        self._roughly = time_wording(language).roughly
         self._usual_names = tuple(self.wording.data["usual_names"])
 
     def readers(self) -> Mapping[str, Reader]:
@@ -237,11 +239,6 @@ class Timers(Skill):
             time = self._roughly(abs(left))
             sentences.append(self.wording.say(key, timer=self._label(timer, room), time=time))
         return " ".join(sentences)
-
-    def _roughly(self, seconds: float) -> str:
-        """Past a few minutes the seconds are only noise."""
-        rounded = round(seconds / 60) * 60 if seconds > 5 * 60 else math.ceil(seconds - 0.01)
-        return self.language.duration(max(1, rounded))
 
     def _label(self, timer: Timer, room: str) -> str:
         name = timer.name or self.language.duration(timer.set_seconds, before_noun=True)

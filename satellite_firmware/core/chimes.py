@@ -15,6 +15,10 @@ def hub_away(rate: int) -> bytes:
     return _notes(rate, (659, 523, 392), note_ms=180, loudness=0.3)
 
 
+def alarm(rate: int) -> bytes:
+    return _notes(rate, (1047, 1319, 1047, 1319), note_ms=110, loudness=0.8)
+
+
 def _notes(rate: int, pitches_hz: "tuple[int, ...]", note_ms: int, loudness: float) -> bytes:
     length = rate * note_ms // 1000
     sound = bytearray(2 * length * len(pitches_hz))

@@ -4,6 +4,7 @@ import asyncio
 
 from protocols.wire import link
 from protocols.wire.framing import Event, ProtocolError
+from satellite_firmware.core.stopwatch import Stopwatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
         async def welcomed(self) -> None: ...
 
 
+TICK_MS = 1000
 REDIAL_MS = 500
 REDIAL_REFUSED_MS = 2000
 
@@ -49,6 +51,19 @@ class HubLink:
 
     async def run(self) -> None:
         """Runs until it is cancelled."""
+        ticking = asyncio.create_task(self._tick())
+        try:
+            await self._keep_dialling()
+        finally:
+            ticking.cancel()
+
+    async def _tick(self) -> None:
+        stopwatch = Stopwatch()
+        while True:
+            await asyncio.sleep(TICK_MS / 1000)
+            self._satellite.tick(stopwatch.lap_ms())
+
+    async def _keep_dialling(self) -> None:
         while True:
             wait_ms = REDIAL_MS
             try:
@@ -78,6 +93,8 @@ class HubLink:
     async def _greet(self, channel: "Channel") -> None:
         hello = Event(link.HELLO, dict(self._dialler.credentials()))
         hello.data.update({"version": link.VERSION, "speaker_rate": self._satellite.player.rate})
+        if rang := self._satellite.alarms.rang:
+            hello.data["rang"] = list(rang)
         channel.send(hello)
         while (answer := await channel.receive()).type != link.WELCOME:
             if answer.type == link.REFUSED:

@@ -37,6 +37,7 @@ class Player:
         self.rate = rate
         self.latency_ms = 0  # from `fill` to the air
         self.volume = DEFAULT_VOLUME
+        self.least_volume = 0  # an alarm must be heard
         self.reply: Reply | None = None
         self.chimed: bytes | None = None  # the chime that the last block came from
         self._send, self._drained = send, drained
@@ -47,7 +48,7 @@ class Player:
     @property
     def gain(self) -> float:
         """What the board multiplies each sample by. Squared, as loudness is not linear."""
-        return (self.volume / 100) ** 2
+        return (max(self.volume, self.least_volume) / 100) ** 2
 
     @property
     def speaking(self) -> bool:

@@ -6,6 +6,7 @@ Audio is sent only in the `STREAMING` states, which a muted or unlinked satellit
 from protocols.wire import link
 from protocols.wire.framing import Event, ProtocolError
 from satellite_firmware.core import chimes, states
+from satellite_firmware.core.alarm_clock import AlarmClock
 from satellite_firmware.core.player import Player, Reply
 from satellite_firmware.core.readings import RecentReadings
 from satellite_firmware.core.ring import Ring
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 BYTES_PER_MS = 2 * link.MICROPHONE_RATE // 1000
+ALARM_VOLUME = 50  # at least
 CHIME_ECHO_MS = 300
 PRE_ROLL_CHUNK_MS = 100
 PRE_ROLL_MS = {
@@ -36,6 +38,8 @@ class Satellite:
         self.muted = False
         self.fault: str | None = None
         self._away_chime = chimes.hub_away(speaker_rate)
+        self.alarms = AlarmClock()
+        self._alarm_chime = chimes.alarm(speaker_rate)
         self._wake_word = wake_word
         self._to_hub: Callable[[Event], None] | None = None
         self._room = Room()
@@ -107,7 +111,16 @@ class Satellite:
         elif voice and self.awaits_voice:
             self._open(link.VOICE)
 
+    def tick(self, ms: int) -> None:
+        """Call it about once a second, with the time that has passed."""
+        self.alarms.pass_time(ms, self.connected)
+        self.player.least_volume = ALARM_VOLUME if self.alarms.ringing else 0
+        if self.alarms.ringing:
+            self.player.chime(self._alarm_chime)
+
     def press_button(self) -> None:
+        if self._stop_alarm():
+            return
         if self.muted:
             self.player.flush()  # a ringing timer can still be stopped
         elif self.state == states.LISTENING:
@@ -118,6 +131,7 @@ class Satellite:
 
     def hand_near(self) -> None:
         """Stops a ring or a reply, and starts nothing."""
+        self._stop_alarm()
         self.player.flush()
 
     def report(self, quantity: str, value: float) -> None:
@@ -160,6 +174,8 @@ class Satellite:
         kind, data, reply = event.type, event.data, self.player.reply
         if kind == link.SETTINGS and "volume" in data:
             self.player.volume = max(0, min(100, _number(event, "volume")))
+        elif kind == link.ALARMS:
+            self.alarms.set(event)
         elif kind == link.TURN_ENDED:
             self._follow(states.ANSWERED)
         elif kind == link.AUDIO_START:
@@ -186,9 +202,15 @@ class Satellite:
             self._room.end_turn(state == states.THINKING, addressed=self._cause != link.VOICE)
         self.state, self._state_ms = state, 0
 
+    def _stop_alarm(self) -> bool:
+        if was_ringing := self.alarms.stop():
+            self.player.chime(b"")
+        return was_ringing
+
     def _open(self, cause: str) -> None:
+        stops_alarm = cause == link.WAKE_WORD and self._stop_alarm()
         if not self.connected:
-            if cause in (link.WAKE_WORD, link.BUTTON):
+            if cause in (link.WAKE_WORD, link.BUTTON) and not stops_alarm:
                 self.player.chime(self._away_chime)
             return
         if self.muted or not self._follow(cause):

@@ -1,0 +1,269 @@
+"""What alarms, reminders and delayed commands have in common: set, list, cancel and undo."""
+
+import logging
+import uuid
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import partial
+from typing import ClassVar
+
+from hub.house import House
+from hub.skills.agenda import Agenda, rings_after, root_id
+from hub.skills.appointment_choice import day_asked, fits
+from hub.skills.skill import Outcome, Skill, room_reader
+from hub.skills.time_meaning import STEADY_S, NoTime, Purpose, local_iso, moment, resolve
+from hub.skills.time_reading import times
+from hub.skills.time_said import When, when_in
+from hub.skills.time_wording import time_wording
+from hub.store.appointments import Appointment, Kind
+from hub.store.database import StoreError
+from hub.understanding.language import Language, Wording
+from hub.understanding.patterns import Reader
+from hub.understanding.plan import Completeness, Step, is_query
+
+log = logging.getLogger(__name__)
+
+AT = "at"  # the slot that is asked for when the time is missing
+MOST_OF_A_KIND = 200
+MOST_SAID = 5
+PICKS = {"when", "name", "words", "room", "here", "all", "next"}
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    saved: Sequence[Appointment] = ()
+    removed: Sequence[Appointment] = ()
+    hushes: bool = False
+
+
+class Appointments(Skill):
+    """With no agenda there are none, and steps can only be foreseen."""
+
+    kind: ClassVar[Kind]
+    belongs_to_room: ClassVar[bool] = False  # one room's "cancel them all" spares the others'
+
+    def __init__(
+        self,
+        module_file: str,
+        language: Language,
+        house: House,
+        now: Callable[[], datetime],
+        agenda: Agenda | None,
+    ) -> None:
+        super().__init__(module_file, language)
+        own = self.wording.data
+        own["replies"] = Wording(__file__, language.code).data["replies"] | own["replies"]
+        self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
+        self.house, self.now, self.agenda = house, now, agenda
+        self.spoken = time_wording(language)
+        self._last_set: dict[str, Appointment] = {}  # by the room that asked
+
+    @abstractmethod
+    def label(self, appointment: Appointment, time: str) -> str:
+        """Such as "a reminder at 5 PM today to call Tom"."""
+
+    @abstractmethod
+    async def keep(self, appointment: Appointment) -> None:
+        """It is due, or overdue."""
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {**times(self.language).readers(), "room": room_reader(self.language, self.house)}
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        if not is_query(step.intent):
+            step = replace(step, missing=self.foresee(step, room).asks_for)
+        return step, Completeness.COULD_GO_ON
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        return self.decide(step, room).outcome
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        assert self.agenda
+        scheduler = self.agenda.scheduler
+        async with scheduler.lock:
+            await scheduler.follow_wall_clock()
+            decision = self.decide(step, room)
+            if decision.hushes:
+                scheduler.hush(room)
+            if not decision.saved and not decision.removed:
+                return decision.outcome
+            touched = {one.id for one in (*decision.saved, *decision.removed)}
+            before = [one for one in self.agenda.appointments if one.id in touched]
+            if not await self._write(decision.saved, decision.removed):
+                return Outcome(self.say("not_saved"), failed=True)
+            if decision.outcome.amendable:
+                self._last_set[room] = decision.saved[0]
+        return replace(decision.outcome, undo=partial(self._restore, before, decision.saved))
+
+    def decide(self, step: Step, room: str) -> Decision:
+        """For a question or a cancellation. Subclasses add their other intents."""
+        chosen = self.pick(step, room)
+        if is_query(step.intent):
+            return Decision(Outcome(self._report(chosen, step, room)))
+        return self.ask_which(chosen, step, room) or self._cancel(chosen, step, room)
+
+    def with_time(self, step: Step, when: When | None, purpose: Purpose = Purpose.ERRAND) -> Step:
+        try:
+            return replace(step, at=local_iso(moment(self._resolve(when, purpose))), missing=None)
+        except NoTime:
+            return replace(step, at=None, missing=AT)
+
+    def draft(
+        self, when: When | None, room: str, words: str | None, purpose: Purpose = Purpose.ERRAND
+    ) -> Appointment | Decision:
+        """A new appointment, or else what to say."""
+        now = self.now()
+        try:
+            first = self._resolve(when, purpose)
+        except NoTime as error:
+            day = error.why == "unsaid" and when and day_asked(when, now.date())
+            key = "unsaid_day" if day else error.why
+            return Decision(Outcome(self.say(key, day=day and self._day(day)), asks_for=AT))
+        if len(self._all) >= MOST_OF_A_KIND:
+            return Decision(Outcome(self.say("too_many"), failed=True))
+        assert when
+        is_steady = when.repeat.unit in STEADY_S if when.repeat else when.seconds
+        return Appointment(
+            *(uuid.uuid4().hex, self.kind, room, words, None),
+            due=first.timestamp(),
+            on_clock=None if is_steady and not when.face else local_iso(first),
+            repeat=when.repeat,
+            set_at=now.timestamp(),
+        )
+
+    def setting(self, new: Appointment, text: str, step: Step, room: str) -> Decision:
+        amended = self._last_set.get(room) if step.amends else None
+        return Decision(Outcome(text, amendable=True), [new], [amended] if amended else [])
+
+    def time_of(self, appointment: Appointment) -> str:
+        """Such as "7 AM tomorrow" or "7 AM every weekday"."""
+        now = self.now()
+        due = datetime.fromtimestamp(appointment.due, now.tzinfo)
+        if not (repeat := appointment.repeat):
+            return self.spoken.moment(due, now.date())
+        first = datetime.fromisoformat(appointment.on_clock) if appointment.on_clock else due
+        text = self.spoken.repeating(repeat, due if repeat.unit in STEADY_S else first)
+        # A skipped day, a later start or every other week would otherwise go unsaid.
+        is_unusual = repeat.every > 1 or (
+            repeat.unit == "day" and (due.date() - now.date()).days > 1
+        )
+        return self.spoken.starting(text, due.date(), now.date()) if is_unusual else text
+
+    def due(self, appointment: Appointment) -> str:
+        """Its time, with the day unless that is today."""
+        now = self.now()
+        due = datetime.fromtimestamp(appointment.due, now.tzinfo)
+        return (
+            self.spoken.time(due)
+            if due.date() == now.date()
+            else self.spoken.moment(due, now.date())
+        )
+
+    def listening_room(self, appointment: Appointment, attempt: int) -> str:
+        """Its own, unless only others are occupied. Each attempt that goes unheard tries the next."""
+        assert self.agenda
+        speakers, own = self.agenda.scheduler.speakers, appointment.room
+        occupied = [room for room in speakers.occupied_rooms() if speakers.volume(room)]
+        rooms = list(dict.fromkeys([own, *occupied] if own in occupied else [*occupied, own]))
+        return rooms[attempt % len(rooms)]
+
+    def promise(self, new: Appointment) -> str:
+        """Such as "in 10 minutes" or "at 7 AM tomorrow"."""
+        if new.on_clock or new.repeat:
+            return self.wording.phrase("at", time=self.time_of(new))
+        return self.wording.phrase("in", time=self.language.duration(round(new.due - new.set_at)))
+
+    def pick(self, step: Step, room: str) -> list[Appointment]:
+        """Those that fit the words, soonest first."""
+        said, now = dict(step.slots), self.now()
+        when = when_in(step.slots)
+        chosen = [one for one in self._all if fits(one, said, when, room, now)]
+        chosen.sort(key=lambda one: one.due)
+        if self.belongs_to_room and not is_query(step.intent) and "everywhere" not in said:
+            chosen = [one for one in chosen if one.room == room] or chosen
+        return chosen[:1] if "next" in said or step.about == "next" else chosen
+
+    def ask_which(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision | None:
+        if not chosen:
+            return Decision(Outcome(self.say("no_such" if self._all else "none")))
+        labels = list(dict.fromkeys(self._label(one, room) for one in chosen))
+        if "all" in dict(step.slots) or (len(labels) == 1 and not step.missing):
+            return None
+        key = "which_of" if len(labels) <= MOST_SAID else "which"
+        return Decision(Outcome(self.say(key, labels=self.language.listed(labels, "or")), "name"))
+
+    @property
+    def _all(self) -> list[Appointment]:
+        everything = self.agenda.appointments if self.agenda else ()
+        return [one for one in everything if one.kind == self.kind]
+
+    def _resolve(self, when: When | None, purpose: Purpose) -> datetime:
+        repeat = when and when.repeat
+        if repeat and repeat.unit in STEADY_S and self.kind == "alarm":
+            raise NoTime("too_often")
+        return resolve(when or When(), self.now(), purpose)
+
+    def _cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
+        now, when = self.now(), when_in(step.slots)
+        day = when and day_asked(when, now.date())
+        skipped = [one for one in chosen if one.repeat and (day or step.about == "skip")]
+        saved, sentences = [], []
+        for one in skipped:
+            next_day = datetime.fromtimestamp(one.due, now.tzinfo).date()
+            if day and day != next_day:
+                sentences.append(self.say("not_next", day=self._day(next_day)))
+                continue
+            saved.append(replace(one, due=next(rings_after(one, one.due, now))))
+            after = self.spoken.moment(
+                datetime.fromtimestamp(saved[-1].due, now.tzinfo), now.date()
+            )
+            sentences.append(self.say("skipped", day=self._day(next_day), moment=after))
+        if gone := [one for one in chosen if one not in skipped]:
+            sentences.append(
+                self.say("cancelled", count=len(gone), label=self._label(gone[0], room))
+            )
+        ids = {one.id for one in gone}
+        removed = [one for one in self._all if {one.id, root_id(one)} & ids]
+        others = [one for one in self._all if one.room != room and one not in removed]
+        if others and dict(step.slots).keys() & PICKS == {"all"}:
+            sentences.append(self.say("others", count=len(others)))
+        return Decision(Outcome(" ".join(sentences)), saved, removed)
+
+    def _report(self, chosen: Sequence[Appointment], step: Step, room: str) -> str:
+        if not chosen:
+            return self.say("none_then" if self._all else "none")
+        labels = [self._label(one, room) for one in chosen[:MOST_SAID]]
+        if step.about == "next" and (left := chosen[0].due - self.now().timestamp()) > 0:
+            return self.say("next", label=labels[0], time=self.spoken.roughly(left))
+        if len(chosen) > MOST_SAID:
+            labels.append(self.wording.phrase("more", count=len(chosen) - MOST_SAID))
+        return self.say("have", count=len(chosen), labels=self.language.listed(labels))
+
+    def _label(self, appointment: Appointment, room: str) -> str:
+        label = self.label(appointment, self.time_of(appointment))
+        if appointment.room == room or not self.belongs_to_room:
+            return label
+        return self.wording.phrase("elsewhere", label=label, room=appointment.room)
+
+    def _day(self, day: date) -> str:
+        return self.spoken.day(day, self.now().date())
+
+    async def _write(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> bool:
+        assert self.agenda
+        try:
+            await self.agenda.change(saved, removed)
+        except StoreError as error:
+            log.error("%s", error)
+            return False
+        return True
+
+    async def _restore(self, before: Sequence[Appointment], saved: Sequence[Appointment]) -> bool:
+        """Once its time has come, it is too late."""
+        assert self.agenda
+        async with self.agenda.scheduler.lock:
+            ahead = [one for one in before if one.due > self.now().timestamp()]
+            is_as_left = all(one in self.agenda.appointments for one in saved)
+            return bool(ahead or saved) and is_as_left and await self._write(ahead, saved)

@@ -1,0 +1,146 @@
+"""Find the time in any skill's command, and plan the other words as if it were not there."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from hub.skills.appointments import AT
+from hub.skills.delays import Delays, delay_of
+from hub.skills.time_reading import Span, times
+from hub.skills.time_said import Day, When, when_in
+from hub.understanding.free_text import as_written, written_words
+from hub.understanding.grammar import AMENDMENT
+from hub.understanding.patterns import RAN_OUT, Reading
+from hub.understanding.plan import GUESSED, Completeness, Plan, Step
+from hub.understanding.planner import MAX_CHARACTERS, MAX_WORDS, Opening
+from hub.understanding.templates import Templates
+
+Planning = Callable[[str], Plan]
+
+MOST_TIMES = 4
+
+
+class DelayReading:
+    """Any thread may call it."""
+
+    def __init__(self, delays: Delays) -> None:
+        self._delays, self._data = delays, delays.wording.data
+        self._ignored = delays.language.ignored
+        self._times = times(delays.language)
+        self._rules = Templates(self._data, delays.readers(), shared=delays.language.templates)
+        for name in ("only_a_time", "an_answer"):
+            self._rules.rule(name)
+
+    def exact(self, text: str, room: str, grammar: Planning, opening: Opening | None) -> Plan:
+        """Plan by the grammar. `opening` is what the room's last words left open."""
+        plan, earlier = grammar(text), opening and delay_of(opening.step)
+        if opening and not plan.continues and self._delays.can_delay(opening.step):
+            plan = self._follow_up(plan, room, opening) or plan
+        elif plan.continues and earlier:
+            plan = replace(plan, steps=tuple(self._delays.delayed(s, earlier) for s in plan.steps))
+        return plan if plan.continues else self._with_times(plan, grammar)
+
+    def guessed(self, text: str, planning: Planning) -> Plan:
+        """Plan by every tier, of which `exact` is the first."""
+        plan = planning(text)
+        if plan.route == GUESSED or not plan.steps:
+            plan = (
+                self._with_times(plan, planning) if not plan.is_whole or self._acts(plan) else plan
+            )
+        # "And the bedroom" copies an earlier step's slots, and so its delay.
+        steps = (
+            self._delays.delayed(step, when) if (when := delay_of(step)) else step
+            for step in plan.steps
+        )
+        return replace(plan, steps=tuple(steps))
+
+    def _acts(self, plan: Plan) -> bool:
+        return any(self._delays.can_delay(step) and not delay_of(step) for step in plan.steps)
+
+    def _words(self, text: str) -> list[str]:
+        words = written_words(text) if len(text) <= MAX_CHARACTERS else []
+        return (
+            [word for word in words if word not in self._ignored] if len(words) <= MAX_WORDS else []
+        )
+
+    def _follow_up(self, plan: Plan, room: str, opening: Opening) -> Plan | None:
+        """A time alone answers "At what time?", or puts off what was just done."""
+        if opening.wants not in (AT, AMENDMENT) or (opening.wants != AT and "?" in plan.text):
+            return None
+        reading = Reading(self._words(plan.text))
+        names = ["only_a_time", "an_answer"] if opening.wants == AT else ["only_a_time"]
+        matches = [one for name in names for one in self._rules.rule(name).match(reading, 0)]
+        said = next((when_in(one.slots) for one in matches if one.end == len(reading.words)), None)
+        if not said or said == When(day=Day(0)):
+            is_start = not plan.steps and reading.words and any(m.end == RAN_OUT for m in matches)
+            return replace(plan, completeness=Completeness.UNFINISHED) if is_start else None
+        taken = [step for step, _ in self._delays.last_taken.get(room, [])]
+        if not taken or not all(map(self._delays.can_delay, taken)):
+            return None
+        steps = []
+        for step in taken:
+            earlier = delay_of(step)
+            amending = replace(step, amends=step.amends or opening.wants == AMENDMENT)
+            steps.append(self._delays.delayed(amending, earlier.amended(said) if earlier else said))
+        return Plan(
+            plan.text, room, tuple(steps), Completeness.COULD_GO_ON, "dialogue", "gave a time", True
+        )
+
+    def _with_times(self, plain: Plan, planning: Planning) -> Plan:
+        """`plain` is the plan for the words as they stand, which wins if no delay fits."""
+        is_sure = plain.is_whole and plain.route != GUESSED
+        if is_sure and not any(step.percent for step in plain.steps):
+            return plain
+        words = self._words(plain.text)
+        spans = [one for one in self._times.spans(Reading(words)) if one.when != When(day=Day(0))]
+        if not 0 < len(spans) <= MOST_TIMES:
+            return self._waiting_for_a_time(plain, words, planning)
+        span, face = spans[0], spans[0].when.face
+        if is_sure and (not face or face.hour > 12):
+            return plain  # "the lights at 20" is a level, and "at nine" a time
+        asked = "?" * ("?" in plain.text)
+        before, after = words[: span.start], words[span.end :]
+        if not before and not after:
+            return plain
+        rest = self._with_times(planning(as_written([*before, *after]) + asked), planning)
+        chosen = self._steps_for(span, words, rest.steps, planning)
+        if rest.continues or not chosen or (is_sure and not rest.is_whole):
+            return plain
+        steps = list(rest.steps)
+        for index in chosen:
+            if not self._delays.can_delay(steps[index]):
+                return plain
+            later = delay_of(steps[index])
+            if later and not before and later.clashes_with(span.when):
+                continue  # "at six turn it on, and at nine turn it off"
+            is_part = later and not later.clashes_with(span.when)
+            when = span.when.amended(later) if later and is_part else span.when
+            steps[index] = self._delays.delayed(steps[index], when)
+        completeness = rest.completeness if after else Completeness.COULD_GO_ON
+        if plain.completeness is Completeness.UNFINISHED:
+            completeness = plain.completeness
+        return replace(rest, text=plain.text, steps=tuple(steps), completeness=completeness)
+
+    def _steps_for(
+        self, span: Span, words: Sequence[str], steps: Sequence[Step], planning: Planning
+    ) -> range:
+        """A time before a command holds from there on, and one after it for all up to there."""
+        before, after, joiners = words[: span.start], words[span.end :], self._data["joiners"]
+        if before and before[-1] in joiners:
+            return range(len(planning(as_written(before)).steps), len(steps))
+        end = len(steps)
+        if before and after and after[0] in joiners:
+            end = min(end, len(planning(as_written(before)).steps))
+        # "Turn it on and turn it off in ten minutes" means the second alone.
+        is_in_turn = end > 1 and any(
+            set(step.ids) & set(steps[end - 1].ids) for step in steps[: end - 1]
+        )
+        if before and end and (is_in_turn or set(before) & set(self._data["in_turn"])):
+            return range(end - 1, end)
+        return range(end)
+
+    def _waiting_for_a_time(self, plain: Plan, words: Sequence[str], planning: Planning) -> Plan:
+        """A pause after "turn off the lights in ten" is no end."""
+        start = None if plain.steps else self._times.unfinished_from(Reading(words))
+        if start and self._acts(planning(as_written(words[:start]))):
+            return replace(plain, completeness=Completeness.UNFINISHED)
+        return plain

@@ -1,0 +1,144 @@
+"""Commands for later: "turn off the kitchen lights in ten minutes"."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from hub.house import House
+from hub.skills.agenda import Agenda
+from hub.skills.appointments import AT, Appointments, Decision
+from hub.skills.skill import Outcome
+from hub.skills.time_said import When, when_in
+from hub.store.appointments import Appointment
+from hub.store.database import StoreError
+from hub.store.steps import steps_from_json, steps_to_json
+from hub.understanding.language import Language
+from hub.understanding.patterns import Reader
+from hub.understanding.plan import Slot, Step, family_of, is_query
+
+log = logging.getLogger(__name__)
+
+DELAY = "delay"  # the slot that makes another skill's step a delayed one
+STALE_AFTER_S = 5 * 60
+
+# Takes stored steps in a room with nobody to ask, and gives the reason if that failed.
+Run = Callable[[Sequence[Step], str], Awaitable[str | None]]
+
+
+def delay_of(step: Step) -> When | None:
+    return when_in(step.slots, DELAY)
+
+
+def undelayed(step: Step) -> Step:
+    return replace(step, at=None, slots=tuple(one for one in step.slots if one.name != DELAY))
+
+
+class Delays(Appointments):
+    family = kind = "delay"
+
+    def __init__(
+        self,
+        language: Language,
+        house: House,
+        now: Callable[[], datetime],
+        agenda: Agenda | None,
+        run: Run,
+    ) -> None:
+        super().__init__(__file__, language, house, now, agenda)
+        self._run = run
+        self.last_taken: dict[str, list[tuple[Step, Outcome]]] = {}  # by room
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {**super().readers(), "name": self.language.read_unknown_name}
+
+    def can_delay(self, step: Step) -> bool:
+        return family_of(step.intent) in self.wording.data["delayable"] and not is_query(
+            step.intent
+        )
+
+    def delayed(self, step: Step, when: When) -> Step:
+        step = undelayed(step)
+        step = replace(step, slots=(*step.slots, Slot(DELAY, when)), approval=None)
+        return step if step.missing not in (None, AT) else self.with_time(step, when)
+
+    def takes(self, step: Step) -> bool:
+        """Until it lacks nothing else, a delayed step is for its own skill to ask about."""
+        return delay_of(step) is not None and step.missing in (None, AT)
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        if (
+            self.takes(step)
+            and step.amends
+            and not step.missing
+            and not await self._take_back(room)
+        ):
+            return Outcome(self.say("already_done"), failed=True)
+        return await super().carry_out(step, room)
+
+    def decide(self, step: Step, room: str) -> Decision:
+        if not self.takes(step):
+            return super().decide(step, room)
+        new = self.draft(delay_of(step), room, self._described(step))
+        if isinstance(new, Decision):
+            return new
+        if new.repeat and step.approval:
+            return Decision(Outcome(self.say("only_once"), failed=True))
+        new = replace(new, steps=steps_to_json([replace(undelayed(step), amends=False)]))
+        text = self.say("set", words=new.words, time=self.promise(new))
+        return Decision(Outcome(text, amendable=True), [new])
+
+    def label(self, appointment: Appointment, time: str) -> str:
+        return self.wording.phrase("label", time=time, words=appointment.words)
+
+    async def keep(self, appointment: Appointment) -> None:
+        assert self.agenda
+        if not (trouble := await self._take(appointment, self.agenda)):
+            return
+        log.warning("A delayed command from the %s: %s", appointment.room, trouble)
+        scheduler = self.agenda.scheduler
+        await scheduler.insist(
+            lambda number: scheduler.speakers.announce(
+                self.listening_room(appointment, number), trouble
+            ),
+            appointment.room,
+            "delayed command's failure",
+        )
+
+    async def _take(self, appointment: Appointment, agenda: Agenda) -> str | None:
+        """At most once. Gives what went wrong, if anything did."""
+        about = {"words": appointment.words, "time": self.due(appointment)}
+        if appointment.state == "begun":
+            return self.say("unsure", **about)
+        if self.now().timestamp() - appointment.due > STALE_AFTER_S:
+            return self.say("missed", **about)
+        try:
+            await agenda.begin(appointment)
+        except StoreError as error:
+            log.error("A restart in the next minutes would repeat a delayed command. %s", error)
+        why = await self._run(steps_from_json(appointment.steps or "[]"), appointment.room)
+        return why and self.say("failed", why=why, **about)
+
+    async def _take_back(self, room: str) -> bool:
+        """An amendment replaces what was just done, or just promised."""
+        taken = self.last_taken.get(room, [])
+        changes = [one for _, one in taken if not one.asks_for and not one.failed]
+        if not all([change.undo and await change.undo() for change in reversed(changes)]):
+            return False
+        taken.clear()  # the plan's other steps have nothing left to take back
+        return True
+
+    def _described(self, step: Step) -> str:
+        phrase, actions = self.wording.phrase, self.wording.data["actions"]
+        things = self.language.listed([phrase("target", name=one) for one in step.targets or [""]])
+        rooms = {device.room for device in self.house.find(step.ids)}
+        if len(step.targets) > 2 and family_of(step.intent) == "lights":
+            key = "room_lights" if len(rooms) == 1 else "many_lights"
+            things = phrase(key, count=len(step.targets), room=min(rooms, default=""))
+        action = actions.get(step.intent) or actions.get(family_of(step.intent), actions["other"])
+        text: str = action.format(things=things, name=step.name)
+        return (
+            text
+            if step.percent is None
+            else phrase("to_percent", action=text, percent=step.percent)
+        )

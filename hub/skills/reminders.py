@@ -1,0 +1,119 @@
+"""Set and give reminders. Their words are only ever text, whatever they seem to ask for."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from hub.house import House
+from hub.skills.agenda import Agenda
+from hub.skills.appointments import Appointments, Decision
+from hub.skills.skill import Outcome
+from hub.skills.time_reading import Span, times
+from hub.skills.time_said import When, when_in
+from hub.store.appointments import Appointment
+from hub.understanding.free_text import TEXT_COST, as_written, read_the_rest, written_words
+from hub.understanding.language import Language
+from hub.understanding.patterns import Found, Reader, Reading
+from hub.understanding.plan import Completeness, Slot, Slots, Step
+
+ON_TIME_S = 120
+RINGS_UNTIL_S = 3600  # later than this it has no bell, and waits out quiet hours
+
+
+class Reminders(Appointments):
+    family = kind = "reminder"
+
+    def __init__(
+        self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda | None
+    ) -> None:
+        super().__init__(__file__, language, house, now, agenda)
+
+    def readers(self) -> Mapping[str, Reader]:
+        own = {"errand": read_the_rest, "words": self._read_words}
+        return {**super().readers(), **own, "name": self.language.read_unknown_name}
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        if step.intent != "reminder.set":
+            return super().interpret(step, room)
+        step = replace(step, slots=self._with_time_apart(step.slots))
+        said = dict(step.slots)
+        step = self.with_time(replace(step, name=said.get("text")), _when(step))
+        if step.missing and step.name and self._time_is_coming(step.name):
+            return step, Completeness.UNFINISHED
+        return step if step.name else replace(step, missing="text"), Completeness.COULD_GO_ON
+
+    def decide(self, step: Step, room: str) -> Decision:
+        if step.intent != "reminder.set":
+            return super().decide(step, room)
+        if not step.name:
+            return Decision(Outcome(self.say("about_what"), asks_for="text"))
+        link = dict(step.slots).get("link", self.wording.data["usual_link"])
+        new = self.draft(_when(step), room, f"{link} {step.name}")
+        if isinstance(new, Decision):
+            return new
+        return self.setting(
+            new, self.say("set", time=self.promise(new), words=new.words), step, room
+        )
+
+    def label(self, appointment: Appointment, time: str) -> str:
+        return self.wording.phrase("label", time=time, words=appointment.words)
+
+    async def keep(self, appointment: Appointment) -> None:
+        assert self.agenda
+        agenda, speakers = self.agenda, self.agenda.scheduler.speakers
+
+        async def attempt(number: int) -> bool:
+            room = self.listening_room(appointment, number)
+            late_s = self.now().timestamp() - appointment.due
+            key = "ring" if late_s < ON_TIME_S else "late"
+            text = self.say(key, words=appointment.words, time=self.due(appointment))
+            if late_s > RINGS_UNTIL_S:
+                return await speakers.announce(room, text)
+            agenda.note_ring(room, appointment)
+            await speakers.ring(room, text)
+            return True
+
+        await agenda.scheduler.insist(attempt, appointment.room, self.kind)
+
+    def _read_words(self, reading: Reading, at: int) -> Iterator[Found]:
+        """Some of a reminder's words, to find it by."""
+        for end in range(at + 1, len(reading.words) + 1):
+            yield Found(end, " ".join(reading.words[at:end]), TEXT_COST * (end - at))
+
+    def _with_time_apart(self, slots: Slots) -> Slots:
+        """Turn an errand into its text and, unless a time was said before it, its time."""
+        errand = dict(slots).get("errand")
+        if not isinstance(errand, str):
+            return slots
+        others = tuple(slot for slot in slots if slot.name != "errand")
+        words, earlier = written_words(errand), when_in(slots)
+        words = words[:-1] if words[-1] in self.wording.data["thanks"] and words[1:] else words
+        span = None if earlier and earlier.is_exact else self._time_among(words)
+        if span and not (earlier and earlier.clashes_with(span.when)):
+            words = [*words[: span.start], *words[span.end :]]
+            others += (Slot("when", span.when),)
+        return (*others, Slot("text", as_written(words))) if words else others
+
+    def _time_among(self, words: Sequence[str]) -> Span | None:
+        """The last, unless the errand needs it, as "book a table for Friday at five" does Friday."""
+        reading, reader = Reading(words), times(self.language)
+        for span in reversed(list(reader.spans(reading))):
+            if span.start and words[span.start - 1] in self.wording.data["needs_next_word"]:
+                span = next(reader.spans(reading, span.start + 1), span._replace(end=0))
+            if span.end == len(words) or (span.end and span.when.is_exact):
+                return span
+        return None
+
+    def _time_is_coming(self, text: str) -> bool:
+        """As in "call Tom in ten"."""
+        words, starts = written_words(text), self.wording.data["time_starts"]
+        return any(word in starts for word in words[-2:]) and (
+            words[-1] in starts or self.language.numbers.is_number(words[-1])
+        )
+
+
+def _when(step: Step) -> When | None:
+    when = when_in(step.slots)
+    if "any_time" in dict(step.slots) and when and not when.is_exact:
+        return replace(when, part=when.part or "morning")
+    return when

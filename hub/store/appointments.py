@@ -1,0 +1,64 @@
+"""Alarms, reminders and delayed commands on disk."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import asdict, astuple, dataclass
+from typing import Literal
+
+from hub.store.database import Database
+
+Kind = Literal["alarm", "reminder", "delay"]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    unit: str  # minute, hour, day, week, month or year
+    every: int = 1
+    weekdays: tuple[int, ...] = ()  # Monday is 0
+    day: int = 0  # of the month; -1 is its last
+    nth: int = 0  # such weekday of the month; -1 is its last
+
+
+@dataclass(frozen=True)
+class Appointment:
+    id: str
+    kind: Kind
+    room: str
+    words: str | None  # an alarm's name, a reminder's text, or what a command does
+    steps: str | None  # a command's, as JSON
+    due: float  # Unix time
+    on_clock: str | None  # the local time that it was first set for; None for "in ten minutes"
+    repeat: Repeat | None
+    set_at: float
+    state: Literal["waiting", "snoozed", "begun"] = "waiting"
+
+
+async def load_appointments(database: Database) -> list[Appointment]:
+    rows = await database.execute("SELECT * FROM appointments ORDER BY set_at, rowid")
+    return [Appointment(**dict(row, repeat=_repeat(row["repeat"]))) for row in rows]
+
+
+async def write_appointments(
+    database: Database, saved: Sequence[Appointment], removed: Sequence[Appointment]
+) -> None:
+    rows = [
+        asdict(one) | {"repeat": one.repeat and json.dumps(astuple(one.repeat))} for one in saved
+    ]
+
+    def write(sqlite: sqlite3.Connection) -> None:
+        sqlite.executemany("DELETE FROM appointments WHERE id = ?", [(one.id,) for one in removed])
+        sqlite.executemany(
+            "REPLACE INTO appointments VALUES"
+            " (:id, :kind, :room, :words, :steps, :due, :on_clock, :repeat, :set_at, :state)",
+            rows,
+        )
+
+    await database.transaction(write)
+
+
+def _repeat(written: str | None) -> Repeat | None:
+    if not written:
+        return None
+    unit, every, weekdays, day, nth = json.loads(written)
+    return Repeat(unit, every, tuple(weekdays), day, nth)

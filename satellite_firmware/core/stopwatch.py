@@ -1,0 +1,17 @@
+"""Elapsed time, which goes on when no audio does."""
+
+import asyncio
+import time
+
+# MicroPython's loop has no clock, and its ticks wrap round.
+_ticks_ms = getattr(time, "ticks_ms", lambda: round(1000 * asyncio.get_running_loop().time()))
+_ticks_diff = getattr(time, "ticks_diff", lambda later, earlier: later - earlier)
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._last = _ticks_ms()
+
+    def lap_ms(self) -> int:
+        earlier, self._last = self._last, _ticks_ms()
+        return int(_ticks_diff(self._last, earlier))
