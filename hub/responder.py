@@ -24,6 +24,7 @@ from hub.skills.skill import Outcome, Skill
 from hub.skills.speakers import Speakers
 from hub.skills.stop import Stop
 from hub.skills.timekeeper import Timekeeper
+from hub.skills.timekeeping import Timekeeping
 from hub.skills.timers import Timers
 from hub.skills.undo import Undo
 from hub.store.database import Database
@@ -68,6 +69,7 @@ class Responder:
         self._timers = Timers(language, house, keeper)
         self._clock = keeper.clock if keeper else lambda: 0.0
         self._undo, self._clarify = Undo(language, self._clock), Clarify(language)
+        self._later = Timekeeping(language, house, now, keeper and keeper.agenda, self._run_alone)
         everyday = everyday or Everyday(house, now)
         self._routines = everyday.routines
         skills = [
@@ -76,6 +78,7 @@ class Responder:
             Devices(language, house),
             Scenes(language, house),
             self._timers,
+            *self._later.skills,
             Clock(language, now),
             Stop(language, keeper.hush if keeper else lambda room: None),
             self._undo,
@@ -105,6 +108,7 @@ class Responder:
             responder._approvals.start(Pin(database, now))
             await keeper.start(responder._timers.ring_text)
             async with aclosing(responder._acting):
+                await responder._later.start()
                 yield responder
 
     @classmethod
@@ -123,25 +127,26 @@ class Responder:
         last, taken = self._last_steps.get(room, (None, 0))
         earlier = last if self._clock() - taken <= REFER_WITHIN_S else None
         exact = partial(self._understand, room=room)
+
+        def by_tiers(text: str) -> Plan:
+            return self._routines.expanded(self._tiers.plan(text, room, exact, earlier, may_guess))
+
         return self._approvals.plan(
-            text,
-            room,
-            lambda text: self._routines.expanded(
-                self._tiers.plan(text, room, exact, earlier, may_guess)
-            ),
+            text, room, partial(self._later.reading.guessed, planning=by_tiers)
         )
 
     def _understand(self, text: str, room: str) -> Plan:
         opening, closes = self._openings.get(room, (None, 0))
-        is_open = self._keeper and self._keeper.clock() <= closes
-        return self._planner.plan(text, room, opening if is_open else None)
+        opening = opening if self._keeper and self._keeper.clock() <= closes else None
+        grammar = partial(self._planner.plan, room=room, opening=opening)
+        return self._later.reading.exact(text, room, grammar, opening)
 
     def foresee(self, plan: Plan) -> str:
         """The reply that carrying out the plan now would give."""
         try:
             held = self._approvals.foresee(plan.steps)
             outcomes = [
-                held.get(index) or self._skill(step).foresee(step, plan.room)
+                held.get(index) or self._actor(step).foresee(step, plan.room)
                 for index, step in enumerate(plan.steps)
             ]
         except Exception:
@@ -181,6 +186,13 @@ class Responder:
             return self._clarify
         return self._skills[step.intent.partition(".")[0]]
 
+    def _actor(self, step: Step) -> Skill:
+        return self._later.delays if self._later.delays.takes(step) else self._skill(step)
+
+    async def _run_alone(self, steps: Sequence[Step], room: str) -> str | None:
+        reply = await self.run(steps, room, attended=False)
+        return reply.text if reply.failed or reply.asks else None
+
     async def _act(self, plan: Plan, keeper: Timekeeper) -> Reply:
         outcomes = await self._approvals.guard(plan.steps, plan.room, True, self._take_all)
         if plan.steps and plan.steps[0].intent.startswith(APPROVAL):
@@ -189,6 +201,7 @@ class Responder:
             self._openings.pop(plan.room, None)
             self._last_steps[plan.room] = (plan.steps[-1], self._clock())
             self._undo.note(plan.room, plan.steps, outcomes)
+            self._later.delays.last_taken[plan.room] = list(zip(plan.steps, outcomes, strict=True))
         if opening := self._opening(plan, outcomes):
             window = AMEND_WITHIN_S if opening.wants == AMENDMENT else ANSWER_WITHIN_S
             self._openings[plan.room] = (opening, keeper.clock() + window)
@@ -208,7 +221,7 @@ class Responder:
 
     async def _take(self, step: Step, room: str) -> Outcome:
         try:
-            return await self._skill(step).carry_out(step, room)
+            return await self._actor(step).carry_out(step, room)
         except Exception:
             log.exception("%s failed in the %s", step.intent, room)
             return Outcome(self._wording.say("failed"), failed=True)
