@@ -14,6 +14,7 @@ from hub.understanding.names import plain_names
 from hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Plan, Step, family_of, is_query
 from hub.understanding.planner import MAX_CHARACTERS
 from hub.understanding.references import References
+from hub.understanding.shared_verb import SharedVerb
 from hub.understanding.words import split_words
 
 Planning = Callable[[str], Plan]
@@ -25,6 +26,7 @@ class Tiers:
     def __init__(self, language: Language, house: House, skills: Mapping[str, Interpreter]) -> None:
         self._language, self._house, self._skills = language, house, skills
         self._corrections = Corrections(language)
+        self._shared_verb = SharedVerb(language)
         self._references = References(
             language,
             skills,
@@ -47,6 +49,8 @@ class Tiers:
             plan = self._references.plan(text, room, earlier, exact) or plan
         if plan.is_whole or plan.continues:
             return plan
+        if shared := self._shared_verb.plan(text, exact):
+            return shared
         if corrected := self._corrections.plan(text, exact):
             return replace(corrected, text=text)
         if not may_guess or not self._guesser:
