@@ -36,6 +36,7 @@ def private_config(config: Config, scratch: Path) -> Config:
         http=Http(host=LOOPBACK, port=0),
         link=Link(host=LOOPBACK, port=0),
         virtual_light=config.virtual_light,
+        virtual_device=config.virtual_device,
         speech_to_text=config.speech_to_text.model_copy(update={"servers": []}),
         speech=config.speech.model_copy(update={"servers": []}),
         wake_word=config.wake_word,
