@@ -23,7 +23,7 @@ from hub.understanding.plan import Approval, Completeness, Plan, Slot, Step
 from hub.understanding.words import split_words
 
 APPROVAL = "approval"  # the family of an answer's intent, and the slot that is asked for
-GUESSED = Slot("guessed", True)  # on a step whose words were mended or paraphrased
+INEXACT = Slot("guessed", True)  # on a step whose words were mended or paraphrased
 APPROVE_WITHIN_S = 30
 TAKE_WITHIN_S = 120  # of the time that the step was approved for
 HIDE_NUMBERS_FOR_S = 300  # after a question for the PIN, as the answer may be late
@@ -73,12 +73,12 @@ class Approvals:
                 again = understand(hidden)  # without its number, it must not become a command
                 is_safe = all(map(self._ways_in, again.steps))
                 plan = again if is_safe else replace(again, steps=(), route="none", reason="")
+        if plan.route not in EXACT_ROUTES:  # the mark stays on through a question and its answer
+            plan = replace(plan, steps=tuple(map(_marked, plan.steps)))
         if not any(map(self._ways_in, plan.steps)):
             return plan
-        mark = () if plan.route in EXACT_ROUTES else (GUESSED,)
-        steps = tuple(replace(step, slots=step.slots + mark) for step in plan.steps)
         # This waits out the longest pause, and no second hearing is taken if it is unfinished.
-        return replace(plan, steps=steps, completeness=Completeness.UNFINISHED)
+        return replace(plan, completeness=Completeness.UNFINISHED)
 
     def foresee(self, steps: Sequence[Step], attended: bool = True) -> dict[int, Outcome]:
         """Return what to say in place of each step that may not be taken yet, by its index."""
@@ -185,7 +185,7 @@ class Approvals:
                 return "not_enabled"
             if self._pin and not self._pin.is_set:
                 return "no_pin"
-            if GUESSED in step.slots:
+            if INEXACT in step.slots:
                 return "guessed"
         return "unattended" if not attended and self._waits(step) else None
 
@@ -204,7 +204,9 @@ class Approvals:
             or self._pin_words.mentions_a_pin(plan.text)
             or any(step.intent.startswith("device.") for step in plan.steps)
         )
-        return not plan.steps or (is_likely and any(unclear))
+        # A self-correction drops words, and a plain opening has no use for a number.
+        plain = any(self._ways_in(one) and not (one.at or one.percent) for one in plan.steps)
+        return not plan.steps or (is_likely and any(unclear)) or (plain and len(plan.steps) == 1)
 
     def _described(self, steps: Sequence[Step]) -> str:
         phrase, actions = self._wording.phrase, []
@@ -215,6 +217,11 @@ class Approvals:
             time = step.at and datetime.fromisoformat(step.at)
             actions.append(phrase("later", action=action, time=time) if time else action)
         return self._language.listed(actions)
+
+
+def _marked(step: Step) -> Step:
+    might_open = step.intent.startswith(("device.", "scene."))
+    return replace(step, slots=(*step.slots, INEXACT)) if might_open else step
 
 
 def _action(step: Step) -> str:

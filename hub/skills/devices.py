@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from hub.approval import GUESSED
+from hub.approval import INEXACT
 from hub.devices import Ability, Change, Device, Kind, State
 from hub.house import House, Result
 from hub.skills.device_targets import DeviceTargets, Mended, is_plural, noting_slips
@@ -59,7 +59,7 @@ class Devices(Skill):
         names, ids = zip(*((one.name, one.id) for one in devices), strict=True)
         step = replace(step, targets=names, ids=ids)
         if any(isinstance(slot.value, Mended) for slot in step.slots):
-            step = replace(step, slots=(*step.slots, GUESSED))
+            step = replace(step, slots=(*step.slots, INEXACT))
         if step.intent == "device.open" and all(one.kind is Kind.LOCK for one in devices):
             step = replace(step, intent="device.unlock")
         said = dict(step.slots)
@@ -74,7 +74,8 @@ class Devices(Skill):
             return (*(slot for slot in earlier.slots if slot.name not in ("number", "unit")), *more)
         is_simple = not dict(earlier.slots).keys() & {"also", "except"}
         if is_simple and dict(more).keys() & {"device", "sort"}:  # the answer names it afresh
-            return (*(slot for slot in earlier.slots if slot.name in ("number", "unit")), *more)
+            kept = ("number", "unit", INEXACT.name)
+            return (*(slot for slot in earlier.slots if slot.name in kept), *more)
         return unclear.answered(earlier.slots, more)
 
     def foresee(self, step: Step, room: str) -> Outcome:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from hub.devices import Colour, State
@@ -20,6 +22,10 @@ FANS, BLINDS = {"kitchen/Fan", "bedroom/Fan"}, {"kitchen/Blind", "bedroom/Blind"
             "turn on the fan and the coffee machine",
             {"kitchen/Fan", "kitchen/Coffee Machine"},
         ),
+        ("kitchen", "turn on the lights and the fan", {"kitchen/Ceiling", "kitchen/Fan"}),
+        ("kitchen", "please switch the fan and the lights on", {"kitchen/Ceiling", "kitchen/Fan"}),
+        ("kitchen", "don't turn on the lights and the fan", set()),
+        ("kitchen", "turn on all the lights except the bedroom and the fan", set()),
         ("kitchen", "open the blinds", {"kitchen/Blind"}),
         ("hall", "open all the blinds except the bedroom", {"kitchen/Blind"}),
         ("hall", "turn on the desk light", {"bedroom/Tolomeo"}),
@@ -56,6 +62,14 @@ async def test_questions_and_negations_change_nothing(home):
     }
     assert {text: await home.say(text) for text in answers} == answers
     assert home.active() == set()
+
+
+async def test_it_means_the_device_from_the_turn_before(home):
+    await home.say("turn on the bedroom fan")
+    await home.say("turn it off")
+    assert home.active() == set()
+    await home.say("is the front door locked")
+    assert await home.say("unlock it") == "To unlock the Front Door, what's the PIN?"
 
 
 async def test_a_thermostat_stays_within_its_range(home):
@@ -105,3 +119,13 @@ async def test_a_scene_with_a_misspelt_light_is_refused_at_start_up(tmp_path):
     """
     with pytest.raises(StartupError, match='did you mean "Lamp"'):
         await talking(tmp_path, settings).__aenter__()
+
+
+async def test_the_manuals_examples_are_understood(home, pytestconfig):
+    manual = (pytestconfig.rootpath / "docs/devices.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `([a-z]+\.[a-z]+)` \|(.*)", manual, re.MULTILINE)
+    assert rows
+    for intent, cells in rows:
+        for text in re.findall('"(.*?)"', cells):
+            steps = home.responder.plan(text, "kitchen").steps
+            assert [(step.intent, step.missing) for step in steps] == [(intent, None)], text
