@@ -86,7 +86,9 @@ class Responder:
         ]
         self._skills = {skill.family: skill for skill in skills}
         self._planner = Planner(language, skills)
-        self._routines.planning = self._planner.plan
+        self._routines.planning = lambda text, room: self._later.reading.exact(
+            text, room, partial(self._planner.plan, room=room), None
+        )
         self._openings: dict[str, tuple[Opening, float]] = {}  # by room, with when each closes
         self._tiers = Tiers(language, house, self._skills)
         self._last_steps: dict[str, tuple[Step, float]] = {}  # by room, with when each was taken
