@@ -147,7 +147,7 @@ class Appointments(Skill):
         first = datetime.fromisoformat(appointment.on_clock) if appointment.on_clock else due
         text = self.spoken.repeating(repeat, due if repeat.unit in STEADY_S else first)
         # A skipped day, a later start or every other week would otherwise go unsaid.
-        is_unusual = repeat.every > 1 or (
+        is_unusual = (repeat.unit not in STEADY_S and repeat.every > 1) or (
             repeat.unit == "day" and (due.date() - now.date()).days > 1
         )
         return self.spoken.starting(text, due.date(), now.date()) if is_unusual else text
@@ -236,7 +236,8 @@ class Appointments(Skill):
         if not chosen:
             return self.say("none_then" if self._all else "none")
         labels = [self._label(one, room) for one in chosen[:MOST_SAID]]
-        if step.about == "next" and (left := chosen[0].due - self.now().timestamp()) > 0:
+        is_next = step.about == "next" or "next" in dict(step.slots)
+        if is_next and (left := chosen[0].due - self.now().timestamp()) > 0:
             return self.say("next", label=labels[0], time=self.spoken.roughly(left))
         if len(chosen) > MOST_SAID:
             labels.append(self.wording.phrase("more", count=len(chosen) - MOST_SAID))

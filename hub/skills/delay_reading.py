@@ -101,9 +101,12 @@ class DelayReading:
         before, after = words[: span.start], words[span.end :]
         if not before and not after:
             return plain
-        rest = self._with_times(planning(as_written([*before, *after]) + asked), planning)
+        rest = self._with_times(planning(span.cut_from(words) + asked), planning)
+        # A routine's own reply would say that it had been done.
+        rest = replace(rest, steps=tuple(s for s in rest.steps if "covers" not in dict(s.slots)))
         chosen = self._steps_for(span, words, rest.steps, planning)
-        if rest.continues or not chosen or (is_sure and not rest.is_whole):
+        is_level = rest.completeness is Completeness.UNFINISHED and plain.steps and not after
+        if rest.continues or not chosen or is_level or (is_sure and not rest.is_whole):
             return plain
         steps = list(rest.steps)
         for index in chosen:
@@ -115,9 +118,9 @@ class DelayReading:
             is_part = later and not later.clashes_with(span.when)
             when = span.when.amended(later) if later and is_part else span.when
             steps[index] = self._delays.delayed(steps[index], when)
-        completeness = rest.completeness if after else Completeness.COULD_GO_ON
-        if plain.completeness is Completeness.UNFINISHED:
-            completeness = plain.completeness
+        completeness = rest.completeness.or_later(Completeness.COULD_GO_ON)
+        if words[-1] in self._delays.language.dangling:
+            completeness = Completeness.UNFINISHED
         return replace(rest, text=plain.text, steps=tuple(steps), completeness=completeness)
 
     def _steps_for(

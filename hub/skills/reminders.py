@@ -11,7 +11,13 @@ from hub.skills.skill import Outcome
 from hub.skills.time_reading import Span, times
 from hub.skills.time_said import When, when_in
 from hub.store.appointments import Appointment
-from hub.understanding.free_text import TEXT_COST, as_written, read_the_rest, written_words
+from hub.understanding.free_text import (
+    TEXT_COST,
+    answer_reader,
+    as_written,
+    read_the_rest,
+    written_words,
+)
 from hub.understanding.language import Language
 from hub.understanding.patterns import Found, Reader, Reading
 from hub.understanding.plan import Completeness, Slot, Slots, Step
@@ -29,7 +35,11 @@ class Reminders(Appointments):
         super().__init__(__file__, language, house, now, agenda)
 
     def readers(self) -> Mapping[str, Reader]:
-        own = {"errand": read_the_rest, "words": self._read_words}
+        own = {
+            "errand": read_the_rest,
+            "answer": answer_reader(self.language),
+            "words": self._read_words,
+        }
         return {**super().readers(), **own, "name": self.language.read_unknown_name}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
@@ -83,16 +93,18 @@ class Reminders(Appointments):
     def _with_time_apart(self, slots: Slots) -> Slots:
         """Turn an errand into its text and, unless a time was said before it, its time."""
         errand = dict(slots).get("errand")
-        if not isinstance(errand, str):
+        if not isinstance(errand, str) or not written_words(errand):
             return slots
         others = tuple(slot for slot in slots if slot.name != "errand")
         words, earlier = written_words(errand), when_in(slots)
         words = words[:-1] if words[-1] in self.wording.data["thanks"] and words[1:] else words
         span = None if earlier and earlier.is_exact else self._time_among(words)
         if span and not (earlier and earlier.clashes_with(span.when)):
-            words = [*words[: span.start], *words[span.end :]]
+            text = span.cut_from(words)
             others += (Slot("when", span.when),)
-        return (*others, Slot("text", as_written(words))) if words else others
+        else:
+            text = as_written(words)
+        return (*others, Slot("text", text)) if text else others
 
     def _time_among(self, words: Sequence[str]) -> Span | None:
         """The last, unless the errand needs it, as "book a table for Friday at five" does Friday."""

@@ -6,9 +6,11 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from hub.skills.time_said import When, from_slots
+from hub.understanding.free_text import as_written
 from hub.understanding.language import Language, Wording
 from hub.understanding.patterns import RAN_OUT, Found, Reader, Reading
 from hub.understanding.templates import Templates
+from hub.understanding.words import split_words
 
 _DIGITS = r"(\d{1,2})[.:,]?(\d\d)(?::00)?"  # 7:15, 7.15, 715 and 0715
 _WITH_COLON = r"(\d{1,2}):(\d\d)(?::00)?"
@@ -19,6 +21,15 @@ class Span(NamedTuple):
     start: int
     end: int
     when: When
+
+    def cut_from(self, words: Sequence[str]) -> str:
+        """The other words, as they were written."""
+        sides = [side for side in (words[: self.start], words[self.end :]) if side]
+        # With no space in "9,turn", what was written of a side would bring the time back.
+        return " ".join(
+            written if split_words(written := as_written(side)) == side else " ".join(side)
+            for side in sides
+        )
 
 
 class Times:

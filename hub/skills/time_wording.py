@@ -4,6 +4,7 @@ import math
 from datetime import date, datetime
 from functools import cache
 
+from hub.skills.time_meaning import STEADY_S
 from hub.store.appointments import Repeat
 from hub.understanding.language import Language, Wording
 
@@ -48,7 +49,8 @@ class TimeWording:
         return self._phrase("moment", time=self.time(moment), day=self.day(moment.date(), today))
 
     def repeating(self, repeat: Repeat, first: datetime) -> str:
-        return self._phrase("repeating", time=self.time(first), repeat=self.repeat(repeat, first))
+        key = "steady" if repeat.unit in STEADY_S else "repeating"
+        return self._phrase(key, time=self.time(first), repeat=self.repeat(repeat, first))
 
     def repeat(self, repeat: Repeat, first: datetime) -> str:
         phrase = self._phrase

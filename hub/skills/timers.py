@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from hub.house import House
-from hub.skills.skill import Outcome, Skill, room_reader
 from hub.skills.scheduler import RING_AGAIN_AFTER_S
+from hub.skills.skill import Outcome, Skill, room_reader
 from hub.skills.time_wording import time_wording
 from hub.skills.timekeeper import Timekeeper
 from hub.store.database import StoreError
