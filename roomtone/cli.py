@@ -20,7 +20,9 @@ COMMANDS = {
     "satellites": Command("List, pair, rename, move, update and revoke satellites.", ("flash",)),
     "flash": Command("Make an ESP32-S3 a satellite, over USB.", ("flash",)),
     "mqtt": Command("Run an MQTT broker for satellites, and manage its logins.", ("mqtt",)),
-    "connect": Command("Connect a Philips Hue bridge or a Home Assistant.", ("home-assistant",)),
+    "connect": Command(
+        "Connect a Philips Hue bridge or a Home Assistant.", ("hue", "home-assistant")
+    ),
     "pin": Command("Set the PIN that unlocks and opens doors."),
     "sensors": Command("Show the rooms' readings, or export their history."),
     "ask": Command("Type a command to the hub.", ("hub",)),  # only a dry run needs the extra
