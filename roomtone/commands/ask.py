@@ -64,7 +64,7 @@ def _answer_each(sentences: Iterable[str], answer: Answerer, as_json: bool) -> N
         else:
             if sentence.strip():
                 answered = answer(sentence)
-                result.update(reply=answered["reply"], steps=answered["steps"])
+                result.update({key: answered[key] for key in result})
         print(json.dumps(result) if as_json else printable(result["reply"]), flush=True)
     if refusals:
         raise Failure("\n".join(refusals))
@@ -95,6 +95,7 @@ def _dry_answerer(config: Config, room: str, now: datetime) -> Answerer:
 
     def answer(sentence: str) -> Json:
         plan = responder.plan(sentence, room)
-        return {"reply": responder.foresee(plan), "steps": [s.as_json() for s in plan.steps]}
+        steps = [step.as_json() for step in plan.steps]
+        return {"text": plan.text, "reply": responder.foresee(plan), "steps": steps}
 
     return answer
