@@ -10,15 +10,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-_OWN_EXTRAS = {"supertonic": "supertonic", "aiohue": "hue"}
-
 
 def explain_missing(module: str, extras: Sequence[str]) -> str:
     """Return the cure for a missing module, or nothing if no extra can be the cure."""
     package = module.partition(".")[0]
     if not package or sys.modules.get(package):  # the package is there: the import is wrong
         return ""
-    wanted = _OWN_EXTRAS.get(package, ",".join(extras))
+    wanted = package if package == "supertonic" else ",".join(extras)
     origin = json.loads(distribution("roomtone").read_text("direct_url.json") or "{}")
     return f"This needs Roomtone's [{wanted}] extra ({package} is missing). " + install_advice(
         wanted, origin

@@ -24,7 +24,7 @@ FEWEST_FOR_A_GROUP = 3  # a bridge manages about ten commands a second to lights
 _PAIR_AGAIN = "Run `roomtone connect hue` again."
 
 
-class _PinnedBridge(HueBridgeV2):
+class _PinnedBridge(HueBridgeV2):  # type: ignore[misc]
     def __init__(self, login: Login) -> None:
         super().__init__(login.address, login.secret)
         self._websession = hue_pairing.pinned_session(login.fingerprint)

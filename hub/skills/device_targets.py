@@ -74,7 +74,11 @@ class DeviceTargets:
         if "all" in said or wide or every_way_in:
             return able
         if not rooms_in(group, here):
-            able = [one for one in able if one.room == here] or able
+            nearby = [one for one in able if one.room == here]
+            if not nearby and "sort" in said and able[0].kind is Kind.DOOR and len(named) > 1:
+                # "Close the door" must not bring down a garage door that is out of sight.
+                raise Unclear("which", last, replace=True)
+            able = nearby or able
             if len({one.room for one in able}) > 1:
                 raise Unclear("which_room", last, replace=False)
         if len(able) > 1 and not is_plural(group) and able[0].kind is not Kind.CLIMATE:

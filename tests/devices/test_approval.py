@@ -20,6 +20,15 @@ from tests.web.quiet_hub import EMPTY_HOUSE, write_config
 UNLOCK, DOOR = "unlock the front door", {"hall/Front Door"}
 
 
+def with_a_door(folder, **settings):
+    """A house with satellites, and a calendar that follows virtual time."""
+    store_pin(folder, PIN)
+    home = Home(folder)
+    door = {"name": "Front Door", "room": "hall", "kind": "lock", "may_open": True}
+    home.settings = {"virtual_device": [door], **settings}
+    return home
+
+
 async def test_the_pin_is_understood_however_it_is_said(home):
     ways = ["4821", "4, 8, 2, 1.", "4,821", "For eight to one", "it's forty-eight twenty one"]
     for said in [*ways, "four thousand eight hundred and twenty one"]:
@@ -108,6 +117,7 @@ async def test_nothing_keeps_the_pin(home, tmp_path, caplog):
         f"{UNLOCK} 4-8-2-1",
         "4-8-2-1",
     ]
+    lines += [f"unlock the shed {PIN}, no, the front door", f"{UNLOCK} {PIN} and turn on the fan"]
     kept = []
     for line in lines:
         kept.append(repr(home.responder.plan(line, "kitchen")))
@@ -140,6 +150,51 @@ async def test_stored_steps_need_an_approval_of_that_action_at_that_time(home):
     assert await run(approved) == "Unlocked the Front Door."
 
 
+async def test_a_delayed_opening_is_approved_when_it_is_asked_for(tmp_path):
+    async with with_a_door(tmp_path) as home:
+        await home.hub.ask("unlock the front door in five minutes", "hall")
+        await asyncio.sleep(600)  # with no answer
+        question = await home.hub.ask("unlock the front door in ten minutes", "hall")
+        assert question.reply == "To unlock the Front Door at 15:25, what's the PIN?"
+        await home.hub.ask(PIN, "hall")
+        await home.stop_hub()
+        await home.start_hub()
+        await asyncio.sleep(590)
+        assert not home.hub.house.state_of("Front Door").on
+        await asyncio.sleep(20)
+        assert home.hub.house.state_of("Front Door").on
+
+
+async def test_a_delayed_opening_that_was_missed_is_not_made_late(tmp_path):
+    async with with_a_door(tmp_path) as home:
+        await home.hub.ask("unlock the front door in one minute", "kitchen")
+        await home.hub.ask(PIN, "kitchen")
+        await home.stop_hub()
+        await asyncio.sleep(200)
+        await home.start_hub()
+        await asyncio.sleep(90)
+        assert "nobody approved it" in await home.kitchen.heard()
+        assert not home.hub.house.state_of("Front Door").on
+
+
+async def test_a_routine_is_no_way_round_the_pin(tmp_path):
+    steps = [UNLOCK, "turn on the hall lamp"]
+    routines = [
+        {"say": "i am home", "do": steps, "reply": "Welcome back."},
+        {"when": "someone arrives", "room": "bedroom", "do": steps},
+    ]
+    async with with_a_door(tmp_path, routine=routines) as home:
+        for presence in (0, 1):
+            home.hub.readings.report("bedroom", "radar", "presence", presence)
+            await asyncio.sleep(5)
+        assert home.lit() == {"hall"}
+        await home.hub.ask(PIN, "bedroom")
+        assert (await home.hub.ask("i am home", "hall")).reply.endswith("what's the PIN?")
+        assert not home.hub.house.state_of("Front Door").on
+        await home.hub.ask(PIN, "hall")
+        assert home.hub.house.state_of("Front Door").on
+
+
 async def test_the_house_itself_opens_nothing_unapproved(home):
     front, back = home.house.find(["hall/Front Door", "kitchen/Back Door"])
     assert await home.house.change({front: Change(on=True)}) == {front: Result.FAILED}
@@ -164,11 +219,7 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
 
 
 async def test_by_voice_it_waits_out_the_long_pause_and_listens_for_the_pin(tmp_path):
-    store_pin(tmp_path, PIN)
-    home = Home(tmp_path)
-    door = {"name": "Front Door", "room": "hall", "kind": "lock", "may_open": True}
-    home.settings = {"virtual_device": [door]}
-    async with home:
+    async with with_a_door(tmp_path) as home:
         hall = await home.own_satellite("hall")
         await hall.say(UNLOCK)
         assert "pin" in await hall.heard()
