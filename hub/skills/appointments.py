@@ -163,7 +163,7 @@ class Appointments(Skill):
         )
 
     def listening_room(self, appointment: Appointment, attempt: int) -> str:
-        """Its own, unless only others are occupied. Each attempt that goes unheard tries the next."""
+        """Its own, unless only others are occupied. After a vain attempt, it is the next."""
         assert self.agenda
         speakers, own = self.agenda.scheduler.speakers, appointment.room
         occupied = [room for room in speakers.occupied_rooms() if speakers.volume(room)]

@@ -67,12 +67,7 @@ class Delays(Appointments):
         return delay_of(step) is not None and step.missing in (None, AT)
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        if (
-            self.takes(step)
-            and step.amends
-            and not step.missing
-            and not await self._take_back(room)
-        ):
+        if self.takes(step) and step.amends and not await self._take_back(step, room):
             return Outcome(self.say("already_done"), failed=True)
         return await super().carry_out(step, room)
 
@@ -119,14 +114,18 @@ class Delays(Appointments):
         why = await self._run(steps_from_json(appointment.steps or "[]"), appointment.room)
         return why and self.say("failed", why=why, **about)
 
-    async def _take_back(self, room: str) -> bool:
-        """An amendment replaces what was just done, or just promised."""
+    async def _take_back(self, amendment: Step, room: str) -> bool:
+        """It replaces the same step just taken or promised, or else the last one."""
         taken = self.last_taken.get(room, [])
-        changes = [one for _, one in taken if not one.asks_for and not one.failed]
-        if not all([change.undo and await change.undo() for change in reversed(changes)]):
-            return False
-        taken.clear()  # the plan's other steps have nothing left to take back
-        return True
+        same = [
+            outcome
+            for step, outcome in taken
+            if (step.intent, step.ids) == (amendment.intent, amendment.ids)
+        ]
+        earlier = same[-1] if same else taken[-1][1] if taken else None
+        if not earlier or earlier.asks_for or earlier.failed:
+            return True
+        return bool(earlier.undo and await earlier.undo())
 
     def _described(self, step: Step) -> str:
         phrase, actions = self.wording.phrase, self.wording.data["actions"]

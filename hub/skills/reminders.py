@@ -107,7 +107,7 @@ class Reminders(Appointments):
         return (*others, Slot("text", text)) if text else others
 
     def _time_among(self, words: Sequence[str]) -> Span | None:
-        """The last, unless the errand needs it, as "book a table for Friday at five" does Friday."""
+        """The last one, less what the errand needs: the Friday of "a table for Friday at 5"."""
         reading, reader = Reading(words), times(self.language)
         for span in reversed(list(reader.spans(reading))):
             if span.start and words[span.start - 1] in self.wording.data["needs_next_word"]:

@@ -162,7 +162,7 @@ def _repeat(said: dict[str, Any], slots: Slots) -> Repeat | None:
         first = said["first_day"]
         days |= {(first + step) % 7 for step in range((said["last_day"] - first) % 7 + 1)}
     left_out = {int(day) for name, value in slots if name.startswith("not_") for day in str(value)}
-    if unit == "month" and said.get("nth", 1) <= 4 and bool(days) == ("nth" in said):
+    if unit == "month" and int(said.get("nth", 1)) <= 4 and bool(days) == ("nth" in said):
         nth, day = int(said.get("nth", 0)), int(said.get("day", 0))
         return Repeat(unit, every, tuple(days), day, nth)
     if not days and not left_out and unit != "month":

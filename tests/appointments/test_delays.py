@@ -1,0 +1,99 @@
+import asyncio
+
+import pytest
+
+from hub.pin import store_pin
+from tests.devices.conftest import DEVICES, PIN, talking
+
+HALL = {"hall/Hall Pendant"}
+
+
+async def lit_after(home, seconds):
+    await asyncio.sleep(seconds)
+    return home.lit()
+
+
+async def test_a_command_is_carried_out_then_and_only_then(stopped):
+    async with stopped.running() as home:
+        assert await home.say("turn on the hall light in ten minutes") == (
+            "I'll turn on the Hall Pendant in 10 minutes."
+        )
+    async with stopped.running():
+        assert [await lit_after(home, s) for s in (599, 2)] == [set(), HALL]
+        await home.say("turn off the hall light")
+    async with stopped.running():
+        assert await lit_after(home, 60) == set()
+    assert home.announced == home.rings == []
+
+
+async def test_a_time_just_after_a_command_takes_it_back_until_then(home):
+    await home.say("turn on the hall light")
+    await home.say("turn off the hall light")
+    await home.say("in ten minutes")
+    await home.say("no, in twenty minutes")
+    assert [await lit_after(home, s) for s in (0, 1199, 2)] == [HALL, HALL, set()]
+
+
+async def test_a_time_long_after_a_command_changes_nothing(home):
+    await home.say("turn on the hall light")
+    await asyncio.sleep(60)
+    await home.say("in ten minutes")
+    assert home.lit() == HALL
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["turn on the lights in five minutes", "in the hall"],
+        ["turn on the shed light in five minutes", "the hall"],
+        ["turn on the hall light this afternoon at ten past three"],
+        ["turn on the hall light on Wednesday", "3:10 pm"],
+    ],
+)
+async def test_a_follow_up_keeps_the_delay(home, lines):
+    for line in lines:
+        await home.say(line)
+    assert [await lit_after(home, s) for s in (299, 2)] == [set(), HALL]
+
+
+async def test_they_are_listed_and_cancelled(home):
+    await home.say("turn on the hall light at four and turn on the worktop at five")
+    assert "2 scheduled commands" in await home.say("what's scheduled")
+    assert (await home.reply("cancel the scheduled command")).asks
+    assert "Worktop" in await home.say("the worktop one")
+    assert await lit_after(home, 7200) == HALL
+
+
+@pytest.mark.parametrize("restart", [True, False])
+async def test_a_stale_command_is_reported_and_not_carried_out(stopped, restart):
+    async with stopped.running() as home:
+        await home.say("turn on the hall light at four")
+        if not restart:
+            home.set_clock(hours=3)
+            await asyncio.sleep(10)
+    await asyncio.sleep(3 * 3600)
+    async with stopped.running():
+        assert await lit_after(home, 60) == set()
+    ((_, text),) = home.announced
+    assert text.startswith("I didn't turn on the Hall Pendant at 4 PM.")
+
+
+async def test_one_that_a_crash_interrupted_is_not_repeated(stopped):
+    async with stopped.running() as home:
+        await home.say("turn on the hall light in one minute")
+        await home.database.execute("UPDATE appointments SET state = 'begun'")
+    async with stopped.running():
+        assert await lit_after(home, 120) == set()
+    assert "may not have happened" in home.announced[0][1]
+
+
+async def test_a_door_is_approved_when_asked_for_and_never_for_a_repeat(tmp_path):
+    async with talking(tmp_path, DEVICES) as home:
+        store_pin(tmp_path / "data", PIN)
+        await home.say("unlock the front door every day at nine")
+        assert "can't repeat" in await home.say(PIN)
+        assert "PIN" in await home.say("unlock the front door in ten minutes")
+        assert "I'll unlock the Front Door" in await home.say(PIN)
+        assert home.active() == set()
+        await asyncio.sleep(601)
+        assert home.active() == {"hall/Front Door"}
