@@ -13,6 +13,7 @@ import ctranslate2
 import numpy as np
 from faster_whisper.feature_extractor import FeatureExtractor
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
 from models.audio import RATE, Samples, to_float
@@ -50,6 +51,8 @@ class Whisper:
                 f"Cannot load the Whisper model in {folder}: {error}. "
                 "The folder must hold a CTranslate2 model.bin and its tokenizer.json."
             ) from error
+        # numpy's threads spin after each product, which slows the model by a quarter.
+        threadpool_limits(1, "blas")
         self._log_mel = FeatureExtractor(feature_size=self._model.n_mels)
         task = ["<|en|>", "<|transcribe|>"] if self._model.is_multilingual else []
         self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
