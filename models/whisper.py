@@ -26,6 +26,7 @@ PADDING_SAMPLES = 3 * RATE // 2
 SILENCE_STRIDE = 2  # the decoder's cost grows with the window, and half of the silence will do
 LONG_SAMPLES = 8 * RATE
 MAX_HINT_TOKENS = 96
+LAST_HINT_TOKENS = 8
 MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
 MIN_TOKEN_LIMIT = 12
 MAX_TOKENS = 224
@@ -126,7 +127,10 @@ class Whisper:
             return prompt
         listed = ", ".join(hint)
         sentence = f"{listed[0].upper()}{listed[1:]}."  # Whisper copies its style
-        return self._special("<|startofprev|>") + self._tokens(sentence)[:MAX_HINT_TOKENS] + prompt
+        tokens = self._tokens(sentence)
+        # In a large house the middle gives way, as the last word may be the one that is expected.
+        del tokens[MAX_HINT_TOKENS - LAST_HINT_TOKENS : -LAST_HINT_TOKENS]
+        return self._special("<|startofprev|>") + tokens + prompt
 
     def _tokens(self, text: str) -> list[int]:
         if not text:

@@ -15,6 +15,7 @@ from hub.turn.satellite import Cause, Microphone
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.turn.utterance import Span, Utterance
 from hub.understanding.plan import Completeness, Plan
+from models.audio import Samples, level_db
 from models.vad import FRAME_MS
 
 GUESS_AFTER_MS = 64
@@ -26,7 +27,8 @@ PAUSE_MS = {
 RESUMING_GRACE_MS = 160  # the VAD needs a few frames to recognise speech
 WAIT_FOR_SPEECH_MS = 4500
 WAIT_FOR_WORDS_IN_A_VOICE_MS = 320  # a reply stays paused meanwhile
-VOICE_FOUND_WITHIN_MS = 192
+SHORT_WORD_MS = 400
+LOUD_DB = 10
 JUDGE_A_VOICE_AFTER_MS = 512
 MAX_OPEN_MS = 25_000
 STALLED_AFTER_S = 3
@@ -111,15 +113,16 @@ class Listener:
         if microphone.frames:
             frame = microphone.frames.popleft()
             probability = self._vad.speech_probability(frame)
-            self.utterance.add(frame, 1.0 if self._satellite_heard_speech else probability)
+            self.utterance.add(frame, 1.0 if self._is_opening_sound(frame) else probability)
             self._arrived_at.append(asyncio.get_running_loop().time())
             await asyncio.sleep(0)  # a backlog must not hold up the other rooms
 
-    @property
-    def _satellite_heard_speech(self) -> bool:
-        """Our VAD may miss the scraps that opened the microphone over a reply."""
-        just_before = -VOICE_FOUND_WITHIN_MS <= self.utterance.open_ms < 0
-        return self._microphone.cause is Cause.VOICE and just_before
+    def _is_opening_sound(self, frame: Samples) -> bool:
+        """Our VAD may miss the mangled word that opened the microphone over a reply."""
+        microphone = self._microphone
+        if microphone.cause is not Cause.VOICE or abs(self.utterance.open_ms) > SHORT_WORD_MS:
+            return False
+        return microphone.loud_db is not None and level_db(frame) > microphone.loud_db + LOUD_DB
 
     @property
     def _audio_is_over(self) -> bool:

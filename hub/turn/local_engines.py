@@ -22,7 +22,7 @@ class LocalTranscriber:
 
     async def transcribe(self, samples: Samples, starts_with: str = "", expect: str = "") -> str:
         cancelled = threading.Event()
-        hint = [expect.title(), *self._hint()] if expect else self._hint()
+        hint = [*self._hint(), expect.title()] if expect else self._hint()
         job = (samples, hint, starts_with.title(), lambda: not cancelled.is_set())
         try:
             loop = asyncio.get_running_loop()

@@ -73,7 +73,7 @@ class Room:
         turn, self._turn = self._turn or [], None
         if addressed and not heard:
             self._background = (self._background + turn)[-REMEMBERED_SLOTS:]
-        elif heard and turn and (addressed or _loud_db(turn) > self.loud_db + BELOW_TALKER_DB):
+        elif addressed and turn:
             self._talker_db = _loud_db(turn)
         self.settle()
 
