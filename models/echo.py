@@ -19,6 +19,14 @@ ECHO_LASTS_S = 0.6
 REST_AFTER_S = 4  # with no echo to cancel, it would be a fifth of an idle satellite's work
 PEAK_FALL_DB_PER_S = 100
 
+# A voice detector is slow to trust speech that has been through the canceller. But a sound that
+# is nearly as loud as the echo, and comes through untouched, is no echo.
+UNTOUCHED_DB = 4
+INTRUDER_WITHIN_DB = 10
+INTRUDER_LASTS_S = 0.05
+INTRUDER_PROBABILITY = 0.4
+LOUDEST_FALL_DB_PER_S = 3
+
 # By seconds of sound played so far: the most that it takes from a person (dB), and how far speech
 # in what it leaves is believed. It learns a room's reverberation last.
 LEARNING = ((0.0, 0, 0.0), (1.2, 7, 0.4), (6.0, 12, 1.0))
@@ -32,7 +40,8 @@ class EchoCanceller:
         self._at_rest = AudioProcessor(RATE, high_pass_filter=True)  # as the canceller has one
         self._learnt_s = 0.0
         self._quiet_s = math.inf
-        self._heard_db = self._left_db = SILENCE_DB
+        self._heard_db = self._left_db = self._loudest_db = SILENCE_DB
+        self._intruding_s = 0.0
 
     def clean(self, microphone: Samples, played: Samples) -> Samples:
         """Both are 16 kHz, of the same multiple of 10 ms. `played` must not lag its echo."""
@@ -45,17 +54,23 @@ class EchoCanceller:
             self._learnt_s += seconds
             self._quiet_s = 0
         fall_db = PEAK_FALL_DB_PER_S * seconds
-        self._heard_db = max(level_db(microphone), self._heard_db - fall_db)
-        self._left_db = max(level_db(left), self._left_db - fall_db)
+        heard_db, left_db = level_db(microphone), level_db(left)
+        self._heard_db = max(heard_db, self._heard_db - fall_db)
+        self._left_db = max(left_db, self._left_db - fall_db)
+        self._loudest_db = max(heard_db, self._loudest_db - LOUDEST_FALL_DB_PER_S * seconds)
+        least_db = max(heard_db - UNTOUCHED_DB, self._loudest_db - INTRUDER_WITHIN_DB, AUDIBLE_DB)
+        self._intruding_s = self._intruding_s + seconds if left_db > least_db else 0.0
         return left
 
-    @property
-    def credence(self) -> float:
-        """How far speech in what was just left can be believed to be a person's, from 0 to 1."""
+    def person_probability(self, speech_probability: float) -> float:
+        """Weigh a voice detector's verdict on what was just left, by how it got through."""
         if self._quiet_s >= ECHO_LASTS_S:
-            return 1.0
+            return speech_probability
         _, most_db, credence = max(stage for stage in LEARNING if self._learnt_s >= stage[0])
-        return credence if self._heard_db - self._left_db <= most_db else 0.0
+        if self._heard_db - self._left_db > most_db:
+            return 0.0
+        intruding = INTRUDER_PROBABILITY if self._intruding_s >= INTRUDER_LASTS_S else 0.0
+        return credence * max(speech_probability, intruding)
 
     def distrust(self) -> None:
         """The echo's delay has changed, and must be learnt again."""

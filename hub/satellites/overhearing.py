@@ -60,7 +60,7 @@ class Overhearing:
 
     def voice(self) -> dict[str, float] | None:
         """Return the fields of `voice-heard`, if the block just cleaned may have a person in it."""
-        speech = self._vad.hear(self._recent[-1]) * self._echo.credence
+        speech = self._echo.person_probability(self._vad.hear(self._recent[-1]))
         if speech < WORTH_TELLING:
             return None
         return {"level_db": max(self._levels_db), "speech": round(speech, 2)}

@@ -26,8 +26,8 @@ PAUSE_MS = {
 }
 RESUMING_GRACE_MS = 160  # the VAD needs a few frames to recognise speech
 WAIT_FOR_SPEECH_MS = 4500
-WAIT_FOR_WORDS_IN_A_VOICE_MS = 320  # a reply stays paused meanwhile
-SHORT_WORD_MS = 400
+WAIT_FOR_WORDS_IN_A_VOICE_MS = 480  # a reply stays paused meanwhile
+MANGLED_FOR_MS = 1000
 LOUD_DB = 10
 JUDGE_A_VOICE_AFTER_MS = 512
 MAX_OPEN_MS = 25_000
@@ -118,11 +118,14 @@ class Listener:
             await asyncio.sleep(0)  # a backlog must not hold up the other rooms
 
     def _is_opening_sound(self, frame: Samples) -> bool:
-        """Our VAD may miss the mangled word that opened the microphone over a reply."""
+        """Our VAD may miss the mangled words that opened the microphone over a reply."""
         microphone = self._microphone
-        if microphone.cause is not Cause.VOICE or abs(self.utterance.open_ms) > SHORT_WORD_MS:
+        if microphone.cause is not Cause.VOICE or self.utterance.open_ms > MANGLED_FOR_MS:
             return False
-        return microphone.loud_db is not None and level_db(frame) > microphone.loud_db + LOUD_DB
+        if microphone.loud_db is None:
+            return False
+        loudest_db = max(self.utterance.levels_db, default=-math.inf)
+        return level_db(frame) > max(microphone.loud_db + LOUD_DB, loudest_db - 2 * LOUD_DB)
 
     @property
     def _audio_is_over(self) -> bool:

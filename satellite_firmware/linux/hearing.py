@@ -60,7 +60,9 @@ class Hearing:
         sound = amplified(sound, gain_db)
         speech = 0.0
         if wants_speech:
-            speech = self._vad.hear(sound) * (self.echo.credence if self.echo else 1)
+            speech = self._vad.hear(sound)
+            if self.echo:
+                speech = self.echo.person_probability(speech)
         else:
             self._vad.rest()
         return Heard(sound.tobytes(), level, self.wake_word.score(sound), speech)
