@@ -129,7 +129,7 @@ class Timers(Skill):
         if step.intent == "timer.cancel" and "all" not in said and self._is_ringing(said, room):
             # "Stop the timer" means the one making the noise, never another that is still running.
             ended = [one for one in self._timers if one.room == room and self._left(one) <= 0]
-            return _Decision(Outcome(self.wording.say("silenced")), removed=ended, hushes=True)
+            return _Decision(Outcome(), removed=ended, hushes=True)
         timers = self._pick(step, room)
         if not timers:
             return self._only_say("no_such" if self._timers else "none")

@@ -74,7 +74,7 @@ async def test_a_timer_is_picked_by_a_misheard_name(home):
 async def test_stopping_a_ringing_timer_spares_the_running_one(home):
     await home.say("set a timer for 1 minute and set a timer for 10 minutes")
     await asyncio.sleep(65)
-    await home.say("stop the timer")
+    assert await home.say("stop the timer") == ""
     assert home.hushed == ["kitchen"]
     assert await rings_in(home, 535)
 

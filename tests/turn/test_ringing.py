@@ -43,6 +43,18 @@ async def test_a_ring_is_dismissed(home, how):
     assert (await hall.heard(quiet_s=20)).count("pasta") == 1
 
 
+async def test_stopping_the_timer_that_rings_gets_no_answer(home):
+    hall = await home.own_satellite("hall")
+    await set_timer(hall)
+    await until(lambda: hall.sounded_at)
+    await asyncio.sleep(2.5)
+
+    await hall.utter("stop the timer")
+    await hall.heard(quiet_s=20)
+
+    assert hall.sounded_at[-1] < hall.spoke_until
+
+
 async def test_a_ring_that_another_command_cut_short_comes_again(home):
     await set_timer(home.kitchen)
     await until(lambda: home.kitchen.sounded_at)
