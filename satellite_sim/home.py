@@ -73,6 +73,7 @@ class Home:
 
     async def add_room(self, name: str, acoustics: Acoustics | None = None) -> Room:
         invitation = await self.hub.pairing.invite(name, temporary=True)
+        self.hub.house.add_room(name)  # so that commands may name it
         return await self.house.add_room(
             name, invitation, acoustics, self.firmware or satellite_settings(self.hub.config)
         )

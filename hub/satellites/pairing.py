@@ -174,7 +174,8 @@ class Pairing:
 
     def _remember(self, device: Device) -> None:
         self._devices[device.key_hash] = device
-        self._house.add_room(device.room)
+        if not device.temporary:  # its room would outlast it
+            self._house.add_room(device.room)
 
     def _forget_expired(self) -> None:
         now = time.time()

@@ -24,8 +24,11 @@ def turn_routes(hub: "Hub") -> APIRouter:
 
     @routes.post("/ask")
     async def ask(asking: Asking) -> dict[str, object]:
+        rooms = set(hub.house.rooms)
+        if rooms:  # a temporary satellite's room counts only while it is connected
+            rooms.update(status.room for status in hub.switchboard.statuses())
         try:
-            room = checked_room(asking.room, hub.house.rooms)
+            room = checked_room(asking.room, rooms)
         except ValueError as error:
             raise HTTPException(422, str(error)) from None
         return vars(await hub.ask(asking.text, room))

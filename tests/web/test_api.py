@@ -12,7 +12,7 @@ from hub.web.asking import MAX_TEXT_LENGTH
 from hub.web.guard import load_token
 from hub.web.server import MAX_BODY_BYTES
 from protocols.wire.invitation import Invitation
-from tests.web.quiet_hub import EMPTY_HOUSE, paired_satellite, quiet_hub
+from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, paired_satellite, quiet_hub
 
 JSON = {"Content-Type": "application/json"}
 
@@ -81,6 +81,15 @@ async def test_an_unknown_room_lists_the_known_ones_and_changes_nothing(api):
 async def test_a_house_with_no_rooms_takes_any(tmp_path):
     async with signed_in(tmp_path, EMPTY_HOUSE) as api:
         assert (await ask(api, "what time is it", "shed")).json()["outcome"] == "done"
+
+
+@pytest.mark.parametrize(("house", "others"), [(EMPTY_HOUSE, 200), (EMPTY_HOUSE + LIGHTS, 422)])
+async def test_a_temporary_satellite_adds_no_room(tmp_path, house, others):
+    async with signed_in(tmp_path, house) as api:
+        async with paired_satellite(await api.hub.pairing.invite("attic", temporary=True)):
+            assert (await ask(api, "what time is it", "attic")).status_code == 200
+            assert (await ask(api, "what time is it", "shed")).status_code == others
+        assert "attic" not in api.hub.house.rooms
 
 
 async def test_bad_bodies_are_refused_with_a_reason(api, caplog):
