@@ -42,20 +42,20 @@ def default_config_path() -> Path:
 
 def read_config(path: Path | None) -> Config:
     file = path or default_config_path()
-    settings = _parse(file) if path or file.exists() else {}
+    settings = read_toml(file) if path or file.exists() else {}
     try:
         config = Config.model_validate(settings, context=file.absolute().parent)
     except ValidationError as error:
         # A misspelt key explains a missing one, so it goes first.
         mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] == "missing")
-        lines = (f"{file}: {_where(each['loc'])}: {_cure(each)}" for each in mistakes)
+        lines = (f"{file}: {key_name(each['loc'])}: {cure_for(each)}" for each in mistakes)
         raise ConfigError(_KEY.sub("...", "\n".join(lines))) from None
     if any(listed.key for listed in config.satellite) and file.stat().st_mode & stat.S_IROTH:
         log.warning("Other users can read the keys in %s. Run `chmod 600` on it.", file)
     return config
 
 
-def _parse(file: Path) -> dict[str, Any]:
+def read_toml(file: Path) -> dict[str, Any]:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise ConfigError(f"{file} is over {MAX_FILE_BYTES} bytes. Is it the config file?")
@@ -91,7 +91,7 @@ def _syntax_hint(text: str, error: ValueError) -> str:
     return f"\n    {line.strip()[:120]}\n{cure}"
 
 
-def _where(location: tuple[int | str, ...]) -> str:
+def key_name(location: tuple[int | str, ...]) -> str:
     """Name a key as a person would look for it: `[[satellite]] number 2, uri`."""
     match location:
         case (str(section), int(index), *keys):
@@ -101,7 +101,7 @@ def _where(location: tuple[int | str, ...]) -> str:
     return str(location[0])
 
 
-def _cure(mistake: ErrorDetails) -> str:
+def cure_for(mistake: ErrorDetails) -> str:
     kind, (first, *rest) = mistake["type"], mistake["loc"]
     if kind == "extra_forbidden":
         return _unknown_key(str(mistake["loc"][-1]), _SECTIONS[str(first)] if rest else Config)

@@ -118,10 +118,10 @@ _SECTIONS: dict[str, type[Section]] = {"room": RoomPlan, "step": Step}
 def load_scenario(file: Path, config: Config) -> Scenario:
     """Raises an error that names the file, the key and the fix."""
     try:
-        scenario = Scenario.model_validate(config_file._parse(file), context=file.parent)
+        scenario = Scenario.model_validate(config_file.read_toml(file), context=file.parent)
         mistakes = _unknown_names(scenario, config)
     except ValidationError as error:
-        mistakes = [(config_file._where(each["loc"]), _cure(each)) for each in error.errors()]
+        mistakes = [(config_file.key_name(each["loc"]), _cure(each)) for each in error.errors()]
     if mistakes:
         raise SimulationError("\n".join(f"{file}: {key}: {cure}" for key, cure in mistakes))
     return scenario
@@ -139,7 +139,7 @@ def _cure(mistake: ErrorDetails) -> str:
         return f"write each one under its own [[{location[0]}]] heading"
     if kind == "float_type":
         return "must be a number, without quotes"
-    return config_file._cure(mistake)
+    return config_file.cure_for(mistake)
 
 
 def _unknown_names(scenario: Scenario, config: Config) -> list[tuple[str, str]]:
@@ -154,14 +154,14 @@ def _unknown_names(scenario: Scenario, config: Config) -> list[tuple[str, str]]:
         for name in names:
             if name.lower() not in known:
                 hint = did_you_mean(name, sorted(known)) or f"; {cure}"
-                mistakes.append((config_file._where(where), f'"{name}" is not known{hint}'))
+                mistakes.append((config_file.key_name(where), f'"{name}" is not known{hint}'))
 
     add_room = "describe it under a [[room]] heading"
     add_light = "add it to the config file as a [[virtual_light]], and pass --config"
     for index, plan in enumerate(scenario.room):
         check(("room", index, "next_to"), plan.next_to, rooms, add_room)
         if plan.name in [*described[:index], *plan.next_to]:
-            where = config_file._where(("room", index, "name"))
+            where = config_file.key_name(("room", index, "name"))
             mistakes.append((where, f'"{plan.name}" is listed twice; remove one'))
     for index, step in enumerate(scenario.step):
         check(("step", index, "room"), [step.room], rooms, add_room)
