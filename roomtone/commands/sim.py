@@ -163,7 +163,9 @@ def _story(step: Step, exchange: Exchange) -> Iterator[tuple[str, str]]:
     for said in exchange.said:
         if said.silence_ms is not None:
             yield "took", f"{said.silence_ms} ms from the first word to a silent speaker"
-        if said.reply_ms is not None:
+        if said.reply_ms is not None and said.reply_ms < 0:
+            yield "cut in", f"{-said.reply_ms} ms before the last word"
+        elif said.reply_ms is not None:
             yield "took", f"{said.reply_ms} ms from the last word to the reply"
     if exchange.said and not exchange.woke:
         yield "heard", "nothing: the satellite did not wake"

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,9 +13,12 @@ from models.audio import RATE, Audio, from_float
 from models.audio_file import read_audio, write_wav
 from roomtone.cli import main
 from roomtone.commands import demo
-from roomtone.commands.sim import play
+from roomtone.commands.sim import _story, play
+from satellite_sim.exchange import Exchange, Said
 from satellite_sim.home import private_config
 from satellite_sim.people import Person
+from satellite_sim.playback import Playback
+from satellite_sim.scenario import Step
 from satellite_sim.sound import silence
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
@@ -124,3 +128,9 @@ async def test_a_recording_without_the_wake_word_reaches_a_hub_that_keeps_no_wor
 async def test_the_demo_s_conversation_goes_right_and_is_saved():
     await play(demo.SCENARIO, Config(virtual_light=demo.LIGHTS), Path("demo.wav"))
     assert read_audio(Path("demo.wav")).seconds > 20
+
+
+def test_a_sound_before_the_last_word_is_not_shown_as_a_reply_time():
+    said = Said(SimpleNamespace(start=1, end=3), Playback(True, start=2.5, end=4))
+    story = dict(_story(Step(room="hall", say="stop"), Exchange([said], woke=True)))
+    assert story == {"said": "stop", "cut in": "500 ms before the last word"}
