@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from benchmarks import own_link, tv
 from benchmarks.clips import Recording, load_recordings
 from benchmarks.report import report
 from benchmarks.scoring import Turn, figures_of
@@ -47,8 +48,17 @@ def reply_time(
         typer.Option(min=1, max=65_000, help="Start no hub: wait for any to dial ports from here."),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to wait on, with --port.")] = "127.0.0.1",
+    with_own_link: Annotated[
+        bool, typer.Option("--own-link/--no-own-link", help="With --data, time our own link too.")
+    ] = True,
+    with_tv: Annotated[
+        bool, typer.Option("--tv/--no-tv", help="With --data, say commands over a TV too.")
+    ] = True,
 ) -> None:
-    """Pose as stock Wyoming satellites, and time a hub's spoken replies."""
+    """Pose as stock Wyoming satellites, and time a hub's spoken replies.
+
+    Our own link and the TV are measured only in one room, and not with --port or --pause-ms.
+    """
     if data and clips:
         raise Failure("Give --data or --clips, not both.")
     if data:
@@ -67,7 +77,23 @@ def reply_time(
         figures = asyncio.run(time_any_hub(recordings, rooms, host, port))
     targets = TARGETS | ({"reply_ms_p95": "<= 850"} if rooms == 1 and not data else {})
     targets = targets if pause_ms is None else {"cut_off_after.unfinished": "0, up to 1500 ms"}
+    if data and rooms == 1 and port is None and pause_ms is None:
+        if with_own_link:
+            _tell("Saying the same clips over our own link")
+            figures |= asyncio.run(beside_own_link(recordings, figures["reply_ms_p50"]))
+        if with_tv:
+            _tell("Saying commands over a TV")
+            figures |= tv.measure(data, limit)
+        targets = targets | tv.TARGETS | {"own_link_later_ms": "<= 50"}
     report("Reply time", {"rooms": rooms, **figures}, targets)
+
+
+async def beside_own_link(recordings: Sequence[Recording], stock_ms: int | None) -> dict[str, Any]:
+    """`stock_ms` is the stock link's median for the same recordings."""
+    figures = await own_link.measure([each.clip for each in recordings])
+    own_ms = figures["reply_ms_p50"]
+    later_ms = None if own_ms is None or stock_ms is None else own_ms - stock_ms
+    return {"own_link": figures, "own_link_later_ms": later_ms}
 
 
 async def time_own_hub(recordings: Sequence[Recording], rooms: int) -> dict[str, Any]:

@@ -163,3 +163,36 @@ def test_a_report_is_a_table_and_then_one_line_of_json(capsys):
     assert json.loads(last) == {"missed": 0.5, "by": {"ear": None}}
     assert "[bold]" in table[0]
     assert any("by.ear" in row and "<= 3" in row for row in table)
+
+
+@pytest.mark.parametrize(
+    ("options", "extra"),
+    [
+        ([], {"own_link_later_ms": 30, "tv_right": 0.5}),
+        (["--no-tv"], {"own_link_later_ms": 30}),
+        (["--no-own-link"], {"tv_right": 0.5}),
+        (["--rooms", "2"], {}),
+    ],
+)
+def test_our_own_link_and_the_tv_stand_beside_the_stock_link(
+    tmp_path, monkeypatch, capsys, options, extra
+):
+    (folder := tmp_path / "commands").mkdir()
+    write_wav(folder / "a.wav", Audio(from_float(words(1).wave), RATE))
+    (folder / "labels.jsonl").write_text('{"file": "a.wav", "set": "home"}\n' * 2)
+
+    async def stock(recordings, rooms):
+        return {"reply_ms_p50": 400}
+
+    async def own(clips):
+        assert len(clips) == 2
+        return {"reply_ms_p50": 430}
+
+    monkeypatch.setattr("benchmarks.reply_time.time_own_hub", stock)
+    monkeypatch.setattr("benchmarks.own_link.measure", own)
+    monkeypatch.setattr("benchmarks.tv.measure", lambda data, limit: {"tv_right": 0.5})
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["reply_time", "--data", str(tmp_path), *options])
+
+    figures = json.loads(capsys.readouterr().out.splitlines()[-1])
+    assert {k: v for k, v in figures.items() if k in ("own_link_later_ms", "tv_right")} == extra
