@@ -28,7 +28,6 @@ class Hub:
 
     @property
     def readings(self) -> Readings:
-        assert self.switchboard.readings
         return self.switchboard.readings
 
     async def ask(self, text: str, room: str) -> Trace:

@@ -30,7 +30,7 @@ class SatelliteStatus:
 class Switchboard:
     household: Household  # set later, as its skills need the switchboard first
 
-    def __init__(self, new_vad: Callable[[], Vad], readings: Readings | None = None) -> None:
+    def __init__(self, new_vad: Callable[[], Vad], readings: Readings) -> None:
         self._new_vad, self.readings = new_vad, readings
         self._conversations: dict[Link, Conversation] = {}
         self._unheard: dict[Announcement, str] = {}  # with its room
@@ -49,20 +49,15 @@ class Switchboard:
 
     def report(self, link: Link, quantity: object, value: object) -> None:
         """Take a sensor's reading. Repeat it each minute while it holds, or it goes stale."""
-        if self.readings:
-            self.readings.report(link.room, link.name, quantity, value)
+        self.readings.report(link.room, link.name, quantity, value)
 
     def links(self) -> list[Link]:
         return list(self._conversations)
 
     async def until_quiet(self, link: Link) -> None:
         """Return when nobody is speaking to the satellite and it is saying nothing, or has gone."""
-        # An announcement that waited behind a ring would cut it short.
-        while self.household.airwaves.lines:  # noqa: ASYNC110
-            await asyncio.sleep(RING_AGAIN_AFTER_S)
         if conversation := self._conversations.get(link):
-            # Announcements wait for a gap between turns, and this one has no words.
-            await asyncio.wait([conversation.announce(Announcement(Line("")))])
+            await conversation.until_quiet()
 
     def statuses(self) -> list[SatelliteStatus]:
         return [
@@ -76,7 +71,7 @@ class Switchboard:
 
     async def ring(self, room: str, text: str) -> None:
         """Return once the ring has been heard or dismissed, however long that takes."""
-        ring = Announcement(Line(text, talk_over=True), rings=True)
+        ring = Announcement(Line(text, talk_over=True, rings=True))
         self._unheard[ring] = room
         try:
             while True:

@@ -26,7 +26,6 @@ BETWEEN_RINGS_S = 3.0  # room to say "stop"
 @dataclass(eq=False)
 class Announcement:
     line: Line
-    rings: bool = False  # a bell comes first, and it repeats until someone responds
     began_at: float | None = None
     heard: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -57,13 +56,19 @@ class Conversation:
     def hush(self) -> None:
         self._floor.hush()
 
+    async def until_quiet(self) -> None:
+        await self._between_turns()
+        while self._announcements.running:
+            await self._announcements.finish()
+            await self._between_turns()
+
     async def aclose(self) -> None:
         await asyncio.gather(self._turns.aclose(), self._announcements.aclose())
 
     def _acknowledge_ring(self) -> None:
         """A ring that is cut short any sooner may have gone unnoticed, and comes again."""
         ring, now = self._announcing, asyncio.get_running_loop().time()
-        sounding = ring and ring.rings and ring.line is self._floor.playing
+        sounding = ring and ring.line.rings and ring.line is self._floor.playing
         if ring and sounding and now - (ring.began_at or now) >= NOTICED_AFTER_S:
             ring.heard.set()
 
@@ -79,7 +84,7 @@ class Conversation:
                 if announcement.heard.is_set():  # dismissed while it waited to start again
                     return
                 await self._floor.take()
-                for _ in range(RINGS if announcement.rings else 1):
+                for _ in range(RINGS if announcement.line.rings else 1):
                     await self._between_turns()  # a voice may yet turn out to say "stop"
                     whole = await self._floor.play(announcement.line, self._sounds(announcement))
                     announcement.heard.set()
@@ -99,10 +104,10 @@ class Conversation:
         speech.prepare(announcement.line.text)
         announcement.began_at = asyncio.get_running_loop().time()
         self._announcing = announcement
-        if announcement.rings:
+        if announcement.line.rings:
             yield bell()
         async with aclosing(speech.stream(announcement.line.text)) as clauses:
             async for audio in clauses:
                 yield audio
-        if announcement.rings:
+        if announcement.line.rings:
             yield silence(BETWEEN_RINGS_S)

@@ -74,6 +74,7 @@ class Line:
     text: str
     talk_over: bool = False  # plain speech may interrupt it, which opens the microphone
     afterwards: Afterwards | None = None
+    rings: bool = False  # a bell comes first, and it repeats until someone responds
 
 
 class Satellite(Protocol):

@@ -17,7 +17,7 @@ import numpy as np
 from hub.satellites.esphome.device import Device, Event, Feature, shown
 from hub.satellites.esphome.outputs import MediaPlayer, Speaker
 from hub.satellites.esphome.sensors import Sensors
-from hub.satellites.esphome.timers import Timers, is_a_ring
+from hub.satellites.esphome.timers import Timers
 from hub.satellites.stock import spoken_wake_word
 from hub.satellites.stock_dialler import until_one_fails
 from hub.satellites.wake_spotter import WakeSpotter
@@ -107,7 +107,7 @@ class EsphomeLink:
             whole = await self._play(line, _Sounds(first, speech), is_reply)
         except SpeechFailed as why:
             self.fault = str(why) if isinstance(self._output, MediaPlayer) else None
-            if is_reply or not is_a_ring(first) or not await self._timers.ring_by_itself():
+            if is_reply or not line.rings or not await self._timers.ring_by_itself():
                 raise
             return False  # it is the device's ring now, and is dismissed there
         finally:

@@ -7,12 +7,9 @@ and can be stopped from the hub, so a device is told "cancelled", unless it cann
 from collections import deque
 
 import aioesphomeapi as api
-import numpy as np
 
 from hub.satellites.esphome.device import Device, Feature
 from hub.skills.speakers import TimerChange
-from hub.turn.speech import bell
-from models.audio import Audio
 
 _Event = api.VoiceAssistantTimerEventType
 _EVENTS = {
@@ -21,10 +18,6 @@ _EVENTS = {
     "cancelled": _Event.VOICE_ASSISTANT_TIMER_CANCELLED,
     "finished": _Event.VOICE_ASSISTANT_TIMER_CANCELLED,
 }
-
-
-def is_a_ring(first_sound: Audio) -> bool:
-    return np.array_equal(first_sound.samples, bell().samples)
 
 
 class Timers:
