@@ -35,7 +35,7 @@ class MicroWakeWord:
     def __init__(self, model: str | Path) -> None:
         built_in = Path(pymicro_wakeword.__file__).parent / "models"
         names = [known.value for known in pymicro_wakeword.Model]
-        manifest = _locate(model, built_in, names).with_suffix(".json")
+        self.manifest = manifest = _locate(model, built_in, names).with_suffix(".json")
         try:
             weights = manifest.parent / json.loads(manifest.read_bytes())["model"]
             _check(weights, _MICRO_FEATURES, "microWakeWord")

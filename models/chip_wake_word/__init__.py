@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pymicro_wakeword
 from numpy.typing import NDArray
 
 from models.chip_wake_word import fixed_point, frontend_tables
 from models.chip_wake_word.graph import Unsupported
 from models.chip_wake_word.network import Layer, Network, trace
 from models.errors import ModelError
-from models.wake_word import MicroWakeWord, _locate
+from models.wake_word import MicroWakeWord
 
 MAGIC = b"RTWW"
 VERSION = 1
@@ -31,9 +30,7 @@ CHANNEL_WORK = 16  # starting and rescaling one sum
 def convert(model: str | Path) -> bytes:
     """`model` is a built-in name, or the path of a model's .json (or the .tflite beside it)."""
     reference = MicroWakeWord(model)  # refuses what is missing, damaged or of another kind
-    built_in = Path(pymicro_wakeword.__file__).parent / "models"
-    names = [known.value for known in pymicro_wakeword.Model]
-    manifest = _locate(model, built_in, names).with_suffix(".json")
+    manifest = reference.manifest
     try:
         settings = json.loads(manifest.read_bytes())
         averaged = _checked_averaging(settings["micro"])
