@@ -75,7 +75,8 @@ async def running_hub(
         speech = await enter(aclosing(Speech(engines.voice)))
         household = Household(responder, queue, speech, traces, now)
         switchboard.household = household
-        pairing = await enter(open_gate(config, database, house, partial(_serve, switchboard)))
+        serve = partial(_serve, switchboard, engines)
+        pairing = await enter(open_gate(config, database, house, serve))
 
         hub = Hub(config, house, household, switchboard, pairing)
         hub.http_port = await enter(serving_api(hub))
@@ -136,9 +137,9 @@ async def _configured_engines(
 
 
 async def _serve(
-    switchboard: Switchboard, device: Device, connection: Connection, hello: Event
+    switchboard: Switchboard, engines: Engines, device: Device, connection: Connection, hello: Event
 ) -> None:
-    link = PairedLink(device.name, device.room, connection, hello)
+    link = PairedLink(device.name, device.room, connection, hello, engines.new_wake_word)
     log.info("%s is connected", link.name)
     try:
         await switchboard.serve(link)

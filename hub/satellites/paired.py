@@ -3,10 +3,8 @@
 import asyncio
 import contextlib
 import logging
-import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -18,7 +16,7 @@ from hub.skills.speakers import TimerChange
 from hub.turn.satellite import Cause, Line, Microphone, SpeechFailed
 from models.audio import Audio, Samples
 from models.errors import ModelError
-from models.wake_word import OpenWakeWord
+from models.wake_word import WakeWord
 from protocols.connection import Connection
 from protocols.wire import link
 from protocols.wire.framing import Event, ProtocolError
@@ -44,7 +42,14 @@ class PairedLink:
     kind = "roomtone"
     has_speaker = True
 
-    def __init__(self, name: str, room: str, connection: Connection, hello: Event) -> None:
+    def __init__(
+        self,
+        name: str,
+        room: str,
+        connection: Connection,
+        hello: Event,
+        new_detector: Callable[[], WakeWord],
+    ) -> None:
         self.name, self.room = name, room
         self.muted = False
         self.fault: str | None = None
@@ -55,7 +60,7 @@ class PairedLink:
         self._connection, self._hello = connection, hello
         self._speaker_rate: int = hello.data["speaker_rate"]
         self._overhearing: Overhearing | None = None
-        self._spotter = _spotter_for(_text(hello, "spot"))
+        self._spotter = WakeSpotter(new_detector) if hello.data.get("spot") else None
         self._spotter_fault: str | None = None
         self._microphone: Microphone | None = None
         self._mic = 0
@@ -173,12 +178,11 @@ class PairedLink:
         if not self._spotter:
             return
         try:
-            await self._spotter.run(lambda _: self._send(link.WAKE_HEARD))
-        except ModelError:
-            self.fault = self._spotter_fault = (
-                "The hub has no detector for its wake word. Flash a built-in one, "
-                'or set wake to "chip".'
+            await self._spotter.run(
+                lambda heard: self._send(link.WAKE_HEARD, wake_word=heard.wake_word)
             )
+        except ModelError as error:
+            self.fault = self._spotter_fault = f"The hub cannot listen for it. {error}"
 
     def _open(self, event: Event) -> Microphone:
         self._mic = int(_number(event, "mic", 0, 2**31))
@@ -227,11 +231,6 @@ class PairedLink:
 
     def _send(self, kind: str, **fields: object) -> None:
         self._connection.send(Event(kind, fields))
-
-
-def _spotter_for(phrase: str) -> WakeSpotter | None:
-    name = "_".join(re.findall(r"[a-z]+", phrase))  # never a path
-    return WakeSpotter(partial(OpenWakeWord, name)) if phrase else None
 
 
 def _opened(event: Event) -> Microphone:

@@ -59,6 +59,8 @@ def flash(
         return
     if (pair and room) or (name and not room):
         raise Failure("Give --room (and --name if you like), or else --pair, which has both in it.")
+    if wake_word and wake is Wake.HUB:
+        raise Failure("With --wake hub, set `model` under [wake_word] in the hub's config instead.")
     pins = board_settings.parse_pins(pin or [])
     values = {
         "wake": wake,

@@ -60,7 +60,7 @@ class _Board:
         self._wifi = Wifi(settings.wifi_name, settings.wifi_password)
         about_us = {"firmware": updates.version, "echo": "hub"}
         if settings.wake_on_hub:
-            about_us["spot"] = wake_word.phrase
+            about_us["spot"] = "hub"
         self._link = HubLink(self._core, Dialler(settings, self._wifi, about_us), print)
 
     async def run(self) -> None:

@@ -41,7 +41,7 @@ class Channel:
 
     async def open(self, host: str, port: int) -> None:
         """Raises OSError or Refused."""
-        self._socket = socket.socket(socket.AF_INET, socket.SOCK_STREAM)
+        self._socket = self._tcp = socket.socket(socket.AF_INET, socket.SOCK_STREAM)
         try:
             await self._connect(host, port)
             await _until(self._has_seen_certificate)
@@ -81,6 +81,7 @@ class Channel:
             self._closed_because = because
             self._unsent.clear()
             self._socket.close()
+            self._tcp.close()  # a failed handshake leaves it open, and the chip has only a few
 
     async def _connect(self, host: str, port: int) -> None:
         address = socket.getaddrinfo(host, port, socket.AF_INET, socket.SOCK_STREAM)[0][-1]

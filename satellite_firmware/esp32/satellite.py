@@ -102,6 +102,7 @@ class BoardSatellite(Satellite):
             self._updates.receive(event, self._send)
         elif event.type == link.WAKE_HEARD:
             self._hub_woke = True
+            self._wake_word = event.data.get("wake_word") or self._wake_word
         elif event.type == link.VOICE_HEARD:
             self._voice_db, self._voice_speech = event.data["level_db"], event.data["speech"]
             self._voice_ms = VOICE_HOLDS_MS

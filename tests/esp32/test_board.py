@@ -140,6 +140,16 @@ async def test_when_sound_leaves_the_board(bench, talk_over, muted, wake, stream
         assert bench.hub.uploaded().any() == (streams and wake == "hub")
 
 
+async def test_a_board_that_the_hub_wakes_names_the_hubs_wake_word(bench):
+    async with bench.connected({"wake": "hub"}):
+        bench.hub.send("wake-heard", wake_word="alexa")
+        await bench.in_touch()
+        await bench.hear(noise(0.1))
+        await bench.in_touch()
+    assert bench.hub.fields("hello")[0]["spot"]
+    assert [each["wake_word"] for each in bench.hub.fields("listening")] == ["alexa"]
+
+
 async def test_the_end_of_its_own_reply_is_no_voice_but_a_later_sound_is(bench):
     hiss, loud = noise(1, peak=30), noise(0.3, peak=9000)
     async with bench.connected():
@@ -170,6 +180,28 @@ async def test_another_certificate_is_sent_nothing(bench):
     async with bench.switch_on(invitation=stranger):
         await until(lambda: bench.logged("is not this board's hub"))
     assert bench.hub.received == []
+
+
+DIAL_THRICE = """
+import asyncio, gc, socket, sys
+sys.path.insert(0, "slot_a")
+from satellite_firmware.esp32.channel import Channel
+gc.disable()
+for _ in range(3):
+    try:
+        asyncio.run(Channel("%s").open("127.0.0.1", %d))
+    except Exception as error:
+        lowest_free = socket.socket()
+        print(type(error).__name__, lowest_free.fileno())
+        lowest_free.close()
+"""
+
+
+async def test_a_failed_handshake_gives_its_socket_back(bench):
+    async with bench.switch_on(command=DIAL_THRICE % ("ab" * 32, bench.hub.port)) as board:
+        await until(lambda: board.at_the_prompt)
+    assert board.log[0].startswith("Refused")
+    assert board.log == board.log[:1] * 3
 
 
 async def test_it_waits_for_wifi_and_needs_no_sensors(bench):

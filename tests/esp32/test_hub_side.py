@@ -8,6 +8,7 @@ import pytest
 from hub.satellites.overhearing import BLOCK, Overheard, Overhearing
 from hub.satellites.paired import PairedLink
 from models.audio import from_float, level_db
+from models.wake_word import OpenWakeWord
 from protocols.wire.framing import Event, ProtocolError
 from satellite_sim.people import Person
 from satellite_sim.sound import silence
@@ -39,11 +40,11 @@ def test_the_echo_is_taken_out_of_a_reply_and_of_the_pre_roll():
 
 
 class Wire:
-    def __init__(self, **hello):
+    def __init__(self, model="hey_jarvis", **hello):
         self.up, self.down = asyncio.Queue(), asyncio.Queue()
         self.receive, self.send = self.up.get, self.down.put_nowait
         hello = Event("hello", {"speaker_rate": 16_000, "echo": "hub"} | hello)
-        self.link = PairedLink("one", "hall", self, hello)
+        self.link = PairedLink("one", "hall", self, hello, lambda: OpenWakeWord(model))
 
     async def __aenter__(self):
         self._reading = asyncio.create_task(self.link.run(print))
@@ -58,18 +59,19 @@ class Wire:
             self.up.put_nowait(Event("overheard", FIELDS, sound[at : at + BLOCK].tobytes()))
 
 
-async def test_the_hub_spots_the_wake_word_for_a_board_that_asks():
-    sound = np.concatenate([silence(1), Person().saying("hey jarvis").wave, silence(1)])
-    async with Wire(spot="hey jarvis") as wire:
+async def test_the_hub_spots_its_own_wake_word_for_a_board_that_asks():
+    sound = np.concatenate([silence(1), Person().saying("hey mycroft").wave, silence(1)])
+    async with Wire("hey_mycroft", spot="hub") as wire:
         wire.overhear(from_float(sound))
-        assert (await wire.down.get()).type == "wake-heard"
+        heard = await wire.down.get()
+    assert (heard.type, heard.data) == ("wake-heard", {"wake_word": "hey mycroft"})
 
 
 async def test_a_wake_word_that_the_hub_lacks_is_a_fault():
-    async with Wire(spot="../computer") as wire:
+    async with Wire("computer", spot="hub") as wire:
         wire.overhear(from_float(silence(0.5)))
         await asyncio.sleep(2)
-        assert 'set wake to "chip"' in wire.link.fault
+        assert "no wake word 'computer'" in wire.link.fault
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from satellite_firmware import bundle
 _REAL = ("__init__", "wire/framing", "wire/update", "esp32/update")
 
 
-def small_firmware(version, board, check=""):
+def small_firmware(version, board):
     files = {
         path: content
         for path, content in bundle.build_firmware(compiled=False).items()
@@ -13,7 +13,6 @@ def small_firmware(version, board, check=""):
     }
     return files | {
         "satellite_firmware/esp32/board.py": board.encode(),
-        "satellite_firmware/esp32/check.py": check.encode(),
         "version": version.encode(),
     }
 

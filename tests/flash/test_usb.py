@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from esptool.util import FatalError
@@ -11,7 +13,9 @@ from models.chip_wake_word import convert
 from roomtone.firmware import flashing, images, usb
 from roomtone.firmware.settings import PASSWORD_VARIABLE
 from satellite_firmware import bundle
+from satellite_sim import esp32, sensors
 from satellite_sim.esp32 import SimulatedBoard
+from satellite_sim.esp32.install import Firmware
 from tests.flash.small_firmware import read_files, small_firmware
 from tests.flash.usb_board import Bootloader, UsbBoard
 from tests.web.quiet_hub import quiet_hub
@@ -27,12 +31,8 @@ def run(slot, updates):
     while True:
         time.sleep(0.01)
 """
-CHECK = """
-def run():
-    print('{"part": "speaker", "ok": true, "detail": "It was heard."}')
-    print('{"part": "microphone", "ok": false, "detail": "Check SD, on GPIO 6."}')
-"""
-FIRMWARE = {version: small_firmware(version, BOARD, CHECK) for version in ("one", "two")}
+FIRMWARE = {version: small_firmware(version, BOARD) for version in ("one", "two")}
+SOURCE = bundle.build_firmware(compiled=False)
 
 
 @pytest.fixture
@@ -171,26 +171,34 @@ def test_nothing_is_erased_until_the_settings_are_known(blank, bootloader, flash
     assert "both on GPIO 4" in first(*options, "--pin", "light=4").failure
     assert "from -20 to 60" in first(*options, "--microphone-gain", "nan").failure
     assert "no wake word" in first(*options, "--wake-word", "hey_you").failure
+    assert "[wake_word]" in first(*options, "--wake-word", "alexa", "--wake", "hub").failure
     bootloader.erase_flash.assert_not_called()
 
 
-def test_check_shows_each_part_and_fails_with_the_bad_one(board, first, flash):
+def test_check_shows_each_part_and_fails_with_the_bad_one(board, flash):
     board.power_on()
     assert "no firmware yet" in flash("--check").failure
     assert "changes nothing" in flash("--check", "--microphone-gain", 0).failure
-    first()
+    board.power_off()
+    Firmware(bundle.lay_out(SOURCE, b"", "slot_b")).install(board.folder, PAIRING)
+    (board.folder / "main.py").unlink()  # it has no Wi-Fi on this port
+    for module in ("machine.py", "neopixel.py"):
+        shutil.copy(Path(esp32.__file__).with_name("modules") / module, board.folder)
+    shutil.copy(sensors.__file__, board.folder / "chips.py")
+    board.power_on()
     ran = flash("--check")
-    assert "ok      speaker: It was heard." in ran.out
-    assert "FAILED  microphone: Check SD, on GPIO 6." in ran.out
-    assert "Failed: microphone." in ran.failure
+    assert "ok      speaker: Its tone was" in ran.out
+    assert "temperature 21.0" in ran.out
+    assert "ok      LD2410: Not found. If one is fitted, check radar_rx (GPIO 18)." in ran.out
+    assert "FAILED  light: Something holds light (GPIO 21) at ground." in ran.out
+    assert "Failed: light." in ran.failure
 
 
 @pytest.mark.real_time
 async def test_the_real_firmware_as_flashed_pairs_with_the_hub(
     board, bootloader, roomtone, tmp_path, monkeypatch
 ):
-    source = bundle.build_firmware(compiled=False)
-    monkeypatch.setattr(bundle, "build_firmware", lambda: source)
+    monkeypatch.setattr(bundle, "build_firmware", lambda: SOURCE)
     monkeypatch.setattr(flashing, "CONNECT_WITHIN_S", 0)  # it has no Wi-Fi on this port
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
     board.power_on()
@@ -202,4 +210,4 @@ async def test_the_real_firmware_as_flashed_pairs_with_the_hub(
             while not hub.switchboard.links():  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
             [link] = hub.switchboard.links()
-            assert (link.room, link.firmware) == ("hall", source["version"].decode())
+            assert (link.room, link.firmware) == ("hall", SOURCE["version"].decode())

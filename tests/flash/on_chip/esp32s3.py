@@ -17,4 +17,6 @@ class _Chip:
         return self
 
 
-sys.modules["os"] = sys.modules["machine"] = sys.modules["network"] = _Chip()
+sys.modules["os"] = sys.modules["network"] = _Chip()
+if "machine.py" not in os.listdir():  # noqa: PTH208 (a test may bring one that has parts)
+    sys.modules["machine"] = _Chip()
