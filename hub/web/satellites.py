@@ -8,6 +8,7 @@ from pydantic import Field
 
 from hub.config import Name, Room, Section
 from hub.readings import Reading
+from hub.satellites.paired import PairedLink
 from hub.satellites.pairing import INVITATION_LASTS_S
 from hub.web.readings import in_order
 
@@ -36,6 +37,7 @@ class Listed:
     online: bool = False
     muted: bool = False
     fault: str | None = None
+    headroom: int | None = None  # percent of an ESP32's processor that its wake word leaves
     readings: list[Reading] = field(default_factory=list)
 
 
@@ -77,7 +79,10 @@ async def _listing(hub: "Hub") -> list[Listed]:
     listing += [Listed(str(stock.uri), stock.room, "stock") for stock in hub.config.satellite]
     connected = {status.name: status for status in hub.switchboard.statuses()}
     readings = in_order(hub.readings.latest())
+    links = hub.switchboard.links()
+    headrooms = {link.name: link.headroom for link in links if isinstance(link, PairedLink)}
     for listed in listing:
+        listed.headroom = headrooms.get(listed.name)
         listed.readings = [each for each in readings if each.source == listed.name]
         if status := connected.get(listed.name):
             listed.online, listed.muted, listed.fault = True, status.muted, status.fault

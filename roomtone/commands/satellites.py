@@ -108,6 +108,8 @@ def update(
 
 def _row(satellite: Json) -> tuple[str, ...]:
     state = "muted" if satellite["muted"] else "online" if satellite["online"] else "offline"
+    if satellite["headroom"] is not None:
+        state += f", {satellite['headroom']}% headroom"
     loudness = "" if satellite["volume"] is None else f"{satellite['volume']}%"
     readings = ", ".join(
         (f"{each['quantity']} " if each["unit"] == "cm" else "") + describe_reading(each)

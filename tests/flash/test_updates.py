@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from hub.satellites import updates
+from hub.turn import conversation
 from hub.web.access import TOKEN_FILE
 from models.chip_wake_word import convert
 from protocols.wire import link, update
@@ -81,13 +82,21 @@ async def test_a_board_speaks_during_its_update_and_keeps_its_wake_word(
         assert (await run_update(" Hall")).out == "hall is up to date.\n"
 
 
-async def test_a_board_is_not_quiet_until_its_turn_ends(hub, tmp_path, monkeypatch):
+async def test_a_board_is_not_quiet_until_its_turn_or_its_ring_ends(hub, tmp_path, monkeypatch):
     async with powered(hub, tmp_path / "board") as board:
         sent = watch_sending(hub, monkeypatch)
         board.press_button()
         await until(lambda: board.light == "listening")
         await hub.switchboard.until_quiet(*hub.switchboard.links())
         assert link.STOP_LISTENING in sent()
+        assert link.AUDIO_START not in sent()
+
+        monkeypatch.setattr(conversation, "BETWEEN_RINGS_S", 0.1)
+        monkeypatch.setattr(conversation, "RINGS", 2)
+        ringing = asyncio.create_task(hub.switchboard.ring("hall", "Tea."))
+        await until(lambda: link.AUDIO_START in sent())
+        await hub.switchboard.until_quiet(*hub.switchboard.links())
+        assert (sent().count(link.AUDIO_STOP), ringing.done()) == (2, True)
 
 
 async def test_firmware_that_crashes_is_rolled_back(hub, run_update, tmp_path, monkeypatch):
@@ -112,6 +121,17 @@ async def test_a_power_cut_in_the_transfer_is_reported(hub, run_update, tmp_path
     assert "hall is offline" in (await run_update("hall")).failure
     async with powered(hub, tmp_path / "board"):
         assert hub.switchboard.links()[0].firmware == "old-source"
+
+
+async def test_the_listing_shows_a_boards_headroom(hub, roomtone, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    async with (
+        paired_satellite(await hub.pairing.invite("hall"), headroom=58),
+        paired_satellite(await hub.pairing.invite("study")),
+    ):
+        listing = (await asyncio.to_thread(roomtone, "satellites")).out
+    assert "online, 58% headroom" in listing
+    assert listing.count("headroom") == 1
 
 
 async def test_other_satellites_are_left_alone(hub, run_update):
