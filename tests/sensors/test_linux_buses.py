@@ -2,14 +2,17 @@ import asyncio
 import ctypes
 import os
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
+from unittest.mock import AsyncMock
 
 import pytest
 import smbus2
 
-from satellite_firmware.linux import sensor_buses
+from satellite_firmware.linux import sensor_buses, service
+from satellite_firmware.linux.device import Device, Identity, Settings
 from satellite_firmware.sensors import watch
 from satellite_sim.sensors import Bme280Chip, I2cBus, Ld2410Uart, Sht4xChip, Vl53l0xChip
+from tests.firmware.toy_hub import ToyHub
 
 pytestmark = pytest.mark.real_time
 
@@ -79,6 +82,18 @@ async def test_i2c_chips_are_read_through_smbus2(kernel):
     async with watching(kernel.path) as (values, _):
         await until(lambda: len(values) == 4)
     assert values == {"temperature": 20, "humidity": 50, "pressure": 990, "proximity": 42}
+
+
+async def test_the_service_sends_the_hub_its_readings_with_the_offsets(
+    kernel, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(service, "AudioLoop", lambda device: nullcontext(AsyncMock()))
+    settings = Settings(i2c_device=kernel.path, radar_device="", temperature_offset=-2)
+    async with ToyHub(tmp_path / "hub") as hub:
+        device = Device(Identity.from_invitation(hub.invitation()), settings)
+        async with service.running_on_hardware(device):
+            await until(lambda: len(hub.fields("reading")) >= 4)
+    assert {"quantity": "temperature", "value": 18} in hub.fields("reading")
 
 
 async def test_a_stuck_bus_holds_up_neither_the_loop_nor_stopping(kernel, monkeypatch):
