@@ -16,12 +16,8 @@ MODEL = "supertonic-3"
 class Supertonic:
     def __init__(self, voice: str = DEFAULT_VOICE, threads: int = 2) -> None:
         """Load one of `VOICES`, or a voice style from the path of its .json file."""
-        try:
-            from supertonic import TTS
-        except ImportError as error:
-            raise ModelError(
-                "Supertonic is not installed. Run: pip install 'roomtone[supertonic]'"
-            ) from error
+        from supertonic import TTS  # an extra: the command line says how to install it
+
         is_style_file = voice.endswith(".json") and Path(voice).is_file()
         if voice.upper() not in VOICES and not is_style_file:  # before a 400 MB download
             raise ModelError(

@@ -11,6 +11,7 @@ import pytest
 
 from models.fetch import ModelError
 from models.supertonic import VOICES, Supertonic
+from roomtone import cli
 
 # The hum lasts 10 ms a character, and its level is the voice style's one number.
 GRAPHS = {
@@ -113,5 +114,6 @@ def test_a_damaged_style_file_is_named(tmp_path, content):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "supertonic", None)
-    with pytest.raises(ModelError, match=r"roomtone\[supertonic\]"):
-        Supertonic()
+    monkeypatch.setattr(cli, "_run", lambda *_: Supertonic())
+    with pytest.raises(SystemExit, match=r"Roomtone's \[supertonic\] extra"):
+        cli.main(["serve"])
