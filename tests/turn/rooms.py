@@ -85,7 +85,7 @@ class OwnRoom(Room):
     def __init__(self, identity):
         super().__init__()
         self.core = Satellite(WAKE_WORD, 0.9, RATE)
-        self.core.wake_chime = b""
+        self.core._wake_chime = b""
         self.confidence = 1.0
         self._identity = identity
 
