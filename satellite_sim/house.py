@@ -83,7 +83,9 @@ class SimulatedHouse:
         if isinstance(satellite, Firmware):
             folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
             await asyncio.to_thread(satellite.install, folder, invitation)
-            return await self._stack.enter_async_context(SimulatedBoard(folder, in_a_room=True))
+            board = SimulatedBoard(folder, in_a_room=True)
+            board.world.sensors = satellite.with_sensors
+            return await self._stack.enter_async_context(board)
         device = await asyncio.to_thread(Device, Identity.from_invitation(invitation), satellite)
         self._stack.callback(self._tasks.create_task(device.run(), name="satellite").cancel)
         return device

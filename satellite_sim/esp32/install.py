@@ -14,6 +14,7 @@ from satellite_firmware.esp32.settings import FILE
 class Firmware:
     files: Mapping[str, bytes]  # as source, since this computer cannot run the chip's code
     settings: Mapping[str, object] = field(default_factory=dict)
+    with_sensors: bool = False  # a real hub would keep their made-up readings for ever
 
     def install(self, folder: Path, invitation: Invitation) -> None:
         own = {"invitation": str(invitation), "key": secrets.token_hex(32)}

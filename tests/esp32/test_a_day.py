@@ -48,7 +48,8 @@ async def test_it_pairs_answers_is_interrupted_senses_and_outlives_the_hub(
     async with simulated_house() as house:
         async with running_hub(config) as hub:
             invitation = await hub.pairing.invite("kitchen")
-            kitchen = await house.add_room("kitchen", invitation, satellite=Firmware(files))
+            firmware = Firmware(files, with_sensors=True)
+            kitchen = await house.add_room("kitchen", invitation, satellite=firmware)
             board = kitchen.device
             await house.settle()
             assert await is_answered(), board.log

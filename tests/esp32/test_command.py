@@ -25,8 +25,10 @@ def sim(tmp_path, monkeypatch):
 
 
 @pytest.mark.needs("micropython")
-def test_it_plays_a_scenario(sim):
-    assert sim() == 0
+def test_it_plays_a_scenario_and_makes_up_no_readings(sim, monkeypatch):
+    readings = []
+    monkeypatch.setattr("hub.readings.Readings.report", lambda *reading: readings.append(reading))
+    assert (sim(), readings) == (0, [])
 
 
 def test_it_says_how_to_get_micropython(sim, monkeypatch):
