@@ -49,7 +49,7 @@ class Flashing:
             self._confirm(f"The board on {self.port} must be erased, as {unfit}.", bool(settings))
             settings = self.change_settings(settings)
             bootloader.erase_and_write(image)
-        print("Waiting for MicroPython to start.")
+        print("Waiting for MicroPython to start. If that takes 15 s, press the board's RST button.")
         with usb.prompt_after_restart(self.port, other_ports) as board:
             if unfit := board.must_be_erased_because():
                 raise Failure(

@@ -22,7 +22,7 @@ from satellite_firmware.esp32.settings import FILE as SETTINGS_FILE
 
 PROMPT_WITHIN_S = 3
 PROMPT_TRIES = 5  # a board that is looking up a name is deaf to Ctrl-C, yet must not pass for blank
-FIRST_BOOT_WITHIN_S = 30  # MicroPython formats the flash first
+FIRST_BOOT_WITHIN_S = 60  # MicroPython formats the flash first, and may need a press of RST
 CHECK_WITHIN_S = 60
 MIN_HEAP_BYTES = 1024 * 1024  # only PSRAM gives this much
 CHUNK_BYTES = 1024
@@ -47,7 +47,8 @@ class Board:
         if heap_bytes < MIN_HEAP_BYTES:
             return "its MicroPython finds no PSRAM"
         names = self._transport.eval("os.listdir()")
-        if "main.py" in names and not any(slot in names for slot in SLOTS):
+        names_we_write = {"main.py", SETTINGS_FILE}.intersection(names)
+        if names_we_write and not any(slot in names for slot in SLOTS):
             return "it holds another program"
         return None
 
@@ -184,7 +185,7 @@ def prompt_after_restart(port: str, ports_before: set[str]) -> Iterator[Board]:
         time.sleep(0.5)
     raise Failure(
         "MicroPython is written, but has not started. Press the board's RST button, and run this "
-        "again to install the firmware."
+        "again. The board is blank now, so give --room or --pair, and any settings that it had."
     )
 
 

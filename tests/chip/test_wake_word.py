@@ -78,5 +78,5 @@ def test_a_model_knows_its_phrase_and_refuses_a_ragged_block(probe, converted):
 )
 def test_a_bad_file_never_reaches_the_kernels(damage, cause, probe, converted, tmp_path):
     (bad := tmp_path / "bad").write_bytes(damage(Path(converted("alexa")).read_bytes()))
-    with pytest.raises(ValueError, match=f"{cause}.*roomtone flash"):
+    with pytest.raises(ValueError, match=f"{cause}.*roomtone flash --wake-word"):
         probe.WakeWord(str(bad))

@@ -53,8 +53,14 @@ def image(tmp_path, make_image):
     return tmp_path / "micropython.bin"
 
 
+def short_model(name):
+    """A whole one takes seconds to read back."""
+    return convert(name)[:3000]
+
+
 @pytest.fixture
 def flash(roomtone, board, bootloader, monkeypatch):
+    monkeypatch.setattr(flashing, "convert", short_model)
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
 
     def run(*options, version="one", typed=b""):
@@ -83,7 +89,7 @@ def settings_of(board):
 
 def test_a_blank_board_becomes_a_satellite(board, bootloader, flash, image, monkeypatch):
     board.has_micropython = False
-    monkeypatch.setattr(usb, "PROMPT_TRIES", 2)
+    monkeypatch.setattr(usb, "PROMPT_TRIES", 1)
     monkeypatch.delenv(PASSWORD_VARIABLE)
     monkeypatch.setattr("getpass.getpass", lambda *_: PASSWORD)
     monkeypatch.setattr(images, "downloaded", {images.OCTAL_PSRAM: image}.get)
@@ -109,7 +115,7 @@ def test_running_it_again_updates_and_keeps_what_is_not_given(board, bootloader,
     changes = {"pins": {"light": 48, "button": 0}, "temperature_offset": -1.5}
     assert settings_of(board) == before | changes
     assert read_files(board.folder / "slot_b") == FIRMWARE["two"] | {
-        "wake_word.bin": convert("alexa")
+        "wake_word.bin": short_model("alexa")
     }
     bootloader.detect_chip.assert_not_called()
 
@@ -124,14 +130,16 @@ def test_a_file_damaged_on_the_cable_leaves_the_old_firmware_running(board, firs
     assert "with two" in flash(version="two").out
 
 
-@pytest.mark.parametrize("typed", [b"n\n", b"\n", b""])
-def test_another_program_is_not_erased_without_a_yes(board, bootloader, first, image, typed):
-    (board.folder / "main.py").write_text("print('mine')")
+@pytest.mark.parametrize(
+    ("typed", "file"), [(b"n\n", "main.py"), (b"\n", "main.py"), (b"", "settings.json")]
+)
+def test_another_program_is_not_erased_without_a_yes(board, bootloader, first, image, typed, file):
+    (board.folder / file).write_text("print('mine')")
     board.power_on()
     ran = first("--micropython", image, typed=typed)
     assert "holds another program" in ran.out
     assert ran.failure
-    assert read_files(board.folder) == {"main.py": b"print('mine')"}
+    assert read_files(board.folder) == {file: b"print('mine')"}
     bootloader.reset_chip.assert_called_once()
 
 
@@ -145,7 +153,7 @@ def test_replacing_micropython_keeps_the_settings(board, bootloader, first, flas
     assert flash("--micropython", image, "--yes").failure == 0
     assert bootloader.written
     assert settings_of(board) == before
-    assert (board.folder / "slot_a/wake_word.bin").read_bytes() == convert("alexa")
+    assert (board.folder / "slot_a/wake_word.bin").read_bytes() == short_model("alexa")
 
 
 @pytest.mark.parametrize(

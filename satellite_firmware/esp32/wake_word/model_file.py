@@ -7,7 +7,7 @@ import struct
 MAGIC = b"RTWW"
 VERSION = 1
 _PREFIX = "<4sIII"  # magic, version, CRC-32 of all that follows, length of the JSON header
-_CURE = "run `roomtone flash` again"
+_CURE = "run `roomtone flash --wake-word NAME`"  # without that option, the file is kept
 
 
 class ModelFile:
