@@ -64,10 +64,10 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path, files):
+def bench(tmp_path, quick_files):
     @contextlib.asynccontextmanager
     async def ready():
-        bench = Bench(tmp_path, files)
+        bench = Bench(tmp_path, quick_files)
         async with bench.hub:
             yield bench
 
@@ -216,6 +216,7 @@ async def test_it_waits_for_wifi_and_needs_no_sensors(bench):
 
 
 async def test_it_redials_a_hub_that_falls_silent(bench):
+    bench.append_to("channel", "link.SILENT_LINK_MS = 2000")
     bench.hub.answers_pings = False
     async with bench.switch_on() as board:
         await until(lambda: len(bench.hub.fields("hello")) == 2)

@@ -86,9 +86,12 @@ async def test_a_board_is_not_quiet_until_its_turn_or_its_ring_ends(hub, tmp_pat
     async with powered(hub, tmp_path / "board") as board:
         sent = watch_sending(hub, monkeypatch)
         board.press_button()
-        await until(lambda: board.light == "listening")
-        await hub.switchboard.until_quiet(*hub.switchboard.links())
-        assert link.STOP_LISTENING in sent()
+        await until(lambda: hub.switchboard.links()[0]._microphone)
+        quiet = asyncio.create_task(hub.switchboard.until_quiet(*hub.switchboard.links()))
+        await asyncio.wait([quiet], timeout=0.5)
+        assert not quiet.done()
+        board.press_button()
+        await quiet
         assert link.AUDIO_START not in sent()
 
         monkeypatch.setattr(conversation, "BETWEEN_RINGS_S", 0.1)
