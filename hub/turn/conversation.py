@@ -104,10 +104,15 @@ class Conversation:
         speech.prepare(announcement.line.text)
         announcement.began_at = asyncio.get_running_loop().time()
         self._announcing = announcement
-        if announcement.line.rings:
+        rings = announcement.line.rings
+        if rings:
             yield bell()
-        async with aclosing(speech.stream(announcement.line.text)) as clauses:
-            async for audio in clauses:
-                yield audio
-        if announcement.line.rings:
+        try:
+            async with aclosing(speech.stream(announcement.line.text)) as clauses:
+                async for audio in clauses:
+                    yield audio
+        except SpeechFailed:
+            if not rings:  # a bell alone is still a ring
+                raise
+        if rings:
             yield silence(BETWEEN_RINGS_S)

@@ -13,6 +13,7 @@ from hub.understanding.plan import Plan
 
 SHORTEST_WAKE_WORD_MS = 400
 WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
+SHORTEST_WORD_MS = 250
 
 
 @dataclass(frozen=True)
@@ -85,17 +86,29 @@ class Guesses:
         expect = words.STOP if self._microphone.cause is Cause.VOICE else ""
         text = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
         transcribed_at = clock()
-        if words.is_noise(self._command_in(text)):
+
+        def command_in(text: str) -> str:
+            return words.after_wake_word(text, self._microphone.wake_word, bool(opening))
+
+        if words.is_noise(command_in(text)):
             return Guess(span, None, started_at, transcribed_at, clock())
-        plan = await asyncio.to_thread(self._plan, self._command_in(text))
+        plan = await asyncio.to_thread(self._plan, command_in(text))
         if span.has_background and not plan.steps:
-            plan = await asyncio.to_thread(amid_background, plan, self._plan)
+            plan = await self._without_background(span, plan)
         # Speech that may not be meant for us is not searched for commands.
         if self._microphone.cause is not Cause.VOICE and deserves_another_hearing(plan):
-            others = list(map(self._command_in, await self._queue.alternatives(samples, opening)))
+            others = list(map(command_in, await self._queue.alternatives(samples, opening)))
             plan = await asyncio.to_thread(best_reading, plan, others, self._plan)
         return Guess(span, plan, started_at, transcribed_at, clock())
 
-    def _command_in(self, text: str) -> str:
-        wake_word = self._microphone.wake_word
-        return words.after_wake_word(text, wake_word) if wake_word else text
+    async def _without_background(self, span: Span, first: Plan) -> Plan:
+        """A TV's words are cut from the end by their text, and from the start by their level."""
+        plan = await asyncio.to_thread(amid_background, first, first.text, self._plan)
+        start = span.talker_from or 0
+        has_lead_in = start - max(span.start, self._utterance.opened_at) > frames_in(
+            SHORTEST_WORD_MS
+        )
+        if plan.steps or not has_lead_in:
+            return plan
+        text = await self._queue.transcribe(self._utterance.samples(Span(start - 1, span.end)))
+        return await asyncio.to_thread(amid_background, first, text, self._plan)

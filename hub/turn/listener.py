@@ -54,7 +54,7 @@ class Listener:
         queue: TranscriptionQueue,
         plan: Callable[[str], Plan],
     ) -> None:
-        self.utterance = Utterance(microphone.pre_roll_ms)
+        self.utterance = Utterance(microphone.pre_roll_ms, microphone.loud_db)
         self._microphone, self._vad = microphone, vad
         self._guesses = Guesses(self.utterance, microphone, queue, plan, self._is_awaited)
         self._arrived_at: list[float] = []
@@ -86,14 +86,8 @@ class Listener:
                         latest = guess
                     if self._has_finished(guess.plan, guess.span):
                         return guess
-                elif not guesses.pending and self._has_given_up():
+                elif not guesses.pending and self._has_given_up(talker_is_done=bool(foreground)):
                     return None
-
-    @property
-    def over_room_db(self) -> float:
-        """How far the speech stands out from the room's own loud moments."""
-        room_db = self._microphone.loud_db
-        return math.inf if room_db is None else self.utterance.loudest_word_db() - room_db
 
     def speech_ended_at(self, guess: Guess) -> float:
         return self._arrived_at[min(guess.span.end, self.utterance.speech_end) - 1]
@@ -162,11 +156,14 @@ class Listener:
 
     def _is_only_the_room(self) -> bool:
         judged = self.utterance.open_ms >= JUDGE_A_VOICE_AFTER_MS
-        return self._microphone.cause is Cause.VOICE and judged and self.over_room_db < 0
+        return (
+            self._microphone.cause is Cause.VOICE and judged and self.utterance.over_room_db() < 0
+        )
 
-    def _has_given_up(self) -> bool:
+    def _has_given_up(self, talker_is_done: bool) -> bool:
         if self._audio_is_over:
             return True
         if self._microphone.cause is Cause.VOICE:
             return min(self._pause_ms, self.utterance.open_ms) >= WAIT_FOR_WORDS_IN_A_VOICE_MS
-        return self.utterance.open_ms >= WAIT_FOR_SPEECH_MS and self._pause_ms >= GUESS_AFTER_MS
+        waited = self.utterance.open_ms >= WAIT_FOR_SPEECH_MS
+        return waited and (talker_is_done or self._pause_ms >= GUESS_AFTER_MS)

@@ -29,13 +29,15 @@ def _intents(plan: Plan) -> list[str]:
     return [step.intent for step in plan.steps]
 
 
-def amid_background(first: Plan, plan: Callable[[str], Plan]) -> Plan:
-    """Find the command among the words that a TV added around it."""
-    for text in words.shortenings(first.text):
-        candidate = plan(text)
+def amid_background(first: Plan, text: str, plan: Callable[[str], Plan]) -> Plan:
+    """Find the command in `text`, among the words that a TV added around it."""
+    for part in words.shortenings(text):
+        candidate = plan(part)
         # What was dropped might have been the rest of a command that could go on.
-        is_over = candidate.completeness is Completeness.CLOSED or text[-1] in ".?!"
-        if is_over and _is_whole(candidate):
+        is_over = (
+            part == text or candidate.completeness is Completeness.CLOSED or part[-1] in ",.?!"
+        )
+        if is_over and _is_whole(candidate) and words.keeps_provisos(first.text, part):
             return replace(candidate, reason=f"{candidate.reason}, in {first.text!r} over a TV")
     return first
 

@@ -53,11 +53,13 @@ class Turn:
             plan = await self._listen()
             await self._floor.take()
             self.listening = False
+            if self._microphone.cause is Cause.VOICE and not plan.steps:
+                # Nobody said the wake word, so these words get no apology and are not kept.
+                raise _Dropped("the words ended the reply, but were no command")
             self._satellite.stop_listening(self._microphone, plan.text)
             reply = await self._household.carry_out(plan, self._trace)
             self._mark("acted", self._clock())
-            # Nobody said the wake word, so words that mean nothing to us get no apology.
-            if reply.text and (plan.steps or self._microphone.cause is not Cause.VOICE):
+            if reply.text:
                 await self._speak(reply)
         except _Dropped as why:
             self._trace.outcome, self._trace.reason = Outcome.IGNORED, str(why)
@@ -101,7 +103,8 @@ class Turn:
             self._mark("planned", heard.planned_at)
             if self._microphone.cause is Cause.VOICE:
                 self._check_that_it_is_for_us(heard.plan)
-            if other_room := await contest.better_placed(entry, heard.plan):
+            stops_us = self._talked_over and heard.plan.only_stops  # no other room can do that
+            if not stops_us and (other_room := await contest.better_placed(entry, heard.plan)):
                 raise _Dropped(f"it was heard better in the {other_room}")
         self._mark("decided", self._clock())
         return heard.plan
@@ -112,7 +115,7 @@ class Turn:
                 raise _Dropped("the words after the reply did not amend it")
         elif not plan.only_stops and self._household.airwaves.explain(plan.text):
             raise _Dropped("it was our own voice")
-        elif not plan.steps and self._listener.over_room_db < CLEARLY_A_PERSON_DB:
+        elif not plan.steps and self._listener.utterance.over_room_db() < CLEARLY_A_PERSON_DB:
             raise _Dropped("the words were no command, and may have been the TV's")
 
     def _prepare_reply(self, guess: Plan) -> None:

@@ -19,6 +19,7 @@ TAIL_MS = 64
 SILENT_UNDER_TALKER_DB = 35
 # A TV is quieter than the talker, whose words come within this of their loudest.
 BACKGROUND_UNDER_TALKER_DB = 7
+SURELY_THE_TALKER_DB = 3
 WORD_MS = 288
 SOFT_EDGE_MS = 800  # the talker's own first and last words may be as quiet as the TV
 
@@ -35,11 +36,17 @@ class Span(NamedTuple):
 
     start: int
     end: int
-    has_background: bool = False  # a TV's words may be at its edges
+    talker_from: int | None = None  # where the talker is first clear, if a TV is at the edges
+
+    @property
+    def has_background(self) -> bool:
+        return self.talker_from is not None
 
 
 class Utterance:
-    def __init__(self, pre_roll_ms: int = 0) -> None:
+    def __init__(self, pre_roll_ms: int = 0, room_db: float | None = None) -> None:
+        """`room_db` is the level of the room's own loud moments, if that is known."""
+        self._room_db = -np.inf if room_db is None else room_db
         self.opened_at = frames_in(pre_roll_ms)
         # A wake word is often called out louder than the command, so its level does not count.
         self._command_from = self.opened_at + frames_in(REST_OF_WAKE_WORD_MS if pre_roll_ms else 0)
@@ -94,8 +101,9 @@ class Utterance:
         start = max(self._skipped_to, first - frames_in(LEAD_IN_MS))
         return Span(start, self.speech_end + frames_in(TAIL_MS))
 
-    def loudest_word_db(self) -> float:
-        return float(self._word_levels_db(0).max())
+    def over_room_db(self) -> float:
+        """Return how far the loudest word stands out from the room's own loud moments."""
+        return float(self._word_levels_db(0).max() - self._room_db)
 
     def talker(self) -> Span | None:
         """Return the part in which the nearest person spoke, without a TV before and after."""
@@ -104,11 +112,13 @@ class Utterance:
         if not len(speech):
             return None
         levels = self._word_levels_db(self._command_from)[speech]
-        loud = speech[levels >= levels.max() - BACKGROUND_UNDER_TALKER_DB]
+        over_room_db = min(self._room_db, levels.max() - SURELY_THE_TALKER_DB)
+        loud = speech[levels >= max(over_room_db, levels.max() - BACKGROUND_UNDER_TALKER_DB)]
         start = max(int(loud[0]) - frames_in(SOFT_EDGE_MS), self._command_from - frames_in(TAIL_MS))
         if loud[0] <= self._command_from + 1:  # in one breath with the wake word
             start = self.opened_at - frames_in(WAKE_WORD_MS)
-        return Span(max(self._skipped_to, start), int(loud[-1]) + frames_in(SOFT_EDGE_MS), True)
+        end = int(loud[-1]) + frames_in(SOFT_EDGE_MS)
+        return Span(max(self._skipped_to, start), end, talker_from=int(loud[0]))
 
     def speech_ms_outside(self, span: Span) -> int:
         since = max(self._skipped_to, self._command_from)

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
 from pathlib import Path
 
 from rapidfuzz import fuzz
@@ -32,7 +31,8 @@ def is_noise(text: str) -> bool:
 def is_echo(text: str, playing: str) -> bool:
     """Tell whether these words are just a piece of what the speaker is playing."""
     heard, said = plain(text), plain(playing)
-    return len(heard) <= len(said) and fuzz.partial_ratio(f" {heard} ", f" {said} ") >= ECHO_ALIKE
+    all_ours = all(_has_word_like(word, said) for word in heard.split())  # "off" is not "on"
+    return all_ours and fuzz.partial_ratio(f" {heard} ", f" {said} ") >= ECHO_ALIKE
 
 
 def keeps_provisos(heard: str, alternative: str) -> bool:
@@ -40,26 +40,29 @@ def keeps_provisos(heard: str, alternative: str) -> bool:
     return all(proviso in plain(alternative) for proviso in provisos)
 
 
-def shortenings(text: str) -> Iterator[str]:
-    """Yield the text without words at its end, or sentences at its start: the longest first."""
+def shortenings(text: str) -> list[str]:
+    """Return the text without words at its end, or sentences at its start: the longest first."""
     found = list(_WORD.finditer(text))[:MAX_WORDS_TO_SHORTEN]
     starts = [0, *(stop.end() for stop in _SENTENCE_END.finditer(text))]
     ends = [word.start() for word in found if word[0].lower() not in _ENGLISH["qualifiers"]]
     parts = (text[start:end].strip() for start in starts[:3] for end in [*ends, len(text)])
-    for part in sorted(parts, key=len, reverse=True):
-        if len(part.split()) > 1 and keeps_provisos(text, part):  # any one word could be the TV's
-            yield part
+    # Any one word could be the TV's.
+    return sorted((part for part in parts if len(part.split()) > 1), key=len, reverse=True)
 
 
 def mentions(text: str, wake_word: str) -> bool:
     """The name decides: a detector fires on "Jarvis" with or without its "hey"."""
-    name = plain(wake_word).rpartition(" ")[2]
-    return any(fuzz.ratio(word, name) >= SOUNDS_ALIKE for word in plain(text).split())
+    return _has_word_like(plain(wake_word).rpartition(" ")[2], plain(text))
 
 
-def after_wake_word(text: str, wake_word: str) -> str:
-    """Drop the wake word and all before it, if it comes early in the text."""
-    for word in list(_WORD.finditer(text))[: MAX_WORDS_BEFORE_WAKE_WORD + len(wake_word.split())]:
+def after_wake_word(text: str, wake_word: str, is_in_audio: bool) -> str:
+    """Drop the wake word, and a TV's words before it. Other audio can only have its very end."""
+    reach = len(wake_word.split()) + (MAX_WORDS_BEFORE_WAKE_WORD if is_in_audio else 0)
+    for word in list(_WORD.finditer(text))[:reach]:
         if mentions(word[0], wake_word):
             return text[word.end() :].lstrip(" ,.!?:;-")
     return text
+
+
+def _has_word_like(word: str, plain_text: str) -> bool:
+    return any(fuzz.ratio(word, other) >= SOUNDS_ALIKE for other in plain_text.split())

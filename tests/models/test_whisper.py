@@ -47,7 +47,7 @@ def test_the_hint_spells_the_names_of_the_house(whisper, spoken):
 def test_the_wake_word_can_be_left_out(whisper, spoken, said, command):
     text = whisper.transcribe(spoken(f"Hey Jarvis,{said}"), HINT, starts_with="Hey Jarvis")
 
-    assert plain(after_wake_word(text, "hey jarvis")) == command
+    assert plain(after_wake_word(text, "hey jarvis", is_in_audio=True)) == command
 
 
 @pytest.mark.parametrize("sound", ["silence", "hum", "hiss"])

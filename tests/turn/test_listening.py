@@ -209,3 +209,13 @@ async def test_a_second_hearing_rescues_a_command_but_invents_none(home, first, 
     await home.kitchen.heard()
 
     assert home.lit() == lit
+
+
+@pytest.mark.parametrize(
+    "said", ["turn on the hall lamp jarvis", "set a jars timer for ten minutes"]
+)
+async def test_a_word_like_the_wake_word_cuts_nothing_from_a_command(home, said):
+    await home.kitchen.say(said)
+    await home.kitchen.heard()
+
+    assert home.kitchen.transcripts() == [said]

@@ -113,3 +113,25 @@ async def test_any_order_of_ring_wake_announce_and_stop_leaves_it_working(home, 
     await room.say("turn on the hall lamp")
 
     assert await room.heard() == "turned on the hall lamp"
+
+
+async def test_the_bell_rings_even_if_the_voice_fails(home, warnings):
+    await set_timer(home.kitchen)
+    home.engines.voice.takes_s = "broken"
+    await asyncio.sleep(120)
+
+    assert len(home.kitchen.lines()) == 1 + RINGS
+    assert home.kitchen.sounded_at
+    assert len(warnings()) <= 2 * RINGS  # each ring tries ahead, and when it is due
+
+
+async def test_a_ring_stops_though_another_room_heard_stop_better(home):
+    hall = await home.own_satellite("hall")
+    await set_timer(hall)
+    await until(lambda: hall.sounded_at)
+    await asyncio.sleep(2)
+    home.kitchen.noise_db = -80
+
+    await asyncio.gather(hall.utter(0.9, "stop", db=-25), home.kitchen.say("stop"))
+
+    assert (await hall.heard(quiet_s=12)).count("pasta") == 1

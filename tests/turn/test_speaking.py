@@ -110,6 +110,7 @@ async def test_words_over_a_reply_end_it_with_no_answer(home, words):
 
     assert "rain spreads east winds".startswith(await hall.heard())
     assert hall.core.light == "idle"
+    assert not any("dear" in trace.text for trace in await home.hub.traces.recent(9))
 
 
 @pytest.mark.parametrize("sound", [COUGH, "winds ease"])
@@ -122,6 +123,17 @@ async def test_a_cough_or_an_echo_only_pauses_a_reply(home, sound):
     assert await recital
     assert 0.4 < np.diff(hall.sounded_at).max() < 2
     assert (await hall.heard()).endswith(f"{SPOKEN_VERSE} {SPOKEN_VERSE}")
+
+
+async def test_a_correction_over_a_reply_is_not_taken_for_its_echo(home):
+    hall = await home.own_satellite("hall")
+    await hall.say("turn on the kitchen lights")
+    await until(lambda: hall.sounded_at)
+
+    await hall.utter(0.3, "turn off the kitchen lights")
+    await hall.heard()
+
+    assert home.lit() == set()
 
 
 async def test_an_announcement_opens_no_microphone(home):
