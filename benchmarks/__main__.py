@@ -5,7 +5,7 @@ import sys
 
 from roomtone.errors import Failure
 
-NAMES = ("reply_time", "wake", "barge_in", "rooms", "tv", "own_link", "esp32")
+NAMES = ("reply_time", "wake", "barge_in", "rooms", "tv", "own_link", "idle", "esp32")
 
 
 def main(arguments: list[str]) -> None:

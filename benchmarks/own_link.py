@@ -18,21 +18,16 @@ from benchmarks.clips import load_recordings
 from benchmarks.report import percentile, report
 from benchmarks.scratch_house import scratch_house
 from benchmarks.staging import DataFolder, Limit, addressed
-from hub.config import load_config
 from protocols.wire.invitation import Invitation
-from roomtone.client import HubClient
-from roomtone.errors import Failure
 from satellite_sim.air import Acoustics
 from satellite_sim.exchange import Said
 from satellite_sim.house import simulated_house
 from satellite_sim.people import Clip, Person
-from satellite_sim.room import now
 from satellite_sim.sound import rms_db
 
 ROOM = "living room"
 NO_ROOM = Acoustics(response=np.ones(1, np.float32), floor_db=-60)
 WAKE_TO_CLIP_S = 0.5
-STARTS_WITHIN_S = 120
 
 app = typer.Typer(add_completion=False)
 
@@ -51,7 +46,7 @@ def own_link(
 async def measure(clips: Sequence[Clip]) -> dict[str, Any]:
     """Start a hub in another process, as reply_time does, and say the clips to it."""
     async with scratch_house({}) as house:
-        times = await reply_times_ms(await _invitation(house.config), clips)
+        times = await reply_times_ms(await house.invitation(ROOM), clips)
     timed = [ms for ms in times if ms is not None and ms >= 0]
     return {
         "turns": len(times),
@@ -59,18 +54,6 @@ async def measure(clips: Sequence[Clip]) -> dict[str, Any]:
         "no_reply": times.count(None),
         **{f"reply_ms_p{rank}": percentile(timed, rank) for rank in (50, 95)},
     }
-
-
-async def _invitation(config_file: Path) -> Invitation:
-    deadline = now() + STARTS_WITHIN_S
-    while True:
-        try:
-            with HubClient(load_config(config_file)) as hub:
-                return await asyncio.to_thread(hub.invite, ROOM, temporary=True)
-        except Failure:
-            if now() > deadline:
-                raise
-        await asyncio.sleep(0.5)
 
 
 async def reply_times_ms(invitation: Invitation, clips: Sequence[Clip]) -> list[int | None]:
@@ -89,7 +72,3 @@ async def reply_times_ms(invitation: Invitation, clips: Sequence[Clip]) -> list[
             await house.settle()
             times.append(Said(said, next(iter(room.replies(said.start)), None)).reply_ms)
     return times
-
-
-if __name__ == "__main__":
-    app()

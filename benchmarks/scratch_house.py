@@ -7,13 +7,17 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 import psutil
 
+from hub.config import load_config
 from hub.web.turns import MAX_TURNS
+from protocols.wire.invitation import Invitation
+from roomtone.client import HubClient
 from roomtone.errors import Failure
 
 LIGHTS = {
@@ -22,6 +26,7 @@ LIGHTS = {
     "Living Room Ceiling": "living room",
     "Reading Lamp": "living room",
 }
+STARTS_WITHIN_S = 120
 _ROOMTONE = (sys.executable, "-m", "roomtone")
 
 
@@ -33,6 +38,18 @@ class ScratchHouse:
         await self._process.wait()
         log = self.config.with_name("hub.log").read_text(errors="replace")
         raise Failure(f"The hub stopped. Its log ends:\n{log[-2000:]}")
+
+    async def invitation(self, room: str) -> Invitation:
+        """Wait for the hub to start, and ask it for a temporary pairing."""
+        deadline = time.monotonic() + STARTS_WITHIN_S
+        while True:
+            try:
+                with HubClient(load_config(self.config)) as hub:
+                    return await asyncio.to_thread(hub.invite, room, temporary=True)
+            except Failure:
+                if time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(0.5)
 
     def resident_mib(self) -> int:
         hub = psutil.Process(self._process.pid)

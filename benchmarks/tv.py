@@ -88,7 +88,3 @@ async def _try(home: Home, room: Room, clip: Clip, expected: Steps) -> tuple[boo
     if not (right := does_as_expected(steps, expected)):
         staging.explain(f"Not {expected}", exchange.turns)
     return right, ended_at and 1000 * (ended_at - said.end)
-
-
-if __name__ == "__main__":
-    app()
