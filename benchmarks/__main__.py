@@ -5,7 +5,18 @@ import sys
 
 from roomtone.errors import Failure
 
-NAMES = ("reply_time", "wake", "barge_in", "rooms", "esp32", "history", "understanding")
+NAMES = (
+    "reply_time",
+    "wake",
+    "barge_in",
+    "rooms",
+    "tv",
+    "own_link",
+    "idle",
+    "esp32",
+    "history",
+    "understanding",
+)
 
 
 def main(arguments: list[str]) -> None:

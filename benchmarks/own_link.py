@@ -19,22 +19,18 @@ from benchmarks.clips import load_recordings
 from benchmarks.report import percentile, report
 from benchmarks.scratch_house import free_port, scratch_house
 from benchmarks.staging import DataFolder, Limit, addressed
-from hub.config import Config, load_config
+from hub.config import load_config
 from hub.connectors.mqtt.mosquitto import running_mosquitto
 from protocols.wire.invitation import Invitation
-from roomtone.client import HubClient
-from roomtone.errors import Failure
 from satellite_sim.air import Acoustics
 from satellite_sim.exchange import Said
 from satellite_sim.house import simulated_house
 from satellite_sim.people import Clip, Person
-from satellite_sim.room import now
 from satellite_sim.sound import rms_db
 
 ROOM = "living room"
 NO_ROOM = Acoustics(response=np.ones(1, np.float32), floor_db=-60)
 WAKE_TO_CLIP_S = 0.5
-STARTS_WITHIN_S = 120
 
 app = typer.Typer(add_completion=False)
 
@@ -59,7 +55,7 @@ async def measure(clips: Sequence[Clip], mqtt: bool = False) -> dict[str, Any]:
         config = load_config(house.config)
         if config.broker:
             await stack.enter_async_context(running_mosquitto(config.broker, config.data_dir))
-        times = await reply_times_ms(await _invitation(config), clips)
+        times = await reply_times_ms(await house.invitation(ROOM, mqtt), clips)
     timed = [ms for ms in times if ms is not None and ms >= 0]
     return {
         "turns": len(times),
@@ -67,18 +63,6 @@ async def measure(clips: Sequence[Clip], mqtt: bool = False) -> dict[str, Any]:
         "no_reply": times.count(None),
         **{f"reply_ms_p{rank}": percentile(timed, rank) for rank in (50, 95)},
     }
-
-
-async def _invitation(config: Config) -> Invitation:
-    deadline = now() + STARTS_WITHIN_S
-    while True:
-        try:
-            with HubClient(config) as hub:
-                return await asyncio.to_thread(hub.invite, ROOM, None, True, bool(config.broker))
-        except Failure:
-            if now() > deadline:
-                raise
-        await asyncio.sleep(0.5)
 
 
 async def reply_times_ms(invitation: Invitation, clips: Sequence[Clip]) -> list[int | None]:
@@ -97,7 +81,3 @@ async def reply_times_ms(invitation: Invitation, clips: Sequence[Clip]) -> list[
             await house.settle()
             times.append(Said(said, next(iter(room.replies(said.start)), None)).reply_ms)
     return times
-
-
-if __name__ == "__main__":
-    app()

@@ -35,7 +35,7 @@ class Switchboard:
     household: Household  # set later, as its skills need the switchboard first
     loudness: Loudness
 
-    def __init__(self, new_vad: Callable[[], Vad], readings: Readings | None = None) -> None:
+    def __init__(self, new_vad: Callable[[], Vad], readings: Readings) -> None:
         self._new_vad, self.readings = new_vad, readings
         self.alarm_relay = AlarmRelay()
         self._conversations: dict[Link, Conversation] = {}
@@ -57,20 +57,15 @@ class Switchboard:
 
     def report(self, link: Link, quantity: object, value: object) -> None:
         """Take a sensor's reading. Repeat it each minute while it holds, or it goes stale."""
-        if self.readings:
-            self.readings.report(link.room, link.name, quantity, value)
+        self.readings.report(link.room, link.name, quantity, value)
 
     def links(self) -> list[Link]:
         return list(self._conversations)
 
     async def until_quiet(self, link: Link) -> None:
         """Return when nobody is speaking to the satellite and it is saying nothing, or has gone."""
-        # An announcement that waited behind a ring would cut it short.
-        while self.household.airwaves.lines:  # noqa: ASYNC110
-            await asyncio.sleep(RING_AGAIN_AFTER_S)
         if conversation := self._conversations.get(link):
-            # Announcements wait for a gap between turns, and this one has no words.
-            await asyncio.wait([conversation.announce(Announcement(Line("")))])
+            await conversation.until_quiet()
 
     def statuses(self) -> list[SatelliteStatus]:
         return [
@@ -95,7 +90,7 @@ class Switchboard:
         return Silence.QUIET_HOURS if self.loudness.is_quiet(room) else None
 
     def occupied_rooms(self) -> list[str]:
-        return self.readings.occupied_rooms() if self.readings else []
+        return self.readings.occupied_rooms()
 
     def volume(self, room: str) -> Volume | None:
         has_speaker = any(link.room == room and link.has_speaker for link in self.links())
@@ -106,7 +101,7 @@ class Switchboard:
 
     async def ring(self, room: str, text: str, alarm: str | None = None) -> None:
         """Return once the ring has been heard or dismissed, however long that takes."""
-        ring = Announcement(Line(text, talk_over=True, insists=True), rings=True)
+        ring = Announcement(Line(text, talk_over=True, rings=True))
         ring.rings_for_s = ALARM_RINGS_MS / 1000 if alarm else 0
         self._unheard[ring] = room
         try:

@@ -27,7 +27,6 @@ BETWEEN_RINGS_S = 3.0  # room to say "stop"
 @dataclass(eq=False)
 class Announcement:
     line: Line
-    rings: bool = False  # a bell comes first, and it repeats until someone responds
     rings_for_s: float = 0  # at least, as a sleeper needs more than a few rings
     began_at: float | None = None
     heard: asyncio.Event = field(default_factory=asyncio.Event)
@@ -61,13 +60,19 @@ class Conversation:
     def hush(self) -> None:
         self._floor.hush()
 
+    async def until_quiet(self) -> None:
+        await self._between_turns()
+        while self._announcements.running:
+            await self._announcements.finish()
+            await self._between_turns()
+
     async def aclose(self) -> None:
         await asyncio.gather(self._turns.aclose(), self._announcements.aclose())
 
     def _acknowledge_ring(self) -> None:
         """A ring that is cut short any sooner may have gone unnoticed, and comes again."""
         ring, now = self._announcing, asyncio.get_running_loop().time()
-        sounding = ring and ring.rings and ring.line is self._floor.playing
+        sounding = ring and ring.line.rings and ring.line is self._floor.playing
         if ring and sounding and now - (ring.began_at or now) >= NOTICED_AFTER_S:
             ring.heard.set()
 
@@ -89,7 +94,7 @@ class Conversation:
                     await self._between_turns()  # a voice may yet turn out to say "stop"
                     whole = await self._floor.play(announcement.line, self._sounds(announcement))
                     announcement.heard.set()
-                    enough = not announcement.rings or (times >= RINGS and clock() >= until)
+                    enough = not announcement.line.rings or (times >= RINGS and clock() >= until)
                     if enough or not whole or len(self._announcements.running) > 1:
                         break
         except SpeechFailed as why:
@@ -106,10 +111,15 @@ class Conversation:
         speech.prepare(announcement.line.text)
         announcement.began_at = asyncio.get_running_loop().time()
         self._announcing = announcement
-        if announcement.rings:
+        rings = announcement.line.rings
+        if rings:
             yield bell()
-        async with aclosing(speech.stream(announcement.line.text)) as clauses:
-            async for audio in clauses:
-                yield audio
-        if announcement.rings:
+        try:
+            async with aclosing(speech.stream(announcement.line.text)) as clauses:
+                async for audio in clauses:
+                    yield audio
+        except SpeechFailed:
+            if not rings:  # a bell alone is still a ring
+                raise
+        if rings:
             yield silence(BETWEEN_RINGS_S)

@@ -42,7 +42,7 @@ class Floor:
         self.playing = line
         self._airwaves.lines.append(line)
         try:
-            gain = 1 if line.insists else self._gain()
+            gain = 1 if line.rings else self._gain()  # a ring sounds even in a muted room
             async with aclosing(speech), aclosing(_scaled(speech, gain)) as scaled:
                 return await self._satellite.play(line, scaled)
         finally:

@@ -15,6 +15,7 @@ from hub.turn.satellite import Cause, Microphone
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.turn.utterance import Span, Utterance
 from hub.understanding.plan import Completeness, Plan
+from models.audio import Samples, level_db
 from models.vad import FRAME_MS
 
 GUESS_AFTER_MS = 64
@@ -25,8 +26,9 @@ PAUSE_MS = {
 }
 RESUMING_GRACE_MS = 160  # the VAD needs a few frames to recognise speech
 WAIT_FOR_SPEECH_MS = 4500
-WAIT_FOR_WORDS_IN_A_VOICE_MS = 320  # a reply stays paused meanwhile
-VOICE_FOUND_WITHIN_MS = 192
+WAIT_FOR_WORDS_IN_A_VOICE_MS = 480  # a reply stays paused meanwhile
+MANGLED_FOR_MS = 1000
+LOUD_DB = 10
 JUDGE_A_VOICE_AFTER_MS = 512
 MAX_OPEN_MS = 25_000
 STALLED_AFTER_S = 3
@@ -52,7 +54,7 @@ class Listener:
         queue: TranscriptionQueue,
         plan: Planning,
     ) -> None:
-        self.utterance = Utterance(microphone.pre_roll_ms)
+        self.utterance = Utterance(microphone.pre_roll_ms, microphone.loud_db)
         self._microphone, self._vad = microphone, vad
         self._guesses = Guesses(self.utterance, microphone, queue, plan, self._is_awaited)
         self._arrived_at: list[float] = []
@@ -84,14 +86,8 @@ class Listener:
                         latest = guess
                     if self._has_finished(guess.plan, guess.span):
                         return guess
-                elif not guesses.pending and self._has_given_up():
+                elif not guesses.pending and self._has_given_up(talker_is_done=bool(foreground)):
                     return None
-
-    @property
-    def over_room_db(self) -> float:
-        """How far the speech stands out from the room's own loud moments."""
-        room_db = self._microphone.loud_db
-        return math.inf if room_db is None else self.utterance.loudest_word_db() - room_db
 
     def speech_ended_at(self, guess: Guess) -> float:
         return self._arrived_at[min(guess.span.end, self.utterance.speech_end) - 1]
@@ -111,15 +107,19 @@ class Listener:
         if microphone.frames:
             frame = microphone.frames.popleft()
             probability = self._vad.speech_probability(frame)
-            self.utterance.add(frame, 1.0 if self._satellite_heard_speech else probability)
+            self.utterance.add(frame, 1.0 if self._is_opening_sound(frame) else probability)
             self._arrived_at.append(asyncio.get_running_loop().time())
             await asyncio.sleep(0)  # a backlog must not hold up the other rooms
 
-    @property
-    def _satellite_heard_speech(self) -> bool:
-        """Our VAD may miss the scraps that opened the microphone over a reply."""
-        just_before = -VOICE_FOUND_WITHIN_MS <= self.utterance.open_ms < 0
-        return self._microphone.cause is Cause.VOICE and just_before
+    def _is_opening_sound(self, frame: Samples) -> bool:
+        """Our VAD may miss the mangled words that opened the microphone over a reply."""
+        microphone = self._microphone
+        if microphone.cause is not Cause.VOICE or self.utterance.open_ms > MANGLED_FOR_MS:
+            return False
+        if microphone.loud_db is None:
+            return False
+        loudest_db = max(self.utterance.levels_db, default=-math.inf)
+        return level_db(frame) > max(microphone.loud_db + LOUD_DB, loudest_db - 2 * LOUD_DB)
 
     @property
     def _audio_is_over(self) -> bool:
@@ -156,11 +156,14 @@ class Listener:
 
     def _is_only_the_room(self) -> bool:
         judged = self.utterance.open_ms >= JUDGE_A_VOICE_AFTER_MS
-        return self._microphone.cause is Cause.VOICE and judged and self.over_room_db < 0
+        return (
+            self._microphone.cause is Cause.VOICE and judged and self.utterance.over_room_db() < 0
+        )
 
-    def _has_given_up(self) -> bool:
+    def _has_given_up(self, talker_is_done: bool) -> bool:
         if self._audio_is_over:
             return True
         if self._microphone.cause is Cause.VOICE:
             return min(self._pause_ms, self.utterance.open_ms) >= WAIT_FOR_WORDS_IN_A_VOICE_MS
-        return self.utterance.open_ms >= WAIT_FOR_SPEECH_MS and self._pause_ms >= GUESS_AFTER_MS
+        waited = self.utterance.open_ms >= WAIT_FOR_SPEECH_MS
+        return waited and (talker_is_done or self._pause_ms >= GUESS_AFTER_MS)

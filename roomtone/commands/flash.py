@@ -62,6 +62,8 @@ def flash(
         raise Failure(
             "Give --room (and --name or --mqtt), or else --pair, which has them all in it."
         )
+    if wake_word and wake is Wake.HUB:
+        raise Failure("With --wake hub, set `model` under [wake_word] in the hub's config instead.")
     pins = board_settings.parse_pins(pin or [])
     values = {
         "wake": wake,
