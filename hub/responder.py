@@ -69,7 +69,8 @@ class Responder:
         self._timers = Timers(language, house, keeper)
         self._clock = keeper.clock if keeper else lambda: 0.0
         self._undo, self._clarify = Undo(language, self._clock), Clarify(language)
-        self._later = Timekeeping(language, house, now, keeper and keeper.agenda, self._run_alone)
+        agenda = keeper.agenda if keeper else None
+        self._later = Timekeeping(language, house, now, agenda, self._run_alone)
         everyday = everyday or Everyday(house, now)
         self._routines = everyday.routines
         skills = [
