@@ -1,7 +1,7 @@
 """Whether an appointment is the one that someone means by "my seven o'clock" or "the cake one"."""
 
 from collections.abc import Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from hub.skills.agenda import rings_after
@@ -61,6 +61,8 @@ def _is_then(appointment: Appointment, when: When, now: datetime) -> bool:
         return True
     if not (day := day_asked(when, now.date())):
         return False
-    start = datetime.combine(day, time(), now.tzinfo).timestamp()
+    first = day - timedelta(day.weekday()) if when.day.whole_week else day
+    last = first + timedelta(6) if when.day.whole_week else day
+    start = datetime.combine(first, time(), now.tzinfo).timestamp()
     ring = next(rings_after(appointment, start - 1, now), None)
-    return ring is not None and datetime.fromtimestamp(ring, now.tzinfo).date() == day
+    return ring is not None and datetime.fromtimestamp(ring, now.tzinfo).date() <= last

@@ -13,7 +13,15 @@ from hub.house import House
 from hub.skills.agenda import Agenda, rings_after, root_id
 from hub.skills.appointment_choice import day_asked, fits
 from hub.skills.skill import Outcome, Skill, room_reader
-from hub.skills.time_meaning import STEADY_S, NoTime, Purpose, local_iso, moment, resolve
+from hub.skills.time_meaning import (
+    STEADY_S,
+    NoTime,
+    Purpose,
+    local_iso,
+    moment,
+    on_calendar_days,
+    resolve,
+)
 from hub.skills.time_reading import times
 from hub.skills.time_said import When, when_in
 from hub.skills.time_wording import time_wording
@@ -130,7 +138,7 @@ class Appointments(Skill):
             *(uuid.uuid4().hex, self.kind, room, words, None),
             due=first.timestamp(),
             on_clock=None if is_steady and not when.face else local_iso(first),
-            repeat=when.repeat,
+            repeat=on_calendar_days(when, now, purpose),
             set_at=now.timestamp(),
         )
 

@@ -16,7 +16,7 @@ from hub.understanding.templates import Templates
 
 Planning = Callable[[str], Plan]
 
-MOST_TIMES = 4
+MOST_TIMES = 3  # in one request: each one means planning the words again
 
 
 class DelayReading:
@@ -99,8 +99,11 @@ class DelayReading:
             return plain  # "the lights at 20" is a level, and "at nine" a time
         asked = "?" * ("?" in plain.text)
         before, after = words[: span.start], words[span.end :]
-        if not before and not after:
-            return plain
+        is_an_aside = (
+            before and after and not span.when.is_exact and not self._is_joint(before[-1], after[0])
+        )
+        if is_an_aside or not (before or after):
+            return plain  # "it's dark this evening, turn on the lights" means now
         rest = self._with_times(planning(span.cut_from(words) + asked), planning)
         # A routine's own reply would say that it had been done.
         rest = replace(rest, steps=tuple(s for s in rest.steps if "covers" not in dict(s.slots)))
@@ -122,6 +125,9 @@ class DelayReading:
         if words[-1] in self._delays.language.dangling:
             completeness = Completeness.UNFINISHED
         return replace(rest, text=plain.text, steps=tuple(steps), completeness=completeness)
+
+    def _is_joint(self, *neighbours: str) -> bool:
+        return any(word in self._data["joiners"] for word in neighbours)
 
     def _steps_for(
         self, span: Span, words: Sequence[str], steps: Sequence[Step], planning: Planning

@@ -5,6 +5,7 @@ Python compares two times of one zone by their faces, which is wrong when the cl
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from enum import Enum, auto
 from itertools import count
@@ -18,8 +19,11 @@ from hub.store.appointments import Repeat
 
 USUAL_HOUR = {"morning": 9, "afternoon": 15, "evening": 18, "night": 21}
 NIGHT_ENDS = 4  # o'clock; before it, the "tomorrow" of someone going to bed is today
+SMALL_HOURS = range(1, 6)  # nobody plans an errand for them during the day
+WAKING_HOURS = range(6, 21)
 NAPS_END = 18
 LONGEST_NAP_S = 3 * 3600
+DAY_MINUTES = 24 * 60
 STEADY_S = {"minute": 60, "hour": 3600}  # repeats that count elapsed time
 
 _FREQUENCY = {"day": rrule.DAILY, "week": rrule.WEEKLY, "month": rrule.MONTHLY}
@@ -50,6 +54,8 @@ def resolve(when: When, now: datetime, purpose: Purpose = Purpose.ERRAND) -> dat
     if seconds := when.seconds or (steady_s if not (when.face or when.day or when.part) else 0):
         return datetime.fromtimestamp(now.timestamp() + seconds, now.tzinfo)
     faces = _faces(when, now, purpose)
+    if repeat and repeat.unit == "month":
+        faces = [minutes % DAY_MINUTES for minutes in faces]
     for day in _days(when, now, purpose):
         for minutes in faces:
             local = datetime.combine(day, time()) + timedelta(minutes=minutes)
@@ -59,6 +65,15 @@ def resolve(when: When, now: datetime, purpose: Purpose = Purpose.ERRAND) -> dat
                 if found.timestamp() > now.timestamp():
                     return found
     raise NoTime("past")
+
+
+def on_calendar_days(when: When, now: datetime, purpose: Purpose) -> Repeat | None:
+    """The repeat to keep: "every Friday night at one" is on Saturdays."""
+    repeat = when.repeat
+    if not repeat or repeat.unit != "week":
+        return repeat
+    later = _faces(when, now, purpose)[0] // DAY_MINUTES if when.face else 0
+    return replace(repeat, weekdays=tuple(sorted((day + later) % 7 for day in repeat.weekdays)))
 
 
 def moment(local: datetime) -> datetime:
@@ -187,6 +202,8 @@ def _hours(face: Face, when: When, now: datetime, purpose: Purpose) -> list[int]
     if when.repeat or (when.day and when.day != Day(0)):
         earliest = {Purpose.WAKING: 1, Purpose.ALARM: NIGHT_ENDS, Purpose.ERRAND: 7}[purpose]
         return [am if am >= earliest else pm]
+    if purpose is Purpose.ERRAND and am in SMALL_HOURS and now.hour in WAKING_HOURS:
+        return [pm]
     wait_s = 60 * (60 * (pm - now.hour) + face.minute - now.minute)
     is_nap = pm < NAPS_END and 0 < wait_s <= LONGEST_NAP_S
     if purpose is Purpose.WAKING and am and not is_nap and not when.day:

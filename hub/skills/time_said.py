@@ -28,6 +28,7 @@ class Day:
     ahead: int | None = None  # days from today
     months_ahead: int = 0
     counted: bool = False  # "in two days", which is at this time of day unless another is said
+    whole_week: bool = False  # "next week", which to a question is any day of it
     weekday: int | None = None
     which: str | None = None  # "next", "last", "next_week" or "week_later"
     day: int | None = None
@@ -96,7 +97,8 @@ def from_slots(slots: Slots) -> When | None:
         )
     except ValueError:
         return None
-    return None if when.seconds and (when.face or when.day or when.part) else when
+    on_days = repeat and (repeat.weekdays or repeat.day)
+    return None if when.seconds and (when.face or when.day or when.part or on_days) else when
 
 
 def _seconds(said: dict[str, Any]) -> int | None:
@@ -142,7 +144,10 @@ def _day(said: dict[str, Any], repeat: Repeat | None) -> Day | None:
         count = said.get("count", 1) * (-1 if "ago" in said else 1)
         if "days_ahead" in said:
             raise ValueError
-        return Day(count * _DAYS_IN.get(span, 0), count * _MONTHS_IN.get(span, 0), "span" in said)
+        ahead = (count * _DAYS_IN.get(span, 0), count * _MONTHS_IN.get(span, 0))
+        return Day(*ahead, counted="span" in said, whole_week=said.get("next_span") == "week")
+    if "this_week" in said:
+        return Day(0, whole_week=True)
     if "days_ahead" in said or "part_today" in said:
         return Day(int(said.get("days_ahead", 0)))
     return None

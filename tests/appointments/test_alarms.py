@@ -28,6 +28,8 @@ async def test_alarms_are_listed_moved_skipped_and_cancelled(home):
         "Skipping the alarm tomorrow. The next is at 6:45 AM on Friday, March 12th."
     )
     assert await home.say("do I have an alarm for tomorrow") == "There are no alarms like that."
+    assert "2 alarms" in await home.say("what alarms do I have this week")
+    assert "gym" not in await home.say("what alarms do I have next week")
     assert (await home.reply("cancel the alarm")).asks
     assert "Cancelled the gym alarm" in await home.say("the gym one")
     await home.say("undo that")
@@ -174,3 +176,15 @@ async def test_all_three_kinds_survive_kill_9(stopped, tmp_path):
         while len(home.rings) < 2 or not home.lit():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
     assert {text for _, text in home.rings} == {"It's 4 PM.", "This is your reminder to eat."}
+
+
+async def test_a_weekly_time_after_midnight_stays_on_that_night(stopped):
+    async with stopped.running() as home:
+        assert await home.say("set an alarm for every Friday night at one") == (
+            "Alarm set for 1 AM every Saturday."
+        )
+    for day in (13, 20):
+        home.skip_to(f"2027-03-{day} 00:59")
+        async with stopped.running():
+            await asyncio.sleep(120)
+    assert home.rung_at == ["Sat 01:00 GMT"] * 2

@@ -2,8 +2,10 @@ import asyncio
 
 import pytest
 
+from hub.devices import Device, Kind
+from hub.house import House
 from hub.pin import store_pin
-from tests.devices.conftest import DEVICES, PIN, talking
+from tests.appointments.conftest import Household
 
 HALL = {"hall/Hall Pendant"}
 
@@ -88,12 +90,15 @@ async def test_one_that_a_crash_interrupted_is_not_repeated(stopped):
 
 
 async def test_a_door_is_approved_when_asked_for_and_never_for_a_repeat(tmp_path):
-    async with talking(tmp_path, DEVICES) as home:
-        store_pin(tmp_path / "data", PIN)
+    store_pin(tmp_path, "4821")
+    door = Device("Front Door", "hall", Kind.LOCK, may_open=True)
+    async with Household(tmp_path, House([], [door])).running() as home:
         await home.say("unlock the front door every day at nine")
-        assert "can't repeat" in await home.say(PIN)
+        assert "can't repeat" in await home.say("4821")
         assert "PIN" in await home.say("unlock the front door in ten minutes")
-        assert "I'll unlock the Front Door" in await home.say(PIN)
-        assert home.active() == set()
-        await asyncio.sleep(601)
-        assert home.active() == {"hall/Front Door"}
+        assert "I'll unlock the Front Door" in await home.say("4821")
+        locked = home.house.state(door)
+        await asyncio.sleep(599)
+        assert home.house.state(door) == locked
+        await asyncio.sleep(2)
+        assert home.house.state(door) != locked

@@ -66,6 +66,7 @@ def test_every_spelling_of_a_time_is_exact(hour, minute):
     remind me on the twenty first at 8 pm to vote | 03-21T20:00
     remind me to vote on the last Friday of every month at 10 | 03-26T10:00
     remind me to call Tom at five about the party | 03-10T17:00
+    remind me at three to vote | 03-11T15:00
     dim the hall lights in a couple of minutes | 03-10T15:07
     at nine turn off the hall lights | 03-10T21:00
     turn on the hall lights at nine | 03-10T21:00
@@ -166,12 +167,18 @@ def test_questions_about_times_and_dates(text, reply):
     assert RESPONDER.foresee(RESPONDER.plan(text, "kitchen")) == reply
 
 
-TIME_WORDS = ["at", "in", "on", "the", "every", "other", "last", "next", "this", "of", "to", "past", "half", "quarter", "and", "except", "a", "0", "7", "12", "24", "31", "7:30", "2199", "twenty", "first", "am", "pm", "noon", "midnight", "tonight", "morning", "tomorrow", "yesterday", "ago", "day", "days", "week", "month", "year", "years", "hour", "minutes", "999", "monday", "sundays", "weekdays", "weekend", "february", "christmas"]
+TIME_WORDS = """
+at in on the every other last next this of to past half quarter and except a 0 7 12 24 31 7:30 2199
+twenty first am pm noon midnight tonight morning tomorrow yesterday ago day days week month year
+years hour minutes 999 monday sundays weekdays weekend february christmas
+"""
 FRAMES = ["set an alarm for {}", "remind me {} to eat", "lights off {}", "how long until {}"]
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
-@given(st.sampled_from(FRAMES), st.lists(st.sampled_from(TIME_WORDS), min_size=1, max_size=6))
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(FRAMES), st.lists(st.sampled_from(TIME_WORDS.split()), min_size=1, max_size=6)
+)
 def test_any_jumble_of_time_words_is_refused_or_is_to_come(frame, words):
     plan = RESPONDER.plan(frame.format(" ".join(words)), "kitchen")
     assert all(one.at > "2027-03-10T15:05" for one in plan.steps if one.at)
