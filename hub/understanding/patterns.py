@@ -100,12 +100,19 @@ class Chain:
 @dataclass(slots=True)
 class Either:
     choices: Sequence[Pattern]
+    # The words that each choice can start with, if that is known: most need not be tried.
+    _starts: list[frozenset[str] | None] | None = field(default=None, compare=False, repr=False)
 
     def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        if self._starts is None:
+            found = map(_first_words, self.choices)
+            self._starts = [None if may_be_empty else words for words, may_be_empty in found]
+        word = reading.words[at] if at < len(reading.words) else None
         best: dict[int, Match] = {}
-        for choice in self.choices:
-            for match in choice.match(reading, at):
-                _keep(best, match)
+        for choice, starts in zip(self.choices, self._starts, strict=True):
+            if word is None or starts is None or word in starts:
+                for match in choice.match(reading, at):
+                    _keep(best, match)
         return list(best.values())
 
 
@@ -162,3 +169,24 @@ class Read:
             Match(end, cost, (Slot(self.name, value),), cost >= UNKNOWN_COST)
             for end, value, cost in self.reader(reading, at)
         ]
+
+
+def _first_words(pattern: Pattern) -> tuple[frozenset[str] | None, bool]:
+    """The words that can start it, or None if a reader decides; and whether it may match none."""
+    match pattern:
+        case Word():
+            return pattern.choices, pattern.optional
+        case Rule() | Captured() | KnownNamesOnly():
+            return _first_words(pattern.body)
+        case Chain(parts) | Either(parts):
+            is_chain = may_be_empty = isinstance(pattern, Chain)
+            all_words: frozenset[str] = frozenset()
+            for words, is_optional in map(_first_words, parts):
+                if words is None:
+                    return None, False
+                all_words |= words
+                if is_chain and not is_optional:
+                    return all_words, False
+                may_be_empty |= is_optional
+            return all_words, may_be_empty
+    return None, False
