@@ -45,7 +45,8 @@ class Lights(Skill):
         }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
-        if "any_colour" in dict(step.slots):
+        recolours = step.about == "colour" and "percent" not in dict(step.slots)
+        if "any_colour" in dict(step.slots) or (recolours and _sets_no_shade(step)):
             step = self._with_another_colour(step, room)
         said = dict(step.slots)
         if said.keys() & {"percent", "colour", "white"} and step.intent != "lights.query":
@@ -55,8 +56,6 @@ class Lights(Skill):
         if "percent" in said or "by" in said or _sets_no_shade(step):
             percent = _percent(said.get("percent", said.get("by")))
             step = replace(step, percent=percent, missing="percent" if percent is None else None)
-        if step.about == "colour" and "percent" not in said and _sets_no_shade(step):
-            step = replace(step, missing="colour")
         if "white" in said and not step.kelvin and not step.colour:
             step = replace(step, missing="kelvin")
         try:
@@ -183,8 +182,6 @@ class Lights(Skill):
     def _question(self, step: Step, room: str) -> str:
         if unclear := self._unclear(step, room):
             return self.wording.say(unclear.question, name=unclear.name)
-        if step.missing == "colour":
-            return self.wording.say("which_colour")
         if step.missing == "kelvin":
             return self.wording.say("bad_kelvin")
         was_given = dict(step.slots).keys() & {"percent", "by"}
