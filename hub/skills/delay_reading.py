@@ -43,9 +43,11 @@ class DelayReading:
         """Plan by every tier, of which `exact` is the first."""
         plan = planning(text)
         if plan.route == GUESSED or not plan.steps:
-            plan = (
+            timed = (
                 self._with_times(plan, planning) if not plan.is_whole or self._acts(plan) else plan
             )
+            # In "douse the lights and buzz me in an hour", the time is the timer's.
+            plan = timed if timed.is_whole or not plan.is_whole else plan
         # "And the bedroom" copies an earlier step's slots, and so its delay.
         steps = (
             self._delays.delayed(step, when) if (when := delay_of(step)) else step
