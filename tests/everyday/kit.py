@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from datetime import timedelta
 
 from hub.config import Config
 from hub.readings import Readings
@@ -21,6 +22,7 @@ class Home(home.Home):
 
     @asynccontextmanager
     async def running(self):
+        self._loop = asyncio.get_running_loop()
         async with (
             Database.open(self.path) as self.database,
             Readings.running(self.database, self.now) as self.readings,
@@ -34,6 +36,10 @@ class Home(home.Home):
         ):
             await asyncio.sleep(0)
             yield self
+
+    def now(self):
+        """Routines are planned on a thread, which has no loop to ask."""
+        return (self.start + timedelta(seconds=self._loop.time())).astimezone(home.LONDON)
 
     def sense(self, room, **values):
         for quantity, value in values.items():

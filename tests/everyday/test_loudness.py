@@ -36,10 +36,10 @@ async def peak(room, saying):
 
 async def test_a_stock_satellite_is_turned_down_by_the_hub_and_stays_so(home):
     assert "Turn the speaker itself up" in await ask(home, "louder")
-    full = await peak(home.kitchen, home.kitchen.say("what time is it"))
+    full = await peak(home.kitchen, ask(home, "tell the kitchen lunch"))
     assert await ask(home, "volume five") == "Volume 50%."
     await restart(home)
-    turned_down = await peak(home.kitchen, home.kitchen.say("what time is it"))
+    turned_down = await peak(home.kitchen, ask(home, "tell the kitchen lunch"))
     assert turned_down / full == pytest.approx(0.25, abs=0.03)
     assert await ask(home, "mute the hall") == "There's no speaker connected in the hall."
 
@@ -66,12 +66,13 @@ async def test_our_own_satellite_takes_the_volume_itself(home):
 async def test_quiet_hours_soften_speech_and_keep_out_what_is_for_everyone(home):
     home.settings["quiet_hours"] = {"between": "15:00-07:00", "rooms": ["Bedroom"]}
     await restart(home)
-    full = await peak(home.kitchen, home.kitchen.say("announce lunch"))
+    await peak(home.kitchen, home.kitchen.say("announce lunch"))
     assert home.kitchen.lines() == [
         "Announcing it. I left out the bedroom, for quiet hours.",
         "Lunch.",
     ]
     assert not await home.hub.switchboard.announce("bedroom", "The washing is done.")
+    full = await peak(home.kitchen, ask(home, "tell the kitchen lunch"))
     soft = await peak(home.bedroom, ask(home, "tell the bedroom lunch"))
     assert home.bedroom.lines() == ["Lunch."]
     assert soft / full == pytest.approx(0.25, abs=0.03)

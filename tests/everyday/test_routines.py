@@ -33,6 +33,15 @@ async def test_a_phrase_runs_its_sentences_and_gives_its_own_reply(tmp_path):
         assert not home.responder.plan("don't say good night", "hall").steps
 
 
+async def test_a_routine_may_hold_a_delayed_step(tmp_path):
+    way = 'say = "light my way"\ndo = ["turn on the lamp", "turn off the lamp in two minutes"]'
+    async with home_with(tmp_path, way) as home:
+        await home.say("light my way")
+        assert home.lit() == {"hall/Lamp"}
+        await asyncio.sleep(130)
+        assert home.lit() == set()
+
+
 async def test_a_rooms_own_phrase_wins_over_the_houses_and_ours(tmp_path):
     mine = 'say = "lights on"\nroom = "hall"\ndo = "turn on the kitchen lights"'
     async with home_with(tmp_path, 'say = "lights on"\ndo = "turn on the lamp"', mine) as home:

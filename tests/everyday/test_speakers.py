@@ -10,6 +10,13 @@ async def test_an_announcement_that_does_not_get_through_is_reported(home):
     assert home.lit() == set()
 
 
+async def test_a_delayed_change_keeps_its_room(home):
+    await home.say("in two minutes set the volume in the hall to 30")
+    assert home.volumes["hall"].percent == 70
+    await asyncio.sleep(130)
+    assert (home.volumes["hall"].percent, home.volumes["kitchen"].percent) == (30, 70)
+
+
 async def test_turning_down_never_silences_a_room(home):
     assert await home.say("turn the volume down by 90 percent") == "Volume 10%."
     assert "already the lowest" in await home.say("quieter")
