@@ -123,7 +123,7 @@ class Guesser:
                 return True
             if words[at] in names or self._stands_like_a_name(meaning, reading, at):
                 return False
-            return words[at] in meaning.usual or is_query(meaning.intent)
+            return meaning.is_usual(reading, at) or is_query(meaning.intent)
 
         cover = meaning.cover(reading, may_skip)
         unplaced = _first_run(words, cover.left_over)

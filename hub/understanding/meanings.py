@@ -34,8 +34,8 @@ class Meaning:
         self.intent: str = table["intent"]
         self.about: str | None = table.get("about")
         self.examples = lines(table["examples"])
-        # Where a slot is free text, the examples' own words may be what somebody wants in it.
-        self.usual = frozenset(() if table.get("free_text") else split_words(table["examples"]))
+        self._free_text = table.get("free_text", False)
+        self._usual = frozenset(split_words(table["examples"]))
         self.harmless = frozenset(split_words(f"{harmless} {table.get('harmless', '')}"))
         needs = table.get("needs", [])
         self._needs = [
@@ -47,6 +47,13 @@ class Meaning:
     def is_possible(self, reading: Reading) -> bool:
         needed = all(any(spans(one, reading)) for one in self._needs)
         return needed and not any(spans(self._unless, reading))
+
+    def is_usual(self, reading: Reading, at: int) -> bool:
+        """The word is in the examples, or is one that the meaning needs."""
+        if self._free_text:  # then such a word may be just what somebody wants in the slot
+            return False
+        ends = (match.end for one in self._needs for match in one.match(reading, at))
+        return reading.words[at] in self._usual or at + 1 in ends
 
     def has_part(self, reading: Reading, at: int) -> bool:
         matches = (match for part in self._parts for match in part.match(reading, at))

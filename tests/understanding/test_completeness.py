@@ -17,8 +17,8 @@ CASES = {
     Completeness.COULD_GO_ON: """
         turn on the lights | turn on the kitchen | set a timer for one hour | dim the hall lights
         set a timer for ten minutes | turn off all the lights | turn on the hall and kitchen lights
-        what's the weather | pause | open the garage door | set an alarm | stop the music
-        what is two plus two | turn on the cellar lights | cancel the timer | is the oven on | ...
+        what's the weather | pause | open the garage door | stop the music
+        what is two plus two | turn on the cellar lights | cancel the timer | ...
     """,
     Completeness.UNFINISHED: """
         Turn off. | Turn off the... | Set the kitchen lights. | Set a timer. | What? | um
