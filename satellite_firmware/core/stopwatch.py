@@ -4,7 +4,8 @@ import asyncio
 import time
 
 # MicroPython's loop has no clock, and its ticks wrap round.
-_ticks_ms = getattr(time, "ticks_ms", lambda: round(1000 * asyncio.get_running_loop().time()))
+_running_loop = getattr(asyncio, "get_running_loop", asyncio.get_event_loop)
+_ticks_ms = getattr(time, "ticks_ms", lambda: round(1000 * _running_loop().time()))
 _ticks_diff = getattr(time, "ticks_diff", lambda later, earlier: later - earlier)
 
 
