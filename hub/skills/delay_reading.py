@@ -43,11 +43,10 @@ class DelayReading:
         """Plan by every tier, of which `exact` is the first."""
         plan = planning(text)
         if plan.route == GUESSED or not plan.steps:
-            timed = (
-                self._with_times(plan, planning) if not plan.is_whole or self._acts(plan) else plan
-            )
-            # In "douse the lights and buzz me in an hour", the time is the timer's.
-            plan = timed if timed.is_whole or not plan.is_whole else plan
+            # A whole guess has placed every time, unless one passed for a level or holds for more.
+            doubtful = self._acts(plan) and any(one.percent or delay_of(one) for one in plan.steps)
+            if doubtful or not plan.is_whole:
+                plan = self._with_times(plan, planning)
         # "And the bedroom" copies an earlier step's slots, and so its delay.
         steps = (
             self._delays.delayed(step, when) if (when := delay_of(step)) else step
