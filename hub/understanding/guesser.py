@@ -41,8 +41,7 @@ class Guesser:
         self._classifier = Classifier(embedder, groups)
 
     def plan(self, text: str, room: str) -> Plan:
-        words = [word for word in written_words(text) if word not in self._language.ignored]
-        reading = Reading(self._without_address(words))
+        reading = Reading([one for one in written_words(text) if one not in self._language.ignored])
         if not 0 < len(reading.words) <= MOST_WORDS:
             return Plan(text, room, (), Completeness.COULD_GO_ON, "none", "no words, or too many")
         no_request = self._why_no_request(reading, text)
@@ -68,15 +67,16 @@ class Guesser:
                 start = span.stop
         return [as_written(part) + "?" * ("?" in text) for part in [*parts, words[start:]] if part]
 
-    def _without_address(self, words: list[str]) -> list[str]:
+    def without_address(self, text: str) -> str:
         """One strange word before a request is the wake word, misheard."""
-        if len(words) > 3 and words[0] in self._words["greetings"]:
-            return self._without_address(words[1:])
+        words = [word for word in written_words(text) if word not in self._language.ignored]
+        words = words[1:] if words and words[0] in self._words["greetings"] else words
         if len(words) > 2 and self._starts("request", Reading(words[1:])):
             known = any(words[0] in some for some in self._words.values())
+            known = known or self._starts("request", Reading(words))
             if not known and not self._matters(words[0]) and words[0] not in self._name_words():
-                return words[1:]
-        return words
+                return as_written(words[1:]) + "?" * ("?" in text)
+        return text
 
     def _starts(self, rule: str, reading: Reading) -> bool:
         return any(match.end > 0 for match in self._rules[rule].match(reading, 0))
@@ -102,10 +102,11 @@ class Guesser:
         pooled: dict[Interpreter, float] = {}
         for meaning, score in scored:
             pooled[meaning.skill] = pooled.get(meaning.skill, 0) + score
+        is_order = self._starts("order", reading)
         ranked = sorted(scored, key=lambda pair: -pair[1] - pooled[pair[0].skill])
         for meaning, score in ranked[:MOST_MEANINGS_TRIED]:
             is_close = pooled[meaning.skill] >= max(LOWEST_SCORE, unrelated) and score > 0.1
-            is_allowed = is_query(meaning.intent) or not queries_only
+            is_allowed = not is_order if is_query(meaning.intent) else not queries_only
             if is_close and is_allowed and meaning.is_possible(reading):
                 return meaning, pooled[meaning.skill]
         return None, 0

@@ -72,8 +72,13 @@ class Tiers:
 
     def _guess(self, guesser: Guesser, text: str, room: str, exact: Planning) -> Plan:
         """Several requests in one breath are guessed one by one: all of them, or none."""
+        if (bare := guesser.without_address(text)) != text:
+            plan = exact(bare)
+            if plan.steps and not plan.continues:
+                completeness = plan.completeness.or_later(Completeness.COULD_GO_ON)
+                return replace(plan, text=text, completeness=completeness, route=GUESSED)
         steps: list[Step] = []
-        parts = guesser.requests_in(text)
+        parts = guesser.requests_in(bare)
         for part in parts if len(parts) > 1 else ():
             plan = self.plan(part, room, exact, steps[-1] if steps else None, may_guess=True)
             # In "did you dim the lights and set a timer", the question carries on.
@@ -85,7 +90,7 @@ class Tiers:
             if steps:
                 reason = "taken in parts: " + ", ".join(step.intent for step in steps)
                 return Plan(text, room, tuple(steps), Completeness.COULD_GO_ON, GUESSED, reason)
-        return guesser.plan(text, room)
+        return replace(guesser.plan(bare, room), text=text)
 
 
 @lru_cache(maxsize=2)

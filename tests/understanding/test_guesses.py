@@ -71,8 +71,9 @@ def test_a_paraphrase_is_understood_but_never_ends_a_turn_early(plan, text):
 )
 def test_a_question_a_negation_or_a_condition_changes_nothing(plan, command):
     assert changes(plan(command))
-    frames = """don't {}|please do not {}|never {}|can you not {}|I didn't ask you to {}|why did you {}
-        |did you {}|should I {}|how do I {}|who told you to {}|would it help to {}|I wonder whether to {}
+    frames = """don't {}|please do not {}|never {}|can you not {}|I didn't ask you to {}
+        |why did you {}|did you {}|should I {}|how do I {}|who told you to {}|would it help to {}
+        |I wonder whether to {}|dont {}|stop trying to {}
         |she wants to {}|{} if it rains|{} when I get back|{} unless I say so|{} after dinner
         |did you dim the lights and {}|don't dim the lights and {}|{} and feed the cat"""
     acted = [one for one in frames.split("|") if changes(plan(one.strip().format(command)))]
@@ -95,6 +96,8 @@ def test_a_question_a_negation_or_a_condition_changes_nothing(plan, command):
         "the lights are on",
         "the lights went out",
         "buy a blue lamp",
+        "conservatory, turn the lights off",
+        "eventually turn the lights off",
         "change the colour of the lights to mauve",
         "change the lights to a softer colour",
         "it is a white colour",
