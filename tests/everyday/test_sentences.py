@@ -17,12 +17,12 @@ MEANINGS = {
         let me know when the temperature in the hall drops below -2.5
         warn me if it gets colder than 15 degrees in the office""",
     "threshold.query": "what alerts are set; list my alerts",
-    "threshold.cancel": "cancel the bedroom alert; stop telling me about the hall; delete all alerts",
+    "threshold.cancel": "cancel the hall alert; stop telling me about the hall; delete all alerts",
     "list.add": """add light bulbs to my shopping list; put milk on the list; make a note to ring Jo
         add turn off the lights to my to-do list; create a list called camping
         note that the timer is broken and turn on the lights""",
     "list.remove": "take milk off the shopping list; clear the shopping list; delete my last note",
-    "list.query": "what's on my grocery list; read my notes; is milk on the list; what lists do I have",
+    "list.query": "what's on my list; read my notes; is tea on the list; what lists do I have",
     "volume.up": "louder; turn it up; turn up the volume in the hall; speak up a bit",
     "volume.down": "quieter please; turn the volume down; that's too loud; turn the music down",
     "volume.set": "set the volume to 50%; volume five; turn the volume up to 80; full volume",
