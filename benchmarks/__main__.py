@@ -6,16 +6,8 @@ import sys
 from roomtone.errors import Failure
 
 NAMES = (
-    "reply_time",
-    "wake",
-    "barge_in",
-    "rooms",
-    "tv",
-    "own_link",
-    "idle",
-    "esp32",
-    "history",
-    "understanding",
+    *("reply_time", "own_link", "wake", "barge_in", "rooms", "tv", "idle"),
+    *("esp32", "understanding", "history"),
 )
 
 

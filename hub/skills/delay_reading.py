@@ -16,7 +16,7 @@ from hub.understanding.templates import Templates
 
 Planning = Callable[[str], Plan]
 
-MOST_TIMES = 4
+MOST_TIMES = 3  # in one request: each one means planning the words again
 
 
 class DelayReading:
@@ -43,9 +43,10 @@ class DelayReading:
         """Plan by every tier, of which `exact` is the first."""
         plan = planning(text)
         if plan.route == GUESSED or not plan.steps:
-            plan = (
-                self._with_times(plan, planning) if not plan.is_whole or self._acts(plan) else plan
-            )
+            # A whole guess has placed every time, unless one passed for a level or holds for more.
+            doubtful = self._acts(plan) and any(one.percent or delay_of(one) for one in plan.steps)
+            if doubtful or not plan.is_whole:
+                plan = self._with_times(plan, planning)
         # "And the bedroom" copies an earlier step's slots, and so its delay.
         steps = (
             self._delays.delayed(step, when) if (when := delay_of(step)) else step
@@ -99,8 +100,11 @@ class DelayReading:
             return plain  # "the lights at 20" is a level, and "at nine" a time
         asked = "?" * ("?" in plain.text)
         before, after = words[: span.start], words[span.end :]
-        if not before and not after:
-            return plain
+        is_an_aside = (
+            before and after and not span.when.is_exact and not self._is_joint(before[-1], after[0])
+        )
+        if is_an_aside or not (before or after):
+            return plain  # "it's dark this evening, turn on the lights" means now
         rest = self._with_times(planning(span.cut_from(words) + asked), planning)
         # A routine's own reply would say that it had been done.
         rest = replace(rest, steps=tuple(s for s in rest.steps if "covers" not in dict(s.slots)))
@@ -122,6 +126,9 @@ class DelayReading:
         if words[-1] in self._delays.language.dangling:
             completeness = Completeness.UNFINISHED
         return replace(rest, text=plain.text, steps=tuple(steps), completeness=completeness)
+
+    def _is_joint(self, *neighbours: str) -> bool:
+        return any(word in self._data["joiners"] for word in neighbours)
 
     def _steps_for(
         self, span: Span, words: Sequence[str], steps: Sequence[Step], planning: Planning

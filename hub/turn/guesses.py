@@ -108,7 +108,7 @@ class Guesses:
             plan = await asyncio.to_thread(best_reading, plan, others, self._plan)
         # The classifier comes last, and only for someone who asked to be listened to.
         if self._microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP) and not plan.is_whole:
-            plan = await asyncio.to_thread(self._plan_freely, self._command_in(text))
+            plan = await asyncio.to_thread(self._plan_freely, command_in(text))
         return Guess(span, plan, started_at, transcribed_at, clock())
 
     async def _without_background(self, span: Span, first: Plan) -> Plan:
