@@ -102,7 +102,7 @@ class Approvals:
     ) -> list[Outcome]:
         """Take the steps that need no approval, and ask about the others."""
         if steps and steps[0].intent.startswith(APPROVAL):
-            return [await self._hear(steps[0], room, take)]
+            return await self._hear(steps[0], room, take)
         if steps and attended:
             self._requests.pop(room, None)  # the talk has moved on
         outcomes = self.foresee(steps, attended)
@@ -139,23 +139,26 @@ class Approvals:
         words = split_words(text)
         return any(one.end == len(words) for one in self._answers[answer].match(Reading(words), 0))
 
-    async def _hear(self, answer: Step, room: str, take: Take) -> Outcome:
+    async def _hear(self, answer: Step, room: str, take: Take) -> list[Outcome]:
         request = self._requests.get(room)
         if request is None or answer.ids != (request.id,):
-            return Outcome(self._wording.say("expired"), failed=True)
+            return [Outcome(self._wording.say("expired"), failed=True)]
         del self._requests[room]
         if answer.intent == f"{APPROVAL}.refuse":
-            return Outcome(self._wording.say("declined"))
+            return [Outcome(self._wording.say("declined"))]
         if self._clock() > request.closes:
-            return Outcome(self._wording.say("expired"), failed=True)
+            return [Outcome(self._wording.say("expired"), failed=True)]
         if request.needs_pin:
             assert self._pin
             if not await self._pin.accepts(dict(answer.slots)["pin"].get_secret_value()):
-                return await self._after_wrong_pin(self._pin, room, request)
+                return [await self._after_wrong_pin(self._pin, room, request)]
         approved = [self._approved(step) for step in request.steps]
         outcomes = await self.guard(approved, room, False, take)
-        text = " ".join(outcome.text for outcome in outcomes)
-        return Outcome(text, failed=any(outcome.failed for outcome in outcomes))
+        # Calling off what is still to come needs no approval. Any other change would.
+        return [
+            replace(outcome, amendable=False, undo=outcome.undo if step.at else None)
+            for step, outcome in zip(approved, outcomes, strict=True)
+        ]
 
     async def _after_wrong_pin(self, pin: Pin, room: str, request: _Request) -> Outcome:
         if wait_s := await pin.wait_s():

@@ -199,6 +199,7 @@ class Responder:
     async def _act(self, plan: Plan, keeper: Timekeeper) -> Reply:
         outcomes = await self._approvals.guard(plan.steps, plan.room, True, self._take_all)
         if plan.steps and plan.steps[0].intent.startswith(APPROVAL):
+            self._undo.note(plan.room, plan.steps * len(outcomes), outcomes)
             return self._reply(plan, outcomes)
         if plan.steps:  # words that were not understood leave a question open for another try
             self._openings.pop(plan.room, None)

@@ -31,7 +31,7 @@ def with_a_door(folder, **settings):
 
 async def test_the_pin_is_understood_however_it_is_said(home):
     ways = ["4821", "4, 8, 2, 1.", "4,821", "For eight to one", "it's forty-eight twenty one"]
-    for said in [*ways, "four thousand eight hundred and twenty one"]:
+    for said in [*ways, "four thousand eight hundred and twenty one", "4821. Thank you."]:
         assert await home.say(UNLOCK) == "To unlock the Front Door, what's the PIN?"
         assert home.active() == set()
         assert await home.say(said) == "Unlocked the Front Door.", said
@@ -177,6 +177,19 @@ async def test_a_delayed_opening_that_was_missed_is_not_made_late(tmp_path):
         assert not home.hub.house.state_of("Front Door").on
 
 
+async def test_undo_after_an_approval_is_about_what_was_approved(tmp_path):
+    async with with_a_door(tmp_path) as home:
+        for text in ("turn on the hall lamp", f"{UNLOCK} in ten minutes", PIN):
+            await home.hub.ask(text, "hall")
+        assert (await home.hub.ask("undo that", "hall")).reply == "Undone."
+        await asyncio.sleep(660)
+        assert not home.hub.house.state_of("Front Door").on
+        for text in ("turn on the hall lamp", UNLOCK, PIN):
+            await home.hub.ask(text, "hall")
+        assert (await home.hub.ask("undo that", "hall")).reply == "I can't undo that."
+        assert home.lit() == {"hall"}
+
+
 async def test_a_routine_is_no_way_round_the_pin(tmp_path):
     steps = [UNLOCK, "turn on the hall lamp"]
     routines = [
@@ -208,7 +221,9 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
     first = plan("a lock a front or")
     assert best_reading(first, [UNLOCK], plan) is first
     assert best_reading(first, ["lock the front door"], plan).steps
-    assert not amid_background(plan(f"{UNLOCK}. And rain is due later."), plan).steps
+    for command, is_taken in ((UNLOCK, False), ("lock the front door", True)):
+        text = f"{command}. Rain is due later."
+        assert bool(amid_background(plan(text), text, plan).steps) is is_taken
 
     assert "not sure" in await home.say("unlock the frunt door")
     await home.say(PIN)
