@@ -69,7 +69,19 @@ class House:
         house = cls(rooms, devices, settings=[*config.virtual_device, *config.device])
         for service in SERVICES:  # so that names are known while a service is away
             house.take_devices(service, Connection(config.data_dir, service).devices())
+        house.warn_of_unused_settings()
         return house
+
+    def warn_of_unused_settings(self) -> None:
+        """A device that is misspelt here, or was renamed in another app, has lost its guard."""
+        for one in self._settings:
+            if not any(one.is_for(device.name, device.room) for device in self.devices):
+                log.warning(
+                    'No device is called "%s"%s, so its [[device]] settings do nothing%s',
+                    one.name,
+                    f" in the {one.room}" if one.room else "",
+                    did_you_mean(one.name, (device.name for device in self.devices)) or ".",
+                )
 
     def add_room(self, name: str) -> None:
         if room_name(name) not in (*self.rooms, ""):
@@ -78,6 +90,7 @@ class House:
     def take_devices(self, source: str, devices: Iterable[Device]) -> None:
         """Replace all that came from one source."""
         listed = [self._with_settings(replace(one, room=room_name(one.room))) for one in devices]
+        listed = _guarded_as_their_members(listed)
         if listed == self._listed.get(source):
             return
         self._listed[source] = listed
@@ -178,4 +191,20 @@ class House:
         return device
 
 
-_MAY_BE_DOORS = (Kind.SWITCH, Kind.COVER)
+_MAY_BE_DOORS = (Kind.SWITCH, Kind.COVER, Kind.LIGHT)  # many relays and plugs pass for lights
+
+
+def _guarded_as_their_members(devices: Sequence[Device]) -> list[Device]:
+    """A scene or a group is no way round the settings of a device that it holds."""
+    ways_in = {one.address for one in devices if one.is_a_way_in}
+    asking = {one.address for one in devices if one.confirm}
+    return [
+        replace(
+            one,
+            moves_a_door=one.moves_a_door or not ways_in.isdisjoint(one.members),
+            confirm=one.confirm or not asking.isdisjoint(one.members),
+        )
+        if one.members
+        else one
+        for one in devices
+    ]

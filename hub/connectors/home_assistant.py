@@ -127,13 +127,14 @@ class HomeAssistant:
         return {key for key, to in listed["exposed_entities"].items() if to.get("conversation")}
 
     def _device(self, entity: Entity, room: str, everything: dict[str, Entity]) -> Device | None:
-        kind, members = entities.kind_of(entity), entities.members_of(entity)
+        kind, members = entities.kind_of(entity), entities.members_of(entity, everything)
         # With both a group and its lights, "all but the lamp" would switch the lamp as well.
         if kind is None or (kind is Kind.LIGHT and self._exposed.intersection(members)):
             return None
         inner = (everything.get(key, {"entity_id": key, "attributes": {}}) for key in members)
         has_a_door = any(entities.kind_of(one) in (Kind.LOCK, Kind.DOOR) for one in inner)
-        return replace(entities.device_of(entity, kind, room, self._unit), moves_a_door=has_a_door)
+        device = entities.device_of(entity, kind, room, self._unit)
+        return replace(device, moves_a_door=has_a_door, members=tuple(sorted(members)))
 
     def _changed(self, event: Json, feed: Feed) -> None:
         key, entity = event["entity_id"], event["new_state"]

@@ -55,10 +55,16 @@ def kind_of(entity: Entity) -> Kind | None:
     return kind
 
 
-def members_of(entity: Entity) -> list[str]:
-    """What a group or a scene holds."""
-    attributes = entity["attributes"]
-    return [*(attributes.get("entity_id") or ()), *(attributes.get("group_entities") or ())]
+def members_of(entity: Entity, everything: dict[str, Entity]) -> set[str]:
+    """What a group or a scene holds, through any groups inside it."""
+    members, holders = set[str](), [entity]
+    while holders:
+        attributes = holders.pop()["attributes"]
+        for listed in filter(None, map(attributes.get, ("entity_id", "group_entities"))):
+            new = ({listed} if isinstance(listed, str) else set(listed)) - members
+            members |= new
+            holders += (everything[key] for key in new if key in everything)
+    return members
 
 
 def device_of(entity: Entity, kind: Kind, room: str, unit: str) -> Device:

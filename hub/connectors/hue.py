@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import aclosing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 import aiohttp
@@ -61,7 +61,14 @@ class Hue:
             for light in bridge.lights
         }
         scenes = (
-            Device(one.metadata.name, rooms.get(one.group.rid, ""), Kind.SCENE, (), HUE, one.id)
+            Device(
+                one.metadata.name,
+                rooms.get(one.group.rid, ""),
+                Kind.SCENE,
+                source=HUE,
+                address=one.id,
+                members=tuple(action.target.rid for action in one.actions or ()),
+            )
             for one in bridge.scenes
         )
         return lights | dict.fromkeys(scenes, State())
@@ -70,6 +77,8 @@ class Hue:
         if device.kind is Kind.SCENE:
             await self._bridge.scenes.recall(device.address)
             return Result.DONE
+        if Ability.LEVEL not in device.abilities:  # a plug that works a door is opened to 100%
+            change = replace(change, percent=None)
         batch = self._batch
         batch.changes[device.address] = change
         await asyncio.sleep(0)  # the other lights of the same command arrive meanwhile

@@ -52,6 +52,7 @@ class Feed:
             self.house.report(device, state)
         if [*states] != self._saved:
             self._saved = [*states]
+            self.house.warn_of_unused_settings()
             try:
                 await asyncio.to_thread(self.connection.save_devices, self._saved)
             except StartupError as error:  # a full disk must not switch off the house

@@ -14,11 +14,11 @@ from tests.web.quiet_hub import EMPTY_HOUSE, write_config
 
 
 @asynccontextmanager
-async def connected(folder):
+async def connected(folder, devices='{ name = "front door", may_open = true }'):
     store_pin(folder / "data", PIN)
     async with FakeHomeAssistant() as server:
         Connection(folder / "data", HOME_ASSISTANT).save_login(server.login)
-        async with talking(folder, 'device = [{ name = "front door", may_open = true }]') as home:
+        async with talking(folder, f"device = [{devices}]") as home:
             await until(lambda: home.hub.readings.latest())
             home.server = server
             yield home
@@ -65,6 +65,34 @@ async def test_no_door_opens_by_way_of_a_scene_or_an_unnamed_kind_of_cover(home)
     assert "not allowed" in await home.say("start the welcome scene")
     assert "not allowed" in await home.say("open the hatch")
     assert home.server.calls == []
+
+
+async def test_a_scene_or_a_group_is_guarded_as_what_it_holds(tmp_path):
+    settings = '{ name = "opener", door = true }, { name = "kettle", confirm = true }'
+    async with connected(tmp_path, settings) as home:
+        add = home.server.add
+        add("light.opener", "off")
+        add("switch.outdoors", "off", entity_id=["light.opener"])
+        add("group.entrances", "off", False, entity_id=["lock.hidden", "group.entrances"])
+        add("scene.arrival", "unknown", entity_id=["switch.outdoors"])
+        add("scene.party", "unknown", entity_id=["group.entrances"])
+        add("scene.breakfast", "unknown", entity_id=["switch.kettle"])
+        await home.server.fire("entity_registry_updated")
+        await until(lambda: home.house.find(["home-assistant:scene.party"]))
+        for text in ("start the arrival scene", "start the party scene", "turn on the outdoors"):
+            assert "not allowed" in await home.say(text), text
+        assert "Shall I" in await home.say("start the breakfast scene")
+        await home.say("turn on all the lights")
+        assert home.server.calls == [("light.worktop", "turn_on", {})]
+
+
+async def test_settings_that_fit_no_device_are_warned_of(tmp_path, caplog):
+    async with connected(tmp_path, '{ name = "Kettle", door = true }') as home:
+        caplog.clear()
+        await home.server.set("switch.kettle", "off", friendly_name="Kettle 2")
+        await until(lambda: caplog.text)
+        assert 'No device is called "Kettle", so its' in caplog.text
+        assert 'did you mean "Kettle 2"?' in caplog.text
 
 
 async def test_sensors_become_readings_that_stay_fresh_only_while_they_work(home):

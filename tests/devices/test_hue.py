@@ -17,10 +17,10 @@ from tests.turn.rooms import until
 
 
 @asynccontextmanager
-async def connected(folder):
+async def connected(folder, settings=""):
     async with FakeBridge(folder) as bridge:
         Connection(folder / "data", HUE).save_login(bridge.login)
-        async with talking(folder) as home:
+        async with talking(folder, settings) as home:
             await until(lambda: HUE in home.house.connectors)
             home.bridge = bridge
             yield home
@@ -38,6 +38,13 @@ async def test_pairing_waits_for_the_button(tmp_path):
             await hue_pairing.pair(address, fingerprint)
         asyncio.get_running_loop().call_later(20, setattr, bridge, "pressed", True)
         assert await hue_pairing.pair(address, fingerprint) == bridge.login
+
+
+async def test_a_light_that_works_a_door_is_switched_by_no_room_or_scene(tmp_path):
+    async with connected(tmp_path, 'device = [{ name = "spot 2", door = true }]') as home:
+        assert "not allowed" in await home.say("start the relax scene")
+        await home.say("turn on the lights")
+        assert sorted(key for key, _ in home.bridge.commands) == ["Spot-1", "Spot-3"]
 
 
 async def test_a_whole_room_is_one_command_with_only_what_was_asked(home):
