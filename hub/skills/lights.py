@@ -75,6 +75,8 @@ class Lights(Skill):
         return amended(earlier.slots, more)
 
     def foresee(self, step: Step, room: str) -> Outcome:
+        if step.missing and not self._house.lights:
+            return Outcome(self.wording.say("none_at_all"), failed=True)
         if step.missing:
             return Outcome(self._question(step, room), asks_for=step.missing)
         lights = self._lights(step)

@@ -172,4 +172,6 @@ async def test_any_conversation_is_foreseen_and_never_fails(home):
 def test_a_house_with_no_lights_says_so():
     responder = dry(House())
     for text in ("turn on the lights", "turn off all the lights"):
-        assert "no lights" in responder.foresee(responder.plan(text, "hall"))
+        reply = responder.foresee(responder.plan(text, "hall"))
+        assert "roomtone connect" in reply
+        assert "?" not in reply
