@@ -122,10 +122,12 @@ def _unknown_key(key: str, section: type[Section]) -> str:
     # In TOML a key belongs to the heading above it, however far above.
     if section is not Config and key in Config.model_fields:
         return "unknown key here; move it to the top of the file, above every [heading]"
-    if hint := did_you_mean(key, section.model_fields):
-        return f"unknown key{hint}"
-    if homes := [name for name, other in _SECTIONS.items() if key in other.model_fields]:
+    hint = did_you_mean(key, section.model_fields)
+    homes = [name for name, other in _SECTIONS.items() if key in other.model_fields]
+    if homes and (section is Config or not hint):  # under a heading, a near miss is likelier
         return f"unknown key here; it belongs in the section {' or '.join(homes)}"
+    if hint:
+        return f"unknown key{hint}"
     return f"unknown key; the keys here are {', '.join(section.model_fields)}"
 
 
