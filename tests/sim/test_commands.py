@@ -88,8 +88,12 @@ def test_a_private_hub_is_given_no_address_to_dial_or_serve(tmp_path):
         "speech": {"servers": [peer]},
         "speech_to_text": {"servers": [peer]},
         "wyoming_service": {"allow": ["127.0.0.1"]},
+        "broker": {},
+        "mqtt": {"host": "127.0.0.1", "port": 1},
+        "data_dir": tmp_path / "theirs",  # which holds the logins for Hue and Home Assistant
     }
     private = private_config(Config.model_validate(theirs), tmp_path)
+    assert private.broker is private.mqtt is None
     assert private.satellite == private.speech.servers == private.speech_to_text.servers == []
     assert (private.wyoming_service, private.discovery, private.data_dir) == (None, False, tmp_path)
     assert {(each.host, each.port) for each in (private.http, private.link)} == {("127.0.0.1", 0)}
