@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from hub.connectors.mqtt.client import Client, Message
+from hub.house import room_name
 from hub.skills.speakers import Speakers
 from hub.tasks import Tasks
 from protocols import mqtt_topics as topics
@@ -55,7 +56,7 @@ class Sayer:
         rooms = self._rooms()
         if topic == topics.SAY_EVERYWHERE:
             return rooms
-        if (room := " ".join(topics.name_in(topic).lower().split())) in rooms:
+        if (room := room_name(topics.name_in(topic))) in rooms:
             return {room}
         listed = ", ".join(sorted(rooms)) or "none"
         raise Unspeakable(
