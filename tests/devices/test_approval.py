@@ -222,7 +222,7 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
     assert best_reading(first, [UNLOCK], plan) is first
     assert best_reading(first, ["lock the front door"], plan).steps
     for command, is_taken in ((UNLOCK, False), ("lock the front door", True)):
-        text = f"{command}. Rain is due later."
+        text = f"{command}. Rain is due."
         assert bool(amid_background(plan(text), text, plan).steps) is is_taken
 
     assert "not sure" in await home.say("unlock the frunt door")
