@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hub.skills.appointments import AT
-from hub.skills.delays import Delays, delay_of
+from hub.skills.delays import ENDS, Delays, delay_of
+from hub.skills.for_a_while import ForAWhile
 from hub.skills.time_reading import Span, times
 from hub.skills.time_said import Day, When, when_in
 from hub.understanding.free_text import as_written, written_words
 from hub.understanding.grammar import AMENDMENT
 from hub.understanding.patterns import RAN_OUT, Reading
-from hub.understanding.plan import GUESSED, Completeness, Plan, Step
+from hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Plan, Step
 from hub.understanding.planner import MAX_CHARACTERS, MAX_WORDS, Opening
 from hub.understanding.templates import Templates
 
@@ -27,8 +28,9 @@ class DelayReading:
         self._ignored = delays.language.ignored
         self._times = times(delays.language)
         self._rules = Templates(self._data, delays.readers(), shared=delays.language.templates)
-        for name in ("only_a_time", "an_answer"):
+        for name in ("only_a_time", "an_answer", "two_times"):
             self._rules.rule(name)
+        self._a_while = ForAWhile(delays, self._rules)
 
     def exact(self, text: str, room: str, grammar: Planning, opening: Opening | None) -> Plan:
         """Plan by the grammar. `opening` is what the room's last words left open."""
@@ -37,22 +39,44 @@ class DelayReading:
             plan = self._follow_up(plan, room, opening) or plan
         elif plan.continues and earlier:
             plan = replace(plan, steps=tuple(self._delays.delayed(s, earlier) for s in plan.steps))
-        return plan if plan.continues else self._with_times(plan, grammar)
+        if plan.continues:
+            return plan
+        lasting = None if plan.is_whole else self._a_while.plan(plan, self._words(text), grammar)
+        return lasting or self._with_times(plan, grammar)
 
     def guessed(self, text: str, planning: Planning) -> Plan:
         """Plan by every tier, of which `exact` is the first."""
-        plan = planning(text)
+        plan = self._one_time_only(planning(text))
         if plan.route == GUESSED or not plan.steps:
             # A whole guess has placed every time, unless one passed for a level or holds for more.
             doubtful = self._acts(plan) and any(one.percent or delay_of(one) for one in plan.steps)
             if doubtful or not plan.is_whole:
                 plan = self._with_times(plan, planning)
+        if plan.route == GUESSED:
+            plan = self._a_while.asking_if_vague(plan, self._words(text))
         # "And the bedroom" copies an earlier step's slots, and so its delay.
         steps = (
             self._delays.delayed(step, when) if (when := delay_of(step)) else step
             for step in plan.steps
         )
         return replace(plan, steps=tuple(steps))
+
+    def _one_time_only(self, plan: Plan) -> Plan:
+        """Of "at 8 am and 8 pm", an alarm or a reminder would keep one and lose the other."""
+        if len(plan.steps) != 1 or not plan.steps[0].at or plan.continues:
+            return plan
+        words = self._words(plan.text)
+        reading = Reading(words)
+        first = next((one for one in self._times.spans(reading) if one.when.is_exact), None)
+        if first is None:
+            return plan
+        matches = self._rules.rule("two_times").match(reading, first.start)
+        # The "and" of "in an hour and ten minutes" is within the first time.
+        ends = [m.end for m in matches if m.end > first.end and dict(m.slots)["again"].is_exact]
+        if not ends:
+            return plan
+        second = " ".join(words[first.end + 1 : max(ends)])
+        return replace(plan, steps=(Step(plan.steps[0].intent, name=second, missing=UNCLEAR),))
 
     def _acts(self, plan: Plan) -> bool:
         return any(self._delays.can_delay(step) and not delay_of(step) for step in plan.steps)
@@ -68,6 +92,8 @@ class DelayReading:
         if opening.wants not in (AT, AMENDMENT) or (opening.wants != AT and "?" in plan.text):
             return None
         reading = Reading(self._words(plan.text))
+        if opening.wants == AMENDMENT and (ended := self._a_while.follow_up(plan, reading.words)):
+            return ended
         names = ["only_a_time", "an_answer"] if opening.wants == AT else ["only_a_time"]
         matches = [one for name in names for one in self._rules.rule(name).match(reading, 0)]
         said = next((when_in(one.slots) for one in matches if one.end == len(reading.words)), None)
@@ -112,6 +138,8 @@ class DelayReading:
         is_level = rest.completeness is Completeness.UNFINISHED and plain.steps and not after
         if rest.continues or not chosen or is_level or (is_sure and not rest.is_whole):
             return plain
+        if any(ENDS in step.slots for step in rest.steps):
+            return plain  # its length was counted from now
         steps = list(rest.steps)
         for index in chosen:
             if not self._delays.can_delay(steps[index]):

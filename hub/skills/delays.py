@@ -20,6 +20,7 @@ from hub.understanding.plan import Slot, Step, family_of, is_query
 log = logging.getLogger(__name__)
 
 DELAY = "delay"  # the slot that makes another skill's step a delayed one
+ENDS = Slot("ends", True)  # on the delayed step that ends a command "for ten minutes"
 STALE_AFTER_S = 5 * 60
 
 # Takes stored steps in a room with nobody to ask, and gives the reason if that failed.
@@ -32,6 +33,12 @@ def delay_of(step: Step) -> When | None:
 
 def undelayed(step: Step) -> Step:
     return replace(step, at=None, slots=tuple(one for one in step.slots if one.name != DELAY))
+
+
+def _ends(appointment: Appointment, step: Step) -> bool:
+    """Whether it is an earlier end for the same devices, which would cut the new spell short."""
+    stored = steps_from_json(appointment.steps or "[]")
+    return any(one.ids and one.ids == step.ids and ENDS in one.slots for one in stored)
 
 
 class Delays(Appointments):
@@ -67,13 +74,16 @@ class Delays(Appointments):
         return delay_of(step) is not None and step.missing in (None, AT)
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        if self.takes(step) and step.amends and not await self._take_back(step, room):
+        replaces = self.takes(step) and step.amends and ENDS not in step.slots
+        if replaces and not await self._take_back(step, room):
             return Outcome(self.say("already_done"), failed=True)
         return await super().carry_out(step, room)
 
     def decide(self, step: Step, room: str) -> Decision:
         if not self.takes(step):
             return super().decide(step, room)
+        if step.amends and ENDS in step.slots:  # moving the end alone would leave a light on
+            return Decision(Outcome(self.say("start_again"), failed=True))
         new = self.draft(delay_of(step), room, self._described(step))
         if isinstance(new, Decision):
             return new
@@ -81,6 +91,8 @@ class Delays(Appointments):
             return Decision(Outcome(self.say("only_once"), failed=True))
         new = replace(new, steps=steps_to_json([replace(undelayed(step), amends=False)]))
         text = self.say("set", words=new.words, time=self.promise(new))
+        if ENDS in step.slots:
+            return Decision(Outcome(text), [new], [one for one in self._all if _ends(one, step)])
         return Decision(Outcome(text, amendable=True), [new])
 
     def label(self, appointment: Appointment, time: str) -> str:
@@ -105,13 +117,15 @@ class Delays(Appointments):
         about = {"words": appointment.words, "time": self.due(appointment)}
         if appointment.state == "begun":
             return self.say("unsure", **about)
-        if self.now().timestamp() - appointment.due > STALE_AFTER_S:
+        steps = steps_from_json(appointment.steps or "[]")
+        is_an_end = any(ENDS in step.slots for step in steps)  # better late than left on for good
+        if self.now().timestamp() - appointment.due > STALE_AFTER_S and not is_an_end:
             return self.say("missed", **about)
         try:
             await agenda.begin(appointment)
         except StoreError as error:
             log.error("A restart in the next minutes would repeat a delayed command. %s", error)
-        why = await self._run(steps_from_json(appointment.steps or "[]"), appointment.room)
+        why = await self._run(steps, appointment.room)
         return why and self.say("failed", why=why, **about)
 
     async def _take_back(self, amendment: Step, room: str) -> bool:

@@ -6,6 +6,8 @@ from hub.devices import Device, Kind
 from hub.house import House
 from hub.pin import store_pin
 from tests.appointments.conftest import Household
+from tests.skills.guessing import guessing
+from tests.skills.home import dry
 
 HALL = {"hall/Hall Pendant"}
 
@@ -102,3 +104,84 @@ async def test_a_door_is_approved_when_asked_for_and_never_for_a_repeat(tmp_path
         assert home.house.state(door) == locked
         await asyncio.sleep(2)
         assert home.house.state(door) != locked
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["turn on the hall light for ten minutes"],
+        ["turn on the hall light", "for ten minutes"],
+        ["turn on the hall light for a minute", "turn the hall light on just for 10 minutes"],
+        ["turn on the hall light for ten minutes", "no, the kitchen"],
+        ["turn on the hall light for ten minutes", "in the kitchen"],
+        ["turn on the hall light for ten minutes", "in an hour"],
+    ],
+)
+async def test_a_light_that_is_on_for_a_while_goes_off_again(stopped, lines):
+    async with stopped.running() as home:
+        for line in lines:
+            await home.say(line)
+        assert [await lit_after(home, s) for s in (0, 599, 2, 7200)] == [HALL, HALL, set(), set()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "at four turn on the hall light for ten minutes",
+        "turn on the hall light at four for ten minutes",
+        "turn on the hall light for ten minutes at four",
+        "set the hall light to 50 percent for ten minutes",
+        "turn on the hall light for 0 minutes",
+        "is the hall light on for ten minutes",
+    ],
+)
+async def test_a_length_that_cannot_be_kept_switches_nothing(home, text):
+    await home.say(text)
+    assert [await lit_after(home, s) for s in (0, 7200)] == [set(), set()]
+
+
+async def test_undoing_a_spell_takes_back_its_end_too(home):
+    await home.say("turn on the hall light for ten minutes")
+    await home.say("undo that")
+    assert home.lit() == set()
+    await home.say("turn on the hall light")
+    assert await lit_after(home, 700) == HALL
+
+
+@pytest.mark.parametrize("vague", ["in a bit", "for a bit", "for a little while"])
+def test_a_vague_time_is_asked_about(vague):
+    (step,) = guessing().plan(f"turn on the hall light {vague}", "hall").steps
+    assert step.missing
+
+
+async def test_a_spell_ends_however_late_the_hub_returns(stopped):
+    async with stopped.running() as home:
+        await home.say("turn on the hall light for ten minutes")
+    await asyncio.sleep(7200)
+    async with stopped.running():
+        assert await lit_after(home, 5) == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "remind me at 8 am and 8 pm to take my pills",
+        "remind me to take my pills every day at 8 am and 8 pm",
+        "remind me to take my pills at 8 and again at 10",
+    ],
+)
+def test_neither_of_two_times_is_lost_unsaid(text):
+    assert not guessing().plan(text, "hall").is_whole
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "remind me at 5 to ask if we meet at 6 or 7",
+        "remind me in an hour and ten minutes to stir the soup",
+        "turn on the hall light in a hundred and ten minutes",
+        "wake me every Monday and Thursday at 7",
+    ],
+)
+def test_one_time_with_an_and_is_not_taken_for_two(text):
+    assert dry().plan(text, "hall").is_whole

@@ -1,0 +1,12 @@
+from functools import cache
+
+from models.embeddings import MiniLM
+from tests.skills.home import dry
+
+
+@cache
+def guessing():
+    """A dry responder that also guesses, with the real model."""
+    responder = dry()
+    responder.learn(MiniLM())
+    return responder
