@@ -64,7 +64,9 @@ def satellite_routes(hub: "Hub") -> APIRouter:
         if change.room:
             await hub.pairing.move(name, change.room)
         if change.volume is not None:
-            await hub.pairing.set_volume(name, change.volume)
+            device = await hub.pairing.set_volume(name, change.volume)
+            if change.volume:  # whoever sets a level expects to hear it
+                await hub.switchboard.set_volume(device.room, None, muted=False)
 
     @routes.delete("/satellites/{name:path}", status_code=204)
     async def revoke(name: str) -> None:

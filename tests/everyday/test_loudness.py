@@ -78,3 +78,20 @@ async def test_quiet_hours_soften_speech_and_keep_out_what_is_for_everyone(home)
     assert soft / full == pytest.approx(0.25, abs=0.03)
     home.skip_days(0.75)
     assert await home.hub.switchboard.announce("bedroom", "Good morning.")
+
+
+@pytest.mark.parametrize(
+    "words", ["unmute", "unmute everything", "stop muting", "I can't hear you", "undo that"]
+)
+async def test_a_muted_room_still_listens_for_the_way_back(home, words):
+    await ask(home, "mute")
+    await peak(home.kitchen, home.kitchen.say(words))
+    assert await peak(home.kitchen, home.kitchen.say("what time is it")) > 1000
+
+
+async def test_a_mute_for_a_while_ends_even_after_a_restart(home):
+    await ask(home, "mute the bedroom for one minute")
+    await restart(home)
+    assert home.hub.switchboard.silence("bedroom")
+    await asyncio.sleep(60)
+    assert not home.hub.switchboard.silence("bedroom")

@@ -139,6 +139,10 @@ async def test_satellites_are_paired_listed_changed_and_revoked(api):
         assert taken.status_code == 409
         refused = await api.patch("/api/satellites/hall", json={"name": "x", "volume": 101})
         assert refused.status_code == 422
+        await api.hub.ask("mute", "hall")
+        assert api.hub.switchboard.silence("hall")
+        await api.patch("/api/satellites/hall", json={"volume": 40})
+        assert not api.hub.switchboard.silence("hall")
         change = {"name": "Shelf", "room": "attic", "volume": 0}
         assert (await api.patch("/api/satellites/hall", json=change)).is_success
     shelf = (await listing())["Shelf"]
