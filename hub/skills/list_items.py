@@ -15,6 +15,7 @@ class ItemWords:
     def __init__(self, data: Mapping[str, Any], fillers: frozenset[str]) -> None:
         self._and: str = data["and"]
         self._list, self._plurals = data["list"], re.compile(data["plural_ending"])
+        self._onto_a_list = re.compile(data["onto_a_list"], re.IGNORECASE)
         self._articles = frozenset(data["articles"].split()) | fillers
         self._vague = frozenset(data["vague"].split()) | self._articles
         self._pairs = {self._key(pair) for pair in data["pairs"]}
@@ -26,6 +27,13 @@ class ItemWords:
             if list(words[max(at, end - 2) : end]) == [self._list, self._and]:
                 return
             yield Found(end, as_written(words[at:end]), UNKNOWN_COST + end - at)
+
+    def list_within(self, text: str) -> tuple[str, str]:
+        """The item and the list's name, if any, of "milk to my work list for tomorrow"."""
+        found = self._onto_a_list.search(text)
+        if not found:
+            return text, ""
+        return text[: found.start()] + text[found.end() :], " ".join(split_words(found[1] or ""))
 
     def is_vague(self, text: str) -> bool:
         """Such as "something" or "this item"."""

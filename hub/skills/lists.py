@@ -48,6 +48,7 @@ class Lists(Skill):
         }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        step = self._with_list_apart(step)
         slots = [s for s in step.slots if s.name != "item" or not self._words.is_vague(s.value)]
         step = replace(step, slots=tuple(slots))
         step = replace(step, name=self._which_list(step))
@@ -106,6 +107,16 @@ class Lists(Skill):
             name = found.value and found.value[0]
             yield found._replace(value=aliases.get(name, name))
         yield from self.language.read_unknown_name(reading, at)
+
+    def _with_list_apart(self, step: Step) -> Step:
+        """With words after the list's name, a guess takes all of it for the item."""
+        said = dict(step.slots)
+        if "item" not in said or "name" in said:
+            return step
+        item, name = self._words.list_within(said["item"])
+        named = [Slot("name", self._names["aliases"].get(name, name))] if name else []
+        others = (slot for slot in step.slots if slot.name != "item")
+        return replace(step, slots=(*others, Slot("item", item), *named))
 
     def _which_list(self, step: Step) -> str | None:
         """With no name, "the list" is the only one that fits."""

@@ -1,4 +1,5 @@
 from tests.everyday.kit import Home
+from tests.skills.guessing import guessing
 
 READ = "what's on the shopping list"
 
@@ -66,3 +67,8 @@ async def test_what_could_not_be_saved_is_not_confirmed(home):
     await home.database.execute("PRAGMA query_only = ON")
     assert (await home.reply("add tea to the shopping list")).failed
     assert await home.say(READ) == "The shopping list is empty."
+
+
+def test_a_list_named_in_mid_sentence_is_not_part_of_the_item():
+    plan = guessing().plan("add socks to my packing list for tomorrow", "hall")
+    assert guessing().foresee(plan) == "Added socks for tomorrow to the packing list."
