@@ -12,7 +12,7 @@ from hub.tasks import Tasks
 from hub.understanding.free_text import answer_reader, read_the_rest
 from hub.understanding.language import Language
 from hub.understanding.patterns import Reader
-from hub.understanding.plan import Completeness, Step
+from hub.understanding.plan import Completeness, Slot, Step
 
 MOST_WAITING = 10
 
@@ -39,6 +39,8 @@ class Announce(RoomSkill):
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing == "room":
             return self.ask_for_room(step)
+        if "unknown_spared" in dict(step.slots):
+            return Outcome(self.wording.say("unknown_spared"), failed=True)
         if step.missing:
             return Outcome(self.wording.say("what"), asks_for="message")
         if len(self._sending.running) >= MOST_WAITING:
@@ -49,7 +51,7 @@ class Announce(RoomSkill):
             self.wording.say(why, rooms=self.the(rooms)) for why, rooms in audience.items() if why
         ]
         if reached:
-            key = "announcing_in" if step.name else "announcing"
+            key = "announcing_in" if step.name or "spared" in dict(step.slots) else "announcing"
             sentences.insert(0, self.wording.say(key, rooms=self.the(reached)))
         return Outcome(" ".join(sentences) or self.wording.say("no_speakers"), failed=not reached)
 
@@ -68,6 +70,8 @@ class Announce(RoomSkill):
         """The rooms, by what keeps them from hearing. One that is named hears in quiet hours."""
         audience: dict[Silence | None, list[str]] = {}
         for name in self.rooms(step, room) if names_a_place(step.slots) else self.house.rooms:
+            if Slot("spared", name) in step.slots:
+                continue
             why = self._speakers.silence(name) if self._speakers else None
             if step.name and why is Silence.QUIET_HOURS:
                 why = None

@@ -43,7 +43,8 @@ class RoomSkill(Skill):
         """An unknown room is asked about. It never falls back to another, or to all."""
         # As plain text, a room outlasts being stored with a delayed step.
         slots = (
-            Slot(n, v[0] if n == "room" and isinstance(v, tuple) else v) for n, v in step.slots
+            Slot(n, v[0] if n in ("room", "spared") and isinstance(v, tuple) else v)
+            for n, v in step.slots
         )
         step = replace(step, slots=tuple(slots))
         if "unknown_room" in dict(step.slots):

@@ -24,3 +24,17 @@ async def test_turning_down_never_silences_a_room(home):
     assert await home.say("unmute") == "Volume 10%."
     assert await home.say("set the volume to 150") == "What volume, from 0 to 100%?"
     assert await home.say("forty") == "Volume 40%."
+
+
+async def test_a_room_that_is_excepted_hears_nothing(home):
+    assert "haven't announced" in await home.say("tell everyone except the shed that lunch is up")
+    await home.say("tell everyone except the bedroom that lunch is up")
+    await home.say("in a minute announce everywhere but the bedroom and the hall that tea is up")
+    await asyncio.sleep(70)
+    assert {text for room, text in home.announced if room == "kitchen"} == {
+        "Lunch is up.",
+        "Tea is up.",
+    }
+    assert [one for one in home.announced if one[0] in ("bedroom", "hall")] == [
+        ("hall", "Lunch is up.")
+    ]
