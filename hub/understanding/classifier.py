@@ -105,7 +105,8 @@ class _SharedWords:
         shared = np.zeros_like(self._squares)
         for word in words & self._rows.keys():
             shared[self._rows[word]] += self._weight(word)
-        return shared / np.sqrt(self._squares * (sum(map(self._weight, words)) or 1))
+        lengths: Floats = np.sqrt(self._squares * (sum(map(self._weight, words)) or 1))
+        return shared / lengths
 
     def _weight(self, word: str) -> float:
         return 1 + math.log(len(self._squares) / (1 + len(self._rows.get(word, ()))))

@@ -1,5 +1,6 @@
 """The order in which words are tried: as they stand, corrected, in context, and then by a guess."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -18,6 +19,8 @@ from hub.understanding.shared_verb import SharedVerb
 from hub.understanding.words import split_words
 
 Planning = Callable[[str], Plan]
+
+_BREAK = re.compile(r"[,.;!] ")
 
 
 class Tiers:
@@ -72,9 +75,11 @@ class Tiers:
 
     def _guess(self, guesser: Guesser, text: str, room: str, exact: Planning) -> Plan:
         """Several requests in one breath are guessed one by one: all of them, or none."""
-        if (bare := guesser.without_address(text)) != text:
-            plan = exact(bare)
-            if plan.steps and not plan.continues:
+        bare = guesser.without_address(text)
+        sentences = _BREAK.split(bare)
+        if bare != text or len(sentences) > 1:
+            plan = exact(f" {self._language.ampersand} ".join(sentences))
+            if len(plan.steps) >= len(sentences) and not plan.continues:
                 completeness = plan.completeness.or_later(Completeness.COULD_GO_ON)
                 return replace(plan, text=text, completeness=completeness, route=GUESSED)
         steps: list[Step] = []
