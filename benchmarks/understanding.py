@@ -2,9 +2,10 @@
 
 `plan_ms` is over a mix of sentences: of the grammar, corrected, paraphrased and unrelated.
 
-`spoken` says each real "home" command in a simulated room, after a synthetic "hey jarvis", to a hub
-with the real models. One is right if the hub takes just the steps that it plans for the typed
-words, those lack nothing, and they agree with a keyword label that owes nothing to the hub.
+`spoken` plays each real "home" command as it was recorded, after a synthetic "hey jarvis", through
+a simulated satellite to a hub with the real models. One is right if the hub takes just the steps that
+it plans for the typed words, those lack nothing, and they agree with a keyword label that owes
+nothing to the hub. `--far` is harder: it adds a room's reverberation to that of the recording.
 """
 
 import asyncio
@@ -30,11 +31,13 @@ from hub.house import House
 from hub.responder import Responder
 from hub.understanding.plan import Plan
 from models.embeddings import MiniLM
+from satellite_sim.air import Acoustics
 from satellite_sim.home import home_around, private_hub
 from satellite_sim.people import Person
 
 ROOM = "living room"
 ROUNDS = 5
+DRY_REVERB_S = 0.02
 BETWEEN_COMMANDS_S = 4
 TARGETS = {
     "devices_50.plan_ms_p95": "<= 20",
@@ -86,13 +89,14 @@ app = typer.Typer(add_completion=False)
 def understanding(
     data: Annotated[Path | None, typer.Option(help="The folder of recordings.")] = None,
     limit: staging.Limit = None,
+    far: Annotated[bool, typer.Option("--far", help="Add a room's reverberation.")] = False,
 ) -> None:
     """Time the planning of sentences. With recordings, also say them to a hub."""
     embedder = MiniLM()
     figures: dict[str, Any] = {f"devices_{n}": plan_times(n, embedder) for n in (50, 1000)}
     if data:
         recordings = staging.spread(load_recordings(data / "commands", "home"), limit)
-        figures["spoken"] = staging.simulate(_spoken(recordings))
+        figures["spoken"] = staging.simulate(_spoken(recordings, far))
     report("Understanding", figures, TARGETS)
 
 
@@ -128,17 +132,17 @@ def fits_its_label(text: str, plan: Plan, house: House) -> bool:
     return not acts_on_devices or not named or targets == named
 
 
-async def _spoken(recordings: Sequence[Recording]) -> dict[str, Any]:
+async def _spoken(recordings: Sequence[Recording], far: bool) -> dict[str, Any]:
     devices = {key: value for key, value in _SETTINGS.items() if key != "labels"}
     config = Config.model_validate({"timezone": "UTC", **devices})
     wake_word = await asyncio.to_thread(Person().saying, "hey jarvis")
     typed, heard = [], []
     async with private_hub(config) as hub, home_around(hub) as home:
-        room = await home.add_room(ROOM)
+        room = await home.add_room(ROOM, Acoustics() if far else Acoustics(reverb_s=DRY_REVERB_S))
         plans = [hub.household.responder.plan(one.text, ROOM) for one in recordings]
         for recording, plan in zip(recordings, plans, strict=True):
             await home.house.settle(BETWEEN_COMMANDS_S)
-            clip = staging.addressed(wake_word, staging.words_of(recording))
+            clip = staging.addressed(wake_word, recording.clip.from_first_word())
             turns = (await staging.trial(home, room, clip)).turns
             steps = [step for turn in turns for step in turn.steps]
             expected = [step.as_json() for step in plan.steps]

@@ -99,6 +99,8 @@ def test_a_question_a_negation_or_a_condition_changes_nothing(plan, command):
         "the lights are on",
         "the lights went out",
         "buy a blue lamp",
+        "rhubarb timer",
+        "that old packing list",
         "the lamp is red",
         "This is the hall light on.",
         "I'll put the lights on",

@@ -34,6 +34,7 @@ def changes(text, responder=responder):
         "turn off all the lights except",
         "turn on the hall lights and feed the cat",
         "set the lights to -20%",
+        "once the timer ends turn off the lights",
     ],
 )
 def test_these_change_nothing(text):
