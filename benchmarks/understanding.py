@@ -3,8 +3,8 @@
 `plan_ms` is over a mix of sentences: of the grammar, corrected, paraphrased and unrelated.
 
 `spoken` plays each real "home" command as it was recorded, after a synthetic "hey jarvis", through
-a simulated satellite to a hub with the real models. One is right if the hub takes just the steps that
-it plans for the typed words, those lack nothing, and they agree with a keyword label that owes
+a simulated satellite to a hub with the real models. One is right if the hub takes just the steps
+that it plans for the typed words, those lack nothing, and they agree with a keyword label that owes
 nothing to the hub. `--far` is harder: it adds a room's reverberation to that of the recording.
 """
 
