@@ -5,6 +5,9 @@ REMEMBERED_SLOTS = 60
 USUAL_PERCENTILE = 25  # the level between words, even if people talk most of the time
 LOUD_PERCENTILE = 95  # a TV's loudest syllables, but not one slammed door
 SILENCE_DB = -100
+# Whoever goes on talking after a turn or a reply is not the TV, and may interrupt again.
+GOING_ON_MS = 5000
+KNOWN_SLOTS = 5
 
 QUIET_TALKER_DB = -26  # the loudest syllables of a quieter one are raised to this
 MAX_GAIN_DB = 18
@@ -29,6 +32,7 @@ class Room:
         self._turn: list[tuple[int, int]] | None = None
         self._talker_db = 0
         self._slot_ms, self._slot_sum, self._slot_peak = 0, 0, SILENCE_DB
+        self._settled_db, self._going_on_ms = SILENCE_DB, 0
         self.interrupting_db = SILENCE_DB
 
     @property
@@ -53,6 +57,9 @@ class Room:
         self._slot_peak = max(self._slot_peak, level_db)
         if self._slot_ms >= SLOT_MS:
             slots = self._background if self._turn is None else self._turn
+            if self._turn is None and self._going_on_ms > 0 and len(slots) >= KNOWN_SLOTS:
+                self._going_on_ms -= self._slot_ms
+                self._slot_peak = min(self._slot_peak, self._settled_db)
             slots.append((round(self._slot_sum / self._slot_ms), self._slot_peak))
             if len(slots) > REMEMBERED_SLOTS:
                 slots.pop(0)
@@ -79,6 +86,7 @@ class Room:
 
     def settle(self) -> None:
         """Work out `interrupting_db` afresh; it is too much work for every block."""
+        self._settled_db, self._going_on_ms = _loud_db(self._background), GOING_ON_MS
         busy = self.loud_db > self._talker_db - BUSY_WITHIN_DB
         self.interrupting_db = (
             self._talker_db - BELOW_TALKER_DB if busy else self.loud_db + ABOVE_ROOM_DB

@@ -138,6 +138,17 @@ def an_announcement_opens_no_microphone():
 
 
 @scenario
+def someone_who_goes_on_talking_after_a_reply_can_interrupt_the_next():
+    bench = Bench()
+    bench.talk(3000, level=-60)
+    bench.reply(100, talk_over=False)
+    bench.talk(3000)
+    bench.reply(2000, number=2, talk_over=True)
+    bench.talk()
+    assert bench.story() == ["played", "voice"]
+
+
+@scenario
 def a_tv_does_not_pause_a_reply_but_a_louder_person_does():
     bench = Bench()
     bench.talk(6000, level=-35)

@@ -166,7 +166,8 @@ async def test_talk_over_a_reply_is_not_guessed_at(home):
     await hall.heard()
     await recital
     assert home.lit() == set()
-    assert (await home.hub.traces.recent(1))[0].text == "pop the bedroom light on"
+    assert home.engines.transcriber.requests[-1] == "pop the bedroom light on"
+    assert await home.outcomes() == ["ignored"]
 
 
 class Letters:
