@@ -74,8 +74,16 @@ class Tiers:
         return _words_in(tuple(self._house.names()))
 
     def _guess(self, guesser: Guesser, text: str, room: str, exact: Planning) -> Plan:
-        """Several requests in one breath are guessed one by one: all of them, or none."""
         bare = guesser.without_address(text)
+        plan = self._guess_at(guesser, text, bare, room, exact)
+        switches = any(step.targets and not is_query(step.intent) for step in plan.steps)
+        if bare != text and switches and not self._name_words() & set(split_words(bare)):
+            # The strange word may have been a room that the house does not have.
+            return self._guess_at(guesser, text, text, room, exact)
+        return plan
+
+    def _guess_at(self, guesser: Guesser, text: str, bare: str, room: str, exact: Planning) -> Plan:
+        """Several requests in one breath are guessed one by one: all of them, or none."""
         sentences = _BREAK.split(bare)
         if bare != text or len(sentences) > 1:
             plan = exact(f" {self._language.ampersand} ".join(sentences))

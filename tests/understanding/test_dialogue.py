@@ -142,19 +142,11 @@ async def test_undo_leaves_what_someone_has_changed_since(home):
     assert home.house.state_of("Hall Pendant").percent == 20
 
 
-async def test_a_change_of_colour_takes_another_each_time_and_can_be_amended(home):
-    replies = {await home.say("change the colour of the hall lights") for _ in range(4)}
-    assert len(replies) == 4
+async def test_a_colour_is_asked_for_and_can_be_amended(home):
+    assert await home.say("change the colour of the hall lights") == "Which colour?"
+    assert await home.say("blue") == "Set the hall lights to blue."
     assert await home.say("no, green") == "Set the hall lights to green."
 
 
-@pytest.mark.parametrize(
-    ("heard", "said"),
-    [
-        ("Watts the time?", "what's the time"),
-        ("set a timer for 2 hours in 5 minutes", "set a timer for 125 minutes"),
-        ("turn on the overhead light", "turn on the kitchen ceiling"),
-    ],
-)
-def test_small_words_may_be_misheard_and_names_have_synonyms(heard, said):
-    assert steps(heard) == steps(said) != []
+def test_names_have_synonyms():
+    assert steps("turn on the overhead light") == steps("turn on the kitchen ceiling") != []

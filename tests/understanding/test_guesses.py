@@ -108,6 +108,7 @@ def test_a_question_a_negation_or_a_condition_changes_nothing(plan, command):
         "the lights are bright enough",
         "Don't. Turn off the lights.",
         "conservatory, turn the lights off",
+        "orangery, turn the lights off",
         "eventually turn the lights off",
         "change the colour of the lights to mauve",
         "change the lights to a softer colour",
