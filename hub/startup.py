@@ -98,7 +98,7 @@ async def running_hub(
         if config.broker or config.mqtt:
             from hub.connectors.mqtt.service import serving_mqtt
 
-            await enter(serving_mqtt(hub, partial(_serve, switchboard)))
+            await enter(serving_mqtt(hub, serve))
         dials: dict[str, Dial] = {"tcp": partial(dial_wyoming, new_detector=engines.new_wake_word)}
         if has_esphome:
             from hub.satellites.esphome.dialler import esphome_dialler
