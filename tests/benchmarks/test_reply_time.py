@@ -151,7 +151,7 @@ def test_a_bad_folder_is_explained(tmp_path, labels, message):
 
 
 def test_mistakes_on_the_command_line_get_a_message(tmp_path):
-    with pytest.raises(SystemExit, match="reply_time,wake"):
+    with pytest.raises(SystemExit, match="reply_time,own_link"):
         main(["speed"])
     with pytest.raises(SystemExit, match=r"labels\.jsonl"):
         main(["reply_time", "--data", str(tmp_path)])

@@ -79,7 +79,7 @@ async def test_it_can_be_stopped_at_the_device_in_every_state(home, state):
     await speech
 
     assert len((await device.heard()).split()) <= (state == "playing")
-    assert await home.outcomes() == ["failed" if state == "streaming" else "interrupted"]
+    assert await home.outcomes() == ["ignored" if state == "streaming" else "interrupted"]
     await assert_working(device)
 
 
