@@ -15,16 +15,17 @@ Result = TypeVar("Result")
 
 
 class _SkippingSelector(selectors.DefaultSelector):
-    def __init__(self) -> None:
+    def __init__(self, pace: float) -> None:
         super().__init__()
+        self._pace = pace
         self.now = 0.0
         self.busy_threads = 0
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         if self.busy_threads or timeout is None:
             started = time.monotonic()
-            ready = super().select(timeout)
-            waited = time.monotonic() - started
+            ready = super().select(timeout and timeout / self._pace)
+            waited = (time.monotonic() - started) * self._pace
             self.now += waited if timeout is None else min(waited, timeout)
         elif not (ready := super().select(0)):
             self.now += timeout
@@ -32,8 +33,8 @@ class _SkippingSelector(selectors.DefaultSelector):
 
 
 class VirtualTimeLoop(asyncio.SelectorEventLoop):
-    def __init__(self) -> None:
-        self._clock = _SkippingSelector()
+    def __init__(self, pace: float = 1) -> None:
+        self._clock = _SkippingSelector(pace)
         super().__init__(self._clock)
 
     def time(self) -> float:
@@ -51,6 +52,7 @@ class VirtualTimeLoop(asyncio.SelectorEventLoop):
         return job
 
 
-def run_on_virtual_time(main: Coroutine[Any, Any, Result]) -> Result:
-    with asyncio.Runner(loop_factory=VirtualTimeLoop) as runner:
+def run_on_virtual_time(main: Coroutine[Any, Any, Result], pace: float = 1) -> Result:
+    """With a `pace` under 1, a slow or busy computer does not make the models seem late."""
+    with asyncio.Runner(loop_factory=lambda: VirtualTimeLoop(pace)) as runner:
         return runner.run(main)

@@ -5,6 +5,8 @@ A fixture that returns an async context manager is entered for the test, in its 
 
 import asyncio
 import contextlib
+import functools
+import gc
 import inspect
 import os
 import shutil
@@ -18,7 +20,11 @@ from satellite_sim.virtual_time import run_on_virtual_time
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-GIVE_UP_AFTER_S = {asyncio.run: 180, run_on_virtual_time: 24 * 3600}
+# Two test processes share the cores, and threads that spin while they wait would starve each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+on_virtual_time = functools.partial(run_on_virtual_time, pace=0.3)
+GIVE_UP_AFTER_S = {asyncio.run: 180, on_virtual_time: 24 * 3600}
 
 
 def pytest_configure(config):
@@ -31,6 +37,12 @@ def pytest_runtest_setup(item):
         for program in marker.args:
             if not shutil.which(program):
                 pytest.skip(f"{program} is not installed")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _free_the_models():
+    yield
+    gc.collect()
 
 
 @pytest.fixture
@@ -63,7 +75,7 @@ def pytest_make_collect_report():
 def pytest_pyfunc_call(pyfuncitem):
     if not inspect.iscoroutinefunction(pyfuncitem.obj):
         return None
-    run = asyncio.run if pyfuncitem.get_closest_marker("real_time") else run_on_virtual_time
+    run = asyncio.run if pyfuncitem.get_closest_marker("real_time") else on_virtual_time
 
     async def scenario():
         async with asyncio.timeout(GIVE_UP_AFTER_S[run]), contextlib.AsyncExitStack() as stack:
