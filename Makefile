@@ -17,7 +17,7 @@ lint: .venv/has-dev .tools/esp32-stubs
 	$(BIN)/mypy --config-file satellite_firmware/esp32/mypy.ini
 	$(BIN)/lint-imports
 
-# Against other projects' real programs, which it installs.
+# Against Home Assistant and ESPHome; docs/speech.md and docs/esphome.md say how to install them.
 test-peers: .venv/has-dev
 	$(BIN)/pytest tests/peers
 

@@ -21,7 +21,9 @@ from models.audio import Audio
 
 log = logging.getLogger(__name__)
 
-CLEARLY_A_PERSON_DB = 8
+# A person stands out this far from a TV's loud moments, or from a room that is mostly quiet.
+OVER_A_TV_DB = 8
+OVER_QUIET_DB = 30
 
 
 class _Dropped(Exception):
@@ -115,8 +117,13 @@ class Turn:
                 raise _Dropped("the words after the reply did not amend it")
         elif not plan.only_stops and self._household.airwaves.explain(plan.text):
             raise _Dropped("it was our own voice")
-        elif not plan.steps and self._listener.utterance.over_room_db() < CLEARLY_A_PERSON_DB:
+        elif not plan.steps and not self._is_clearly_a_person():
             raise _Dropped("the words were no command, and may have been the TV's")
+
+    def _is_clearly_a_person(self) -> bool:
+        utterance, noise_db = self._listener.utterance, self._microphone.noise_db
+        over_quiet = noise_db is None or utterance.loudest_word_db() - noise_db >= OVER_QUIET_DB
+        return over_quiet or utterance.over_room_db() >= OVER_A_TV_DB
 
     def _prepare_reply(self, guess: Plan) -> None:
         self._household.speech.prepare(self._household.responder.foresee(guess))

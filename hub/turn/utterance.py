@@ -101,9 +101,12 @@ class Utterance:
         start = max(self._skipped_to, first - frames_in(LEAD_IN_MS))
         return Span(start, self.speech_end + frames_in(TAIL_MS))
 
+    def loudest_word_db(self) -> float:
+        return float(self._word_levels_db(0).max())
+
     def over_room_db(self) -> float:
         """Return how far the loudest word stands out from the room's own loud moments."""
-        return float(self._word_levels_db(0).max() - self._room_db)
+        return float(self.loudest_word_db() - self._room_db)
 
     def talker(self) -> Span | None:
         """Return the part in which the nearest person spoke, without a TV before and after."""
