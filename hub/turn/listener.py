@@ -77,9 +77,7 @@ class Listener:
                 whole, foreground = self._whole(), self._foreground()
                 guesses.want([span for span in (foreground, whole) if span])
 
-                guess = guesses.of(whole)
-                if foreground and not (guess and guess.plan and guess.plan.is_exact):
-                    guess = guesses.of(foreground)
+                guess = _preferred(whole, guesses.of(whole), guesses.of(foreground))
                 if guess and guess.plan:
                     if guess is not latest:
                         on_guess(guess.plan)
@@ -167,3 +165,16 @@ class Listener:
             return min(self._pause_ms, self.utterance.open_ms) >= WAIT_FOR_WORDS_IN_A_VOICE_MS
         waited = self.utterance.open_ms >= WAIT_FOR_SPEECH_MS
         return waited and (talker_is_done or self._pause_ms >= GUESS_AFTER_MS)
+
+
+def _preferred(pause: Span | None, everything: Guess | None, talker: Guess | None) -> Guess | None:
+    """In a pause all that was said counts, unless only the talker's part of it is a command."""
+
+    def is_command(guess: Guess | None) -> bool:
+        return bool(guess and guess.plan and guess.plan.is_exact)
+
+    if not pause:
+        return talker
+    return (
+        talker if everything and is_command(talker) and not is_command(everything) else everything
+    )

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from hub.config import Config
 from models.audio import Audio, Samples
+from models.memory import release_freed_memory
 from models.piper import DEFAULT_VOICE, Piper
 from models.whisper import Whisper
 
@@ -51,4 +52,6 @@ class LocalVoice:
 
     async def say(self, text: str) -> Audio:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._thread, self._synthesize, text)
+        audio = await loop.run_in_executor(self._thread, self._synthesize, text)
+        self._thread.submit(release_freed_memory)  # while the audio is already on its way
+        return audio

@@ -219,3 +219,12 @@ async def test_a_word_like_the_wake_word_cuts_nothing_from_a_command(home, said)
     await home.kitchen.heard()
 
     assert home.kitchen.transcripts() == [said]
+
+
+async def test_a_soft_command_after_a_loud_word_is_heard_whole(home):
+    home.engines.transcriber.takes_s = 0.4
+    await home.kitchen.say("okay")
+    await home.kitchen.utter("could you turn on the hall lamp", db=-34)
+    await home.kitchen.heard()
+
+    assert home.lit() == {"hall"}
