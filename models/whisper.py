@@ -30,7 +30,8 @@ LAST_HINT_TOKENS = 8
 MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
 MIN_TOKEN_LIMIT = 12
 MAX_TOKENS = 224
-BEAMS = 6
+BEAMS = 5
+BEAM_SILENCE_STRIDE = 4  # each beam holds its own copy of the window
 NEARLY_AS_LIKELY = math.log(1 / 20)
 
 # Whisper's own rule for silence: it suspects that there is no speech, and doubts its words.
@@ -68,7 +69,7 @@ class Whisper:
         still_wanted: Callable[[], bool] = lambda: True,
     ) -> str:
         """Return the words in up to 30 s of audio. `hint` has words that are likely in it."""
-        encoded = self._encode_short(samples)
+        encoded = self._encode_short(samples, SILENCE_STRIDE)
         if not still_wanted():
             return ""
         prompt, limit = self._prompt(hint, starts_with), _token_limit(samples)
@@ -88,11 +89,14 @@ class Whisper:
         if len(samples) > LONG_SAMPLES:
             return []
         prompt = self._prompt(hint, starts_with)
-        return self._decode(self._encode_short(samples), prompt, _token_limit(samples), BEAMS)
+        encoded = self._encode_short(samples, BEAM_SILENCE_STRIDE)
+        readings = self._decode(encoded, prompt, _token_limit(samples), BEAMS)
+        release_freed_memory()
+        return readings
 
-    def _encode_short(self, samples: Samples) -> NDArray[np.float32]:
+    def _encode_short(self, samples: Samples, stride: int) -> NDArray[np.float32]:
         speech = self._encode(np.pad(to_float(samples), (0, PADDING_SAMPLES)))
-        silence = self._silence[:, speech.shape[1] :: SILENCE_STRIDE]
+        silence = self._silence[:, speech.shape[1] :: stride]
         return np.concatenate([speech, silence], axis=1)
 
     def _encode(self, wave: NDArray[np.float32]) -> NDArray[np.float32]:
