@@ -94,7 +94,7 @@ class Clock(Skill):
 
     def _date(self, when: When | None, said: Said, now: datetime) -> str:
         today, day = now.date(), self._day(when, now)
-        near, in_full = self._spoken.near_day(day, today), self._spoken.date(day, today)
+        near, in_full = self._spoken.near_day(day, today), self._spoken.full_date(day, today)
         if day == today:
             return self._say("date", date=in_full)
         key = ("near_" if near else "") + ("past_date" if day < today else "later_date")
@@ -164,7 +164,7 @@ class Clock(Skill):
         return self._say(
             "not_leap" if about == "leap" and leap != now.year else about,
             time=self._spoken.time(now),
-            date=self._spoken.date(now.date(), now.date()),
+            date=self._spoken.full_date(now.date(), now.date()),
             month=self._spoken.month(month),
             days=calendar.monthrange(now.year + (month < now.month), month)[1],
             week=now.isocalendar().week,

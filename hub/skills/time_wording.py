@@ -26,7 +26,7 @@ class TimeWording:
     def month(self, number: int) -> str:
         return str(self._data["months"][number - 1])
 
-    def date(self, day: date, today: date) -> str:
+    def full_date(self, day: date, today: date) -> str:
         """In full, with its year if that is far off."""
         is_far = day.year != today.year and abs((day - today).days) > 60
         return self._phrase(
@@ -43,7 +43,7 @@ class TimeWording:
 
     def day(self, day: date, today: date) -> str:
         """Such as "tomorrow" or "on Tuesday, March 16th"."""
-        return self.near_day(day, today) or self._phrase("on_day", day=self.date(day, today))
+        return self.near_day(day, today) or self._phrase("on_day", day=self.full_date(day, today))
 
     def moment(self, moment: datetime, today: date) -> str:
         return self._phrase("moment", time=self.time(moment), day=self.day(moment.date(), today))

@@ -36,7 +36,7 @@ class Appointment:
 
 async def load_appointments(database: Database) -> list[Appointment]:
     rows = await database.execute("SELECT * FROM appointments ORDER BY set_at, rowid")
-    return [Appointment(**dict(row, repeat=_repeat(row["repeat"]))) for row in rows]
+    return [Appointment(**(dict(row) | {"repeat": _repeat(row["repeat"])})) for row in rows]
 
 
 async def write_appointments(

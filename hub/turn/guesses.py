@@ -8,7 +8,12 @@ from typing import Protocol
 
 from hub.turn import words
 from hub.turn.satellite import Cause, Microphone
-from hub.turn.second_opinion import amid_background, best_reading, deserves_another_hearing
+from hub.turn.second_opinion import (
+    amid_background,
+    best_reading,
+    deserves_another_hearing,
+    patient_with,
+)
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.turn.utterance import Span, Utterance, frames_in
 from hub.understanding.plan import Plan
@@ -109,6 +114,7 @@ class Guesses:
         # The classifier comes last, and only for someone who asked to be listened to.
         if self._microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP) and not plan.is_whole:
             plan = await asyncio.to_thread(self._plan_freely, command_in(text))
+            plan = await asyncio.to_thread(patient_with, plan, self._plan)
         return Guess(span, plan, started_at, transcribed_at, clock())
 
     async def _without_background(self, span: Span, first: Plan) -> Plan:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hub.turn import words
-from hub.understanding.plan import Completeness, Plan
+from hub.understanding.plan import Completeness, Plan, is_query
 
 
 def deserves_another_hearing(first: Plan) -> bool:
@@ -27,6 +27,17 @@ def best_reading(first: Plan, alternatives: Sequence[str], plan: Callable[[str],
 
 def _intents(plan: Plan) -> list[str]:
     return [step.intent for step in plan.steps]
+
+
+def patient_with(first: Plan, plan: Callable[[str], Plan]) -> Plan:
+    """A sentence whose first word was misheard may still be only half said."""
+    rest = first.text.split()[1:]
+    asks = all(is_query(step.intent) for step in first.steps)
+    if first.is_exact or len(rest) < 2 or (first.is_whole and not asks):
+        return first
+    without = plan(" ".join(rest))
+    half_said = not without.steps and without.completeness is Completeness.UNFINISHED
+    return replace(first, completeness=Completeness.UNFINISHED) if half_said else first
 
 
 def amid_background(first: Plan, text: str, plan: Callable[[str], Plan]) -> Plan:

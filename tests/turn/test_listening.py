@@ -52,6 +52,14 @@ async def test_a_pause_to_think_does_not_end_an_unfinished_sentence(home, first,
     assert home.lit() == {"hall"}
 
 
+async def test_a_pause_is_waited_out_though_the_first_word_was_misheard(home):
+    home.engines.transcriber.mishears["set hall lamp"] = "fret hall lamp"
+    await home.kitchen.say("set hall lamp", 1.2, "to ten percent")
+    await home.kitchen.heard()
+
+    assert home.lit() == {"hall"}
+
+
 async def test_a_guess_is_never_acted_on(home):
     await home.kitchen.say("turn on the lights", 0.5, "in the bedroom")
     await home.kitchen.heard()
