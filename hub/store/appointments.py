@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from typing import Literal
 
 from hub.store.database import Database
@@ -36,7 +36,7 @@ class Appointment:
 
 async def load_appointments(database: Database) -> list[Appointment]:
     rows = await database.execute("SELECT * FROM appointments ORDER BY set_at, rowid")
-    return [Appointment(**(dict(row) | {"repeat": _repeat(row["repeat"])})) for row in rows]
+    return [replace(Appointment(**row), repeat=_repeat(row["repeat"])) for row in map(dict, rows)]
 
 
 async def write_appointments(
