@@ -1,8 +1,11 @@
 import contextlib
+from functools import partial
 
 import pytest
 
 from hub.config import Config, VirtualLight
+from hub.turn import local_engines
+from models.piper import Piper
 from satellite_sim.home import home_around, private_hub
 
 LIGHTS = [VirtualLight(name=f"{room.title()} Ceiling", room=room) for room in ("kitchen", "office")]
@@ -29,3 +32,8 @@ def home(config):
 def few_stock_replies(monkeypatch):
     """Each new hub would spend many seconds making speech that no test asks for."""
     monkeypatch.setattr("hub.responder.MOST_STOCK_REPLIES", 1)
+
+
+@pytest.fixture(autouse=True)
+def _the_same_replies_on_every_run(monkeypatch):
+    monkeypatch.setattr(local_engines, "Piper", partial(Piper, steady=True))

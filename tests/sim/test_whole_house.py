@@ -3,7 +3,6 @@
 import asyncio
 
 import numpy as np
-import pytest
 
 from hub.startup import running_hub
 from satellite_sim.air import Acoustics
@@ -89,9 +88,19 @@ async def test_a_command_over_the_forecast_silences_it_and_is_carried_out(home):
     assert home.light_is_on("Kitchen Ceiling", "kitchen")
 
 
-@pytest.mark.parametrize("words", ["stop", "hey jarvis, stop"])
-async def test_stop_ends_a_ringing_timer_in_silence(home, words):
+async def test_stop_between_two_rings_ends_a_timer_in_silence(home):
     kitchen = await furnish(home)
+    await home.hub.ask("set a timer for 5 seconds", "kitchen")
+    assert await kitchen.reply(since=0, within_s=30)
+    await asyncio.sleep(3.5)  # the bell and the words are over
+    said = await kitchen.say(SAM.saying("stop"))
+    await asyncio.sleep(10)
+    assert kitchen.replies(said.end) == []
+    assert (await home.hub.traces.recent(1))[0].steps == [{"intent": "stop"}]
+
+
+async def test_the_wake_word_and_stop_end_a_ringing_timer_in_silence(home):
+    kitchen, words = await furnish(home), "hey jarvis, stop"
     await home.hub.ask("set a timer for 5 seconds", "kitchen")
     exchange = await tell(home, kitchen, None, wait_s=30, talk_over=SAM.saying(words))
     await asyncio.sleep(10)
