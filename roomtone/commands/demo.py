@@ -52,7 +52,10 @@ SCENARIO = Scenario(
             expect_reply="pizza",
         ),
         Step(
-            room="kitchen", wait_s=10, talk_over="stop the timer", expect_intents=["timer.cancel"]
+            room="kitchen",
+            wait_s=10,
+            talk_over="hey jarvis... stop the timer",
+            expect_intents=["timer.cancel"],
         ),
         Step(
             room="living room",
