@@ -162,7 +162,7 @@ class Remembering(Skill):
     async def _forget(self, step: Step, asker: Asker) -> Outcome:
         """Forgetting cannot be undone, so anything but one plain match is asked about."""
         that, topic = await self._meant(step, asker), _topic_of(step)
-        if not that.facts and not that.statements and not that.research:
+        if not that.facts and not that.statements and not that.belongings:
             if that.talk and await self._memory.has_heard(that.talk):
                 self._to_forget[asker.place] = that
                 question = self.wording.say("forget_mentions" if topic else "forget_talk")
@@ -174,9 +174,11 @@ class Remembering(Skill):
             self._to_forget[asker.place] = that
             some, count = that.facts[:MOST_ASKED_ABOUT], len(that.facts)
             told = " ".join(self._memory.recall.told(fact, asker) for fact in some)
-            if that.research:
-                told += f" {self.wording.say('research', count=len(that.research))}"
-                count += len(that.research)
+            if that.belongings:
+                told += (
+                    f" {self.wording.say('belongings', all=self.language.listed(that.belongings))}"
+                )
+                count += len(that.belongings)
             if that.talk and not topic:
                 told += f" {self.wording.say('talk_too')}"
             key = "forget" if count == 1 else "forget_many"
@@ -204,22 +206,27 @@ class Remembering(Skill):
             # The household's facts are also about the boiler, and about other people.
             facts = await asyncio.to_thread(list, (f for f in facts if in_first_person(f.text)))
         talk = Talk(person) if person else None  # the household's is everyone's
-        return That(facts, research=await self._research_of(asker), talk=talk)
+        return That(facts, belongings=await self._belongings_of(asker), talk=talk)
 
-    async def _research_of(self, asker: Asker) -> list[str]:
-        person, research_of = self._memory.person_of(asker), self._memory.research_of
-        return await research_of(person) if person and research_of else []
+    async def _belongings_of(self, asker: Asker) -> list[str]:
+        if not (person := self._memory.person_of(asker)):
+            return []
+        return [one for store in self._memory.belongings for one in await store.held_for(person)]
 
     async def _erase(self, that: That, asker: Asker) -> None:
         ids = [fact.id for fact in that.facts]
         person = self._memory.person_of(asker)
-        await self._memory.forget(ids, person, [that.statements, *that.research], that.talk)
+        await self._memory.forget(ids, person, [that.statements], that.talk)
 
     async def _forget_if(self, agreed: bool, asker: Asker) -> Outcome:
         that = self._to_forget.pop(asker.place, None)
         if not agreed or not that:
             return self._say("spared")
-        if that.talk and not that.talk.topic and that.research != await self._research_of(asker):
+        if (
+            that.talk
+            and not that.talk.topic
+            and that.belongings != await self._belongings_of(asker)
+        ):
             return Outcome(self.wording.say("changed"), failed=True)
         try:
             await self._erase(that, asker)

@@ -222,7 +222,7 @@ async def test_excerpts_stand_in_for_a_model_that_writes_no_words(home):
     assert '"The first study of heat pumps cost, part 0.' in home.report(await home.ended())
 
 
-async def test_a_job_is_its_askers_and_forgetting_reaches_it(home):
+async def test_a_job_is_its_askers_and_outlasts_a_fact_on_its_topic(home):
     await home.start()
     await home.say("Research gout remedies", SAM)
     job = await home.ended()
@@ -248,10 +248,9 @@ async def test_a_job_is_its_askers_and_forgetting_reaches_it(home):
 
     await home.say("Remember that I take gout remedies", SAM)
     await home.say("Forget that", SAM)
-    assert not home.jobs
-    assert not await home.found()
-    assert b"gout" not in home.stored()
-    assert (home.data_dir / "trash/research" / job.id / "report.md").exists()
+    assert not await home.hub.memory.facts("sam")
+    assert [one.id for one in home.jobs] == [job.id]  # it shares words, and never drew on the fact
+    assert await home.found("sam")
 
 
 async def test_forgetting_a_person_erases_their_jobs_and_nobody_elses(home):
@@ -262,10 +261,7 @@ async def test_forgetting_a_person_erases_their_jobs_and_nobody_elses(home):
     _, jos, gout = home.jobs
     await home.hub.research.discard(gout)
 
-    question = (
-        "You have 2 research jobs. Our conversations would go too. Shall I forget all 2 things?"
-    )
-    assert await home.say("Forget everything about me", SAM) == question
+    assert "You have 2 research jobs." in await home.say("Forget everything about me", SAM)
     await home.say("No", SAM)
     assert len(home.jobs) == 2
     await home.say("Forget everything about me", SAM)

@@ -8,6 +8,7 @@ from functools import partial
 
 from hub.asker import Asker
 from hub.assistant.llm import Llm
+from hub.assistant.memory.belongings import Belongings
 from hub.assistant.memory.documents import passages_of
 from hub.assistant.memory.embedding import Endpoint, Retriever, Vectors, built_in
 from hub.assistant.memory.erasing import EXAMPLES, TURNS, blank, erase, holds, scrub
@@ -66,7 +67,7 @@ class Memory:
         # Whatever else holds words of the household takes the forgotten ones out.
         self.on_forget: list[Callable[[Forgotten], Awaitable[None]]] = []
         self.sessions_hold: Callable[[Talk], bool] = lambda talk: False
-        self.research_of: Callable[[str], Awaitable[list[str]]] | None = None  # a person's topics
+        self.belongings: list[Belongings] = []
         self.owned, self.kept_between = self._store.owned, self._store.between
         self.person_of = self.people.person_of
         self.for_prompt, self.answer = self.recall.for_prompt, self.recall.answer
@@ -148,6 +149,9 @@ class Memory:
             # The facts go last: after a failure they are still there, to be forgotten again.
             last_turn = await blank(self._database, TURNS, forgotten)
             await blank(self._database, EXAMPLES, forgotten)
+            if talk and talk.person and not talk.topic:
+                for store in self.belongings:
+                    await store.erase_for(talk.person)
             for purge in self.on_forget:
                 await purge(forgotten)
             await asyncio.to_thread(drop_snapshots, self._database.folder)

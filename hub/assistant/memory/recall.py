@@ -43,7 +43,7 @@ class That(NamedTuple):
     statements: str = ""
     replaced: Sequence[Fact] = ()
     is_sure: bool = False
-    research: Sequence[str] = ()  # the topics of the person's jobs, if all of theirs is to go
+    belongings: Sequence[str] = ()  # in other stores, if all of the person's is to go
     talk: Talk | None = None
 
 

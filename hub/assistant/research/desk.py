@@ -10,13 +10,13 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from hub.asker import Asker
-from hub.assistant.memory.facts import Forgotten, Viewer
+from hub.assistant.memory.facts import Viewer
+from hub.assistant.memory.words import WORDING
 from hub.assistant.research.job import Job, State
 from hub.assistant.research.messenger import Messenger, can_be_told, is_told_when_it_writes
 from hub.assistant.research.shelf import REPORT, NotStored, Shelf
 from hub.health import Status
 from hub.store.database import StoreError
-from hub.store.traces import Origin
 from hub.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -105,26 +105,16 @@ class Desk:
             await self.shelf.discard(job)
             del self._jobs[job.id]
 
-    async def topics_of(self, person: str) -> list[str]:
+    async def held_for(self, person: str) -> list[str]:
         """Those in the trash too."""
         jobs = [*self._jobs.values(), *await self.shelf.in_trash()]
-        return [job.topic for job in jobs if job.person == person]
+        count = sum(job.person == person for job in jobs)
+        return [WORDING.phrase("research_jobs", count=count)] if count else []
 
-    async def forget(self, forgotten: Forgotten) -> None:
-        """Of all that a job holds, only its topic was said by someone at home.
-
-        That it gives a fact away is a guess, so such a job can still be had back from the trash.
-        """
-        if (talk := forgotten.talk) and (person := talk.person) and not talk.topic:
-            topics = await self.topics_of(person)
-            for job in [job for job in self._jobs.values() if job.person == person]:
-                await self.discard(job)
-            await self.shelf.erase_from_trash(person)
-            # Someone else's job on the same topic stays.
-            forgotten = Forgotten(one for one in forgotten.sentences if one not in topics)
-        for job in list(self._jobs.values()):
-            if forgotten.covers(job.topic, Origin(job.person)):
-                await self.discard(job)
+    async def erase_for(self, person: str) -> None:
+        for job in [job for job in self._jobs.values() if job.person == person]:
+            await self.discard(job)
+        await self.shelf.erase_from_trash(person)
 
     async def take_news(self, asker: Asker) -> list[str]:
         """How the jobs ended that this chat asked for, each once."""

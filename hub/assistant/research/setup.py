@@ -40,8 +40,7 @@ async def running_research(
         async with aclosing(desk):
             await desk.load()
             skill.desk = desk
-            assistant.memory.on_forget.append(desk.forget)
-            assistant.memory.research_of = desk.topics_of
+            assistant.memory.belongings.append(desk)
             if not skill.lacks:
                 offer_to_the_router(skill, assistant.responder.registry)
             if shelf.damaged:
