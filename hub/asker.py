@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 VOICE, TYPED = IN_A_ROOM = ("voice", "typed")  # typed words count as if they were said there
+CHAT, MCP, MQTT = "chat", "mcp", "mqtt"
+TELEGRAM, TELEGRAM_GUEST = IN_TELEGRAM = ("telegram", "telegram-guest")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hub.approval import APPROVAL
+from hub.actions.approval import APPROVAL
 from hub.skills.skill import Outcome, Skill
 from hub.understanding.grammar import AMENDMENT
 from hub.understanding.plan import Step

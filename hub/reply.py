@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hub.approval import APPROVAL
+from hub.actions.approval import APPROVAL
 from hub.skills.routines import in_brief
 from hub.skills.skill import Outcome
 from hub.understanding.language import Wording

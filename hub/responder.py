@@ -9,13 +9,13 @@ from datetime import datetime
 from functools import partial
 from itertools import islice, zip_longest
 
-from hub.approval import APPROVAL, Approvals
+from hub.actions.approval import APPROVAL, Approvals
+from hub.actions.pin import Pin
 from hub.asker import Asker
 from hub.assistant.handover import Handover
 from hub.config import Config
 from hub.dialogue import Dialogue
 from hub.house import House, room_name
-from hub.pin import Pin
 from hub.reply import Reply, reply_to
 from hub.skills.clarify import Clarify
 from hub.skills.clock import Clock

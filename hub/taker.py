@@ -5,9 +5,8 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hub.asker import Asker
+from hub.asker import TELEGRAM, Asker
 from hub.hooks import Action, Hooks, Result
-from hub.pending import TELEGRAM
 from hub.skills.offered import PLUGGED, arguments_of
 from hub.skills.skill import Outcome, Skill
 from hub.tasks import Tasks

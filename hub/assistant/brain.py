@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from hub.actions.pending import PROPOSED
 from hub.asker import Asker
 from hub.assistant.clausewise import in_clauses, without_claims
 from hub.assistant.llm import Llm, LlmFailed
@@ -19,7 +20,6 @@ from hub.assistant.sessions import Session
 from hub.assistant.skills.registry import Listed, Registry
 from hub.assistant.words import WORDING
 from hub.config.assistant import ROUTER, TALKER
-from hub.pending import PROPOSED
 from hub.read_ahead import ReadAhead
 from hub.reply import Reply
 from hub.responder import Responder

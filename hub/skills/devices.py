@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from hub.approval import INEXACT
+from hub.actions.approval import INEXACT
 from hub.devices import Ability, Change, Device, Kind, State
 from hub.house import House, Result
 from hub.skills.device_targets import DeviceTargets, Mended, is_plural, noting_slips

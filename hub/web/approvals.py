@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field, SecretStr
 
+from hub.actions.pin import LONGEST
 from hub.asker import Asker
 from hub.config.fields import Section
 from hub.hub import Hub
-from hub.pin import LONGEST
 from hub.store.traces import Outcome
 from hub.web.openapi import refusals
 

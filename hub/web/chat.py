@@ -12,10 +12,9 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from hub.asker import Asker
+from hub.asker import CHAT, Asker
 from hub.config.fields import Name
 from hub.hub import Hub
-from hub.pending import CHAT
 from hub.store.tokens import PersonTokens
 from hub.web.chat_messages import (
     MAX_BODY_BYTES,

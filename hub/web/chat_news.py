@@ -1,9 +1,8 @@
 """What a chat of the API has yet to hear. The hub cannot call one, so it follows the next reply."""
 
-from hub.asker import Asker
+from hub.asker import CHAT, MCP, Asker
 from hub.assistant.memory.facts import Forgotten
 from hub.hub import Hub
-from hub.pending import CHAT, MCP
 from hub.store.traces import Origin
 
 MOST_VERDICTS = 100  # past it, the oldest is not told

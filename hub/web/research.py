@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from fastapi import APIRouter, HTTPException, Path, Request
 from pydantic import BaseModel, Field
 
-from hub.asker import Asker
+from hub.asker import CHAT, Asker
 from hub.assistant.memory.facts import Viewer
 from hub.assistant.research.desk import MOST_TOPIC_CHARACTERS, Refused
 from hub.assistant.research.job import Job, State
@@ -16,7 +16,6 @@ from hub.assistant.research.shelf import REPORT, NotStored
 from hub.config.fields import Section
 from hub.config.research import RoleName
 from hub.hooks import Action, Result
-from hub.pending import CHAT
 from hub.web.memory import Reaching
 from hub.web.turns import known_room
 

@@ -2,8 +2,8 @@
 
 import typer
 
+from hub.actions.pin import store_pin
 from hub.config import load_config
-from hub.pin import store_pin
 from roomtone.errors import Failure
 from roomtone.options import ConfigFile, ask_secret
 

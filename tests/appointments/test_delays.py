@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
+from hub.actions.pin import store_pin
 from hub.devices import Device, Kind
 from hub.house import House
-from hub.pin import store_pin
 from tests.appointments.conftest import Household
 from tests.skills.guessing import guessing
 from tests.skills.home import dry

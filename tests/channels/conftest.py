@@ -8,7 +8,7 @@ import pytest
 from websockets.asyncio.client import connect
 
 from benchmarks.scripted_llm import ScriptedLlm
-from hub.pin import store_pin
+from hub.actions.pin import store_pin
 from hub.startup import running_hub
 from hub.store.tokens import PersonTokens
 from hub.web.access import TOKEN_FILE

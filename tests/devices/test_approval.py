@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from hub.approval import Approvals
+from hub.actions.approval import Approvals
+from hub.actions.pin import store_pin
 from hub.devices import Change
 from hub.house import Result
-from hub.pin import store_pin
 from hub.store.steps import steps_from_json, steps_to_json
 from hub.turn.second_opinion import amid_background, best_reading
 from hub.understanding.language import load_language

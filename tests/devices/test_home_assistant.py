@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from hub.pin import store_pin
+from hub.actions.pin import store_pin
 from hub.store.connections import HOME_ASSISTANT, Connection
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.devices.conftest import PIN, talking

@@ -5,9 +5,9 @@ import zipfile
 
 from benchmarks.scripted_llm import HANG, Say
 from benchmarks.scripted_web import Answer, citations_in
+from hub.actions.pin import store_pin
 from hub.assistant.research import shelf
 from hub.errors import StartupError
-from hub.pin import store_pin
 from roomtone.upkeep.backup import write_backup
 from tests.assistant.conftest import chat
 from tests.research.conftest import ASK

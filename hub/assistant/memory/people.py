@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from hub.asker import IN_A_ROOM, Asker
+from hub.asker import CHAT, IN_A_ROOM, Asker
 from hub.config.memory import MemorySettings
-from hub.pending import CHAT
 
 CLAIM_LASTS_S = 600  # talking on does not renew it, as someone else may have taken over
 TAKEN_ON_TRUST = (*IN_A_ROOM, CHAT)  # a chat with no person has the owner's token

@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 
-from hub.asker import Asker
+from hub.asker import IN_TELEGRAM, Asker
 from hub.assistant.research.job import Job
-from hub.pending import IN_TELEGRAM
 from hub.skills.speakers import Speakers
 
 LOOK_EVERY_S = 30

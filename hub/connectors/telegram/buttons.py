@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from hub.asker import Asker
+from hub.actions.pending import Request
+from hub.asker import IN_TELEGRAM, TELEGRAM, Asker
 from hub.connectors.telegram.outgoing import Outgoing
 from hub.connectors.telegram.updates import Press
-from hub.pending import IN_TELEGRAM, TELEGRAM, Request
 from hub.tasks import Tasks
 from hub.turn.household import Household
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from contextlib import aclosing
 from typing import NoReturn
 
-from hub.asker import Asker
+from hub.asker import TELEGRAM, TELEGRAM_GUEST, Asker
 from hub.connectors.telegram import voice_notes
 from hub.connectors.telegram.bot import TelegramError
 from hub.connectors.telegram.buttons import Buttons
@@ -14,7 +14,6 @@ from hub.connectors.telegram.outgoing import Outgoing
 from hub.connectors.telegram.progress import ProgressFile
 from hub.connectors.telegram.updates import Message
 from hub.hub import Hub
-from hub.pending import TELEGRAM, TELEGRAM_GUEST
 from hub.store.traces import Outcome, Trace
 from hub.tasks import Tasks
 from hub.web.chat_limits import MAX_PICTURE_BYTES, checked_picture

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
-from hub.pending import PROPOSED
+from hub.actions.pending import PROPOSED
 from hub.skills.offered import arguments_of
 from hub.skills.plugged import NEEDS_APPROVAL
 from hub.understanding.language import Language, Wording

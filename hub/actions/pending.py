@@ -4,12 +4,10 @@ import secrets
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
-from hub.asker import Asker
+from hub.asker import CHAT, MCP, TELEGRAM, TELEGRAM_GUEST, Asker
 from hub.understanding.plan import Step
 
 PROPOSED = "proposed"  # the slot with the arguments of a risky skill that an LLM has chosen
-CHAT, MCP, TELEGRAM, TELEGRAM_GUEST = "chat", "mcp", "telegram", "telegram-guest"  # channels
-IN_TELEGRAM = (TELEGRAM, TELEGRAM_GUEST)
 MOST_WAITING_ELSEWHERE = 20
 MOST_PLACES = 200
 

@@ -12,12 +12,12 @@ from datetime import datetime
 
 from pydantic import SecretStr
 
-from hub.action_words import ActionWords, is_a_risky_skill
-from hub.asker import Asker
+from hub.actions.action_words import ActionWords, is_a_risky_skill
+from hub.actions.pending import Pending, Request
+from hub.actions.pin import SHORTEST, Pin
+from hub.asker import MCP, Asker
 from hub.devices import Device
 from hub.house import House
-from hub.pending import MCP, Pending, Request
-from hub.pin import SHORTEST, Pin
 from hub.skills.skill import Outcome
 from hub.understanding.language import Language, Wording
 from hub.understanding.patterns import Reading
