@@ -1,12 +1,6 @@
-"""A house with some of everything stored.
-
-Before a release that adds a migration, keep its database for later releases to open:
-`python -m tests.upkeep.lived_in`.
-"""
+"""A house with some of everything stored."""
 
 import asyncio
-import sqlite3
-import tempfile
 from contextlib import asynccontextmanager, closing
 from datetime import datetime
 from pathlib import Path
@@ -19,7 +13,7 @@ from protocols.connection import Connection
 from protocols.wire import link
 from protocols.wire.framing import Event
 from tests.pairing.doorstep import unverified_tls
-from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, Silence, write_config
+from tests.web.quiet_hub import Silence
 
 RELEASED = Path(__file__).with_name("released")
 THEN = datetime(2027, 1, 4, 9, 0, tzinfo=ZoneInfo("Europe/London"))
@@ -80,18 +74,3 @@ async def assert_all_is_there(hub, habits=HABITS):
     async with satellite_of(hub):
         for _, question, answer in habits:
             assert answer in (await hub.ask(question, "kitchen")).reply
-
-
-async def _keep_database():
-    with tempfile.TemporaryDirectory() as scratch:
-        write_config(Path(scratch), EMPTY_HOUSE + LIGHTS)
-        async with hub_in(Path(scratch)) as hub:
-            await live_in(hub)
-            await assert_all_is_there(hub)
-        with closing(sqlite3.connect(Path(scratch, "data/roomtone.db"))) as database:
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            database.execute("VACUUM INTO ?", [str(RELEASED / f"version-{version}.db")])
-
-
-if __name__ == "__main__":
-    asyncio.run(_keep_database())
