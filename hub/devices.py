@@ -46,6 +46,7 @@ class Device:
     levels: tuple[tuple[str, int], ...] = ()  # of a virtual scene, by the light's name
     may_open: bool = False
     confirm: bool = False
+    may_be_door: str = ""  # the name in a `door` setting that fits no device, and may mean this one
     guarded_as: tuple[tuple[str, str], ...] = ()  # earlier names and rooms whose guard it keeps
 
     def __hash__(self) -> int:

@@ -11,11 +11,14 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Protocol
 
+from hub.actions import guards
 from hub.config import Config, DeviceSettings
 from hub.config.fields import did_you_mean
 from hub.devices import Change, Device, Kind, State
 from hub.errors import StartupError
+from hub.health import Status
 from hub.store.connections import HUE, SERVICES, Connection
+from hub.understanding.words import name_key
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +31,7 @@ LightState = State
 
 
 def room_name(name: str) -> str:
-    """The one spelling under which a room is known."""
+    """How a room's name is written. To compare two, use `name_key`."""
     return unicodedata.normalize("NFC", " ".join(name.lower().split()))
 
 
@@ -51,12 +54,13 @@ class House:
         connector: Connector | None = None,
         settings: Sequence[DeviceSettings] = (),
     ) -> None:
-        self.rooms = tuple(dict.fromkeys(map(room_name, rooms)))
+        # A satellite's spelling of its room wins, as alarms and volumes are stored under it.
+        self.rooms = self._satellite_rooms = tuple(dict.fromkeys(map(room_name, rooms)))
         self.connectors = {VIRTUAL: connector} if connector else {}  # by source
         self._settings = settings
-        self._listed: dict[str, list[Device]] = {}
+        self._listed: dict[str, list[Device]] = {VIRTUAL: list(devices)}  # without the settings
         self._states: dict[str, State] = {}
-        self.take_devices(VIRTUAL, devices)
+        self._arrange()
 
     @classmethod
     def from_config(cls, config: Config) -> "House":
@@ -79,36 +83,44 @@ class House:
         """A device may be misspelt here, or have been renamed in another app."""
         for one in self._settings:
             if not any(one.is_for(device.name, device.room) for device in self.devices):
-                log.warning(
-                    'No device is called "%s"%s, as the [[device]] settings say%s',
-                    one.name,
-                    f" in the {one.room}" if one.room else "",
-                    did_you_mean(one.name, (device.name for device in self.devices)) or ".",
-                )
+                log.warning("%s", self._unused(one))
+
+    def guard_status(self) -> Status:
+        if not self._lost_guards:
+            return Status("Guards", True, "Each `door` and `confirm` setting fits a device.")
+        return Status(
+            "Guards",
+            False,
+            f"{' '.join(map(self._unused, self._lost_guards))} Until the config has the right "
+            "name, switches, covers and devices with a similar name are held back in its place.",
+        )
+
+    def room_called(self, name: str) -> str:
+        """The spelling under which the house knows that room, or would."""
+        same = [room for room in self.rooms if name_key(room) == name_key(name)]
+        return same[0] if same and room_name(name) not in same else room_name(name)
+
+    def note_room(self, name: str) -> str:
+        """Take a room from a device or a sensor, and return the house's spelling of it."""
+        if (room := self.room_called(name)) not in (*self.rooms, ""):
+            self.rooms = (*self.rooms, room)
+        return room
 
     def add_room(self, name: str) -> None:
-        if room_name(name) not in (*self.rooms, ""):
-            self.rooms = (*self.rooms, room_name(name))
+        """Take a satellite's room."""
+        if (room := room_name(name)) in (*self._satellite_rooms, ""):
+            return
+        self._satellite_rooms += (room,)
+        if (earlier := self.note_room(room)) != room:
+            kept = (one for one in self.rooms if one != earlier or one in self._satellite_rooms)
+            self.rooms = (*kept, room)
+            self._arrange()
 
     def take_devices(self, source: str, devices: Iterable[Device]) -> None:
         """Replace all that came from one source."""
-        listed = [self._with_settings(replace(one, room=room_name(one.room))) for one in devices]
-        listed = _guarded_as_their_members(listed)
-        if listed == self._listed.get(source):
-            return
-        self._listed[source] = listed
-        # A Hue light may come through Home Assistant as well. The bridge is the shorter way.
-        direct = {(one.kind, one.room, one.name) for one in self._listed.get(HUE, ())}
-        self._by_id = {
-            one.id: one
-            for _, some in sorted(self._listed.items())
-            for one in some
-            if one.source in (VIRTUAL, HUE) or (one.kind, one.room, one.name) not in direct
-        }
-        for room in dict.fromkeys(one.room for one in listed):
-            self.add_room(room)
-        self.devices = tuple(self._by_id.values())
-        self.lights = tuple(one for one in self.devices if one.kind is Kind.LIGHT)
+        if (listed := list(devices)) != self._listed.get(source, []):
+            self._listed[source] = listed
+            self._arrange()
 
     def still_guarded(self, device: Device, earlier: Device | None) -> Device:
         """A device that is renamed or moved in another app keeps its `door` and `confirm`."""
@@ -116,7 +128,8 @@ class House:
             return device
         names = dict.fromkeys([*earlier.guarded_as, (earlier.name, room_name(earlier.room))])
         names.pop((device.name, room_name(device.room)), None)
-        return replace(device, guarded_as=tuple(name for name in names if self._guards(*name)))
+        guarded = (name for name in names if guards.guards_of(*name, self._settings))
+        return replace(device, guarded_as=tuple(guarded))
 
     def names(self) -> list[str]:
         """What people call the rooms and devices, rooms first."""
@@ -137,7 +150,9 @@ class House:
     def state_of(self, name: str, room: str | None = None) -> State:
         """The state of the device of that name. Give the room if several share the name."""
         for one in self.devices:
-            if one.name.lower() == name.lower() and one.room == room_name(room or one.room):
+            if name_key(one.name) == name_key(name) and one.room == self.room_called(
+                room or one.room
+            ):
                 return self.state(one)
         raise KeyError(name)
 
@@ -169,7 +184,10 @@ class House:
     async def _change(self, device: Device, change: Change, approved: bool) -> Result:
         try:
             # Whatever asks, and however it came to, nothing opens by any other path than this.
-            if device.is_a_way_in and change.on is not False and not (approved and device.may_open):
+            is_held = device.may_be_door or (
+                device.is_a_way_in and not (approved and device.may_open)
+            )
+            if is_held and change.on is not False:
                 raise PermissionError("opening it was not approved")
             if not self.state(device).reachable:
                 raise ConnectionError("it is out of reach")
@@ -188,44 +206,27 @@ class House:
             self._states[device.id] = change.applied_to(self.state(device))
         return result
 
-    def _guards(self, name: str, room: str) -> list[DeviceSettings]:
-        """Only what holds a device back, and nothing that allows more."""
-        return [
-            DeviceSettings(name=one.name, door=one.door, confirm=one.confirm)
-            for one in self._settings
-            if (one.door or one.confirm) and one.is_for(name, room)
+    def _arrange(self) -> None:
+        listed = [
+            replace(one, room=self.note_room(one.room))
+            for _, some in sorted(self._listed.items())
+            for one in some
         ]
+        unused = guards.unused(listed, self._settings)
+        self._lost_guards = [one for one in unused if one.door or one.confirm]
+        listed = guards.with_settings(listed, self._settings, self._lost_guards)
+        # A Hue light may come through Home Assistant as well. The bridge is the shorter way.
+        direct = {(one.kind, one.room, name_key(one.name)) for one in listed if one.source == HUE}
+        self._by_id = {
+            one.id: one
+            for one in listed
+            if one.source in (VIRTUAL, HUE)
+            or (one.kind, one.room, name_key(one.name)) not in direct
+        }
+        self.devices = tuple(self._by_id.values())
+        self.lights = tuple(one for one in self.devices if one.kind is Kind.LIGHT)
 
-    def _with_settings(self, device: Device) -> Device:
-        settings = [one for one in self._settings if one.is_for(device.name, device.room)]
-        if not any(one.model_fields_set & {"door", "confirm"} for one in settings):
-            settings += [one for name in device.guarded_as for one in self._guards(*name)]
-        for one in settings:
-            device = replace(
-                device,
-                kind=Kind.DOOR if one.door and device.kind in _MAY_BE_DOORS else device.kind,
-                moves_a_door=device.moves_a_door or (one.door and device.kind is Kind.SCENE),
-                aliases=(*device.aliases, *one.aliases),
-                may_open=device.may_open or one.may_open,
-                confirm=device.confirm or one.confirm,
-            )
-        return device
-
-
-_MAY_BE_DOORS = (Kind.SWITCH, Kind.COVER, Kind.LIGHT)  # many relays and plugs pass for lights
-
-
-def _guarded_as_their_members(devices: Sequence[Device]) -> list[Device]:
-    """A scene or a group is no way round the settings of a device that it holds."""
-    ways_in = {one.address for one in devices if one.is_a_way_in}
-    asking = {one.address for one in devices if one.confirm}
-    return [
-        replace(
-            one,
-            moves_a_door=one.moves_a_door or not ways_in.isdisjoint(one.members),
-            confirm=one.confirm or not asking.isdisjoint(one.members),
-        )
-        if one.members
-        else one
-        for one in devices
-    ]
+    def _unused(self, settings: DeviceSettings) -> str:
+        where = f" in the {settings.room}" if settings.room else ""
+        hint = did_you_mean(settings.name, (device.name for device in self.devices)) or "."
+        return f'No device is called "{settings.name}"{where}, as the [[device]] settings say{hint}'

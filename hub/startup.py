@@ -55,6 +55,8 @@ async def running_hub(
     _require_extras(config)
     now = now or partial(datetime.now, config.zone)
     house, health = House.from_config(config), Health()
+    if any(one.door or one.confirm for one in config.device):
+        health.append(house.guard_status)
     keep_days = config.keep_transcripts_days
 
     def hint() -> list[str]:  # first called in a turn, when there is a responder

@@ -34,7 +34,7 @@ TAKE_WITHIN_S = 120  # of the time that the step was approved for
 HIDE_NUMBERS_FOR_S = 300  # after the time to give the PIN, as the answer may be late
 PART_OF_A_PIN = 2  # digits
 EXACT_ROUTES = ("grammar", "dialogue")
-SHUTTING = ("device.lock", "device.close", "device.off")
+SHUTTING = ("device.lock", "device.close", "device.off", "lights.off")
 
 Take = Callable[[Sequence[Step], str], Awaitable[list[Outcome]]]
 
@@ -231,6 +231,8 @@ class Approvals:
 
     def _refusal(self, step: Step, attended: bool) -> str | None:
         if ways_in := self._ways_in(step):
+            if any(device.may_be_door for device in ways_in):
+                return "lost_guard"
             if not all(device.may_open for device in ways_in):
                 return "not_enabled"
             if self._pin and not self._pin.is_set:
@@ -243,7 +245,11 @@ class Approvals:
         """Those that the step would open. An intent that is not known to shut them counts."""
         if step.missing or step.intent in SHUTTING or step.intent.endswith(".query"):
             return []
-        return [device for device in self._house.find(step.ids) if device.is_a_way_in]
+        return [
+            device
+            for device in self._house.find(step.ids)
+            if device.is_a_way_in or device.may_be_door
+        ]
 
     def _may_hold_a_pin(self, plan: Plan) -> bool:
         if not any(device.is_a_way_in for device in self._house.devices):

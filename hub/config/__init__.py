@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import unicodedata
 import zoneinfo
 from collections.abc import Iterable
 from pathlib import Path
@@ -44,6 +43,7 @@ from hub.config.music import Music
 from hub.config.research import Research
 from hub.config.skills import News, Plugins, Search, Stocks, Weather
 from hub.devices import Kind
+from hub.understanding.words import name_key
 from protocols.wire import broker, link
 
 ESPHOME_KEY_BYTES = 32
@@ -112,8 +112,8 @@ class DeviceSettings(Section):
     door: bool = False
 
     def is_for(self, name: str, room: str) -> bool:
-        name = unicodedata.normalize("NFC", name)  # as `self.name` is
-        return name.casefold() == self.name.casefold() and self.room in (None, room)
+        is_there = self.room is None or name_key(self.room) == name_key(room)
+        return is_there and name_key(self.name) == name_key(name)
 
 
 class VirtualDevice(DeviceSettings):

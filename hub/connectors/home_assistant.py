@@ -184,7 +184,7 @@ class HomeAssistant:
     def _report_readings(self, key: str, feed: Feed) -> None:
         if room := self._rooms.get(key):
             for quantity, value in entities.readings_of(self._entities[key], self._unit):
-                feed.house.add_room(room)
+                room = feed.house.note_room(room)
                 feed.readings.report(room, f"{HOME_ASSISTANT}:{key}", quantity, value)
 
 

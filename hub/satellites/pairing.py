@@ -18,6 +18,7 @@ from hub.config.fields import did_you_mean, room_name, tidy_name
 from hub.satellites.discovery import reachable_addresses
 from hub.satellites.live_links import LiveLinks
 from hub.store.satellites import Device, OpenInvitation, SatelliteStore
+from hub.understanding.words import name_key
 from protocols.connection import Connection
 from protocols.wire import link
 from protocols.wire.framing import Event
@@ -207,9 +208,9 @@ class Pairing:
                 self._devices.pop(key_hash, None)
 
     def _named(self, name: str, but_for: str | None = None) -> Device | None:
-        wanted = " ".join(name.casefold().split())
+        wanted = name_key(name)
         others = (device for device in self._devices.values() if device.key_hash != but_for)
-        return next((device for device in others if device.name.casefold() == wanted), None)
+        return next((device for device in others if name_key(device.name) == wanted), None)
 
     def _require_free(self, name: str, but_for: str | None = None) -> None:
         if not self.is_free(name, but_for):

@@ -24,6 +24,7 @@ from hub.satellites.stock import dial_wyoming
 from hub.satellites.stock_dialler import Dial, keep_dialling
 from hub.store.private_files import lasting_secret, write_private
 from hub.tasks import Tasks
+from hub.understanding.words import name_key
 from models.wake_word import WakeWord
 
 APPROVED_FILE = "approved-satellites.json"
@@ -70,8 +71,8 @@ class StockRoster:
         return {one.uri for one in (*self._config.satellite, *self.approved)}
 
     def named(self, name: str) -> Approved | None:
-        wanted = " ".join(name.casefold().split())
-        return next((one for one in self.approved if one.name.casefold() == wanted), None)
+        wanted = name_key(name)
+        return next((one for one in self.approved if name_key(one.name) == wanted), None)
 
     async def approve(self, device: Approved) -> None:
         async with self._changing:

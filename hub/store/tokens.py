@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from hub.store.private_files import write_private
+from hub.understanding.words import name_key
 
 PREFIX = "rt_"
 
@@ -28,7 +29,8 @@ class PersonTokens:
         self._folder = data_dir / "tokens"
 
     def add(self, person: str) -> str:
-        """Return the new token, which cannot be had again."""
+        """Return the new token, which cannot be had again. A person keeps one spelling."""
+        person = next((holder.person for holder in self._of(person).values()), person)
         token = PREFIX + secrets.token_urlsafe(32)
         holder = Holder(person=person, added_at=datetime.now(UTC))
         write_private(self._path(token), holder.model_dump_json().encode())
@@ -43,10 +45,14 @@ class PersonTokens:
 
     def revoke(self, person: str) -> int:
         """Return how many tokens the person had."""
-        files = [path for path, holder in self._by_file().items() if holder.person == person]
+        files = self._of(person)
         for path in files:
             path.unlink(missing_ok=True)
         return len(files)
+
+    def _of(self, person: str) -> dict[Path, Holder]:
+        holders = self._by_file().items()
+        return {path: one for path, one in holders if name_key(one.person) == name_key(person)}
 
     def _by_file(self) -> dict[Path, Holder]:
         return {path: holder for path in self._folder.glob("*.json") if (holder := _read(path))}

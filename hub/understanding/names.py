@@ -4,7 +4,7 @@ A slip is mended a word at a time, and only when one word of one name is close. 
 words must be exact, so "bedroom 3" is never "bedroom 2" and "wall" is never "hall".
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from typing import Generic, TypeVar
@@ -14,7 +14,7 @@ from rapidfuzz.distance import OSA
 
 from hub.understanding.language import Language
 from hub.understanding.patterns import MISHEARD_COST, RAN_OUT, Found, Reading
-from hub.understanding.words import split_words
+from hub.understanding.words import run_together, split_words
 
 Thing = TypeVar("Thing")
 
@@ -30,8 +30,8 @@ class Names(Generic[Thing]):
         self._words: set[str] = set()
         for name, thing in named:
             for words in self._spellings(split_words(name)):
-                self._things.setdefault(_key(words), {})[thing] = None
-                self._starts.update(_key(words[:count]) for count in range(1, len(words)))
+                self._things.setdefault(run_together(words), {})[thing] = None
+                self._starts.update(run_together(words[:count]) for count in range(1, len(words)))
                 self._words.update(words)
         self._long_words = [word for word in self._words if len(word) >= SHORTEST_MISHEARD]
 
@@ -42,11 +42,11 @@ class Names(Generic[Thing]):
         for end, heard in enumerate(reading.words[at:], start=at + 1):
             words.append(self._mend(heard))
             cost += MISHEARD_COST * (words[-1] != heard)
-            if things := self._things.get(_key(words)):
+            if things := self._things.get(run_together(words)):
                 yield Found(end, tuple(things), cost)
-            if _key(words) not in self._starts:
+            if run_together(words) not in self._starts:
                 # One word may have been written as two: "bed room".
-                joined = _key([*words[:-1], *reading.words[end - 1 : end + 1]])
+                joined = run_together([*words[:-1], *reading.words[end - 1 : end + 1]])
                 if end == len(reading.words) or not self._leads_to_name(joined):
                     return
                 words[-1] = heard
@@ -93,11 +93,6 @@ class Names(Generic[Thing]):
 
     def _consonants(self, word: str) -> list[str]:
         return [letter for letter, _ in groupby(word) if letter not in self._language.vowels]
-
-
-def _key(words: Sequence[str]) -> str:
-    """Spaces do not count, except after a number: "1 2" is not "12"."""
-    return "".join(f"{word} " if word[-1].isdigit() else word for word in words)
 
 
 @lru_cache(maxsize=32)

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
 
 _APOSTROPHES = re.compile("['`\u2018\u2019\u02bc]")
 _WORD = re.compile(
@@ -22,6 +24,20 @@ def split_words(text: str) -> list[str]:
         text = "".join(map(_plain, text))
     text = _APOSTROPHES.sub("", text.casefold())
     return [word for word in _WORD.findall(text) if not _is_punctuation(word)]
+
+
+@lru_cache(maxsize=4096)
+def name_key(name: str) -> str:
+    """Two names of devices, rooms or people are the same if their keys are, as they sound alike.
+
+    Case, accents, Unicode forms, apostrophes, hyphens and spaces do not count.
+    """
+    return run_together(split_words(name.replace("-", " "))) or name.strip()
+
+
+def run_together(words: Iterable[str]) -> str:
+    """Spaces do not count, except after a number: "1 2" is not "12"."""
+    return "".join(f"{word} " if word[-1].isdigit() else word for word in words)
 
 
 def _plain(character: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from hub.config.fields import did_you_mean, room_name
+from hub.understanding.words import name_key
 
 MAX_TEXT_LENGTH = 1000
 
@@ -16,6 +17,8 @@ def checked_text(text: str) -> str:
 def checked_room(written: str, rooms: Collection[str]) -> str:
     """A house with no rooms yet takes any, so that a new hub can be tried at once."""
     room = room_name(written)
+    if room not in rooms and (same := [one for one in rooms if name_key(one) == name_key(room)]):
+        return min(same)
     if rooms and room not in rooms:
         hint = did_you_mean(room, rooms) or "."
         raise ValueError(f'There is no room "{room}"{hint} Rooms: {", ".join(sorted(rooms))}.')

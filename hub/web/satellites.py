@@ -69,7 +69,8 @@ def satellite_routes(hub: Hub) -> APIRouter:
         make = hub.invite_by_broker if inviting.mqtt else hub.pairing.invite
         if not make:
             raise HTTPException(409, "Add the line [broker] to the hub's config, and restart it.")
-        invitation = await make(inviting.room, inviting.name, inviting.temporary)
+        room = hub.house.room_called(inviting.room)
+        invitation = await make(room, inviting.name, inviting.temporary)
         return Invited(str(invitation), INVITATION_LASTS_S)
 
     @routes.patch(
@@ -82,12 +83,14 @@ def satellite_routes(hub: Hub) -> APIRouter:
         if hub.stock.named(name):
             if change.volume is not None:
                 raise HTTPException(422, "A stock satellite has its room's volume. Set that.")
-            await hub.stock.change(name, change.name, change.room)
+            await hub.stock.change(
+                name, change.name, change.room and hub.house.room_called(change.room)
+            )
             return
         # The name first: it is the only part that can be refused, and then nothing has changed.
         name = (await hub.pairing.rename(name, change.name)).name if change.name else name
         if change.room:
-            await hub.pairing.move(name, change.room)
+            await hub.pairing.move(name, hub.house.room_called(change.room))
         if change.volume is not None:
             device = await hub.pairing.set_volume(name, change.volume)
             if change.volume:  # whoever sets a level expects to hear it

@@ -3,6 +3,7 @@
 from functools import cache
 
 from hub.config.fields import did_you_mean
+from hub.understanding.words import name_key
 from protocols.wire.update import VERSION_FILE
 from roomtone.client import HubClient
 from roomtone.errors import Failure
@@ -34,8 +35,8 @@ def _chosen(hub: HubClient, name: str | None) -> dict[str, str]:
         if not versions:
             print("No ESP32 satellite is connected.")
         return dict(sorted(versions.items()))
-    wanted = " ".join(name.casefold().split())
-    known = next((each for each in listing if each.casefold() == wanted), None)
+    wanted = name_key(name)
+    known = next((each for each in listing if name_key(each) == wanted), None)
     if known is None:
         raise Failure(f"There is no satellite called {name!r}{did_you_mean(name, listing) or '.'}")
     if not listing[known]["online"]:

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from hub.connectors.mqtt.client import Client, Message
-from hub.house import room_name
 from hub.skills.speakers import Speakers
 from hub.tasks import Tasks
+from hub.understanding.words import name_key
 from protocols import mqtt_topics as topics
 
 log = logging.getLogger(__name__)
@@ -56,8 +56,8 @@ class Sayer:
         rooms = self._rooms()
         if topic == topics.SAY_EVERYWHERE:
             return rooms
-        if (room := room_name(topics.name_in(topic))) in rooms:
-            return {room}
+        if named := {room for room in rooms if name_key(room) == name_key(topics.name_in(topic))}:
+            return named
         listed = ", ".join(sorted(rooms)) or "none"
         raise Unspeakable(
             f"its topic names no room with a satellite connected (those are: {listed})"
