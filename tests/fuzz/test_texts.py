@@ -7,7 +7,7 @@ from contextlib import suppress
 from hypothesis import given
 from starlette.requests import HTTPConnection
 
-from hub import approval
+from hub.actions import approval
 from hub.assistant.memory.documents import PASSAGE_CHARACTERS, passages_of
 from hub.assistant.research.page_text import read_page
 from hub.assistant.skills import news, search

@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple, TypedDict
 from unicodedata import normalize
 
-from hub import pending
+from hub import asker
 from hub.store.traces import HOUSEHOLD, Origin, Outcome
 from hub.understanding.plan import CHAT
 
 SYSTEM, USER, ASSISTANT = "system", "user", "assistant"
 ENDS_AFTER = timedelta(minutes=5)
-CHATS = (pending.CHAT, pending.MCP, pending.TELEGRAM, pending.TELEGRAM_GUEST)
+CHATS = (asker.CHAT, asker.MCP, *asker.IN_TELEGRAM)
 
 _REASONING = re.compile(r"\A<think>.*?</think>\s*", re.DOTALL)
 
