@@ -171,6 +171,20 @@ class Read:
         ]
 
 
+@dataclass(slots=True, eq=False)
+class Nested:
+    """A reader that is a pattern itself, and so can be searched by sound."""
+
+    body: Pattern
+    value: Callable[[Sequence[str], Slots], Any]  # of the words and their slots
+
+    def __call__(self, reading: Reading, at: int) -> Iterable[Found]:
+        for end, cost, slots, _ in self.body.match(reading, at):
+            if end != at:
+                value = None if end == RAN_OUT else self.value(reading.words[at:end], slots)
+                yield Found(end, value, cost)
+
+
 def _first_words(pattern: Pattern) -> tuple[frozenset[str] | None, bool]:
     """The words that can start it, or None if a reader decides; and whether it may match none."""
     match pattern:
