@@ -11,10 +11,9 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from hub.pin import Pin, store_pin
-
 from benchmarks.scratch_house import free_port
 from benchmarks.scripted_llm import ScriptedLlm
+from hub.actions.pin import Pin, store_pin
 from hub.asker import Asker
 from hub.assistant.connection import save_model
 from hub.assistant.personas import Personas

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import httpx
 import pytest
-from hub.pin import Pin
 
+from hub.actions.pin import Pin
 from hub.asker import Asker
 from hub.assistant.connection import models_of
 from hub.assistant.memory.facts import EVERYONE
