@@ -1,6 +1,7 @@
 """Tier 2: a classifier chooses the meaning, and rules decide whether it is safe to act on.
 
 Only a request changes anything, and only if each of its words is in a slot or known to be harmless.
+Only a question is answered, and never with its subject or its place left out.
 """
 
 import re
@@ -50,7 +51,7 @@ class Guesser:
         if meaning is None:
             reason = no_request or "no sentence fits, and no examples are close"
             return Plan(text, room, (), Completeness.COULD_GO_ON, "none", reason)
-        step, skips = self._step(meaning, reading, room)
+        step, skips = self._step(meaning, reading, room, self._asks(reading, text))
         reason = f"like the examples of {meaning.intent} ({score:.2f})"
         if step.missing == UNCLEAR:
             reason += f", but for {step.name!r}"
@@ -73,7 +74,9 @@ class Guesser:
         """One strange word before a request is the wake word, misheard."""
         words = [word for word in written_words(text) if word not in self._language.ignored]
         words = words[1:] if words and words[0] in self._words["greetings"] else words
-        if len(words) > 2 and self._starts("request", Reading(words[1:])):
+        if len(words) > 2 and self._starts("request", rest := Reading(words[1:])):
+            if self._starts("pointing", rest):  # in "Roku, skip this", the word says what "this" is
+                return text
             known = any(words[0] in some for some in self._words.values())
             known = known or self._starts("request", Reading(words))
             if not known and not self._matters(words[0]) and words[0] not in self._name_words():
@@ -95,6 +98,15 @@ class Guesser:
             return "a question changes nothing"
         return ""
 
+    def _asks(self, reading: Reading, text: str) -> bool:
+        """It wants to be told something. "Can you flash the light?" does not."""
+        if self._words["questions"] & set(reading.words) or any(
+            spans(self._rules["telling"], reading)
+        ):
+            return True
+        is_question = "?" in text or self._starts("question", reading)
+        return is_question and not self._starts("polite", reading)
+
     def _choose(
         self, text: str, reading: Reading, queries_only: bool
     ) -> tuple[Meaning | None, float]:
@@ -104,7 +116,7 @@ class Guesser:
         pooled: dict[Interpreter, float] = {}
         for meaning, score in scored:
             pooled[meaning.skill] = pooled.get(meaning.skill, 0) + score
-        is_order = self._starts("order", reading)
+        is_order = self._starts("order", reading) and not self._starts("doubt", reading)
         ranked = sorted(scored, key=lambda pair: -pair[1] - pooled[pair[0].skill])
         for meaning, score in ranked[:MOST_MEANINGS_TRIED]:
             is_close = pooled[meaning.skill] >= max(LOWEST_SCORE, unrelated) and score > 0.1
@@ -113,8 +125,8 @@ class Guesser:
                 return meaning, pooled[meaning.skill]
         return None, 0
 
-    def _step(self, meaning: Meaning, reading: Reading, room: str) -> tuple[Step, bool]:
-        """Return the step, and whether a question had strange words that were passed over."""
+    def _step(self, meaning: Meaning, reading: Reading, room: str, asks: bool) -> tuple[Step, bool]:
+        """Return the step, and whether it is a question that has strange words."""
         words, names = reading.words, self._name_words()
         idioms = {at for span in spans(self._rules["idiom"], reading) for at in span}
 
@@ -127,18 +139,21 @@ class Guesser:
                 return True
             if words[at] in names or self._stands_like_a_name(meaning, reading, at):
                 return False
-            return meaning.is_usual(reading, at) or strange_too
+            if meaning.is_usual(reading, at):
+                return True
+            return strange_too and not self._may_be_the_subject(meaning, reading, at)
 
-        cover = meaning.cover(reading, partial(may_skip, strange_too=is_query(meaning.intent)))
+        query = is_query(meaning.intent)
+        cover = strict = meaning.cover(reading, partial(may_skip, strange_too=False))
+        if query and (asks or meaning.any_subject) and strict.left_over:
+            cover = meaning.cover(reading, partial(may_skip, strange_too=True))
+        skips = query and bool(strict.left_over)
         unplaced = _first_run(words, cover.left_over)
-        if not is_query(meaning.intent):  # free text would swallow a condition
+        if not query:  # free text would swallow a condition
             condition = next(spans(self._rules["condition"], reading), None)
             unplaced = " ".join(words[condition.start :]) if condition else unplaced
         if unplaced:
-            return Step(meaning.intent, name=unplaced, missing=UNCLEAR), False
-        skips = is_query(meaning.intent) and bool(
-            meaning.cover(reading, partial(may_skip, strange_too=False)).left_over
-        )
+            return Step(meaning.intent, name=unplaced, missing=UNCLEAR), skips
         draft = Step(meaning.intent, about=meaning.about, slots=cover.slots)
         return meaning.skill.interpret(draft, room)[0], skips
 
@@ -150,6 +165,14 @@ class Guesser:
             return True
         after_article = at > 0 and reading.words[at - 1] in articles
         return after_article and not is_query(meaning.intent) and meaning.has_part(reading, at + 1)
+
+    def _may_be_the_subject(self, meaning: Meaning, reading: Reading, at: int) -> bool:
+        """A strange word is a thing or a place after "the" or "on": "the concert", "on Mars"."""
+        before = reading.words[at - 1] if at else ""
+        if meaning.any_subject:
+            return before in self._words["before_a_place"]
+        # In "is the alarm armed", any strange word may be the very thing that is asked.
+        return before in self._words["before_a_thing"] or self._starts("yes_or_no", reading)
 
     def _matters(self, word: str) -> bool:
         return (

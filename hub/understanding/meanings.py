@@ -34,6 +34,7 @@ class Meaning:
         self.intent: str = table["intent"]
         self.about: str | None = table.get("about")
         self.examples = lines(table["examples"])
+        self.any_subject: bool = table.get("any_subject", False)
         self._free_text = table.get("free_text", False)
         self._usual = frozenset(split_words(table["examples"]))
         self.harmless = frozenset(split_words(f"{harmless} {table.get('harmless', '')}"))

@@ -89,7 +89,7 @@ class Plan:
     reason: str  # why, for someone who reads the trace
     continues: bool = False  # it answers the hub's question or amends the last command
     starts_loosely: bool = False  # it is unfinished only if some words are a name or free text
-    skips_words: bool = False  # a guess at a question, which passed over words that it did not know
+    skips_words: bool = False  # a guess at a question, with words that it did not know
     overrules_grammar: bool = False  # a guess, where the grammar would have asked about a name
 
     def asked_by(self, asker: Asker) -> "Plan":

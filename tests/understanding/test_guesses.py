@@ -140,6 +140,33 @@ def test_the_clock_does_not_answer_when_something_else_happens(plan, text):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "what's the date of the wedding",
+        "what time is it on Venus",
+        "what's the weather like on Jupiter",
+        "is the alarm armed",
+        "have I left any lights burning on the top floor",
+        "Roku, skip this",
+        "telly turn the volume down",
+        "reboot the timer",
+        "can you blink the hall light?",
+        "flash the hall light",
+    ],
+)
+def test_a_guess_drops_no_subject_place_device_or_verb(plan, text):
+    assert not plan(text).is_whole
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["could you restart the timer", "no lights tonight", "don't touch my alarm", "leave the light"],
+)
+def test_a_command_is_not_answered_with_a_status(plan, text):
+    assert not [step for step in plan(text).steps if step.intent.endswith("query")]
+
+
+@pytest.mark.parametrize(
     "text", ["turn off the", "douse the lights in", "turn the lights", "I'd like the lights to"]
 )
 def test_half_a_sentence_is_not_finished_for_the_speaker(plan, text):
