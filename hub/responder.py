@@ -74,7 +74,7 @@ class Responder:
             self._timers,
             *self._later.skills,
             Clock(language, now),
-            Stop(language, keeper.hush if keeper else lambda room: None, everyday.stop_music),
+            Stop(language, keeper, self._undo, everyday.stop_music),
             self._undo,
             *everyday.skills,
             *filter(None, [self.handover.skill]),
@@ -150,6 +150,7 @@ class Responder:
     def move_on(self, place: str) -> None:
         """The talk has turned to the assistant, so a later "yes" or "it" is not the house's."""
         self._dialogue.close(place)
+        self._undo.move_on(place)
         self.approvals.withdraw(place)
 
     def foresee(self, plan: Plan) -> str:
@@ -210,6 +211,7 @@ class Responder:
 
     async def _act(self, plan: Plan) -> Reply:
         if not plan.steps:  # words that were not understood leave a question open for another try
+            self._undo.move_on(plan.room)
             return reply_to(plan, [], self._wording)
         place = plan.steps[0].place(plan.room)
         outcomes = await self.approvals.guard(plan.steps, plan.room, True, self._taker.take_all)

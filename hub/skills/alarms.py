@@ -1,21 +1,22 @@
 """Set, move, skip, snooze and ring alarms."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from fractions import Fraction
-from functools import partial
 
 from hub.house import House
 from hub.skills.agenda import SINGLE, Agenda, ring_key, root_id
-from hub.skills.appointments import AT, PICKS, Appointments, Decision
+from hub.skills.appointment_choice import fits
+from hub.skills.appointments import MOST_SAID, Appointments, Decision
 from hub.skills.skill import Outcome
 from hub.skills.time_meaning import Purpose
-from hub.skills.time_said import Day, Face, When, when_in
+from hub.skills.time_reading import one_of
+from hub.skills.time_said import When, when_in
 from hub.store.appointments import Appointment
 from hub.understanding.language import Language
-from hub.understanding.patterns import Reader
-from hub.understanding.plan import Completeness, Slot, Slots, Step
+from hub.understanding.patterns import Found, Reader, Reading
+from hub.understanding.plan import Completeness, Slot, Step
 from protocols.wire import link
 
 SNOOZE_S = 9 * 60
@@ -34,10 +35,11 @@ class Alarms(Appointments):
         self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda | None
     ) -> None:
         super().__init__(__file__, language, house, now, agenda)
+        self._other_kinds = frozenset(self.wording.data["other_kinds"].split())
 
     def readers(self) -> Mapping[str, Reader]:
-        name = partial(self.language.read_unknown_name, numbered=False)
-        return {**super().readers(), "name": name}
+        other_kind = one_of([" ".join(self._other_kinds)], first=0)
+        return {**super().readers(), "name": self._read_name, "other_kind": other_kind}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         said = dict(step.slots)
@@ -52,23 +54,35 @@ class Alarms(Appointments):
             return replace(step, seconds=seconds), Completeness.COULD_GO_ON
         return super().interpret(step, room)
 
-    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
-        if earlier.intent == "alarm.move" and earlier.missing == AT:
-            more = tuple(Slot("to", slot.value) for slot in more)
-        return earlier.slots + more
-
     def decide(self, step: Step, room: str) -> Decision:
         if step.intent == "alarm.set":
             return self._set(step, room)
         if step.intent == "alarm.snooze":
             return self._snooze(step, room)
-        if step.intent == "alarm.move":
-            return self._move(step, room)
-        is_plain = step.intent == "alarm.cancel" and not dict(step.slots).keys() & PICKS
-        if is_plain and not step.about and (ringing := self._ringing(room)):
-            # "Turn off the alarm" means the noise, and never tomorrow's alarm.
-            return Decision(Outcome(self.say("silenced")), removed=[ringing], hushes=True)
-        return super().decide(step, room)
+        ringing = self._ringing(step, room) if step.intent == "alarm.cancel" else []
+        if not ringing:
+            return super().decide(step, room)
+        stopped = Decision(
+            Outcome(self.say("silenced")), (), ringing, [one.room for one in ringing]
+        )
+        if not dict(step.slots).keys() & {"all", "for_good"} or not self.pick(step, room):
+            return stopped  # "turn off the alarm" means the noise, and never tomorrow's alarm
+        return replace(super().decide(step, room), hushes=stopped.hushes)
+
+    def cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
+        """A series goes only if the words leave no doubt: its loss shows by oversleeping."""
+        said, when = dict(step.slots), when_in(step.slots) or When()
+        series = [one for one in chosen if one.repeat]
+        is_named = said.keys() & {"room", "everywhere"} or all(one.room == room for one in series)
+        is_final = ("delete" in said and is_named) or (
+            "switch_off" not in said and ("all" in said or when.repeat)
+        )
+        is_clear = when.day or step.about == "skip" or said.keys() & {"next", "once", "for_good"}
+        if series and not (is_final or is_clear):
+            labels = self.language.listed([self.named(one, room) for one in series[:MOST_SAID]])
+            text = self.say("once_or_for_good", count=len(series), labels=labels)
+            return Decision(Outcome(text, asks_for="extent"))
+        return super().cancel(chosen, step, room)
 
     def label(self, appointment: Appointment, time: str) -> str:
         key = "snoozed_label" if appointment.state == "snoozed" else "label"
@@ -111,31 +125,13 @@ class Alarms(Appointments):
         for other in self.pick(Step("alarm.query"), room):
             if replace(other, id=new.id, set_at=new.set_at) == new:
                 new = other  # two alarms for one time would take two stops
-        return self.setting(new, self._confirmation(new, room), step, room)
+        return self.setting(new, step, room)
 
-    def _confirmation(self, new: Appointment, room: str) -> str:
+    def confirmation(self, new: Appointment, room: str) -> str:
         time = self.time_of(new)
         if new.room != room:
             time = self.wording.phrase("elsewhere", label=time, room=new.room)
         return self.say("set_named" if new.words else "set", name=new.words, time=time)
-
-    def _move(self, step: Step, room: str) -> Decision:
-        chosen = self.pick(step, room)
-        if question := self.ask_which(chosen, replace(step, missing=None), room):
-            return question
-        old, to = chosen[0], when_in(step.slots, "to")
-        due = datetime.fromtimestamp(old.due, self.now().tzinfo)
-        if to and not to.seconds:
-            # Its day, its repeat and its half of the day stay, unless others are said.
-            day = None if old.repeat else Day((due.date() - self.now().date()).days)
-            to = When(face=Face(due.hour, due.minute, True), day=day, repeat=old.repeat).amended(to)
-        purpose = Purpose.WAKING if due.hour < 12 else Purpose.ERRAND
-        if to and to.face and not (to.half or to.part) and due.hour >= 12:
-            to = replace(to, half="pm")
-        new = self.draft(to, old.room, old.words, purpose)
-        if isinstance(new, Decision):
-            return new
-        return Decision(Outcome(self._confirmation(new, room)), [new], [old])
 
     def _snooze(self, step: Step, room: str) -> Decision:
         rang = self.agenda and self.agenda.last_ring(room, SNOOZE_WITHIN_S)
@@ -147,11 +143,24 @@ class Alarms(Appointments):
         again = replace(rang, id=root_id(rang) + SINGLE, due=now + step.seconds, set_at=now)
         again = replace(again, on_clock=None, state="snoozed")
         text = self.say("snoozed", time=self.language.duration(step.seconds))
-        return Decision(Outcome(text), [again], [rang], hushes=True)
+        return Decision(Outcome(text), [again], [rang], [room])
 
-    def _ringing(self, room: str) -> Appointment | None:
-        rang = self.agenda and self.agenda.last_ring(room, RINGS_FOR_S, unless_hushed=True)
-        return rang if rang and rang.kind == self.kind else None
+    def _ringing(self, step: Step, room: str) -> list[Appointment]:
+        """Those that are sounding and fit the words. This room's comes before any other's."""
+        said, when = dict(step.slots), when_in(step.slots)
+        if not self.agenda or step.about or "next" in said or (when and (when.day or when.repeat)):
+            return []
+        rooms = dict.fromkeys((room, *self.house.rooms))
+        rang = (self.agenda.last_ring(one, RINGS_FOR_S, unless_hushed=True) for one in rooms)
+        alarms = [one for one in rang if one and one.kind == self.kind]
+        alarms = [one for one in alarms if fits(one, said, when, room, self.now())]
+        return alarms if "everywhere" in said else [a for a in alarms if a.room == room] or alarms
+
+    def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
+        """A burglar alarm is no alarm clock called "burglar"."""
+        for found in self.language.read_unknown_name(reading, at, numbered=False):
+            if self._other_kinds.isdisjoint(reading.words[at : found.end]):
+                yield found
 
 
 def _purpose(step: Step) -> Purpose:

@@ -27,6 +27,14 @@ def day_asked(when: When, today: date) -> date | None:
         return None
 
 
+def days_asked(when: When | None, today: date) -> list[date]:
+    """The one day that was named, or each of a week's."""
+    day = when and day_asked(when, today)
+    if not (when and when.day and day):
+        return []
+    return [day + timedelta(n - day.weekday()) for n in range(7)] if when.day.whole_week else [day]
+
+
 def fits(
     appointment: Appointment, said: Mapping[str, Any], when: When | None, room: str, now: datetime
 ) -> bool:
@@ -59,10 +67,8 @@ def _is_then(appointment: Appointment, when: When, now: datetime) -> bool:
         return False
     if not when.day:
         return True
-    if not (day := day_asked(when, now.date())):
+    if not (days := days_asked(when, now.date())):
         return False
-    first = day - timedelta(day.weekday()) if when.day.whole_week else day
-    last = first + timedelta(6) if when.day.whole_week else day
-    start = datetime.combine(first, time(), now.tzinfo).timestamp()
+    start = datetime.combine(days[0], time(), now.tzinfo).timestamp()
     ring = next(rings_after(appointment, start - 1, now), None)
-    return ring is not None and datetime.fromtimestamp(ring, now.tzinfo).date() <= last
+    return ring is not None and datetime.fromtimestamp(ring, now.tzinfo).date() <= days[-1]

@@ -11,8 +11,8 @@ from typing import ClassVar
 
 from hub.house import House
 from hub.skills.agenda import Agenda, rings_after, root_id
-from hub.skills.appointment_choice import day_asked, fits
-from hub.skills.skill import Outcome, Skill, room_reader
+from hub.skills.appointment_choice import day_asked, days_asked, fits
+from hub.skills.skill import Outcome, Retraction, Skill, room_reader
 from hub.skills.time_meaning import (
     STEADY_S,
     NoTime,
@@ -23,13 +23,13 @@ from hub.skills.time_meaning import (
     resolve,
 )
 from hub.skills.time_reading import times
-from hub.skills.time_said import When, when_in
+from hub.skills.time_said import Day, Face, When, when_in
 from hub.skills.time_wording import time_wording
 from hub.store.appointments import Appointment, Kind
 from hub.store.database import StoreError
 from hub.understanding.language import Language, Wording
 from hub.understanding.patterns import Reader
-from hub.understanding.plan import Completeness, Step, is_query
+from hub.understanding.plan import Completeness, Slot, Slots, Step, is_query
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Decision:
     outcome: Outcome
     saved: Sequence[Appointment] = ()
     removed: Sequence[Appointment] = ()
-    hushes: bool = False
+    hushes: Sequence[str] = ()  # rooms
 
 
 class Appointments(Skill):
@@ -77,6 +77,9 @@ class Appointments(Skill):
     async def keep(self, appointment: Appointment) -> None:
         """It is due, or overdue."""
 
+    def confirmation(self, new: Appointment, room: str) -> str:
+        return self.say("set", time=self.promise(new), words=new.words)
+
     def readers(self) -> Mapping[str, Reader]:
         return {**times(self.language).readers(), "room": room_reader(self.language, self.house)}
 
@@ -84,6 +87,11 @@ class Appointments(Skill):
         if not is_query(step.intent):
             step = replace(step, missing=self.foresee(step, room).asks_for)
         return step, Completeness.COULD_GO_ON
+
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        if earlier.intent == f"{self.family}.move" and earlier.missing == AT:
+            more = tuple(Slot("to", slot.value) for slot in more)
+        return earlier.slots + more
 
     def foresee(self, step: Step, room: str) -> Outcome:
         return self.decide(step, room).outcome
@@ -94,8 +102,8 @@ class Appointments(Skill):
         async with scheduler.lock:
             await scheduler.follow_wall_clock()
             decision = self.decide(step, room)
-            if decision.hushes:
-                scheduler.hush(room)
+            for ringing in decision.hushes:
+                scheduler.hush(ringing)
             if not decision.saved and not decision.removed:
                 return decision.outcome
             touched = {one.id for one in (*decision.saved, *decision.removed)}
@@ -104,14 +112,24 @@ class Appointments(Skill):
                 return Outcome(self.say("not_saved"), failed=True)
             if decision.outcome.amendable:
                 self._last_set[room] = decision.saved[0]
-        return replace(decision.outcome, undo=partial(self._restore, before, decision.saved))
+        undo = partial(self._restore, before, decision.saved)
+        retraction = Retraction("", undo) if decision.saved else None
+        if decision.saved and (decision.outcome.amendable or not before):
+            text = self.say("cancelled", count=1, label=self.named(decision.saved[0], room))
+            # What an amendment replaced is not wanted back.
+            retraction = Retraction(text, partial(self._restore, (), decision.saved))
+        return replace(decision.outcome, undo=undo, retraction=retraction)
 
     def decide(self, step: Step, room: str) -> Decision:
-        """For a question or a cancellation. Subclasses add their other intents."""
+        """For a question, a move or a cancellation. Subclasses add their other intents."""
         chosen = self.pick(step, room)
         if is_query(step.intent):
             return Decision(Outcome(self._report(chosen, step, room)))
-        return self.ask_which(chosen, step, room) or self._cancel(chosen, step, room)
+        if question := self.ask_which(chosen, step, room):
+            return question
+        if step.intent == f"{self.family}.move":
+            return self._move(chosen[0], step, room)
+        return self.cancel(chosen, step, room)
 
     def with_time(self, step: Step, when: When | None, purpose: Purpose = Purpose.ERRAND) -> Step:
         try:
@@ -142,7 +160,8 @@ class Appointments(Skill):
             set_at=now.timestamp(),
         )
 
-    def setting(self, new: Appointment, text: str, step: Step, room: str) -> Decision:
+    def setting(self, new: Appointment, step: Step, room: str) -> Decision:
+        text = self.confirmation(new, room)
         amended = self._last_set.get(room) if step.amends else None
         return Decision(Outcome(text, amendable=True), [new], [amended] if amended else [])
 
@@ -158,7 +177,15 @@ class Appointments(Skill):
         is_unusual = (repeat.unit not in STEADY_S and repeat.every > 1) or (
             repeat.unit == "day" and (due.date() - now.date()).days > 1
         )
-        return self.spoken.starting(text, due.date(), now.date()) if is_unusual else text
+        left_out = [day for day in map(date.fromisoformat, repeat.skipped) if day >= now.date()]
+        if is_unusual:
+            text = self.spoken.starting(text, due.date(), now.date())
+            left_out = [day for day in left_out if day > due.date()]
+        return (
+            self.wording.phrase("except", time=text, days=self._days(left_out))
+            if left_out
+            else text
+        )
 
     def due(self, appointment: Appointment) -> str:
         """Its time, with the day unless that is today."""
@@ -197,8 +224,8 @@ class Appointments(Skill):
     def ask_which(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision | None:
         if not chosen:
             return Decision(Outcome(self.say("no_such" if self._all else "none")))
-        labels = list(dict.fromkeys(self._label(one, room) for one in chosen))
-        if "all" in dict(step.slots) or (len(labels) == 1 and not step.missing):
+        labels = list(dict.fromkeys(self.named(one, room) for one in chosen))
+        if "all" in dict(step.slots) or (len(labels) == 1 and step.missing != "name"):
             return None
         key = "which_of" if len(labels) <= MOST_SAID else "which"
         return Decision(Outcome(self.say(key, labels=self.language.listed(labels, "or")), "name"))
@@ -214,24 +241,74 @@ class Appointments(Skill):
             raise NoTime("too_often")
         return resolve(when or When(), self.now(), purpose)
 
-    def _cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
-        now, when = self.now(), when_in(step.slots)
-        day = when and day_asked(when, now.date())
-        skipped = [one for one in chosen if one.repeat and (day or step.about == "skip")]
-        saved, sentences = [], []
-        for one in skipped:
-            next_day = datetime.fromtimestamp(one.due, now.tzinfo).date()
-            if day and day != next_day:
-                sentences.append(self.say("not_next", day=self._day(next_day)))
-                continue
-            saved.append(replace(one, due=next(rings_after(one, one.due, now))))
-            after = self.spoken.moment(
-                datetime.fromtimestamp(saved[-1].due, now.tzinfo), now.date()
-            )
-            sentences.append(self.say("skipped", day=self._day(next_day), moment=after))
+    def _move(self, old: Appointment, step: Step, room: str) -> Decision:
+        """Its day, its repeat and its half of the day stay, unless others are said."""
+        now, to = self.now(), when_in(step.slots, "to")
+        due = datetime.fromtimestamp(old.due, now.tzinfo)
+        named = when_in(step.slots) or When()
+        one_day = named.day or (to and not to.repeat and to.day) or None
+        once = bool(old.repeat and (one_day or "next" in dict(step.slots) or (to and to.seconds)))
+        was = When(face=Face(due.hour, due.minute, True), repeat=old.repeat)
+        if once or not old.repeat:
+            day = (once and one_day) or Day((due.date() - now.date()).days)
+            was = replace(was, day=day, repeat=None)
+        if not (old.on_clock or old.repeat) and to and to.bare:
+            was = When(seconds=round(old.due - old.set_at))
+        new_time = to and was.amended(to)
+        if new_time and new_time.face and not (new_time.half or new_time.part):
+            # The nearer of the two: "11" moves noon to 11 AM, and "1" moves 11 AM to 1 PM.
+            is_pm = due.hour - new_time.face.hour % 12 > 6
+            new_time = replace(new_time, half="pm" if is_pm else "am")
+        new = self.draft(new_time, old.room, old.words)
+        if isinstance(new, Decision):
+            return new
+        new = replace(
+            old, id=new.id, due=new.due, on_clock=new.on_clock, repeat=new.repeat, set_at=new.set_at
+        )
+        if new.repeat and new.repeat.skipped:
+            new = self._skipping(new, [])
+        text = self.confirmation(new, room)
+        if not once:
+            return Decision(Outcome(text), [new], [old])
+        days = days_asked(When(day=was.day), now.date())
+        if len(days) != 1:
+            return Decision(Outcome(self.say("one_day_only"), failed=True))
+        return Decision(
+            Outcome(f"{text} {self.say('others_stay')}"), [new, self._skipping(old, days)]
+        )
+
+    def _skipping(self, series: Appointment, days: Sequence[date]) -> Appointment:
+        assert series.repeat
+        now = self.now()
+        skipped = {*series.repeat.skipped, *(day.isoformat() for day in days)}
+        ahead = tuple(sorted(day for day in skipped if day >= now.date().isoformat()))
+        series = replace(series, repeat=replace(series.repeat, skipped=ahead))
+        if datetime.fromtimestamp(series.due, now.tzinfo).date().isoformat() not in ahead:
+            return series
+        return replace(series, due=next(rings_after(series, series.due, now)))
+
+    def _skip(self, series: Appointment, days: Sequence[date]) -> tuple[Appointment, str]:
+        """On those days, or else its next time."""
+        now = self.now()
+        next_day = datetime.fromtimestamp(series.due, now.tzinfo).date()
+        if days or not (series.repeat and series.repeat.unit in STEADY_S):
+            days = [day for day in days if day >= now.date()] or [next_day]
+            kept = self._skipping(series, days)
+        else:
+            days, kept = [next_day], replace(series, due=next(rings_after(series, series.due, now)))
+        after = self.spoken.moment(datetime.fromtimestamp(kept.due, now.tzinfo), now.date())
+        return kept, self.say("skipped", day=self._days(days), moment=after)
+
+    def cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
+        said = dict(step.slots)
+        days = days_asked(when_in(step.slots), self.now().date())
+        only_once = days or step.about == "skip" or said.keys() & {"next", "once"}
+        skipped = [one for one in chosen if one.repeat and only_once]
+        skips = [self._skip(one, days) for one in skipped]
+        saved, sentences = [kept for kept, _ in skips], [text for _, text in skips]
         if gone := [one for one in chosen if one not in skipped]:
             sentences.append(
-                self.say("cancelled", count=len(gone), label=self._label(gone[0], room))
+                self.say("cancelled", count=len(gone), label=self.named(gone[0], room))
             )
         ids = {one.id for one in gone}
         removed = [one for one in self._all if {one.id, root_id(one)} & ids]
@@ -243,7 +320,7 @@ class Appointments(Skill):
     def _report(self, chosen: Sequence[Appointment], step: Step, room: str) -> str:
         if not chosen:
             return self.say("none_then" if self._all else "none")
-        labels = [self._label(one, room) for one in chosen[:MOST_SAID]]
+        labels = [self.named(one, room) for one in chosen[:MOST_SAID]]
         is_next = step.about == "next" or "next" in dict(step.slots)
         if is_next and (left := chosen[0].due - self.now().timestamp()) > 0:
             return self.say("next", label=labels[0], time=self.spoken.roughly(left))
@@ -251,7 +328,7 @@ class Appointments(Skill):
             labels.append(self.wording.phrase("more", count=len(chosen) - MOST_SAID))
         return self.say("have", count=len(chosen), labels=self.language.listed(labels))
 
-    def _label(self, appointment: Appointment, room: str) -> str:
+    def named(self, appointment: Appointment, room: str) -> str:
         label = self.label(appointment, self.time_of(appointment))
         if appointment.room == room or not self.belongs_to_room:
             return label
@@ -259,6 +336,12 @@ class Appointments(Skill):
 
     def _day(self, day: date) -> str:
         return self.spoken.day(day, self.now().date())
+
+    def _days(self, days: Sequence[date]) -> str:
+        if len(days) <= 2:
+            return self.language.listed([self._day(day) for day in days])
+        first, last = (self.spoken.full_date(days[at], self.now().date()) for at in (0, -1))
+        return self.wording.phrase("days", count=len(days), first=first, last=last)
 
     async def _write(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> bool:
         assert self.agenda

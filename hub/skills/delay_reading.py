@@ -1,6 +1,6 @@
 """Find the time in any skill's command, and plan the other words as if it were not there."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from hub.skills.appointments import AT
@@ -28,7 +28,7 @@ class DelayReading:
         self._ignored = delays.language.ignored
         self._times = times(delays.language)
         self._rules = Templates(self._data, delays.readers(), shared=delays.language.templates)
-        for name in ("only_a_time", "an_answer", "two_times"):
+        for name in ("only_a_time", "an_answer", "another_time", "two_times", "at_a_number"):
             self._rules.rule(name)
         self._a_while = ForAWhile(delays, self._rules)
 
@@ -96,6 +96,7 @@ class DelayReading:
         if amends and (ended := self._a_while.follow_up(plan, reading.words, place)):
             return ended
         names = ["only_a_time", "an_answer"] if opening.wants == AT else ["only_a_time"]
+        names += ["another_time"] * bool(delay_of(opening.step))
         matches = [one for name in names for one in self._rules.rule(name).match(reading, 0)]
         said = next((when_in(one.slots) for one in matches if one.end == len(reading.words)), None)
         if not said or said == When(day=Day(0)):
@@ -119,7 +120,7 @@ class DelayReading:
         if is_sure and not any(step.percent for step in plain.steps):
             return plain
         words = self._words(plain.text)
-        spans = [one for one in self._times.spans(Reading(words)) if one.when != When(day=Day(0))]
+        spans = [one for one in self._spans(Reading(words)) if one.when != When(day=Day(0))]
         if not 0 < len(spans) <= MOST_TIMES:
             return self._waiting_for_a_time(plain, words, planning)
         span, face = spans[0], spans[0].when.face
@@ -155,6 +156,26 @@ class DelayReading:
         if words[-1] in self._delays.language.dangling:
             completeness = Completeness.UNFINISHED
         return replace(rest, text=plain.text, steps=tuple(steps), completeness=completeness)
+
+    def _spans(self, reading: Reading, at: int = 0) -> Iterator[Span]:
+        """The times, less the amounts: "up by 2 this evening", "the heating on at 21"."""
+        for span in self._times.spans(reading, at):
+            if self._is_amount(span, reading):
+                yield from self._spans(reading, span.start + 1)
+                return
+            yield span
+
+    def _is_amount(self, span: Span, reading: Reading) -> bool:
+        words, face = reading.words, span.when.face
+        if not face or span.when.half:
+            return False
+        if span.start and words[span.start - 1] in self._data["before_amounts"]:
+            return self._delays.language.numbers.is_number(words[span.start]) and bool(
+                span.when.part
+            )
+        bare = self._rules.rule("at_a_number").match(reading, span.start)
+        numbers = [dict(one.slots)["number"] for one in bare if one.end == span.end]
+        return face.hour > 12 and face.hour in numbers
 
     def _is_joint(self, *neighbours: str) -> bool:
         return any(word in self._data["joiners"] for word in neighbours)

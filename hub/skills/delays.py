@@ -9,6 +9,8 @@ from hub.house import House
 from hub.skills.agenda import Agenda
 from hub.skills.appointments import AT, Appointments, Decision
 from hub.skills.skill import Outcome
+from hub.skills.time_meaning import Purpose, leaning
+from hub.skills.time_reading import times
 from hub.skills.time_said import When, when_in
 from hub.store.appointments import Appointment
 from hub.store.database import StoreError
@@ -67,7 +69,9 @@ class Delays(Appointments):
     def delayed(self, step: Step, when: When) -> Step:
         step = undelayed(step)
         step = replace(step, slots=(*step.slots, Slot(DELAY, when)), approval=None)
-        return step if step.missing not in (None, AT) else self.with_time(step, when)
+        if step.missing not in (None, AT):
+            return step
+        return self.with_time(step, self._when(step), Purpose.COMMAND)
 
     def takes(self, step: Step) -> bool:
         """Until it lacks nothing else, a delayed step is for its own skill to ask about."""
@@ -84,13 +88,13 @@ class Delays(Appointments):
             return super().decide(step, room)
         if step.amends and ENDS in step.slots:  # moving the end alone would leave a light on
             return Decision(Outcome(self.say("start_again"), failed=True))
-        new = self.draft(delay_of(step), room, self._described(step))
+        new = self.draft(self._when(step), room, self._described(step), Purpose.COMMAND)
         if isinstance(new, Decision):
             return new
         if new.repeat and step.approval:
             return Decision(Outcome(self.say("only_once"), failed=True))
         new = replace(new, steps=steps_to_json([replace(undelayed(step), amends=False)]))
-        text = self.say("set", words=new.words, time=self.promise(new))
+        text = self.confirmation(new, room)
         if ENDS in step.slots:
             return Decision(Outcome(text), [new], [one for one in self._all if _ends(one, step)])
         return Decision(Outcome(text, amendable=True), [new])
@@ -141,6 +145,12 @@ class Delays(Appointments):
             return True
         return bool(earlier.undo and await earlier.undo())
 
+    def _when(self, step: Step) -> When | None:
+        """Curtains open in the morning and close in the evening."""
+        half = times(self.language).half_for(" ".join(step.targets))
+        usual = self.wording.data["usual_halves"].get(step.intent)
+        return leaning(delay_of(step), *usual) if usual else leaning(delay_of(step), half)
+
     def _described(self, step: Step) -> str:
         phrase, actions = self.wording.phrase, self.wording.data["actions"]
         things = self.language.listed([phrase("target", name=one) for one in step.targets or [""]])
@@ -150,8 +160,9 @@ class Delays(Appointments):
             things = phrase(key, count=len(step.targets), room=min(rooms, default=""))
         action = actions.get(step.intent) or actions.get(family_of(step.intent), actions["other"])
         text: str = action.format(things=things, name=step.name)
-        return (
-            text
-            if step.percent is None
-            else phrase("to_percent", action=text, percent=step.percent)
-        )
+        way = "by" if step.intent in self.wording.data["relative"] else "to"
+        if step.degrees is not None:
+            return phrase(f"{way}_degrees", action=text, degrees=step.degrees)
+        if step.percent is not None:
+            return phrase(f"{way}_percent", action=text, percent=step.percent)
+        return text

@@ -8,6 +8,7 @@ from hub.house import House
 from hub.skills.agenda import Agenda
 from hub.skills.appointments import Appointments, Decision
 from hub.skills.skill import Outcome
+from hub.skills.time_meaning import leaning
 from hub.skills.time_reading import Span, times
 from hub.skills.time_said import When, when_in
 from hub.store.appointments import Appointment
@@ -50,7 +51,7 @@ class Reminders(Appointments):
             return super().interpret(step, room)
         step = replace(step, slots=self._with_time_apart(step.slots))
         said = dict(step.slots)
-        step = self.with_time(replace(step, name=said.get("text")), _when(step))
+        step = self.with_time(replace(step, name=said.get("text")), self._when(step))
         if step.missing and step.name and self._time_is_coming(step.name):
             return step, Completeness.UNFINISHED
         return step if step.name else replace(step, missing="text"), Completeness.COULD_GO_ON
@@ -61,12 +62,10 @@ class Reminders(Appointments):
         if not step.name:
             return Decision(Outcome(self.say("about_what"), asks_for="text"))
         link = dict(step.slots).get("link", self.wording.data["usual_link"])
-        new = self.draft(_when(step), room, f"{link} {step.name}")
+        new = self.draft(self._when(step), room, f"{link} {step.name}")
         if isinstance(new, Decision):
             return new
-        return self.setting(
-            new, self.say("set", time=self.promise(new), words=new.words), step, room
-        )
+        return self.setting(new, step, room)
 
     def label(self, appointment: Appointment, time: str) -> str:
         return self.wording.phrase("label", time=time, words=appointment.words)
@@ -140,9 +139,8 @@ class Reminders(Appointments):
             words[-1] in starts or self.language.numbers.is_number(words[-1])
         )
 
-
-def _when(step: Step) -> When | None:
-    when = when_in(step.slots)
-    if "any_time" in dict(step.slots) and when and not when.is_exact:
-        return replace(when, part=when.part or "morning")
-    return when
+    def _when(self, step: Step) -> When | None:
+        when, said = when_in(step.slots), dict(step.slots)
+        if "any_time" in said and when and not when.is_exact:
+            return replace(when, part=when.part or "morning")
+        return leaning(when, times(self.language).half_for(said.get("text", "")))

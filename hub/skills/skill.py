@@ -3,13 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from hub.house import House
 from hub.understanding.language import Language, Wording
 from hub.understanding.names import plain_names
 from hub.understanding.patterns import Reader
 from hub.understanding.plan import Completeness, Slots, Step
+
+
+class Retraction(NamedTuple):
+    """How "cancel that" calls off something that is still to happen."""
+
+    text: str  # what to say once it has, if there is more to say than "undone"
+    act: Callable[[], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,7 @@ class Outcome:
     amendable: bool = False
     failed: bool = False
     undo: Callable[[], Awaitable[bool]] | None = None  # takes it back, and says if that worked
+    retraction: Retraction | None = None
 
 
 class Skill(ABC):

@@ -1,10 +1,15 @@
-"""Stop and never mind: the room goes quiet, and nothing is said."""
+"""Stop and never mind: the room goes quiet, and nothing is said unless something is called off."""
 
 from collections.abc import Awaitable, Callable
 
 from hub.skills.skill import Outcome, Skill
+from hub.skills.timekeeper import Timekeeper
+from hub.skills.undo import UNDO_WITHIN_S, Undo
 from hub.understanding.language import Language
 from hub.understanding.plan import STOP, Step
+
+# By mark. Later than this, a "never mind" is for a wake that nobody meant.
+RETRACT_WITHIN_S = {"retract": UNDO_WITHIN_S, "never_mind": 30}
 
 
 class Stop(Skill):
@@ -13,17 +18,23 @@ class Stop(Skill):
     def __init__(
         self,
         language: Language,
-        hush: Callable[[str], None],
+        keeper: Timekeeper | None,
+        undo: Undo,
         stop_music: Callable[[str], Awaitable[None]],
     ) -> None:
         super().__init__(__file__, language)
-        self._hush, self._stop_music = hush, stop_music
+        self._keeper, self._undo, self._stop_music = keeper, undo, stop_music
 
     def foresee(self, step: Step, room: str) -> Outcome:
-        return Outcome()
+        within_s = next((RETRACT_WITHIN_S[n] for n, _ in step.slots if n in RETRACT_WITHIN_S), None)
+        if within_s is None or (self._keeper and self._keeper.is_ringing(room)):
+            return Outcome()
+        return Outcome(self._undo.retraction_text(step.place(room), within_s))
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
+        assert self._keeper
+        outcome = self.foresee(step, room)
         if "halt" in dict(step.slots):
             await self._stop_music(room)
-        self._hush(room)
-        return Outcome()
+        self._keeper.hush(room)
+        return await self._undo.retract(step.place(room), outcome) if outcome.text else outcome

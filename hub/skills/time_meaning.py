@@ -35,10 +35,25 @@ class Purpose(Enum):
     WAKING = auto()
     ALARM = auto()
     ERRAND = auto()
+    COMMAND = auto()
+
+    @property
+    def rings_alarm(self) -> bool:
+        return self in (Purpose.WAKING, Purpose.ALARM)
+
+
+# On a later day, hours from the first are the morning's, and those below the second are not.
+# Between the two a family is as likely to mean one as the other.
+_MORNING_FROM = {
+    Purpose.WAKING: (1, 1),
+    Purpose.ALARM: (NIGHT_ENDS, NIGHT_ENDS),
+    Purpose.ERRAND: (7, 6),
+    Purpose.COMMAND: (7, 5),
+}
 
 
 class NoTime(Exception):
-    """The words name no moment to come. `why` is "unsaid", "past" or "no_such_day"."""
+    """The words name no one moment. `why` is "unsaid", "half", "past" or "no_such_day"."""
 
     def __init__(self, why: str) -> None:
         self.why = why
@@ -65,6 +80,13 @@ def resolve(when: When, now: datetime, purpose: Purpose = Purpose.ERRAND) -> dat
                 if found.timestamp() > now.timestamp():
                     return found
     raise NoTime("past")
+
+
+def leaning(when: When | None, half: str | None, from_hour: int = NIGHT_ENDS) -> When | None:
+    """With the half of the day that suits what it is for, if only a guess would give one."""
+    if not (when and when.face and when.is_on_later_days) or when.half or when.part:
+        return when
+    return replace(when, half=half) if when.face.hour in range(from_hour, 12) else when
 
 
 def on_calendar_days(when: When, now: datetime, purpose: Purpose) -> Repeat | None:
@@ -110,8 +132,15 @@ def occurrences(repeat: Repeat, first: datetime, after: float) -> Iterator[float
     """The Unix times of a repeat that come after one. Each local time comes once."""
     if size := repeat.every * STEADY_S.get(repeat.unit, 0):
         start = first.timestamp()
-        return (start + n * size for n in count(max(0, int((after - start + 0.001) // size) + 1)))
-    return _stamps(_rule(repeat, first.replace(tzinfo=None)), first.tzinfo, after)
+        gone_by = max(0, int((after - start + 0.001) // size) + 1)
+        stamps: Iterator[float] = (start + n * size for n in count(gone_by))
+    else:
+        stamps = _stamps(_rule(repeat, first.replace(tzinfo=None)), first.tzinfo, after)
+    return (
+        stamp
+        for stamp in stamps
+        if datetime.fromtimestamp(stamp, first.tzinfo).date().isoformat() not in repeat.skipped
+    )
 
 
 def _stamps(rule: rrule.rrule, zone: tzinfo | None, after: float) -> Iterator[float]:
@@ -163,7 +192,7 @@ def _days(when: When, now: datetime, purpose: Purpose) -> Iterator[date]:
         still_up = now.hour < NIGHT_ENDS and not day.counted
         if still_up and day == Day(0) and when.part == "night":
             yield today - timedelta(1)
-        if still_up and day == Day(1) and purpose is not Purpose.ERRAND and _is_morning(when):
+        if still_up and day == Day(1) and purpose.rings_alarm and _is_morning(when):
             yield today
         yield from dates(day, today)
         if repeat:
@@ -183,7 +212,7 @@ def _faces(when: When, now: datetime, purpose: Purpose) -> list[int]:
     face = when.face
     if face:
         return [60 * hour + face.minute for hour in _hours(face, when, now, purpose)]
-    if when.part and purpose is Purpose.ERRAND:
+    if when.part and not purpose.rings_alarm:
         return [60 * USUAL_HOUR[when.part]]
     if when.day and when.day.counted and not when.part:
         return [60 * now.hour + now.minute]
@@ -199,11 +228,16 @@ def _hours(face: Face, when: When, now: datetime, purpose: Purpose) -> list[int]
         return [face.hour]
     if when.half or when.part:
         return [am if (when.half or when.part) in ("am", "morning") else pm]
-    if when.repeat or (when.day and when.day != Day(0)):
-        earliest = {Purpose.WAKING: 1, Purpose.ALARM: NIGHT_ENDS, Purpose.ERRAND: 7}[purpose]
-        return [am if am >= earliest else pm]
-    if purpose is Purpose.ERRAND and am in SMALL_HOURS and now.hour in WAKING_HOURS:
-        return [pm]
+    if when.is_on_later_days:
+        surely, perhaps = _MORNING_FROM[purpose]
+        if perhaps <= am < surely:
+            raise NoTime("half")
+        return [am if am >= surely else pm]
+    if not purpose.rings_alarm and am in SMALL_HOURS:
+        # At bedtime a machine may be set for the night, but nobody wants reminding in it.
+        is_far = (am - now.hour) % 24 > LONGEST_NAP_S / 3600
+        if now.hour in WAKING_HOURS or (purpose is Purpose.ERRAND and is_far):
+            return [pm]
     wait_s = 60 * (60 * (pm - now.hour) + face.minute - now.minute)
     is_nap = pm < NAPS_END and 0 < wait_s <= LONGEST_NAP_S
     if purpose is Purpose.WAKING and am and not is_nap and not when.day:

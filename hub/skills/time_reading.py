@@ -12,6 +12,7 @@ from hub.understanding.patterns import RAN_OUT, Found, Reader, Reading
 from hub.understanding.templates import Templates
 from hub.understanding.words import split_words
 
+_OFFERED = ("when", "surely_when", "time_answer", "new_time")  # the rules that skills may use
 _DIGITS = r"(\d{1,2})[.:,]?(\d\d)(?::00)?"  # 7:15, 7.15, 715 and 0715
 _WITH_COLON = r"(\d{1,2}):(\d\d)(?::00)?"
 _MILITARY = r"(\d{1,2})[.:]?(\d\d)"
@@ -47,17 +48,19 @@ class Times:
             "minutes_to": self._read_minutes_to,
             "day": partial(self._read_whole, 1, 31),
             "whole": partial(self._read_whole, 1, 999),
+            "bare": partial(self._read_whole, 1, 99),
             "year": self._read_year,
             "ordinal": self._read_ordinal,
             "digits": partial(_read_digits, _DIGITS),
             "with_colon": partial(_read_digits, _WITH_COLON),
             "military": partial(_read_digits, _MILITARY),
-            "weekday": _one_of(words["weekday"], first=0),
-            "weekdays": _one_of(words["weekdays"], first=0),
-            "month": _one_of(words["month"], first=1),
+            "weekday": one_of(words["weekday"], first=0),
+            "weekdays": one_of(words["weekdays"], first=0),
+            "month": one_of(words["month"], first=1),
         }
         templates = Templates(data, readers, shared=language.templates)
-        self._rules = {name: templates.rule(name) for name in ("when", "surely_when")}
+        self._rules = {name: templates.rule(name) for name in _OFFERED}
+        self._halves = {half: things.split() for half, things in data["things_of"].items()}
         self._month = readers["month"]
         # Few words can start a time, and every word of every request is tried.
         self._can_start = lru_cache(4096)(
@@ -67,6 +70,12 @@ class Times:
     def readers(self) -> Mapping[str, Reader]:
         """`{when}` needs its "at" or "in". `{surely_when}` also takes a bare "seven"."""
         return {"month": self._month} | {name: partial(self._read, name) for name in self._rules}
+
+    def half_for(self, text: str) -> str | None:
+        """The half of the day that the text belongs to, such as "am" for "make breakfast"."""
+        words = set(split_words(text))
+        halves = [half for half, things in self._halves.items() if words.intersection(things)]
+        return halves[0] if len(halves) == 1 else None
 
     def spans(self, reading: Reading, at: int = 0) -> Iterator[Span]:
         """Each time among the words, as long as it can be, from the left."""
@@ -132,7 +141,7 @@ def _read_digits(form: str, reading: Reading, at: int) -> Iterator[Found]:
         yield Found(at + 1, (int(hour), int(minute), hour.startswith("0")))
 
 
-def _one_of(spellings: Sequence[str], first: int) -> Reader:
+def one_of(spellings: Sequence[str], first: int) -> Reader:
     values = {word: n for n, words in enumerate(spellings, first) for word in words.split()}
     return lambda reading, at: (
         [Found(at + 1, values[reading.words[at]])] if reading.words[at] in values else []

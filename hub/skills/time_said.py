@@ -45,10 +45,16 @@ class When:
     part: str | None = None  # of the day, such as "morning"
     day: Day | None = None
     repeat: Repeat | None = None
+    bare: int | None = None  # a number alone, which takes its meaning from the time it amends
 
     @property
     def is_exact(self) -> bool:
         return bool(self.seconds or self.face)
+
+    @property
+    def is_on_later_days(self) -> bool:
+        """Then "the next six o'clock" does not tell morning from evening."""
+        return bool(self.repeat or (self.day and self.day != Day(0)))
 
     def clashes_with(self, other: "When") -> bool:
         return bool(self._said().keys() & other._said().keys()) or bool(
@@ -58,6 +64,11 @@ class When:
 
     def amended(self, later: "When") -> "When":
         """What is said later wins, and the rest stays."""
+        if later.bare and self.seconds:
+            return replace(self, seconds=in_same_unit(later.bare, self.seconds))
+        if later.bare:
+            face = Face(later.bare, on_24=later.bare > 12)
+            return self.amended(When(face=face)) if later.bare <= 24 else When()
         if later.seconds:
             return later
         kept = replace(self, seconds=None) if later.face or later.day else self
@@ -71,6 +82,13 @@ class When:
     def _said(self) -> dict[str, Any]:
         values = {one.name: getattr(self, one.name) for one in fields(self)}
         return {name: value for name, value in values.items() if value is not None}
+
+
+def in_same_unit(count: int, seconds: int) -> int:
+    """The seconds that "make it 15" asks for, said of that length."""
+    if seconds % 3600 == 0 and count < 10:  # after "an hour", fifty is minutes
+        return count * 3600
+    return count if seconds % 60 else count * 60
 
 
 def when_in(slots: Slots, name: str = "when") -> When | None:
@@ -94,6 +112,7 @@ def from_slots(slots: Slots) -> When | None:
             said.get("part") or said.get("part_today") or said.get("daily_part"),
             _day(said, repeat),
             repeat,
+            said.get("bare"),
         )
     except ValueError:
         return None

@@ -25,7 +25,7 @@ RingText = Callable[[Timer, float], str]  # from a timer and the seconds since i
 
 
 class Timekeeper:
-    """Any thread may read `timers`, `left` and `just_rang`. The rest belongs to the event loop."""
+    """Any thread may read `timers`, `left` and what rings. The rest belongs to the event loop."""
 
     def __init__(self, database: Database, speakers: Speakers, now: Callable[[], datetime]) -> None:
         self.timers: tuple[Timer, ...] = ()  # their `counting_since` is on the steady clock
@@ -61,6 +61,16 @@ class Timekeeper:
         )
         return None if is_over else timer
 
+    def ringing(self) -> list[Timer]:
+        """Those that have ended, and are not yet heard or may still be sounding."""
+        heard = filter(None, map(self.just_rang, list(self._last_rang)))
+        return [*(timer for timer in self.timers if self.left(timer) <= 0), *heard]
+
+    def is_ringing(self, room: str) -> bool:
+        """With a timer, an alarm or a reminder."""
+        rang = self.agenda.last_ring(room, MAY_STILL_RING_S, unless_hushed=True)
+        return bool(rang) or any(timer.room == room for timer in self.ringing())
+
     async def change(self, saved: Sequence[Timer], removed: Sequence[Timer]) -> None:
         """Raises StoreError, and then nothing has changed."""
         await self._scheduler.follow_wall_clock()
@@ -69,6 +79,7 @@ class Timekeeper:
         for timer in saved:
             self._show("updated" if timer.id in timers else "started", timer)
             self._restored.pop(timer.id, None)
+            self._scheduler.release(timer.id)  # one that is restarted as it rings
             timers[timer.id] = timer
         for timer in removed:
             del timers[timer.id]

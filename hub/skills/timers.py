@@ -10,7 +10,8 @@ from typing import Any
 
 from hub.house import House
 from hub.skills.scheduler import RING_AGAIN_AFTER_S
-from hub.skills.skill import Outcome, Skill, room_reader
+from hub.skills.skill import Outcome, Retraction, Skill, room_reader
+from hub.skills.time_said import in_same_unit
 from hub.skills.time_wording import time_wording
 from hub.skills.timekeeper import Timekeeper
 from hub.store.database import StoreError
@@ -18,7 +19,7 @@ from hub.store.timers import Timer
 from hub.understanding.language import Language
 from hub.understanding.names import plain_names
 from hub.understanding.patterns import Found, Reader, Reading
-from hub.understanding.plan import Completeness, Slot, Slots, Step
+from hub.understanding.plan import UNCLEAR, Completeness, Slot, Slots, Step
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ MOST_TIMERS = 100
 MOST_TIMERS_SAID = 4
 
 _NEEDS_SECONDS = ("timer.set", "timer.add", "timer.subtract")
+_MAY_BE_AMENDED = ("timer.set", "timer.change", "timer.restart", "timer.query")
 _PICKS_TIMER = {"name", "length", "room", "here", "all"}
 
 
@@ -35,7 +37,7 @@ class _Decision:
     outcome: Outcome
     saved: Sequence[Timer] = ()
     removed: Sequence[Timer] = ()
-    hushes: bool = False
+    hushes: Sequence[str] = ()  # rooms
 
 
 class Timers(Skill):
@@ -54,12 +56,20 @@ class Timers(Skill):
         return {
             "room": room_reader(self.language, self._house),
             "name": self._read_name,
+            "before_another": self._read_before_another,
+            "after_another": self._read_after_another,
         }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         said = dict(step.slots)
         step = replace(step, name=said.get("name"))
-        if step.intent in _NEEDS_SECONDS:
+        if "instead" in said and step.intent in _MAY_BE_AMENDED:
+            step = replace(step, intent="timer.change", about=None)
+        lengths = [Fraction(value) for name, value in step.slots if name == "seconds"]
+        if len(set(lengths)) > 1 or ("instead" in said and step.intent != "timer.change"):
+            unplaced = self.language.duration(int(lengths[-1])) if lengths else str(said["count"])
+            return Step(step.intent, name=unplaced, missing=UNCLEAR), Completeness.COULD_GO_ON
+        if step.intent in _NEEDS_SECONDS or (step.intent == "timer.change" and lengths):
             seconds = _whole_seconds(said.get("seconds"))
             step = replace(step, seconds=seconds, missing=None if seconds else "seconds")
         if step.intent == "timer.set":
@@ -72,6 +82,11 @@ class Timers(Skill):
         if earlier.missing != "seconds" and "all" in dict(more):
             # As an answer, "all of them" means those that the question offered.
             return (*earlier.slots, *more, Slot("offered", True))
+        if dict(more).keys() & {"seconds", "count"}:
+            return (
+                *(one for one in earlier.slots if one.name not in ("seconds", "count", "length")),
+                *more,
+            )
         return earlier.slots + more
 
     def foresee(self, step: Step, room: str) -> Outcome:
@@ -83,8 +98,8 @@ class Timers(Skill):
             decision = self._decide(step, room)
             touched = {timer.id for timer in (*decision.saved, *decision.removed)}
             before = [timer for timer in self._timers if timer.id in touched]
-            if decision.hushes:
-                self._keeper.hush(room)
+            for ringing in decision.hushes:
+                self._keeper.hush(ringing)
             try:
                 if decision.saved or decision.removed:
                     await self._keeper.change(decision.saved, decision.removed)
@@ -94,7 +109,12 @@ class Timers(Skill):
                 return Outcome(self.wording.say(key), failed=True)
         if decision.hushes or not touched:
             return decision.outcome
-        return replace(decision.outcome, undo=partial(self._restore, before, decision.saved))
+        undo = partial(self._restore, before, decision.saved)
+        retraction = Retraction("", undo) if decision.saved else None
+        if step.intent == "timer.set" or "instead" in dict(step.slots):
+            text = self.wording.say("cancelled_one", timer=self._label(decision.saved[0], room))
+            retraction = Retraction(text, partial(self._restore, (), decision.saved))
+        return replace(decision.outcome, undo=undo, retraction=retraction)
 
     async def _restore(self, before: Sequence[Timer], after: Sequence[Timer]) -> bool:
         """Only if nothing has happened to the timers since."""
@@ -140,6 +160,17 @@ class Timers(Skill):
                 yield found._replace(value=found.value and found.value[0])
         yield from self.language.read_unknown_name(reading, at, numbered=False)
 
+    def _read_before_another(self, reading: Reading, at: int) -> Iterator[Found]:
+        """It takes no words, and only looks ahead for "and a ... timer"."""
+        data, rest = self.wording.data, " ".join(reading.words[at:])
+        is_next = rest.startswith(tuple(data["and_another"]))
+        if is_next and set(data["nouns"]) & set(reading.words):
+            yield Found(at, True)
+
+    def _read_after_another(self, reading: Reading, at: int) -> Iterator[Found]:
+        if set(self.wording.data["nouns"]) & set(reading.words[:at]):
+            yield Found(at, True)
+
     def _decide(self, step: Step, room: str) -> _Decision:
         said = dict(step.slots)
         if step.missing == "seconds":
@@ -147,11 +178,24 @@ class Timers(Skill):
             return self._only_say(key, asks_for="seconds")
         if step.intent == "timer.set":
             return self._set(step, room)
-        if step.intent == "timer.cancel" and "all" not in said and self._is_ringing(said, room):
+        timers = self._pick(step, room)
+        ringing = (
+            [one for one in self._keeper.ringing() if _fits(one, said, room)]
+            if self._keeper
+            else []
+        )
+        here = [timer for timer in ringing if timer.room == room]
+        if step.intent == "timer.cancel" and here and "all" not in said:
             # "Stop the timer" means the one making the noise, never another that is still running.
             ended = [one for one in self._timers if one.room == room and self._left(one) <= 0]
-            return _Decision(Outcome(), removed=ended, hushes=True)
-        timers = self._pick(step, room)
+            return _Decision(Outcome(), removed=ended, hushes=[room])
+        means_ringing = "all" in said or not any(timer.room == room for timer in timers)
+        if step.intent == "timer.cancel" and ringing and means_ringing:
+            return self._stop(ringing, timers if "all" in said else [], room)
+        if step.intent == "timer.restart" and here and "all" not in said:
+            return replace(self._start_afresh(step, here[-1:], room), hushes=[room])
+        if "instead" in said:  # the one that was just set
+            timers = [timer for timer in self._timers if timer in timers][-1:]
         if not timers:
             return self._only_say("no_such" if self._timers else "none")
         if step.intent == "timer.query":
@@ -163,7 +207,36 @@ class Timers(Skill):
                 key = "which_of" if len(labels) <= MOST_TIMERS_SAID else "which"
                 return self._only_say(key, asks_for="name", timers=choices)
             timers = timers[:1]  # no words could tell them apart, so take the next to end
+        if step.intent in ("timer.restart", "timer.change"):
+            return self._start_afresh(step, timers, room)
         return self._change(step, timers, room)
+
+    def _stop(self, ringing: Sequence[Timer], others: Sequence[Timer], room: str) -> _Decision:
+        say = self.wording.say
+        sentences = [say("stopped", timer=self._label(timer, room)) for timer in ringing]
+        if running := [timer for timer in others if timer not in ringing]:
+            sentences.append(say("cancelled", count=len(running)))
+        removed = [timer for timer in self._timers if timer in (*ringing, *running)]
+        return _Decision(Outcome(" ".join(sentences)), (), removed, [one.room for one in ringing])
+
+    def _start_afresh(self, step: Step, timers: list[Timer], room: str) -> _Decision:
+        """With a new length, or else its own."""
+        said, saved, sentences = dict(step.slots), [], []
+        if "again" in said and any(timer.counting_since is None for timer in timers):
+            return self._change(replace(step, intent="timer.resume"), timers, room)
+        for timer in timers:
+            seconds = step.seconds or timer.set_seconds
+            if "count" in said:
+                seconds = _whole_seconds(in_same_unit(said["count"], timer.set_seconds)) or 0
+            if not seconds:
+                return self._only_say("too_long")
+            saved.append(
+                Timer(timer.id, timer.room, timer.name, seconds, seconds, seconds, self._clock())
+            )
+            key = "restarted" if step.intent == "timer.restart" else "changed"
+            time = self.language.duration(seconds)
+            sentences.append(self.wording.say(key, timer=self._label(timer, room), time=time))
+        return _Decision(Outcome(" ".join(sentences)), saved)
 
     def _only_say(self, key: str, asks_for: str | None = None, **values: object) -> _Decision:
         return _Decision(Outcome(self.wording.say(key, **values), asks_for))
@@ -207,12 +280,6 @@ class Timers(Skill):
 
     def _left(self, timer: Timer) -> float:
         return timer.left_at(self._clock())
-
-    def _is_ringing(self, said: Mapping[str, object], room: str) -> bool:
-        ended = [timer for timer in self._timers if timer.room == room and self._left(timer) <= 0]
-        if self._keeper and (rang := self._keeper.just_rang(room)):
-            ended.append(rang)
-        return any(_fits(timer, said, room) for timer in ended)
 
     def _pick(self, step: Step, room: str) -> list[Timer]:
         """The timers that fit the words, soonest first. This room's come before all others."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from hub.skills.skill import Outcome, Skill
 from hub.understanding.language import Language
-from hub.understanding.plan import STOP, Step, is_query
+from hub.understanding.plan import STOP, Step, family_of, is_query
 
 UNDO_WITHIN_S = 300
 
@@ -14,8 +14,9 @@ class Undo(Skill):
 
     def __init__(self, language: Language, clock: Callable[[], float]) -> None:
         super().__init__(__file__, language)
-        self._clock = clock
+        self._clock, self._say = clock, self.wording.say
         self._done: dict[str, tuple[list[Outcome], float]] = {}  # by place, with when
+        self._topics: dict[str, set[str]] = {}  # the skills of what was done, until talk moves on
 
     def note(self, place: str, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> None:
         """A question in between does not stand in the way of undoing what came before it."""
@@ -27,13 +28,41 @@ class Undo(Skill):
         ]
         if changes:
             self._done[place] = (changes, self._clock())
+        families = {family_of(step.intent) for step in steps}
+        if any(outcome.asks_for for outcome in outcomes):
+            self.move_on(place)
+        elif changes:
+            self._topics[place] = families
+        elif not families <= self._topics.get(place, set()):
+            self.move_on(place)
+
+    def move_on(self, place: str) -> None:
+        """From now on, the "that" of "cancel that" is not what was last done."""
+        self._topics.pop(place, None)
+
+    def retraction_text(self, place: str, within_s: float) -> str:
+        """What `retract` would say; nothing if the last words set nothing for later."""
+        changes = self._recent(place, within_s) if place in self._topics else []
+        texts = [change.retraction.text for change in changes if change.retraction]
+        if not texts:
+            return ""
+        return " ".join(texts) if len(texts) == len(changes) and all(texts) else self._say("done")
+
+    async def retract(self, place: str, foreseen: Outcome) -> Outcome:
+        """In order, so that a heater which will not go off again keeps its ending."""
+        changes, _ = self._done.pop(place, ([], 0))
+        for done, change in enumerate(changes):
+            act = change.retraction.act if change.retraction else change.undo
+            if not (act and await act()):
+                return Outcome(self._say("partly" if done else "failed"), failed=True)
+        return foreseen
 
     def foresee(self, step: Step, room: str) -> Outcome:
         changes = self._recent(step.place(room))
         possible = [change for change in changes if change.undo]
         if not possible:
-            return Outcome(self.wording.say("impossible" if changes else "nothing"))
-        return Outcome(self.wording.say("done" if possible == changes else "partly"))
+            return Outcome(self._say("impossible" if changes else "nothing"))
+        return Outcome(self._say("done" if possible == changes else "partly"))
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
         outcome, changes = self.foresee(step, room), self._recent(step.place(room))
@@ -41,8 +70,8 @@ class Undo(Skill):
         worked = [await change.undo() for change in reversed(changes) if change.undo]
         if all(worked):
             return outcome
-        return Outcome(self.wording.say("partly" if any(worked) else "failed"), failed=True)
+        return Outcome(self._say("partly" if any(worked) else "failed"), failed=True)
 
-    def _recent(self, place: str) -> list[Outcome]:
+    def _recent(self, place: str, within_s: float = UNDO_WITHIN_S) -> list[Outcome]:
         changes, when = self._done.get(place, ([], 0))
-        return changes if self._clock() - when <= UNDO_WITHIN_S else []
+        return changes if self._clock() - when <= within_s else []

@@ -21,6 +21,7 @@ USUAL_STEP = 10
 LONG_STEP = 30
 LOWEST = 10  # "quieter" stops here, so that it never silences an alarm
 TOP_OF_DIAL = 10  # "volume five" is half way
+MOST_NOTCHES = 4  # "down by 2" is two tenths, and "down by 10" ten points
 
 _Changes = dict[str, tuple[Volume, Volume]]  # by room: before and after
 
@@ -40,7 +41,8 @@ class Volumes(RoomSkill):
             step = replace(step, intent="volume.set")  # "turn it up to 80"
         if (amount := said.get("target", said.get("amount"))) is not None:
             on_dial = not isinstance(amount, str) and "percent" not in said
-            percent = float(amount) * (10 if on_dial and amount <= TOP_OF_DIAL else 1)
+            top = TOP_OF_DIAL if "target" in said else MOST_NOTCHES
+            percent = float(amount) * (10 if on_dial and amount <= top else 1)
             fits = percent <= 100
             step = (
                 replace(step, percent=round(percent)) if fits else replace(step, missing="percent")

@@ -18,6 +18,7 @@ class Repeat:
     weekdays: tuple[int, ...] = ()  # Monday is 0
     day: int = 0  # of the month; -1 is its last
     nth: int = 0  # such weekday of the month; -1 is its last
+    skipped: tuple[str, ...] = ()  # ISO dates on which it is not to happen
 
 
 @dataclass(frozen=True)
@@ -63,5 +64,5 @@ async def write_appointments(
 def _repeat(written: str | None) -> Repeat | None:
     if not written:
         return None
-    unit, every, weekdays, day, nth = json.loads(written)
-    return Repeat(unit, every, tuple(weekdays), day, nth)
+    unit, every, weekdays, day, nth, *skipped = json.loads(written)
+    return Repeat(unit, every, tuple(weekdays), day, nth, tuple(*skipped))
