@@ -27,7 +27,7 @@ def changes(text, responder=responder):
         "the lights are on",
         "are the hall lights on and the kitchen lights off",
         "Timer for 5 minutes?",
-        "restart timer for 5 minutes",
+        "rewind timer for 5 minutes",
         "turn off the lights in a while",
         "turn off the lights when I leave",
         "turn off the lights, never mind",
