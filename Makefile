@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 STOCK_SATELLITE := .tools/wyoming-satellite/installed
+OLD_WYOMING := .tools/wyoming-1.5.4/installed
 
 .PHONY: serve demo test lint test-peers constraints
 
@@ -10,7 +11,7 @@ serve: .venv/has-hub
 demo: .venv/has-hub
 	$(BIN)/roomtone demo
 
-test: lint $(STOCK_SATELLITE)
+test: lint $(STOCK_SATELLITE) $(OLD_WYOMING)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/has-dev .tools/esp32-stubs
@@ -20,7 +21,7 @@ lint: .venv/has-dev .tools/esp32-stubs
 	$(BIN)/mypy --config-file satellite_firmware/esp32/mypy.ini
 	$(BIN)/lint-imports
 
-# Against Home Assistant and ESPHome; docs/speech.md and docs/esphome.md say how to install them.
+# Against Home Assistant, ESPHome and wyoming-satellite: see docs/speech.md, esphome.md, wyoming.md.
 test-peers: .venv/has-dev
 	$(BIN)/pytest tests/peers
 
@@ -39,6 +40,12 @@ constraints: | $(BIN)/pip
 $(STOCK_SATELLITE):
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet wyoming-satellite==1.0.0 'audioop-lts; python_version >= "3.13"'
+	@touch $@
+
+# What wyoming-satellite 1.4.1 pins. That release is on no package index.
+$(OLD_WYOMING):
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet wyoming==1.5.4
 	@touch $@
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip

@@ -12,11 +12,23 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import numpy as np
+from wyoming.asr import Transcript
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.error import Error
+from wyoming.event import Eventable
+from wyoming.info import Attribution, Describe, Info, Satellite
+from wyoming.ping import Ping, Pong
+from wyoming.pipeline import PipelineStage, RunPipeline
+from wyoming.satellite import RunSatellite
+from wyoming.snd import Played
+from wyoming.tts import Synthesize
+from wyoming.vad import VoiceStopped
+from wyoming.wake import Detection
 
 from models.audio import RATE, from_float, to_float
 from protocols.connection import LINK_ERRORS, Connection
 from protocols.pcm import PcmConverter, audio_chunk, audio_format
-from protocols.wire.framing import Event
+from protocols.wyoming_peer import WyomingPeer
 from satellite_sim.people import Clip
 from satellite_sim.sound import Wave, frame_levels_db, gain, silence
 
@@ -30,7 +42,8 @@ REPLY_WAIT_S = 10
 LONGEST_REPLY_S = 60
 REST_S = 1.0  # of quiet, between a reply and the next wake word
 
-_STAGES = ("voice-stopped", "transcript", "error", "synthesize", "audio-start")
+_STAGES = (VoiceStopped, Transcript, Error, Synthesize, AudioStart)
+_HEEDED = (AudioChunk, AudioStop, Describe, Ping, RunSatellite, *_STAGES)
 
 
 @dataclass
@@ -66,7 +79,7 @@ class StockSatellite:
         self.in_use = asyncio.Event()  # a hub has asked it to run
         self._loop = asyncio.get_running_loop()
         self._random = np.random.default_rng(list(room.encode()))
-        self._link: Connection | None = None
+        self._link: WyomingPeer | None = None
         self._exchange = Exchange(room, datetime.now(UTC))
         self._speech_ends_at = 0.0
         self._microphone_closed = asyncio.Event()
@@ -79,7 +92,7 @@ class StockSatellite:
         links: list[asyncio.Task[None]] = []
 
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            links.append(asyncio.create_task(self._serve(Connection(reader, writer))))
+            links.append(asyncio.create_task(self._serve(WyomingPeer(Connection(reader, writer)))))
 
         server = await asyncio.start_server(accept, host, port)
         self.port = server.sockets[0].getsockname()[1]
@@ -102,8 +115,8 @@ class StockSatellite:
         self._reply_sent.clear()
 
         # Hubs take one wake word in two rooms at once for one person, so each room has its own.
-        self._send(Event("detection", {"name": f"wake word of the {self.room}"}))
-        self._send(Event("run-pipeline", {"start_stage": "asr", "end_stage": "tts"}))
+        self._send(Detection(f"wake word of the {self.room}"))
+        self._send(RunPipeline(PipelineStage.ASR, PipelineStage.TTS))
         await self._stream(sound, woken_at)
         await self._await_reply()
         await self._sleep_until(max(self._plays_until, speech_ends_at, self._loop.time()) + REST_S)
@@ -125,43 +138,45 @@ class StockSatellite:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._reply_sent.wait(), LONGEST_REPLY_S)
 
-    async def _serve(self, link: Connection) -> None:
+    async def _serve(self, link: WyomingPeer) -> None:
         with contextlib.closing(link), contextlib.suppress(*LINK_ERRORS):
             while True:
-                event = await link.receive()
-                if event.type == "describe":
+                event = await link.receive(*_HEEDED)
+                if isinstance(event, Describe):
                     link.send(self._info())
-                elif event.type == "ping":
-                    link.send(Event("pong", event.data))
-                elif event.type == "run-satellite":
+                elif isinstance(event, Ping):
+                    link.send(Pong(event.text))
+                elif isinstance(event, RunSatellite):
                     self._link = link
                     self.in_use.set()
                 else:
                     self._note(event)
 
-    def _note(self, event: Event) -> None:
+    def _note(self, event: Eventable) -> None:
         exchange = self._exchange
-        if event.type == "audio-start":
+        if isinstance(event, AudioStart):
             # A sound that starts while the hub still listens is a chime, not the reply.
             self._playing_reply = self._microphone_closed.is_set()
             if not self._playing_reply:
                 return
-        if event.type in _STAGES:
-            exchange.events_ms.setdefault(event.type, self._ms_after_speech(self._loop.time()))
-        if event.type in ("transcript", "error"):
+        if isinstance(event, _STAGES):
+            exchange.events_ms.setdefault(
+                event.event().type, self._ms_after_speech(self._loop.time())
+            )
+        if isinstance(event, Transcript | Error):
             self._microphone_closed.set()
-        if event.type == "transcript":
-            exchange.heard = str(event.data.get("text") or "").strip()
-        elif event.type == "synthesize":
-            exchange.reply = exchange.reply or str(event.data.get("text") or "")
-        elif event.type == "audio-chunk":
+        if isinstance(event, Transcript):
+            exchange.heard = event.text.strip()
+        elif isinstance(event, Synthesize):
+            exchange.reply = exchange.reply or event.text
+        elif isinstance(event, AudioChunk):
             self._play(event)
-        elif event.type == "audio-stop":
-            self._loop.call_at(self._plays_until, self._send, Event("played"))
+        elif isinstance(event, AudioStop):
+            self._loop.call_at(self._plays_until, self._send, Played())
             if self._playing_reply:
                 self._reply_sent.set()
 
-    def _play(self, chunk: Event) -> None:
+    def _play(self, chunk: AudioChunk) -> None:
         """Lay a chunk on the loudspeaker's clock, so that silence and stalls count as waiting."""
         rate, _, _ = audio_format(chunk)
         wave = to_float(PcmConverter(rate).convert(chunk))
@@ -174,12 +189,11 @@ class StockSatellite:
                 heard_at = starts_at + int(audible[0]) * window / rate
                 self._exchange.reply_ms = self._ms_after_speech(heard_at)
 
-    def _info(self) -> Event:
-        about = {"name": self.room, "description": "Stopwatch", "version": None, "installed": True}
-        attribution = {"name": "Roomtone", "url": ""}
-        return Event("info", {"satellite": about | {"attribution": attribution, "area": self.room}})
+    def _info(self) -> Info:
+        made_by = Attribution("Roomtone", url="")
+        return Info(satellite=Satellite(self.room, made_by, True, "Stopwatch", None, self.room))
 
-    def _send(self, event: Event) -> None:
+    def _send(self, event: Eventable) -> None:
         if self._link:
             self._link.send(event)
 

@@ -1,13 +1,13 @@
 """Raw sound in Wyoming's `audio-chunk` events."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import soxr
 from numpy.typing import NDArray
+from wyoming.audio import AudioChunk, AudioFormat, AudioStart
 
-from protocols.wire.framing import Event, ProtocolError
+from protocols.wire.framing import ProtocolError
 
 Samples = NDArray[np.int16]
 
@@ -15,30 +15,29 @@ CHUNK_SAMPLES = 4096
 _LIMITS = {"rate": (8_000, 192_000), "width": (1, 4), "channels": (1, 8)}
 
 
-def audio_start(rate: int, **extra: Any) -> Event:
-    return Event("audio-start", {"rate": rate, "width": 2, "channels": 1, **extra})
+def audio_start(rate: int) -> AudioStart:
+    return AudioStart(rate, width=2, channels=1)
 
 
-def audio_chunk(samples: Samples, rate: int, **extra: Any) -> Event:
-    data = audio_start(rate, **extra).data
-    return Event("audio-chunk", data, samples.astype("<i2", copy=False).tobytes())
+def audio_chunk(samples: Samples, rate: int) -> AudioChunk:
+    return AudioChunk(rate, width=2, channels=1, audio=samples.astype("<i2", copy=False).tobytes())
 
 
-def audio_chunks(samples: Samples, rate: int) -> Iterator[Event]:
+def audio_chunks(samples: Samples, rate: int) -> Iterator[AudioChunk]:
     for start in range(0, len(samples), CHUNK_SAMPLES):
         yield audio_chunk(samples[start : start + CHUNK_SAMPLES], rate)
 
 
-def audio_format(event: Event) -> tuple[int, int, int]:
+def audio_format(event: AudioFormat) -> tuple[int, int, int]:
     """Return the rate, width and channels that an `audio-start` or `audio-chunk` declares."""
     for field, (lowest, highest) in _LIMITS.items():
-        value = event.data.get(field)
+        value = getattr(event, field)
         if type(value) is not int or not lowest <= value <= highest:
             raise ProtocolError(
                 f"it sent audio whose {field} is {repr(value)[:24]}; set that to a whole number "
                 f"from {lowest} to {highest} (rate 16000, width 2 and 1 channel are best)"
             )
-    return event.data["rate"], event.data["width"], event.data["channels"]
+    return event.rate, event.width, event.channels
 
 
 class PcmConverter:
@@ -53,7 +52,7 @@ class PcmConverter:
         self._resampler: soxr.ResampleStream | None = None
         self._split_frame = b""
 
-    def convert(self, event: Event) -> Samples:
+    def convert(self, event: AudioChunk) -> Samples:
         """Return the samples that are ready, which may be none, and may be read-only."""
         declared = rate, width, channels = audio_format(event)
         if self._format not in (None, declared):
@@ -64,7 +63,7 @@ class PcmConverter:
                 # "LQ" still has 96 dB of range, and holds back the least audio.
                 self._resampler = soxr.ResampleStream(rate, self._to_rate, 1, quality="LQ")
 
-        sound = self._split_frame + (event.payload or b"")
+        sound = self._split_frame + event.audio
         whole = len(sound) - len(sound) % (width * channels)
         self._split_frame = sound[whole:]
         samples = _mono(sound[:whole], width, channels)

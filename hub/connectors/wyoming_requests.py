@@ -7,14 +7,31 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from wyoming.asr import Transcript
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.event import Eventable
+from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info, TtsProgram, TtsVoice
+from wyoming.intent import Intent, Recognize
+from wyoming.ping import Ping, Pong
+from wyoming.pipeline import RunPipeline
+from wyoming.satellite import RunSatellite
+from wyoming.tts import (
+    Synthesize,
+    SynthesizeChunk,
+    SynthesizeStart,
+    SynthesizeStop,
+    SynthesizeStopped,
+)
+from wyoming.wake import Detect
 
 from hub.turn.clauses import ClauseSplitter
 from hub.turn.engines import Transcriber, Voice
 from hub.turn.spoken_form import spoken_form
 from models.audio import RATE
-from protocols.connection import Connection, HungUp
+from protocols.connection import HungUp
 from protocols.pcm import PcmConverter, audio_chunks, audio_start
-from protocols.wire.framing import Event, ProtocolError
+from protocols.wire.framing import ProtocolError
+from protocols.wyoming_peer import WyomingPeer
 
 MAX_AUDIO_S = 30
 MAX_TEXT_CHARS = 10_000
@@ -22,25 +39,32 @@ IDLE_S = 60  # an LLM may think for this long between two pieces of its answer
 MAX_REQUEST_S = 600
 STALLED_S = 10
 
-_NOT_SPEECH = ("transcript", "recognize", "intent", "run-pipeline", "run-satellite", "detect")
-_REQUESTS = ("describe", "ping", "audio-start", "audio-chunk", "synthesize", "synthesize-start")
+_NOT_SPEECH = (Transcript, Recognize, Intent, RunPipeline, RunSatellite, Detect)
+_REQUESTS = (Describe, Ping, AudioStart, AudioChunk, Synthesize, SynthesizeStart)
 
 
-def _artifact(name: str, **details: Any) -> dict[str, Any]:
-    about = {"attribution": {"name": "Roomtone", "url": ""}, "version": version("roomtone")}
-    return {"name": name, "description": name, "installed": True, **about, **details}
+def _about(name: str) -> dict[str, Any]:
+    made_by = {"attribution": Attribution("Roomtone", url=""), "version": version("roomtone")}
+    return {"name": name, "description": name, "installed": True, **made_by}
 
 
 # With a `satellite` section, Home Assistant would load neither engine.
-_ENGLISH = [_artifact("default", languages=["en"])]
-_INFO = {
-    "asr": [_artifact("Roomtone", models=_ENGLISH)],
-    "tts": [_artifact("Roomtone", voices=_ENGLISH, supports_synthesize_streaming=True)],
-}
+_INFO = Info(
+    asr=[
+        AsrProgram(**_about("Roomtone"), models=[AsrModel(**_about("default"), languages=["en"])])
+    ],
+    tts=[
+        TtsProgram(
+            **_about("Roomtone"),
+            voices=[TtsVoice(**_about("default"), languages=["en"])],
+            supports_synthesize_streaming=True,
+        )
+    ],
+)
 
 
 class SpeechRequests:
-    def __init__(self, link: Connection, transcriber: Transcriber, voice: Voice) -> None:
+    def __init__(self, link: WyomingPeer, transcriber: Transcriber, voice: Voice) -> None:
         self._link, self._transcriber, self._voice = link, transcriber, voice
 
     async def answer_all(self) -> None:
@@ -49,7 +73,7 @@ class SpeechRequests:
             async with asyncio.timeout(MAX_REQUEST_S):
                 await self._answer(request)
 
-    async def _next_request(self) -> Event | None:
+    async def _next_request(self) -> Eventable | None:
         try:
             return await self._next(*_REQUESTS)
         except ConnectionError as error:
@@ -57,36 +81,37 @@ class SpeechRequests:
                 raise
             return None
 
-    async def _next(self, *wanted: str) -> Event:
+    async def _next(self, *wanted: type[Eventable]) -> Eventable:
         async with asyncio.timeout(IDLE_S):
-            while (event := await self._link.receive()).type not in wanted:
-                if event.type in _NOT_SPEECH:
-                    raise ProtocolError(f"it sent {event.type}, but this port offers only speech")
+            event = await self._link.receive(*wanted, *_NOT_SPEECH)
+        if isinstance(event, _NOT_SPEECH):
+            raise ProtocolError(f"it sent {event.event().type}, but this port offers only speech")
         return event
 
-    async def _answer(self, request: Event) -> None:
-        if request.type == "describe":
-            await self._send([Event("info", _INFO)])
-        elif request.type == "ping":
-            await self._send([Event("pong", {"text": request.data.get("text")})])
-        elif request.type.startswith("audio"):
-            await self._transcribe(request)
-        else:
-            await self._speak(request)
+    async def _answer(self, request: Eventable) -> None:
+        match request:
+            case Describe():
+                await self._send([_INFO])
+            case Ping():
+                await self._send([Pong(request.text)])
+            case AudioStart() | AudioChunk():
+                await self._transcribe(request)
+            case _:
+                await self._speak(request)
 
-    async def _transcribe(self, event: Event) -> None:
+    async def _transcribe(self, event: Eventable) -> None:
         converter, sound = PcmConverter(RATE), bytearray()
-        while event.type != "audio-stop":
-            if event.type == "audio-chunk":
+        while not isinstance(event, AudioStop):
+            if isinstance(event, AudioChunk):
                 sound += converter.convert(event).tobytes()
             if len(sound) > 2 * RATE * MAX_AUDIO_S:
                 raise ProtocolError(f"it sent over {MAX_AUDIO_S} s of audio; send less at a time")
-            event = await self._next("audio-chunk", "audio-stop")
+            event = await self._next(AudioChunk, AudioStop)
         samples = np.frombuffer(sound + converter.flush().tobytes(), np.int16)[: RATE * MAX_AUDIO_S]
         words = await self._transcriber.transcribe(samples) if len(samples) else ""
-        await self._send([Event("transcript", {"text": words, "language": "en"})])
+        await self._send([Transcript(words, language="en")])
 
-    async def _speak(self, request: Event) -> None:
+    async def _speak(self, request: Eventable) -> None:
         rate = 0  # Home Assistant plays the whole answer at the first rate that it is told
         async with aclosing(self._clauses(request)) as clauses:
             async for clause in clauses:
@@ -98,16 +123,16 @@ class SpeechRequests:
                     await self._send(audio_chunks(audio.at_rate(rate).samples, rate))
         if not rate:
             await self._send([audio_start(RATE)])
-        await self._send([Event("audio-stop")])
-        if request.type == "synthesize-start":
-            await self._send([Event("synthesize-stopped")])
+        await self._send([AudioStop()])
+        if isinstance(request, SynthesizeStart):
+            await self._send([SynthesizeStopped()])
 
-    async def _clauses(self, event: Event) -> AsyncGenerator[str, None]:
+    async def _clauses(self, event: Eventable) -> AsyncGenerator[str, None]:
         splitter, length = ClauseSplitter(), 0
-        while event.type != "synthesize-stop":
-            text = "" if event.type == "synthesize-start" else event.data.get("text")
+        while not isinstance(event, SynthesizeStop):
+            text = event.text if isinstance(event, Synthesize | SynthesizeChunk) else ""
             if not isinstance(text, str):
-                raise ProtocolError(f"it sent {event.type} with no text")
+                raise ProtocolError("it asked for speech with no text")
             length += len(text)
             if length > MAX_TEXT_CHARS:
                 raise ProtocolError(
@@ -115,14 +140,14 @@ class SpeechRequests:
                 )
             for clause in splitter.feed(text):
                 yield clause
-            if event.type == "synthesize":
+            if isinstance(event, Synthesize):
                 break
             # This skips the `synthesize` that repeats a stream's text for older servers.
-            event = await self._next("synthesize-chunk", "synthesize-stop")
+            event = await self._next(SynthesizeChunk, SynthesizeStop)
         for clause in splitter.finish():
             yield clause
 
-    async def _send(self, events: Iterable[Event]) -> None:
+    async def _send(self, events: Iterable[Eventable]) -> None:
         for event in events:
             self._link.send(event)
             async with asyncio.timeout(STALLED_S):

@@ -9,13 +9,15 @@ import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 
+from wyoming.error import Error
+
 from hub.config import WyomingService
 from hub.config.fields import Network
 from hub.connectors.wyoming_requests import SpeechRequests
 from hub.ports import listening_socket
 from hub.turn.engines import Transcriber, Voice
 from protocols.connection import LINK_ERRORS, Connection, explain
-from protocols.wire.framing import Event
+from protocols.wyoming_peer import WyomingPeer
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +79,9 @@ class _Service:
             link.close()
         else:
             self._was_full = False
-            task = asyncio.create_task(self._serve(link), name=f"speech for {link.host}")
+            task = asyncio.create_task(
+                self._serve(WyomingPeer(link), link.host), name=f"speech for {link.host}"
+            )
             self._links[task] = link
             task.add_done_callback(self._links.pop)
 
@@ -89,13 +93,13 @@ class _Service:
         if self._links:
             await asyncio.wait(self._links)
 
-    async def _serve(self, link: Connection) -> None:
+    async def _serve(self, link: WyomingPeer, host: str) -> None:
         with closing(link):
             try:
                 await SpeechRequests(link, self._transcriber, self._voice).answer_all()
             except LINK_ERRORS as error:
-                log.warning("Dropped a speech request from %s: %s", link.host, explain(error))
-                link.send(Event("error", {"text": explain(error), "code": "bad-request"}))
+                log.warning("Dropped a speech request from %s: %s", host, explain(error))
+                link.send(Error(explain(error), code="bad-request"))
             except Exception:
-                log.exception("A speech request from %s failed", link.host)
-                link.send(Event("error", {"text": "see the hub's log", "code": "engine-failed"}))
+                log.exception("A speech request from %s failed", host)
+                link.send(Error("see the hub's log", code="engine-failed"))

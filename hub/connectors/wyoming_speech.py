@@ -10,16 +10,21 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
+from wyoming.asr import Transcribe, Transcript
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.error import Error
+from wyoming.tts import Synthesize
 
 from hub.config.fields import Address
 from hub.turn.engines import Transcriber, Voice
 from models.audio import RATE, Audio, Samples
-from protocols.connection import LINK_ERRORS, Connection, explain
+from protocols.connection import LINK_ERRORS, explain
 from protocols.pcm import PcmConverter, audio_chunks, audio_format, audio_start
-from protocols.wire.framing import Event, ProtocolError
+from protocols.wire.framing import ProtocolError
+from protocols.wyoming_peer import Message, WyomingPeer
 
 log = logging.getLogger(__name__)
 
@@ -130,14 +135,14 @@ class _Servers(Generic[Answer]):
 
 async def _transcribe(samples: Samples, address: Address) -> str:
     async with asyncio.timeout(PATIENCE_S + PATIENCE_PER_AUDIO_SECOND * len(samples) / RATE):
-        with closing(await Connection.dial(address.host, address.port)) as link:
-            link.send(Event("transcribe", {"language": "en"}))
+        with closing(await WyomingPeer.dial(address.host, address.port)) as link:
+            link.send(Transcribe(language="en"))
             link.send(audio_start(RATE))
             for chunk in audio_chunks(samples, RATE):
                 link.send(chunk)
                 await link.drain()
-            link.send(Event("audio-stop"))
-            words = (await _next(link, "transcript")).data.get("text")
+            link.send(AudioStop())
+            words = (await _next(link, Transcript)).text
     if not isinstance(words, str) or len(words) > MAX_TRANSCRIPT_CHARS:
         raise ProtocolError(
             f"its transcript is not text of up to {MAX_TRANSCRIPT_CHARS} characters"
@@ -147,15 +152,15 @@ async def _transcribe(samples: Samples, address: Address) -> str:
 
 async def _synthesize(text: str, address: Address) -> Audio:
     async with asyncio.timeout(PATIENCE_S + PATIENCE_PER_CHARACTER_S * len(text)):
-        with closing(await Connection.dial(address.host, address.port)) as link:
-            link.send(Event("synthesize", {"text": text}))
+        with closing(await WyomingPeer.dial(address.host, address.port)) as link:
+            link.send(Synthesize(text))
             return await _receive_speech(link)
 
 
-async def _receive_speech(link: Connection) -> Audio:
-    rate, _, _ = audio_format(await _next(link, "audio-start"))
+async def _receive_speech(link: WyomingPeer) -> Audio:
+    rate, _, _ = audio_format(await _next(link, AudioStart))
     converter, sound = PcmConverter(rate), bytearray()
-    while (event := await _next(link, "audio-chunk", "audio-stop")).type == "audio-chunk":
+    while isinstance(event := await _next(link, AudioChunk, AudioStop), AudioChunk):
         sound += converter.convert(event).tobytes()
         if len(sound) > 2 * rate * MAX_CLAUSE_AUDIO_S:
             raise ProtocolError(f"it sent over {MAX_CLAUSE_AUDIO_S} s of audio for one clause")
@@ -165,8 +170,8 @@ async def _receive_speech(link: Connection) -> Audio:
     return Audio(np.frombuffer(sound, np.int16), rate)
 
 
-async def _next(link: Connection, *wanted: str) -> Event:
-    while (event := await link.receive()).type not in wanted:
-        if event.type == "error":
-            raise ProtocolError(f"it reported {repr(event.data.get('text'))[:200]}")
-    return event
+async def _next(link: WyomingPeer, *wanted: type[Message]) -> Message:
+    event = await link.receive(Error, *wanted)
+    if isinstance(event, Error):
+        raise ProtocolError(f"it reported {repr(event.text)[:200]}")
+    return cast(Message, event)

@@ -1,15 +1,17 @@
 """Sending speech to a speaker that does not report how far it has got."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
 
 from hub.read_ahead import ReadAhead
 from hub.tasks import Tasks
+from hub.turn.satellite import Line
 from hub.turn.sounds import silence
 from models.audio import Audio
 
 FILLER_S = 0.1
+ASK_EVERY_S = 0.25
 
 
 class Pacer:
@@ -26,6 +28,24 @@ class Pacer:
             self.drained_at = max(self.drained_at, now) + piece.seconds
             await asyncio.sleep(self.drained_at - self.lead_s - now)
             yield piece
+
+
+@asynccontextmanager
+async def following(line: Line, is_playing: Callable[[], Awaitable[bool]]) -> AsyncIterator[None]:
+    """Keep asking the device while it plays, until its answers show that the line was noticed."""
+    clock = asyncio.get_running_loop().time
+
+    async def follow() -> None:
+        began_at = clock()
+        while not line.noticed:
+            await asyncio.sleep(ASK_EVERY_S)
+            asked_at = clock()
+            if await is_playing():
+                line.has_sounded_for(asked_at - began_at)
+
+    async with aclosing(Tasks()) as tasks:
+        tasks.start(follow())
+        yield
 
 
 async def unbroken(speech: AsyncGenerator[Audio]) -> AsyncGenerator[Audio]:

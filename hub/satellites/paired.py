@@ -48,6 +48,7 @@ async def serve_paired(
 @dataclass
 class _Playback:
     number: int
+    line: Line
     sent_ms: float = 0
     position_ms: float = 0
     over: bool = False
@@ -87,7 +88,7 @@ class PairedLink:
         self._spotter_fault: str | None = None
         self._microphone: Microphone | None = None
         self._mic = 0
-        self._playback = _Playback(0, over=True)
+        self._playback = _Playback(0, Line(""), over=True)
 
     async def run(self, begin_turn: Callable[[Microphone], None]) -> NoReturn:
         if self._hello.data.get("echo") == "hub":
@@ -151,7 +152,7 @@ class PairedLink:
             self._playback.news.set()
 
     async def play(self, line: Line, speech: AsyncIterator[Audio]) -> bool:
-        playback = self._playback = _Playback(self._playback.number + 1)
+        playback = self._playback = _Playback(self._playback.number + 1, line)
         if self._overhearing and (line.talk_over or self._spotter):
             self._overhearing.begin_reply(playback.number)
         self._send(
@@ -267,6 +268,7 @@ class PairedLink:
         playback.over |= event.type == link.PLAYED
         if playback.over or position_ms > playback.position_ms:
             playback.position_ms = position_ms
+            playback.line.has_sounded_for(position_ms / 1000)
             playback.news.set()
 
     def _send(self, kind: str, **fields: object) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from wyoming.info import Describe, Info, Satellite
 from zeroconf import Error, IPVersion, ServiceStateChange
 from zeroconf.asyncio import AsyncServiceBrowser, AsyncServiceInfo, AsyncZeroconf
 
 from hub.config.fields import ESPHOME, MAX_NAME_LENGTH, Address
 from hub.satellites.discovery import reachable_addresses
-from protocols.connection import LINK_ERRORS, Connection
-from protocols.wire.framing import Event
+from protocols.connection import LINK_ERRORS
+from protocols.wyoming_peer import WyomingPeer
 
 SCHEMES = {"_wyoming._tcp.local.": "tcp", "_esphomelib._tcp.local.": ESPHOME}
 LISTEN_FOR_S = 2
@@ -61,18 +62,17 @@ async def _identify(
         if address.scheme == ESPHOME:
             label = said.get("friendly_name") or service.get_name()
             return Found(_printable(label), str(address), bool(said.get("api_encryption")))
-        if isinstance(satellite := await _described(address), dict):
-            return Found(_printable(satellite.get("name") or service.get_name()), str(address))
+        if satellite := await _described(address):
+            return Found(_printable(satellite.name or service.get_name()), str(address))
     return None
 
 
-async def _described(address: Address) -> object:
+async def _described(address: Address) -> Satellite | None:
     """Speech servers announce themselves as satellites do. Asking does not take a device over."""
     async with asyncio.timeout(ANSWER_WITHIN_S):
-        streams = await asyncio.open_connection(address.host, address.port)
-        with closing(Connection(*streams)) as connection:
-            connection.send(Event("describe"))
-            return (await connection.receive()).data.get("satellite")
+        with closing(await WyomingPeer.dial(address.host, address.port)) as peer:
+            peer.send(Describe())
+            return (await peer.receive(Info)).satellite
 
 
 def _printable(name: object) -> str:

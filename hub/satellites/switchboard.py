@@ -108,8 +108,8 @@ class Switchboard:
 
     def hush(self, room: str) -> None:
         for ring, ring_room in self._unheard.items():
-            if ring_room == room and ring.began_at:
-                ring.heard.set()
+            if ring_room == room:
+                ring.dismiss()
         for link in self._links_in(room):
             self._conversations[link].hush()
 

@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 ACTIVITIES = ("idle", "thinking", "listening", "speaking")  # the most noticeable last
 QUIET_BEFORE_ANNOUNCING_S = 1.0  # the person may be about to go on
 RINGS = 6
-NOTICED_AFTER_S = 1.0
 BETWEEN_RINGS_S = 3.0  # room to say "stop"
 
 
@@ -29,8 +28,12 @@ BETWEEN_RINGS_S = 3.0  # room to say "stop"
 class Announcement:
     line: Line
     rings_for_s: float = 0  # at least, as a sleeper needs more than a few rings
-    began_at: float | None = None
     heard: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def dismiss(self) -> None:
+        """One that may have gone unnoticed is not dismissed, and a ring then comes again."""
+        if self.line.noticed:
+            self.heard.set()
 
 
 class Conversation:
@@ -87,11 +90,9 @@ class Conversation:
         await asyncio.gather(self._turns.aclose(), self._announcements.aclose())
 
     def _acknowledge_ring(self) -> None:
-        """A ring that is cut short any sooner may have gone unnoticed, and comes again."""
-        ring, now = self._announcing, asyncio.get_running_loop().time()
-        sounding = ring and ring.line.rings and ring.line is self._floor.playing
-        if ring and sounding and now - (ring.began_at or now) >= NOTICED_AFTER_S:
-            ring.heard.set()
+        ring = self._announcing
+        if ring and ring.line.rings and ring.line is self._floor.playing:
+            ring.dismiss()
 
     async def _run(self, turn: Turn) -> None:
         await turn.run()
@@ -110,7 +111,8 @@ class Conversation:
                 for times in count(1):
                     await self._between_turns()  # a voice may yet turn out to say "stop"
                     whole = await self._floor.play(announcement.line, self._sounds(announcement))
-                    announcement.heard.set()
+                    announcement.line.noticed |= whole
+                    announcement.dismiss()
                     enough = not announcement.line.rings or (times >= RINGS and clock() >= until)
                     if enough or not whole or len(self._announcements.running) > 1:
                         break
@@ -126,7 +128,6 @@ class Conversation:
     async def _sounds(self, announcement: Announcement) -> AsyncGenerator[Audio]:
         speech = self._household.speech
         speech.prepare(announcement.line.text)
-        announcement.began_at = asyncio.get_running_loop().time()
         self._announcing = announcement
         rings = announcement.line.rings
         if rings:

@@ -13,6 +13,7 @@ from models.audio import Audio, Samples
 from models.vad import FRAME_MS, FRAME_SAMPLES
 
 MAX_UNREAD_FRAMES = 40_000 // FRAME_MS  # more than any turn; a flood past it is dropped
+NOTICED_AFTER_S = 1.0
 
 
 class SpeechFailed(Exception):
@@ -76,6 +77,11 @@ class Line:
     afterwards: Afterwards | None = None
     rings: bool = False  # a bell comes first, and it repeats until someone responds
     played_s: float | None = None  # how far it got, from a satellite that can tell
+    noticed: bool = False  # a satellite has shown that it played enough for someone to notice
+
+    def has_sounded_for(self, seconds: float) -> None:
+        """Only on a satellite's own word: what was sent may have gone nowhere."""
+        self.noticed |= seconds >= NOTICED_AFTER_S
 
 
 class Satellite(Protocol):
@@ -95,7 +101,7 @@ class Satellite(Protocol):
     async def play(self, line: Line, speech: AsyncIterator[Audio]) -> bool:
         """Return once the speaker is silent: True, unless someone stopped it at the satellite.
 
-        Cancelling this cuts the speech. Raises `SpeechFailed`.
+        Cancelling this cuts the speech. Raises `SpeechFailed`, also if it has stopped responding.
         """
 
     def resume(self) -> None:

@@ -6,6 +6,7 @@ import json
 
 import numpy as np
 import pytest
+from wyoming.audio import AudioStop
 
 from benchmarks.__main__ import main
 from benchmarks.clips import Recording, load_recordings
@@ -17,6 +18,7 @@ from models.audio_file import write_wav
 from protocols.connection import Connection
 from protocols.pcm import audio_chunk, audio_start
 from protocols.wire.framing import Event
+from protocols.wyoming_peer import WyomingPeer
 from roomtone.errors import Failure
 from satellite_sim.people import Clip
 from satellite_sim.sound import silence
@@ -66,8 +68,8 @@ class KnownHub:
 
     def play(self, link, *waves):
         chunks = [audio_chunk(from_float(wave), RATE) for wave in waves]
-        for event in (audio_start(RATE), *chunks, Event("audio-stop")):
-            link.send(event)
+        for event in (audio_start(RATE), *chunks, AudioStop()):
+            WyomingPeer(link).send(event)
 
 
 async def measure(hub, clips, rooms=1):

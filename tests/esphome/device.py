@@ -23,6 +23,7 @@ from tests.turn.tones import FRAME, WAKE_WORD
 Feature = api.VoiceAssistantFeature
 SPEAKER_BUFFER_S = 0.512
 MICROPHONE_CLOSES_IN_S = 0.03
+MPV_BUFFER_S = 0.85
 
 
 async def fetch(url):
@@ -49,8 +50,13 @@ def decode(file):
 
 
 class Device(Room):
-    def __init__(self, plays_urls=True, always_streams=False, key=None):
+    """With `on_linux` it is linux-voice-assistant, whose player is mpv."""
+
+    def __init__(self, plays_urls=True, always_streams=False, key=None, on_linux=False):
         super().__init__()
+        self.on_linux = on_linux
+        self.wake_words = {"okay_nabu": "Okay Nabu", "hey_jarvis": "Hey Jarvis"}
+        self.enabled = ["okay_nabu"]  # only the first, until it is told otherwise
         self.plays_urls, self.always_streams, self.key = plays_urls, always_streams, key
         output = Feature.ANNOUNCE if plays_urls else Feature.SPEAKER
         self.features = Feature.VOICE_ASSISTANT | Feature.API_AUDIO | Feature.TIMERS | output
@@ -125,9 +131,19 @@ class Device(Room):
                 yield pb.DeviceInfoResponse(voice_assistant_feature_flags=self.features)
             case pb.ListEntitiesRequest():
                 music = {"format": "flac", "sample_rate": 44_100, "num_channels": 2}
-                formats = [music, self.format | {"purpose": 1}]
+                formats = [] if self.on_linux else [music, self.format | {"purpose": 1}]
                 yield pb.ListEntitiesMediaPlayerResponse(key=99, supported_formats=formats)
                 yield from (*self.entities, pb.ListEntitiesDoneResponse())
+            case pb.VoiceAssistantConfigurationRequest():
+                yield pb.VoiceAssistantConfigurationResponse(
+                    available_wake_words=[
+                        {"id": name, "wake_word": said} for name, said in self.wake_words.items()
+                    ],
+                    active_wake_words=self.enabled,
+                    max_active_wake_words=2 if self.on_linux else 1,
+                )
+            case pb.VoiceAssistantSetConfiguration():
+                self.enabled = list(message.active_wake_words)
             case pb.SubscribeStatesRequest():
                 yield from self.states
             case pb.SubscribeVoiceAssistantRequest() if self.taken:
@@ -188,7 +204,7 @@ class Device(Room):
         if self.state == "idle" and self.wire:
             self.state = "starting"
             flags = 2 * (self.always_streams and not self._listens_again)
-            phrase = "" if self.always_streams else "Hey Jarvis"
+            phrase = "" if self.always_streams else self.wake_words[self.enabled[0]]
             self.send(pb.VoiceAssistantRequest(start=True, flags=flags, wake_word_phrase=phrase))
 
     def _begin_playing(self, url):
@@ -213,11 +229,12 @@ class Device(Room):
         due, (_, *body) = clock() + 0.1, [event async for event in fetch(url)]
         kind, samples = decode(b"".join(chunk.data for chunk in body))
         self.formats.append(kind)
+        ahead_s = MPV_BUFFER_S if self.on_linux else 0  # it is done once the rest is buffered
         for frame in np.array_split(samples, len(samples) // FRAME):
-            await asyncio.sleep(due - clock())
-            self._play(frame, clock())
+            await asyncio.sleep(due - ahead_s - clock())
+            self._play(frame, max(due, clock()) if ahead_s else clock())
             due += len(frame) / RATE
-        return await asyncio.sleep(due - clock())
+        return await asyncio.sleep(due - ahead_s - clock())
 
     def _buffer(self, samples):
         seconds, starts_at = len(samples) / RATE, max(self._drained_at, clock())

@@ -211,3 +211,64 @@ async def test_a_timer_that_ends_while_the_device_is_away_rings_on_its_return(
     await until(lambda: device.sounded_at or device.rings, within_s=3)
     assert device.rings == (not device.plays_urls)
     assert not device.timers
+
+
+async def test_replies_on_linux_voice_assistant_are_not_taken_as_interrupted(home):
+    device = await home.with_device(Device(on_linux=True))
+    await assert_working(device)
+    await assert_working(device)
+
+    assert await home.outcomes() == ["done", "done"]
+    assert await home.announce(FORECAST)
+
+
+async def test_a_reply_that_is_stopped_on_linux_voice_assistant_is_interrupted(home):
+    device = await home.with_device(Device(on_linux=True))
+    await device.say("turn on the hall lamp and what time is it")
+    await until(lambda: device.sounded_at)
+    device.stop()
+    await device.heard()
+
+    assert await home.outcomes() == ["interrupted"]
+
+
+@pytest.mark.parametrize(
+    ("on_linux", "second", "enabled"),
+    [
+        (False, "Hey Jarvis", ["second"]),
+        (True, "Hey Jarvis", ["second", "okay_nabu"]),
+        (False, "Hey Mycroft", ["okay_nabu"]),
+    ],
+)
+async def test_our_wake_word_is_enabled_on_a_device_that_has_it(home, on_linux, second, enabled):
+    device = Device(on_linux=on_linux)
+    device.wake_words = {"okay_nabu": "Okay Nabu", "second": second}
+    await home.with_device(device)
+    await assert_working(device)
+
+    assert device.enabled == enabled
+
+
+@only("Voice PE", "streaming player", "streaming speaker")
+async def test_a_device_that_stops_answering_hears_nothing_and_is_away(home, device):
+    await home.with_device(device)
+    await asyncio.sleep(1)
+    device.frozen = True
+
+    assert not await home.announce("Tea.")
+    await until(lambda: not home.hub.switchboard.links(), within_s=10)
+
+
+@only("Voice PE", "streaming speaker")
+@pytest.mark.parametrize("frozen", [False, True])
+async def test_stop_dismisses_only_a_ring_that_was_played(home, device, frozen):
+    await home.with_device(device)
+    await home.hub.ask("set a pasta timer for one second", "kitchen")
+    device.frozen = frozen
+    await asyncio.sleep(3)
+
+    await home.hub.ask("stop", "kitchen")
+    await device.heard(quiet_s=1)
+    device.frozen = False
+
+    assert ("pasta" in await device.heard(quiet_s=15) or device.rings > 0) is frozen

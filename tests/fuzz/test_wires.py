@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from wyoming.audio import AudioChunk
 
 from hub.music.stations import _Body
 from hub.satellites.paired import PairedLink
@@ -15,6 +16,7 @@ from hub.satellites.stock import StockLink
 from protocols.pcm import PcmConverter
 from protocols.wire import broker, framing, mqtt
 from protocols.wire.framing import Event, ProtocolError
+from protocols.wyoming_peer import WyomingPeer
 from satellite_firmware.core.music import Music
 from satellite_firmware.esp32.discovery import addresses_in
 from satellite_firmware.linux.mixing import mix
@@ -92,7 +94,9 @@ def test_sound_is_the_same_wherever_its_chunks_are_cut(width, channels, chunks):
 
     def samples(payloads):
         convert = PcmConverter(16_000).convert
-        return [one for payload in payloads for one in convert(Event("", declared, payload))]
+        return [
+            one for payload in payloads for one in convert(AudioChunk(**declared, audio=payload))
+        ]
 
     assert samples(chunks) == samples([sound := b"".join(chunks)])
     assert len(samples(chunks)) == len(sound) // (width * channels)
@@ -138,7 +142,7 @@ def paired_link(peer):
 
 def stock_link(peer):
     detector = SimpleNamespace(phrase="alexa", threshold=1, score=lambda samples: 0)
-    return StockLink("one", "hall", peer, lambda: detector)
+    return StockLink("one", "hall", WyomingPeer(peer), lambda: detector)
 
 
 OPENING = {"mic": 1, "cause": "wake-word", "wake_word": "a", "pre_roll_ms": 0, "noise_db": -50}

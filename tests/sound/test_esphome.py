@@ -16,8 +16,8 @@ from tests.turn.rooms import until
 
 
 class Player(Device):
-    def __init__(self):
-        super().__init__()
+    def __init__(self, **kind):
+        super().__init__(**kind)
         self.music_urls, self.stops, self.has_media_pipeline = [], 0, True
 
     def _handle(self, message, wire):
@@ -86,3 +86,13 @@ async def test_a_player_for_announcements_alone_is_given_no_music(home):
     player.has_media_pipeline = False
     await home.with_device(player)
     assert home.hub.switchboard.stage.obstacle("kitchen") is Obstacle.SPEECH_ONLY
+
+
+async def test_a_player_that_lists_no_formats_is_given_mp3(home):
+    player = await home.with_device(Player(on_linux=True))
+    home.hub.switchboard.stage.play(Ruler(2), ["kitchen"])
+    await until(lambda: player.music_urls)
+
+    kind, samples = decode((await listen(player.music_urls[0], 2))[1])
+    assert kind == ("mp3", 48_000, 2)
+    assert level_db(samples) > -30

@@ -3,7 +3,7 @@ import pytest
 from wyoming.audio import AudioChunk, AudioChunkConverter
 
 from protocols.pcm import PcmConverter, audio_chunk
-from protocols.wire.framing import Event, ProtocolError
+from protocols.wire.framing import ProtocolError
 
 PITCH_HZ = 440
 
@@ -17,7 +17,7 @@ def chunks(rate, width, channels, size=1001):
     frames = np.repeat(tone(rate), channels).tobytes()
     sound = AudioChunkConverter(width=width).convert(AudioChunk(rate, 2, 1, frames)).audio
     for start in range(0, len(sound), size):
-        yield AudioChunk(rate, width, channels, sound[start : start + size]).event()
+        yield AudioChunk(rate, width, channels, sound[start : start + size])
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 22050, 44100, 192000])
@@ -32,11 +32,10 @@ def test_pitch_length_and_level_are_kept(rate, width, channels):
 
 
 def test_native_audio_is_neither_copied_nor_held_back():
-    event = audio_chunk(tone(16000), 16000, turn=3)
+    event = audio_chunk(tone(16000), 16000)
     samples = PcmConverter(16000).convert(event)
-    assert event.data["turn"] == 3
     assert np.array_equal(samples, tone(16000))
-    assert np.shares_memory(samples, np.frombuffer(event.payload, np.int16))
+    assert np.shares_memory(samples, np.frombuffer(event.audio, np.int16))
 
 
 def test_a_change_of_format_loses_nothing():
@@ -48,6 +47,6 @@ def test_a_change_of_format_loses_nothing():
 @pytest.mark.parametrize("field", ["rate", "width", "channels"])
 @pytest.mark.parametrize("value", [0, -1, 10**9, "2", None, True, 2.5, [2]])
 def test_a_wrong_format_is_named_with_its_cure(field, value):
-    event = Event("audio-chunk", {"rate": 16000, "width": 2, "channels": 1, field: value}, b"ab")
+    event = AudioChunk(**{"rate": 16000, "width": 2, "channels": 1, field: value}, audio=b"ab")
     with pytest.raises(ProtocolError, match=f"{field} is .*; set that to"):
         PcmConverter(16000).convert(event)

@@ -87,7 +87,18 @@ class OwnRoom(Room):
         self.core = Satellite(WAKE_WORD, 0.9, RATE)
         self.core._wake_chime = b""
         self.confidence = 1.0
-        self._identity = identity
+        self.frozen = False  # its socket stays open, but nothing gets through
+        self._dialler = dialler_for(identity, False)
+        dial, receive = self._dialler.dial, self.core.receive
+
+        async def dial_and_freeze():
+            channel = await dial()
+            send = channel.send
+            channel.send = lambda event: self.frozen or send(event)
+            return channel
+
+        self._dialler.dial = dial_and_freeze
+        self.core.receive = lambda event: self.frozen or receive(event)
 
     async def say(self, *parts, db=-20):
         await self.utter(WAKE_WORD, 0.4, *parts, db=db)
@@ -97,7 +108,7 @@ class OwnRoom(Room):
 
     async def run(self):
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(HubLink(self.core, dialler_for(self._identity, False), str).run())
+            tasks.create_task(HubLink(self.core, self._dialler, str).run())
             wake, vad, block = tones.WakeWord(), tones.Vad(), bytearray(2 * FRAME)
             async for frame in self._microphone():
                 score, speech = wake.score(frame) * self.confidence, vad.speech_probability(frame)
@@ -113,6 +124,9 @@ class StockRoom(Room):
         super().__init__()
         self.port = 0
         self.always_streams = self.old = self.frozen = self.streaming = False
+        self.deaf = (
+            False  # as when its reader has raised: the socket stays open, and it still sends
+        )
         self.format = (RATE, 2, 1)
         self.drops = set()  # the types of event that it fails to send
         self.received = []
@@ -181,7 +195,8 @@ class StockRoom(Room):
     async def _serve(self, reader, writer):
         try:
             while event := await async_read_event(reader):
-                await self._handle(event, writer)
+                if not self.deaf:
+                    await self._handle(event, writer)
         except (ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError):
             pass
         finally:
@@ -199,7 +214,7 @@ class StockRoom(Room):
                 if self.always_streams:
                     await self.send("run-pipeline", start_stage="wake", end_stage="tts")
             case "ping" if not self.old:
-                await self.send("pong")
+                await self.send("pong", text=event.data["text"])
             case "transcript":
                 self.streaming = self.always_streams
             case "audio-chunk":

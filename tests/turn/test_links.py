@@ -75,6 +75,29 @@ async def test_a_heartbeat_notices_a_satellite_that_has_frozen(home, warnings):
     assert len(warnings()) == 1
 
 
+@pytest.mark.parametrize("always_streams", [False, True])
+@pytest.mark.parametrize("old", [False, True])
+async def test_a_satellite_whose_reader_has_died_hears_nothing_and_is_away(
+    home, old, always_streams
+):
+    home.kitchen.old, home.kitchen.always_streams = old, always_streams
+    await home.kitchen.reconnect()
+    home.kitchen.deaf = True
+
+    assert not await home.hub.switchboard.announce("kitchen", "Tea.")
+    await asyncio.sleep(5)
+    assert [link.room for link in home.hub.switchboard.links()] == ["bedroom"]
+
+
+async def test_our_own_satellite_that_stops_answering_hears_nothing_and_is_away(home):
+    hall = await home.own_satellite("hall")
+    hall.frozen = True
+
+    assert not await home.hub.switchboard.announce("hall", "Tea.")
+    await asyncio.sleep(5)
+    assert "hall" not in [link.room for link in home.hub.switchboard.links()]
+
+
 async def test_an_old_satellite_is_not_dropped_for_ignoring_pings(home):
     home.kitchen.old = True
     await home.kitchen.reconnect()
@@ -171,15 +194,13 @@ async def test_a_satellite_that_fails_at_each_wake_does_not_flood_the_log(home, 
 
 
 async def test_a_reader_that_stalls_loses_its_link_and_other_rooms_notice_nothing(home, warnings):
-    home.kitchen.old = True  # so that no heartbeat finds it first
-    await home.kitchen.reconnect()
     stalled = home.kitchen.writer
     stalled.transport.pause_reading()
     recital = asyncio.create_task(home.hub.switchboard.announce("kitchen", "Rain spreads. " * 900))
 
     await assert_working(home.bedroom)
     assert not await recital
-    await until(lambda: "stopped reading" in warnings()[-1], within_s=1)
+    await until(lambda: "stopped responding" in warnings()[-1], within_s=1)
     stalled.transport.abort()
 
 

@@ -83,6 +83,37 @@ async def test_a_ring_that_another_command_cut_short_comes_again(home):
     assert "pasta" in after
 
 
+@pytest.mark.parametrize("lost_for_s", [2, 7])
+@pytest.mark.parametrize("kind", ["own", "stock"])
+async def test_stop_does_not_dismiss_a_ring_that_was_sent_but_not_played(home, kind, lost_for_s):
+    name, room, fault = "kitchen", home.kitchen, "deaf"
+    if kind == "own":
+        name, room, fault = "hall", await home.own_satellite("hall"), "frozen"
+    await home.hub.ask("set a pasta timer for one second", name)
+    setattr(room, fault, True)
+    await asyncio.sleep(1 + lost_for_s)
+
+    await home.hub.ask("stop", name)
+    setattr(room, fault, False)
+
+    assert "pasta" in await room.heard(quiet_s=12)
+
+
+@pytest.mark.parametrize("kind", ["own", "stock"])
+async def test_stop_dismisses_a_ring_during_its_first_time(home, kind):
+    name, room = "kitchen", home.kitchen
+    if kind == "own":
+        name, room = "hall", await home.own_satellite("hall")
+    await home.hub.ask("set a pasta timer for one second", name)
+    await until(lambda: room.sounded_at)
+    await asyncio.sleep(1.5)
+
+    await home.hub.ask("stop", name)
+
+    await room.heard(quiet_s=1.5)
+    assert await room.heard(quiet_s=35) == ""
+
+
 async def test_a_timer_waits_for_a_satellite_that_is_away(home):
     await set_timer(home.kitchen)
     home.kitchen.switch_off()

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import shlex
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -33,8 +34,9 @@ pytestmark = [pytest.mark.real_time, pytest.mark.needs(str(PYTHON))]
 
 
 class Kitchen(Room):
-    def __init__(self, folder, local_wake):
+    def __init__(self, folder, local_wake, python=PYTHON):
         super().__init__()
+        self._python, self.process = python, None
         self._pipe, self._speaker = folder / "microphone", folder / "speaker"
         os.mkfifo(self._pipe)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -52,8 +54,13 @@ class Kitchen(Room):
     @contextlib.asynccontextmanager
     async def running(self):
         options = [f"{name}={value}" for name, value in self._options.items()]
-        process = await asyncio.create_subprocess_exec(
-            PYTHON, "-m", "wyoming_satellite", "--no-zeroconf", *options, start_new_session=True
+        process = self.process = await asyncio.create_subprocess_exec(
+            self._python,
+            "-m",
+            "wyoming_satellite",
+            "--no-zeroconf",
+            *options,
+            start_new_session=True,
         )
         try:
             async with contextlib.aclosing(Tasks()) as tasks:
@@ -94,22 +101,49 @@ async def answered(hub, turns):
             await asyncio.sleep(0.1)
 
 
-@pytest.mark.parametrize("local_wake", [True, False], ids=["local wake", "always streaming"])
-async def test_commands_are_answered_before_and_after_a_restart_of_the_hub(tmp_path, local_wake):
-    kitchen = Kitchen(tmp_path, local_wake)
+async def live_with(kitchen, data_dir):
+    """A command before and after a restart of the hub, an announcement, a timer and a freeze."""
     config = loopback_config(
-        tmp_path / "data",
+        data_dir,
         satellite=[{"room": "kitchen", "uri": kitchen.uri}],
         virtual_light=[{"name": "Worktop", "room": "kitchen"}],
     )
-    async with kitchen.running():
-        for turns, verb in enumerate(["on", "off"], start=1):
-            async with running_hub(config) as hub:
-                await until(hub.switchboard.links)
-                await asyncio.sleep(3)  # a detector first learns the room's noise
-                await kitchen.say(f"Switch {verb} the kitchen lights.")
 
-                trace = await answered(hub, turns)
-                assert trace.steps == [{"intent": f"lights.{verb}", "targets": ["Worktop"]}]
-                assert trace.outcome == "done"
-                assert f"{verb} the kitchen light" in (await kitchen.last_played(hub)).lower()
+    async def command(hub, verb, turns):
+        await until(hub.switchboard.links)
+        await asyncio.sleep(3)  # a detector first learns the room's noise
+        await kitchen.say(f"Switch {verb} the kitchen lights.")
+        trace = await answered(hub, turns)
+        assert trace.steps == [{"intent": f"lights.{verb}", "targets": ["Worktop"]}]
+        assert trace.outcome == "done"
+        assert f"{verb} the kitchen light" in (await kitchen.last_played(hub)).lower()
+
+    async with kitchen.running():
+        async with running_hub(config) as hub:
+            await command(hub, "on", turns=1)
+        async with running_hub(config) as hub:
+            await command(hub, "off", turns=2)
+            links = hub.switchboard.links()
+
+            assert await hub.switchboard.announce("kitchen", "Dinner is ready.")
+            assert "dinner is ready" in (await kitchen.last_played(hub)).lower()
+
+            await hub.ask("set a chicken timer for one second", "kitchen")
+            await until(lambda: hub.switchboard.activity("kitchen") == "speaking")
+            await asyncio.sleep(3)
+            await hub.ask("stop", "kitchen")
+            await asyncio.sleep(2)
+            assert hub.switchboard.activity("kitchen") == "idle"
+            assert "timer is done" in (await kitchen.last_played(hub)).lower()
+            assert hub.switchboard.links() == links
+
+            kitchen.process.send_signal(signal.SIGSTOP)
+            assert not await hub.switchboard.announce("kitchen", "Tea.")
+            await until(lambda: not hub.switchboard.links(), within_s=5)
+            kitchen.process.send_signal(signal.SIGCONT)
+            await until(hub.switchboard.links)
+
+
+@pytest.mark.parametrize("local_wake", [True, False], ids=["local wake", "always streaming"])
+async def test_the_release_on_pypi(tmp_path, local_wake):
+    await live_with(Kitchen(tmp_path, local_wake), tmp_path / "data")

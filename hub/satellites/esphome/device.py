@@ -14,6 +14,7 @@ from aioesphomeapi.client import APIClient
 from aioesphomeapi.host_resolver import async_resolve_host
 
 from hub.config import StockSatellite
+from hub.satellites.stock import spoken_wake_word
 from hub.satellites.stock_dialler import Unusable
 from protocols.connection import CONNECT_TIMEOUT_S, HungUp
 
@@ -23,6 +24,7 @@ Feature = api.VoiceAssistantFeature
 PING_EVERY_S = 1.5  # the library hangs up after 4.5 of these with no answer
 RESOLVE_WITHIN_S = 5
 GREET_WITHIN_S = 10
+LISTS_WAKE_WORDS_WITHIN_S = 2
 MAX_SHOWN_CHARACTERS = 500
 MAX_UNHANDLED_MESSAGES = 5000  # over two minutes of audio
 
@@ -117,6 +119,15 @@ class Device:
         if taken:
             raise Unusable(_TAKEN)
         self._client.subscribe_states(partial(self._post, on_state))
+
+    async def enable_wake_word(self, phrase: str) -> None:
+        """ESPHome starts with only its first model on. One that lacks ours keeps its own."""
+        with self.sending() as client:  # older versions never answer
+            has = await client.get_voice_assistant_configuration(LISTS_WAKE_WORDS_WITHIN_S)
+            offered = {spoken_wake_word(one.wake_word): one.id for one in has.available_wake_words}
+            if (ours := offered.get(phrase)) and ours not in has.active_wake_words:
+                wanted = [ours, *has.active_wake_words][: max(1, has.max_active_wake_words)]
+                await client.set_voice_assistant_configuration(wanted)
 
     async def handle_messages(self) -> NoReturn:
         while True:

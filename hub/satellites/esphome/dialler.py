@@ -3,6 +3,7 @@
 import contextlib
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 
 import aioesphomeapi as api
 
@@ -16,6 +17,7 @@ from hub.satellites.esphome.music import MusicPlayer
 from hub.satellites.esphome.outputs import MediaPlayer, Speaker
 from hub.satellites.esphome.speech_server import SpeechServer
 from hub.satellites.esphome.timers import Timers
+from hub.satellites.stock import spoken_wake_word
 from hub.satellites.stock_dialler import Dial
 from hub.satellites.wake_spotter import WakeSpotter
 from models.wake_word import WakeWord
@@ -39,6 +41,7 @@ async def esphome_dialler(
             link = EsphomeLink(str(listed.uri), listed.room, device, output, timers, spotter)
             link.music = _music(device, server)
             await link.greet()
+            await device.enable_wake_word(spoken_wake_word(Path(config.wake_word.model).stem))
             yield link
 
     async with SpeechServer.running(config.esphome) as server:

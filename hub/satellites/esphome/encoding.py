@@ -42,7 +42,9 @@ def format_for(player: api.MediaPlayerInfo) -> Format:
 
 
 def music_format_for(player: api.MediaPlayerInfo) -> Format | None:
-    """A player with no pipeline for media could not speak while it played music."""
+    """A player whose only pipeline is for speech could not speak while it played music."""
+    if not player.supported_formats:
+        return Format(channels=2)
     offers = filter(_is_for_music, player.supported_formats)
     return _first_usable(sorted(offers, key=lambda offer: offer.format.lower() != "flac"))
 

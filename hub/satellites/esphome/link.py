@@ -112,6 +112,7 @@ class EsphomeLink:
             self.fault = str(why) if isinstance(self._output, MediaPlayer) else None
             if is_reply or not line.rings or not await self._timers.ring_by_itself():
                 raise
+            line.noticed = True
             return False  # it is the device's ring now, and is dismissed there
         finally:
             if not is_reply:

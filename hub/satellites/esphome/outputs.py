@@ -9,7 +9,7 @@ import aioesphomeapi as api
 from hub.satellites.esphome.device import Device, Event, shown
 from hub.satellites.esphome.encoding import CODECS, Encoder, format_for
 from hub.satellites.esphome.speech_server import GrowingFile, SpeechServer
-from hub.satellites.pacing import Pacer
+from hub.satellites.pacing import Pacer, following
 from hub.tasks import Tasks
 from hub.turn.satellite import Afterwards, Line, SpeechFailed
 from models.audio import RATE, Audio
@@ -26,6 +26,8 @@ PLAYER_PIECE_S = 2
 PLAYER_ENDS_WITHIN_S = 8  # of when the speech should have
 PLAYER_STOPS_WITHIN_S = 2.5  # it gives up by itself after 2 s
 ROUNDING_S = 0.25
+# linux-voice-assistant, whose player lists no formats, reports the end with 0.85 s still to play.
+UNLISTED_ENDS_EARLY_S = 1.0
 
 
 class Speaker:
@@ -41,21 +43,27 @@ class Speaker:
         _reply(device, line, url="stream")  # it needs one, and ignores it
         device.tell(Event.VOICE_ASSISTANT_TTS_STREAM_START)
         try:
-            async for audio in speech:
-                async for piece in pacer.pieces(audio.at_rate(RATE)):
-                    pacer.lead_s = min(pacer.lead_s + piece.seconds / 4, SPEAKER_LEAD_S)
-                    with device.sending() as client:
-                        client.send_voice_assistant_audio(piece.samples.tobytes())
+            async with following(line, device.catch_up):
+                async for audio in speech:
+                    await self._stream(audio, pacer)
         except BaseException:
             device.listen_again(False)
             raise
         finally:
             device.tell(Event.VOICE_ASSISTANT_TTS_STREAM_END)
+        if not await device.catch_up():
+            raise SpeechFailed("the device stopped responding")
         await asyncio.sleep(pacer.drained_at + SPEAKER_DELAY_S - _clock())
         return True
 
     def fell_silent(self) -> None:
         """The clock tells us that."""
+
+    async def _stream(self, audio: Audio, pacer: Pacer) -> None:
+        async for piece in pacer.pieces(audio.at_rate(RATE)):
+            pacer.lead_s = min(pacer.lead_s + piece.seconds / 4, SPEAKER_LEAD_S)
+            with self._device.sending() as client:
+                client.send_voice_assistant_audio(piece.samples.tobytes())
 
 
 class MediaPlayer:
@@ -64,6 +72,7 @@ class MediaPlayer:
     def __init__(self, device: Device, player: api.MediaPlayerInfo, server: SpeechServer) -> None:
         self._device, self._player, self._server = device, player, server
         self._format = format_for(player)
+        self._ends_early_s = ROUNDING_S if player.supported_formats else UNLISTED_ENDS_EARLY_S
         self._playing: asyncio.Timeout | None = None
         self._silent = asyncio.Event()
         self._silent.set()
@@ -75,7 +84,11 @@ class MediaPlayer:
                 await self._silent.wait()
         host, suffix = self._device.hub_host, self._format.name
         with self._server.offering(host, suffix, CODECS[suffix].content_type) as file:
-            async with contextlib.aclosing(Tasks()) as request:
+
+            async def is_playing() -> bool:
+                return bool(file.fetches) and await self._device.catch_up()
+
+            async with contextlib.aclosing(Tasks()) as request, following(line, is_playing):
                 self._silent.clear()
                 if in_run:
                     _reply(self._device, line, file.url)
@@ -121,7 +134,7 @@ class MediaPlayer:
             self._playing = None
             if not self._silent.is_set():
                 self._stop()
-        return file.finished and _clock() > pacer.drained_at - ROUNDING_S
+        return file.finished and _clock() > pacer.drained_at - self._ends_early_s
 
     def _stop(self) -> None:
         self._device.listen_again(False)
