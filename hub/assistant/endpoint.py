@@ -6,13 +6,14 @@ This uses httpx and not the `openai` package, which takes a second and 25 MiB to
 import asyncio
 import re
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing
-from typing import Any
+from contextlib import aclosing, suppress
+from typing import Any, Literal
 
 import httpx
 from httpx_sse import EventSource
 from pydantic import BaseModel, SecretStr, ValidationError
 
+from hub.assistant.dialect import EFFORT, TEMPLATE, Dialect
 from hub.assistant.reasoning import WithoutReasoning
 from hub.config.assistant import Model
 from hub.limited_replies import TooLarge, limited_client
@@ -21,8 +22,6 @@ Message = Mapping[str, Any]
 
 MAX_CHARACTERS = 200_000  # of one reply, with its reasoning
 CONNECT_WITHIN_S = 3
-# Ollama knows the first and llama.cpp both. A strict server refuses what it does not know.
-NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 _ALWAYS_THINKS = re.compile(r"thinking|reason|qwq|\br1\b", re.IGNORECASE)
 _REFUSALS = (400, 422)
 
@@ -37,6 +36,26 @@ class Unreachable(LlmFailed):
 
 class _Refused(LlmFailed):
     """The server may take a plainer request."""
+
+
+class _Unsupported(_Refused):
+    def __init__(self, option: str) -> None:
+        super().__init__("it refused an option of the request; see its server's log")
+        self.option = option
+
+
+class _Empty(LlmFailed):
+    def __init__(self) -> None:
+        super().__init__("its reply was empty, or only reasoning")
+
+
+class _Complaint(BaseModel):
+    param: str
+    code: Literal["unsupported_parameter", "unsupported_value", "unknown_parameter"]
+
+
+class _Refusal(BaseModel):
+    error: _Complaint
 
 
 class _Delta(BaseModel):
@@ -69,6 +88,7 @@ class Endpoint:
     def __init__(self, model: Model, client: httpx.AsyncClient) -> None:
         self.model, self._client = model, client
         self._refuses: set[str] = set()
+        self._dialect = Dialect(model.name)
         self._starts_thinking = bool(_ALWAYS_THINKS.search(model.name))
 
     def __str__(self) -> str:
@@ -78,16 +98,14 @@ class Endpoint:
         self, messages: Sequence[Message], options: Mapping[str, Any], within_s: float
     ) -> AsyncGenerator[str]:
         """As `once`, but with thinking off, and without whichever options the server refuses."""
-        ladder = [self._refuses, self._refuses | set(NO_THINKING)]
+        ladder = [self._refuses, self._refuses | {EFFORT, TEMPLATE}]
         if "response_format" in options:
             ladder += [refused | {"response_format"} for refused in ladder]
         ladder = [rung for at, rung in enumerate(ladder) if rung not in ladder[:at]]
         for refused in ladder:
-            kept = {
-                key: one for key, one in {**NO_THINKING, **options}.items() if key not in refused
-            }
             try:
-                async with aclosing(self.once(messages, kept, within_s)) as pieces:
+                pieces = self._in_dialect(messages, options, refused, within_s)
+                async with aclosing(pieces):
                     async for piece in pieces:
                         # One schema that is refused says nothing of the next.
                         self._refuses = refused - {"response_format"}
@@ -95,6 +113,34 @@ class Endpoint:
                 return
             except _Refused:
                 if refused is ladder[-1]:
+                    raise
+
+    async def _in_dialect(
+        self,
+        messages: Sequence[Message],
+        options: Mapping[str, Any],
+        refused: set[str],
+        within_s: float,
+    ) -> AsyncGenerator[str]:
+        """Ask again for as long as each failure teaches something."""
+
+        def kept() -> dict[str, Any]:
+            known = self._dialect.options(options)
+            return {key: one for key, one in known.items() if key not in refused}
+
+        while True:
+            sent = kept()
+            try:
+                async with aclosing(self.once(messages, sent, within_s)) as pieces:
+                    async for piece in pieces:
+                        yield piece
+                return
+            except (_Unsupported, _Empty) as why:
+                if isinstance(why, _Unsupported):
+                    self._dialect.note_refusal(why.option, sent)
+                elif "response_format" in sent and sent.get(EFFORT) == "none":
+                    self._dialect.note_refusal(EFFORT, sent)  # gpt-oss, under another name
+                if kept() == sent:
                     raise
 
     async def once(
@@ -120,11 +166,11 @@ class Endpoint:
                 yield piece if has_spoken else piece.lstrip()
                 has_spoken = True
         if not has_spoken:
-            raise LlmFailed("its reply was empty, or only reasoning")
+            raise _Empty
 
     async def _said(self, body: Mapping[str, Any]) -> AsyncGenerator[str]:
         spoken = WithoutReasoning(self._starts_thinking)
-        thoughts, size, has_content, was_cut = "", 0, False, False
+        thoughts, size, has_content, has_spoken, was_cut = "", 0, False, False, False
         async with aclosing(self._choices(body)) as choices:
             async for choice in choices:
                 delta = choice.delta or choice.message or _Delta()
@@ -136,19 +182,26 @@ class Endpoint:
                 if size + len(thoughts) > MAX_CHARACTERS:
                     raise LlmFailed("its reply had no end")
                 has_content = has_content or bool(content.strip())
-                was_cut = choice.finish_reason == "length"
+                was_cut = was_cut or choice.finish_reason == "length"
                 said = spoken.feed(content)
                 self._starts_thinking |= spoken.opened_unseen
+                has_spoken = has_spoken or bool(said.strip())
                 yield said
-        if "response_format" in body and not has_content:
+        if was_cut and not has_spoken:  # it spent all its tokens on thought
+            self._dialect.note_thinking()
+        elif "response_format" in body and not has_content:
             yield thoughts  # LM Studio puts a thinking model's JSON there
-        elif not (was_cut and self._starts_thinking):  # what is held may be half a thought
+        else:
             yield spoken.finish()
 
     async def _choices(self, body: Mapping[str, Any]) -> AsyncGenerator[_Choice]:
         url, headers = f"{self.model.url}/chat/completions", authorization(self.model.key)
         try:
             async with self._client.stream("POST", url, json=body, headers=headers) as response:
+                if response.status_code in _REFUSALS:
+                    with suppress(ValidationError):
+                        refusal = _Refusal.model_validate_json(await response.aread())
+                        raise _Unsupported(refusal.error.param)
                 check_status(response)
                 if "text/event-stream" not in response.headers.get("content-type", ""):
                     for choice in _choices_in(await response.aread()):

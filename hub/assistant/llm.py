@@ -19,7 +19,7 @@ from hub.assistant.right_of_way import RightOfWay
 from hub.config.assistant import ROUTER, TALKER, VISION, Model
 from hub.health import Status
 
-__all__ = ["Llm", "LlmFailed", "Message", "Unreachable", "is_at_home"]
+__all__ = ["REMOTE", "Llm", "LlmFailed", "Message", "Unreachable", "is_cloud_model", "stays_home"]
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,7 @@ TRIES_TO_FILL = 2
 LAST_IN_LINE_FOR_S = 60  # after a failure, so that not every turn waits for a model that hangs
 PATIENCE = 12  # times the model's timeout, where the prompt is long and the model may have to load
 WARM_EVERY_S = 240  # Ollama unloads a model after five minutes
+REMOTE = "It is remote: questions and memories that go to it leave your home."
 _HOME_SUFFIXES = (".local", ".lan", ".internal", ".home.arpa")
 _ANY_ROLE = ""
 
@@ -239,11 +240,20 @@ class Llm:
         jobs = (_ANY_ROLE, *endpoint.model.roles)
         failure = next(filter(None, (self._failures.get((endpoint, job)) for job in jobs)), None)
         detail = failure.why if failure else f"is the {', '.join(endpoint.model.roles)}"
-        return Status(f"LLM {endpoint.model.name}", not failure, f"{endpoint} {detail}.")
+        where = "" if stays_home(endpoint.model) else f" {REMOTE}"
+        return Status(f"LLM {endpoint.model.name}", not failure, f"{endpoint} {detail}.{where}")
 
 
-def is_at_home(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
+def is_cloud_model(name: str) -> bool:
+    """A local Ollama passes a model such as "gpt-oss:120b-cloud" on to its own servers."""
+    return name.lower().removesuffix(":latest").endswith(("-cloud", ":cloud"))
+
+
+def stays_home(model: Model) -> bool:
+    """Whether what it is sent stays on the home network."""
+    if is_cloud_model(model.name):
+        return False
+    host = urlsplit(model.url).hostname or ""
     with suppress(ValueError):
         return not ipaddress.ip_address(host).is_global
     return "." not in host or host.endswith(_HOME_SUFFIXES)
@@ -251,7 +261,7 @@ def is_at_home(url: str) -> bool:
 
 def _wants_warming(model: Model) -> bool:
     """A service on the internet is always warm, and charges for each request."""
-    return is_at_home(model.url) if model.keep_warm is None else model.keep_warm
+    return stays_home(model) if model.keep_warm is None else model.keep_warm
 
 
 def _no_model(role: str) -> LlmFailed:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hub.assistant.connection import models_of
 from hub.assistant.endpoint import LlmFailed
 from hub.assistant.finding import check
+from hub.assistant.llm import REMOTE, stays_home
 from hub.config import Config
 from hub.config.assistant import ROUTER, Model
 from hub.errors import StartupError
@@ -21,7 +22,9 @@ def check_llms(config: Config) -> Iterator[Finding]:
     if not models and not config.assistant.agent:
         yield Finding("LLM", None, "None is set up. For conversation: `roomtone connect llm`.")
     for model in models:
-        yield Finding(f"LLM {model.name}", *_try(model))
+        is_ok, detail = _try(model)
+        where = "" if stays_home(model) else f" {REMOTE}"
+        yield Finding(f"LLM {model.name}", is_ok, detail + where)
 
 
 def _try(model: Model) -> tuple[bool, str]:

@@ -109,3 +109,15 @@ def test_the_settings_in_the_docs_are_valid():
     examples = list(map(tomllib.loads, re.findall(r"```toml\n(.*?)```", docs, re.DOTALL)))
     kinds = [type((Config if "assistant" in one else Persona)(**one)) for one in examples]
     assert kinds == [Config, Persona, Config, Config]
+
+
+async def test_a_cloud_model_is_taken_only_by_name_and_is_called_remote(file):
+    async with ScriptedLlm(fill=rightly, names=["big:120b-cloud", "kimi:cloud"]) as llm:
+        with pytest.raises(Failure, match="only cloud models"):
+            await connect(file, llm.url)
+        assert not llm.requests
+
+        llm.names.append("small")
+        assert "remote" not in await connect(file, llm.url)
+        assert [model.name for model in models_of(load_config(file))] == ["small"]
+        assert "remote" in await connect(file, llm.url, "--model", "kimi:cloud")

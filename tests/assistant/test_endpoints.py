@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from benchmarks.scripted_llm import HANG, Say, ScriptedLlm, event
-from hub.assistant.llm import Llm, LlmFailed, is_at_home
+from hub.assistant.llm import Llm, LlmFailed, stays_home
 from hub.assistant.reasoning import WithoutReasoning
 from hub.config.assistant import Model
 from tests.turn.rooms import clock
@@ -182,8 +182,24 @@ async def test_a_role_is_served_only_by_its_own_models():
 
 
 @pytest.mark.parametrize(
-    ("host", "expected"),
-    [("192.168.1.4", True), ("[::1]", True), ("tower.local", True), ("api.example.com", False)],
+    ("host", "name", "expected"),
+    [
+        ("192.168.1.4", "qwen3", True),
+        ("[::1]", "cloudy:7b", True),
+        ("tower.local", "qwen3", True),
+        ("api.example.com", "qwen3", False),
+        ("127.0.0.1", "gpt-oss:120b-cloud", False),
+        ("127.0.0.1", "GLM-4.6:Cloud", False),
+    ],
 )
-def test_only_a_server_at_home_is_kept_warm_by_default(host, expected):
-    assert is_at_home(f"http://{host}:8080/v1") is expected
+def test_which_models_stay_at_home(host, name, expected):
+    assert stays_home(Model(url=f"http://{host}:8080/v1", name=name)) is expected
+
+
+async def test_a_cloud_model_is_not_kept_warm_and_is_shown_as_remote():
+    async with chain(server := ScriptedLlm(), name="kimi:cloud", keep_warm=None) as llm:
+        warming = asyncio.create_task(llm.keep_warm(dict))
+        await asyncio.sleep(600)
+        warming.cancel()
+        assert "remote" in llm.checks()[0]().detail
+    assert not server.requests

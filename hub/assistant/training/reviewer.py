@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hub.assistant.llm import Llm, is_at_home
+from hub.assistant.llm import Llm, stays_home
 from hub.assistant.training.examples import Advice, Example
 from hub.assistant.training.scores import WORDING
 from hub.config.assistant import TALKER, Model
@@ -13,7 +13,7 @@ MOST_CHARACTERS = 8000  # Ollama's context may be 4,096 tokens
 
 def reviewers(models: Sequence[Model], outside_too: bool) -> list[Model]:
     """The chain is cut before it is used, so that no failure falls back to a model outside."""
-    allowed = [one for one in models if outside_too or _stays_home(one)]
+    allowed = [one for one in models if outside_too or stays_home(one)]
     chosen = [one for one in allowed if REVIEWER in one.roles]
     chosen = chosen or [one for one in allowed if TALKER in one.roles]
     return [one.model_copy(update={"roles": [REVIEWER]}) for one in chosen]
@@ -26,8 +26,3 @@ async def advice_on(example: Example, llm: Llm) -> Advice:
         {"role": "user", "content": transcript[:MOST_CHARACTERS]},
     ]
     return await llm.fill(REVIEWER, Advice, messages, background=True)
-
-
-def _stays_home(model: Model) -> bool:
-    """A local Ollama passes a model such as "gpt-oss:120b-cloud" on to its own servers."""
-    return is_at_home(model.url) and not model.name.endswith(("-cloud", ":cloud"))

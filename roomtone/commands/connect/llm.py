@@ -22,7 +22,7 @@ SLOW_MARGIN = 3  # a real prompt is longer than the check's
 @app.command()
 def llm(
     url: Annotated[str | None, typer.Argument(help="Without it, look on this machine.")] = None,
-    model: Annotated[str | None, typer.Option(help="By default, the server's first.")] = None,
+    model: Annotated[str | None, typer.Option(help="By default, its first local one.")] = None,
     role: Annotated[list[str] | None, typer.Option(help="Repeat it for several.")] = None,
     key: Annotated[bool, typer.Option("--key", help="Ask for the server's API key.")] = False,
     forget: Annotated[bool, typer.Option("--forget", help="Remove the saved models.")] = False,
@@ -30,7 +30,7 @@ def llm(
 ) -> None:
     """Find an Ollama, LM Studio or llama.cpp server, check a model, and save it."""
     from hub.assistant.connection import save_model, saved_model_file
-    from hub.assistant.llm import is_at_home
+    from hub.assistant.llm import REMOTE, stays_home
 
     config = load_config(config_file)
     if forget:
@@ -44,14 +44,14 @@ def llm(
         settings["key"] = ask_secret("The API key")
     chosen = asyncio.run(_checked(asyncio.run(_chosen(url, model, settings))))
     save_model(config, chosen)
-    if not is_at_home(chosen.url):
-        print("That server is outside your home network. Questions and memories will go to it.")
+    if not stays_home(chosen):
+        print(REMOTE)
     print(f"Saved as the {', '.join(chosen.roles)}. Restart the hub to use it.")
 
 
 async def _chosen(url: str | None, name: str | None, settings: dict[str, object]) -> Model:
     from hub.assistant import finding
-    from hub.assistant.llm import LlmFailed
+    from hub.assistant.llm import LlmFailed, is_cloud_model
 
     if url:
         server = _model(url if "://" in url else f"http://{url}", "any", settings)
@@ -66,6 +66,13 @@ async def _chosen(url: str | None, name: str | None, settings: dict[str, object]
     names = [one for _, one in offered]
     if not offered:
         raise Failure(f"{', '.join(servers)} has no chat model. Download or load one there.")
+    if name is None:
+        offered = [(at, one) for at, one in offered if not is_cloud_model(one)]
+        if not offered:
+            raise Failure(
+                f"There are only cloud models, which run outside your home: {', '.join(names)}. "
+                "Download a local model, or choose one of those with --model."
+            )
     # Ollama lists "llama3.2" as "llama3.2:latest".
     matching = [
         (at, one) for at, one in offered if name in (None, one, one.removesuffix(":latest"))
@@ -74,7 +81,8 @@ async def _chosen(url: str | None, name: str | None, settings: dict[str, object]
         hint = did_you_mean(name or "", names) or "."
         raise Failure(f'There is no model "{name}"{hint} Models: {", ".join(names)}.')
     if len(matching) > 1:
-        print(f"Taking the first of {', '.join(names)}. Choose another with --model.")
+        local = ", ".join(one for _, one in matching)
+        print(f"Taking the first of {local}. Choose another with --model.")
     return _model(*matching[0], settings)
 
 
