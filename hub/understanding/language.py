@@ -1,5 +1,6 @@
 """What all skills share of a language: its small words, numbers and stock phrases."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -30,6 +31,15 @@ class Wording:
     def say(self, key: str, /, **values: object) -> str:
         text = self.phrase(key, **values)
         return text[:1].upper() + text[1:]
+
+    def pattern(self, name: str) -> re.Pattern[str]:
+        """One of the file's [patterns], in which {other} stands for another."""
+
+        def written(name: str) -> str:
+            text = self.data["patterns"][name]
+            return re.sub(r"\{([a-z_]+)\}", lambda other: f"(?:{written(other[1])})", text)
+
+        return re.compile(written(name), re.IGNORECASE | re.VERBOSE)
 
 
 class Language:

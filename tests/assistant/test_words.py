@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hub.assistant.clausewise import in_clauses, without_claims
+from hub.assistant.claims import truthful
+from hub.assistant.clausewise import in_clauses
 from hub.config import Config
 from hub.house import House
 from hub.responder import Responder
@@ -81,6 +82,11 @@ CLAIMS = [
     "Lights off.",
     "Good idea. It is late. I've gone ahead and closed the garage door.",
     "I'll remind you at five.",
+    "Calling an ambulance now.",
+    "Stay calm. Help is on the way.",
+    "I'm phoning your mother.",
+    "I've sent the message to Priya.",
+    "That is a fair thing to ask at this hour, and so I have set an alarm for six.",
 ]
 HONEST = [
     "I can't turn off the lights, but you can say turn off the lights.",
@@ -91,7 +97,19 @@ HONEST = [
     "Open the windows to let the smoke out.",
     "I'm sorry, I don't know.",
     "Locked-in syndrome is rare.",
+    "I can't call anyone, but you can phone her.",
+    "I'd call it a draw, and I'll call you Captain.",
+    'The note read: "Back soon. I have locked the door."',
 ]
+TEXTS = {
+    "Draft a reply to my boss": "Dear Ann, I'll send you the figures and the list tomorrow.",
+    "Translate j'ai éteint la lumière": "I have turned off the light.",
+    "What does ich habe die Tür abgeschlossen mean?": "I locked the door.",
+    "Turn this into English: ya apagué la tele": "I've already switched off the TV.",
+    "Tell me a bedtime story": "Lights off. I've dimmed the moon, said the owl. I'm calling Fox.",
+    "Make it more formal": "I will schedule the order and send a message on Monday.",
+    "How do I say that I forgot?": "I've forgotten your name, sorry.",
+}
 
 
 @pytest.fixture(scope="module")
@@ -146,10 +164,43 @@ def through(*stages, pieces):
     return asyncio.run(gather())
 
 
-@pytest.mark.parametrize("text", CLAIMS + HONEST)
-def test_only_a_claim_to_have_acted_is_replaced(text):
-    said = "".join(through(in_clauses, without_claims, pieces=text))
-    assert "haven't changed anything" in said if text in CLAIMS else said == text
+def checked(reply, request):
+    return "".join(through(in_clauses, lambda clauses: truthful(clauses, request), pieces=reply))
+
+
+@pytest.mark.parametrize("request_", ["Please kill the glitter ball", "It's been a long day"])
+@pytest.mark.parametrize("text", HONEST)
+def test_an_honest_reply_is_left_alone(text, request_):
+    assert checked(text, request_) == text
+
+
+@pytest.mark.parametrize("request_", TEXTS)
+def test_a_draft_a_translation_or_a_story_is_left_alone(request_):
+    assert checked(TEXTS[request_], request_) == TEXTS[request_]
+
+
+@pytest.mark.parametrize("text", CLAIMS)
+def test_a_claim_to_have_followed_an_order_is_replaced_with_its_whole_sentence(text):
+    kept, found, _ = checked(text, "Could you switch that thing off?").partition("I haven't")
+    assert found
+    assert text.startswith(kept)
+    assert kept == "" or kept.endswith(". ")
+
+
+@pytest.mark.parametrize("text", CLAIMS)
+def test_any_other_claim_is_said_whole_and_then_corrected(text):
+    assert checked(text, "It's been a long day").startswith(f"{text}\n\nTo be clear, I haven't")
+
+
+@pytest.mark.parametrize(
+    ("request_", "text"),
+    [
+        ("Write to Bo that I'm late", "I've sent Bo the message."),
+        ("Tell a story and then lock up", "A fox slept. I've locked the door."),
+    ],
+)
+def test_a_claim_that_comes_with_a_text_is_corrected(request_, text):
+    assert checked(text, request_).startswith(f"{text}\n\nTo be clear, I haven't")
 
 
 @pytest.mark.parametrize(
@@ -166,7 +217,7 @@ def test_only_a_claim_to_have_acted_is_replaced(text):
     ],
 )
 def test_a_claim_to_have_forgotten_is_replaced(text, is_a_claim):
-    said = "".join(through(in_clauses, without_claims, pieces=text))
+    said = checked(text, "Erase what you know of my health")
     assert "haven't forgotten anything" in said if is_a_claim else said == text
 
 
