@@ -16,6 +16,7 @@ _READ, _MODIFY = "user-read-playback-state", "user-modify-playback-state"
 # those that it may have.
 OPERATIONS = {
     "GET /search": (None, {"q", "type"}, {"limit", "offset", "market"}),
+    "GET /me": (None, set(), set()),
     "GET /me/playlists": ("playlist-read-private", set(), {"limit", "offset"}),
     "GET /me/tracks": ("user-library-read", set(), {"limit", "offset", "market"}),
     "GET /me/player": (_READ, set(), {"market", "additional_types"}),
@@ -34,7 +35,13 @@ OPERATIONS = {
 
 def item(kind, name, artist=None):
     uri = f"spotify:{kind}:{name.replace(' ', '')}"
-    return {"name": name, "uri": uri, **({"artists": [{"name": artist}]} if artist else {})}
+    album = {"album": item("album", f"With {name}")} if kind == "track" else {}
+    return {
+        "name": name,
+        "uri": uri,
+        **album,
+        **({"artists": [{"name": artist}]} if artist else {}),
+    }
 
 
 CATALOGUE = {
@@ -64,6 +71,7 @@ class FakeSpotify:
         self.replies = {}  # by operation, in place of the usual ones
         self.refreshes, self.token, self.challenge = 0, None, None
         self.on_play = None
+        self.librespots = set()  # the ids of the devices that are go-librespot 0.9
 
     def client(self):
         return httpx.AsyncClient(transport=httpx.MockTransport(self._handle))
@@ -129,6 +137,7 @@ class FakeSpotify:
             playlists.append(item("playlist", "Family Mix"))
         listed = [one for one in self.devices if not one.get("is_restricted")]
         return {
+            "/me": {"id": "jo"},
             "/me/player/devices": {"devices": listed},
             "/me/playlists": {"items": playlists, "total": len(playlists)},
             "/me/tracks": {"items": [{"track": CATALOGUE["track"][0]}], "total": 1},
@@ -136,7 +145,12 @@ class FakeSpotify:
 
     async def _command(self, operation, query, body):
         name, device = operation.rpartition("/")[2], query.pop("device_id", None)
-        assert body.keys() <= {"play": {"uris", "context_uri"}}.get(name, {"device_ids", "play"})
+        fields = {"uris", "context_uri", "offset"} if name == "play" else {"device_ids", "play"}
+        assert body.keys() <= fields
+        assert not body.get("context_uri", "").startswith("spotify:track:")
+        is_ignored = "uris" in body or (name == "shuffle" and device != self.active)
+        if device in self.librespots and is_ignored:
+            return httpx.Response(204)
         if name == "player":
             (device,) = body["device_ids"]
         if name in ("play", "player"):

@@ -55,6 +55,7 @@ def home(tmp_path, spotify, music_folder, monkeypatch):
         async with home.running(), httpx.AsyncClient(trust_env=False) as client:
             home.app = App(tmp_path, client)
             spotify.devices.append({"id": "Kitchen", "name": "Kitchen"})
+            spotify.librespots.add("Kitchen")
             spotify.on_play = lambda device, before: home.app.ask("/app/play")
             await until(lambda: home.status("Spotify Connect").detail.endswith("Kitchen."))
             yield home
@@ -97,6 +98,22 @@ async def test_by_name_in_any_room_once_one_has_been_picked(home):
     await home.hears(kitchen=1100, bedroom=1100, living_room=1100)
     await home.say("play adele")
     await home.app.until_paused()
+
+
+async def test_songs_come_in_a_context_and_an_idle_player_is_shuffled(home, spotify):
+    await home.app.ask("/app/look")
+    await home.say("play abbey road on shuffle")
+    assert spotify.modes["shuffle"] == "true"
+    for words, context in [
+        ("yesterday", "album:WithYesterday"),
+        ("my liked songs", "user:jo:collection"),
+    ]:
+        await home.say(f"play {words}")
+        body = [body for name, _, body in spotify.commands if name == "play"][-1]
+        assert body == {
+            "context_uri": f"spotify:{context}",
+            "offset": {"uri": "spotify:track:Yesterday"},
+        }
 
 
 async def test_tracks_follow_each_other_to_the_very_end(home):

@@ -51,7 +51,7 @@ async def test_each_kind_is_found_by_name(home, spotify):
         "my liked songs": ("your liked songs", {"uris": ["spotify:track:Yesterday"]}),
     }.items():
         assert await home.say(f"play {words}") == f"Playing {what}."
-        assert spotify.commands[-1] == ("play", "hifi", body)
+        assert [one for one in spotify.commands if one[0] == "play"][-1] == ("play", "hifi", body)
     assert await home.say("play polka") == "I couldn't find polka."
     assert "a room called shed" in await home.say("play queen in the shed")
 

@@ -21,7 +21,16 @@ _Results = Mapping[Kind, Sequence[Item]]
 
 class Found(NamedTuple):
     choice: Choice
-    body: dict[str, object]  # of the request that plays it
+    context: str  # the URI of its album, artist, playlist or the liked songs
+    tracks: Sequence[str] = ()  # the URIs of the songs that were asked for within that
+
+    def body(self, needs_context: bool) -> dict[str, object]:
+        """Of the request that plays it. go-librespot refuses tracks that come with no context."""
+        if not self.tracks:
+            return {"context_uri": self.context}
+        if needs_context and self.context:
+            return {"context_uri": self.context, "offset": {"uri": self.tracks[0]}}
+        return {"uris": self.tracks}
 
 
 class Finder:
@@ -40,12 +49,13 @@ class Finder:
         raise Trouble("not_found", words=request.words)
 
     async def _liked(self, shuffled: bool) -> Found:
-        uris = [one.uri for one in await self._api.liked() if one.uri.startswith("spotify:track:")]
+        liked, context = await asyncio.gather(self._api.liked(), self._api.liked_context())
+        uris = [one.uri for one in liked if one.uri.startswith("spotify:track:")]
         if not uris:
             raise Trouble("nothing_liked")
         if shuffled:
             random.shuffle(uris)
-        return Found(Choice(Kind.LIKED), {"uris": uris[:MOST_LIKED]})
+        return Found(Choice(Kind.LIKED), context, uris[:MOST_LIKED])
 
     async def _own_playlist(self, request: Request) -> Item | None:
         """A search knows nothing of private ones."""
@@ -99,7 +109,7 @@ def _scored(wish: Wish, results: _Results) -> Iterator[tuple[float, Found]]:
 
 
 def _as_found(kind: Kind, item: Item) -> Found:
-    body: dict[str, object] = (
-        {"uris": [item.uri]} if kind is Kind.TRACK else {"context_uri": item.uri}
-    )
-    return Found(Choice(kind, item.name, item.artist), body)
+    choice = Choice(kind, item.name, item.artist)
+    if kind is Kind.TRACK:
+        return Found(choice, item.album.uri if item.album else "", [item.uri])
+    return Found(choice, item.uri)

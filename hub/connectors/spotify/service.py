@@ -18,7 +18,7 @@ import httpx
 from hub.config import Config
 from hub.config import music as settings
 from hub.connectors.spotify import account, librespot
-from hub.connectors.spotify.finder import Finder, Found
+from hub.connectors.spotify.finder import Finder
 from hub.connectors.spotify.receiver import Receiver
 from hub.connectors.spotify.speaker import SpeakerSession
 from hub.connectors.spotify.web_api import Device, Playback, WebApi
@@ -110,7 +110,8 @@ class Spotify:
                 raise Occupied([room for room in holder.rooms if room not in rooms], "")
             if not holder and playback.device.id != device.id:
                 raise Occupied([], playback.device.name)
-        await self._start(device, ours, rooms, partial(self._send, found, request, playback))
+        body = found.body(needs_context=device.id in ours)
+        await self._start(device, ours, rooms, partial(self._send, body, request, playback))
         return found.choice
 
     def must_hand_over(self, session: Session, rooms: Sequence[str]) -> bool:
@@ -129,24 +130,24 @@ class Spotify:
         if moved := self._sessions.in_room(rooms[0]):
             moved.sleep_at(sleeps_at)
 
-    async def _send(self, found: Found, request: Request, playback: Playback, device: str) -> None:
+    async def _send(self, body: object, request: Request, playback: Playback, device: str) -> None:
         """Spotify keeps shuffle and repeat from the last request, so each request sets its own.
 
-        They are set first, as shuffle picks the first track, but an idle speaker may refuse that.
+        They are set before play, as shuffle picks the first track, and again after it. An idle
+        speaker may refuse them, and an idle go-librespot ignores shuffle but reports success.
         """
         wanted = {"shuffle": request.shuffle, "repeat": "off"}
         now = {"shuffle": playback.shuffle_state, "repeat": playback.repeat_state}
-        unset = {
+        unset = [
             mode for mode in wanted if playback.device.id != device or now[mode] != wanted[mode]
-        }
+        ]
 
         async def set_mode(mode: str) -> None:
             with suppress(Trouble):
                 await self._api.command(mode, device, state=wanted[mode])
-                unset.remove(mode)
 
         await asyncio.gather(*map(set_mode, unset))
-        await self._api.command("play", device, found.body)
+        await self._api.command("play", device, body)
         await asyncio.gather(*map(set_mode, unset))
 
     async def _start(

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Generic, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, BeforeValidator, ValidationError
@@ -64,6 +65,10 @@ class Playback(BaseModel):
     item: Item | None = None
 
 
+class _User(BaseModel):
+    id: str
+
+
 class _Devices(BaseModel):
     devices: list[Device]
 
@@ -95,6 +100,10 @@ class WebApi:
 
     async def liked(self) -> list[Item]:
         return [one.track for one in await self._pages(Page[Saved], "/me/tracks") if one.track]
+
+    async def liked_context(self) -> str:
+        """The apps' name for the liked songs. The Web API takes it, but does not document it."""
+        return f"spotify:user:{quote((await self._get(_User, '/me')).id)}:collection"
 
     async def devices(self) -> list[Device]:
         return (await self._get(_Devices, "/me/player/devices")).devices
