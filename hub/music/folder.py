@@ -3,23 +3,21 @@
 import asyncio
 import logging
 import os
-import posixpath
 import sqlite3
 import stat
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import unquote
 
 from hub.config.fields import is_web_address
 from hub.config.music import Station
 from hub.health import Status
 from hub.music import playlists, tags
 from hub.music.catalogue import Catalogue
+from hub.music.playlist_paths import TrackPaths
 from hub.music.tags import Track
 from hub.music.terms import tidy
 from hub.store.database import Database, StoreError
@@ -129,7 +127,7 @@ class MusicFolder:
     async def _publish(self) -> None:
         tracks = [track for _, track in self._known.values()]
         self.catalogue = await asyncio.get_running_loop().run_in_executor(
-            self._thread, _catalogue, tracks, list(self._lists), self._stations
+            self._thread, _catalogue, self._folder, tracks, list(self._lists), self._stations
         )
 
 
@@ -165,16 +163,16 @@ def _files_in(
             log.debug("Cannot read %r: %s", path, error.strerror)
 
 
-def _catalogue(tracks: list[Track], lists: list[str], stations: Sequence[Station]) -> Catalogue:
-    by_ending: dict[str, Track] = {}
-    for track in tracks if lists else ():
-        by_ending |= dict.fromkeys(_endings(track.path), track)
+def _catalogue(
+    folder: Path, tracks: list[Track], lists: list[str], stations: Sequence[Station]
+) -> Catalogue:
+    paths = TrackPaths(folder, tracks if lists else ())
     named, stations = {}, list(stations)
     for path in map(Path, lists):
         name, entries = tidy(path.stem.replace("_", " ")), _entries(path)
         streams = [one for one in entries if is_web_address(one.location)]
         files = [one.location for one in entries if not is_web_address(one.location)]
-        found = [_track_at(location, path, by_ending) for location in files]
+        found = [paths.track_at(location, path) for location in files]
         if any(found):
             named[name] = list(filter(None, found))
         if None in found:
@@ -198,18 +196,3 @@ def _entries(path: Path) -> list[playlists.Entry]:
     except OSError as error:
         log.warning("Cannot read the playlist %r: %s", path.name, error.strerror)
     return []
-
-
-def _track_at(location: str, playlist: Path, by_ending: Mapping[str, Track]) -> Track | None:
-    """Only ever one of the folder's tracks. A list made elsewhere has another path to them."""
-    for written in (location, unquote(location)):  # VLC writes a path as a URL, even a relative one
-        whole = posixpath.normpath(posixpath.join(playlist.parent, written.replace("\\", "/")))
-        if track := next((by_ending[one] for one in _endings(whole) if one in by_ending), None):
-            return track
-    return None
-
-
-def _endings(path: str) -> list[str]:
-    """The whole path, then its last three parts, then its last two."""
-    parts = unicodedata.normalize("NFC", path).casefold().split("/")
-    return ["/".join(parts[-count:]) for count in (len(parts), 3, 2)]

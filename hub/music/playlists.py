@@ -1,5 +1,6 @@
 """The entries of an .m3u or a .pls file."""
 
+import json
 import re
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ class Entry(NamedTuple):
 
 
 def entries(content: bytes) -> list[Entry]:
+    encoding = json.detect_encoding(content)  # UTF-8, or UTF-16 as Windows saves "Unicode"
     # Bytes that are not UTF-8 stay as they are, and so still match a file of that name.
-    lines = [line.strip() for line in content.decode("utf-8-sig", "surrogateescape").splitlines()]
+    text = content.decode(encoding, "surrogateescape" if "8" in encoding else "replace")
+    lines = [line.strip() for line in text.splitlines()]
     if any(line.lower() == "[playlist]" for line in lines):
         said = {(m[1].lower(), int(m[2])): m[4] for m in map(_PLS_LINE.fullmatch, lines) if m}
         numbers = sorted(number for key, number in said if key == "file")

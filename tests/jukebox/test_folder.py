@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,9 +9,10 @@ from hypothesis import strategies as st
 from benchmarks.music_search import measure
 from hub.config.music import Station
 from hub.house import House
-from hub.music import tags
+from hub.music import playlists, tags
 from hub.music.catalogue import Catalogue
 from hub.music.decoding import BYTES_A_SECOND, Undecodable, file_pieces
+from hub.music.playlist_paths import TrackPaths
 from hub.music.tags import Track
 from hub.skills.music import Music
 from hub.understanding.language import load_language
@@ -154,6 +156,40 @@ async def test_playlists_as_people_save_them_stay_within_the_folder(tmp_path, ca
         await asyncio.sleep(5)
         assert home.speakers["kitchen"].pitches == [400, 300, 400]
     assert "'Favourites.m3u8' has entries that the music folder lacks: 1," in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("entry", "meant"),
+    [
+        ("../Eagles/Greatest Hits/01 Track 1.mp3", None),
+        ("D:\\Music\\Eagles\\Greatest Hits\\01 Track 1.mp3", None),
+        ("D:\\Music\\Wings\\Live\\CD1\\01.mp3", None),
+        ("../Wings/Demos/01.mp3", None),
+        ("Greatest Hits/01 Track 1.mp3", None),
+        ("../Queen/Greatest Hits/01 Track 1.mp3", "Queen"),
+        ("Queen/Greatest Hits/01 Track 1.mp3", "Queen"),
+        ("/Users/jo/iTunes/ABBA/Greatest Hits/01 Track 1.mp3", "ABBA"),
+        ("D:\\Music\\Blur\\Live\\CD1\\01.mp3", "Blur"),
+        ("D:\\Music\\Demos\\01.mp3", "Nena"),
+        ("Demos/01.mp3", "Nena"),
+    ],
+)
+def test_a_playlists_entry_is_never_another_artists_track(entry, meant):
+    tracks = [
+        Track("/music/Queen/Greatest Hits/01 Track 1.mp3", "One", "Queen"),
+        Track("/music/Pop/ABBA/Greatest Hits/01 Track 1.mp3", "One", "ABBA"),
+        Track("/music/Blur/Live/CD1/01.mp3", "One", "Blur"),
+        Track("/music/Demos/01.mp3", "One", "Nena"),
+    ]
+    track = TrackPaths(Path("/music"), tracks).track_at(entry, Path("/music/Lists/Mix.m3u"))
+    assert (track and track.artist) == meant
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", ["#EXTM3U\r\n{}\r\n", "[playlist]\r\nFile1={}\r\n"])
+def test_a_playlist_may_be_in_any_unicode(encoding, text):
+    content = text.format("Björk/Jóga.mp3").encode(encoding)
+    assert playlists.entries(content) == [playlists.Entry("Björk/Jóga.mp3")]
 
 
 async def test_only_changed_files_are_read_again(tmp_path, music_folder, monkeypatch):
