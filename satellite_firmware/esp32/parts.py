@@ -9,7 +9,9 @@ from satellite_firmware.esp32.timing import MICROPHONE_HOLDS_MS, RATE, SPEAKER_H
 from satellite_firmware.sensors.ld2410 import BAUD
 
 CAPTURE_BYTES_PER_MS = 8 * RATE // 1000  # the driver holds 32-bit stereo, whatever is asked for
-I2C_TIMEOUT_US = 10_000  # each transfer on a shorted bus holds the audio up this long
+# For a whole transfer, counted in ticks of 10 ms, of which the first may end at once. Each transfer
+# on a shorted bus holds the audio up this long, which the speaker's lead covers.
+I2C_TIMEOUT_US = 50_000
 
 
 def microphone(pins: "dict[str, int]") -> I2S:

@@ -29,7 +29,8 @@ def wired_pins(device: Device) -> Iterator[None]:
             except (gpiozero.GPIOZeroError, OSError) as error:
                 raise SetupError(
                     f"Cannot use the GPIO pins: {error}. Give each part its own pin. On a "
-                    "Raspberry Pi, install the lgpio package and join the gpio group; elsewhere, "
+                    "Raspberry Pi, run `sudo apt install swig liblgpio-dev python3-dev` and "
+                    "`pip install lgpio`, and join the gpio group; elsewhere, "
                     "leave the pins out of the settings."
                 ) from error
         yield

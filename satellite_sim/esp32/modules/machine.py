@@ -7,7 +7,8 @@ import time
 import wires
 
 PWRON_RESET, HARD_RESET, WDT_RESET, DEEPSLEEP_RESET, SOFT_RESET = 1, 2, 3, 4, 5
-_POLL, _READABLE, _EINVAL = 3, 1, 22
+_POLL, _READABLE, _EINVAL, _ETIMEDOUT = 3, 1, 22, 116
+_TICK_US = 10_000  # of FreeRTOS
 
 
 def freq(hz):
@@ -92,6 +93,23 @@ def I2C(id, *, scl, sda, freq=400_000, timeout=50_000):  # noqa: N802
     import chips  # only now, as it imports the firmware
 
     class Bus(chips.I2cBus):
+        _into_tick_us = 0
+
+        def writeto(self, address, data):
+            self._transfer(len(data))
+            super().writeto(address, data)
+
+        def readfrom(self, address, count):
+            self._transfer(count)
+            return super().readfrom(address, count)
+
+        def _transfer(self, count):
+            """The timeout is in whole ticks, and a transfer may start anywhere in the first."""
+            self._into_tick_us = (self._into_tick_us + 6_180) % _TICK_US
+            lasts_us = 9 * (1 + count) * 1_000_000 // freq
+            if self._into_tick_us + lasts_us > timeout // _TICK_US * _TICK_US:
+                raise OSError(_ETIMEDOUT)
+
         def _chip_at(self, address):
             world = wires.world
             climate.temperature, ranger.cm = world["temperature"], world["hand_cm"]
