@@ -66,6 +66,7 @@ class House:
     def from_config(cls, config: Config) -> "House":
         devices = [Device(one.name, one.room, aliases=one.aliases) for one in config.virtual_light]
         lights = [light.name for light in devices]
+        lights += [one.name for one in config.virtual_device if one.kind is Kind.LIGHT]
         for one in config.virtual_device:
             for name in one.lights.keys() - lights:
                 hint = did_you_mean(name, lights) or "; add it as a [[virtual_light]]"
