@@ -39,6 +39,7 @@ class HomeAssistant:
         self._watchers: set[Callable[[], None]] = set()
         self._meanwhile: dict[str, object] = {}  # what changed since a load began
         self._outdated = asyncio.Event()
+        self.left_out: dict[str, str] = {}  # why, by the id of each exposed entity that is unused
 
     async def load(self) -> dict[Device, State]:
         call = self._socket.call
@@ -54,12 +55,16 @@ class HomeAssistant:
             key: self._read(key, everything[key]) for key in everything if key in exposed
         }
         self._devices, self._rooms = {}, {}
+        self.left_out = dict.fromkeys(exposed - self._entities.keys(), entities.DISABLED)
         for key, entity in self._entities.items():
             room = room_name(areas.get(_area_of(entity.entry, owners), ""))
-            if room and not str(entity.entry.unique_id).startswith("roomtone"):  # ours, by MQTT
+            is_ours = str(entity.entry.unique_id).startswith("roomtone")  # by MQTT
+            if room and not is_ours:
                 self._rooms[key] = room
             if device := self._device(entity, room, everything):
                 self._devices[key] = device
+            if not is_ours and (why := entities.why_unused(entity, bool(device), room)):
+                self.left_out[key] = why
         return {device: self._note_state(key) for key, device in self._devices.items()}
 
     async def follow(self, feed: Feed) -> NoReturn:
@@ -69,7 +74,9 @@ class HomeAssistant:
             await self._socket.subscribe(event_type, lambda _: self._outdated.set())
         while True:
             self._outdated.clear()
-            await feed.list(self, await self.load())
+            states = await self.load()
+            feed.left_out = self.left_out
+            await feed.list(self, states)
             while not self._outdated.is_set() and await self._list_exposed() == self._exposed:
                 for key in self._entities:
                     self._report_readings(key, feed)
@@ -214,9 +221,11 @@ def _area_of(entry: Entry, owners: dict[str, Json]) -> str | None:
     return entry.area_id or owner.get("area_id") or parent.get("area_id")
 
 
-async def list_home_assistant(login: Login) -> list[Device]:
+async def list_home_assistant(login: Login) -> tuple[list[Device], dict[str, str]]:
+    """Its devices, and why each other entity is left out."""
     async with Socket.open(login) as socket:
-        return list(await HomeAssistant(socket).load())
+        service = HomeAssistant(socket)
+        return list(await service.load()), service.left_out
 
 
 async def follow_home_assistant(login: Login, feed: Feed) -> NoReturn:

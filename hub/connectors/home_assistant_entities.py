@@ -7,6 +7,8 @@ from hub.connectors.home_assistant_states import Attributes, Entity, domain_of
 from hub.devices import Ability, Change, Colour, Device, Kind, State
 from hub.store.connections import HOME_ASSISTANT
 
+DISABLED = "Home Assistant gives no state (enable the entity, or stop exposing it)"
+
 _KINDS = {
     "light": Kind.LIGHT,
     "switch": Kind.SWITCH,
@@ -47,6 +49,23 @@ def kind_of(entity: Entity) -> Kind | None:
     if kind is Kind.COVER and entity.attributes.device_class not in _HARMLESS_COVERS:
         return Kind.DOOR
     return kind
+
+
+def why_unused(entity: Entity, is_a_device: bool, room: str) -> str | None:
+    domain, attributes = domain_of(entity.id), entity.attributes
+    if entity.faults:
+        return f"the {' and '.join(sorted(entity.faults))} is malformed"
+    if is_a_device:
+        return None
+    if domain == "light":
+        return "the lights in the group are used one by one"
+    if domain not in ("sensor", "binary_sensor"):
+        return "Roomtone has no devices of the kind"
+    if attributes.device_class not in (_QUANTITIES if domain == "sensor" else _PRESENCE):
+        return "only temperature, humidity, pressure and presence are read"
+    if domain == "sensor" and attributes.unit_of_measurement not in _TO_OUR_UNITS:
+        return "the unit is not known"
+    return None if room else "a sensor needs an area (set one in Home Assistant)"
 
 
 def members_of(entity: Entity, look_up: Callable[[str], Entity]) -> dict[str, Entity]:

@@ -34,6 +34,14 @@ class Refused(Away):
     """The service does not accept the login; the message gives the cure."""
 
 
+def omissions(left_out: Mapping[str, str]) -> list[str]:
+    """A sentence for each reason."""
+    by_reason: dict[str, list[str]] = {}
+    for name, why in sorted(left_out.items()):
+        by_reason.setdefault(why, []).append(name)
+    return [f"Left out, as {why}: {', '.join(names)}." for why, names in by_reason.items()]
+
+
 class Feed:
     """What one service tells the house."""
 
@@ -43,10 +51,12 @@ class Feed:
         self._saved = connection.devices()
         self._seen: dict[str, Device] = {}  # one that is missing for a while keeps its guard
         self._trouble: str | None = None
+        self.left_out: Mapping[str, str] = {}  # why, by the service's name for each
 
     def status(self) -> Status:
         if self.service in self.house.connectors:
-            return Status(self.service, True, f"Connected, with {len(self._saved)} devices.")
+            detail = [f"Connected, with {len(self._saved)} devices.", *omissions(self.left_out)]
+            return Status(self.service, True, " ".join(detail))
         return Status(self.service, False, f"It is away: {self._trouble or 'still connecting'}")
 
     async def list(self, connector: Connector, states: Mapping[Device, State]) -> None:

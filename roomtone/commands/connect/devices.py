@@ -1,18 +1,19 @@
 """Give the hub a Hue bridge or a Home Assistant (docs/devices.md)."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
 import typer
 
 from hub.config import load_config
-from hub.connectors.services import Away
+from hub.connectors.services import Away, omissions
 from hub.devices import Device
 from hub.store.connections import HOME_ASSISTANT, HUE, Connection, Login
 from roomtone.errors import Failure
 from roomtone.listing import print_table
+from roomtone.logs import printable
 from roomtone.options import ConfigFile, ask_secret
 
 app = typer.Typer()
@@ -63,7 +64,8 @@ def home_assistant(
 
     address = _origin(url, "http")
     login = Login(address=address, secret=ask_secret("An administrator's long-lived access token"))
-    return _keep(connection, login, _run(list_home_assistant(login)))
+    devices, left_out = _run(list_home_assistant(login))
+    return _keep(connection, login, devices, omissions(left_out))
 
 
 def _origin(written: str, usual_scheme: str) -> str:
@@ -87,12 +89,16 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
         raise Failure("Could not connect: it stopped answering. Try again.") from None
 
 
-def _keep(connection: Connection, login: Login, devices: list[Device]) -> None:
+def _keep(
+    connection: Connection, login: Login, devices: list[Device], remarks: Sequence[str] = ()
+) -> None:
     connection.save_login(login)
     connection.save_devices(devices)
     rows = sorted((device.room.lower(), device.name, str(device.kind)) for device in devices)
     if rows:
         print_table(("Room", "Name", "Kind"), rows)
+    for remark in remarks:
+        print(printable(remark))
     print(f"Connected, with {len(rows)} devices and scenes. Restart the hub to use them.")
 
 
