@@ -20,6 +20,7 @@ from hub.reply import Reply, reply_to
 from hub.skills.clarify import Clarify
 from hub.skills.clock import Clock
 from hub.skills.devices import Devices
+from hub.skills.emergency import Emergency
 from hub.skills.everyday import Everyday
 from hub.skills.lights import Lights
 from hub.skills.offering import with_offered_skills
@@ -64,7 +65,7 @@ class Responder:
         agenda = keeper.agenda if keeper else None
         self._later = Timekeeping(language, house, now, agenda, self._run_alone)
         everyday = everyday or Everyday(house, now)
-        self._routines = everyday.routines
+        self._routines, self._emergency = everyday.routines, Emergency(language)
         self.handover = Handover(house, everyday.config)
         skills = [
             self._routines,  # first, so that the owner's phrases win
@@ -76,6 +77,7 @@ class Responder:
             Clock(language, now),
             Stop(language, keeper, self._undo, everyday.stop_music),
             self._undo,
+            self._emergency,
             *everyday.skills,
             *filter(None, [self.handover.skill]),
         ]
@@ -141,9 +143,14 @@ class Responder:
         def by_tiers(text: str) -> Plan:
             return self._routines.expanded(self._tiers.plan(text, room, exact, earlier, may_guess))
 
-        def understand(text: str) -> Plan:
+        def as_usual(text: str) -> Plan:
             plan = self._later.reading.guessed(text, by_tiers)
             return self.handover.sort(plan, asker, may_guess if may_chat is None else may_chat)
+
+        def understand(text: str) -> Plan:
+            if self._routines.has_phrase(text):
+                return as_usual(text)
+            return self._emergency.plan(text, room, as_usual)
 
         return self.approvals.plan(text, room, place, understand).asked_by(asker)
 

@@ -1,0 +1,40 @@
+"""A call for help gets one fixed, true answer, before any other skill, model or agent has a say."""
+
+from collections.abc import Callable, Iterator
+
+from hub.skills.skill import Outcome, Skill
+from hub.understanding.language import Language
+from hub.understanding.plan import Completeness, Plan, Step
+from hub.understanding.words import split_words
+
+LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it was pasted
+
+
+class Emergency(Skill):
+    """It reads patterns and no grammar: in a panic, any words may surround the ones that count."""
+
+    family = "emergency"
+
+    def __init__(self, language: Language) -> None:
+        super().__init__(__file__, language)
+        self._cry, self._opening_cry, self._only_talk = map(
+            self.wording.pattern, ("cry", "opening_cry", "only_talk")
+        )
+
+    def plan(self, text: str, room: str, otherwise: Callable[[str], Plan]) -> Plan:
+        """A cry that does not open the text may be part of a reminder, a title or a question."""
+        words = " ".join(split_words(text[:LONGEST_CHARACTERS]))
+        if not self._opening_cry.match(words):
+            plan = otherwise(text)
+            cry = len(text) <= LONGEST_CHARACTERS and self._cry.search(words)
+            is_command = plan.is_exact and plan.is_whole
+            if not cry or is_command or self._only_talk.search(words[: cry.start()]):
+                return plan
+        steps = (Step("emergency.help"),)
+        return Plan(text, room, steps, Completeness.COULD_GO_ON, "grammar", "a call for help")
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        return Outcome(self.wording.say("cannot_call"))
+
+    def stock_replies(self) -> Iterator[str]:
+        yield self.wording.say("cannot_call")
