@@ -68,6 +68,10 @@ class Hub:
     def readings(self) -> Readings:
         return self.switchboard.readings
 
+    def hide_pin(self, text: str) -> str:
+        """Call it on a thread."""
+        return self.household.responder.approvals.hide_pin(text)
+
     async def answer(
         self, text: str, asker: Asker, picture: bytes | None = None
     ) -> AsyncGenerator[str | Trace]:

@@ -14,7 +14,8 @@ from pydantic import SecretStr
 
 from hub.actions.action_words import ActionWords, is_a_risky_skill
 from hub.actions.pending import Pending, Request
-from hub.actions.pin import SHORTEST, Pin
+from hub.actions.pin import LONGEST, SHORTEST, Pin
+from hub.actions.pin_filter import PinFilter
 from hub.asker import MCP, Asker
 from hub.devices import Device
 from hub.house import House
@@ -26,6 +27,7 @@ from hub.understanding.plan import Approval, Completeness, Plan, Slot, Step
 from hub.understanding.words import split_words
 
 APPROVAL = "approval"  # the family of an answer's intent, and the slot that is asked for
+WITHHELD = f"{APPROVAL}.withheld"  # in place of a command that has the PIN in it
 INEXACT = Slot("guessed", True)  # on a step whose words were mended or paraphrased
 BY_ID = Slot("by id", True)  # on an answer from the dashboard or a button
 APPROVE_WITHIN_S = 30
@@ -52,17 +54,23 @@ class Approvals:
         self._language, self._house, self._now = language, house, now
         self._wording = Wording(__file__, language.code)
         self._actions = ActionWords(language, self._wording)
-        self._pin_words = PinWords(language, self._wording)
+        self._pin_words = PinWords(language)
         self._answers = {
             word: language.templates.compile(self._wording.data[word]) for word in ("yes", "no")
         }
         self.pending = Pending(voice_rooms)
         self._hide_until = -math.inf
         self._pin: Pin | None = None
+        self._pin_filter: PinFilter | None = None
         self._clock: Callable[[], float] = lambda: 0
 
     def start(self, pin: Pin) -> None:
         self._pin, self._clock = pin, asyncio.get_running_loop().time
+        self._pin_filter = PinFilter(self._language, pin.file)
+
+    def hide_pin(self, text: str, *, is_a_guess: bool = True) -> str:
+        """For words that are kept or spoken without being planned. Call it on a thread."""
+        return self._pin_filter.hide(text, is_a_guess=is_a_guess) if self._pin_filter else text
 
     def plan(self, text: str, room: str, place: str, understand: Callable[[str], Plan]) -> Plan:
         """Understand the words, in such a way that the plan holds no PIN."""
@@ -77,6 +85,10 @@ class Approvals:
                 again = understand(hidden)  # without its number, it must not become a command
                 is_safe = again.is_chat or all(map(self._ways_in, again.steps))
                 plan = again if is_safe else replace(again, steps=(), route="none", reason="")
+        if self._has_free_words(plan) and (hidden := self.hide_pin(plan.text)) != plan.text:
+            plan = understand(hidden)
+            if not plan.is_chat:
+                plan = replace(plan, steps=(Step(WITHHELD),), route="grammar", reason="has the PIN")
         if plan.route not in EXACT_ROUTES:  # the mark stays on through a question and its answer
             plan = replace(plan, steps=tuple(map(_marked, plan.steps)))
         if not any(map(self._ways_in, plan.steps)):
@@ -85,14 +97,16 @@ class Approvals:
         return replace(plan, completeness=Completeness.UNFINISHED)
 
     def hid_a_pin(self, written: str, planned: str) -> bool:
-        hidden = self._wording.phrase("hidden")
+        hidden = self._pin_words.hidden
         return planned.count(hidden) > written.count(hidden)
 
     def foresee(self, steps: Sequence[Step], attended: bool = True) -> dict[int, Outcome]:
         """Return what to say in place of each step that may not be taken yet, by its index."""
         outcomes = {}
         for index, step in enumerate(steps):
-            if step.intent.startswith(APPROVAL):
+            if step.intent == WITHHELD:
+                outcomes[index] = Outcome(self._wording.say("withheld"), failed=True)
+            elif step.intent.startswith(APPROVAL):
                 outcomes[index] = Outcome()
             elif step.asker and step.asker.channel == MCP and _erases(step):
                 outcomes[index] = Outcome(self._wording.say("not_for_agents"), failed=True)
@@ -112,7 +126,7 @@ class Approvals:
         self, steps: Sequence[Step], room: str, attended: bool, take: Take
     ) -> list[Outcome]:
         """Take the steps that need no approval, and ask about the others."""
-        if steps and steps[0].intent.startswith(APPROVAL):
+        if steps and steps[0].intent.startswith(APPROVAL) and steps[0].intent != WITHHELD:
             return await self._hear(steps[0], room, take)
         if steps and attended:
             self.withdraw(steps[0].place(room))
@@ -165,7 +179,7 @@ class Approvals:
             return None
         step = Step(f"{APPROVAL}.give", ids=(request.id,))
         if request.needs_pin and (digits := self._pin_words.read(text)):
-            text = self._wording.phrase("hidden")
+            text = self._pin_words.hidden
             step = replace(step, slots=(Slot("pin", SecretStr(digits)),))
         elif self._clock() > request.closes:
             return None
@@ -195,8 +209,10 @@ class Approvals:
             return [Outcome(self._wording.say("expired"), failed=True)]
         if request.needs_pin:
             assert self._pin
+            assert self._pin_filter
             if not await self._pin.accepts(dict(answer.slots)["pin"].get_secret_value()):
                 return [await self._after_wrong_pin(self._pin, request)]
+            self._pin_filter.forgive()
         approved = [self._approved(step) for step in request.steps]
         outcomes = await self.guard(approved, room, False, take)
         # Calling off what is still to come needs no approval. Any other change would.
@@ -235,8 +251,10 @@ class Approvals:
                 return "lost_guard"
             if not all(device.may_open for device in ways_in):
                 return "not_enabled"
-            if self._pin and not self._pin.is_set:
+            if self._pin and not (stored := self._pin.file.read()):
                 return "no_pin"
+            if self._pin and stored and stored.is_exposed:
+                return "exposed"
             if INEXACT in step.slots:
                 return "guessed"
         return "unattended" if not attended and self._waits(step) else None
@@ -250,6 +268,14 @@ class Approvals:
             for device in self._house.find(step.ids)
             if device.is_a_way_in or device.may_be_door
         ]
+
+    def _has_free_words(self, plan: Plan) -> bool:
+        """A time or a level that happens to have the PIN's digits gives nothing away."""
+        if plan.route not in EXACT_ROUTES or self._pin_words.mentions_a_pin(plan.text):
+            return True
+        values = [one for step in plan.steps for one in (step.name, *dict(step.slots).values())]
+        texts = (one for one in values if isinstance(one, str))
+        return any(self._pin_words.numbers(text, SHORTEST, LONGEST) for text in texts)
 
     def _may_hold_a_pin(self, plan: Plan) -> bool:
         if not any(device.is_a_way_in for device in self._house.devices):

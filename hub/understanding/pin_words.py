@@ -2,17 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hub.understanding.language import Language, Wording
 from hub.understanding.words import split_words
+
+Span = tuple[int, int]
 
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _TENS = range(20, 100, 10)
 
 
 class PinWords:
-    def __init__(self, language: Language, wording: Wording) -> None:
+    def __init__(self, language: Language) -> None:
+        wording = Wording(__file__, language.code)
         spelled = language.numbers.values
         self._digits: dict[str, str] = {word: str(number) for word, number in spelled.items()}
         self._digits |= wording.data["digits"]
@@ -20,7 +23,7 @@ class PinWords:
         self._scales: dict[str, int] = wording.data["scales"]
         self._around = frozenset(wording.data["words"]["around"].split())
         self._hints = frozenset(wording.data["words"]["hints"].split())
-        self._hidden = wording.phrase("hidden")
+        self.hidden = wording.phrase("hidden")
 
     def read(self, text: str) -> str | None:
         """Return the digits, if the text is a number and nothing more."""
@@ -33,17 +36,39 @@ class PinWords:
 
     def hide(self, text: str, shortest: int) -> str:
         """Return the text without any run of digits that is at least so long."""
+        runs = (run for run in self._runs(text) if len(self._digits_of(run)) >= shortest)
+        return self.without(text, [(run[0].start(), run[-1].end()) for run in runs])
+
+    def numbers(self, text: str, shortest: int, longest: int) -> dict[str, list[Span]]:
+        """Each run of digits, and each stretch of words within one, with where it stands."""
+        found: dict[str, list[Span]] = {}
+        for run in self._runs(text):
+            for start in range(len(run)):
+                for end in range(start + 1, min(len(run), start + longest) + 1):
+                    if shortest <= len(digits := self._digits_of(run[start:end])) <= longest:
+                        found.setdefault(digits, []).append(
+                            (run[start].start(), run[end - 1].end())
+                        )
+        return found
+
+    def without(self, text: str, spans: Iterable[Span]) -> str:
+        plain, kept, at = _plain(text), [], 0
+        for start, end in sorted(spans):
+            kept += [plain[at:start], self.hidden] if start >= at else []
+            at = max(at, end)
+        return "".join(kept) + plain[at:] if kept else text
+
+    def _runs(self, text: str) -> list[list[re.Match[str]]]:
         runs: list[list[re.Match[str]]] = [[]]
-        plain = hidden = unicodedata.normalize("NFKC", text)  # as `read` sees it: "²" is a digit
-        for token in _TOKEN.finditer(plain):
+        for token in _TOKEN.finditer(_plain(text)):
             if self._is_number(token[0].lower()):
                 runs[-1].append(token)
-            elif token[0].lower() not in self._around:
+            elif runs[-1] and token[0].lower() not in self._around:
                 runs.append([])
-        for run in reversed(runs):
-            if len(self._joined([token[0].lower() for token in run])) >= shortest:
-                hidden = hidden[: run[0].start()] + self._hidden + hidden[run[-1].end() :]
-        return text if hidden == plain else hidden
+        return [run for run in runs if run]
+
+    def _digits_of(self, run: Sequence[re.Match[str]]) -> str:
+        return self._joined([token[0].lower() for token in run])
 
     def _is_number(self, word: str) -> bool:
         return word.isdecimal() or any(
@@ -64,8 +89,13 @@ class PinWords:
                     digits = digits[: -zeros - 1] + digits[-1]  # "four thousand two hundred"
                 digits += "0" * zeros
                 continue
-            added, spelled = self._digits.get(word, word) * times, not word.isdecimal()
+            spelled = not word.isdecimal()
+            added = times * (self._digits[word] if spelled else "".join(str(int(d)) for d in word))
             fills = spelled and len(added) <= zeros and added != "0"
             digits = (digits[: -len(added)] if fills else digits) + added
             times, zeros = 1, int(spelled and int(added) in _TENS)
         return digits
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)  # as `read` sees it: "²" is a digit

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextman
 from functools import partial
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.routing import Route
@@ -35,6 +35,7 @@ from hub.web.health import health_routes
 from hub.web.https import tls_for
 from hub.web.mcp import MCP_PATH, McpEndpoint
 from hub.web.memory import memory_routes
+from hub.web.no_pin import refusing_the_pin
 from hub.web.openapi import add_openapi
 from hub.web.origins import own_names
 from hub.web.pages import add_pages
@@ -160,7 +161,9 @@ def _application(hub: Hub) -> FastAPI:
         update_routes,
         dashboard_routes,
     ):
-        app.include_router(routes(hub), prefix="/api")
+        is_planned = routes in (turn_routes, chat_routes)
+        checks = [] if is_planned else [Depends(refusing_the_pin(hub.hide_pin))]
+        app.include_router(routes(hub), prefix="/api", dependencies=checks)
     app.add_middleware(Uncrowded)
     add_openapi(app)
     add_pages(app)

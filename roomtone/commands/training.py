@@ -11,6 +11,8 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from hub.actions.pin import PinFile
+from hub.actions.pin_filter import PinFilter
 from hub.assistant.connection import models_of
 from hub.assistant.llm import Llm, LlmFailed
 from hub.assistant.training.examples import Example, Examples
@@ -20,6 +22,7 @@ from hub.config import Config, load_config
 from hub.config.assistant import Model
 from hub.store.data_folder import DATABASE_FILE
 from hub.store.database import Database
+from hub.understanding.language import load_language
 from roomtone.errors import Failure
 from roomtone.logs import printable
 from roomtone.options import ConfigFile
@@ -46,12 +49,16 @@ def import_files(files: list[Path], config_file: ConfigFile = None) -> None:
         read = {file: read_conversations(file) for file in files}
     except BadFile as error:
         raise Failure(f"{printable(str(error))} Nothing was imported.") from None
+    config = load_config(config_file)
+    pin = PinFilter(load_language(), PinFile(config.data_dir))
+    for message in (one for found in read.values() for talk in found for one in talk):
+        message["content"] = pin.hide(message["content"], is_a_guess=False)
 
     async def add_all(examples: Examples) -> Counter[str]:
         counts = [await examples.add(printable(file.name), read[file]) for file in read]
         return sum(counts, Counter[str]())
 
-    _report(_with(load_config(config_file), add_all))
+    _report(_with(config, add_all))
 
 
 @app.command()

@@ -7,7 +7,6 @@ from contextlib import suppress
 from hypothesis import given
 from starlette.requests import HTTPConnection
 
-from hub.actions import approval
 from hub.assistant.memory.documents import PASSAGE_CHARACTERS, passages_of
 from hub.assistant.research.page_text import read_page
 from hub.assistant.skills import news, search
@@ -17,7 +16,7 @@ from hub.config.file import ConfigError
 from hub.connectors.mqtt import say
 from hub.daily_hours import DailyHours
 from hub.errors import StartupError
-from hub.understanding.language import Wording, load_language
+from hub.understanding.language import load_language
 from hub.understanding.pin_words import PinWords
 from hub.web.origins import why_foreign
 from roomtone.errors import Failure
@@ -82,7 +81,7 @@ def test_the_kernels_wireless_table(table):
 @quick
 @given(made_of(" four ", " forty ", " double ", " hundred ", " thousand ", " oh ", "7", "٣", "²"))
 def test_a_pin_that_can_be_read_is_hidden(text):
-    words = PinWords(load_language(), Wording(approval.__file__, "en"))
+    words = PinWords(load_language())
     hidden = words.hide(text, 4)
     if len(words.read(text) or "") >= 4:
         assert not re.search(r"\d|four|forty", hidden)

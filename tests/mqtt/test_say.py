@@ -29,7 +29,9 @@ class House:
         self.said.append((room, text))
 
     async def __aenter__(self):
-        self._sayer = Sayer(self, self, lambda: {"kitchen", "den/+"})
+        self._sayer = Sayer(
+            self, self, lambda: {"kitchen", "den/+"}, lambda text: text.replace("7306", "")
+        )
         return self
 
     async def __aexit__(self, *_):
@@ -61,6 +63,7 @@ async def test_it_goes_to_one_room_or_all_but_the_quiet_ones(house, logged):
         (b"caf\xe9", "kitchen", "not UTF-8"),
         (b'{"text": "hello"}', "kitchen", "JSON"),
         (b" \n", "kitchen", "no words"),
+        (b"the code is 7306", "kitchen", "the door PIN"),
         (b"hello", "attic", "names no room"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -25,8 +25,14 @@ class Unspeakable(Exception):
 
 
 class Sayer:
-    def __init__(self, client: Client, speakers: Speakers, rooms: Callable[[], set[str]]) -> None:
-        self._speakers, self._rooms = speakers, rooms
+    def __init__(
+        self,
+        client: Client,
+        speakers: Speakers,
+        rooms: Callable[[], set[str]],
+        hide_pin: Callable[[str], str],
+    ) -> None:
+        self._speakers, self._rooms, self._hide_pin = speakers, rooms, hide_pin
         self._announcements = Tasks()
         self._waiting: Counter[str] = Counter()
         self._warned_at: dict[str, float] = {}
@@ -67,6 +73,9 @@ class Sayer:
         try:
             if why := self._speakers.silence(room):
                 self._warn(f"the {room} is silent ({why.replace('_', ' ')})")
+                return
+            if await asyncio.to_thread(self._hide_pin, text) != text:
+                self._warn("it has the door PIN")
                 return
             async with asyncio.timeout(GIVE_UP_AFTER_S):
                 await self._speakers.announce(room, text)

@@ -48,7 +48,10 @@ async def serving_mqtt(hub: Hub, serve: Serve) -> AsyncIterator[None]:
         say = bool(not home or settings.username) if settings.say is None else settings.say
         if say:
             sayer = Sayer(
-                shared, hub.switchboard, lambda: {s.room for s in hub.switchboard.links()}
+                shared,
+                hub.switchboard,
+                lambda: {s.room for s in hub.switchboard.links()},
+                hub.hide_pin,
             )
             stack.push_async_callback(sayer.aclose)
         tasks.start(Publisher(shared, hub, say, settings.transcripts).run())
