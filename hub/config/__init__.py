@@ -124,6 +124,8 @@ class VirtualDevice(DeviceSettings):
 
 class SpeechToText(Section):
     model: NameOrPath = "base.en"
+    device: Literal["cpu", "cuda"] = "cpu"
+    keep_recordings: Annotated[int, Field(strict=True, ge=0, le=100)] = 0  # of the latest turns
     servers: list[Uri] = []
 
 
@@ -176,6 +178,21 @@ class Routine(Section):
     after_seconds: Annotated[int, Field(strict=True, ge=0, le=86_400)] = 0
 
 
+def _topic(written: str) -> str:
+    if not written or len(written) > 200 or not written.isprintable() or {"+", "#"} & set(written):
+        raise ValueError('is not a topic to publish to; write it like "kitchen/coffee"')
+    return written
+
+
+class CustomIntent(Section):
+    """What a sentence under `custom_sentences` leads to."""
+
+    do: Sentences = []
+    skill: str | None = None
+    topic: Annotated[str, AfterValidator(_topic)] | None = None
+    reply: str | None = None
+
+
 class Config(Section):
     """Validate it with the config file's folder as the context, for relative paths."""
 
@@ -200,6 +217,8 @@ class Config(Section):
     memory: MemorySettings = MemorySettings()
     quiet_hours: QuietHours | None = None
     routine: Annotated[list[Routine], Field(max_length=200)] = []
+    custom_sentences: Folder | None = None
+    custom_intents: dict[str, CustomIntent] = {}
     approvals: ApprovalSettings = ApprovalSettings()
     wyoming_service: WyomingService | None = None
     broker: Broker | None = None

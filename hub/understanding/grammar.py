@@ -66,6 +66,7 @@ class Parse:
     is_start: bool  # the words are best read as the start of a longer sentence
     name_cut_short: bool
     starts_exactly: bool  # with no word taken for an unknown name or for free text
+    has_free_text: bool
 
 
 class Grammar:
@@ -93,11 +94,11 @@ class Grammar:
         more.body = optional(Chain([joiner, standing("anywhere"), more]))
         # A last "and" that nothing followed takes nothing away from what came before it.
         requests = Chain([standing("first", "anywhere"), more, optional(joiner)])
-        self._sentence = Either([standing("alone"), requests])
+        self.sentence = Either([standing("alone"), requests])
         self._whole = self._clause([self._shared.rule("whole")])
 
     def parse(self, words: Sequence[str]) -> Parse:
-        return self._parse(self._sentence, words)
+        return self._parse(self.sentence, words)
 
     def parse_follow_up(self, words: Sequence[str], skill: Interpreter, gives: str) -> Parse:
         return self._parse(self._follow_ups.get((skill, gives), Either([])), words)
@@ -116,7 +117,8 @@ class Grammar:
         whole, start = matches.get(len(words)), matches.get(RAN_OUT)
         is_start = start is not None and (whole is None or start.cost < whole.cost)
         exactly = start is not None and start.cost < UNKNOWN_COST
-        return Parse(_clauses(whole) if whole else (), is_start, reading.name_cut_short, exactly)
+        clauses, is_free = (_clauses(whole), whole.cost >= UNKNOWN_COST) if whole else ((), False)
+        return Parse(clauses, is_start, reading.name_cut_short, exactly, is_free)
 
 
 def _compile(

@@ -10,6 +10,8 @@ STOP = "stop"
 CHAT = "chat"  # the intent of words that are for the assistant
 ASSISTANT = "assistant"  # and their route
 GUESSED = "examples"  # the route of a plan that no sentence of the grammar gave
+BY_SOUND = "sound"  # and of one whose sentence only sounded like the words that were written down
+CONFIRMATION = "confirmation"  # is missing from the steps behind a "Did you mean ...?"
 UNCLEAR = "meaning"  # is missing from a step whose `name` holds words that could not be placed
 
 
@@ -63,6 +65,7 @@ class Step:
     name: str | None = None
     missing: str | None = None  # the slot to ask for; such a step changes nothing
     about: str | None = None  # what a question is after, such as "date"
+    values: tuple[tuple[str, Any], ...] | None = None  # a custom sentence's slots
     # The rest is for the skill alone, and stays out of traces and JSON.
     ids: tuple[str, ...] = field(default=(), repr=False)  # the targets, unambiguously
     amends: bool = field(default=False, repr=False)  # it replaces the room's last step
@@ -76,6 +79,8 @@ class Step:
 
     def as_json(self) -> dict[str, object]:
         shown = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
+        if shown.pop("values") is not None:
+            shown["slots"] = dict(self.values or ())
         return {key: value for key, value in shown.items() if value not in (None, ())}
 
 
@@ -91,6 +96,7 @@ class Plan:
     starts_loosely: bool = False  # it is unfinished only if some words are a name or free text
     skips_words: bool = False  # a guess at a question, with words that it did not know
     overrules_grammar: bool = False  # a guess, where the grammar would have asked about a name
+    has_free_text: bool = False  # some words were taken as they came, not as words that it knows
 
     def asked_by(self, asker: Asker) -> "Plan":
         return replace(self, steps=tuple(replace(step, asker=asker) for step in self.steps))

@@ -27,6 +27,7 @@ class Planner:
     def __init__(self, language: Language, skills: Iterable[Interpreter]) -> None:
         self._language = language
         self._grammar = Grammar(language, skills)
+        self.sentence = self._grammar.sentence  # the pattern of every request
 
     def plan(self, text: str, room: str, opening: Opening | None = None) -> Plan:
         if len(text) > MAX_CHARACTERS:
@@ -69,7 +70,8 @@ class Planner:
             completeness = Completeness.UNFINISHED
         continues = parse is not parses[-1]
         route = "dialogue" if continues else "grammar"
-        return Plan(text, room, steps, completeness, route, _reason(steps), continues)
+        plan = Plan(text, room, steps, completeness, route, _reason(steps), continues)
+        return replace(plan, has_free_text=parse.has_free_text)
 
     def _parse(self, words: Sequence[str], opening: Opening | None) -> list[Parse]:
         """The words as a follow-up, if one is possible, and then as a request of their own."""
