@@ -11,13 +11,15 @@ from typing import Any, Literal, NoReturn
 
 from pydantic import BaseModel
 
-from hub.assistant.memory.erasing import WordsIn, blank
-from hub.assistant.memory.facts import Forgotten
+from hub.asker import Asker
+from hub.assistant.memory.erasing import ACTIONS
+from hub.assistant.memory.facts import Claimed
+from hub.assistant.memory.forgotten import Forgotten
 from hub.assistant.memory.memory import Memory
 from hub.assistant.memory.people import People
 from hub.hooks import Action, Hooks, Result
 from hub.store.database import Database, StoreError
-from hub.store.traces import FORGET_EVERY_S, MIN_KEPT, stored_moment
+from hub.store.traces import FORGET_EVERY_S, MIN_KEPT, Origin, Trace, stored_moment
 from hub.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -37,12 +39,16 @@ class Entry(BaseModel):
     outcome: Literal["done", "failed", "refused"]
     refused_by: str | None
     reply: str
+    claimed: str | None = None  # a name that was only said
 
 
-_INSERT = "INSERT INTO actions ({}) VALUES (:{})".format(
+_INSERT = "INSERT INTO actions ({}, given) VALUES (:{}, '[]')".format(
     ", ".join(Entry.model_fields), ", :".join(Entry.model_fields)
 )
-_BLANKING = "arguments = '{}', reply = ''"
+_NOTE_SOURCES = """
+    INSERT OR IGNORE INTO provenance SELECT value, 'actions', actions.id, TRUE
+    FROM actions, json_each(?) WHERE at >= ? AND channel = ? AND room IS ? AND person IS ?
+"""
 
 
 class ActionLog:
@@ -54,6 +60,7 @@ class ActionLog:
         self._database, self._people = database, people
         self._keep, self._now = timedelta(days=keep_days), now
         self._unwritten: list[Entry] = []
+        self._unnoted: list[tuple[str | None, ...]] = []
         self._tasks = Tasks()
 
     @classmethod
@@ -68,6 +75,7 @@ class ActionLog:
     ) -> AsyncIterator["ActionLog"]:
         actions = cls(database, memory.people, keep_days, now)
         memory.on_forget.append(actions._forget)
+        memory.after_turn.append(actions._note_sources)
         hooks.recorders.append(actions._record)
         async with aclosing(actions._tasks):
             actions._tasks.start(actions._keep_forgetting())
@@ -84,12 +92,20 @@ class ActionLog:
         return [self._entry(row) for row in rows]
 
     async def _forget(self, forgotten: Forgotten) -> None:
-        """That something was done stays in the log, and the words go."""
+        """Memory blanks the words of those that are in the table."""
         await self._flush()
-        await blank(self._database, WordsIn("actions", _words, _BLANKING), forgotten)
+
+    def _note_sources(self, asker: Asker, trace: Trace, origin: Origin) -> None:
+        """What an LLM chose to do drew on whatever its turn did."""
+        sources = [*origin.drew_on, *(origin.given or ())]
+        if sources and any("arguments" in step for step in trace.steps):
+            whose = asker.channel, asker.room or None, origin.person
+            self._unnoted.append((json.dumps(sources), stored_moment(trace.started_at), *whose))
+            self._tasks.start(self._flush())
 
     def _record(self, action: Action, result: Result) -> None:
         has_words = self._keep and action.skill not in WORDLESS
+        speaker = self._people.speaker(action.asker)
         entry = Entry(
             at=self._now(),
             skill=action.skill,
@@ -98,6 +114,7 @@ class ActionLog:
             room=action.asker.room or None,
             channel=action.asker.channel,
             person=self._people.person_of(action.asker),
+            claimed=speaker.name if isinstance(speaker, Claimed) else None,
             outcome="refused" if result.refused_by else "failed" if result.failed else "done",
             refused_by=result.refused_by,
             reply=result.text.partition("\n\n")[0] if has_words else "",
@@ -109,15 +126,22 @@ class ActionLog:
     async def _flush(self, after_s: float = 0) -> None:
         await asyncio.sleep(after_s)
         entries, self._unwritten = self._unwritten, []
-        if entries:
-            await self._write(lambda sqlite: sqlite.executemany(_INSERT, map(_row, entries)))
+        sources, self._unnoted = self._unnoted, []
+
+        def write(sqlite: sqlite3.Connection) -> None:
+            sqlite.executemany(_INSERT, map(_row, entries))
+            sqlite.executemany(_NOTE_SOURCES, sources)
+
+        if entries or sources:
+            await self._write(write)
 
     async def _keep_forgetting(self) -> NoReturn:
         def forget(sqlite: sqlite3.Connection) -> None:
             sqlite.execute("DELETE FROM actions WHERE at < ?", [oldest])
             if not self._keep:  # the setting may be new
                 sqlite.execute(
-                    f"UPDATE actions SET {_BLANKING} WHERE reply != '' OR arguments != '{{}}'"
+                    f"UPDATE actions SET {ACTIONS.blank_reply}"
+                    " WHERE reply != '' OR arguments != '{}'"
                 )
 
         while True:
@@ -140,7 +164,3 @@ class ActionLog:
 
 def _row(entry: Entry) -> dict[str, object]:
     return vars(entry) | {"at": stored_moment(entry.at), "arguments": json.dumps(entry.arguments)}
-
-
-def _words(row: sqlite3.Row) -> str:
-    return " ".join(map(str, [*json.loads(row["arguments"]).values(), row["reply"]]))

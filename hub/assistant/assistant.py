@@ -4,12 +4,12 @@ import json
 import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hub.asker import Asker
 from hub.assistant.brain import Brain, Draft, Question
 from hub.assistant.llm import Llm, LlmFailed, Unreachable
-from hub.assistant.memory.facts import Forgotten
+from hub.assistant.memory.learner import Said
 from hub.assistant.memory.memory import Memory
 from hub.assistant.outside.agent import Outside
 from hub.assistant.pictures import CannotSee, describe
@@ -87,11 +87,12 @@ class Assistant:
             # Now, as the microphone may open before the turn is over.
             self.responder.handover.note_question(asker.place, trace.outcome is Outcome.ASKED)
 
-    def turn_finished(self, asker: Asker, trace: Trace, origin: Origin) -> None:
-        self._add_to_session(asker, trace, origin)
-        self.memory.turn_finished(asker, trace)
+    def turn_finished(self, asker: Asker, trace: Trace) -> Origin:
+        said = self.memory.turn_finished(asker, trace)
+        self._add_to_session(asker, trace, said)
+        return said.origin
 
-    def _add_to_session(self, asker: Asker, trace: Trace, origin: Origin) -> None:
+    def _add_to_session(self, asker: Asker, trace: Trace, said: Said) -> None:
         session = self._answering.pop(id(trace), None)
         if trace.outcome is Outcome.IGNORED or not (trace.text or session):
             return
@@ -100,14 +101,10 @@ class Assistant:
             self.responder.handover.note_question(asker.place, is_open=False)
         if trace.route != ASSISTANT and intents and UNRECORDED.isdisjoint(map(family_of, intents)):
             session = self.sessions.of(asker)
-        if session and (self.brain or not asker.is_in_a_room):
-            session = self.sessions.add(session, _exchange(trace, origin))
+        if session and not said.is_forgotten and (self.brain or not asker.is_in_a_room):
+            session = self.sessions.add(session, _exchange(trace, said.origin), said.clues)
             if self.brain:
                 self.summaries.keep_up(session)
-
-    async def forget(self, forgotten: Forgotten) -> None:
-        self._answering.clear()  # a reply that is under way may be giving it away
-        await self.sessions.purge(forgotten.covers)
 
     async def _reply(
         self,
@@ -156,5 +153,6 @@ def _exchange(trace: Trace, origin: Origin) -> Exchange:
     skill = step.pop("name", "") if skill == "skill" else skill
     arguments = json.dumps(step.get("arguments", step), ensure_ascii=False)
     reply = trace.reply + CUT_OFF * (trace.outcome is Outcome.INTERRUPTED)
-    facts = list(origin.drew_on)
-    return Exchange(trace.started_at, trace.text, reply, picture, skill, arguments, drew_on=facts)
+    exchange = Exchange(trace.started_at, trace.text, reply, picture, skill, arguments)
+    given = [*(origin.given or ())]
+    return replace(exchange, drew_on=[*origin.drew_on], given=given, claimed=origin.claimed)

@@ -113,7 +113,8 @@ class Brain:
         """`about` is the person's words, with whatever data they are to be answered from."""
         text, asker = question.text, question.asker
         notes = await asyncio.gather(
-            self.memory.for_prompt(text, asker), self.registry.hooks.before_prompt(text, asker)
+            self.memory.for_prompt(text, asker, question.session.clues),
+            self.registry.hooks.before_prompt(text, asker),
         )
         persona = self.personas.of(asker)
         messages = talker_messages(about, question.session, persona, self.now(), notes)

@@ -1,6 +1,6 @@
 """Short-term memory: the recent exchanges of one speaker in one place, and a summary of the rest.
 
-A session belongs to a named person or to the household, and is never shown to anyone else.
+A session belongs to a proved person or to the household, and is never shown to anyone else.
 """
 
 import logging
@@ -11,13 +11,16 @@ from datetime import datetime, timedelta
 from pydantic import TypeAdapter
 
 from hub.asker import Asker
+from hub.assistant.memory.forgotten import Forgotten
+from hub.assistant.memory.learner import Clues
 from hub.store.database import Database, StoreError
-from hub.store.traces import MustGo, Origin
+from hub.store.traces import Origin
 from hub.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
-MOST_SESSIONS = 500  # past it, the one that was used longest ago goes
+MOST_SESSIONS = 500  # of one person on one channel; past it, their least recent goes
+MOST_CLUES = 500
 MOST_EXCHANGES = 100
 MOST_CHARACTERS = 4000  # of a reply that is kept
 
@@ -31,16 +34,29 @@ class Exchange:
     skill: str = ""  # the one that answered, if any
     arguments: str = ""  # JSON
     is_summarised: bool = False
-    drew_on: list[int] = field(default_factory=list)  # facts
+    # As in `Origin`.
+    drew_on: list[int] = field(default_factory=list)
+    given: list[int] | None = None
+    claimed: str | None = None
+
+    def after(self, forgotten: Forgotten, person: str | None) -> "Exchange | None":
+        """What forgetting leaves of it."""
+        words = f"{self.said} {self.picture} {self.reply}"
+        origin = Origin(person, self.drew_on, self.given, self.claimed)
+        if forgotten.takes_all(words, origin):
+            return None
+        is_spared = not forgotten.takes_reply(words, origin)
+        return self if is_spared else replace(self, reply="", arguments="")
 
 
 @dataclass(eq=False)
 class Session:
-    asker: Asker  # with the person whose it is, however they became known
+    asker: Asker  # with the person whose it is
     last_at: datetime
     exchanges: list[Exchange] = field(default_factory=list)
     summary: str = ""
     summary_since: datetime | None = None  # the time of the oldest exchange in it
+    clues: Clues = field(default_factory=dict)
     edition: int = 0  # rises when words are taken out, which makes work on the old ones stale
 
     @property
@@ -51,18 +67,27 @@ class Session:
     def recent(self) -> list[Exchange]:
         return [one for one in self.exchanges if not one.is_summarised]
 
-    def spared_by(self, must_go: MustGo) -> list[Exchange]:
-        return [
-            one
-            for one in self.exchanges
-            if not must_go(
-                f"{one.said} {one.picture} {one.reply} {one.arguments}",
-                Origin(self.asker.person, one.drew_on),
-            )
-        ]
+    def forget(self, forgotten: Forgotten) -> bool:
+        """Return whether anything changed."""
+        left = [one.after(forgotten, self.asker.person) for one in self.exchanges]
+        clues = {one: words for one, words in self.clues.items() if one not in forgotten.ids}
+        # What went into such a summary was not recorded.
+        may_be_summarised = self.summary and any(one.given is None for one in self.exchanges)
+        is_in_reach = any(one.person in (None, self.asker.person) for one in forgotten.wordings)
+        if (left, clues) == (self.exchanges, self.clues) and not (
+            may_be_summarised and is_in_reach
+        ):
+            return False
+        self.exchanges, self.clues = [one for one in left if one], clues
+        self.drop_summary()
+        for one in self.exchanges:
+            one.is_summarised = False  # so the summary is made again, from what is left
+        return True
 
     def drop_summary(self) -> None:
         self.summary, self.summary_since = "", None
+        held = {one for each in self.exchanges for one in (*each.drew_on, *(each.given or ()))}
+        self.clues = {one: words for one, words in self.clues.items() if one in held}
         self.edition += 1
 
 
@@ -81,6 +106,7 @@ class Sessions:
         self._database, self._person_of, self._now = database, person_of, now
         self._keep, self._idle = timedelta(days=keep_days), timedelta(minutes=idle_minutes)
         self._sessions: dict[str, Session] = {}
+        self._unpurged: set[str] = set()  # on the disk, so a second try must write them
         self._writes = Tasks()
 
     async def load(self) -> None:
@@ -109,14 +135,19 @@ class Sessions:
         """A new one is kept only once it has an exchange."""
         return self.find(asker) or Session(self._owner(asker), self._now())
 
-    def add(self, session: Session, exchange: Exchange) -> Session:
+    def add(self, session: Session, exchange: Exchange, clues: Clues) -> Session:
         session = self._sessions.setdefault(session.key, session)
         exchange.reply = exchange.reply[:MOST_CHARACTERS]
         session.exchanges = [*session.exchanges, exchange][-MOST_EXCHANGES:]
+        session.clues = dict([*(session.clues | clues).items()][-MOST_CLUES:])
         session.last_at = self._now()
         self.save(session)
-        if len(self._sessions) > MOST_SESSIONS:
-            self._remove(min(self._sessions.values(), key=lambda one: one.last_at))
+        whose = session.asker.person, session.asker.channel
+        theirs = [
+            one for one in self._sessions.values() if (one.asker.person, one.asker.channel) == whose
+        ]
+        if len(theirs) > MOST_SESSIONS:
+            self._remove(min(theirs, key=lambda one: one.last_at))
         return session
 
     async def delete(self, asker: Asker) -> None:
@@ -144,16 +175,22 @@ class Sessions:
         self._sessions[moved.key] = moved
         self.save(moved)
 
-    def hold(self, must_go: MustGo) -> bool:
-        return any(one.spared_by(must_go) != one.exchanges for one in self._sessions.values())
+    def taken_by(self, forgotten: Forgotten) -> int:
+        """How many exchanges would lose words."""
+        return sum(
+            one.after(forgotten, session.asker.person) != one
+            for session in self._sessions.values()
+            for one in session.exchanges
+        )
 
-    async def purge(self, must_go: MustGo) -> None:
-        """A summary may hold the same in other words, so every one goes. Raises `StoreError`."""
-        for session in self._sessions.values():
-            session.drop_summary()
-            session.exchanges = session.spared_by(must_go)
-        for session in list(self._sessions.values()):
-            await self._write(session.key)
+    async def purge(self, forgotten: Forgotten) -> None:
+        """Raises `StoreError`."""
+        self._unpurged |= {key for key, one in self._sessions.items() if one.forget(forgotten)}
+        for key in [*self._unpurged]:
+            if key in self._sessions and not self._sessions[key].exchanges:
+                del self._sessions[key]
+            await self._write(key)
+            self._unpurged.discard(key)
 
     def expire(self) -> None:
         for session in list(self._sessions.values()):

@@ -52,8 +52,8 @@ async def running_assistant(
             tasks.start(llm.keep_warm(brain.standing_orders))
         summaries = Summaries(llm, sessions, tasks)
         assistant = Assistant(llm, sessions, responder, memory, summaries, brain, outside)
-        memory.on_forget.append(assistant.forget)
-        memory.sessions_hold = lambda talk: sessions.hold(talk.covers)
+        memory.on_forget.append(sessions.purge)
+        memory.exchanges_taken_by = sessions.taken_by
         yield assistant
 
 

@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from hub.asker import Asker
-from hub.assistant.memory.facts import Fact, Kept, NoSuchFact, NotKept, Talk
+from hub.assistant.memory.facts import Claimed, Fact, Kept, NoSuchFact, NotKept, name_of
+from hub.assistant.memory.forgotten import Talk
+from hub.assistant.memory.preview import Preview
 from hub.assistant.memory.recall import That
 from hub.assistant.memory.rivalry import is_personal
 from hub.assistant.memory.words import WORDS, in_first_person, is_errand, key_words, said_back
@@ -88,13 +91,14 @@ class Remembering(Skill):
         return Outcome(self.wording.say(key, **values))
 
     async def _remember(self, text: str, asker: Asker, for_all: bool) -> Outcome:
-        person = None if for_all else self._memory.person_of(asker)
+        owner = None if for_all else self._memory.speaker(asker)
+        person = name_of(owner)
         try:
-            kept = await self._memory.remember(text, person)
+            kept = await self._memory.remember(text, owner)
         except NotKept as why:
             return Outcome(str(why), failed=True)
         self._memory.recall.note_kept(asker, kept)
-        if not kept.is_new:
+        if not kept.is_new and not kept.replaced:
             return self._say("known")
         # Someone who thinks that they are known should hear that they are not.
         is_shared = for_all or (self._memory.people.known and is_personal(text))
@@ -102,7 +106,7 @@ class Remembering(Skill):
         reply = self.wording.say(key, name=(person or "").title())
         if is_errand(text):
             reply += f" {self.wording.say('no_reminder')}"
-        undo = partial(self._take_back, kept)
+        undo = partial(self._memory.take_back, kept)
         if kept.replaced:
             old = self._listed(kept.replaced)
             return Outcome(f"{reply} {self.wording.say('replaced', old=old)}", undo=undo)
@@ -117,38 +121,27 @@ class Remembering(Skill):
         kept = self._to_replace.pop(asker.place, None)
         if not agreed or not kept:
             return self._say("both")
-        new, (old,) = kept.fact, kept.rivals
-        if not await self._memory.still_has(new):
+        (old,) = kept.rivals
+        try:
+            new = await self._memory.supersede(old, kept.fact)
+        except NoSuchFact:
             return Outcome(self.wording.say("changed"), failed=True)
-        if new.person != old.person:  # or the others would be left with neither
-            new = (await self._memory.remember(new.text, old.person)).fact
-            await self._memory.retire([kept.fact])
-        await self._memory.retire([old])
-        return Outcome(self.wording.say("retired"), undo=partial(self._take_back, Kept(new, [old])))
-
-    async def _take_back(self, kept: Kept) -> bool:
-        if not await self._memory.still_has(kept.fact):  # what it replaced was forgotten with it
-            return False
-        await self._memory.retire([kept.fact])
-        await self._restore(kept.replaced)
-        return True
-
-    async def _restore(self, facts: Sequence[Fact]) -> None:
-        for fact in facts:
-            await self._memory.remember(fact.text, fact.person)
+        undo = partial(self._memory.take_back, Kept(new, [old]))
+        return Outcome(self.wording.say("retired"), undo=undo)
 
     def _listed(self, facts: Sequence[Fact]) -> str:
         return self.language.listed([said_back(fact.text) for fact in facts])
 
     async def _recall(self, step: Step, asker: Asker) -> Outcome:
-        person = self._memory.person_of(asker)
+        speaker = self._memory.speaker(asker)
+        person = name_of(speaker)
         if step.about == "speaker":
             return self._say("you_are" if person else "you_are_unknown", name=str(person).title())
         if step.about == "profile":
-            facts, count = await self._memory.owned(person, MOST_READ_OUT)
+            facts, count = await self._memory.owned(speaker, MOST_READ_OUT)
             if not facts:
                 key = "nothing_of_you" if person else "nothing_yet"
-                return self._say(key, name=str(person).title())
+                return self._found_nothing(asker, key, name=str(person).title())
             told = self._memory.recall.read_out(facts, asker)
             more = count - len(facts)
             return Outcome(f"{told} {self.wording.say('more', count=more)}" if more > 0 else told)
@@ -157,49 +150,72 @@ class Remembering(Skill):
             question = f"{self.wording.data['where_is']} {topic}"
             answer = await recall.tell_where_parked(question, asker)
         answer = answer or await recall.tell_about(topic, asker)
-        return Outcome(answer) if answer else self._say("nothing_about", topic=said_back(topic))
+        if not answer:
+            return self._found_nothing(asker, "nothing_about", topic=said_back(topic))
+        return Outcome(answer)
+
+    def _found_nothing(self, asker: Asker, key: str, **values: object) -> Outcome:
+        """The same whether or not there is a private fact, or the reply would give it away."""
+        reply = self.wording.say(key, **values)
+        if isinstance(self._memory.speaker(asker), Claimed):
+            reply += f" {self.wording.say('stays_private')}"
+        return Outcome(reply)
 
     async def _forget(self, step: Step, asker: Asker) -> Outcome:
         """Forgetting cannot be undone, so anything but one plain match is asked about."""
         that, topic = await self._meant(step, asker), _topic_of(step)
-        if not that.facts and not that.statements and not that.belongings:
-            if that.talk and await self._memory.has_heard(that.talk):
-                self._to_forget[asker.place] = that
-                question = self.wording.say("forget_mentions" if topic else "forget_talk")
-                return Outcome(question, asks_for="agreement")
-            if topic:
-                return self._say("nothing_about", topic=said_back(topic))
-            return self._say("nothing_kept" if step.about == "that" else "nothing_yet")
-        if not that.is_sure:
-            self._to_forget[asker.place] = that
-            some, count = that.facts[:MOST_ASKED_ABOUT], len(that.facts)
-            told = " ".join(self._memory.recall.told(fact, asker) for fact in some)
-            if that.belongings:
-                told += (
-                    f" {self.wording.say('belongings', all=self.language.listed(that.belongings))}"
+        preview = await self._preview(that, asker)
+        if not (that.facts or that.statement_id or that.belongings):
+            if not preview.counts:
+                key = "nothing_kept" if step.about == "that" else "nothing_yet"
+                return self._found_nothing(
+                    asker, "nothing_about" if topic else key, topic=said_back(topic)
                 )
-                count += len(that.belongings)
-            if that.talk and not topic:
-                told += f" {self.wording.say('talk_too')}"
-            key = "forget" if count == 1 else "forget_many"
-            question = self.wording.say(key, told=told.strip(), count=count)
-            return Outcome(question, asks_for="agreement")
+            key = "forget_mentions" if topic else "forget_talk"
+            return self._ask(that, asker, self.wording.say(key, all=self._all_in(preview)))
+        if not that.is_sure or preview.goes_further or preview.reaches_others:
+            return self._ask(that, asker, self._question(that, preview, asker))
         await self._erase(that, asker)
+        if not topic:
+            return self._forgotten(that)
+        done = self.wording.say("forgotten_that", fact=self._listed(that.facts))
+        rest = That(talk=Talk(self._memory.speaker(asker), topic))
+        if (left := await self._preview(rest, asker)).counts:
+            question = self.wording.say("forget_rest", all=self._all_in(left))
+            return self._ask(rest, asker, f"{done} {question}")
+        return Outcome(done)
+
+    def _ask(self, that: That, asker: Asker, question: str) -> Outcome:
+        self._to_forget[asker.place] = that
+        return Outcome(question, asks_for="agreement")
+
+    def _question(self, that: That, preview: Preview, asker: Asker) -> str:
+        told = [self._memory.recall.told(fact, asker) for fact in that.facts[:MOST_ASKED_ABOUT]]
+        if that.belongings:
+            told.append(self.wording.say("belongings", all=self.language.listed(that.belongings)))
+        if preview.counts:
+            key = "takes_others_too" if preview.reaches_others else "takes_too"
+            told.append(self.wording.say(key, all=self._all_in(preview)))
+        count = len(that.facts)
+        key = "forget_all" if that.belongings else "forget_many" if count > 1 else "forget"
+        return self.wording.say(key, told=" ".join(told), count=count)
+
+    def _all_in(self, preview: Preview) -> str:
+        return self.language.listed(preview.phrases())
+
+    def _forgotten(self, that: That) -> Outcome:
         if that.replaced:
-            await self._restore(that.replaced)
             return self._say("restored", old=self._listed(that.replaced))
-        if topic:
-            return self._say("forgotten_that", fact=self._listed(that.facts))
         return self._say("forgotten")
 
     async def _meant(self, step: Step, asker: Asker) -> That:
         if step.about == "that":
             return await self._memory.recall.that(asker)
-        person = self._memory.person_of(asker)
+        person = self._memory.speaker(asker)
         if topic := _topic_of(step):
             facts, is_exact = await self._memory.recall.about(topic, asker)
             is_sure = is_exact and len(facts) == 1 and step.about != "perhaps"
-            talk = Talk(person, topic) if key_words(topic) else None
+            talk = Talk(person, topic) if key_words(topic) and not is_exact else None
             return That(facts, is_sure=is_sure, talk=talk)
         facts, _ = await self._memory.owned(person)
         if step.about == "profile" and not person:
@@ -213,26 +229,30 @@ class Remembering(Skill):
             return []
         return [one for store in self._memory.belongings for one in await store.held_for(person)]
 
+    async def _preview(self, that: That, asker: Asker) -> Preview:
+        ids, speaker = [fact.id for fact in that.facts], self._memory.speaker(asker)
+        return await self._memory.preview(ids, speaker, that.statement_id, that.talk)
+
     async def _erase(self, that: That, asker: Asker) -> None:
-        ids = [fact.id for fact in that.facts]
-        person = self._memory.person_of(asker)
-        await self._memory.forget(ids, person, [that.statements], that.talk)
+        ids, speaker = [fact.id for fact in that.facts], self._memory.speaker(asker)
+        for old in that.replaced:  # first, or it would go as an earlier wording
+            with suppress(NoSuchFact):
+                await self._memory.restore(old.id, speaker)
+        await self._memory.forget(ids, speaker, that.statement_id, that.talk)
 
     async def _forget_if(self, agreed: bool, asker: Asker) -> Outcome:
         that = self._to_forget.pop(asker.place, None)
         if not agreed or not that:
             return self._say("spared")
-        if (
-            that.talk
-            and not that.talk.topic
-            and that.belongings != await self._belongings_of(asker)
-        ):
+        is_another = that.talk and that.talk.owner != self._memory.speaker(asker)
+        is_everything = that.talk and not that.talk.topic
+        if is_another or (is_everything and that.belongings != await self._belongings_of(asker)):
             return Outcome(self.wording.say("changed"), failed=True)
         try:
             await self._erase(that, asker)
         except NoSuchFact:
             return Outcome(self.wording.say("changed"), failed=True)
-        return self._say("forgotten")
+        return self._forgotten(that)
 
 
 def _topic_of(step: Step) -> str:

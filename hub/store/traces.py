@@ -4,7 +4,8 @@ import asyncio
 import json
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -20,6 +21,7 @@ SEARCHED_AT_ONCE = 10_000  # turns; a search shares the database with timers and
 LONGEST_TURN = timedelta(minutes=10)
 MIN_KEPT = timedelta(days=1)  # of traces without words
 
+_NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 _ID_RANGE = "SELECT (SELECT min(id) FROM turns), (SELECT max(id) FROM turns)"
 _SEARCH = """
     SELECT * FROM turns WHERE id >= ? AND id < ?
@@ -33,7 +35,13 @@ class Origin(NamedTuple):
     """What forgetting needs to know of some words, besides the words."""
 
     person: str | None = None
-    drew_on: Sequence[int] = ()  # facts, which a reply may give away in a single word
+    drew_on: Sequence[int] = ()  # facts that the turn stated or told
+    given: Sequence[int] | None = ()  # those that its reply was written with; None if not recorded
+    claimed: str | None = None  # a name that was only said
+
+    def as_row(self) -> dict[str, object]:
+        given = None if self.given is None else json.dumps(self.given)
+        return self._asdict() | {"drew_on": json.dumps(self.drew_on), "given": given}
 
 
 HOUSEHOLD = Origin()
@@ -97,11 +105,17 @@ class Traces:
         """A turn that is being cancelled cannot wait for the disk; `flush` does."""
         self._writes.start(self._add(trace, origin))
 
-    def withhold(self, must_go: MustGo) -> None:
-        """Keep no words of a turn that is under way now, if they pass this test."""
-        now = self._now()
-        recent = [one for one in self._withheld if now - one[0] < LONGEST_TURN]
-        self._withheld = [*recent, (now, must_go)]
+    @contextmanager
+    def withholding(self, must_go: MustGo) -> Iterator[None]:
+        """Keep no words of a turn that begins before this ends, if they pass the test."""
+        self._withheld.append(ongoing := (_NEVER, must_go))
+        try:
+            yield
+        finally:
+            self._withheld.remove(ongoing)
+            now = self._now()
+            recent = [one for one in self._withheld if now - one[0] < LONGEST_TURN]
+            self._withheld = [*recent, (now, must_go)]
 
     def is_withheld(self, trace: Trace, origin: Origin) -> bool:
         words = f"{trace.text} {trace.reply}"
@@ -122,8 +136,7 @@ class Traces:
             "started_at": stored_moment(kept.started_at),
             "steps": json.dumps(kept.steps),
             "timings_ms": json.dumps(kept.timings_ms),
-            "person": origin.person,
-            "drew_on": json.dumps(origin.drew_on),
+            **origin.as_row(),
         }
         insert = f"INSERT INTO turns ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         await self._write(insert, *row.values())
@@ -179,7 +192,8 @@ class Traces:
             log.error("%s", error)
 
     def _trace(self, row: dict[str, Any]) -> Trace:
-        del row["id"], row["person"], row["drew_on"]
+        for column in ("id", *Origin._fields):
+            del row[column]
         row["started_at"] = datetime.fromisoformat(row["started_at"]).astimezone(self._now().tzinfo)
         row["steps"], row["timings_ms"] = json.loads(row["steps"]), json.loads(row["timings_ms"])
         row["outcome"] = Outcome(row["outcome"])

@@ -37,9 +37,7 @@ class Household:
 
     def finish(self, asker: Asker, trace: Trace) -> None:
         """Every turn ends here, spoken or typed, even one that is being cancelled."""
-        origin = self.assistant.memory.recall.origin_of(asker, trace)
-        self.traces.add_soon(trace, origin)
-        self.assistant.turn_finished(asker, trace, origin)
+        self.traces.add_soon(trace, self.assistant.turn_finished(asker, trace))
         for listener in self.after_turn:
             listener(asker, trace)
 

@@ -1,7 +1,7 @@
 """What a chat of the API has yet to hear. The hub cannot call one, so it follows the next reply."""
 
 from hub.asker import CHAT, MCP, Asker
-from hub.assistant.memory.facts import Forgotten
+from hub.assistant.memory.forgotten import Forgotten
 from hub.hub import Hub
 from hub.store.traces import Origin
 
@@ -28,5 +28,5 @@ class ChatNews:
         self._verdicts = [
             (to, text)
             for to, text in self._verdicts
-            if not forgotten.covers(text, Origin(to.person))
+            if not forgotten.takes_all(text, Origin(to.person, given=None))
         ]

@@ -115,7 +115,8 @@ async def test_what_is_forgotten_leaves_sessions_and_summaries(home, summary_tak
     await home.start()
     kept = await home.hub.memory.remember("The safe is behind the walrus painting", None)
     home.llm.talk = "The safe is behind the walrus painting."
-    await home.say("who knows where valuables go", chat())
+    for place in ("kitchen", chat()):
+        await home.say("who knows about the safe", place)
     await talk_at_length(home, Say("Valuables are by the tusked beast.", after_s=summary_takes_s))
     await home.hub.memory.forget([kept.fact.id], None)
     await asyncio.sleep(30)

@@ -17,6 +17,7 @@ from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, Silence, write_config
 PEOPLE = 'memory = { people = ["Sam", "Jo"], private_rooms = { study = "Jo" } }\n'
 KITCHEN, STUDY = Asker("kitchen", "typed"), Asker("study", "typed")
 SAMS_PHONE = Asker(None, "telegram", "1", "sam")
+JOS_PHONE = Asker(None, "telegram", "2", "jo")
 SYNONYMS = {"automobil": "car", "physician": "doctor"}
 
 

@@ -27,8 +27,8 @@ def home(tmp_path):
     return talking_home(tmp_path)
 
 
-async def chat(home, text, *facts, replaces=None, asker=SAMS_PHONE):
-    home.proposes = {"facts": [{"fact": fact, "replaces": replaces} for fact in facts]}
+async def chat(home, text, *facts, asker=SAMS_PHONE):
+    home.proposes = {"facts": [{"fact": fact} for fact in facts]}
     await home.say(text, asker)
     await home.memory.learner.finish()
 
@@ -71,13 +71,13 @@ async def test_what_the_speaker_did_not_say_is_not_kept(home):
     assert not await home.facts()
 
 
-async def test_the_model_may_replace_only_what_the_speaker_changed(home):
-    await chat(home, "I drive a Fiat", "I drive a Fiat")
-    await chat(home, "actually my sister drives a Fiat", "My sister drives a Fiat", replaces=1)
-    assert len(await home.facts()) == 2
-    await chat(home, "I drive a Skoda now", "I drive a Skoda", replaces=2)
-    assert "2. I drive a Fiat" in extractions(home)[-1].last
-    assert set(await home.facts()) == {"I drive a Skoda", "My sister drives a Fiat"}
+async def test_the_learner_replaces_nothing_as_it_could_not_say_so(home):
+    facts = ["The gate code is 4821", "I drive a Fiat", "The gate code is 7730", "I drive a Skoda"]
+    for fact in facts:
+        await chat(home, f"{fact} now", fact)
+    assert set(await home.facts()) == set(facts)
+    prompt = await home.memory.for_prompt("what is the gate code?", SAMS_PHONE)
+    assert prompt.index("4821") < prompt.index("7730")
 
 
 async def test_a_hung_extractor_holds_up_nothing(home):

@@ -59,6 +59,12 @@ def test_a_new_value_replaces_the_old(old, new):
     my sister's name is Anna / my sister's name is Beth
     my daughter's birthday is June 3rd / my daughter's birthday is October 9th
     the car is in the garage / the new car is on the drive
+    The passport is in the desk / The passport is in the name of Smith
+    the deeds are in the safe / the deeds are now in the hands of the solicitor
+    the piano is in the lounge / the piano is on the insurance schedule
+    the boiler is in the loft / the boiler is at the end of its life
+    the ladder is in the shed / the ladder is on the short side
+    I put the van in the garage / I put the van in the name of the firm
     the van is in my name / the van is in the garage
     my email is sam@example.com / my email is down
     my favourite cafe is Luigi's / my favourite cafe is closed

@@ -151,7 +151,8 @@ async def test_what_is_forgotten_is_not_exported_and_cannot_be_imported(home, ru
     await run("import", str(file))
     await run("review", typed=b"a\na\n")
     await home.say("remember that the spare key is under the zanzibar flowerpot")
-    await home.say("forget that")
+    assert "1 imported conversation" in await home.say("forget that")
+    await home.say("yes")
     file.write_text(jsonl(KEY, talk("Hi. Our spare key is under a Zanzibar flowerpot", "OK.")))
     assert "0 new, 0 already here, 2 left out" in (await run("import", str(file))).out
     assert (await run("export")).out == jsonl(TEA)

@@ -117,7 +117,7 @@ async def test_no_reply_waits_for_a_hook_that_comes_after(tmp_path):
         assert not troubles(hub)
 
 
-async def test_the_action_log_says_who_did_what_and_forgets_with_memory(tmp_path):
+async def test_the_action_log_says_who_did_what_and_outlasts_a_fact_with_the_same_words(tmp_path):
     async with hub_with(tmp_path) as hub:
         await say(hub, "remember that the spare key is under the blue pot")
         async for _ in hub.answer(
@@ -132,7 +132,7 @@ async def test_the_action_log_says_who_did_what_and_forgets_with_memory(tmp_path
         [fact] = await hub.memory.facts(None)
         await hub.memory.forget([fact.id], None)
         lights, listed, _ = await hub.actions.recent(10)
-    assert (listed.intent, listed.arguments, listed.reply) == ("list.add", {}, "")
+    assert "blue pot" in listed.reply
     assert "Turned on" in lights.reply
 
 

@@ -1,107 +1,168 @@
-"""Taking forgotten words out of every table, and then out of the database file's bytes."""
+"""Finding the rows that forgetting takes, and taking their words out of the database's bytes."""
 
 import asyncio
 import json
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from hub.assistant.memory.facts import Fact, Forgotten, Talk, digest_of, digested_words
+from hub.assistant.memory.facts import Fact, digest_of, digested_words, name_of
+from hub.assistant.memory.forgotten import Forgotten
+from hub.assistant.memory.words import key_words, spellings_of
 from hub.store.database import Database
 from hub.store.traces import Origin
 
 FEWEST_WORDS_DIGESTED = 2  # one word could be guessed from its digest
-CHECKED_AT_ONCE = 2000  # rows; timers and lists get the database in between
+MOST_SIFTED_FOR = 20  # sentences; with more, every row without provenance is read
+REWRITTEN_AT_ONCE_BYTES = 16 * 2**20  # a larger file would keep the speaker waiting
 COLLECTED = "hub"  # the source of a training example that is not imported
 
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
-class WordsIn(NamedTuple):
-    """Where a table holds what was said."""
+
+class Holder(NamedTuple):
+    """A table that holds what was said. All but its name is SQL."""
 
     table: str
-    read: Callable[[sqlite3.Row], str]
-    blanking: str  # for an UPDATE to SET
-    said_here: str = "TRUE"  # a condition for the rows whose `person` means something
+    stored: str  # its words, in any form that is quick to sift
+    words: str
+    blank_reply: str
+    blank_rest: str = ""
+    is_imported: str = "FALSE"
 
 
-def _turn_words(turn: sqlite3.Row) -> str:
-    steps = json.loads(turn["steps"])
-    details = (str(value) for step in steps for key, value in step.items() if key != "intent")
-    return " ".join([turn["text"], turn["reply"], *details])
-
-
-def _example_words(example: sqlite3.Row) -> str:
-    return " ".join(one["content"] for one in json.loads(example["messages"] or "[]"))
-
-
-TURNS = WordsIn(
+TURNS = Holder(
     "turns",
-    _turn_words,
-    "text = '', reason = '', reply = '', steps = (SELECT json_group_array("
+    "text || ' ' || reply",
+    "trim(text || ' ' || reply)",
+    "reason = '', reply = '', steps = (SELECT json_group_array("
     "json_object('intent', json_extract(value, '$.intent'))) FROM json_each(steps))",
+    ", text = ''",
 )
-EXAMPLES = WordsIn(
-    "training_examples", _example_words, "messages = NULL, advice = NULL", f"source = '{COLLECTED}'"
+ACTIONS = Holder(
+    "actions",
+    "reply",
+    "trim(reply || ' ' || (SELECT coalesce(group_concat(value), '') FROM json_each(arguments)))",
+    "arguments = '{}', reply = ''",
+)
+EXAMPLES = Holder(
+    "training_examples",
+    "messages",
+    "(SELECT group_concat(json_extract(value, '$.content'), ' ') FROM json_each(messages))",
+    "messages = NULL, advice = NULL",
+    is_imported=f"source != '{COLLECTED}'",
 )
 
 
-async def blank(database: Database, words: WordsIn, forgotten: Forgotten, after: int = 0) -> int:
-    """Blank the rows after an id that give something away, and return the last id looked at."""
-
-    def must_go(row: sqlite3.Row) -> bool:
-        text = words.read(row)
-        return forgotten.covers(text, _origin(row)) if row["said_here"] else forgotten.is_in(text)
-
-    among = "id IN (SELECT value FROM json_each(?))"
-    async for rows in _in_batches(database, words, after):
-        if ids := await asyncio.to_thread(list, (row["id"] for row in rows if must_go(row))):
-            update = f"UPDATE {words.table} SET {words.blanking} WHERE {among}"
-            await database.execute(update, [json.dumps(ids)])
-        after = rows[-1]["id"]
-    return after
+class Taken(NamedTuple):
+    holder: Holder
+    id: int
+    words: str
+    person: str | None
+    is_imported: bool
+    is_whole: bool  # or else only its reply goes
 
 
-async def holds(database: Database, words: WordsIn, talk: Talk) -> bool:
-    async for rows in _in_batches(database, words):
-        own = (row for row in rows if row["said_here"] and row["person"] == talk.person)
-        if await asyncio.to_thread(
-            any, (talk.covers(words.read(row), _origin(row)) for row in own)
-        ):
-            return True
-    return False
+async def taken_by(forgotten: Forgotten, database: Database) -> list[Taken]:
+    return [
+        one
+        for holder in (TURNS, ACTIONS, EXAMPLES)
+        for one in await _taken_from(holder, forgotten, database)
+    ]
 
 
-def _origin(row: sqlite3.Row) -> Origin:
-    return Origin(row["person"], json.loads(dict(row).get("drew_on", "[]")))
+async def _taken_from(holder: Holder, forgotten: Forgotten, database: Database) -> Iterable[Taken]:
+    found: dict[int, Taken] = {}
+
+    async def look(
+        where: str, values: Sequence[object], fits: Callable[[sqlite3.Row], bool], is_whole: bool
+    ) -> None:
+        def pick() -> dict[int, Taken]:
+            return {
+                row["id"]: Taken(holder, row["id"], row["words"], row["person"], row[0], is_whole)
+                for row in rows
+                if row["words"] and fits(row)
+            }
+
+        columns = f"{holder.is_imported}, id, {holder.words} AS words, person, claimed"
+        rows = await database.execute(f"SELECT {columns} FROM {holder.table} WHERE {where}", values)
+        found.update(await asyncio.to_thread(pick) if rows else {})
+
+    recorded = (
+        f"id IN (SELECT id FROM provenance WHERE source {_AMONG} AND +holder = ? AND is_whole = ?)"
+    )
+    for is_whole in (False, True):
+        values = [json.dumps([*forgotten.ids]), holder.table, is_whole]
+        await look(recorded, values, lambda _: True, is_whole)
+    if forgotten.wordings:
+        sieve, patterns = _sieve(holder, [one.text for one in forgotten.wordings])
+        await look(
+            f"given IS NULL AND {sieve}",
+            patterns,
+            lambda row: forgotten.is_quoted(row["words"], row["person"], by_anyone=row[0]),
+            is_whole=True,
+        )
+    if talk := forgotten.talk:
+        name, (sieve, patterns) = name_of(talk.owner), _sieve(holder, [talk.topic])
+        theirs = "(person = ?1 OR claimed = ?1)" if name else "person IS ?1"
+        await look(
+            f"{theirs} AND NOT ({holder.is_imported}) AND {sieve}",
+            [name, *patterns],
+            lambda row: talk.covers(row["words"], Origin(row["person"], claimed=row["claimed"])),
+            is_whole=True,
+        )
+    return found.values()
 
 
-async def _in_batches(
-    database: Database, words: WordsIn, after: int = 0
-) -> AsyncIterator[list[sqlite3.Row]]:
-    query = f"SELECT *, {words.said_here} AS said_here FROM {words.table} WHERE id > ? ORDER BY id"
-    while rows := await database.execute(f"{query} LIMIT {CHECKED_AT_ONCE}", [after]):
-        yield rows
-        after = rows[-1]["id"]
+def _sieve(holder: Holder, sentences: Sequence[str]) -> tuple[str, list[str]]:
+    """A condition that is far quicker than splitting every row into words, and lets more by."""
+    if len(sentences) > MOST_SIFTED_FOR:
+        return "TRUE", []
+    tests, patterns = [], []
+    for sentence in sentences:
+        written = sentence.lower()
+        words = [w for w in key_words(sentence) if w in written and spellings_of(w) == [w]]
+        tests.append(" AND ".join([f"{holder.stored} LIKE ?"] * len(words)) or "TRUE")
+        patterns += [f"%{word}%" for word in words]
+    return f"({' OR '.join(tests)})", patterns
+
+
+def blank(sqlite: sqlite3.Connection, taken: Sequence[Taken]) -> None:
+    for holder, is_whole in {(one.holder, one.is_whole) for one in taken}:
+        ids = [one.id for one in taken if (one.holder, one.is_whole) == (holder, is_whole)]
+        blanking = holder.blank_reply + holder.blank_rest * is_whole
+        sqlite.execute(f"UPDATE {holder.table} SET {blanking} WHERE id {_AMONG}", [json.dumps(ids)])
 
 
 def erase(sqlite: sqlite3.Connection, facts: Sequence[Fact], forgotten: Forgotten) -> None:
-    for fact in facts:
-        if fact.kind == "document":
-            whole = "DELETE FROM memories WHERE kind = 'document' AND source = ?"
-            sqlite.execute(whole, [fact.source])
-        sqlite.execute("DELETE FROM memories WHERE id = ?", [fact.id])
+    for source in {fact.source for fact in facts if fact.kind == "document"}:
+        sqlite.execute("DELETE FROM memories WHERE kind = 'document' AND source = ?", [source])
+    ids = [json.dumps([*forgotten.ids])]
+    sqlite.execute(f"DELETE FROM memories WHERE id {_AMONG}", ids)
+    sqlite.execute(f"DELETE FROM earlier_memories WHERE id {_AMONG}", ids)
+    sqlite.execute(f"DELETE FROM provenance WHERE source {_AMONG}", ids)
     # FTS5 only marks a row as deleted, and keeps its words until they are merged away.
     sqlite.execute("INSERT INTO memory_words (memory_words) VALUES ('rebuild')")
-    for words in map(digested_words, forgotten.sentences):
+    for words in (digested_words(one.text) for one in forgotten.wordings):
         if len(words) >= FEWEST_WORDS_DIGESTED:
             sqlite.execute("REPLACE INTO forgotten VALUES (?, ?)", [digest_of(words), len(words)])
+    sqlite.execute("REPLACE INTO rewrite_due VALUES (TRUE)")
 
 
-def scrub(sqlite: sqlite3.Connection) -> None:
-    """secure_delete misses the copies that moving a row leaves in a page, and the whole WAL."""
+def scrub(sqlite: sqlite3.Connection, however_large: bool = True) -> bool:
+    """Empty the WAL, and rewrite the file. Return False if that is left for later.
+
+    secure_delete has zeroed the rows, but misses the copies that moving one leaves in a page.
+    """
+    (size,) = sqlite.execute(
+        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    ).fetchone()
+    rewrites: bool = however_large or size <= REWRITTEN_AT_ONCE_BYTES
     try:
-        sqlite.execute("VACUUM")
+        if rewrites:
+            sqlite.executescript("VACUUM; DELETE FROM rewrite_due")
     finally:
         (is_busy, _, _) = sqlite.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if is_busy:
         raise sqlite3.OperationalError("another program is reading it, so old pages remain")
+    return rewrites

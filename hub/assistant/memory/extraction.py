@@ -1,15 +1,12 @@
 """Picking facts out of what someone said. The LLM proposes, and rules decide."""
 
-from collections.abc import Sequence
-
 from pydantic import BaseModel, Field
 
-from hub.assistant.memory.facts import MOST_CHARACTERS, Fact
-from hub.assistant.memory.rivalry import Relation, is_about_the_speaker, relation
+from hub.assistant.memory.facts import MOST_CHARACTERS
+from hub.assistant.memory.rivalry import is_about_the_speaker
 from hub.assistant.memory.words import (
     PATTERNS,
     WORDING,
-    is_correction,
     is_negative,
     key_words,
     statements_in,
@@ -20,23 +17,21 @@ MOST_FROM_ONE_TURN = 5
 
 class Proposal(BaseModel):
     fact: str = Field(max_length=MOST_CHARACTERS)
-    replaces: int | None = None
 
 
 class Proposals(BaseModel):
     facts: list[Proposal] = Field(max_length=MOST_FROM_ONE_TURN)
 
 
-def messages_for(said: str, known: Sequence[Fact]) -> list[dict[str, str]]:
-    listed = "\n".join(f"{number}. {fact.text}" for number, fact in enumerate(known, start=1))
+def messages_for(said: str) -> list[dict[str, str]]:
     return [
         {"role": "system", "content": WORDING.phrase("extract")},
-        {"role": "user", "content": WORDING.phrase("message", known=listed or "-", text=said)},
+        {"role": "user", "content": said},
     ]
 
 
 def was_stated(fact: str, said: str) -> bool:
-    """A model may copy a known fact, invent a name, mistake who is meant, or lose a "not"."""
+    """A model may invent a name, mistake who is meant, or lose a "not"."""
     words, heard = key_words(fact), set(key_words(said))
     if not words or statements_in(fact) != fact:
         return False
@@ -48,15 +43,6 @@ def was_stated(fact: str, said: str) -> bool:
     if is_about_the_speaker(fact) and is_about_the_speaker(clause) is False:
         return False
     return is_negative(fact) == is_negative(clause)
-
-
-def corrected_by(proposal: Proposal, said: str, known: Sequence[Fact]) -> list[Fact]:
-    """The model's word is taken only for a fact on the same subject, which the speaker changed."""
-    if not proposal.replaces or not 0 < proposal.replaces <= len(known):
-        return []
-    old = known[proposal.replaces - 1]
-    rivals = relation(proposal.fact, old.text) in (Relation.MAY_CORRECT, Relation.SAME_VERB)
-    return [old] if rivals and is_correction(said) else []
 
 
 def _closest_clause(said: str, words: set[str]) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from hub.assistant.memory.facts import Fact, Forgotten
+from hub.assistant.memory.facts import Fact, Owner
+from hub.assistant.memory.forgotten import Forgotten
 from hub.store.traces import Origin
 
 log = logging.getLogger(__name__)
@@ -15,13 +16,20 @@ log = logging.getLogger(__name__)
 MOST_WAITING = 100  # past it, the oldest turn is not learnt from
 
 
+# By the id of a fact or a statement, the key words that show a later reply to repeat it.
+Clues = dict[int, list[str]]
+
+
 @dataclass
 class Said:
     """What a turn stated, and the facts that it kept or used: the "that" of "forget that"."""
 
-    person: str | None
+    speaker: Owner
     at: float
+    origin: Origin
+    clues: Clues  # to what it brought into the conversation
     statements: str = ""
+    statement_id: int = 0  # stands for them in provenance, before any fact is learnt
     ids: list[int] = field(default_factory=list)  # kept or read out
     replaced: list[Fact] = field(default_factory=list)  # by those that were kept
     used: list[int] = field(default_factory=list)  # by the LLM, unasked
@@ -45,7 +53,7 @@ class Learner:
 
     def drop(self, forgotten: Forgotten) -> None:
         for said in filter(None, [self._current, *self._waiting]):
-            if forgotten.covers(said.statements, Origin(said.person)):
+            if forgotten.takes_all(said.statements, said.origin):
                 said.is_forgotten = True
 
     async def finish(self) -> None:

@@ -1,47 +1,55 @@
 """Long-term memory, as the rest of the hub sees it. Every call says whose facts it may reach."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from typing import NoReturn
 
 from hub.asker import Asker
 from hub.assistant.llm import Llm
 from hub.assistant.memory.belongings import Belongings
 from hub.assistant.memory.documents import passages_of
 from hub.assistant.memory.embedding import Endpoint, Retriever, Vectors, built_in
-from hub.assistant.memory.erasing import EXAMPLES, TURNS, blank, erase, holds, scrub
-from hub.assistant.memory.extraction import Proposals, corrected_by, messages_for, was_stated
+from hub.assistant.memory.erasing import blank, erase, scrub, taken_by
+from hub.assistant.memory.extraction import Proposals, messages_for, was_stated
 from hub.assistant.memory.facts import (
+    EVERYONE,
     Fact,
-    Forgotten,
     Kept,
     Kind,
+    NoSuchFact,
     NotKept,
-    Talk,
+    Owner,
     Viewer,
     checked_fact,
+    name_of,
 )
+from hub.assistant.memory.forgotten import Forgotten, Talk
 from hub.assistant.memory.learner import Learner, Said
 from hub.assistant.memory.people import People
+from hub.assistant.memory.preview import Preview
 from hub.assistant.memory.recall import Recall
 from hub.assistant.memory.rivalry import Relation, is_personal, relation
 from hub.assistant.memory.search import Index
 from hub.assistant.memory.store import MemoryStore
-from hub.assistant.memory.words import statements_in
 from hub.config.assistant import ROUTER
 from hub.config.memory import MemorySettings
 from hub.health import Health
-from hub.store.database import Database
+from hub.store.database import Database, StoreError
 from hub.store.snapshots import drop_snapshots
 from hub.store.traces import Origin, Outcome, Trace, Traces
 from hub.tasks import Tasks
 from hub.understanding.classifier import Embedder
-from hub.understanding.plan import CHAT, STOP
+from hub.understanding.plan import STOP
+
+log = logging.getLogger(__name__)
 
 MOST_COMPARED = 200  # facts that share a word with a new one, best first
-MOST_SHOWN_TO_LLM = 8
+REWRITE_AFTER_S = 300  # one rewrite does for all that someone forgets in a sitting
 
 
 class Memory:
@@ -57,7 +65,7 @@ class Memory:
     ) -> None:
         self._settings, self._database, self._traces = settings, database, traces
         self._store = MemoryStore(database, now)
-        self._writing = asyncio.Lock()
+        self._writing, self._rewrite_is_due = asyncio.Lock(), asyncio.Event()
         clock = asyncio.get_running_loop().time
         self.index = Index(self._store, vectors, now)
         self.people = People(settings, clock)
@@ -66,10 +74,13 @@ class Memory:
         self.llm: Llm | None = None  # with none, nothing is picked out of conversation
         # Whatever else holds words of the household takes the forgotten ones out.
         self.on_forget: list[Callable[[Forgotten], Awaitable[None]]] = []
-        self.sessions_hold: Callable[[Talk], bool] = lambda talk: False
+        self.exchanges_taken_by: Callable[[Forgotten], int] = lambda forgotten: 0
+        self.after_turn: list[Callable[[Asker, Trace, Origin], None]] = []
+        self.changes = self.forgettings = 0  # since the start; an open page loads again by them
         self.belongings: list[Belongings] = []
         self.owned, self.kept_between = self._store.owned, self._store.between
-        self.person_of = self.people.person_of
+        self.replaced = self._store.replaced
+        self.person_of, self.speaker = self.people.person_of, self.people.speaker
         self.for_prompt, self.answer = self.recall.for_prompt, self.recall.answer
 
     @classmethod
@@ -95,6 +106,7 @@ class Memory:
             background = await stack.enter_async_context(aclosing(Tasks()))
             background.start(memory.index.keep_up())
             background.start(memory.learner.run())
+            background.start(memory._keep_rewriting())
             yield memory
 
     async def facts(
@@ -106,61 +118,84 @@ class Memory:
     async def search(self, query: str, person: Viewer, limit: int = 5) -> list[Fact]:
         return [hit.fact for hit in await self.index.search(query, person, limit)]
 
-    async def remember(self, text: str, person: str | None) -> Kept:
+    async def remember(self, text: str, owner: Owner) -> Kept:
         """Keep it for a person, or with None for the household. Raises `NotKept`."""
         async with self._writing:
-            return await self._keep(checked_fact(text), person and person.lower(), "told")
+            return await self._keep(checked_fact(text), owner, "told")
 
-    async def edit(self, fact_id: int, text: str, person: Viewer) -> Fact:
+    async def edit(
+        self, fact_id: int, text: str, person: Viewer, private: bool | None = None
+    ) -> Fact:
         async with self._writing:
             (fact,) = await self._store.get_all([fact_id], person)
             if fact.kind == "document":
                 raise NotKept("That is a passage of a document, which can only be forgotten.")
-            fact = await self._store.reword(fact, checked_fact(text))
-        await self.index.take_in(fact)
-        return fact
+            private = fact.private if private is None or not fact.person else private
+            edited = replace(fact, text=checked_fact(text), private=private)
+            return await self._take_in(await self._store.change(edited))
 
-    async def retire(self, facts: Sequence[Fact]) -> None:
-        """Drop facts that are no longer true. What was said about them stays."""
-        await self._store.remove(facts)
+    async def supersede(self, old: Fact, new: Fact) -> Fact:
+        """`new` passes to the owner of `old`, or the others would be left with neither."""
+        async with self._writing:
+            (new,) = await self._store.get_all([new.id], EVERYONE)
+            if new.person != old.person:
+                new = replace(new, person=old.person, private=old.private)
+            return await self._take_in(await self._store.change(new, [old]))
 
-    async def still_has(self, fact: Fact) -> bool:
-        return bool(await self._store.get([fact.id], fact.person))
+    async def restore(self, fact_id: int, person: Viewer, instead_of: Sequence[Fact] = ()) -> Fact:
+        """Bring back a fact that was replaced. Raises `NoSuchFact`."""
+        async with self._writing:
+            return await self._take_in(await self._store.restore(fact_id, person, instead_of))
 
-    async def has_heard(self, talk: Talk) -> bool:
+    async def take_back(self, kept: Kept) -> bool:
+        """Undo a `remember`, unless its fact has gone since. What was said stays."""
+        if not await self._store.get([kept.fact.id], EVERYONE):
+            return False
+        for old in kept.replaced:
+            with suppress(NoSuchFact):  # it is back already
+                await self.restore(old.id, EVERYONE, [kept.fact] if kept.is_new else [])
+        if not kept.replaced:
+            await self._store.remove(kept.fact)
+            self.changes += 1
+        return True
+
+    async def preview(
+        self, ids: Sequence[int], person: Viewer, statement_id: int = 0, talk: Talk | None = None
+    ) -> Preview:
+        """What `forget` would take."""
+        facts = await self._store.get_all(ids, person)
+        forgotten = await self._forgotten(facts, statement_id, talk)
         await self._traces.flush()
-        return (
-            self.sessions_hold(talk)
-            or await holds(self._database, TURNS, talk)
-            or await holds(self._database, EXAMPLES, talk)
-        )
+        taken = await taken_by(forgotten, self._database)
+        preview = Preview.of(facts, await self._store.earlier(ids, person), taken, person)
+        if not taken and (exchanges := self.exchanges_taken_by(forgotten)):  # traces keep no words
+            preview.counts["turns"] = exchanges
+        return preview
 
     async def forget(
-        self, ids: Sequence[int], person: Viewer, said: Sequence[str] = (), talk: Talk | None = None
+        self, ids: Sequence[int], person: Viewer, statement_id: int = 0, talk: Talk | None = None
     ) -> None:
-        """Forget them all, with the other words; or none, if one is out of the person's reach."""
+        """Forget them all, with what drew on them; or none, if one is out of the person's reach."""
         async with self._writing:
             facts = await self._store.get_all(ids, person)
-            sentences = [fact.text for fact in facts if fact.kind == "fact"]
-            sentences += filter(None, said)
-            forgotten = await asyncio.to_thread(Forgotten, sentences, talk, ids)
+            forgotten = await self._forgotten(facts, statement_id, talk)
             self.learner.drop(forgotten)
-            self._traces.withhold(forgotten.covers)
-            # The facts go last: after a failure they are still there, to be forgotten again.
-            last_turn = await blank(self._database, TURNS, forgotten)
-            await blank(self._database, EXAMPLES, forgotten)
-            if talk and talk.person and not talk.topic:
-                for store in self.belongings:
-                    await store.erase_for(talk.person)
-            for purge in self.on_forget:
-                await purge(forgotten)
-            await asyncio.to_thread(drop_snapshots, self._database.folder)
-            await self._database.transaction(partial(erase, facts=facts, forgotten=forgotten))
-            # Until now, a new turn could still read them out.
-            self._traces.withhold(forgotten.covers)
-            await self._traces.flush()
-            await blank(self._database, TURNS, forgotten, last_turn)
-            await self._database.transaction(scrub)
+            # Until the facts have gone, a new turn can still read them out.
+            with self._traces.withholding(forgotten.takes_reply):
+                if talk and isinstance(talk.owner, str) and not talk.topic:
+                    for store in self.belongings:
+                        await store.erase_for(talk.owner)
+                for purge in self.on_forget:
+                    await purge(forgotten)
+                await asyncio.to_thread(drop_snapshots, self._database.folder)
+                await self._traces.flush()
+                taken = await taken_by(forgotten, self._database)
+                await self._database.transaction(partial(blank, taken=taken))
+                # The facts go last: after a failure they are still there, to be forgotten again.
+                await self._database.transaction(partial(erase, facts=facts, forgotten=forgotten))
+            self.changes, self.forgettings = self.changes + 1, self.forgettings + 1
+            if not await self._database.transaction(partial(scrub, however_large=False)):
+                self._rewrite_is_due.set()
 
     async def index_document(
         self, source: str, title: str, markdown: str, person: str | None = None
@@ -173,55 +208,76 @@ class Memory:
     async def remove_document(self, source: str) -> None:
         await self._store.set_document(source, None, [])
 
-    def turn_finished(self, asker: Asker, trace: Trace) -> None:
+    def turn_finished(self, asker: Asker, trace: Trace) -> Said:
         """Call it after every turn, in order."""
-        intents = {step["intent"] for step in trace.steps}
-        if trace.outcome is Outcome.IGNORED or not trace.text or intents == {STOP}:
-            return
         said = self.recall.close_turn(asker, trace)
-        if intents == {CHAT} and not self._traces.is_withheld(trace, Origin(said.person)):
-            said.statements = statements_in(trace.text)
+        said.is_forgotten = self._traces.is_withheld(trace, said.origin)
+        for listener in self.after_turn:
+            listener(asker, trace, said.origin)
+        intents = {step["intent"] for step in trace.steps}
+        if trace.outcome is not Outcome.IGNORED and trace.text and intents != {STOP}:
+            self.recall.note_last(asker, said)
             if self.llm and self._settings.learn and said.statements:
                 self.learner.add(said)
+        return said
 
-    async def _keep(
-        self, text: str, person: str | None, source: str, corrected: Sequence[Fact] = ()
-    ) -> Kept:
-        """Only facts of the same owner are merged or replaced."""
+    async def _forgotten(
+        self, facts: Sequence[Fact], statement_id: int, talk: Talk | None
+    ) -> Forgotten:
+        wordings = [*facts, *await self._store.earlier([one.id for one in facts], EVERYONE)]
+        statements = await self._store.learnt_from([one.id for one in wordings])
+        statements += filter(None, [statement_id])
+        return await asyncio.to_thread(Forgotten, wordings, statements, talk)
+
+    async def _keep_rewriting(self) -> NoReturn:
+        while True:
+            try:
+                if await self._database.execute("SELECT 1 FROM rewrite_due"):
+                    await asyncio.sleep(REWRITE_AFTER_S)
+                    await self._database.transaction(scrub)
+            except StoreError as error:
+                log.warning("Scraps of forgotten words may remain in the file. %s", error)
+                await asyncio.sleep(REWRITE_AFTER_S)
+            else:
+                await self._rewrite_is_due.wait()
+                self._rewrite_is_due.clear()
+
+    async def _take_in(self, fact: Fact) -> Fact:
+        self.changes += 1
+        await self.index.take_in(fact)
+        return fact
+
+    async def _keep(self, text: str, owner: Owner, source: str) -> Kept:
+        """Only facts of the same owner are merged or replaced, and only when that can be said."""
         related: dict[Relation, list[Fact]] = {one: [] for one in Relation}
+        person, is_told = name_of(owner), source == "told"
         # With no name, "my birthday" may be another's than the one that is kept.
         is_anyones = is_personal(text) and not person and len(self.people.known) > 1
-        for old in await self._store.matching(text, person, False, MOST_COMPARED):
+        for old in await self._store.matching(text, owner, False, MOST_COMPARED):
             how = relation(text, old.text)
             is_rival = how in (Relation.CORRECTS, Relation.MAY_CORRECT)
             if old.person == person:
                 related[Relation.MAY_CORRECT if is_rival and is_anyones else how].append(old)
             elif is_rival and not is_personal(text):
                 related[Relation.MAY_CORRECT].append(old)  # the household's
-        corrected = () if is_anyones else corrected
-        replaced = list(dict.fromkeys([*related[Relation.CORRECTS], *corrected]))
+        replaced = related[Relation.CORRECTS] if is_told else []
         if same := related[Relation.SAME]:
-            await self._store.remove(replaced)
-            fact = await self._store.reword(same[0], text)  # a password's case may have changed
-            await self.index.take_in(fact)
+            fact = replace(same[0], text=text) if is_told else same[0]  # as a password's case
+            fact = await self._take_in(await self._store.change(fact, replaced))
             return Kept(fact, replaced, is_new=False)
-        fact = await self._store.add(text, person, source, replaced)
+        fact = await self._store.add(text, owner, source, replaced)
         self.people.meet([person] if person else [])
-        await self.index.take_in(fact)
-        return Kept(fact, replaced, related[Relation.MAY_CORRECT])
+        return Kept(await self._take_in(fact), replaced, related[Relation.MAY_CORRECT])
 
     async def _learn(self, said: Said) -> None:
         assert self.llm
-        hits = await self.index.search(said.statements, said.person, MOST_SHOWN_TO_LLM, "fact")
-        known = [hit.fact for hit in hits if hit.fact.person == said.person]
-        messages = messages_for(said.statements, known)
+        messages = messages_for(said.statements)
         proposals = await self.llm.fill(ROUTER, Proposals, messages, background=True)
         for proposal in proposals.facts:
             async with self._writing:
                 if said.is_forgotten or not was_stated(proposal.fact, said.statements):
                     continue
-                corrected = corrected_by(proposal, said.statements, known)
-                text = checked_fact(proposal.fact)
-                kept = await self._keep(text, said.person, "conversation", corrected)
-                said.ids.append(kept.fact.id)
-                said.replaced += kept.replaced
+                kept = await self._keep(checked_fact(proposal.fact), said.speaker, "conversation")
+                await self._store.note_learnt(kept.fact, said.statement_id)
+                if kept.is_new:  # "forget that" must not take what was known before
+                    said.ids.append(kept.fact.id)

@@ -1,8 +1,9 @@
-"""Who is asking. Only a token or a chat proves it; a room or a spoken name is taken on trust."""
+"""Who is asking. A token, a chat's id or a private room settles it; a said name is only a claim."""
 
 from collections.abc import Callable, Iterable
 
 from hub.asker import CHAT, IN_A_ROOM, Asker
+from hub.assistant.memory.facts import Claimed, Owner
 from hub.config.memory import MemorySettings
 
 CLAIM_LASTS_S = 600  # talking on does not renew it, as someone else may have taken over
@@ -18,14 +19,20 @@ class People:
     def meet(self, names: Iterable[str]) -> None:
         self.known = self.known.union(names)  # a new set, as other threads read it
 
-    def person_of(self, asker: Asker) -> str | None:
+    def speaker(self, asker: Asker) -> Owner:
         if asker.person:
             return asker.person.lower()
-        claimed, lapses = self._claims.get(asker.place, (None, None))
-        if lapses is not None and self._clock() < lapses:
-            return claimed
         # A chat may name any room, so only someone who is in it counts as its owner.
-        return self._private_rooms.get(asker.room or "") if asker.is_in_a_room else None
+        resident = self._private_rooms.get(asker.room or "") if asker.is_in_a_room else None
+        claimed, lapses = self._claims.get(asker.place, (None, None))
+        if lapses is None or self._clock() >= lapses or claimed == resident:
+            return resident
+        return Claimed(claimed) if claimed else None
+
+    def person_of(self, asker: Asker) -> str | None:
+        """Whose things the asker may open and own. A claimed name gives the household's."""
+        speaker = self.speaker(asker)
+        return speaker if isinstance(speaker, str) else None
 
     def claim(self, asker: Asker, name: str | None) -> bool:
         """Take the speaker to be `name`, or a guest, unless a token or a chat says otherwise."""

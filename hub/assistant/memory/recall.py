@@ -1,12 +1,15 @@
 """Bringing facts into a conversation: for the LLM's prompt, or as a spoken answer with no LLM."""
 
 import json
+import secrets
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from hub.asker import Asker
-from hub.assistant.memory.facts import Fact, Kept, Talk
-from hub.assistant.memory.learner import Said
+from hub.assistant.memory.facts import Claimed, Fact, Kept, name_of
+from hub.assistant.memory.forgotten import Talk
+from hub.assistant.memory.learner import Clues, Said
 from hub.assistant.memory.people import People
 from hub.assistant.memory.search import Hit, Index
 from hub.assistant.memory.store import MemoryStore
@@ -21,11 +24,14 @@ from hub.assistant.memory.words import (
     plain_words,
     said_back,
     says_when,
+    statements_in,
 )
 from hub.store.traces import Origin, Trace
+from hub.understanding.plan import ASSISTANT, CHAT
 
 MOST_IN_A_PROMPT = 5
 MOST_SPOKEN = 3
+MOST_PROMPTS_IN_VIEW = 200  # a guessed transcript's is never closed by a turn
 MOST_MATCHES = 1000
 REST_AFTER_USE_S = 1800
 THAT_LASTS_S = 300
@@ -40,11 +46,16 @@ class That(NamedTuple):
     """What "forget that" may mean."""
 
     facts: Sequence[Fact] = ()
-    statements: str = ""
+    statement_id: int = 0
     replaced: Sequence[Fact] = ()
     is_sure: bool = False
     belongings: Sequence[str] = ()  # in other stores, if all of the person's is to go
     talk: Talk | None = None
+
+
+class _Prompt(NamedTuple):
+    facts: Sequence[Fact]
+    history: Clues
 
 
 class Recall:
@@ -52,20 +63,26 @@ class Recall:
         self, store: MemoryStore, index: Index, people: People, clock: Callable[[], float]
     ) -> None:
         self._store, self._index, self._people, self._clock = store, index, people, clock
+        self._prompts: dict[tuple[str, str], _Prompt] = {}  # by place and words
         # All by place.
-        self._offered: dict[str, list[Fact]] = {}  # to the LLM, in the turn under way
-        self._touched: dict[str, list[int]] = {}  # kept or read out, in that turn
+        self._touched: dict[str, list[int]] = {}  # kept or read out, in the turn under way
+        self._mentioned: dict[str, list[int]] = {}  # by its reply alone
         self._replaced: dict[str, Sequence[Fact]] = {}  # in that turn
         self._last: dict[str, Said] = {}
         self._rests_until: dict[tuple[str, int], float] = {}
 
-    async def for_prompt(self, text: str, asker: Asker) -> str:
+    async def for_prompt(self, text: str, asker: Asker, history: Clues | None = None) -> str:
         """Return lines for the prompt. It is safe to call on a guessed transcript."""
-        person = self._people.person_of(asker)
+        person, history = self._people.speaker(asker), dict(history or {})
         hits = await self._index.search(text, person, 2 * MOST_IN_A_PROMPT)
         chosen = [hit.fact for hit in hits if self._helps(hit, text, asker)][:MOST_IN_A_PROMPT]
-        facts = self._offered[asker.place] = [one for one in chosen if one.kind == "fact"]
-        lines = [WORDING.phrase("speaker", name=person.title())] if person else []
+        facts = sorted((one for one in chosen if one.kind == "fact"), key=_age)
+        self._prompts.pop((asker.place, text), None)
+        self._prompts[asker.place, text] = _Prompt(facts, history)
+        if len(self._prompts) > MOST_PROMPTS_IN_VIEW:
+            del self._prompts[next(iter(self._prompts))]
+        name = name_of(person)
+        lines = [WORDING.phrase("speaker", name=name.title())] if name else []
         if facts:
             lines += [WORDING.phrase("facts"), *map(_prompt_line, facts)]
         if passages := [one for one in chosen if one.kind == "document"]:
@@ -91,10 +108,10 @@ class Recall:
         """The newest fact that says so, as a car has one place."""
         if not _fits("asks_for_the_car", question):
             return None
-        person = self._people.person_of(asker)
+        person = self._people.speaker(asker)
         facts = await self._store.matching(WORDING.data["parking"], person, False, MOST_MATCHES)
         places = [fact for fact in facts if _fits("places_the_car", fact.text)]
-        newest = max(places, key=lambda fact: (fact.updated_at, fact.id), default=None)
+        newest = max(places, key=_age, default=None)
         return self.read_out([newest], asker) if newest else None
 
     async def tell_about(
@@ -110,7 +127,7 @@ class Recall:
         self, topic: str, asker: Asker, close_from: float = ON_THE_SUBJECT_FROM
     ) -> tuple[list[Fact], bool]:
         """Return the facts that have all its key words and True, or else the closest and False."""
-        person = self._people.person_of(asker)
+        person = self._people.speaker(asker)
         if facts := await self._store.matching(topic, person, True, MOST_MATCHES):
             return facts, True
         hits = await self._index.search(topic, person, 1, "fact")
@@ -121,7 +138,7 @@ class Recall:
         return " ".join(self.told(fact, asker) for fact in facts)
 
     def told(self, fact: Fact, asker: Asker) -> str:
-        if fact.person == self._people.person_of(asker):
+        if fact.person == name_of(self._people.speaker(asker)):
             return WORDING.say("told", fact=said_back(fact.text))
         return WORDING.say("someone_told", fact=fact.text.rstrip("."))
 
@@ -131,42 +148,61 @@ class Recall:
     def note_kept(self, asker: Asker, kept: Kept) -> None:
         self.touch(asker, [kept.fact])
         self._replaced[asker.place] = kept.replaced
-
-    def origin_of(self, asker: Asker, trace: Trace) -> Origin:
-        """Call it before `close_turn`."""
-        used = [fact.id for fact in self._offered.get(asker.place, []) if _shows(fact, trace)]
-        return Origin(self._people.person_of(asker), used)
+        self._mentioned[asker.place] = [one.id for one in (*kept.replaced, *kept.rivals)]
 
     def close_turn(self, asker: Asker, trace: Trace) -> Said:
+        """Work out what the turn drew on."""
+        place, speaker = asker.place, self._people.speaker(asker)
+        prompt = self._prompts.pop((place, trace.text), None)
+        if not prompt or trace.route != ASSISTANT:
+            prompt = _Prompt([], {})
+        clues = {fact.id: key_words(fact.text) for fact in prompt.facts}
+        asked = set(key_words(trace.text))
+        details = (str(step.get("arguments", "")) for step in trace.steps)
+        added = set(key_words(" ".join([trace.reply, *details]))) - asked
+        used = [one for one, words in clues.items() if not added.isdisjoint(words)]
+        # The history stays in view for many turns, so only a reply that shows it counts.
+        repeated = [one for one, words in prompt.history.items() if not added.isdisjoint(words)]
+        restated = [one for one, words in clues.items() if words and asked.issuperset(words)]
+        touched = self._touched.pop(place, [])
+        drew_on = [*touched, *used, *restated]
+        given = [*clues, *repeated, *self._mentioned.pop(place, [])]
+        is_chat = [step["intent"] for step in trace.steps] == [CHAT]
+        statements, statement_id = statements_in(trace.text) if is_chat else "", 0
+        if statements:
+            drew_on.append(statement_id := -1 - secrets.randbits(52))  # no fact's id is negative
+            clues[statement_id] = key_words(statements)
+        claimed = speaker.name if isinstance(speaker, Claimed) else None
+        origin = Origin(self._people.person_of(asker), drew_on, given, claimed)
+        said = Said(speaker, self._clock(), origin, clues, statements, statement_id, touched)
+        said.used, said.replaced = used, [*self._replaced.pop(place, ())]
+        return said
+
+    def note_last(self, asker: Asker, said: Said) -> None:
         place, now = asker.place, self._clock()
-        said = Said(self._people.person_of(asker), now, ids=self._touched.pop(place, []))
-        said.used = list(self.origin_of(asker, trace).drew_on)
-        self._offered.pop(place, None)
-        said.replaced += self._replaced.pop(place, ())
         self._rests_until = {key: at for key, at in self._rests_until.items() if now < at}
         self._rests_until |= {(place, one): now + REST_AFTER_USE_S for one in said.ids + said.used}
         self._last = {key: one for key, one in self._last.items() if now - one.at < THAT_LASTS_S}
         self._last[place] = said
-        return said
 
     async def that(self, asker: Asker) -> That:
         """Return what the place's last turn kept, read out or stated, or else what it drew on."""
-        said, person = self._last.get(asker.place), self._people.person_of(asker)
-        if not said or self._clock() - said.at > THAT_LASTS_S or said.person != person:
+        said, person = self._last.get(asker.place), self._people.speaker(asker)
+        if not said or self._clock() - said.at > THAT_LASTS_S or said.speaker != person:
             return That()
         said.is_forgotten = True  # or a fact could be learnt from it after this look
         if not said.ids and not said.statements:
             return That(await self._store.get(said.used, person))
         facts = await self._store.get(said.ids, person)
         is_sure = len(facts) <= 1 or bool(said.statements)
-        return That(facts, said.statements, said.replaced if facts else (), is_sure)
+        return That(facts, said.statement_id, said.replaced if facts else (), is_sure)
 
     async def _tell_when(self, question: str, asker: Asker) -> str | None:
         event, asks_when = PATTERNS["asks_when"].subn("", question.lower())
         # "What date is Friday?" is for the calendar.
         if not asks_when or all(says_when(word) for word in event.split() if key_words(word)):
             return None
-        facts = await self._store.matching(event, self._people.person_of(asker), True, MOST_MATCHES)
+        facts = await self._store.matching(event, self._people.speaker(asker), True, MOST_MATCHES)
         return self.read_out([f for f in facts if says_when(f.text)][:MOST_SPOKEN], asker) or None
 
     def _helps(self, hit: Hit, text: str, asker: Asker) -> bool:
@@ -183,10 +219,8 @@ def _fits(pattern: str, text: str) -> bool:
     return bool(PATTERNS[pattern].match(" ".join(plain_words(text))))
 
 
-def _shows(fact: Fact, trace: Trace) -> bool:
-    """The reply has a key word of the fact that the speaker did not supply."""
-    unsaid = set(key_words(fact.text)).difference(key_words(trace.text))
-    return not unsaid.isdisjoint(key_words(trace.reply))
+def _age(fact: Fact) -> tuple[datetime, int]:
+    return fact.updated_at, fact.id
 
 
 def _prompt_line(fact: Fact) -> str:

@@ -5,6 +5,7 @@ A fact replaces another only if both give a value to the same subject, which can
 """
 
 from enum import Enum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 from hub.assistant.memory.words import (
@@ -21,7 +22,6 @@ class Relation(Enum):
     SAME = auto()
     CORRECTS = auto()
     MAY_CORRECT = auto()  # "the party is on Friday" and "the party is at Jo's"
-    SAME_VERB = auto()  # "I drive a Fiat" and "I drive a van"
     UNRELATED = auto()
 
 
@@ -47,7 +47,7 @@ def relation(new: str, old: str) -> Relation:
         return Relation.CORRECTS
     if _differ_in_numbers(new, old) or _may_be_rivals(ours, theirs, is_correction(new)):
         return Relation.MAY_CORRECT
-    return Relation.UNRELATED if _is_open(ours) else Relation.SAME_VERB
+    return Relation.UNRELATED
 
 
 def is_personal(text: str) -> bool:
@@ -94,7 +94,9 @@ def _may_be_rivals(ours: _Claim, theirs: _Claim, says_it_changed: bool) -> bool:
     if ours.verb != "is":
         is_home = ours.verb == stem("live")
         return is_home or (not _is_open(ours) and (are_alike or says_it_changed))
-    if are_alike or _only_one(ours) == "place" or _is_attribute(ours.subject):
+    if are_alike or _is_attribute(ours.subject) or _only_one(ours) == "place":
+        return True
+    if _is_somewhere(ours.value) and _is_somewhere(theirs.value):
         return True
     return (  # "my doctor is Dr Shah", and then "my doctor is Dr Lee" or "is now Ann Lee"
         ours.subject[0] in WORDS["definite"]
@@ -143,10 +145,18 @@ def _only_one(claim: _Claim) -> str:
     if _is_attribute(subject):
         return _shape(claim)
     is_person = subject[-1] in WORDS["people"] or len(subject) == 1
-    is_place = value[0] in WORDS["places"] and not WORDS["definite"].isdisjoint(value[1:2])
-    is_time = any(map(_is_numeric, value[2:3]))  # "on the 5th"
-    is_idiom = value[-1] in WORDS["no_places"]  # "in my name"
-    return "place" if is_place and not (is_time or is_idiom or is_person) else ""
+    return "place" if _names_a_location(value) and not is_person else ""
+
+
+def _names_a_location(value: tuple[str, ...]) -> bool:
+    """By the noun that its first phrase ends in: "in the top drawer of the desk"."""
+    ends_it = WORDS["places"] | {"of", "with", "for", "to"}
+    noun = [*takewhile(lambda word: word not in ends_it, value[1:])][-1:]
+    return _is_somewhere(value) and not WORDS["locations"].isdisjoint(noun)
+
+
+def _is_somewhere(value: tuple[str, ...]) -> bool:
+    return bool(WORDS["places"] & {*value[:1]} and WORDS["definite"] & {*value[1:2]})
 
 
 def _is_attribute(subject: tuple[str, ...]) -> bool:

@@ -15,9 +15,11 @@ from hub.assistant.memory.facts import (
     Kind,
     NoSuchFact,
     NotKept,
+    Owner,
     Viewer,
     digest_of,
     digested_words,
+    name_of,
 )
 from hub.assistant.memory.nearest import by_numpy, by_sqlite_vec, load_sqlite_vec, packed, unpacked
 from hub.assistant.memory.words import WORDING, WORDS, respelt, spellings_of
@@ -27,7 +29,13 @@ from hub.understanding.classifier import Floats
 MOST_FACTS = 50_000
 MOST_QUERY_WORDS = 32
 
-_REACHED = "(:everyone OR person IS NULL OR person = :person) AND kind = coalesce(:kind, kind)"
+_OPEN = "(:is_proved OR NOT private)"
+_REACHED = (
+    f"(:everyone OR person IS NULL OR (person = :person AND {_OPEN}))"
+    " AND kind = coalesce(:kind, kind)"
+)
+_COLUMNS = "id, text, person, kind, source, updated_at, private"
+_AMONG = "IN (SELECT value FROM json_each(:ids))"
 
 
 class Candidate(NamedTuple):
@@ -50,15 +58,15 @@ class MemoryStore:
             _reach(viewer, kind) | {"limit": limit, "offset": offset},
         )
 
-    async def owned(self, person: str | None, limit: int = -1) -> tuple[list[Fact], int]:
+    async def owned(self, owner: Owner, limit: int = -1) -> tuple[list[Fact], int]:
         """Return the newest of one owner's facts, and how many there are in all."""
-        theirs = "kind = 'fact' AND person IS ?"
-        newest = f"SELECT * FROM memories WHERE {theirs} ORDER BY updated_at DESC, id DESC LIMIT ?"
+        theirs = f"FROM memories WHERE kind = 'fact' AND person IS :person AND {_OPEN}"
+        values = _reach(owner) | {"limit": limit}
 
         def find(sqlite: sqlite3.Connection) -> tuple[list[Fact], int]:
-            counted = sqlite.execute(f"SELECT count(*) FROM memories WHERE {theirs}", [person])
-            rows = sqlite.execute(newest, [person, limit])
-            return [self._fact(row) for row in rows], counted.fetchone()[0]
+            (count,) = sqlite.execute(f"SELECT count(*) {theirs}", values).fetchone()
+            newest = f"SELECT * {theirs} ORDER BY updated_at DESC, id DESC LIMIT :limit"
+            return [self._fact(row) for row in sqlite.execute(newest, values)], count
 
         return await self._database.transaction(find)
 
@@ -72,7 +80,7 @@ class MemoryStore:
 
     async def get(self, ids: Sequence[int], viewer: Viewer) -> list[Fact]:
         """Return those that are there, and in reach."""
-        where = f"id IN (SELECT value FROM json_each(:ids)) AND {_REACHED}"
+        where = f"id {_AMONG} AND {_REACHED}"
         return await self._select(where, _reach(viewer) | {"ids": json.dumps(ids)})
 
     async def get_all(self, ids: Sequence[int], viewer: Viewer) -> list[Fact]:
@@ -95,32 +103,97 @@ class MemoryStore:
         query = "SELECT DISTINCT person FROM memories WHERE kind = 'fact' AND person IS NOT NULL"
         return [row[0] for row in await self._database.execute(query)]
 
-    async def add(self, text: str, person: str | None, source: str, old: Sequence[Fact]) -> Fact:
+    async def add(self, text: str, owner: Owner, source: str, old: Sequence[Fact]) -> Fact:
         """Put a fact in the place of some `old` ones, or of none."""
 
         def write(sqlite: sqlite3.Connection) -> Fact:
-            sqlite.executemany("DELETE FROM memories WHERE id = ?", [(one.id,) for one in old])
             (count,) = sqlite.execute("SELECT count(*) FROM memories WHERE kind='fact'").fetchone()
-            if count >= MOST_FACTS:
+            if count - len(old) >= MOST_FACTS:
                 raise NotKept(WORDING.say("full"))
             digest = digest_of(digested_words(text))
             sqlite.execute("DELETE FROM forgotten WHERE digest = ?", [digest])
-            return self._insert(sqlite, text, person, "fact", source)
+            fact = self._insert(sqlite, text, owner, "fact", source)
+            _set_aside(sqlite, old, fact)
+            return fact
 
         return await self._database.transaction(write)
 
-    async def reword(self, fact: Fact, text: str) -> Fact:
-        update = "UPDATE memories SET text = ?, updated_at = ? WHERE id = ? RETURNING *"
-        rows = await self._database.execute(update, [text, self._now().timestamp(), fact.id])
-        if not rows:
-            raise NoSuchFact(fact.id)
-        return self._fact(rows[0])
+    async def change(self, fact: Fact, old: Sequence[Fact] = ()) -> Fact:
+        """Store its new words or owner, and put it in the place of some `old` ones."""
 
-    async def remove(self, facts: Sequence[Fact]) -> None:
-        ids = [(fact.id,) for fact in facts]
-        await self._database.transaction(
-            lambda sqlite: sqlite.executemany("DELETE FROM memories WHERE id = ?", ids).close()
+        def write(sqlite: sqlite3.Connection) -> Fact:
+            values = vars(fact) | {"updated_at": self._now().timestamp()}
+            sqlite.execute(
+                f"INSERT INTO earlier_memories SELECT {_COLUMNS}, id FROM memories"
+                " WHERE id = :id AND text != :text",
+                values,
+            )
+            rows = sqlite.execute(
+                "UPDATE memories SET text = :text, person = :person, private = :private,"
+                " updated_at = :updated_at WHERE id = :id RETURNING *",
+                values,
+            ).fetchall()
+            if not rows:
+                raise NoSuchFact(fact.id)
+            _set_aside(sqlite, old, fact)
+            return self._fact(rows[0])
+
+        return await self._database.transaction(write)
+
+    async def restore(self, fact_id: int, viewer: Viewer, instead_of: Sequence[Fact]) -> Fact:
+        """Bring a replaced fact back under its own id, so that its provenance holds."""
+        replaced = f"FROM earlier_memories WHERE id = :id AND successor != id AND {_REACHED}"
+        values = _reach(viewer) | {"id": fact_id}
+
+        def write(sqlite: sqlite3.Connection) -> Fact:
+            insert = f"INSERT INTO memories SELECT {_COLUMNS} {replaced} RETURNING *"
+            if not (rows := sqlite.execute(insert, values).fetchall()):
+                raise NoSuchFact(fact_id)
+            sqlite.execute(f"DELETE {replaced}", values)
+            _set_aside(sqlite, instead_of, fact := self._fact(rows[0]))
+            return fact
+
+        return await self._database.transaction(write)
+
+    async def replaced(self, viewer: Viewer) -> dict[int, list[Fact]]:
+        """By the id of the fact that took their place."""
+        query = f"SELECT * FROM earlier_memories WHERE successor != id AND {_REACHED}"
+
+        def find(sqlite: sqlite3.Connection) -> dict[int, list[Fact]]:
+            found: dict[int, list[Fact]] = {}
+            for row in sqlite.execute(query, _reach(viewer)):
+                found.setdefault(row["successor"], []).append(self._fact(row))
+            return found
+
+        return await self._database.transaction(find)
+
+    async def earlier(self, ids: Sequence[int], viewer: Viewer) -> list[Fact]:
+        """All that these facts replaced or were edited from, however long ago."""
+        line = (
+            "WITH RECURSIVE line (id) AS (SELECT value FROM json_each(:ids) UNION"
+            " SELECT one.id FROM earlier_memories AS one JOIN line ON successor = line.id)"
+            " SELECT id FROM line"
         )
+        values = _reach(viewer) | {"ids": json.dumps(ids)}
+        return await self._select(f"id IN ({line}) AND {_REACHED}", values, "earlier_memories")
+
+    async def note_learnt(self, fact: Fact, statement: int) -> None:
+        insert = "INSERT OR IGNORE INTO provenance VALUES (?, 'statements', ?, TRUE)"
+        await self._database.execute(insert, [fact.id, statement])
+
+    async def learnt_from(self, ids: Sequence[int]) -> list[int]:
+        query = (
+            "SELECT id FROM provenance WHERE source IN (SELECT value FROM json_each(?))"
+            " AND +holder = 'statements'"
+        )
+        return [row[0] for row in await self._database.execute(query, [json.dumps(ids)])]
+
+    async def remove(self, fact: Fact) -> None:
+        def write(sqlite: sqlite3.Connection) -> None:
+            for table in ("memories", "earlier_memories"):
+                sqlite.execute(f"DELETE FROM {table} WHERE id = ?", [fact.id])
+
+        await self._database.transaction(write)
 
     async def set_document(self, source: str, person: str | None, passages: Sequence[str]) -> None:
         def write(sqlite: sqlite3.Connection) -> None:
@@ -194,14 +267,23 @@ class MemoryStore:
         return nearest(sqlite, among, values, vector, limit)
 
     def _insert(
-        self, sqlite: sqlite3.Connection, text: str, person: str | None, kind: Kind, source: str
+        self, sqlite: sqlite3.Connection, text: str, owner: Owner, kind: Kind, source: str
     ) -> Fact:
-        insert = "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?) RETURNING *"
-        values = [text, person, kind, source, self._now().timestamp()]
+        insert = "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING *"
+        values = [
+            text,
+            name_of(owner),
+            kind,
+            source,
+            self._now().timestamp(),
+            isinstance(owner, str),
+        ]
         return self._fact(sqlite.execute(insert, values).fetchall()[0])
 
-    async def _select(self, where: str, values: dict[str, object]) -> list[Fact]:
-        query = f"SELECT * FROM memories WHERE {where}"
+    async def _select(
+        self, where: str, values: dict[str, object], table: str = "memories"
+    ) -> list[Fact]:
+        query = f"SELECT * FROM {table} WHERE {where}"
         return await self._database.transaction(
             lambda sqlite: [self._fact(row) for row in sqlite.execute(query, values)]
         )
@@ -212,12 +294,31 @@ class MemoryStore:
 
     def _fact(self, row: sqlite3.Row) -> Fact:
         updated_at = datetime.fromtimestamp(row["updated_at"], self._now().tzinfo)
-        return Fact(row["id"], row["text"], row["person"], row["kind"], row["source"], updated_at)
+        return Fact(
+            row["id"],
+            row["text"],
+            row["person"],
+            row["kind"],
+            row["source"],
+            updated_at,
+            bool(row["private"]),
+        )
 
 
 def _reach(viewer: Viewer, kind: Kind | None = None) -> dict[str, object]:
-    person = viewer.lower() if isinstance(viewer, str) else None
-    return {"everyone": viewer is EVERYONE, "person": person, "kind": kind}
+    return {
+        "everyone": viewer is EVERYONE,
+        "person": name_of(viewer),
+        "is_proved": isinstance(viewer, str),
+        "kind": kind,
+    }
+
+
+def _set_aside(sqlite: sqlite3.Connection, old: Sequence[Fact], successor: Fact) -> None:
+    values = {"ids": json.dumps([one.id for one in old]), "successor": successor.id}
+    theirs = f"FROM memories WHERE id {_AMONG}"
+    sqlite.execute(f"INSERT INTO earlier_memories SELECT {_COLUMNS}, :successor {theirs}", values)
+    sqlite.execute(f"DELETE {theirs}", values)
 
 
 def _by_words(sqlite: sqlite3.Connection, text: str, reach: dict[str, object]) -> dict[int, float]:

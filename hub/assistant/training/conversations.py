@@ -9,13 +9,14 @@ from typing import NamedTuple, TypedDict
 from unicodedata import normalize
 
 from hub import asker
-from hub.store.traces import HOUSEHOLD, Origin, Outcome
+from hub.store.traces import Origin, Outcome
 from hub.understanding.plan import CHAT
 
 SYSTEM, USER, ASSISTANT = "system", "user", "assistant"
 ENDS_AFTER = timedelta(minutes=5)
 CHATS = (asker.CHAT, asker.MCP, *asker.IN_TELEGRAM)
 
+UNRECORDED = Origin(given=None)
 _REASONING = re.compile(r"\A<think>.*?</think>\s*", re.DOTALL)
 
 
@@ -29,7 +30,7 @@ Conversation = list[Message]
 
 class Owned(NamedTuple):
     conversation: Conversation
-    origin: Origin = HOUSEHOLD
+    origin: Origin = UNRECORDED
 
 
 def tidied(messages: Iterable[Message]) -> Conversation:
@@ -60,21 +61,26 @@ def text_of(conversation: Conversation, role: str | None = None) -> str:
 def stored(sqlite: sqlite3.Connection, now: datetime) -> list[Owned]:
     """Return the talks with the assistant that are over. House commands teach a model nothing."""
     talks: list[Owned] = []
-    latest: dict[tuple[str, str | None], tuple[int, datetime]] = {}  # by room and person
+    latest: dict[tuple[str, ...], tuple[int, datetime]] = {}  # by room and speaker
     query = "SELECT * FROM turns WHERE text != '' AND reply != '' AND outcome IN (?, ?) ORDER BY id"
     for turn in sqlite.execute(query, [Outcome.DONE, Outcome.ASKED]):
         if json.loads(turn["steps"]) != [{"intent": CHAT}]:  # nor a picture, which is not kept
             continue
         at = datetime.fromisoformat(turn["started_at"])
-        index, last_at = latest.get(place := (turn["room"], turn["person"]), (-1, at))
+        index, last_at = latest.get(
+            place := (turn["room"], turn["person"], turn["claimed"]), (-1, at)
+        )
         # A turn does not record which chat it was in, and two people's must not be joined.
         in_a_room = turn["source"] not in CHATS
         if index < 0 or at - last_at > ENDS_AFTER or not in_a_room:
             index = len(talks)
-            talks.append(Owned([]))
+            talks.append(Owned([], Origin()))
         talk, origin = talks[index]
         drew_on = [*origin.drew_on, *json.loads(turn["drew_on"])]
-        talks[index] = Owned(talk, Origin(turn["person"], drew_on))
+        given = None
+        if origin.given is not None and turn["given"]:
+            given = [*origin.given, *json.loads(turn["given"])]
+        talks[index] = Owned(talk, Origin(turn["person"], drew_on, given, turn["claimed"]))
         talk.append(Message(role=USER, content=turn["text"]))
         talk.append(Message(role=ASSISTANT, content=turn["reply"]))
         if in_a_room:

@@ -94,14 +94,14 @@ def _insert(
     messages = json.dumps(conversation, ensure_ascii=False)
     digest = digest_of([messages])
     known = "SELECT messages IS NULL FROM training_examples WHERE digest = ?"
-    if row := sqlite.execute(known, [digest]).fetchone():
-        return "forgotten" if row[0] else "known"
+    if found := sqlite.execute(known, [digest]).fetchone():
+        return "forgotten" if found[0] else "known"
     if _repeats_something_forgotten(sqlite, digested_words(text_of(conversation))):
         return "forgotten"
-    insert = "INSERT INTO training_examples VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?)"
-    sqlite.execute(
-        insert, [digest, messages, source, *scores, origin.person, json.dumps(origin.drew_on)]
-    )
+    row: dict[str, object] = {"digest": digest, "messages": messages, "source": source}
+    row |= scores._asdict() | origin.as_row()
+    insert = f"INSERT INTO training_examples ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+    sqlite.execute(insert, row)
     return "new"
 
 
