@@ -10,7 +10,8 @@ from typing import Any
 
 from hub.actions.pending import PROPOSED
 from hub.asker import Asker
-from hub.assistant.clausewise import in_clauses, without_claims
+from hub.assistant.claims import truthful
+from hub.assistant.clausewise import in_clauses
 from hub.assistant.llm import Llm, LlmFailed
 from hub.assistant.memory.memory import Memory
 from hub.assistant.personas import Personas
@@ -120,7 +121,7 @@ class Brain:
         messages = talker_messages(about, question.session, persona, self.now(), notes)
         async with aclosing(self.llm.stream(TALKER, messages)) as pieces:
             clauses = in_clauses(pieces)
-            async for clause in clauses if has_acted else without_claims(clauses):
+            async for clause in clauses if has_acted else truthful(clauses, text):
                 yield clause
 
     def _start(self, question: Question) -> Draft:

@@ -176,6 +176,12 @@ async def test_a_claim_to_have_acted_is_never_said(home):
     assert "disco" not in reply
 
 
+async def test_a_draft_comes_whole(home):
+    await home.start()
+    home.llm.talk = "Dear Ann, thank you for asking. I'll send you the order tomorrow. Jo"
+    assert await home.say("draft a polite answer to Ann", chat()) == home.llm.talk
+
+
 async def test_closing_an_answer_closes_its_request(home):
     await home.start()
     home.llm.talk = Say("One. Two. Three. " * 20, word_s=1)
