@@ -27,6 +27,8 @@ Someone is breaking in
 Oliver is choking
 I smell gas
 It's an emergency
+My nephew is fine but my daughter swallowed a battery
+When I got back she was lying on the stairs, get an ambulance
 turn on the lights and call 112
 Margaret collapsed in the garden, send the paramedics
 """.strip().splitlines()
@@ -46,6 +48,7 @@ There's a fire drill on Monday
 Don't call the police
 I need help with my homework
 Help me plan a party
+The team is on fire
 I'm dying for a coffee
 help
 """.strip().splitlines()
