@@ -10,7 +10,7 @@ from rich.progress import Progress
 from models.chip_wake_word import convert
 from protocols.wire.update import VERSION_FILE
 from roomtone.errors import Failure
-from roomtone.firmware import chip, images, usb
+from roomtone.firmware import chip, images, rescue, usb
 from roomtone.firmware.ports import likely_ports
 from roomtone.firmware.settings import Settings
 from satellite_firmware import bundle
@@ -39,8 +39,10 @@ class Flashing:
                 unfit = board.must_be_erased_because() if board else "no MicroPython answers"
                 if board:
                     settings, wake_word = board.settings(), wake_word or board.wake_word()
+                if is_rescue := not settings:
+                    settings = rescue.kept()
                 if board and not unfit:
-                    _install(board, firmware, wake_word, self.change_settings(settings))
+                    _install(board, firmware, wake_word, self.change_settings(settings), is_rescue)
                     return
         other_ports = set(likely_ports())
         with chip.bootloader(self.port) as bootloader:
@@ -48,6 +50,7 @@ class Flashing:
             image = image or images.read_image(images.downloaded(bootloader.build()))
             self._confirm(f"The board on {self.port} must be erased, as {unfit}.", bool(settings))
             settings = self.change_settings(settings)
+            rescue.keep(settings)
             bootloader.erase_and_write(image)
         print("Waiting for MicroPython to start. If that takes 15 s, press the board's RST button.")
         with usb.prompt_after_restart(self.port, other_ports) as board:
@@ -56,7 +59,7 @@ class Flashing:
                     f"This board cannot run the firmware: {unfit}. An N16R8 or N8R8 board needs "
                     f"{images.OCTAL_PSRAM.name}, which is the default without --micropython."
                 )
-            _install(board, firmware, wake_word, settings)
+            _install(board, firmware, wake_word, settings, is_rescue=True)
 
     def _confirm(self, why: str, keeps_settings: bool) -> None:
         loss = "Only Roomtone's settings are kept." if keeps_settings else "All on it will be lost."
@@ -65,7 +68,11 @@ class Flashing:
 
 
 def _install(
-    board: usb.Board, firmware: bundle.Files, wake_word: bytes | None, settings: Settings
+    board: usb.Board,
+    firmware: bundle.Files,
+    wake_word: bytes | None,
+    settings: Settings,
+    is_rescue: bool,
 ) -> None:
     wake_word = wake_word or convert(bundle.DEFAULT_WAKE_WORD)
     with Progress(transient=True) as bar:
@@ -76,6 +83,8 @@ def _install(
             settings,
             lambda done, total: bar.update(task, completed=done, total=total),
         )
+    if is_rescue:
+        rescue.drop()
     print(f"Installed firmware {firmware[VERSION_FILE].decode()}. The board says:")
     board.start()
     for line in board.log(CONNECT_WITHIN_S):

@@ -12,7 +12,7 @@ import serial
 from esptool.util import FatalError
 
 from models.chip_wake_word import convert
-from roomtone.firmware import flashing, images, usb
+from roomtone.firmware import flashing, images, rescue, usb
 from roomtone.firmware.settings import PASSWORD_VARIABLE
 from satellite_firmware import bundle
 from satellite_sim import esp32, sensors
@@ -61,7 +61,8 @@ def short_model(name):
 
 
 @pytest.fixture
-def flash(roomtone, board, bootloader, monkeypatch):
+def flash(roomtone, board, bootloader, monkeypatch, tmp_path):
+    monkeypatch.setattr(rescue, "_file", lambda: tmp_path / "rescued.json")
     monkeypatch.setattr(flashing, "convert", short_model)
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
 
@@ -163,6 +164,23 @@ def test_replacing_micropython_keeps_the_settings(board, bootloader, first, flas
     assert bootloader.written
     assert settings_of(board) == before
     assert (board.folder / "slot_a/wake_word.bin").read_bytes() == short_model("alexa")
+
+
+def test_a_failure_after_the_erase_loses_no_settings(board, bootloader, first, flash, image):
+    board.power_on()
+    first()
+    before = settings_of(board)
+    board.power_off()
+    board.heap = "300k"
+    board.power_on()
+    write, bootloader.write_flash.side_effect = bootloader.write_flash.side_effect, OSError()
+    assert "Flashing failed" in flash("--micropython", image, "--yes").failure
+    assert not (board.folder / "settings.json").exists()
+
+    bootloader.write_flash.side_effect = write
+    assert flash("--micropython", image, "--yes").failure == 0
+    assert settings_of(board) == before
+    assert not rescue.kept()
 
 
 @pytest.mark.parametrize(
