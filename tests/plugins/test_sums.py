@@ -108,6 +108,7 @@ def test_a_pause_after_an_operator_is_no_end():
 
 def test_a_pint_is_the_local_one_unless_it_is_measured_in_cups():
     assert calculated("a pint in ml", "Europe/London").endswith("about 568.3 millilitres.")
+    assert calculated("a gallon in ml", "Australia/Perth").startswith("1 imperial gallon")
     assert calculated("a pint in ml").endswith("about 473.2 millilitres.")
     assert calculated("a pint in cups", "Europe/London") == "1 US pint is 2 US cups."
 

@@ -12,7 +12,12 @@ from hub.assistant.skills.spoken_numbers import NotASum, Tokens, english
 from hub.assistant.skills.sums import Term, read_sum
 
 MOST_CHARACTERS = 300
-IMPERIAL_PINT_ZONES = ("Europe/London", "Europe/Dublin")
+IMPERIAL_PINT_ZONES = (
+    *("Europe/London", "Europe/Dublin", "Europe/Guernsey", "Europe/Jersey", "Europe/Isle_of_Man"),
+    *("Australia/", "Pacific/Auckland", "Africa/Johannesburg", "Asia/Kolkata"),
+    *("America/Toronto", "America/Vancouver", "America/Edmonton", "America/Winnipeg"),
+    *("America/Halifax", "America/Regina", "America/St_Johns"),
+)
 
 
 class Problem(BaseModel):
@@ -40,7 +45,7 @@ class Calculator(Skill):
     schema = Problem
 
     def __init__(self, timezone: str) -> None:
-        self._is_british = timezone in IMPERIAL_PINT_ZONES
+        self._is_british = timezone.startswith(IMPERIAL_PINT_ZONES)
 
     def run(self, arguments: Problem, asker: Asker) -> str:
         problem, replies = read_problem(arguments.problem), english()["replies"]
