@@ -5,7 +5,7 @@ import contextlib
 import tempfile
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -13,8 +13,12 @@ import numpy as np
 
 from hub.config import Config, Http, Link
 from hub.config.music import Music
+from hub.config.skills import Plugins
+from hub.devices import Device
+from hub.house import VIRTUAL, House
 from hub.hub import Hub
 from hub.startup import running_hub
+from hub.store.connections import Connection
 from models.audio import from_float
 from models.errors import ModelError
 from models.wake_word import MicroWakeWord, OpenWakeWord
@@ -42,7 +46,23 @@ def private_config(config: Config, scratch: Path) -> Config:
         speech=config.speech.model_copy(update={"servers": []}),
         wake_word=config.wake_word,
         music=Music(folder=config.music.folder),
+        plugins=Plugins(connectors=False),
     )
+
+
+def stand_ins(config: Config) -> list[Device]:
+    """Virtual copies of the devices that Hue, Home Assistant and plug-ins last listed."""
+    house = House.from_config(config)
+    for connection in Connection.with_devices(config.data_dir):
+        house.take_devices(connection.service, connection.devices())
+    return [replace(one, source=VIRTUAL) for one in house.devices if one.source != VIRTUAL]
+
+
+def _owners_plugins(config: Config) -> Plugins:
+    """A connector would switch real devices, so those have stand-ins."""
+    folder = config.plugins.folder_in(config.data_dir)
+    found = folder if folder.exists() else config.plugins.folder
+    return config.plugins.model_copy(update={"folder": found, "connectors": False})
 
 
 def calendar_on_the_loop(config: Config) -> Callable[[], datetime]:
@@ -90,12 +110,17 @@ class Home:
 
 
 @contextlib.asynccontextmanager
-async def private_hub(config: Config) -> AsyncIterator[Hub]:
+async def private_hub(config: Config, as_installed: bool = False) -> AsyncIterator[Hub]:
+    """`as_installed`, it has the plug-ins of the data folder, and stand-ins for its devices."""
     with tempfile.TemporaryDirectory(prefix="roomtone-sim-") as scratch:
         settings = private_config(config, Path(scratch))
+        if as_installed:
+            settings = settings.model_copy(update={"plugins": _owners_plugins(config)})
         async with running_hub(settings, now=calendar_on_the_loop(config)) as hub:
             for stock in config.satellite:  # never dialled, but commands may name their rooms
                 hub.house.add_room(stock.room)
+            if as_installed:
+                hub.house.take_devices("stand-ins", stand_ins(config))
             yield hub
 
 

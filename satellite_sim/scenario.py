@@ -9,9 +9,12 @@ from pydantic_core import ErrorDetails
 from hub.config import Config
 from hub.config import file as config_file
 from hub.config.fields import Name, Room, Section, did_you_mean
+from hub.devices import Kind
+from hub.house import House
 from models.audio import to_float
 from models.audio_file import AudioFileError, read_audio
 from satellite_sim.air import Acoustics
+from satellite_sim.home import stand_ins
 from satellite_sim.house import WALL_DB, SimulationError
 from satellite_sim.people import Clip
 from satellite_sim.room import TALKER_DB
@@ -146,9 +149,10 @@ def _cure(mistake: ErrorDetails) -> str:
 def _unknown_names(scenario: Scenario, config: Config) -> list[tuple[str, str]]:
     """A misspelt room would otherwise be a new one, and could pass for the wrong reason."""
     described = [plan.name for plan in scenario.room]
-    rooms = {*described, *(each.room for each in config.virtual_light)}
-    rooms |= {each.room for each in config.satellite}
-    lights = {light.name.lower() for light in config.virtual_light}
+    house = House.from_config(config)
+    house.take_devices("stand-ins", stand_ins(config))
+    rooms = {*described, *house.rooms}
+    lights = {one.name.lower() for one in house.devices if one.kind is not Kind.SCENE}
     mistakes = []
 
     def check(where: tuple[str, int, str], names: list[str], known: set[str], cure: str) -> None:

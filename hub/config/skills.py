@@ -40,6 +40,7 @@ class Search(Section):
 class Plugins(Section):
     folder: Folder | None = None  # without one, "plugins" in the data folder
     off: list[Name] = []  # names of files or of entry points
+    connectors: bool = True  # whether they may reach their devices
     settings: Annotated[dict[str, dict[str, Any]], Field(repr=False)] = {}  # by id
 
     def folder_in(self, data_dir: Path) -> Path:

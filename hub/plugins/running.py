@@ -25,6 +25,8 @@ async def running_plugins(
     """Enter this before any step can be taken, so that no guard misses one."""
     with closing(Plugins(config, registry)) as plugins:
         await plugins.load()
+        if not config.plugins.connectors:
+            plugins.connectors.clear()
         health.extend([*registry.checks, *(apart.status for apart in plugins.threads)])
         async with aclosing(Tasks()) as following, aclosing(registry.hooks.telling):
             new = _recall_devices(config, plugins, house)

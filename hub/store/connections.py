@@ -28,6 +28,12 @@ class Connection:
         self._login = data_dir / "connections" / f"{service}.json"
         self._devices = self._login.with_suffix(".devices.json")
 
+    @classmethod
+    def with_devices(cls, data_dir: Path) -> list["Connection"]:
+        """Plug-ins' connectors are among them."""
+        files = sorted((data_dir / "connections").glob("*.devices.json"))
+        return [cls(data_dir, file.name.partition(".")[0]) for file in files]
+
     def login(self) -> Login | None:
         if not self._login.exists():
             return None

@@ -61,7 +61,7 @@ def sim(
     firmware = _esp32_firmware(config) if board == Board.ESP32 else None
     if scenario:
         run = asyncio.run if firmware else run_on_virtual_time  # MicroPython keeps real time
-        run(play(load_scenario(scenario, config), config, save, firmware))
+        run(play(load_scenario(scenario, config), config, save, firmware, as_installed=True))
         return
     step = _one_step(room or "", say)
     recording = read_clip(wav).from_first_word() if wav else None
@@ -72,11 +72,18 @@ def sim(
 
 
 async def play(
-    scenario: Scenario, config: Config, save: Path | None, firmware: Firmware | None = None
+    scenario: Scenario,
+    config: Config,
+    save: Path | None,
+    firmware: Firmware | None = None,
+    as_installed: bool = False,
 ) -> None:
     """Show each step as it ends, and raise `Failure` if any went wrong."""
     wrong = 0
-    async with private_hub(config) as hub, home_around(hub, firmware=firmware) as home:
+    async with (
+        private_hub(config, as_installed) as hub,
+        home_around(hub, firmware=firmware) as home,
+    ):
         async for result in perform(scenario, home, record=save is not None):
             _show(result.step, result.exchange, result.unmet)
             wrong += bool(result.unmet)

@@ -8,7 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from hub.config import Config, load_config
+from hub.devices import Device
 from hub.startup import running_hub
+from hub.store.connections import HOME_ASSISTANT, Connection
 from models.audio import RATE, Audio, from_float
 from models.audio_file import read_audio, write_wav
 from roomtone.cli import main
@@ -20,6 +22,7 @@ from satellite_sim.people import Person
 from satellite_sim.playback import Playback
 from satellite_sim.scenario import Step
 from satellite_sim.sound import silence
+from tests.plugins.kit import IMPORTS, install, skill
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
 HOUSE, EVENING = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
@@ -48,6 +51,27 @@ def run_scenario(text):
 def test_the_manual_s_scenario_passes_and_leaves_the_user_s_data_alone():
     assert run_scenario(EVENING) == 0
     assert not Path("data").exists()
+
+
+def test_a_scenario_has_the_plug_ins_and_copies_of_the_connected_devices():
+    relay = f"""{IMPORTS}
+class Relay(Connector):
+    id = "relay"
+    def devices(self):
+        open("reached", "w").close()
+        return []
+    def apply(self, device, change):
+        open("reached", "w").close()
+"""
+    install(Path(), weekly=skill("garden", "return 'Water the roses.'"), relay=relay)
+    for service, name in [(HOME_ASSISTANT, "Floor Lamp"), ("relay", "Spot")]:
+        device = Device(name, "Conservatory", source=service, address="light.one")
+        Connection(Path("data"), service).save_devices([device])
+    step = '[[step]]\nroom = "conservatory"\npress_button = true\n'
+    lights = 'say = "turn on the lights"\nexpect_on = ["Floor Lamp", "Spot"]\n'
+    plugged = 'say = "try the garden skill"\nexpect_reply = "roses"\n'
+    assert run_scenario(step + lights + step + plugged) == 0
+    assert not Path("reached").exists()
 
 
 def test_each_unmet_expectation_is_shown_and_fails_the_run(capsys):
