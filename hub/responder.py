@@ -19,6 +19,7 @@ from hub.house import House, room_name
 from hub.reply import Reply, reply_to
 from hub.skills.clarify import Clarify
 from hub.skills.clock import Clock
+from hub.skills.custom import Custom
 from hub.skills.devices import Devices
 from hub.skills.emergency import Emergency
 from hub.skills.everyday import Everyday
@@ -36,10 +37,14 @@ from hub.store.database import Database
 from hub.taker import DELAYED, Taker
 from hub.tasks import Tasks
 from hub.understanding.classifier import Embedder
+from hub.understanding.confirmation import Confirmation
 from hub.understanding.language import load_language
-from hub.understanding.plan import UNCLEAR, Completeness, Plan, Step
+from hub.understanding.patterns import Reader
+from hub.understanding.plan import CONFIRMATION, UNCLEAR, Completeness, Plan, Step
 from hub.understanding.planner import Planner
+from hub.understanding.sound_search import SoundSearch
 from hub.understanding.tiers import Tiers
+from models.phonemes import phonemes
 
 log = logging.getLogger(__name__)
 
@@ -67,8 +72,10 @@ class Responder:
         everyday = everyday or Everyday(house, now)
         self._routines, self._emergency = everyday.routines, Emergency(language)
         self.handover = Handover(house, everyday.config)
+        self.custom = Custom(language, house, everyday.config, everyday.registry, self._routines)
         skills = [
             self._routines,  # first, so that the owner's phrases win
+            self.custom,
             Lights(language, house),
             Devices(language, house),
             Scenes(language, house),
@@ -86,6 +93,10 @@ class Responder:
         self._skills = {skill.family: skill for skill in skills}
         self.handover.check(self._skills)
         self._planner = Planner(language, skills)
+        self._confirmation = Confirmation(language)
+        self.sound_search = SoundSearch(
+            language, self._planner.sentence, house, self._names, phonemes
+        )
         self._routines.planning = lambda text, room: self._later.reading.exact(
             text, room, partial(self._planner.plan, room=room), None
         )
@@ -141,7 +152,8 @@ class Responder:
         exact = partial(self._later.reading.exact, room=room, grammar=grammar, opening=opening)
 
         def by_tiers(text: str) -> Plan:
-            return self._routines.expanded(self._tiers.plan(text, room, exact, earlier, may_guess))
+            plan = self._tiers.plan(text, room, exact, earlier, may_guess)
+            return self._routines.expanded(self.custom.expanded(plan))
 
         def as_usual(text: str) -> Plan:
             plan = self._later.reading.guessed(text, by_tiers)
@@ -152,7 +164,8 @@ class Responder:
                 return as_usual(text)
             return self._emergency.plan(text, room, as_usual)
 
-        return self.approvals.plan(text, room, place, understand).asked_by(asker)
+        answered = partial(self._confirmation.plan, room=room, opening=opening, planning=understand)
+        return self.approvals.plan(text, room, place, answered).asked_by(asker)
 
     def move_on(self, place: str) -> None:
         """The talk has turned to the assistant, so a later "yes" or "it" is not the house's."""
@@ -202,8 +215,14 @@ class Responder:
         """Words to expect. Not sentences: Whisper would finish a half-said one from them."""
         return [word for one in self._skills.values() for word in one.wording.data["vocabulary"]]
 
+    def is_risky(self, plan: Plan) -> bool:
+        return bool(self.approvals.foresee(plan.steps))
+
+    def _names(self) -> dict[Reader, Sequence[str]]:
+        return {key: some for one in self._skills.values() for key, some in one.names().items()}
+
     def _skill(self, step: Step) -> Skill:
-        if step.missing == UNCLEAR:
+        if step.missing in (UNCLEAR, CONFIRMATION):
             return self._clarify
         return self._skills[step.intent.partition(".")[0]]
 

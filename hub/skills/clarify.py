@@ -1,8 +1,9 @@
-"""Answers in place of another skill, when a guess leaves words that may matter."""
+"""Answers in place of another skill, when it is not sure what the words were or meant."""
 
 from hub.skills.skill import Outcome, Skill
+from hub.understanding.confirmation import SENTENCE
 from hub.understanding.language import Language
-from hub.understanding.plan import UNCLEAR, Step
+from hub.understanding.plan import CONFIRMATION, UNCLEAR, Step
 
 
 class Clarify(Skill):
@@ -12,4 +13,8 @@ class Clarify(Skill):
         super().__init__(__file__, language)
 
     def foresee(self, step: Step, room: str) -> Outcome:
-        return Outcome(self.wording.say("again", words=step.name), asks_for=UNCLEAR)
+        if step.missing == CONFIRMATION:
+            sentence = dict(step.slots)[SENTENCE].rstrip(".?!")
+            return Outcome(self.wording.say("did_you_mean", sentence=sentence), CONFIRMATION)
+        key = "again" if step.name else "misheard"
+        return Outcome(self.wording.say(key, words=step.name), asks_for=UNCLEAR)

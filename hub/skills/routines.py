@@ -49,6 +49,10 @@ class Routines(Skill):
     def readers(self) -> Mapping[str, Reader]:
         return {"phrase": self._read_phrase}
 
+    def names(self) -> Mapping[Reader, Sequence[str]]:
+        known = (routine for some in self._routines.values() for routine in some)
+        return {self._read_phrase: [phrase for routine in known for phrase in routine.say]}
+
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         return replace(step, name=dict(step.slots)["phrase"]), Completeness.COULD_GO_ON
 

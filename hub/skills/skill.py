@@ -1,7 +1,7 @@
 """What every skill is: it reads its own sentences into steps, and carries those out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -40,6 +40,10 @@ class Skill(ABC):
 
     def readers(self) -> Mapping[str, Reader]:
         """The slots of its sentences that code reads, such as the names in the house."""
+        return {}
+
+    def names(self) -> Mapping[Reader, Sequence[str]]:
+        """What its readers know by name just now, besides the house's, to be found by sound."""
         return {}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:

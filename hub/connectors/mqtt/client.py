@@ -71,10 +71,11 @@ class Client:
     def subscribe(self, topics: str, handler: Callable[[Message], None]) -> None:
         self._handlers[topics] = handler
 
-    def publish(self, topic: str, payload: bytes, retain: bool = False) -> None:
-        """Never waits. Nothing is kept for a broker that is away."""
-        if self.connected and not self._unsent.full():
+    def publish(self, topic: str, payload: bytes, retain: bool = False) -> bool:
+        """Never waits. Nothing is kept for a broker that is away: that gives False."""
+        if can_send := self.connected and not self._unsent.full():
             self._unsent.put_nowait(Message(topic, payload, retain))
+        return can_send
 
     async def run(self) -> None:
         """Runs until it is cancelled."""
