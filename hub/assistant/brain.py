@@ -109,7 +109,7 @@ class Brain:
                 yield clause
 
     async def talk(
-        self, question: Question, about: str, has_acted: bool = False
+        self, question: Question, about: str, retold: Listed | None = None
     ) -> AsyncGenerator[str]:
         """`about` is the person's words, with whatever data they are to be answered from."""
         text, asker = question.text, question.asker
@@ -121,7 +121,9 @@ class Brain:
         messages = talker_messages(about, question.session, persona, self.now(), notes)
         async with aclosing(self.llm.stream(TALKER, messages)) as pieces:
             clauses = in_clauses(pieces)
-            async for clause in clauses if has_acted else truthful(clauses, text):
+            if not retold or retold.fetched:  # any other skill may have done what the talker says
+                clauses = truthful(clauses, text, retells_a_page=bool(retold))
+            async for clause in clauses:
                 yield clause
 
     def _start(self, question: Question) -> Draft:
@@ -184,8 +186,8 @@ class Brain:
             return
         data = as_data(result.text)
         about = WORDING.phrase("result", text=question.text, skill=skill.id, result=data)
-        try:  # a skill may really have done what the talker says, but a fetched page has not
-            async with aclosing(self.talk(question, about, not skill.fetched)) as clauses:
+        try:
+            async with aclosing(self.talk(question, about, skill)) as clauses:
                 async for clause in clauses:
                     yield clause
         except LlmFailed:

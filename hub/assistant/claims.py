@@ -1,7 +1,7 @@
 """Small models say "I've turned off the lights" whatever they are told. Nobody must believe it.
 
 The same words may be a draft, a translation or a story, so what was asked for decides. A reply is
-never cut within a sentence, and loses words only if it answers an order to act.
+never cut within a sentence, and loses words only if it answers an order to act or retells a page.
 """
 
 import re
@@ -26,12 +26,16 @@ _QUOTATION = re.compile(r'(?<!\w)["\u201c][^"\u201d]*["\u201d]?|```.*?(?:```|$)'
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 
 
-def truthful(clauses: AsyncIterator[str], request: str) -> AsyncGenerator[str]:
-    """The reply of a talker that has done nothing."""
+def truthful(
+    clauses: AsyncIterator[str], request: str, retells_a_page: bool = False
+) -> AsyncGenerator[str]:
+    """The reply of a talker that has done nothing. A fetched page may have put words into it."""
     request = request.replace("\u2019", "'")
     if _WANTS_TEXT.search(request):
         return _corrected_after(clauses, _ANY if _AND_ORDER.search(request) else _ABOUT_A_TEXT)
-    return _ended_at_a_claim(clauses) if _ORDER.match(request) else _corrected_after(clauses, _ANY)
+    if retells_a_page or _ORDER.match(request):
+        return _ended_at_a_claim(clauses)
+    return _corrected_after(clauses, _ANY)
 
 
 async def _ended_at_a_claim(clauses: AsyncIterator[str]) -> AsyncGenerator[str]:
