@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 VOICE, TYPED = IN_A_ROOM = ("voice", "typed")  # typed words count as if they were said there
-CHAT, MCP, MQTT = "chat", "mcp", "mqtt"
+CHAT, MCP, MQTT, API, DASHBOARD = "chat", "mcp", "mqtt", "api", "dashboard"
+ROUTINE, DELAYED = "routine", "delayed"  # of steps that nobody is asking for just now
 TELEGRAM, TELEGRAM_GUEST = IN_TELEGRAM = ("telegram", "telegram-guest")
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from hub.actions.permission import ActionKind
 from hub.house import House
 from hub.skills.places import RoomSkill, names_a_place
 from hub.skills.skill import Outcome
@@ -21,6 +22,7 @@ class Announce(RoomSkill):
     """With no speakers, steps can only be foreseen."""
 
     family = "announce"
+    action_kinds = dict.fromkeys(["announce"], ActionKind.ANNOUNCE)
 
     def __init__(
         self, language: Language, house: House, speakers: Speakers | None, sending: Tasks

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from hub.actions.pending import PROPOSED
+from hub.actions.permission import ActionKind
 from hub.assistant.skills.registry import Listed, Registry
 from hub.skills.offered import ARGUMENTS, PLUGGED, Offered
 from hub.understanding.language import Language
@@ -35,6 +37,11 @@ class Plugged(Offered):
         listed = self.registry.get(dict(step.slots)["example"])
         assert listed
         return step_for(listed, {}), Completeness.COULD_GO_ON
+
+    def action_kind(self, step: Step) -> ActionKind:
+        if PROPOSED in dict(step.slots):
+            return ActionKind.PROPOSED
+        return ActionKind.RISKY if NEEDS_APPROVAL in step.slots else ActionKind.CONTROL
 
     def _read_example(self, reading: Reading, at: int) -> Iterator[Found]:
         examples = self._examples()

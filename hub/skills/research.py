@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from hub.actions.permission import ActionKind
 from hub.asker import Asker
 from hub.assistant.connection import models_of
 from hub.assistant.memory.words import key_words
@@ -29,6 +30,7 @@ class Researching(Skill):
     """Until it is given a `desk`, steps can only be foreseen."""
 
     family = "research"
+    action_kinds = dict.fromkeys(["research.cancel"], ActionKind.CANCEL)
 
     def __init__(self, language: Language, config: Config | None) -> None:
         super().__init__(__file__, language)

@@ -5,11 +5,12 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+from hub.actions.permission import ActionKind
 from hub.house import House
 from hub.understanding.language import Language, Wording
 from hub.understanding.names import plain_names
 from hub.understanding.patterns import Reader
-from hub.understanding.plan import Completeness, Slots, Step
+from hub.understanding.plan import Completeness, Slots, Step, is_query
 
 
 class Retraction(NamedTuple):
@@ -33,6 +34,9 @@ class Skill(ABC):
     """Only `carry_out` may change anything. Any thread may call the rest."""
 
     family: ClassVar[str]  # its intents' names up to the dot
+    # For the table of permissions, by intent. Any other is a question, or everyday control.
+    action_kinds: ClassVar[Mapping[str, ActionKind]] = {}
+    opens_doors: ClassVar[bool] = False  # then a guess at its words opens nothing
 
     def __init__(self, module_file: str, language: Language) -> None:
         self.language = language
@@ -51,6 +55,10 @@ class Skill(ABC):
 
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         return earlier.slots + more
+
+    def action_kind(self, step: Step) -> ActionKind:
+        usual = ActionKind.ASK if is_query(step.intent) else ActionKind.CONTROL
+        return self.action_kinds.get(step.intent, usual)
 
     @abstractmethod
     def foresee(self, step: Step, room: str) -> Outcome:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hub.actions.permission import ActionKind
 from hub.house import House
 from hub.readings import QUANTITIES
 from hub.skills.lookout import Lookout
@@ -34,6 +35,7 @@ class Thresholds(RoomSkill):
     """With no lookout there are no thresholds, and steps can only be foreseen."""
 
     family = "threshold"
+    action_kinds = dict.fromkeys(["threshold.cancel"], ActionKind.CANCEL)
 
     def __init__(
         self, language: Language, house: House, lookout: Lookout | None, units: str
