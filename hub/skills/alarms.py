@@ -10,9 +10,9 @@ from hub.skills.agenda import SINGLE, Agenda, ring_key, root_id
 from hub.skills.appointment_choice import fits
 from hub.skills.appointments import MOST_SAID, Appointments, Decision
 from hub.skills.skill import Outcome
-from hub.skills.time_meaning import Purpose
+from hub.skills.time_meaning import NIGHT_ENDS, Purpose
 from hub.skills.time_reading import one_of
-from hub.skills.time_said import When, when_in
+from hub.skills.time_said import Day, When, when_in
 from hub.store.appointments import Appointment
 from hub.understanding.language import Language
 from hub.understanding.patterns import Found, Reader, Reading
@@ -49,6 +49,8 @@ class Alarms(Appointments):
         if step.intent == "alarm.set":
             step = self.with_time(step, when_in(step.slots), _purpose(step))
             return step, Completeness.COULD_GO_ON
+        if self.now().hour < NIGHT_ENDS:
+            step = replace(step, slots=tuple(map(_before_bed, step.slots)))
         if step.intent == "alarm.snooze":
             seconds = int(Fraction(said.get("seconds", SNOOZE_S)))
             return replace(step, seconds=seconds), Completeness.COULD_GO_ON
@@ -77,7 +79,7 @@ class Alarms(Appointments):
         is_final = ("delete" in said and is_named) or (
             "switch_off" not in said and ("all" in said or when.repeat)
         )
-        is_clear = when.day or step.about == "skip" or said.keys() & {"next", "once", "for_good"}
+        is_clear = when.day or when.once or step.about or said.keys() & {"next", "once", "for_good"}
         if series and not (is_final or is_clear):
             labels = self.language.listed([self.named(one, room) for one in series[:MOST_SAID]])
             text = self.say("once_or_for_good", count=len(series), labels=labels)
@@ -161,6 +163,12 @@ class Alarms(Appointments):
         for found in self.language.read_unknown_name(reading, at, numbered=False):
             if self._other_kinds.isdisjoint(reading.words[at : found.end]):
                 yield found
+
+
+def _before_bed(slot: Slot) -> Slot:
+    """The "tomorrow" of someone who is still up is the morning that is about to come."""
+    is_tomorrow = isinstance(slot.value, When) and slot.value.day == Day(1)
+    return slot._replace(value=replace(slot.value, day=Day(0))) if is_tomorrow else slot
 
 
 def _purpose(step: Step) -> Purpose:

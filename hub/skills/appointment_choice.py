@@ -5,11 +5,12 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from hub.skills.agenda import rings_after
-from hub.skills.time_meaning import NoTime, dates
+from hub.skills.time_meaning import NIGHT_ENDS, NoTime, dates
 from hub.skills.time_said import When
 from hub.store.appointments import Appointment
 from hub.understanding.words import split_words
 
+MOST_DAYS = 366
 HOURS = {
     "am": range(12),
     "pm": range(12, 24),
@@ -27,12 +28,27 @@ def day_asked(when: When, today: date) -> date | None:
         return None
 
 
-def days_asked(when: When | None, today: date) -> list[date]:
-    """The one day that was named, or each of a week's."""
-    day = when and day_asked(when, today)
-    if not (when and when.day and day):
+def days_asked(when: When | None, now: datetime) -> list[date]:
+    """The one day that was named, or each of several."""
+    today = now.date()
+    if when and when.once and when.repeat:
+        return sorted(today + timedelta((n - today.weekday()) % 7) for n in when.repeat.weekdays)
+    if not (when and when.day and (day := day_asked(when, today))):
         return []
-    return [day + timedelta(n - day.weekday()) for n in range(7)] if when.day.whole_week else [day]
+    if when.day.whole_week:
+        return [day + timedelta(n - day.weekday()) for n in range(7)]
+    if not when.day.until:
+        return [day]
+    # "Until Monday" ends the day before. "For two days" counts from the morning to come.
+    is_early = now.hour < NIGHT_ENDS
+    last = (day - today).days - is_early if when.day.counted else (day - today).days - 1
+    return [today + timedelta(n) for n in range(min(last + 1, MOST_DAYS))]
+
+
+def rings_on(appointment: Appointment, day: date, now: datetime) -> bool:
+    start = datetime.combine(day, time(), now.tzinfo).timestamp()
+    ring = next(rings_after(appointment, start - 1, now), None)
+    return ring is not None and datetime.fromtimestamp(ring, now.tzinfo).date() == day
 
 
 def fits(
@@ -57,7 +73,7 @@ def _is_then(appointment: Appointment, when: When, now: datetime) -> bool:
     due, repeat = datetime.fromtimestamp(appointment.due, now.tzinfo), appointment.repeat
     if when.seconds and round(appointment.due - appointment.set_at) != when.seconds:
         return False
-    if when.repeat and not (repeat and repeat.weekdays == when.repeat.weekdays):
+    if when.repeat and not when.once and not (repeat and repeat.weekdays == when.repeat.weekdays):
         return False
     if face := when.face:
         apart = 60 * (face.hour - due.hour) + face.minute - due.minute
@@ -65,10 +81,6 @@ def _is_then(appointment: Appointment, when: When, now: datetime) -> bool:
             return False
     if (half := when.half or when.part) and due.hour not in HOURS[half]:
         return False
-    if not when.day:
+    if not (when.day or when.once):
         return True
-    if not (days := days_asked(when, now.date())):
-        return False
-    start = datetime.combine(days[0], time(), now.tzinfo).timestamp()
-    ring = next(rings_after(appointment, start - 1, now), None)
-    return ring is not None and datetime.fromtimestamp(ring, now.tzinfo).date() <= days[-1]
+    return any(rings_on(appointment, day, now) for day in days_asked(when, now))

@@ -7,11 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
+from itertools import islice
 from typing import ClassVar
 
 from hub.house import House
 from hub.skills.agenda import Agenda, rings_after, root_id
-from hub.skills.appointment_choice import day_asked, days_asked, fits
+from hub.skills.appointment_choice import day_asked, days_asked, fits, rings_on
+from hub.skills.rescheduling import moved_time, one_day_of, skipping
 from hub.skills.skill import Outcome, Retraction, Skill, room_reader
 from hub.skills.time_meaning import (
     STEADY_S,
@@ -23,7 +25,7 @@ from hub.skills.time_meaning import (
     resolve,
 )
 from hub.skills.time_reading import times
-from hub.skills.time_said import Day, Face, When, when_in
+from hub.skills.time_said import When, when_in
 from hub.skills.time_wording import time_wording
 from hub.store.appointments import Appointment, Kind
 from hub.store.database import StoreError
@@ -67,7 +69,7 @@ class Appointments(Skill):
         self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
         self.house, self.now, self.agenda = house, now, agenda
         self.spoken = time_wording(language)
-        self._last_set: dict[str, Appointment] = {}  # by the room that asked
+        self._last_set: dict[str, Sequence[Appointment]] = {}  # by the room that asked
 
     @abstractmethod
     def label(self, appointment: Appointment, time: str) -> str:
@@ -110,12 +112,13 @@ class Appointments(Skill):
             before = [one for one in self.agenda.appointments if one.id in touched]
             if not await self._write(decision.saved, decision.removed):
                 return Outcome(self.say("not_saved"), failed=True)
-            if decision.outcome.amendable:
-                self._last_set[room] = decision.saved[0]
+            if decision.saved:
+                self._last_set[room] = decision.saved
         undo = partial(self._restore, before, decision.saved)
         retraction = Retraction("", undo) if decision.saved else None
         if decision.saved and (decision.outcome.amendable or not before):
-            text = self.say("cancelled", count=1, label=self.named(decision.saved[0], room))
+            label = self.named(decision.saved[0], room)
+            text = self.say("cancelled", count=len(decision.saved), label=label)
             # What an amendment replaced is not wanted back.
             retraction = Retraction(text, partial(self._restore, (), decision.saved))
         return replace(decision.outcome, undo=undo, retraction=retraction)
@@ -161,9 +164,24 @@ class Appointments(Skill):
         )
 
     def setting(self, new: Appointment, step: Step, room: str) -> Decision:
-        text = self.confirmation(new, room)
-        amended = self._last_set.get(room) if step.amends else None
-        return Decision(Outcome(text, amendable=True), [new], [amended] if amended else [])
+        saved = self.on_each_day(new, when_in(step.slots))
+        text = " ".join(self.confirmation(one, room) for one in saved)
+        amended = self._last_set.get(room, ()) if step.amends else ()
+        return Decision(Outcome(text, amendable=True), saved, amended)
+
+    def on_each_day(self, new: Appointment, when: When | None) -> list[Appointment]:
+        """With no "every", "on Monday and Tuesday" is two appointments and no series."""
+        if not (when and when.once and new.repeat):
+            return [new]
+        now = self.now()
+        dues = islice(rings_after(new, now.timestamp(), now), len(new.repeat.weekdays))
+        moments = [datetime.fromtimestamp(due, now.tzinfo) for due in dues]
+        return [
+            replace(
+                new, id=uuid.uuid4().hex, due=one.timestamp(), on_clock=local_iso(one), repeat=None
+            )
+            for one in moments
+        ]
 
     def time_of(self, appointment: Appointment) -> str:
         """Such as "7 AM tomorrow" or "7 AM every weekday"."""
@@ -216,6 +234,8 @@ class Appointments(Skill):
         said, now = dict(step.slots), self.now()
         when = when_in(step.slots)
         chosen = [one for one in self._all if fits(one, said, when, room, now)]
+        if "that" in said and not chosen:  # it was named by the time that it has been moved from
+            chosen = [one for one in self._last_set.get(room, ())[:1] if one in self._all]
         chosen.sort(key=lambda one: one.due)
         if self.belongs_to_room and not is_query(step.intent) and "everywhere" not in said:
             chosen = [one for one in chosen if one.room == room] or chosen
@@ -242,58 +262,30 @@ class Appointments(Skill):
         return resolve(when or When(), self.now(), purpose)
 
     def _move(self, old: Appointment, step: Step, room: str) -> Decision:
-        """Its day, its repeat and its half of the day stay, unless others are said."""
-        now, to = self.now(), when_in(step.slots, "to")
-        due = datetime.fromtimestamp(old.due, now.tzinfo)
-        named = when_in(step.slots) or When()
-        one_day = named.day or (to and not to.repeat and to.day) or None
-        once = bool(old.repeat and (one_day or "next" in dict(step.slots) or (to and to.seconds)))
-        was = When(face=Face(due.hour, due.minute, True), repeat=old.repeat)
-        if once or not old.repeat:
-            day = (once and one_day) or Day((due.date() - now.date()).days)
-            was = replace(was, day=day, repeat=None)
-        if not (old.on_clock or old.repeat) and to and to.bare:
-            was = When(seconds=round(old.due - old.set_at))
-        new_time = to and was.amended(to)
-        if new_time and new_time.face and not (new_time.half or new_time.part):
-            # The nearer of the two: "11" moves noon to 11 AM, and "1" moves 11 AM to 1 PM.
-            is_pm = due.hour - new_time.face.hour % 12 > 6
-            new_time = replace(new_time, half="pm" if is_pm else "am")
-        new = self.draft(new_time, old.room, old.words)
+        now = self.now()
+        new = self.draft(moved_time(old, step.slots, now), old.room, old.words)
         if isinstance(new, Decision):
             return new
-        new = replace(
-            old, id=new.id, due=new.due, on_clock=new.on_clock, repeat=new.repeat, set_at=new.set_at
-        )
-        if new.repeat and new.repeat.skipped:
-            new = self._skipping(new, [])
+        timing = {
+            name: getattr(new, name) for name in ("id", "due", "on_clock", "repeat", "set_at")
+        }
+        new = replace(old, **timing)
+        new = skipping(new, [], now) if new.repeat else new
         text = self.confirmation(new, room)
-        if not once:
+        if not (day := one_day_of(old, step.slots, now)):
             return Decision(Outcome(text), [new], [old])
-        days = days_asked(When(day=was.day), now.date())
-        if len(days) != 1:
+        if len(days := days_asked(When(day=day), now)) != 1:
             return Decision(Outcome(self.say("one_day_only"), failed=True))
-        return Decision(
-            Outcome(f"{text} {self.say('others_stay')}"), [new, self._skipping(old, days)]
-        )
-
-    def _skipping(self, series: Appointment, days: Sequence[date]) -> Appointment:
-        assert series.repeat
-        now = self.now()
-        skipped = {*series.repeat.skipped, *(day.isoformat() for day in days)}
-        ahead = tuple(sorted(day for day in skipped if day >= now.date().isoformat()))
-        series = replace(series, repeat=replace(series.repeat, skipped=ahead))
-        if datetime.fromtimestamp(series.due, now.tzinfo).date().isoformat() not in ahead:
-            return series
-        return replace(series, due=next(rings_after(series, series.due, now)))
+        rest = skipping(old, days, now)
+        return Decision(Outcome(f"{text} {self.say('others_stay')}"), [new, rest])
 
     def _skip(self, series: Appointment, days: Sequence[date]) -> tuple[Appointment, str]:
         """On those days, or else its next time."""
         now = self.now()
         next_day = datetime.fromtimestamp(series.due, now.tzinfo).date()
         if days or not (series.repeat and series.repeat.unit in STEADY_S):
-            days = [day for day in days if day >= now.date()] or [next_day]
-            kept = self._skipping(series, days)
+            days = [day for day in days if rings_on(series, day, now)] or [next_day]
+            kept = skipping(series, days, now)
         else:
             days, kept = [next_day], replace(series, due=next(rings_after(series, series.due, now)))
         after = self.spoken.moment(datetime.fromtimestamp(kept.due, now.tzinfo), now.date())
@@ -301,7 +293,7 @@ class Appointments(Skill):
 
     def cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
         said = dict(step.slots)
-        days = days_asked(when_in(step.slots), self.now().date())
+        days = days_asked(when_in(step.slots), self.now())
         only_once = days or step.about == "skip" or said.keys() & {"next", "once"}
         skipped = [one for one in chosen if one.repeat and only_once]
         skips = [self._skip(one, days) for one in skipped]

@@ -7,6 +7,8 @@ from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from dateutil.relativedelta import relativedelta
+
 from hub.skills.skill import Outcome, Skill
 from hub.skills.time_meaning import NoTime, dates, moment, resolve
 from hub.skills.time_reading import times
@@ -94,6 +96,8 @@ class Clock(Skill):
 
     def _date(self, when: When | None, said: Said, now: datetime) -> str:
         today, day = now.date(), self._day(when, now)
+        if "was" in said and day > today and when and when.day and not when.day.year:
+            day = self._day(when, now - _comes_round_in(when.day))
         near, in_full = self._spoken.near_day(day, today), self._spoken.full_date(day, today)
         if day == today:
             return self._say("date", date=in_full)
@@ -171,6 +175,12 @@ class Clock(Skill):
             year=now.year,
             leap=leap,
         )
+
+
+def _comes_round_in(day: Day) -> relativedelta:
+    if day.month or day.holiday:
+        return relativedelta(years=1)
+    return relativedelta(months=1) if day.day else relativedelta(weeks=day.weekday is not None)
 
 
 def _offset(moment: datetime) -> timedelta:

@@ -94,10 +94,11 @@ class Delays(Appointments):
         if new.repeat and step.approval:
             return Decision(Outcome(self.say("only_once"), failed=True))
         new = replace(new, steps=steps_to_json([replace(undelayed(step), amends=False)]))
-        text = self.confirmation(new, room)
+        saved = self.on_each_day(new, delay_of(step))
+        text = " ".join(self.confirmation(one, room) for one in saved)
         if ENDS in step.slots:
             return Decision(Outcome(text), [new], [one for one in self._all if _ends(one, step)])
-        return Decision(Outcome(text, amendable=True), [new])
+        return Decision(Outcome(text, amendable=True), saved)
 
     def label(self, appointment: Appointment, time: str) -> str:
         return self.wording.phrase("label", time=time, words=appointment.words)
@@ -148,8 +149,8 @@ class Delays(Appointments):
     def _when(self, step: Step) -> When | None:
         """Curtains open in the morning and close in the evening."""
         half = times(self.language).half_for(" ".join(step.targets))
-        usual = self.wording.data["usual_halves"].get(step.intent)
-        return leaning(delay_of(step), *usual) if usual else leaning(delay_of(step), half)
+        usual = self.wording.data["usual_halves"].get(step.intent, [None])
+        return leaning(delay_of(step), half) if half else leaning(delay_of(step), *usual)
 
     def _described(self, step: Step) -> str:
         phrase, actions = self.wording.phrase, self.wording.data["actions"]

@@ -21,7 +21,7 @@ from hub.understanding.free_text import (
 )
 from hub.understanding.language import Language
 from hub.understanding.patterns import Found, Reader, Reading
-from hub.understanding.plan import Completeness, Slot, Slots, Step
+from hub.understanding.plan import UNCLEAR, Completeness, Slot, Slots, Step
 
 ON_TIME_S = 120
 TRIES_AT_HOME = 2  # before a courier takes it
@@ -51,6 +51,11 @@ class Reminders(Appointments):
             return super().interpret(step, room)
         step = replace(step, slots=self._with_time_apart(step.slots))
         said = dict(step.slots)
+        words, when = written_words(said.get("text", "")), when_in(step.slots)
+        if when and when.repeat and (at := times(self.language).stretch_from(words)):
+            # A series has no end, so "every day for a week" would go on for ever.
+            unclear = Step(step.intent, name=" ".join(words[at:]), missing=UNCLEAR)
+            return unclear, Completeness.COULD_GO_ON
         step = self.with_time(replace(step, name=said.get("text")), self._when(step))
         if step.missing and step.name and self._time_is_coming(step.name):
             return step, Completeness.UNFINISHED
@@ -126,11 +131,20 @@ class Reminders(Appointments):
         """The last one, less what the errand needs: the Friday of "a table for Friday at 5"."""
         reading, reader = Reading(words), times(self.language)
         for span in reversed(list(reader.spans(reading))):
+            if self._is_not_the_reminders(words[: span.start]):
+                continue
             if span.start and words[span.start - 1] in self.wording.data["needs_next_word"]:
                 span = next(reader.spans(reading, span.start + 1), span._replace(end=0))
             if span.end == len(words) or (span.end and span.when.is_exact):
                 return span
         return None
+
+    def _is_not_the_reminders(self, before: Sequence[str]) -> bool:
+        """Whether a time after these words is an event's, or ends a range: "between 3 and 4 pm"."""
+        data = self.wording.data
+        if len(before) > 1 and before[-1] in data["joiners"]:
+            return self.language.numbers.is_number(before[-2])
+        return bool(before) and before[-1] in data["tells_of_time"]
 
     def _time_is_coming(self, text: str) -> bool:
         """As in "call Tom in ten"."""

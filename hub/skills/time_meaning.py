@@ -23,6 +23,7 @@ SMALL_HOURS = range(1, 6)  # nobody plans an errand for them during the day
 WAKING_HOURS = range(6, 21)
 NAPS_END = 18
 LONGEST_NAP_S = 3 * 3600
+EITHER = "ask"  # in place of "am" or "pm"
 DAY_MINUTES = 24 * 60
 STEADY_S = {"minute": 60, "hour": 3600}  # repeats that count elapsed time
 
@@ -226,6 +227,8 @@ def _hours(face: Face, when: When, now: datetime, purpose: Purpose) -> list[int]
         return [am + 24]  # "tonight at one" is after midnight
     if face.on_24:
         return [face.hour]
+    if when.half == EITHER:
+        raise NoTime("half")
     if when.half or when.part:
         return [am if (when.half or when.part) in ("am", "morning") else pm]
     if when.is_on_later_days:
@@ -233,11 +236,12 @@ def _hours(face: Face, when: When, now: datetime, purpose: Purpose) -> list[int]
         if perhaps <= am < surely:
             raise NoTime("half")
         return [am if am >= surely else pm]
-    if not purpose.rings_alarm and am in SMALL_HOURS:
-        # At bedtime a machine may be set for the night, but nobody wants reminding in it.
-        is_far = (am - now.hour) % 24 > LONGEST_NAP_S / 3600
-        if now.hour in WAKING_HOURS or (purpose is Purpose.ERRAND and is_far):
-            return [pm]
+    # At bedtime a machine may be set for the night, but nobody wants reminding in it.
+    is_far = (am - now.hour) % 24 > LONGEST_NAP_S / 3600
+    if purpose is Purpose.ERRAND and am < SMALL_HOURS.stop and is_far and (am or not when.day):
+        return [pm]
+    if not purpose.rings_alarm and am in SMALL_HOURS and now.hour in WAKING_HOURS:
+        return [pm]
     wait_s = 60 * (60 * (pm - now.hour) + face.minute - now.minute)
     is_nap = pm < NAPS_END and 0 < wait_s <= LONGEST_NAP_S
     if purpose is Purpose.WAKING and am and not is_nap and not when.day:

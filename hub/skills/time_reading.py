@@ -12,7 +12,8 @@ from hub.understanding.patterns import RAN_OUT, Found, Reader, Reading
 from hub.understanding.templates import Templates
 from hub.understanding.words import split_words
 
-_OFFERED = ("when", "surely_when", "time_answer", "new_time")  # the rules that skills may use
+# The rules that skills may use as slots.
+_OFFERED = ("when", "surely_when", "time_answer", "new_time", "stretch", "days_own")
 _DIGITS = r"(\d{1,2})[.:,]?(\d\d)(?::00)?"  # 7:15, 7.15, 715 and 0715
 _WITH_COLON = r"(\d{1,2}):(\d\d)(?::00)?"
 _MILITARY = r"(\d{1,2})[.:]?(\d\d)"
@@ -76,6 +77,14 @@ class Times:
         words = set(split_words(text))
         halves = [half for half, things in self._halves.items() if words.intersection(things)]
         return halves[0] if len(halves) == 1 else None
+
+    def stretch_from(self, words: Sequence[str]) -> int | None:
+        """Where a last "for a week" or "until Friday" starts."""
+        reading = Reading(words)
+        for at in range(len(words)):
+            if any(found.end == len(words) for found in self._read("stretch", reading, at)):
+                return at
+        return None
 
     def spans(self, reading: Reading, at: int = 0) -> Iterator[Span]:
         """Each time among the words, as long as it can be, from the left."""

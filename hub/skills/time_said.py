@@ -1,5 +1,6 @@
 """A time as it was said, before the calendar is consulted: "seven", "next Tuesday", "weekdays"."""
 
+import calendar
 from collections import Counter
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
@@ -10,6 +11,7 @@ from hub.store.appointments import Repeat
 from hub.understanding.plan import Slots
 
 _MAY_RECUR = {"weekday", "weekdays", "not_on", "not_group"}
+_REPEATING = {"repeats", "weekdays", "group", "first_day", "unit", "daily_part", "half_hour"}
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 _MONTHS_IN = {"month": 1, "year": 12}
 
@@ -29,6 +31,7 @@ class Day:
     months_ahead: int = 0
     counted: bool = False  # "in two days", which is at this time of day unless another is said
     whole_week: bool = False  # "next week", which to a question is any day of it
+    until: bool = False  # every day from now to then
     weekday: int | None = None
     which: str | None = None  # "next", "last", "next_week" or "week_later"
     day: int | None = None
@@ -45,6 +48,7 @@ class When:
     part: str | None = None  # of the day, such as "morning"
     day: Day | None = None
     repeat: Repeat | None = None
+    once: bool | None = None  # the repeat only lists days, as "on Monday and Tuesday" does
     bare: int | None = None  # a number alone, which takes its meaning from the time it amends
 
     @property
@@ -77,6 +81,8 @@ class When:
             kept = replace(kept, face=face, half=None, part=None)
         if later.repeat and not later.day:
             kept = replace(kept, day=None)
+        if later.repeat or (later.day and self.once):
+            kept = replace(kept, repeat=None, once=None)
         return replace(kept, **later._said())
 
     def _said(self) -> dict[str, Any]:
@@ -112,12 +118,21 @@ def from_slots(slots: Slots) -> When | None:
             said.get("part") or said.get("part_today") or said.get("daily_part"),
             _day(said, repeat),
             repeat,
+            True if repeat and _only_lists_days(said) else None,
             said.get("bare"),
         )
     except ValueError:
         return None
+    if when.day and "until" in said:
+        when = replace(when, day=replace(when.day, until=True))
+    if repeat and when.day and when.day.whole_week:
+        return None  # "every day next week" has an end, and a series has none
     on_days = repeat and (repeat.weekdays or repeat.day)
     return None if when.seconds and (when.face or when.day or when.part or on_days) else when
+
+
+def _only_lists_days(said: dict[str, Any]) -> bool:
+    return "this_weekend" in said or not said.keys() & _REPEATING
 
 
 def _seconds(said: dict[str, Any]) -> int | None:
@@ -175,6 +190,8 @@ def _day(said: dict[str, Any], repeat: Repeat | None) -> Day | None:
 def _repeat(said: dict[str, Any], slots: Slots) -> Repeat | None:
     if "half_hour" in said:
         return Repeat("minute", 30)
+    if "this_weekend" in said:
+        return Repeat("week", 1, (calendar.SATURDAY, calendar.SUNDAY))
     days = {value for name, value in slots if name in ("weekday", "weekdays")}
     is_weekly = len(days) > 1 or said.keys() & {"repeats", "weekdays", "group", "first_day"}
     unit = said.get("unit") or ("week" if is_weekly else "day" if "daily_part" in said else None)

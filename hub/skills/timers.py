@@ -111,7 +111,7 @@ class Timers(Skill):
             return decision.outcome
         undo = partial(self._restore, before, decision.saved)
         retraction = Retraction("", undo) if decision.saved else None
-        if step.intent == "timer.set" or "instead" in dict(step.slots):
+        if not before or "instead" in dict(step.slots):
             text = self.wording.say("cancelled_one", timer=self._label(decision.saved[0], room))
             retraction = Retraction(text, partial(self._restore, (), decision.saved))
         return replace(decision.outcome, undo=undo, retraction=retraction)
@@ -177,6 +177,10 @@ class Timers(Skill):
             key = "bad_length" if "seconds" in said else "how_long"
             return self._only_say(key, asks_for="seconds")
         if step.intent == "timer.set":
+            same = [one for one in self._timers if (one.room, one.name) == (room, step.name)]
+            # "Set the pasta timer for 5 minutes" is about the one that is running.
+            if len(same) == 1 and "the" in said and (step.name or "to" in said):
+                return self._start_afresh(step, same, room)
             return self._set(step, room)
         timers = self._pick(step, room)
         ringing = (
@@ -192,7 +196,7 @@ class Timers(Skill):
         means_ringing = "all" in said or not any(timer.room == room for timer in timers)
         if step.intent == "timer.cancel" and ringing and means_ringing:
             return self._stop(ringing, timers if "all" in said else [], room)
-        if step.intent == "timer.restart" and here and "all" not in said:
+        if step.intent in ("timer.restart", "timer.add") and here and "all" not in said:
             return replace(self._start_afresh(step, here[-1:], room), hushes=[room])
         if "instead" in said:  # the one that was just set
             timers = [timer for timer in self._timers if timer in timers][-1:]
