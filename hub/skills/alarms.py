@@ -125,8 +125,8 @@ class Alarms(Appointments):
         if isinstance(new, Decision):
             return new
         for other in self.pick(Step("alarm.query"), room):
-            if replace(other, id=new.id, set_at=new.set_at) == new:
-                new = other  # two alarms for one time would take two stops
+            if _rings_alike(other, new):
+                new = replace(new, id=other.id)  # two alarms for one time would take two stops
         return self.setting(new, step, room)
 
     def confirmation(self, new: Appointment, room: str) -> str:
@@ -163,6 +163,13 @@ class Alarms(Appointments):
         for found in self.language.read_unknown_name(reading, at, numbered=False):
             if self._other_kinds.isdisjoint(reading.words[at : found.end]):
                 yield found
+
+
+def _rings_alike(old: Appointment, new: Appointment) -> bool:
+    """But for the days that the old one skips, so setting it again brings them back."""
+    if old.repeat and old.repeat.skipped and str(old.on_clock)[10:] == str(new.on_clock)[10:]:
+        old = replace(old, due=new.due, repeat=replace(old.repeat, skipped=()))
+    return replace(old, id=new.id, set_at=new.set_at, on_clock=new.on_clock) == new
 
 
 def _before_bed(slot: Slot) -> Slot:

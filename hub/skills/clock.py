@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
 
+from hub.skills.appointment_choice import days_asked
 from hub.skills.skill import Outcome, Skill
 from hub.skills.time_meaning import NoTime, dates, moment, resolve
 from hub.skills.time_reading import times
@@ -105,6 +106,8 @@ class Clock(Skill):
         return self._say(key, day=near, date=in_full)
 
     def _day(self, when: When | None, now: datetime) -> date:
+        if when and when.once:
+            return days_asked(when, now)[0]
         if when and when.day:
             return next(dates(when.day, now.date()))
         return resolve(when, now).date() if when and when.seconds else now.date()
@@ -115,7 +118,7 @@ class Clock(Skill):
         if when and when.is_exact:
             left = resolve(when, now).timestamp() - now.timestamp()
             return self._say("until", time=self._spoken.roughly(left))
-        if not when or not when.day:
+        if not when or not (when.day or when.once):
             raise NoTime("unsaid")
         days = (self._day(when, now) - now.date()).days
         key = "its_today" if not days else "until" if days > 0 else "since"

@@ -81,7 +81,7 @@ class When:
             kept = replace(kept, face=face, half=None, part=None)
         if later.repeat and not later.day:
             kept = replace(kept, day=None)
-        if later.repeat or (later.day and self.once):
+        if later.repeat or (later.day and self.repeat and self.repeat.weekdays):
             kept = replace(kept, repeat=None, once=None)
         return replace(kept, **later._said())
 
