@@ -178,12 +178,11 @@ class Remembering(Skill):
         await self._erase(that, asker)
         if not topic:
             return self._forgotten(that)
-        done = self.wording.say("forgotten_that", fact=self._listed(that.facts))
         rest = That(talk=Talk(self._memory.speaker(asker), topic))
         if (left := await self._preview(rest, asker)).counts:
             question = self.wording.say("forget_rest", all=self._all_in(left))
-            return self._ask(rest, asker, f"{done} {question}")
-        return Outcome(done)
+            return self._ask(rest, asker, f"{self.wording.say('forgotten')} {question}")
+        return self._say("forgotten_that", fact=self._listed(that.facts))
 
     def _ask(self, that: That, asker: Asker, question: str) -> Outcome:
         self._to_forget[asker.place] = that

@@ -14,6 +14,7 @@ from hub.config import load_config
 from roomtone.client import HubClient, Json
 from roomtone.errors import Failure
 from roomtone.listing import print_table
+from roomtone.logs import printable
 from roomtone.options import AsJson, ConfigFile
 from roomtone.output import OutputFile, write_output
 
@@ -68,6 +69,15 @@ def add(
     if fact["replaced"]:
         print("It replaces:")
         _show(fact["replaced"])
+        print(f"To bring that back: roomtone memory restore {fact['replaced'][0]['id']}")
+
+
+@app.command()
+def restore(
+    fact_id: Annotated[int, typer.Argument(metavar="ID")], config_file: ConfigFile = None
+) -> None:
+    """Bring back a fact that was replaced."""
+    _show([_call(config_file, "POST", f"/{fact_id}/restore").json()])
 
 
 @app.command()
@@ -84,9 +94,10 @@ def edit(
 def forget(
     ids: Annotated[list[int] | None, typer.Argument(metavar="[ID]...")] = None,
     person: Annotated[str | None, typer.Option(help="Forget all of this person's facts.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     config_file: ConfigFile = None,
 ) -> None:
-    """Forget facts for good, with whatever was said about them."""
+    """Forget facts for good, with whatever drew on them."""
     if bool(ids) == bool(person):
         raise Failure("Give the ids from `roomtone memory list`, or else --person NAME.")
     if not ids:
@@ -94,10 +105,23 @@ def forget(
         if not (own := [fact for fact in reached if fact["person"]]):
             raise Failure("That person has no facts. `roomtone memory list` shows whose there are.")
         _show(own)
-        typer.confirm("Forget all of these?", abort=True)
         ids = [fact["id"] for fact in own]
-    for start in range(0, len(ids), 1000):  # as many as a request takes
-        _call(config_file, "POST", "/forget", {"ids": ids[start : start + 1000]})
+    batches = [ids[at : at + 1000] for at in range(0, len(ids), 1000)]  # as many as a request takes
+    previews = [
+        _call(config_file, "POST", "/forget/preview", {"ids": one}).json() for one in batches
+    ]
+    if also := [phrase for preview in previews for phrase in preview["also"]]:
+        print(f"This also erases {', '.join(also)}.")
+        for words in (
+            one for preview in previews for one in (*preview["earlier"], *preview["turns"])
+        ):
+            print(f"  {printable(words)}")
+    # A script cannot answer, and needs --yes only for what never drew on the facts.
+    goes_further = any("imported" in preview["counts"] for preview in previews)
+    if not yes and (person or goes_further or (also and sys.stdin.isatty())):
+        typer.confirm("Forget all of these?", abort=True)
+    for batch in batches:
+        _call(config_file, "POST", "/forget", {"ids": batch, "confirm": True})
     print("Forgotten.")
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,8 +11,6 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from hub.actions.pin import PinFile
-from hub.actions.pin_filter import PinFilter
 from hub.assistant.connection import models_of
 from hub.assistant.llm import Llm, LlmFailed
 from hub.assistant.training.examples import Example, Examples
@@ -22,7 +20,6 @@ from hub.config import Config, load_config
 from hub.config.assistant import Model
 from hub.store.data_folder import DATABASE_FILE
 from hub.store.database import Database
-from hub.understanding.language import load_language
 from roomtone.errors import Failure
 from roomtone.logs import printable
 from roomtone.options import ConfigFile
@@ -45,20 +42,22 @@ def collect(config_file: ConfigFile = None) -> None:
 @app.command("import")
 def import_files(files: list[Path], config_file: ConfigFile = None) -> None:
     """Score the conversations in JSON or JSONL files, and put them up for review."""
-    try:
-        read = {file: read_conversations(file) for file in files}
-    except BadFile as error:
-        raise Failure(f"{printable(str(error))} Nothing was imported.") from None
-    config = load_config(config_file)
-    pin = PinFilter(load_language(), PinFile(config.data_dir))
-    for message in (one for found in read.values() for talk in found for one in talk):
-        message["content"] = pin.hide(message["content"], is_a_guess=False)
 
     async def add_all(examples: Examples) -> Counter[str]:
-        counts = [await examples.add(printable(file.name), read[file]) for file in read]
+        counts = [
+            await examples.add(printable(file.name), read_conversations(file)) for file in files
+        ]
         return sum(counts, Counter[str]())
 
-    _report(_with(config, add_all))
+    try:
+        for file in files:  # once to check, so that a mistake imports nothing
+            deque(read_conversations(file), maxlen=0)
+    except BadFile as error:
+        raise Failure(f"{printable(str(error))} Nothing was imported.") from None
+    try:
+        _report(_with(load_config(config_file), add_all))
+    except BadFile as error:
+        raise Failure(f"{printable(str(error))} It changed while being imported.") from None
 
 
 @app.command()
@@ -88,12 +87,10 @@ def review(
 ) -> None:
     """Accept or reject each conversation, best first. Each choice is saved at once."""
     config = load_config(config_file)
-    listed = _with(config, Examples.best_first)
-    waiting = [one for one in listed if again or one.accepted is None]
-    waiting.sort(key=lambda one: one.advice is not None and not one.advice.keep)
+    waiting = _with(config, lambda examples: examples.for_review(again))
     at = 0
     while at < len(waiting):
-        choice = _review(config, waiting[at].id, f"{at + 1} of {len(waiting)}")
+        choice = _review(config, waiting[at], f"{at + 1} of {len(waiting)}")
         if choice == "q":
             break
         at = max(0, at - 1) if choice == "b" else at + 1
@@ -103,19 +100,26 @@ def review(
 @app.command()
 def status(config_file: ConfigFile = None) -> None:
     """Count the accepted, the rejected and those that wait."""
-    counts = Counter(one.accepted for one in _with(load_config(config_file), Examples.best_first))
+
+    async def count(examples: Examples) -> Counter[bool | None]:
+        return Counter([one.accepted async for one in examples.each()])
+
+    counts = _with(load_config(config_file), count)
     print(f"{counts[True]} accepted, {counts[False]} rejected, {counts[None]} waiting.")
 
 
 @app.command()
 def export(output: OutputFile = None, config_file: ConfigFile = None) -> None:
     """Print the accepted conversations as JSONL, one {"messages": [...]} a line."""
-    accepted = [one for one in _with(load_config(config_file), Examples.best_first) if one.accepted]
+
+    async def lines(examples: Examples) -> list[bytes]:
+        kept = (one.messages async for one in examples.each() if one.accepted)
+        return [f"{json.dumps({'messages': one})}\n".encode() async for one in kept]
+
+    accepted = _with(load_config(config_file), lines)
     if not accepted:
         raise Failure("Nothing is accepted yet. Run `roomtone training review`.")
-    accepted.sort(key=lambda one: one.id)
-    lines = (json.dumps({"messages": one.messages}) + "\n" for one in accepted)
-    write_output(output, "".join(lines).encode())
+    write_output(output, b"".join(accepted))
     print(f"Exported {len(accepted)}.", file=sys.stderr)
 
 
@@ -147,8 +151,7 @@ def _report(counts: Counter[str]) -> None:
 
 
 async def _advise(examples: Examples, chain: list[Model]) -> None:
-    listed = await examples.best_first()
-    waiting = [one.id for one in listed if not one.advice and one.accepted is None]
+    waiting = await examples.without_advice()
     failures = advised = 0
     async with Llm.running(chain) as llm:
         for number, example_id in enumerate(waiting, start=1):

@@ -52,7 +52,8 @@ def _describe(trace: Json, zone: ZoneInfo) -> str:
 
 def _describe_action(action: Json, zone: ZoneInfo) -> str:
     at = datetime.fromisoformat(action["at"]).astimezone(zone)
-    who = ", ".join(filter(None, [action["room"], action["channel"], action["person"]]))
+    claimed = action["claimed"] and f"said to be {action['claimed']}"
+    who = ", ".join(filter(None, [action["room"], action["channel"], action["person"], claimed]))
     what = _describe_step(action["arguments"] | {"intent": action["intent"]})
     outcome = " by ".join(filter(None, [action["outcome"], action["refused_by"]]))
     return printable(f"{at:%b %d %H:%M:%S}  {who}: {what}: {outcome}. {action['reply']}".rstrip())

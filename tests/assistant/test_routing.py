@@ -53,6 +53,19 @@ def choose(home, skill, harbour="Dover"):
     )
 
 
+async def test_an_action_that_the_router_took_from_a_fact_is_forgotten_with_it(home):
+    await with_skill(home, Tides())
+    kept = await home.hub.memory.remember("our boat is moored at Zanzibar", None)
+    for harbour, question in (("Zanzibar", "when can our boat sail"), ("Dover", "and from dover")):
+        choose(home, "tides", harbour)
+        await home.say(question)
+        await asyncio.sleep(1)
+    await home.hub.memory.forget([kept.fact.id], None)
+    logged = [one.arguments for one in await home.hub.actions.recent(5)]
+    assert logged == [{"harbour": "Dover"}, {}]
+    assert b"Zanzibar" not in home.stored()
+
+
 async def test_only_a_skills_result_joins_the_conversation(home):
     tides = await with_skill(home, Tides())
     assert await home.say("when can we sail from dover") == "High tide at Dover is at noon."

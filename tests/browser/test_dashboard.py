@@ -267,6 +267,29 @@ async def test_a_chat_takes_a_picture_and_is_there_after_a_reload(tmp_path):
             await expect(page.get_by_role("log")).to_contain_text("what is in this picture")
 
 
+async def test_a_forgotten_fact_leaves_every_open_page(page):
+    others = {view: await page.context.new_page() for view in ("Chat", "Turns", "Memories")}
+    for view, other in others.items():
+        await other.goto(page.url)
+        await visit(other, view)
+    for words in ("what time is it", "remember that the drill is in the shed"):
+        await others["Chat"].get_by_label("Message").press_sequentially(f"{words}\n")
+        await expect(button(others["Chat"], "Send")).to_be_visible()
+    for other in others.values():
+        await expect(other.locator("main")).to_contain_text("in the shed")
+    await visit(page, "Memories")
+    await button(page, "Remember").click()
+    await submit(page, "Remember", Memory="the drill is in the garage")
+    await expect(page.locator("#notice")).to_contain_text("replaces “the drill is in the shed”")
+    await expect(button(others["Memories"], "Bring back")).to_be_visible()
+    await button(page, "Forget: the drill is in the garage").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("1 turn, 1 earlier wording")
+    await submit(page, "Forget")
+    for other in others.values():
+        await expect(other.locator("main")).not_to_contain_text("drill")
+    await expect(others["Chat"].get_by_role("log")).to_contain_text("what time is it")
+
+
 async def test_a_memory_is_found_edited_and_forgotten(page):
     for fact in ("the spare key is in the blue pot", "the bins go out on Tuesday"):
         await page.hub.memory.remember(fact, None)

@@ -45,7 +45,7 @@ async def test_nothing_is_left_anywhere(home):
     await home.hub.traces.flush()
     async with Database.open(folder / DATABASE_FILE) as database:
         await Examples(database).collect(home.hub.household.now() + timedelta(hours=1))
-        assert len(await Examples(database).best_first()) == 2
+        assert len(await Examples(database).without_advice()) == 2
     (folder / SNAPSHOTS).mkdir(exist_ok=True)
     (folder / SNAPSHOTS / "before-10.db").write_text(FACT)
     assert len(await home.files_with("zanzibar")) >= 2
@@ -90,7 +90,7 @@ async def collected(home, *imported):
         await examples.collect(home.hub.household.now() + timedelta(hours=1))
         reply = {"role": "assistant", "content": "I see."}
         await examples.add("file", [[{"role": "user", "content": one}, reply] for one in imported])
-        return {one.messages[0]["content"] for one in await examples.best_first()}
+        return {one.messages[0]["content"] async for one in examples.each()}
 
 
 async def test_a_reply_that_drew_on_the_fact_goes_even_if_it_has_one_word_of_it(home):

@@ -1,11 +1,13 @@
 import asyncio
 import json
+import tracemalloc
 from datetime import timedelta
 from functools import partial
 
 import pytest
 
 from hub.asker import Asker
+from hub.assistant.training import json_values
 from hub.assistant.training.examples import Examples
 from hub.assistant.training.importing import BadFile, read_conversations
 from hub.assistant.training.reviewer import reviewers
@@ -96,7 +98,7 @@ def file(tmp_path):
 )
 def test_each_shape_of_file_gives_the_same_conversation(file, content):
     file.write_bytes(content)
-    assert read_conversations(file) == [TEA]
+    assert [*read_conversations(file)] == [TEA]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +115,50 @@ def test_each_shape_of_file_gives_the_same_conversation(file, content):
 def test_a_bad_file_is_refused_with_the_place(file, content, message):
     file.write_text(content)
     with pytest.raises(BadFile, match=message):
-        read_conversations(file)
+        list(read_conversations(file))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda many: jsonl(*many),
+        lambda many: json.dumps(many, ensure_ascii=False),
+        lambda many: json.dumps([{"messages": one} for one in many], indent=1),
+        lambda many: json.dumps({"by": {"a": [1]}, "conversations": many, "version": 2}),
+    ],
+)
+def test_a_file_is_never_all_in_memory(file, monkeypatch, written):
+    monkeypatch.setattr(json_values, "MOST_CHARACTERS", 4000)
+    many = [
+        talk(f"Why is tea {number} bitter? 🍵", "Tannins. " * (number % 90) + "Yes.")
+        for number in range(2000)
+    ]
+    file.write_text(written(many))
+    tracemalloc.start()
+    try:
+        for read, wanted in zip(read_conversations(file), many, strict=True):
+            assert read == wanted
+        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 2
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            json.dumps([TEA] * 200)[:-1] + " oops]" + " " * 9000,
+            "line 1, column {}: this is not JSON",
+        ),
+        (jsonl(TEA, talk("Why?", "So. " * 9000), TEA), "line 2: one conversation is over 4,000"),
+    ],
+    ids=range(2),
+)
+def test_a_fault_deep_in_a_large_file_is_placed(file, monkeypatch, content, message):
+    monkeypatch.setattr(json_values, "MOST_CHARACTERS", 4000)
+    file.write_text(content)
+    with pytest.raises(BadFile, match=message.format(content.find("oops") + 1)):
+        list(read_conversations(file))
 
 
 def test_scores_favour_substance_the_unseen_and_the_lasting():
@@ -167,10 +212,10 @@ async def test_only_talk_is_collected_and_only_when_asked(home):
     await home.hub.traces.flush()
     async with Database.open(home.hub.config.data_dir / DATABASE_FILE) as database:
         examples, now = Examples(database), home.hub.household.now()
-        assert not await examples.best_first()
+        assert not await examples.without_advice()
         assert await examples.collect(now) == {"new": 2}  # the room's talk may go on
         await examples.collect(now + timedelta(hours=1))
-        collected = [one.messages for one in await examples.best_first()]
+        collected = [one.messages async for one in examples.each()]
     assert len(collected) == 3
     assert talk("why is tea bitter", "Lovely.", "and why is coffee", "Lovely.") in collected
 

@@ -48,7 +48,7 @@ async def test_no_row_is_lost_to_the_migrations(secrets, tmp_path):
     before = row_counts(file := tmp_path / "data/roomtone.db")
     assert all(before.values())
     async with Database.open(file) as database:
-        assert {one.source for one in await Examples(database).best_first()} == {"hub", "imported"}
+        assert {one.source async for one in Examples(database).each()} == {"hub", "imported"}
         await (personas := Personas(load_config(tmp_path / "house.toml"))).load(database)
         assert personas.name_for(Asker("study")) == "pirate"
         after = row_counts(file)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
@@ -76,7 +77,8 @@ class Memory:
         self.on_forget: list[Callable[[Forgotten], Awaitable[None]]] = []
         self.exchanges_taken_by: Callable[[Forgotten], int] = lambda forgotten: 0
         self.after_turn: list[Callable[[Asker, Trace, Origin], None]] = []
-        self.changes = self.forgettings = 0  # since the start; an open page loads again by them
+        # An open page loads again when these move. No two runs of the hub share a value.
+        self.changes = self.forgettings = secrets.randbits(48)
         self.belongings: list[Belongings] = []
         self.owned, self.kept_between = self._store.owned, self._store.between
         self.replaced = self._store.replaced

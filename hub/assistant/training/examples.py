@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -18,6 +18,8 @@ from hub.store.database import Database
 from hub.store.traces import Origin
 
 _KEPT = "SELECT * FROM training_examples WHERE messages IS NOT NULL"
+BATCH = 200  # conversations; a running hub waits while they are written
+BATCH_CHARACTERS = 1_000_000
 
 
 class Advice(BaseModel):
@@ -41,15 +43,30 @@ class Examples:
         self._database = database
 
     async def collect(self, now: datetime) -> Counter[str]:
-        return await self._add(COLLECTED, partial(stored, now=now))
+        return await self._add(
+            COLLECTED, await self._database.transaction(partial(stored, now=now))
+        )
 
-    async def add(self, source: str, conversations: Sequence[Conversation]) -> Counter[str]:
+    async def add(self, source: str, conversations: Iterable[Conversation]) -> Counter[str]:
         """Return how many were "new", "known", "forgotten" and "empty"."""
-        return await self._add(source, lambda _: list(map(Owned, conversations)))
+        return await self._add(source, map(Owned, conversations))
 
-    async def best_first(self) -> list[Example]:
-        order = "ORDER BY importance + novelty + generality DESC, id"
-        return [_example(row) for row in await self._database.execute(f"{_KEPT} {order}")]
+    async def for_review(self, decided_too: bool) -> list[int]:
+        """The best first, and those that the LLM would drop last."""
+        return await self._ids("TRUE" if decided_too else "accepted IS NULL")
+
+    async def without_advice(self) -> list[int]:
+        return await self._ids("accepted IS NULL AND advice IS NULL")
+
+    async def each(self) -> AsyncIterator[Example]:
+        """In the order that they came, and never all in memory at once."""
+        after = 0
+        while rows := await self._database.execute(
+            f"{_KEPT} AND id > ? ORDER BY id LIMIT 16", [after]
+        ):
+            after = rows[-1]["id"]
+            for row in rows:
+                yield _example(row)
 
     async def get(self, example_id: int) -> Example | None:
         """Return None if it has been forgotten since it was listed."""
@@ -68,20 +85,38 @@ class Examples:
         await self._database.execute("DELETE FROM training_examples WHERE messages IS NOT NULL")
         await self._database.transaction(scrub)
 
-    async def _add(
-        self, source: str, find: Callable[[sqlite3.Connection], Sequence[Owned]]
-    ) -> Counter[str]:
+    async def _ids(self, where: str) -> list[int]:
+        rows = await self._database.execute(
+            f"SELECT id FROM training_examples WHERE messages IS NOT NULL AND {where} ORDER BY"
+            " json_extract(advice, '$.keep') IS FALSE, importance + novelty + generality DESC, id"
+        )
+        return [row[0] for row in rows]
+
+    async def _add(self, source: str, found: Iterable[Owned]) -> Counter[str]:
         """Scoring is slow, so it holds no lock that a running hub would wait for."""
         scorer, counts = Scorer(), Counter[str]()
-        for example in await self.best_first():
+        async for example in self.each():
             scorer.note(example.messages)
-        for conversation, origin in await self._database.transaction(find):
-            if not conversation:
+        batch: list[tuple[Owned, Scores]] = []
+        size = 0
+        for one in found:
+            if not one.conversation:
                 counts["empty"] += 1
                 continue
-            insert = partial(_insert, source, origin, conversation, scorer.score(conversation))
-            counts[await self._database.transaction(insert)] += 1
-        return counts
+            batch.append((one, scorer.score(one.conversation)))
+            size += len(text_of(one.conversation))
+            if len(batch) == BATCH or size > BATCH_CHARACTERS:
+                counts += await self._database.transaction(partial(_insert_all, source, batch))
+                batch, size = [], 0
+        return counts + await self._database.transaction(partial(_insert_all, source, batch))
+
+
+def _insert_all(
+    source: str, batch: Sequence[tuple[Owned, Scores]], sqlite: sqlite3.Connection
+) -> Counter[str]:
+    return Counter(
+        _insert(source, one.origin, one.conversation, scores, sqlite) for one, scores in batch
+    )
 
 
 def _insert(
@@ -96,7 +131,7 @@ def _insert(
     known = "SELECT messages IS NULL FROM training_examples WHERE digest = ?"
     if found := sqlite.execute(known, [digest]).fetchone():
         return "forgotten" if found[0] else "known"
-    if _repeats_something_forgotten(sqlite, digested_words(text_of(conversation))):
+    if _repeats_something_forgotten(sqlite, conversation):
         return "forgotten"
     row: dict[str, object] = {"digest": digest, "messages": messages, "source": source}
     row |= scores._asdict() | origin.as_row()
@@ -105,8 +140,9 @@ def _insert(
     return "new"
 
 
-def _repeats_something_forgotten(sqlite: sqlite3.Connection, words: list[str]) -> bool:
+def _repeats_something_forgotten(sqlite: sqlite3.Connection, conversation: Conversation) -> bool:
     lengths = dict(map(tuple, sqlite.execute("SELECT digest, words FROM forgotten")))
+    words = digested_words(text_of(conversation)) if lengths else []
     return any(
         digest_of(words[at : at + length]) in lengths
         for length in set(lengths.values())

@@ -1,7 +1,7 @@
 """Conversations from a JSON or JSONL file, in the shapes that chat tools export."""
 
+import io
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,13 @@ from hub.assistant.training.conversations import (
     Message,
     tidied,
 )
+from hub.assistant.training.json_values import (
+    END_OF_LIST,
+    MOST_CHARACTERS,
+    BadJson,
+    JsonValues,
+    too_large,
+)
 
 MOST_MIB = 256
 
@@ -24,57 +31,57 @@ _ROLES = {
     **dict.fromkeys(["system", "developer"], SYSTEM),
     **dict.fromkeys(["tool", "function", "function_call", "observation"], ""),  # left out
 }
-_NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
 
 class BadFile(Exception):
     """Nothing was imported; the message names the place and the cure."""
 
 
-def read_conversations(path: Path) -> list[Conversation]:
-    """One that has no question with an answer comes back empty."""
-    conversations: list[list[Message]] = []
+def read_conversations(path: Path) -> Iterator[Conversation]:
+    """Yield one at a time. One that has no question with an answer comes back empty."""
+    has_any = False
+    try:
+        for messages in filter(None, _untidied(path)):
+            yield (conversation := tidied(messages))
+            has_any = has_any or bool(conversation)
+    except BadJson as error:
+        raise BadFile(f"{path}, {error}") from None
+    except OSError as error:
+        raise BadFile(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise BadFile(f"{path} is not UTF-8 text. Unpack it, or save it as UTF-8.") from None
+    if not has_any:
+        raise BadFile(f"{path} has no conversation with both a user's message and an answer.")
+
+
+def _untidied(path: Path) -> Iterator[list[Message]]:
     loose: list[Message] = []  # a file with a message on each line is one conversation
+    size = 0
     for line, value in _values(path):
         try:
-            if _role_of(value) is not None:
-                loose += _messages([value])
+            if value is END_OF_LIST:
+                yield loose
+                loose, size = [], 0
+            elif _role_of(value) is None:
+                yield from _conversations(value)
             else:
-                conversations += _conversations(value)
+                loose += (messages := _messages([value]))
+                size += len(str(messages))
         except (ValueError, RecursionError) as error:
             raise BadFile(f"{path}, line {line}: {error}. See docs/training.md.") from None
-    if any(found := [tidied(one) for one in [*conversations, loose] if one]):
-        return found
-    raise BadFile(f"{path} has no conversation with both a user's message and an answer.")
+        if size > MOST_CHARACTERS:
+            raise BadJson(too_large(line))
+    yield loose
 
 
 def _values(path: Path) -> Iterator[tuple[int, Any]]:
-    """Each JSON value with the line that it starts on, so JSON and JSONL are read alike."""
-    text, decoder, at, line = _text(path), json.JSONDecoder(), 0, 1
-    while start := _NOT_SPACE.search(text, at):
-        line += text.count("\n", at, start.start())
-        try:
-            value, at = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            place = f"{path}, line {error.lineno}, column {error.colno}"
-            raise BadFile(f"{place}: this is not JSON ({error.msg}). Correct it.") from None
-        except (RecursionError, ValueError):
-            raise BadFile(f"{path}, line {line}: too deep, or a number is too long.") from None
-        yield line, value
-        line += text.count("\n", start.start(), at)
-
-
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_MIB * 2**20 + 1)
-        if len(data) > MOST_MIB * 2**20:
-            raise BadFile(f"{path} is over {MOST_MIB} MiB. Split it.")
-        return data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise BadFile(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadFile(f"{path} is not UTF-8 text. Unpack it, or save it as UTF-8.") from None
+    if path.exists() and not path.is_file():
+        raise BadFile(f"{path} is not a file. It is read twice, so save it as one first.")
+    if path.stat().st_size > MOST_MIB * 2**20:
+        raise BadFile(f"{path} is over {MOST_MIB} MiB. Split it.")
+    with path.open("rb") as file:
+        encoding = json.detect_encoding(file.peek(4))
+        yield from JsonValues(io.TextIOWrapper(file, encoding, newline=""), _LISTS)
 
 
 def _conversations(value: Any) -> Iterator[list[Message]]:

@@ -46,6 +46,7 @@ class Overview:
                 one.model_dump(exclude={"expires_in_s"}) for one in waiting_approvals(hub)
             ],
             "turns": self._turns,
+            "memory": {"changes": hub.memory.changes, "forgettings": hub.memory.forgettings},
         }
 
     async def news(self, known: Sections) -> Sections:

@@ -12,6 +12,7 @@ const SESSION = "main";
 const MAX_TEXT_LENGTH = 4096;
 const PICTURE_SIDE = 1600; // a phone's photo is larger than the hub takes, and than a model uses
 const NEAR_THE_END_PX = 120;
+const JUST_NOW_MS = 3000;
 
 // These outlast the view, so that a look at another one loses neither a draft nor an answer.
 const chat = { messages: null, answer: null, draft: "", picture: null, room: null, socket: null };
@@ -24,14 +25,16 @@ function room() {
 
 export default function open() {
   const load = reloading(async () => {
-    if (chat.messages) return;
+    const { forgettings } = house.memory;
+    if (chat.answer || (chat.messages && chat.forgettings === forgettings)) return;
     const earlier = await get(`/chat/sessions/${SESSION}`);
-    chat.messages ??= earlier;
+    if (chat.answer) return; // it is loaded again once that has ended
+    Object.assign(chat, { forgettings, messages: [...earlier, ...confirmation()] });
     scrollToEnd();
   });
   setTimeout(scrollToEnd); // once the page has been scrolled to its top, as for any view
   return () => {
-    load();
+    load(house.memory.forgettings, Boolean(chat.answer));
     const onchange = ({ target }) => (chat.room = target.value);
     const rooms = [["", "In no room"], ...roomChoices(room())];
     const hint = "Anything that you could say aloud works here, and a picture can go with it.";
@@ -53,13 +56,20 @@ export default function open() {
   };
 }
 
+/** What is forgotten leaves the screen, but whoever has just asked for that needs the answer. */
+function confirmation() {
+  const { forgotAt, asks, text } = chat.messages?.at(-1) ?? {};
+  const isJustNow = performance.now() - forgotAt < JUST_NOW_MS;
+  return isJustNow ? [{ role: "assistant", text: asks ? text : "Forgotten." }] : [];
+}
+
 function message(one) {
   return h(
     "div",
     { class: `message ${one.role}`, "aria-busy": one === chat.answer },
     h("span", { class: "unseen" }, one.role === "user" ? "You: " : "Roomtone: "),
     one.picture && h("img", { src: one.picture, alt: "Your picture" }),
-    h("p", {}, one.text || (one === chat.answer ? "…" : "")),
+    h("p", {}, one.text || (one.note || one.picture ? "" : "…")),
     one.note && h("p", { class: "quiet" }, one.note),
   );
 }
@@ -154,6 +164,8 @@ function hear(event) {
   else chat.answer = null;
   if (event.type === "done")
     Object.assign(answer, { text: event.reply, note: !event.reply && "Done." });
+  if (event.steps?.some((step) => step.intent === "memory.forget"))
+    Object.assign(answer, { forgotAt: performance.now(), asks: event.outcome === "asked" });
   if (event.type === "cancelled") answer.note = "Stopped.";
   if (event.type === "error") {
     answer.note = event.detail;

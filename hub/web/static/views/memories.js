@@ -1,9 +1,9 @@
 // What the house remembers, to search, correct and forget.
 
-import { confirm, field, input, openDialog } from "../lib/dialog.js";
+import { checkbox, field, input, openDialog } from "../lib/dialog.js";
 import { h, redraw } from "../lib/dom.js";
 import { capital, dayName, unix } from "../lib/format.js";
-import { api, get, house, reloading } from "../lib/live.js";
+import { api, attempt, get, house, notify, reloading } from "../lib/live.js";
 import { button, empty, heading, iconButton, row, rows, searchBox } from "../lib/parts.js";
 
 const PAGE = 50;
@@ -22,9 +22,10 @@ export default function open() {
   });
 
   async function change(method, path, body) {
-    await api(method, `/memory${path}`, body);
+    const answer = await api(method, `/memory${path}`, body);
     wanted.changes += 1;
     redraw();
+    return answer;
   }
 
   function results() {
@@ -40,7 +41,7 @@ export default function open() {
   }
 
   return () => {
-    load(wanted, house.turns);
+    load(wanted, house.memory.changes);
     const more = () => ((wanted.pages += 1), redraw());
     return [
       heading(
@@ -75,26 +76,63 @@ function add(change) {
         "With no name, anyone in the house can ask for it.",
       ),
     ],
-    submit: (form) =>
-      change("POST", "", { text: form.get("text"), person: form.get("person").trim() || null }),
+    async submit(form) {
+      const [text, person] = [form.get("text"), form.get("person").trim() || null];
+      const { replaced } = await change("POST", "", { text, person });
+      if (replaced.length) notify(`That replaces ${replaced.map(quoted).join(" and ")}.`);
+    },
   });
 }
 
-function fact({ id, text, person, kind, source, updated_at }, change) {
+const quoted = ({ text }) => `“${text}”`;
+
+async function askToForget({ id, text }, change) {
+  const { also, earlier, turns } = await api("POST", "/memory/forget/preview", { ids: [id] });
+  openDialog({
+    title: "Forget this for good?",
+    action: "Forget",
+    danger: true,
+    content: [
+      h("p", {}, text),
+      also.length > 0 && h("p", {}, `This also erases ${also.join(", ")}.`),
+      [...earlier, ...turns].map((words) => h("p", { class: "quiet" }, words)),
+    ],
+    submit: () => change("DELETE", `/${id}?confirm=true`),
+  });
+}
+
+function fact(one, change) {
+  const { id, text, person, kind, source, updated_at, replaced } = one;
   const edit = () =>
     openDialog({
       title: "Edit the memory",
-      content: textField(text),
-      submit: (form) => change("PATCH", `/${id}`, { text: form.get("text") }),
+      content: [
+        textField(text),
+        person && checkbox(`Only for ${capital(person)}’s own token or chat`, "private", one.private),
+      ],
+      submit: (form) =>
+        change("PATCH", `/${id}`, { text: form.get("text"), private: form.has("private") }),
     });
-  const forget = () =>
-    confirm("Forget this for good?", text, "Forget", () => change("DELETE", `/${id}`));
+  const forget = () => attempt(askToForget(one, change));
+  const earlier = (old) =>
+    h(
+      "p",
+      { class: "quiet" },
+      `Replaced ${quoted(old)} `,
+      button("Bring back", null, () => attempt(change("POST", `/${old.id}/restore`))),
+    );
   const isDocument = kind === "document";
   return row(
     id,
     {
       title: text,
-      detail: [capital(person ?? "household"), dayName(unix(updated_at)), isDocument && source],
+      detail: [
+        capital(person ?? "household"),
+        one.private && "Private",
+        dayName(unix(updated_at)),
+        isDocument && source,
+      ],
+      more: replaced.map(earlier),
     },
     !isDocument && iconButton(`Edit: ${text}`, "pencil", edit),
     iconButton(`Forget: ${text}`, "trash", forget),

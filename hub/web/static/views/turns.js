@@ -48,11 +48,13 @@ export default function open({ signal }) {
   }
 
   const restart = reloading(async () => {
-    if (JSON.stringify(found?.filter) === JSON.stringify(filter)) {
+    const { forgettings } = house.memory;
+    const isSame = JSON.stringify(found?.filter) === JSON.stringify(filter);
+    if (isSame && found.forgettings === forgettings) {
       found.seen = null; // the hub is back: catch up, and keep the reader's place
       return;
     }
-    found = { filter: { ...filter }, turns: [], before: null, seen: house.turns };
+    found = { filter: { ...filter }, turns: [], before: null, seen: house.turns, forgettings };
     return older();
   });
 
@@ -92,7 +94,7 @@ export default function open({ signal }) {
   }
 
   return () => {
-    restart(filter);
+    restart(filter, house.memory.forgettings);
     catchUp(house.turns, found?.isLoading);
     const outcomes = Object.keys(OUTCOMES).map((one) => [one, capital(one)]);
     return [
