@@ -49,6 +49,7 @@ async def serve_paired(
 class _Playback:
     number: int
     line: Line
+    told: str = ""  # as much of the line's text as the satellite knows
     sent_ms: float = 0
     position_ms: float = 0
     over: bool = False
@@ -152,7 +153,7 @@ class PairedLink:
             self._playback.news.set()
 
     async def play(self, line: Line, speech: AsyncIterator[Audio]) -> bool:
-        playback = self._playback = _Playback(self._playback.number + 1, line)
+        playback = self._playback = _Playback(self._playback.number + 1, line, line.text)
         if self._overhearing and (line.talk_over or self._spotter):
             self._overhearing.begin_reply(playback.number)
         self._send(
@@ -197,8 +198,10 @@ class PairedLink:
                 await self._progress(playback)
             if playback.over:
                 return
-            chunk = Event(link.AUDIO_CHUNK, {"reply": playback.number}, samples.tobytes())
-            self._connection.send(chunk)
+            data: dict[str, object] = {"reply": playback.number}
+            if more := playback.line.text.removeprefix(playback.told):  # an LLM's reply grows
+                data["text"], playback.told = more, playback.line.text
+            self._connection.send(Event(link.AUDIO_CHUNK, data, samples.tobytes()))
             if self._overhearing:
                 self._overhearing.note_sent(playback.number, samples)
 

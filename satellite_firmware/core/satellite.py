@@ -293,16 +293,21 @@ class Satellite:
         if number < self._newest_reply:
             return
         self._newest_reply = number
-        # The name alone is often enough for a detector, whatever comes before it.
-        names_us = self._wake_word.split()[-1] in str(data.get("text")).lower()
+        names_us = self._names_us(event)
         self.player.start(Reply(number, bool(data.get("talk_over")), data.get("then"), names_us))
         self._room.settle()
         if self.state == states.LINGERING:
             self._enter(states.IDLE)
         self._follow(states.ANSWERED)
 
+    def _names_us(self, event: Event) -> bool:
+        """The name alone is often enough for a detector, whatever comes before it."""
+        text = event.data.get("text")
+        return text is not None and self._wake_word.split()[-1] in str(text).lower()
+
     def _steer(self, reply: Reply, event: Event) -> None:
         if event.type == link.AUDIO_CHUNK:
+            reply.names_us = reply.names_us or self._names_us(event)
             self.player.add(event.payload)
         elif event.type == link.AUDIO_STOP:
             reply.complete = True

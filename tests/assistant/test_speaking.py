@@ -45,6 +45,16 @@ def since_cue(heard):
     return heard[heard.index("leonardo") :]
 
 
+async def test_a_reply_that_names_the_wake_word_late_does_not_stop_itself(home):
+    room = await room_of("own", home)
+    late = event(content=" said hey jarvis and then went on painting for many more long years.")
+    home.llm.talk = Say(raw=[*SLOW.raw[:3], late, SLOW.raw[-1]])
+    await room.say(QUESTION)
+    await until(lambda: home.llm.talks and home.llm.talks[0].closed_at)
+    await room.utter(0.5, tones.WAKE_WORD)  # as its echo would
+    assert (await room.heard()).endswith("many more long years")
+
+
 @pytest.mark.parametrize("kind", ["own", "stock", *KINDS])
 async def test_a_slow_reply_gets_a_cue_and_starts_at_its_first_clause(home, kind, warnings):
     room, home.llm.talk = await room_of(kind, home), SLOW
