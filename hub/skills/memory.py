@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from hub.actions.permission import ActionKind, allows
 from hub.asker import Asker
 from hub.assistant.memory.facts import Claimed, Fact, Kept, NoSuchFact, NotKept, name_of
 from hub.assistant.memory.forgotten import Talk
@@ -50,6 +51,17 @@ class Remembering(Skill):
         missing = "fact" if step.intent == "memory.remember" and not name else None
         return replace(step, name=name, missing=missing), Completeness.CLOSED
 
+    def action_kind(self, step: Step) -> ActionKind:
+        said = dict(step.slots)
+        if step.intent == "memory.remember":
+            return ActionKind.REPLACE if "agreed" in said else ActionKind.REMEMBER
+        if step.intent == "memory.forget":
+            is_own = (
+                step.asker and step.asker.person and step.about != "that" and not _topic_of(step)
+            )
+            return ActionKind.ERASE_OWN if is_own else ActionKind.ERASE
+        return super().action_kind(step)
+
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing:
             return Outcome(self.wording.say("what"), asks_for="fact")
@@ -92,9 +104,9 @@ class Remembering(Skill):
 
     async def _remember(self, text: str, asker: Asker, for_all: bool) -> Outcome:
         owner = None if for_all else self._memory.speaker(asker)
-        person = name_of(owner)
+        person, may_replace = name_of(owner), allows(asker, ActionKind.REPLACE)
         try:
-            kept = await self._memory.remember(text, owner)
+            kept = await self._memory.remember(text, owner, may_replace)
         except NotKept as why:
             return Outcome(str(why), failed=True)
         self._memory.recall.note_kept(asker, kept)
@@ -110,7 +122,7 @@ class Remembering(Skill):
         if kept.replaced:
             old = self._listed(kept.replaced)
             return Outcome(f"{reply} {self.wording.say('replaced', old=old)}", undo=undo)
-        if len(kept.rivals) == 1:  # several already stand side by side
+        if may_replace and len(kept.rivals) == 1:  # several already stand side by side
             self._to_replace[asker.place] = kept
             key = "replace" if kept.rivals[0].person == person else "replace_for_all"
             question = self.wording.say(key, old=self._listed(kept.rivals))

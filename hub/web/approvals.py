@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field, SecretStr
 
 from hub.actions.pin import LONGEST
-from hub.asker import Asker
+from hub.asker import API, Asker
 from hub.config.fields import Section
 from hub.hub import Hub
 from hub.store.traces import Outcome
@@ -65,7 +65,7 @@ def approval_routes(hub: Hub) -> APIRouter:
         request = hub.household.responder.approvals.pending.with_id(id)
         if request and request.needs_pin and verdict.approve and not pin:
             raise HTTPException(422, "pin: this opens a door, so it needs the PIN.")
-        trace = await hub.household.answer_approval(id, Asker(None, "api"), verdict.approve, pin)
+        trace = await hub.household.answer_approval(id, Asker(None, API), verdict.approve, pin)
         if not trace:
             raise HTTPException(404, GONE)
         return Answered(reply=trace.reply, done=trace.outcome is Outcome.DONE)

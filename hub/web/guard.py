@@ -2,8 +2,9 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +13,12 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hub.actions.permission import ActionKind, allows
+from hub.asker import CHAT, MCP, Asker
 from hub.errors import StartupError
 from hub.store.private_files import lasting_secret
 from hub.store.tokens import PersonTokens
-from hub.web.access import TOKEN_FILE
+from hub.web.access import CHANNEL_HEADER, TOKEN_FILE
 from hub.web.origins import why_foreign
 from hub.web.pages import SIGN_IN_PATH, is_page, sign_in_page
 from hub.web.sign_ins import SignIn, SignIns
@@ -28,6 +31,15 @@ PERSONAL_PATHS = (
     "/api/openapi.json",
     "/api/docs",
     "/mcp",
+)
+ROUTE_KINDS = (  # a method or any, the start of a path, and its kind; the first that fits
+    ("POST", "/api/memory/forget", ActionKind.ERASE),
+    ("DELETE", "/api/memory", ActionKind.ERASE),
+    ("PATCH", "/api/memory", ActionKind.REPLACE),
+    ("POST", "/api/memory", ActionKind.REMEMBER),
+    (None, "/api/announce", ActionKind.ANNOUNCE),
+    (None, "/api/approvals", ActionKind.APPROVE),
+    *((None, path, ActionKind.ASK) for path in ("/api/readings", *PERSONAL_PATHS)),
 )
 KEY_HEADER = "Roomtone-Key"
 SIGNED_OUT = 4401  # a WebSocket's closing code
@@ -60,7 +72,7 @@ def cookie_name(request: HTTPConnection) -> str:
 
 
 class Guard:
-    """Sets `request.state.person` (None for the owner) and `.sign_in` (None for a token)."""
+    """Sets `request.state.asker`, `.person` (None for the owner) and `.sign_in` (if no token)."""
 
     def __init__(
         self,
@@ -68,10 +80,11 @@ class Guard:
         token: bytes,
         sign_ins: SignIns,
         people: PersonTokens,
+        spelling_of: Callable[[str], str],
         names: Collection[str],
     ) -> None:
         self._app, self._token, self._sign_ins = app, token, sign_ins
-        self._people, self._names = people, names
+        self._people, self._spelling_of, self._names = people, spelling_of, names
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
@@ -93,8 +106,13 @@ class Guard:
 
     async def _refusal(self, request: HTTPConnection) -> Response | None:
         has_token = await self._has_token(request)
-        if request.state.person and not is_personal(request["path"]):
+        holder = Asker(None, CHAT, person=request.state.person)
+        if not is_personal(request["path"]) and not allows(holder, ActionKind.MANAGE):
             return _refuse(request, 403, f"A person's token is for {', '.join(PERSONAL_PATHS)}.")
+        is_an_agent = request.headers.get(CHANNEL_HEADER) == MCP
+        request.state.asker = replace(holder, channel=MCP) if is_an_agent else holder
+        if not allows(request.state.asker, _kind_of(request)):
+            return _refuse(request, 403, "Only a person can ask for that.")
         if has_token and "origin" not in request.headers:
             return None  # a program, which may know the hub by any name
         if reason := why_foreign(request, self._names):
@@ -113,8 +131,9 @@ class Guard:
             return False
         if secrets.compare_digest(offered.encode(), self._token):
             return True
-        request.state.person = await asyncio.to_thread(self._people.person_of, offered)
-        return request.state.person is not None
+        person = await asyncio.to_thread(self._people.person_of, offered)
+        request.state.person = person and self._spelling_of(person)
+        return person is not None
 
     def _sign_in_of(self, request: HTTPConnection) -> SignIn | None:
         sign_in = self._sign_ins.with_cookie(request.cookies.get(cookie_name(request), ""))
@@ -128,7 +147,18 @@ class Guard:
 
 
 def is_personal(path: str) -> bool:
-    return any(f"{path}/".startswith(f"{allowed}/") for allowed in PERSONAL_PATHS)
+    return any(_is_under(path, allowed) for allowed in PERSONAL_PATHS)
+
+
+def _kind_of(request: HTTPConnection) -> ActionKind:
+    for method, start, kind in ROUTE_KINDS:
+        if method in (None, request.get("method")) and _is_under(request["path"], start):
+            return kind
+    return ActionKind.MANAGE
+
+
+def _is_under(path: str, start: str) -> bool:
+    return f"{path}/".startswith(f"{start}/")
 
 
 def _refuse(request: HTTPConnection, status: int, detail: str) -> Response:

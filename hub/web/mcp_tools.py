@@ -16,7 +16,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from hub.asker import MCP
 from hub.store.tokens import PREFIX
+from hub.web.access import CHANNEL_HEADER
 
 ANSWER_WITHIN_S = 300
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -45,7 +47,7 @@ def mcp_server(locate: Locate) -> MCPServer:
 
         What needs approval waits for a person, on the dashboard or in Telegram. You cannot give it.
         """
-        fields = {"text": text, "room": room, "session": session, "channel": "mcp"}
+        fields = {"text": text, "room": room, "session": session, "channel": MCP}
         answer = await call(context, "POST", "/chat", **fields)
         return {key: answer[key] for key in ("reply", "outcome")}
 
@@ -69,7 +71,7 @@ def mcp_server(locate: Locate) -> MCPServer:
 
     @server.tool(annotations=ADDS)
     async def remember(text: str, context: Context) -> Json:
-        """Keep one fact in the assistant's long-term memory."""
+        """Keep one fact in the assistant's long-term memory. It cannot replace another."""
         return dict(await call(context, "POST", "/memory", text=text))
 
     return server
@@ -85,7 +87,11 @@ async def _request(address: str, authorization: str, method: str, path: str, fie
                 f"{address}/api{path}",
                 params=fields if method == "GET" else None,
                 content=None if method == "GET" else json.dumps(fields),
-                headers={"Authorization": authorization, "Content-Type": "application/json"},
+                headers={
+                    "Authorization": authorization,
+                    "Content-Type": "application/json",
+                    CHANNEL_HEADER: MCP,
+                },
             )
         except httpx.TransportError:
             raise ToolError("The hub is not answering. Start it with `roomtone serve`.") from None

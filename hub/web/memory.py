@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from pydantic import Field
 
+from hub.actions.permission import ActionKind, allows
 from hub.assistant.memory import markdown
 from hub.assistant.memory.facts import (
     EVERYONE,
@@ -58,6 +59,7 @@ async def _viewer(
     request: Request, person: Person | None = None, household: bool = False
 ) -> Viewer:
     own: str | None = request.state.person
+    person = person and request.app.state.people.called(person)
     if own and person not in (None, own, HOUSEHOLD):
         raise HTTPException(403, "This token reaches only its own person's memory.")
     return None if household or person == HOUSEHOLD else own or person or EVERYONE
@@ -94,8 +96,10 @@ def memory_routes(hub: Hub) -> APIRouter:
     async def remember(request: Request, new: NewFact) -> Json:
         """Keep a fact. The answer also has those that it replaced."""
         owner = await _viewer(request, new.person, new.household)
+        person = owner if isinstance(owner, str) else None
+        may_replace = allows(request.state.asker, ActionKind.REPLACE)
         with _refusing():
-            kept = await hub.memory.remember(new.text, owner if isinstance(owner, str) else None)
+            kept = await hub.memory.remember(new.text, person, may_replace)
         return _shown(kept.fact, {kept.fact.id: kept.replaced})
 
     @routes.patch("/{fact_id}")

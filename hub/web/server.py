@@ -72,7 +72,9 @@ async def serving_api(hub: Hub, engines: Engines) -> AsyncIterator[int]:
     app = _application(hub)
     app.include_router(tab_routes(hub, engines), prefix="/api")
     app.include_router(sign_in_routes(sign_ins, addresses))
-    guarded = Guard(app, token, sign_ins, PersonTokens(config.data_dir), names)
+    guarded = Guard(
+        app, token, sign_ins, PersonTokens(config.data_dir), hub.memory.people.called, names
+    )
     async with AsyncExitStack() as stack:
         mcp = await stack.enter_async_context(aclosing(McpEndpoint(lambda: addresses.here)))
         app.router.routes.append(Route(MCP_PATH, mcp, methods=["POST"]))
@@ -147,6 +149,7 @@ def _application(hub: Hub) -> FastAPI:
         max_body_size=MAX_BODY_BYTES,
         telemetry={"auto_configure": False},
     )
+    app.state.people = hub.memory.people
     for routes in (
         health_routes,
         turn_routes,

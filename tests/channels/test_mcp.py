@@ -67,3 +67,18 @@ async def test_a_desktop_client_outlives_the_hub(house):
         await house.start()
         assert (await result(client, "ask", text="turn on the lamp"))["outcome"] == "done"
         assert house.is_on("Lamp")
+
+
+async def test_no_tool_replaces_a_fact(house):
+    await house.chat("remember that the gate code is 112")
+    async with over_http(house) as agent:
+        assert "would replace" in await result(agent, "remember", text="The gate code is now 350")
+        await result(agent, "ask", text="remember that the gate code is now 350")
+    assert [one["text"][-3:] for one in await house.get("/memory")] == ["112"]
+
+
+async def test_a_person_is_one_person_in_any_spelling(house):
+    await house.request("POST", "/memory", text="My bicycle is red", person="Zo\u00eb-Ann")
+    token = house.tokens.add("zoe ann")
+    assert "red" in await house.chat("what do you know about me", token)
+    assert len(await house.get("/memory?person=ZOEANN", token)) == 1

@@ -37,6 +37,7 @@ from hub.assistant.memory.recall import Recall
 from hub.assistant.memory.rivalry import Relation, is_personal, relation
 from hub.assistant.memory.search import Index
 from hub.assistant.memory.store import MemoryStore
+from hub.assistant.memory.words import WORDING
 from hub.config.assistant import ROUTER
 from hub.config.memory import MemorySettings
 from hub.health import Health
@@ -120,10 +121,10 @@ class Memory:
     async def search(self, query: str, person: Viewer, limit: int = 5) -> list[Fact]:
         return [hit.fact for hit in await self.index.search(query, person, limit)]
 
-    async def remember(self, text: str, owner: Owner) -> Kept:
+    async def remember(self, text: str, owner: Owner, may_replace: bool = True) -> Kept:
         """Keep it for a person, or with None for the household. Raises `NotKept`."""
         async with self._writing:
-            return await self._keep(checked_fact(text), owner, "told")
+            return await self._keep(checked_fact(text), owner, "told", may_replace)
 
     async def edit(
         self, fact_id: int, text: str, person: Viewer, private: bool | None = None
@@ -249,7 +250,7 @@ class Memory:
         await self.index.take_in(fact)
         return fact
 
-    async def _keep(self, text: str, owner: Owner, source: str) -> Kept:
+    async def _keep(self, text: str, owner: Owner, source: str, may_replace: bool = False) -> Kept:
         """Only facts of the same owner are merged or replaced, and only when that can be said."""
         related: dict[Relation, list[Fact]] = {one: [] for one in Relation}
         person, is_told = name_of(owner), source == "told"
@@ -263,8 +264,10 @@ class Memory:
             elif is_rival and not is_personal(text):
                 related[Relation.MAY_CORRECT].append(old)  # the household's
         replaced = related[Relation.CORRECTS] if is_told else []
+        if replaced and not may_replace:  # kept beside it, the newer one would still be believed
+            raise NotKept(WORDING.say("would_replace"))
         if same := related[Relation.SAME]:
-            fact = replace(same[0], text=text) if is_told else same[0]  # as a password's case
+            fact = replace(same[0], text=text) if may_replace else same[0]  # as a password's case
             fact = await self._take_in(await self._store.change(fact, replaced))
             return Kept(fact, replaced, is_new=False)
         fact = await self._store.add(text, owner, source, replaced)

@@ -4,7 +4,8 @@ import asyncio
 from contextlib import suppress
 
 from hub.actions.pending import Request
-from hub.asker import IN_TELEGRAM, TELEGRAM, Asker
+from hub.actions.permission import ActionKind, allows
+from hub.asker import IN_TELEGRAM, Asker
 from hub.connectors.telegram.outgoing import Outgoing
 from hub.connectors.telegram.updates import Press
 from hub.tasks import Tasks
@@ -55,11 +56,10 @@ class Buttons:
         if not chat:
             return
         request, trace = self._pending.with_id(id_), None
-        is_offered = not chat.chat_only and (chat.id, id_) in self._offered
+        is_offered = allows(chat.asker, ActionKind.APPROVE) and (chat.id, id_) in self._offered
         self._tasks.start(self._take_buttons_away(press))
         if request and is_offered and (label == NO or (label == YES and not request.needs_pin)):
-            asker = Asker(None, TELEGRAM, str(chat.id), chat.person)
-            trace = await self._household.answer_approval(id_, asker, approve=label == YES)
+            trace = await self._household.answer_approval(id_, chat.asker, approve=label == YES)
         await self._outgoing.send(chat.id, (trace.reply or "Done.") if trace else GONE)
 
     async def _take_buttons_away(self, press: Press) -> None:

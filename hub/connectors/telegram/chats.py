@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from contextlib import aclosing
 from typing import NoReturn
 
-from hub.asker import TELEGRAM, TELEGRAM_GUEST, Asker
+from hub.asker import Asker
 from hub.connectors.telegram import voice_notes
 from hub.connectors.telegram.bot import TelegramError
 from hub.connectors.telegram.buttons import Buttons
@@ -87,8 +87,7 @@ class Chats:
     async def _reply_to(self, message: Message, stale_at: float) -> None:
         if not (chat := (await self._outgoing.settings()).chat(message.chat.id)):
             return
-        channel = TELEGRAM_GUEST if chat.chat_only else TELEGRAM
-        asker = Asker(None, channel, str(chat.id), chat.person)
+        asker = chat.asker
         command = message.command(self._progress.kept.bot)[0]
         if command and not self._objection(message, stale_at):
             await self._outgoing.send(chat.id, await self._obey(command, asker))

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from hub.actions.permission import ActionKind, allows
+from hub.asker import TELEGRAM, TELEGRAM_GUEST, Asker
 from hub.errors import StartupError
 from hub.store.private_files import lasting_secret, write_private
+from hub.understanding.words import name_key
 
 SERVER = "https://api.telegram.org"
 CODE_LASTS_S = 600
@@ -18,11 +21,17 @@ class AllowedChat(BaseModel):
     title: str
     user: int  # who sent the code
     person: str | None = None
-    chat_only: bool = False  # it gets no reminders, and approves nothing
+    chat_only: bool = False  # it has a guest's rights, and gets no reminders
 
     @property
     def is_group(self) -> bool:
         return self.id != self.user
+
+    @property
+    def asker(self) -> Asker:
+        return Asker(
+            None, TELEGRAM_GUEST if self.chat_only else TELEGRAM, str(self.id), self.person
+        )
 
 
 class Invitation(BaseModel):
@@ -47,7 +56,14 @@ class Settings(BaseModel):
         return bool(self.chat(chat_id)) and any(chat.user == user for chat in self.chats)
 
     def trusted(self) -> list[AllowedChat]:
-        return [chat for chat in self.chats if not chat.chat_only]
+        return [chat for chat in self.chats if allows(chat.asker, ActionKind.APPROVE)]
+
+    def reminded(self, person: str | None) -> list[AllowedChat]:
+        """The chats that get a person's reminders, or with None the household's."""
+        chats = [chat for chat in self.chats if not chat.chat_only]
+        return [
+            chat for chat in chats if not person or name_key(chat.person or "") == name_key(person)
+        ]
 
     def invite(self, person: str | None, chat_only: bool, now: float) -> str:
         """Return a code that is too long to guess, in place of any earlier one."""
