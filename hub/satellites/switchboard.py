@@ -1,7 +1,7 @@
 """The satellites that are connected now, and the way to speak in a room."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, aclosing, nullcontext
 from functools import partial
 from typing import NoReturn
@@ -11,8 +11,9 @@ from hub.readings import Readings
 from hub.satellites.link import Link, Musical, Sensing, rationed
 from hub.satellites.loudness import Loudness
 from hub.satellites.paired import PairedLink
+from hub.satellites.running_timers import RunningTimers
 from hub.skills.alarm_relay import AlarmRelay
-from hub.skills.speakers import Silence, TimerChange, Volume
+from hub.skills.speakers import Moved, Silence, TimerChange, Volume
 from hub.turn.conversation import ACTIVITIES, Announcement, Conversation
 from hub.turn.engines import Vad
 from hub.turn.household import Household
@@ -20,6 +21,8 @@ from hub.turn.satellite import Line
 from protocols.wire.link import ALARM_RINGS_MS
 
 RING_AGAIN_AFTER_S = 0.5
+RING_ELSEWHERE_AFTER_S = 10  # a satellite that lost its link, or its hub, is usually back by then
+RING_ELSEWHERE_AFTER_FAILURES = 2  # of a speaker that is connected, but does not play
 
 
 class Switchboard:
@@ -28,7 +31,11 @@ class Switchboard:
         self.alarm_relay = AlarmRelay()
         self.stage = Stage()
         self._conversations: dict[Link, Conversation] = {}
-        self._unheard: dict[Announcement, str] = {}  # with its room
+        self._unheard: dict[Announcement, str] = {}  # with the room where it sounds
+        self._timers = RunningTimers()
+        self._clock = asyncio.get_running_loop().time
+        self._began_at = self._clock()
+        self._lost_link_at: dict[str, float] = {}  # by room
 
     async def serve(self, link: Link, household: Household) -> NoReturn:
         """Converse with a satellite, until its link fails with one of `LINK_ERRORS`."""
@@ -44,11 +51,14 @@ class Switchboard:
             aclosing(Conversation(link, vad, household, gain)) as conversation,
         ):
             self._conversations[link] = conversation
+            for timer in self._timers.as_of_now(link.room):
+                link.show_timer(timer)
             try:
                 with self._sharing_alarms(link):
                     await link.run(rationed(conversation.begin_turn))
             finally:
                 del self._conversations[link]
+                self._lost_link_at[link.room] = self._clock()
 
     def links(self) -> list[Link]:
         return list(self._conversations)
@@ -89,31 +99,50 @@ class Switchboard:
     async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
         await self.loudness.set_volume(room, percent, muted)
 
-    async def ring(self, room: str, text: str, alarm: str | None = None) -> None:
+    def room_to_ring(self, room: str, failed_in: Sequence[str] = ()) -> str | None:
+        occupied = self.occupied_rooms()
+
+        def chance(conversation: Conversation) -> tuple[float, ...]:
+            there = conversation.satellite.room
+            works = -(failed_in.count(there) // RING_ELSEWHERE_AFTER_FAILURES)
+            is_welcome = not self.silence(there)
+            return works, there == room, there in occupied, is_welcome, conversation.spoken_to_at
+
+        speakers = [one for one in list(self._conversations.values()) if one.satellite.has_speaker]
+        return max(speakers, key=chance).satellite.room if speakers else None
+
+    async def ring(
+        self, room: str, text: str, alarm: str | None = None, moved: Moved | None = None
+    ) -> None:
         """Return once the ring has been heard or dismissed, however long that takes."""
-        room = room or self._likeliest_room()
-        ring = Announcement(Line(text, talk_over=True, rings=True))
+        ring = Announcement(Line(text, talk_over=True, rings=True), for_room=room)
         ring.rings_for_s = ALARM_RINGS_MS / 1000 if alarm else 0
-        self._unheard[ring] = room
         try:
-            while not (alarm and self.alarm_relay.rang_alone(room, alarm)):
-                if ring.heard.is_set() or await self._deliver(ring, room):
-                    return
-                await asyncio.sleep(RING_AGAIN_AFTER_S)
+            while not ring.heard.is_set() and not (
+                alarm and self.alarm_relay.rang_alone(room, alarm)
+            ):
+                best = self.room_to_ring(room, ring.failed_in)
+                where = room if not best or self._may_be_back(room) else best
+                self._unheard[ring] = where
+                ring.line.text = moved(where) if moved and where != room else text
+                if not await self._deliver(ring, where):
+                    await asyncio.sleep(RING_AGAIN_AFTER_S)
         finally:
-            del self._unheard[ring]
+            self._unheard.pop(ring, None)
 
     def was_busy(self, room: str) -> bool:
         return any(self._conversations[link].was_busy() for link in self._links_in(room))
 
     def hush(self, room: str) -> None:
-        for ring, ring_room in self._unheard.items():
-            if ring_room == room:
+        for ring, where in self._unheard.items():
+            if room in (where, ring.for_room):
                 ring.dismiss()
-        for link in self._links_in(room):
-            self._conversations[link].hush()
+        for link, conversation in self._conversations.items():
+            if link.room == room or (conversation.ring and conversation.ring.for_room == room):
+                conversation.hush()
 
     def show_timer(self, room: str, change: TimerChange) -> None:
+        self._timers.note(room, change)
         for link in self._links_in(room):
             link.show_timer(change)
 
@@ -130,6 +159,10 @@ class Switchboard:
         """For what was set from a chat with no room: one with someone in it, or else any."""
         rooms = [*self.occupied_rooms(), *sorted(link.room for link in self.links())]
         return next((room for room in rooms if self.silence(room) is None), "")
+
+    def _may_be_back(self, room: str) -> bool:
+        away_s = self._clock() - self._lost_link_at.get(room, self._began_at)
+        return bool(room) and away_s < RING_ELSEWHERE_AFTER_S
 
     def _links_in(self, room: str) -> list[Link]:
         return [link for link in self._conversations if link.room == room]

@@ -29,7 +29,7 @@ RINGS_FOR_S = link.ALARM_RINGS_MS / 1000
 
 class Alarms(Appointments):
     family = kind = "alarm"
-    belongs_to_room = True
+    rings = belongs_to_room = True
 
     def __init__(
         self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda | None
@@ -103,13 +103,12 @@ class Alarms(Appointments):
             now, name = self.now(), appointment.words
             late_s, due = now.timestamp() - appointment.due, self.due(appointment)
             if late_s > MISSED_AFTER_S:
-                return await speakers.announce(room, self.say("missed", time=due))
+                return await self.announce(room, self.say("missed", time=due))
             text = self.say(
                 "ring" if late_s < ON_TIME_S else "late", now=self.spoken.time(now), time=due
             )
-            agenda.note_ring(room, appointment)
-            await speakers.ring(
-                room, f"{self.say('name', name=name)} {text}" if name else text, key
+            await self.ring(
+                appointment, room, f"{self.say('name', name=name)} {text}" if name else text, key
             )
             return True
 

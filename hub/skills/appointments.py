@@ -13,6 +13,7 @@ from typing import ClassVar
 from hub.house import House
 from hub.skills.agenda import Agenda, rings_after, root_id
 from hub.skills.appointment_choice import day_asked, days_asked, fits, rings_on
+from hub.skills.earshot import Earshot
 from hub.skills.rescheduling import moved_time, one_day_of, skipping
 from hub.skills.skill import Outcome, Retraction, Skill, room_reader
 from hub.skills.time_meaning import (
@@ -53,6 +54,7 @@ class Appointments(Skill):
     """With no agenda there are none, and steps can only be foreseen."""
 
     kind: ClassVar[Kind]
+    rings: ClassVar[bool] = False
     belongs_to_room: ClassVar[bool] = False  # one room's "cancel them all" spares the others'
 
     def __init__(
@@ -68,7 +70,7 @@ class Appointments(Skill):
         own["replies"] = Wording(__file__, language.code).data["replies"] | own["replies"]
         self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
         self.house, self.now, self.agenda = house, now, agenda
-        self.spoken = time_wording(language)
+        self.spoken, self.earshot = time_wording(language), Earshot(language)
         self._last_set: dict[str, Sequence[Appointment]] = {}  # by the room that asked
 
     @abstractmethod
@@ -121,7 +123,10 @@ class Appointments(Skill):
             text = self.say("cancelled", count=len(decision.saved), label=label)
             # What an amendment replaced is not wanted back.
             retraction = Retraction(text, partial(self._restore, (), decision.saved))
-        return replace(decision.outcome, undo=undo, retraction=retraction)
+        text = decision.outcome.text
+        if self.rings and decision.saved:
+            text = self.earshot.with_warning(text, decision.saved[0].room, self.agenda)
+        return replace(decision.outcome, text=text, undo=undo, retraction=retraction)
 
     def decide(self, step: Step, room: str) -> Decision:
         """For a question, a move or a cancellation. Subclasses add their other intents."""
@@ -214,6 +219,27 @@ class Appointments(Skill):
             if due.date() == now.date()
             else self.spoken.moment(due, now.date())
         )
+
+    async def ring(
+        self, appointment: Appointment, room: str, text: str, alarm: str | None = None
+    ) -> None:
+        assert self.agenda
+        agenda = self.agenda
+
+        def moved(to: str) -> str:
+            agenda.note_ring(to, appointment)  # so that it can be snoozed there
+            return self.earshot.from_afar(text, room)
+
+        agenda.note_ring(room, appointment)
+        await agenda.scheduler.speakers.ring(room, text, alarm, moved)
+
+    async def announce(self, room: str, text: str) -> bool:
+        """In another room, if that one has no speaker."""
+        assert self.agenda
+        speakers = self.agenda.scheduler.speakers
+        if (where := speakers.room_to_ring(room) or room) != room:
+            text = self.earshot.from_afar(text, room)
+        return await speakers.announce(where, text)
 
     def listening_room(self, appointment: Appointment, attempt: int) -> str:
         """Its own, unless only others are occupied. After a vain attempt, it is the next."""

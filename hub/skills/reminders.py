@@ -31,6 +31,7 @@ RINGS_UNTIL_S = 3600  # later than this it has no bell, and waits out quiet hour
 
 class Reminders(Appointments):
     family = kind = "reminder"
+    rings = True
 
     def __init__(
         self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda | None
@@ -91,9 +92,8 @@ class Reminders(Appointments):
             if courier and may_go and can_go and await courier.take(text, room):
                 return True
             if not is_overdue:
-                agenda.note_ring(room, appointment)
-                await speakers.ring(room, text)
-            elif not await speakers.announce(room, text):
+                await self.ring(appointment, room, text)
+            elif not await self.announce(room, text):
                 return False
             if courier and room not in speakers.occupied_rooms():
                 await courier.take(text, room, ANSWER_WITHIN_S)

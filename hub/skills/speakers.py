@@ -1,5 +1,6 @@
 """What skills may ask of the satellites, without knowing anything of audio."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple, Protocol
@@ -7,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 from hub.skills.alarm_relay import AlarmRelay
 
 TimerChangeKind = Literal["started", "updated", "cancelled", "finished"]
+Moved = Callable[[str], str]  # is told where a ring sounds instead, and gives the words for there
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,23 @@ class Speakers(Protocol):
     async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
         """Keep it, then apply it. With no percent, the level stays. Raises `StoreError`."""
 
-    async def ring(self, room: str, text: str, alarm: str | None = None) -> None:
-        """Wait, for ever if need be, until the room has heard it once or someone dismissed it.
+    def room_to_ring(self, room: str) -> str | None:
+        """That room if it has a speaker connected, or else the best other. None, if none has."""
 
-        With the key of an `alarm` it goes on for minutes, unless a satellite has rung that itself.
+    async def ring(
+        self, room: str, text: str, alarm: str | None = None, moved: Moved | None = None
+    ) -> None:
+        """Wait, for ever if need be, until it has been heard once, or noticed and dismissed.
+
+        If the room stays without a speaker, it rings in another. With the key of an `alarm` it
+        goes on for minutes, unless a satellite has rung that itself.
         """
 
     def was_busy(self, room: str) -> bool:
         """Whether a "stop" there has a reply, a ring or a question to end."""
 
     def hush(self, room: str) -> None:
-        """Stop whatever is playing or ringing in the room."""
+        """Stop whatever is playing or ringing in the room, and its rings in other rooms."""
 
     def show_timer(self, room: str, change: TimerChange) -> None:
         """Tell the room's satellites, which may have a light or a display for it."""

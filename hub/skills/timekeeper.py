@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 MAY_STILL_RING_S = 60  # a satellite repeats a ring for a while after its first time
 
-RingText = Callable[[Timer, float], str]  # from a timer and the seconds since it ended
+RingText = Callable[[Timer, float, str], str]  # a timer, how long ago it ended, and where it rings
 
 
 class Timekeeper:
@@ -100,9 +100,10 @@ class Timekeeper:
             log.warning("A timer in the %s ended %d s ago, with the hub away", timer.room, late)
 
         async def attempt(number: int) -> None:
-            text, courier = self._ring_text(timer, -self.left(timer)), self.agenda.courier
+            text_in = partial(self._ring_text, timer, -self.left(timer))
+            text, courier = text_in(timer.room), self.agenda.courier
             if timer.room or not courier or not await courier.take(text, ""):  # "" is a chat's
-                await self._speakers.ring(timer.room, text)
+                await self._speakers.ring(timer.room, text, moved=text_in)
 
         if await self._scheduler.insist(attempt, timer.room, "timer"):
             self._last_rang[timer.room] = (timer, self.clock())

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from hub.house import House
+from hub.skills.earshot import Earshot
 from hub.skills.scheduler import RING_AGAIN_AFTER_S
 from hub.skills.skill import Outcome, Retraction, Skill, room_reader
 from hub.skills.time_said import in_same_unit
@@ -48,7 +49,7 @@ class Timers(Skill):
     def __init__(self, language: Language, house: House, keeper: Timekeeper | None) -> None:
         super().__init__(__file__, language)
         self._house = house
-        self._keeper = keeper
+        self._keeper, self._earshot = keeper, Earshot(language)
         self._roughly = time_wording(language).roughly
         self._usual_names = tuple(self.wording.data["usual_names"])
 
@@ -114,7 +115,10 @@ class Timers(Skill):
         if not before or "instead" in dict(step.slots):
             text = self.wording.say("cancelled_one", timer=self._label(decision.saved[0], room))
             retraction = Retraction(text, partial(self._restore, (), decision.saved))
-        return replace(decision.outcome, undo=undo, retraction=retraction)
+        text = decision.outcome.text
+        if step.intent == "timer.set":
+            text = self._earshot.with_warning(text, room, self._keeper.agenda)
+        return replace(decision.outcome, text=text, undo=undo, retraction=retraction)
 
     async def _restore(self, before: Sequence[Timer], after: Sequence[Timer]) -> bool:
         """Only if nothing has happened to the timers since."""
@@ -130,8 +134,8 @@ class Timers(Skill):
                 return False
         return True
 
-    def ring_text(self, timer: Timer, late_s: float) -> str:
-        label = self._label(timer, timer.room)
+    def ring_text(self, timer: Timer, late_s: float, room: str) -> str:
+        label = self._label(timer, room if timer.room else "")
         if late_s < RING_AGAIN_AFTER_S - 1:
             return self.wording.say("ring", timer=label)
         return self.wording.say("ended", timer=label, time=self._roughly(late_s))
@@ -191,8 +195,10 @@ class Timers(Skill):
         here = [timer for timer in ringing if timer.room == room]
         if step.intent == "timer.cancel" and here and "all" not in said:
             # "Stop the timer" means the one making the noise, never another that is still running.
-            ended = [one for one in self._timers if one.room == room and self._left(one) <= 0]
-            return _Decision(Outcome(), removed=ended, hushes=[room])
+            # Nor one that waits its turn to ring, which nobody has heard.
+            was_heard = any(timer not in self._timers for timer in here)
+            first = [] if was_heard else [min(here, key=self._left)]
+            return _Decision(Outcome(), removed=first, hushes=[room])
         means_ringing = "all" in said or not any(timer.room == room for timer in timers)
         if step.intent == "timer.cancel" and ringing and means_ringing:
             return self._stop(ringing, timers if "all" in said else [], room)

@@ -28,6 +28,8 @@ BETWEEN_RINGS_S = 3.0  # room to say "stop"
 class Announcement:
     line: Line
     rings_for_s: float = 0  # at least, as a sleeper needs more than a few rings
+    for_room: str | None = None  # a ring may sound in another
+    failed_in: list[str] = field(default_factory=list)  # a room for each failure
     heard: asyncio.Event = field(default_factory=asyncio.Event)
 
     def dismiss(self) -> None:
@@ -47,7 +49,7 @@ class Conversation:
         self._announcements = Tasks()
         self._one_announcement = asyncio.Lock()
         self._announcing: Announcement | None = None
-        self._quiet_from = 0.0
+        self._quiet_from = self.spoken_to_at = 0.0
         self._broke_in = False
 
     @property
@@ -59,6 +61,12 @@ class Conversation:
             return "idle"
         return "listening" if self._latest[0].listening else "thinking"
 
+    @property
+    def ring(self) -> Announcement | None:
+        """The one that is playing."""
+        ring = self._announcing
+        return ring if ring and ring.line.rings and ring.line is self._floor.playing else None
+
     def begin_turn(self, microphone: Microphone) -> None:
         """An earlier turn that has had its command goes on, until the new one takes the floor."""
         is_an_answer = microphone.cause is Cause.FOLLOW_UP
@@ -66,7 +74,9 @@ class Conversation:
         if self._latest and self._latest[0].listening:
             self._latest[1].cancel()
         if microphone.cause in (Cause.WAKE_WORD, Cause.BUTTON):
-            self._acknowledge_ring()
+            self.spoken_to_at = asyncio.get_running_loop().time()
+            if self.ring:
+                self.ring.dismiss()
         turn = Turn(self.satellite, microphone, self._floor, self._vad, self._household)
         self._latest = turn, self._turns.start(self._run(turn))
 
@@ -88,11 +98,6 @@ class Conversation:
 
     async def aclose(self) -> None:
         await asyncio.gather(self._turns.aclose(), self._announcements.aclose())
-
-    def _acknowledge_ring(self) -> None:
-        ring = self._announcing
-        if ring and ring.line.rings and ring.line is self._floor.playing:
-            ring.dismiss()
 
     async def _run(self, turn: Turn) -> None:
         await turn.run()
@@ -117,6 +122,7 @@ class Conversation:
                     if enough or not whole or len(self._announcements.running) > 1:
                         break
         except SpeechFailed as why:
+            announcement.failed_in.append(self.satellite.room)
             log.warning("%s: an announcement failed because %s", self.satellite.room, why)
 
     async def _between_turns(self) -> None:

@@ -14,7 +14,7 @@ class Household(Home):
         self.occupied, self.quiet = [], False
         self.rung_at, self.announced = [], []
 
-    async def ring(self, room, text, alarm=None):
+    async def ring(self, room, text, alarm=None, moved=None):
         await super().ring(room, text)
         self.rung_at.append(f"{self.now():%a %H:%M %Z}")
 

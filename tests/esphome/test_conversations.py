@@ -272,3 +272,16 @@ async def test_stop_dismisses_only_a_ring_that_was_played(home, device, frozen):
     device.frozen = False
 
     assert ("pasta" in await device.heard(quiet_s=15) or device.rings > 0) is frozen
+
+
+@only("Voice PE")
+async def test_a_device_that_reconnects_is_shown_the_timers_that_still_run(home, device):
+    await home.with_device(device)
+    await home.hub.ask("set a timer for ten minutes", "kitchen")
+    await device.switch_off()
+    device.timers.clear()
+    await asyncio.sleep(60)
+    await device.switch_on()
+
+    await until(lambda: device.timers, within_s=3)
+    assert list(device.timers.values()) == [pytest.approx(540, abs=2)]

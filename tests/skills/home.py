@@ -66,7 +66,10 @@ class Home:
     def lit(self):
         return {light.id for light in self.house.lights if self.house.state(light).on}
 
-    async def ring(self, room, text, alarm=None):
+    def room_to_ring(self, room):
+        return room
+
+    async def ring(self, room, text, alarm=None, moved=None):
         while room in self.away:  # noqa: ASYNC110
             await asyncio.sleep(1)
         self.rings.append((room, text))

@@ -114,9 +114,10 @@ async def test_stop_dismisses_a_ring_during_its_first_time(home, kind):
     assert await room.heard(quiet_s=35) == ""
 
 
-async def test_a_timer_waits_for_a_satellite_that_is_away(home):
+async def test_a_timer_waits_while_every_satellite_is_away(home):
     await set_timer(home.kitchen)
     home.kitchen.switch_off()
+    home.bedroom.switch_off()
     await asyncio.sleep(200)
     await home.kitchen.switch_on()
 
