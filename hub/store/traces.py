@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-import re
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ _SEARCH = """
     AND room = coalesce(?, room) AND outcome = coalesce(?, outcome) {words}
     ORDER BY id DESC LIMIT ?
 """
-_HAS_WORD = "AND text || ' ' || reply LIKE ? ESCAPE '^' "
+_HAS_WORD = "AND instr(casefold(text || ' ' || reply), ?) "
 
 
 class Origin(NamedTuple):
@@ -161,11 +161,14 @@ class Traces:
             return {}, None
         before = min(before or last + 1, last + 1)
         lowest = before - SEARCHED_AT_ONCE
-        patterns = ["%" + re.sub(r"[%_^]", r"^\g<0>", word) + "%" for word in words.split()]
-        query = _SEARCH.format(words=_HAS_WORD * len(patterns))
-        rows = await self._database.execute(
-            query, [lowest, before, room, outcome, *patterns, limit]
-        )
+        wanted = words.casefold().split()
+
+        def find(sqlite: sqlite3.Connection) -> list[sqlite3.Row]:
+            sqlite.create_function("casefold", 1, str.casefold)  # SQLite's own know only ASCII
+            query = _SEARCH.format(words=_HAS_WORD * len(wanted))
+            return sqlite.execute(query, [lowest, before, room, outcome, *wanted, limit]).fetchall()
+
+        rows = await self._database.transaction(find)
         lowest = rows[-1]["id"] if len(rows) == limit else lowest
         found = {row["id"]: self._trace(dict(row)) for row in rows}
         return found, lowest if lowest > first else None

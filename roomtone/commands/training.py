@@ -109,18 +109,32 @@ def status(config_file: ConfigFile = None) -> None:
 
 
 @app.command()
-def export(output: OutputFile = None, config_file: ConfigFile = None) -> None:
+def export(
+    output: OutputFile = None,
+    private: Annotated[
+        bool, typer.Option("--private", help="Also those that drew on a person's private facts.")
+    ] = False,
+    config_file: ConfigFile = None,
+) -> None:
     """Print the accepted conversations as JSONL, one {"messages": [...]} a line."""
 
-    async def lines(examples: Examples) -> list[bytes]:
-        kept = (one.messages async for one in examples.each() if one.accepted)
-        return [f"{json.dumps({'messages': one})}\n".encode() async for one in kept]
+    async def lines(examples: Examples) -> tuple[list[bytes], int]:
+        withheld = set() if private else await examples.with_private_facts()
+        kept, left_out = [], 0
+        async for one in examples.each():
+            if one.accepted and one.id in withheld:
+                left_out += 1
+            elif one.accepted:
+                kept.append(f"{json.dumps({'messages': one.messages})}\n".encode())
+        return kept, left_out
 
-    accepted = _with(load_config(config_file), lines)
+    accepted, left_out = _with(load_config(config_file), lines)
+    why = f"Left out {left_out} with private facts, which a tuned model may repeat to anyone."
+    note = f" {why} --private takes them too." * bool(left_out)
     if not accepted:
-        raise Failure("Nothing is accepted yet. Run `roomtone training review`.")
+        raise Failure(note.strip() or "Nothing is accepted yet. Run `roomtone training review`.")
     write_output(output, b"".join(accepted))
-    print(f"Exported {len(accepted)}.", file=sys.stderr)
+    print(f"Exported {len(accepted)}.{note}", file=sys.stderr)
 
 
 @app.command()

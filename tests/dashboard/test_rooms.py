@@ -133,6 +133,13 @@ async def test_plots_are_in_the_houses_units_with_gaps_and_the_latest_readings(t
             assert point[1:3] == [50, 68]
 
 
+async def test_turns_are_found_in_either_case_of_any_alphabet(api):
+    for words in ("Ring ÉMILE", "ring Emma"):
+        api.hub.traces.add_soon(traces.Trace(api.hub.household.now(), "study", "typed", words))
+    found = (await api.get("/turns/search", params={"words": "émile RING"})).json()
+    assert [one["text"] for one in found["turns"]] == ["Ring ÉMILE"]
+
+
 async def test_paging_finds_each_turn_once_however_far_apart(api, monkeypatch):
     monkeypatch.setattr(traces, "SEARCHED_AT_ONCE", 7)
     for number in range(40):

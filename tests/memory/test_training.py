@@ -16,7 +16,8 @@ from hub.config.assistant import Model
 from hub.store.data_folder import DATABASE_FILE
 from hub.store.database import Database
 from tests.cli.conftest import roomtone  # noqa: F401
-from tests.memory.test_learning import talking_home
+from tests.memory.kit import JOS_PHONE, SAMS_PHONE
+from tests.memory.test_learning import chat, talking_home
 
 
 def talk(*texts):
@@ -202,6 +203,20 @@ async def test_what_is_forgotten_is_not_exported_and_cannot_be_imported(home, ru
     assert "0 new, 0 already here, 2 left out" in (await run("import", str(file))).out
     assert (await run("export")).out == jsonl(TEA)
     assert not await home.files_with("zanzibar")
+
+
+@pytest.mark.real_time
+async def test_a_private_fact_is_exported_only_on_request(home, run):
+    await home.memory.remember("my therapist is Dr Quill", "sam")
+    await chat(home, "I have shingles", "I have shingles")
+    home.proposes = {"facts": []}
+    await home.say("who is my therapist", SAMS_PHONE)
+    await home.say("why is tea bitter", JOS_PHONE)
+    await home.hub.traces.flush()
+    await run("collect")
+    await run("review", typed=b"a\na\na\n")
+    assert (await run("export")).out == jsonl(talk("why is tea bitter", "Lovely."))
+    assert len((await run("export", "--private")).out.splitlines()) == 3
 
 
 async def test_only_talk_is_collected_and_only_when_asked(home):

@@ -18,6 +18,15 @@ from hub.store.database import Database
 from hub.store.traces import Origin
 
 _KEPT = "SELECT * FROM training_examples WHERE messages IS NOT NULL"
+_WITH_PRIVATE_FACTS = """
+    WITH facts AS (
+        SELECT id FROM memories WHERE private UNION SELECT id FROM earlier_memories WHERE private
+    )
+    SELECT id FROM provenance WHERE holder = 'training_examples' AND (
+        source IN facts
+        OR source IN (SELECT id FROM provenance WHERE holder = 'statements' AND source IN facts)
+    )
+"""
 BATCH = 200  # conversations; a running hub waits while they are written
 BATCH_CHARACTERS = 1_000_000
 
@@ -57,6 +66,11 @@ class Examples:
 
     async def without_advice(self) -> list[int]:
         return await self._ids("accepted IS NULL AND advice IS NULL")
+
+    async def with_private_facts(self) -> set[int]:
+        """Those that stated or drew on one."""
+        rows = await self._database.execute(_WITH_PRIVATE_FACTS)
+        return {row[0] for row in rows}
 
     async def each(self) -> AsyncIterator[Example]:
         """In the order that they came, and never all in memory at once."""
