@@ -160,9 +160,7 @@ class Responder:
             return self.handover.sort(plan, asker, may_guess if may_chat is None else may_chat)
 
         def understand(text: str) -> Plan:
-            if self._routines.has_phrase(text):
-                return as_usual(text)
-            return self._emergency.plan(text, room, as_usual)
+            return self._emergency.plan(text, room, as_usual, self._skills.values())
 
         answered = partial(self._confirmation.plan, room=room, opening=opening, planning=understand)
         return self.approvals.plan(text, room, place, answered).asked_by(asker)

@@ -1,7 +1,8 @@
 """A call for help gets one fixed, true answer, before any other skill, model or agent has a say."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from hub.actions.permission import ActionKind
 from hub.skills.skill import Outcome, Skill
 from hub.understanding.language import Language
 from hub.understanding.plan import Completeness, Plan, Step
@@ -21,10 +22,15 @@ class Emergency(Skill):
             self.wording.pattern, ("cry", "opening_cry", "only_talk")
         )
 
-    def plan(self, text: str, room: str, otherwise: Callable[[str], Plan]) -> Plan:
-        """A cry that does not open the text may be part of a reminder, a title or a question."""
+    def plan(
+        self, text: str, room: str, otherwise: Callable[[str], Plan], skills: Iterable[Skill]
+    ) -> Plan:
+        """A cry that does not open the text may be part of a reminder, a title or a question.
+
+        The owner's own phrase wins, as a routine or a plug-in may really raise an alarm.
+        """
         words = " ".join(split_words(text[:LONGEST_CHARACTERS]))
-        if not self._opening_cry.match(words):
+        if not self._opening_cry.match(words) or any(one.has_owners_phrase(text) for one in skills):
             plan = otherwise(text)
             cry = len(text) <= LONGEST_CHARACTERS and self._cry.search(words)
             is_command = plan.is_exact and plan.is_whole
@@ -32,6 +38,9 @@ class Emergency(Skill):
                 return plan
         steps = (Step("emergency.help"),)
         return Plan(text, room, steps, Completeness.COULD_GO_ON, "grammar", "a call for help")
+
+    def action_kind(self, step: Step) -> ActionKind:
+        return ActionKind.ASK
 
     def foresee(self, step: Step, room: str) -> Outcome:
         return Outcome(self.wording.say("cannot_call"))

@@ -38,6 +38,9 @@ class Plugged(Offered):
         assert listed
         return step_for(listed, {}), Completeness.COULD_GO_ON
 
+    def has_owners_phrase(self, text: str) -> bool:
+        return bool(self._examples().get(self._words(text)))
+
     def action_kind(self, step: Step) -> ActionKind:
         if PROPOSED in dict(step.slots):
             return ActionKind.PROPOSED

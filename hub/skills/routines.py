@@ -43,8 +43,8 @@ class Routines(Skill):
         """Spaces do not count, as "good night" is also written "goodnight"."""
         return "".join(self._words(written))
 
-    def has_phrase(self, written: str) -> bool:
-        return self.phrase(written) in self._routines
+    def has_owners_phrase(self, text: str) -> bool:
+        return self.phrase(text) in self._routines
 
     def readers(self) -> Mapping[str, Reader]:
         return {"phrase": self._read_phrase}

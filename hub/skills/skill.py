@@ -56,6 +56,10 @@ class Skill(ABC):
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         return earlier.slots + more
 
+    def has_owners_phrase(self, text: str) -> bool:
+        """Whether the owner gave it these very words, in a routine or a plug-in."""
+        return False
+
     def action_kind(self, step: Step) -> ActionKind:
         usual = ActionKind.ASK if is_query(step.intent) else ActionKind.CONTROL
         return self.action_kinds.get(step.intent, usual)

@@ -4,6 +4,7 @@ import pytest
 
 from hub.asker import Asker
 from tests.assistant.conftest import chat
+from tests.plugins.kit import hub_with, say, skill
 
 CRIES = """
 Call an ambulance!
@@ -87,3 +88,9 @@ async def test_the_owners_routine_keeps_its_phrase(home):
     await home.start()
     await home.say("emergency")
     assert home.lit()
+
+
+async def test_a_plug_in_that_can_call_keeps_its_example(tmp_path):
+    dialler = skill("dialler", "return 'Dialling.'", "examples = ['call an ambulance']")
+    async with hub_with(tmp_path, dialler=dialler) as hub:
+        assert await say(hub, "Call an ambulance!") == "Dialling."
