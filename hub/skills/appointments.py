@@ -10,6 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import ClassVar
 
+from hub.actions.permission import ActionKind
 from hub.house import House
 from hub.skills.agenda import Agenda, rings_after, root_id
 from hub.skills.appointment_choice import day_asked, days_asked, fits, rings_on
@@ -71,7 +72,7 @@ class Appointments(Skill):
         self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
         self.house, self.now, self.agenda = house, now, agenda
         self.spoken, self.earshot = time_wording(language), Earshot(language)
-        self._last_set: dict[str, Sequence[Appointment]] = {}  # by the room that asked
+        self._last_set: dict[str, Sequence[Appointment]] = {}  # by the place that asked
 
     @abstractmethod
     def label(self, appointment: Appointment, time: str) -> str:
@@ -97,6 +98,15 @@ class Appointments(Skill):
             more = tuple(Slot("to", slot.value) for slot in more)
         return earlier.slots + more
 
+    def action_kind(self, step: Step) -> ActionKind:
+        if is_query(step.intent) or step.intent == f"{self.family}.set":
+            return super().action_kind(step)
+        if "all" in dict(step.slots):
+            return ActionKind.ERASE
+        chosen = self.pick(step, (step.asker and step.asker.room) or "")
+        is_own = chosen and all(one.person for one in chosen)
+        return ActionKind.CONTROL if is_own else ActionKind.CANCEL
+
     def foresee(self, step: Step, room: str) -> Outcome:
         return self.decide(step, room).outcome
 
@@ -115,7 +125,7 @@ class Appointments(Skill):
             if not await self._write(decision.saved, decision.removed):
                 return Outcome(self.say("not_saved"), failed=True)
             if decision.saved:
-                self._last_set[room] = decision.saved
+                self._last_set[step.place(room)] = decision.saved
         undo = partial(self._restore, before, decision.saved)
         retraction = Retraction("", undo) if decision.saved else None
         if decision.saved and (decision.outcome.amendable or not before):
@@ -146,7 +156,12 @@ class Appointments(Skill):
             return replace(step, at=None, missing=AT)
 
     def draft(
-        self, when: When | None, room: str, words: str | None, purpose: Purpose = Purpose.ERRAND
+        self,
+        when: When | None,
+        room: str,
+        words: str | None,
+        purpose: Purpose = Purpose.ERRAND,
+        person: str | None = None,
     ) -> Appointment | Decision:
         """A new appointment, or else what to say."""
         now = self.now()
@@ -156,7 +171,7 @@ class Appointments(Skill):
             day = error.why == "unsaid" and when and day_asked(when, now.date())
             key = "unsaid_day" if day else error.why
             return Decision(Outcome(self.say(key, day=day and self._day(day)), asks_for=AT))
-        if len(self._all) >= MOST_OF_A_KIND:
+        if sum(one.is_of(person) for one in self._all) >= MOST_OF_A_KIND:
             return Decision(Outcome(self.say("too_many"), failed=True))
         assert when
         is_steady = when.repeat.unit in STEADY_S if when.repeat else when.seconds
@@ -166,12 +181,13 @@ class Appointments(Skill):
             on_clock=None if is_steady and not when.face else local_iso(first),
             repeat=on_calendar_days(when, now, purpose),
             set_at=now.timestamp(),
+            person=person,
         )
 
     def setting(self, new: Appointment, step: Step, room: str) -> Decision:
         saved = self.on_each_day(new, when_in(step.slots))
         text = " ".join(self.confirmation(one, room) for one in saved)
-        amended = self._last_set.get(room, ()) if step.amends else ()
+        amended = self._last_set.get(step.place(room), ()) if step.amends else ()
         return Decision(Outcome(text, amendable=True), saved, amended)
 
     def on_each_day(self, new: Appointment, when: When | None) -> list[Appointment]:
@@ -259,9 +275,11 @@ class Appointments(Skill):
         """Those that fit the words, soonest first."""
         said, now = dict(step.slots), self.now()
         when = when_in(step.slots)
-        chosen = [one for one in self._all if fits(one, said, when, room, now)]
+        chosen = [one for one in self._seen_by(step) if fits(one, said, when, room, now)]
         if "that" in said and not chosen:  # it was named by the time that it has been moved from
-            chosen = [one for one in self._last_set.get(room, ())[:1] if one in self._all]
+            chosen = [
+                one for one in self._last_set.get(step.place(room), ())[:1] if one in self._all
+            ]
         chosen.sort(key=lambda one: one.due)
         if self.belongs_to_room and not is_query(step.intent) and "everywhere" not in said:
             chosen = [one for one in chosen if one.room == room] or chosen
@@ -269,7 +287,7 @@ class Appointments(Skill):
 
     def ask_which(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision | None:
         if not chosen:
-            return Decision(Outcome(self.say("no_such" if self._all else "none")))
+            return Decision(Outcome(self.say("no_such" if self._seen_by(step) else "none")))
         labels = list(dict.fromkeys(self.named(one, room) for one in chosen))
         if "all" in dict(step.slots) or (len(labels) == 1 and step.missing != "name"):
             return None
@@ -281,6 +299,11 @@ class Appointments(Skill):
         everything = self.agenda.appointments if self.agenda else ()
         return [one for one in everything if one.kind == self.kind]
 
+    def _seen_by(self, step: Step) -> list[Appointment]:
+        """The household's, and the asker's own."""
+        person = step.asker and step.asker.person
+        return [one for one in self._all if not one.person or one.is_of(person)]
+
     def _resolve(self, when: When | None, purpose: Purpose) -> datetime:
         repeat = when and when.repeat
         if repeat and repeat.unit in STEADY_S and self.kind == "alarm":
@@ -289,7 +312,7 @@ class Appointments(Skill):
 
     def _move(self, old: Appointment, step: Step, room: str) -> Decision:
         now = self.now()
-        new = self.draft(moved_time(old, step.slots, now), old.room, old.words)
+        new = self.draft(moved_time(old, step.slots, now), old.room, old.words, person=old.person)
         if isinstance(new, Decision):
             return new
         timing = {
@@ -330,14 +353,14 @@ class Appointments(Skill):
             )
         ids = {one.id for one in gone}
         removed = [one for one in self._all if {one.id, root_id(one)} & ids]
-        others = [one for one in self._all if one.room != room and one not in removed]
+        others = [one for one in self._seen_by(step) if one.room != room and one not in removed]
         if others and dict(step.slots).keys() & PICKS == {"all"}:
             sentences.append(self.say("others", count=len(others)))
         return Decision(Outcome(" ".join(sentences)), saved, removed)
 
     def _report(self, chosen: Sequence[Appointment], step: Step, room: str) -> str:
         if not chosen:
-            return self.say("none_then" if self._all else "none")
+            return self.say("none_then" if self._seen_by(step) else "none")
         labels = [self.named(one, room) for one in chosen[:MOST_SAID]]
         is_next = step.about == "next" or "next" in dict(step.slots)
         if is_next and (left := chosen[0].due - self.now().timestamp()) > 0:

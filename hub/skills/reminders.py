@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from hub.house import House
-from hub.skills.agenda import Agenda
+from hub.skills.agenda import Agenda, root_id
 from hub.skills.appointments import Appointments, Decision
 from hub.skills.skill import Outcome
 from hub.skills.time_meaning import leaning
@@ -68,7 +68,9 @@ class Reminders(Appointments):
         if not step.name:
             return Decision(Outcome(self.say("about_what"), asks_for="text"))
         link = dict(step.slots).get("link", self.wording.data["usual_link"])
-        new = self.draft(self._when(step), room, f"{link} {step.name}")
+        new = self.draft(
+            self._when(step), room, f"{link} {step.name}", person=step.asker and step.asker.person
+        )
         if isinstance(new, Decision):
             return new
         return self.setting(new, step, room)
@@ -89,17 +91,28 @@ class Reminders(Appointments):
             # One that was set from a chat has no room of its own to wait for.
             may_go = number >= TRIES_AT_HOME or not appointment.room
             can_go = courier and (is_overdue or courier.is_reachable())
-            if courier and may_go and can_go and await courier.take(text, room):
+            if courier and may_go and can_go and await courier.take(text, room, appointment.person):
                 return True
             if not is_overdue:
                 await self.ring(appointment, room, text)
             elif not await self.announce(room, text):
                 return False
             if courier and room not in speakers.occupied_rooms():
-                await courier.take(text, room, ANSWER_WITHIN_S)
+                await courier.take(text, room, appointment.person, ANSWER_WITHIN_S)
             return True
 
         await agenda.scheduler.insist(attempt, appointment.room, self.kind)
+
+    async def held_for(self, person: str) -> list[str]:
+        count = len({root_id(one) for one in self._all if one.is_of(person)})
+        return [self.wording.phrase("held", count=count)] if count else []
+
+    async def erase_for(self, person: str) -> None:
+        assert self.agenda
+        async with self.agenda.scheduler.lock:
+            await self.agenda.change((), [one for one in self._all if one.is_of(person)])
+        if self.agenda.courier:
+            await self.agenda.courier.drop(person)
 
     def _read_words(self, reading: Reading, at: int) -> Iterator[Found]:
         """Some of a reminder's words, to find it by."""

@@ -102,7 +102,9 @@ class Timekeeper:
         async def attempt(number: int) -> None:
             text_in = partial(self._ring_text, timer, -self.left(timer))
             text, courier = text_in(timer.room), self.agenda.courier
-            if timer.room or not courier or not await courier.take(text, ""):  # "" is a chat's
+            if (
+                timer.room or not courier or not await courier.take(text, "", timer.person)
+            ):  # "" is a chat's
                 await self._speakers.ring(timer.room, text, moved=text_in)
 
         if await self._scheduler.insist(attempt, timer.room, "timer"):

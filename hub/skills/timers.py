@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from hub.actions.permission import ActionKind
 from hub.house import House
 from hub.skills.earshot import Earshot
 from hub.skills.scheduler import RING_AGAIN_AFTER_S
@@ -89,6 +90,10 @@ class Timers(Skill):
                 *more,
             )
         return earlier.slots + more
+
+    def action_kind(self, step: Step) -> ActionKind:
+        is_harmless = step.intent in ("timer.set", "timer.query")
+        return super().action_kind(step) if is_harmless else ActionKind.CANCEL
 
     def foresee(self, step: Step, room: str) -> Outcome:
         return self._decide(step, room).outcome
@@ -241,7 +246,13 @@ class Timers(Skill):
             if not seconds:
                 return self._only_say("too_long")
             saved.append(
-                Timer(timer.id, timer.room, timer.name, seconds, seconds, seconds, self._clock())
+                replace(
+                    timer,
+                    set_seconds=seconds,
+                    total_seconds=seconds,
+                    seconds_left=seconds,
+                    counting_since=self._clock(),
+                )
             )
             key = "restarted" if step.intent == "timer.restart" else "changed"
             time = self.language.duration(seconds)
@@ -256,7 +267,16 @@ class Timers(Skill):
         if len(self._timers) >= MOST_TIMERS:
             return _Decision(Outcome(self.wording.say("too_many"), failed=True))
         seconds = step.seconds
-        timer = Timer(uuid.uuid4().hex, room, step.name, seconds, seconds, seconds, self._clock())
+        timer = Timer(
+            uuid.uuid4().hex,
+            room,
+            step.name,
+            seconds,
+            seconds,
+            seconds,
+            self._clock(),
+            step.asker and step.asker.person,
+        )
         time = self.language.duration(seconds)
         text = self.wording.say("set_named" if step.name else "set", name=step.name, time=time)
         return _Decision(Outcome(text), saved=[timer])

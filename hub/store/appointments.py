@@ -7,6 +7,7 @@ from dataclasses import asdict, astuple, dataclass, replace
 from typing import Literal
 
 from hub.store.database import Database
+from hub.understanding.words import name_key
 
 Kind = Literal["alarm", "reminder", "delay"]
 
@@ -33,6 +34,10 @@ class Appointment:
     repeat: Repeat | None
     set_at: float
     state: Literal["waiting", "snoozed", "begun"] = "waiting"
+    person: str | None = None  # whose reminder it is; the rest are the household's
+
+    def is_of(self, person: str | None) -> bool:
+        return name_key(self.person or "") == name_key(person or "")
 
 
 async def load_appointments(database: Database) -> list[Appointment]:
@@ -53,8 +58,8 @@ async def write_appointments(
     def write(sqlite: sqlite3.Connection) -> None:
         sqlite.executemany("DELETE FROM appointments WHERE id = ?", [(one.id,) for one in removed])
         sqlite.executemany(
-            "REPLACE INTO appointments VALUES"
-            " (:id, :kind, :room, :words, :steps, :due, :on_clock, :repeat, :set_at, :state)",
+            "REPLACE INTO appointments VALUES (:id, :kind, :room, :words, :steps, :due, :on_clock,"
+            " :repeat, :set_at, :state, :person)",
             rows,
         )
 

@@ -16,6 +16,7 @@ class Timer:
     total_seconds: int
     seconds_left: float  # at `counting_since`
     counting_since: float | None  # Unix time, which knows no daylight saving; None while paused
+    person: str | None = None  # whom to tell, if it has no room
 
     def left_at(self, moment: float) -> float:
         """Seconds to go, or less than zero once it has ended."""
@@ -35,7 +36,9 @@ async def write_timers(
     insist: bool = False,
 ) -> None:
     def write(sqlite: sqlite3.Connection) -> None:
-        sqlite.executemany("REPLACE INTO timers VALUES (?, ?, ?, ?, ?, ?, ?)", map(astuple, saved))
+        sqlite.executemany(
+            "REPLACE INTO timers VALUES (?, ?, ?, ?, ?, ?, ?, ?)", map(astuple, saved)
+        )
         sqlite.executemany("DELETE FROM timers WHERE id = ?", [(timer.id,) for timer in removed])
 
     await database.transaction(write, insist=insist)

@@ -19,6 +19,7 @@ class Reminder(BaseModel):
     text: str
     room: str
     send_at: float  # Unix time
+    person: str | None = None
 
 
 class Progress(BaseModel):

@@ -13,6 +13,7 @@ from hub.connectors.telegram.progress import ProgressFile, Reminder
 from hub.errors import StartupError
 from hub.store.traces import Outcome, Trace
 from hub.tasks import Tasks
+from hub.understanding.words import name_key
 
 LOOK_EVERY_S = 10  # while any is waiting
 FIRST_TRY_WITHIN_S = 10
@@ -34,15 +35,25 @@ class Reminders:
         self._waiting, self._changed = progress.kept.reminders, asyncio.Event()
         tasks.start(self._keep_sending())
 
-    async def take(self, text: str, room: str, after_s: float = 0) -> bool:
+    async def take(
+        self, text: str, room: str, person: str | None = None, after_s: float = 0
+    ) -> bool:
         send_at = self._now().timestamp() + after_s
-        chats = (await self._outgoing.settings()).trusted()
-        new = [Reminder(chat=chat.id, text=text, room=room, send_at=send_at) for chat in chats]
+        chats = (await self._outgoing.settings()).reminded(person)
+        new = [
+            Reminder(chat=chat.id, text=text, room=room, send_at=send_at, person=person)
+            for chat in chats
+        ]
         if after_s:
             await self._keep(*new)
             return bool(new)
         # If everyone has blocked the bot, it had better ring at home.
         return any(await asyncio.gather(*map(self._send_or_keep, new)))
+
+    async def drop(self, person: str) -> None:
+        key = name_key(person)
+        self._waiting[:] = [one for one in self._waiting if name_key(one.person or "") != key]
+        await self._save()
 
     async def _send_or_keep(self, reminder: Reminder) -> bool:
         with suppress(TelegramError, TimeoutError):

@@ -97,7 +97,10 @@ def appointments_now(hub: Hub) -> list[dict[str, object]]:
         due = datetime.fromtimestamp(one.due, hub.config.zone)
         first = datetime.fromisoformat(one.on_clock) if one.on_clock else due
         return {
-            **{key: getattr(one, key) for key in ("id", "kind", "room", "words", "due", "state")},
+            **{
+                key: getattr(one, key)
+                for key in ("id", "kind", "room", "words", "due", "state", "person")
+            },
             "local": local_iso(due),
             "repeat": one.repeat and spoken.repeat(one.repeat, first),
             "weekdays": _weekdays(one.repeat, first),
