@@ -16,7 +16,7 @@ from hub.skills.time_said import Day, When, when_in
 from hub.store.appointments import Appointment
 from hub.understanding.language import Language
 from hub.understanding.patterns import Found, Reader, Reading
-from hub.understanding.plan import Completeness, Slot, Step
+from hub.understanding.plan import Completeness, Slot, Slots, Step
 from protocols.wire import link
 
 SNOOZE_S = 9 * 60
@@ -56,6 +56,10 @@ class Alarms(Appointments):
             return replace(step, seconds=seconds), Completeness.COULD_GO_ON
         return super().interpret(step, room)
 
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        picked = (Slot("picked", True),) if earlier.missing == "name" else ()
+        return super().combine(earlier, more, room) + picked
+
     def decide(self, step: Step, room: str) -> Decision:
         if step.intent == "alarm.set":
             return self._set(step, room)
@@ -76,8 +80,10 @@ class Alarms(Appointments):
         said, when = dict(step.slots), when_in(step.slots) or When()
         series = [one for one in chosen if one.repeat]
         is_named = said.keys() & {"room", "everywhere"} or all(one.room == room for one in series)
-        is_final = ("delete" in said and is_named) or (
-            "switch_off" not in said and ("all" in said or when.repeat)
+        # "The weekday one", as an answer, only says which.
+        is_whole = said.get("all") not in (None, "plural") or (when.repeat and "picked" not in said)
+        is_final = (is_named and "delete" in said) or (
+            "switch_off" not in said and (is_whole or (is_named and "all" in said))
         )
         is_clear = when.day or when.once or step.about or said.keys() & {"next", "once", "for_good"}
         if series and not (is_final or is_clear):

@@ -170,9 +170,9 @@ class DelayReading:
         if not face or span.when.half:
             return False
         if span.start and words[span.start - 1] in self._data["before_amounts"]:
-            return self._delays.language.numbers.is_number(words[span.start]) and bool(
-                span.when.part
-            )
+            first = words[span.start]
+            is_number = self._delays.language.numbers.is_number(first)
+            return first in self._data["roughly"] or (is_number and bool(span.when.part))
         bare = self._rules.rule("at_a_number").match(reading, span.start)
         numbers = [dict(one.slots)["number"] for one in bare if one.end == span.end]
         return face.hour > 12 and face.hour in numbers

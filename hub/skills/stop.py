@@ -29,7 +29,13 @@ class Stop(Skill):
         within_s = next((RETRACT_WITHIN_S[n] for n, _ in step.slots if n in RETRACT_WITHIN_S), None)
         if within_s is None or (self._keeper and self._keeper.is_ringing(room)):
             return Outcome()
-        return Outcome(self._undo.retraction_text(step.place(room), within_s))
+        place = step.place(room)
+        text = self._undo.retraction_text(place, within_s)
+        if text and not self._undo.is_still_the_topic(place):
+            # Silence would pass for a yes.
+            is_sure = "retract" in dict(step.slots)
+            return Outcome(self.wording.say("which"), failed=True) if is_sure else Outcome()
+        return Outcome(text)
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
         assert self._keeper
@@ -37,4 +43,8 @@ class Stop(Skill):
         if "halt" in dict(step.slots):
             await self._stop_music(room)
         self._keeper.hush(room)
-        return await self._undo.retract(step.place(room), outcome) if outcome.text else outcome
+        return (
+            await self._undo.retract(step.place(room), outcome)
+            if outcome.text and not outcome.failed
+            else outcome
+        )

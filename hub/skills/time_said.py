@@ -49,6 +49,7 @@ class When:
     day: Day | None = None
     repeat: Repeat | None = None
     once: bool | None = None  # the repeat only lists days, as "on Monday and Tuesday" does
+    shifts: bool | None = None  # "ten minutes later", which counts from the time that it amends
     bare: int | None = None  # a number alone, which takes its meaning from the time it amends
 
     @property
@@ -73,6 +74,11 @@ class When:
         if later.bare:
             face = Face(later.bare, on_24=later.bare > 12)
             return self.amended(When(face=face)) if later.bare <= 24 else When()
+        if later.seconds and later.shifts and self.seconds:
+            return replace(self, seconds=self.seconds + later.seconds)
+        if later.seconds and later.shifts and self.face:
+            minute = self.face.minute + later.seconds // 60
+            return replace(self, face=replace(self.face, minute=minute))
         if later.seconds:
             return later
         kept = replace(self, seconds=None) if later.face or later.day else self
@@ -119,6 +125,7 @@ def from_slots(slots: Slots) -> When | None:
             _day(said, repeat),
             repeat,
             True if repeat and _only_lists_days(said) else None,
+            True if "later" in said else None,
             said.get("bare"),
         )
     except ValueError:

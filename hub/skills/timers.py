@@ -63,6 +63,9 @@ class Timers(Skill):
         }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        if (minutes := dict(step.slots).get("more_minutes")) is not None:
+            picks = tuple(slot for slot in step.slots if slot.name in _PICKS_TIMER)
+            step = replace(step, intent="timer.add", slots=(*picks, Slot("seconds", 60 * minutes)))
         said = dict(step.slots)
         step = replace(step, name=said.get("name"))
         if "instead" in said and step.intent in _MAY_BE_AMENDED:

@@ -40,9 +40,12 @@ class Undo(Skill):
         """From now on, the "that" of "cancel that" is not what was last done."""
         self._topics.pop(place, None)
 
+    def is_still_the_topic(self, place: str) -> bool:
+        return place in self._topics
+
     def retraction_text(self, place: str, within_s: float) -> str:
-        """What `retract` would say; nothing if the last words set nothing for later."""
-        changes = self._recent(place, within_s) if place in self._topics else []
+        """What `retract` would say; nothing if the last change set nothing for later."""
+        changes = self._recent(place, within_s)
         texts = [change.retraction.text for change in changes if change.retraction]
         if not texts:
             return ""

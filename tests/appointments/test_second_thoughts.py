@@ -49,6 +49,36 @@ async def test_never_mind_is_about_the_last_words(home, between):
     assert (await home.say("never mind"), timers(home)) == ("", [10])
 
 
+async def test_cancel_that_says_so_when_it_cancels_nothing(home):
+    for words in ("set a timer for 10 minutes", "what time is it"):
+        await home.say(words)
+    assert (await home.say("cancel that")).startswith("I haven't cancelled anything")
+    assert timers(home) == [10]
+
+
+@pytest.mark.parametrize("setting", ["set an alarm for 4 pm", "remind me at four to eat"])
+@pytest.mark.parametrize("pause_s", [2, 40])
+async def test_later_counts_from_the_time_that_was_set(home, setting, pause_s):
+    await home.say(setting)
+    await asyncio.sleep(pause_s)
+    await home.say("make it ten minutes later")
+    await home.until("2027-03-10 16:15")
+    assert home.rung_at == ["Wed 16:10 GMT"]
+
+
+async def test_more_minutes_are_added(home):
+    for words in ("set a timer for 10 minutes", "actually 5 more minutes"):
+        await home.say(words)
+    assert [timer.total_seconds for timer in home.responder.keeper.timers] == [900]
+
+
+async def test_saying_which_series_does_not_delete_it(home):
+    await home.say("wake me at seven on weekdays and wake me at nine on weekends")
+    await home.say("cancel my alarm")
+    assert (await home.reply("the weekday one")).asks
+    assert waiting(home) == 2
+
+
 async def test_a_late_never_mind_or_a_stop_calls_nothing_off(home):
     await home.say("set a timer for 10 minutes")
     await asyncio.sleep(45)
@@ -141,6 +171,7 @@ async def test_an_alarm_is_stopped_from_another_room_and_keeps_its_series(home):
         ("switch all the alarms off", "kitchen"),
         ("cancel my alarm", "hall"),
         ("delete my alarm", "hall"),
+        ("clear my alarms", "hall"),
     ],
 )
 async def test_a_series_is_asked_about(home, words, room):
