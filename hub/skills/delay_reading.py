@@ -55,10 +55,12 @@ class DelayReading:
         if plan.route == GUESSED:
             plan = self._a_while.asking_if_vague(plan, self._words(text))
         # "And the bedroom" copies an earlier step's slots, and so its delay.
-        steps = (
-            self._delays.delayed(step, when) if (when := delay_of(step)) else step
-            for step in plan.steps
-        )
+        steps: list[Step] = []
+        for step in plan.steps:
+            when, earlier = delay_of(step), delay_of(steps[-1]) if steps else None
+            if when and when.shifts and earlier:  # "on at six, and off an hour later"
+                when = earlier.amended(when)
+            steps.append(self._delays.delayed(step, when) if when else step)
         return replace(plan, steps=tuple(steps))
 
     def _one_time_only(self, plan: Plan) -> Plan:

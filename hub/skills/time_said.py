@@ -72,8 +72,8 @@ class When:
         if later.bare and self.seconds:
             return replace(self, seconds=in_same_unit(later.bare, self.seconds))
         if later.bare:
-            face = Face(later.bare, on_24=later.bare > 12)
-            return self.amended(When(face=face)) if later.bare <= 24 else When()
+            hour = When(face=Face(later.bare, on_24=later.bare > 12))
+            return self.amended(hour) if later.bare <= 24 else When()
         if later.seconds and later.shifts and self.seconds:
             return replace(self, seconds=self.seconds + later.seconds)
         if later.seconds and later.shifts and self.face:

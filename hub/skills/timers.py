@@ -346,7 +346,7 @@ class Timers(Skill):
         return self.wording.phrase(key, name=name, room=timer.room)
 
 
-def _whole_seconds(said: Fraction | str | None) -> int | None:
+def _whole_seconds(said: Fraction | int | str | None) -> int | None:
     seconds = Fraction(said or 0)
     return int(seconds) if seconds.denominator == 1 and 0 < seconds <= LONGEST_S else None
 

@@ -133,6 +133,10 @@ def test_a_question_or_a_negation_sets_nothing(text):
         ("turn off the worktop and turn off the hall light at nine", ["21:00", "21:00"]),
         ("turn on the worktop and turn off the worktop at nine", [None, "21:00"]),
         ("turn on the worktop at six and turn off the hall light", ["18:00", None]),
+        (
+            "turn on the worktop at six and turn off the worktop an hour later",
+            ["18:00", "19:00"],
+        ),
         ("turn off the worktop at six and remind me to eat at nine", ["18:00", "21:00"]),
     ],
 )
