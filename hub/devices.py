@@ -16,12 +16,14 @@ class Kind(StrEnum):
     LOCK = "lock"
     CLIMATE = "climate"
     SCENE = "scene"
+    CONTACT = "contact"  # it tells whether a door or a window is open, and moves nothing
 
 
 class Ability(StrEnum):
     LEVEL = "level"  # a brightness, or a position
     COLOUR = "colour"
     WARMTH = "warmth"
+    COOLING = "cooling"  # of a thermostat
 
 
 class Colour(NamedTuple):
@@ -72,6 +74,7 @@ class State:
     moving: bool = False  # on its way to `on`
     reachable: bool = True
     certain: bool = True  # a jammed lock is neither locked nor unlocked
+    measured: float | None = None  # the temperature at a thermostat, in its own unit
 
     def is_like(self, other: "State") -> bool:
         close = abs(self.percent - other.percent) <= SAME_WITHIN_PERCENT

@@ -1,5 +1,6 @@
 """Home Assistant's entities in our terms, and our changes in its terms."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -31,6 +32,14 @@ _QUANTITIES = {
     "atmospheric_pressure": "pressure",
 }
 _PRESENCE = ("motion", "occupancy", "presence")
+_OPENINGS = ("door", "garage_door", "opening", "window")
+_COOLING_MODES = {"cool", "heat_cool"}
+# Home Assistant has no class for what a thermometer measures, so only its name can tell.
+_NOT_THE_AIR = re.compile(
+    r"\b(fridge|refrigerator|freezer|oven|grill|kettle|water|pool|spa|aquarium|tank|flow|soil"
+    r"|cpu|processor|disk|battery|device)\b",
+    re.IGNORECASE,
+)
 _TO_OUR_UNITS: dict[str, Callable[[float], float]] = {
     **dict.fromkeys(("°C", "%", "hPa", "mbar"), float),
     "°F": lambda value: (value - 32) / 1.8,
@@ -48,6 +57,8 @@ def kind_of(entity: Entity) -> Kind | None:
     kind = _KINDS.get(domain_of(entity.id))
     if kind is Kind.COVER and entity.attributes.device_class not in _HARMLESS_COVERS:
         return Kind.DOOR
+    if domain_of(entity.id) == "binary_sensor" and entity.attributes.device_class in _OPENINGS:
+        return Kind.CONTACT
     return kind
 
 
@@ -65,6 +76,8 @@ def why_unused(entity: Entity, is_a_device: bool, room: str) -> str | None:
         return "only temperature, humidity, pressure and presence are read"
     if domain == "sensor" and attributes.unit_of_measurement not in _TO_OUR_UNITS:
         return "the unit is not known"
+    if _measures_a_thing(entity):
+        return "by its name, it does not measure the room's air"
     return None if room else "a sensor needs an area (set one in Home Assistant)"
 
 
@@ -125,6 +138,7 @@ def state_of(entity: Entity, before: State) -> State:
         moving=word in _MOVING,
         reachable=word != "unavailable",
         certain=word not in ("unknown", "jammed"),
+        measured=attributes.current_temperature,
     )
 
 
@@ -154,11 +168,16 @@ def readings_of(entity: Entity, unit: str) -> Iterator[tuple[str, float]]:
     if domain == "binary_sensor" and sort in _PRESENCE and entity.state in ("on", "off"):
         yield "presence", int(entity.state == "on")
     with suppress(KeyError, ValueError):  # no number, or none that we keep
-        if domain == "sensor":
+        if domain == "sensor" and not _measures_a_thing(entity):
             convert = _TO_OUR_UNITS[attributes.unit_of_measurement or ""]
             yield _QUANTITIES[sort], round(convert(float(entity.state)), 2)
         elif attributes.current_temperature is not None:
             yield "temperature", round(_TO_OUR_UNITS[unit](attributes.current_temperature), 2)
+
+
+def _measures_a_thing(entity: Entity) -> bool:
+    name = entity.attributes.friendly_name or ""
+    return domain_of(entity.id) == "sensor" and bool(_NOT_THE_AIR.search(name))
 
 
 def _abilities(attributes: Attributes) -> Iterator[Ability]:
@@ -170,3 +189,5 @@ def _abilities(attributes: Attributes) -> Iterator[Ability]:
         yield Ability.COLOUR
     if modes & {"color_temp", *_COLOUR_MODES}:  # it mixes a white from colours if it must
         yield Ability.WARMTH
+    if _COOLING_MODES & (attributes.hvac_modes or set()):
+        yield Ability.COOLING

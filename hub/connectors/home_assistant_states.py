@@ -18,7 +18,7 @@ _OF_DOMAIN = {
         *("min_color_temp_kelvin", "max_color_temp_kelvin"),
     ),
     "cover": ("device_class", "supported_features", "current_position"),
-    "climate": ("temperature", "current_temperature", "min_temp", "max_temp"),
+    "climate": ("temperature", "current_temperature", "min_temp", "max_temp", "hvac_modes"),
     "sensor": ("device_class", "unit_of_measurement"),
     "binary_sensor": ("device_class",),
 }
@@ -45,6 +45,7 @@ class Attributes(BaseModel):
     current_temperature: Number | None = None
     min_temp: Number | None = None
     max_temp: Number | None = None
+    hvac_modes: frozenset[Text] | None = None
     unit_of_measurement: Text | None = None
 
 

@@ -1,6 +1,7 @@
 """Switches, covers, doors, locks and thermostats."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -11,15 +12,17 @@ from hub.house import House, Result
 from hub.skills.device_targets import DeviceTargets, Mended, is_plural, noting_slips
 from hub.skills.light_targets import Unclear
 from hub.skills.skill import Outcome, Skill, room_reader
+from hub.skills.yes_or_no import state_asked, verdict, with_verdict
 from hub.understanding.language import Language
 from hub.understanding.patterns import Reader
-from hub.understanding.plan import Completeness, Slots, Step
+from hub.understanding.plan import Completeness, Slot, Slots, Step
 
 MOST_NAMES_SAID = 4
+LITTLE_PERCENT = 20  # how far "a bit" moves a cover
 STEP_DEGREES = {False: 1, True: 2}  # by whether they are Fahrenheit
 
 _OPENS = (Kind.COVER, Kind.DOOR)
-_ALL = (Kind.SWITCH, Kind.CLIMATE, Kind.LOCK, *_OPENS)
+_ALL = (Kind.SWITCH, Kind.CLIMATE, Kind.LOCK, Kind.CONTACT, *_OPENS)
 KINDS: Mapping[str, Sequence[Kind]] = {
     "on": (Kind.SWITCH, Kind.CLIMATE),
     "off": (Kind.SWITCH, Kind.CLIMATE),
@@ -33,7 +36,13 @@ KINDS: Mapping[str, Sequence[Kind]] = {
     "query": _ALL,
     "activate": (Kind.SCENE,),
 }
-_KINDS_ASKED_ABOUT = {"locked": KINDS["lock"], "open": KINDS["open"], "on": KINDS["on"]}
+_KINDS_ASKED_ABOUT = {
+    **dict.fromkeys(("locked", "unlocked"), KINDS["lock"]),
+    **dict.fromkeys(("open", "closed"), (*KINDS["open"], Kind.CONTACT)),
+    **dict.fromkeys(("on", "off"), KINDS["on"]),
+}
+_ACTIVE = ("on", "open", "unlocked")  # the states for which `State.on` is true
+_RELATIVE = ("device.warmer", "device.cooler")
 
 
 class Devices(Skill):
@@ -51,6 +60,7 @@ class Devices(Skill):
     def readers(self) -> Mapping[str, Reader]:
         return {
             "room": noting_slips(room_reader(self.language, self._house)),
+            "heated": self._targets.read_heated_room,
             "device": noting_slips(self._targets.read_name),
         }
 
@@ -66,6 +76,19 @@ class Devices(Skill):
         if step.intent == "device.open" and all(one.kind is Kind.LOCK for one in devices):
             step = replace(step, intent="device.unlock")
         said = dict(step.slots)
+        if "by" in said:  # only a plain number outlasts being stored with a delayed step
+            slots = (Slot(n, max(1, round(v)) if n == "by" else v) for n, v in step.slots)
+            step = replace(step, slots=tuple(slots))
+        if "toggle" in said:
+            is_on = any(self._house.state(one).on for one in devices)
+            step = replace(step, intent="device.off" if is_on else "device.on")
+        if "number" in said and step.intent in ("device.open", "device.close"):
+            step = replace(step, intent="device.set")  # a guess at "halfway"
+        is_an_ac = all(self._targets.is_called(one, "ac") for one in devices)
+        is_named = "device" in said or said.get("sort") == "ac"
+        if step.intent in _RELATIVE and is_an_ac and is_named and "number" not in said:
+            # To some, "turn the AC up" means colder. So the hub asks for a temperature.
+            step = replace(step, intent="device.set")
         is_settled = said.keys() & {"room", "here"} or len(said.get("device", ())) == 1
         is_closed = is_settled and not said.keys() & {"also", "except", "all"}
         ending = Completeness.CLOSED if is_closed else Completeness.COULD_GO_ON
@@ -88,11 +111,13 @@ class Devices(Skill):
         if len(devices) < len(step.ids):
             return Outcome(self.wording.say("gone"), failed=True)
         if step.intent == "device.query":
-            return Outcome(self._report(devices))
-        if step.percent is not None and any(Ability.LEVEL not in one.abilities for one in devices):
+            return Outcome(self._report(step, devices))
+        no_level = any(Ability.LEVEL not in one.abilities for one in devices)
+        no_cover = any(one.kind is not Kind.COVER for one in devices)
+        if (step.percent is not None and no_level) or (_part(step) and (no_level or no_cover)):
             return Outcome(self._say("no_position", devices), failed=True)
         unset = [one for one in devices if self._house.state(one).degrees is None]
-        if unset and step.intent in ("device.warmer", "device.cooler"):
+        if unset and step.intent in _RELATIVE:
             return Outcome(self._say("no_target", unset), failed=True)
         return Outcome(self._confirmation(step, self._changes(step, devices)))
 
@@ -123,8 +148,16 @@ class Devices(Skill):
         kinds = KINDS[_verb(step)]
         if step.intent == "device.query":
             kinds = _KINDS_ASKED_ABOUT.get(said.get("state", ""), kinds)
+            if "state" not in said:  # "check the back door" is after its lock and its contact
+                with suppress(Unclear):
+                    locks = self._targets.resolve(step.slots, room, KINDS["lock"])
+                    return list(
+                        dict.fromkeys(locks + self._targets.resolve(step.slots, room, kinds))
+                    )
         elif step.intent == "device.set" and "unit" in said:
             kinds = _OPENS if said["unit"] == "percent" else (Kind.CLIMATE,)
+        elif step.intent == "device.set" and not said.keys() & {"device", "sort"}:
+            kinds = (Kind.CLIMATE,)
         elif step.intent == "device.open" and is_plural(step.slots):
             kinds = _OPENS
         return self._targets.resolve(step.slots, room, kinds)
@@ -148,21 +181,48 @@ class Devices(Skill):
         return {device: _change(step, device, self._house.state(device)) for device in devices}
 
     def _confirmation(self, step: Step, changes: Mapping[Device, Change]) -> str:
-        by_degrees: dict[float | None, list[Device]] = {}
+        by_result: dict[tuple[float | None, int | None], list[Device]] = {}
         for device, change in changes.items():
-            by_degrees.setdefault(change.degrees, []).append(device)
+            is_partial = step.percent is not None or change.percent not in (None, 0, 100)
+            percent = change.percent if is_partial else None
+            by_result.setdefault((change.degrees, percent), []).append(device)
         return " ".join(
-            self._say(_verb(step), devices, percent=step.percent)
+            self._say(_verb(step) if percent is None else "set", devices, percent=percent)
             if degrees is None
             else self._say("degrees", devices, degrees=degrees)
-            for degrees, devices in by_degrees.items()
+            for (degrees, percent), devices in by_result.items()
         )
 
-    def _report(self, devices: Sequence[Device]) -> str:
-        by_state: dict[str, list[Device]] = {}
+    def _report(self, step: Step, devices: Sequence[Device]) -> str:
+        """A yes or a no comes first, and then only the devices that decide it."""
+        if step.about == "temperature":
+            return " ".join(map(self._measured, devices))
+        asked = dict(step.slots).get("state")
+        fits = {one: self._fits(one, asked) for one in devices} if asked else {}
+        answer = verdict(step.slots, fits.values()) if state_asked(step.slots) else None
+        deciding = True if dict(step.slots).get("all") == "which" else answer
+        if deciding is not None and deciding in fits.values():
+            devices = [one for one in devices if fits[one] in (deciding, None)]
+        by_state: dict[tuple[str, str], list[Device]] = {}
         for device in devices:
-            by_state.setdefault(self._described(device), []).append(device)
-        return " ".join(self._say("is", some, state=state) for state, some in by_state.items())
+            is_blind = _is_only_a_lock(device, asked) and self._house.state(device).reachable
+            key = "only_a_lock" if is_blind else "is"
+            by_state.setdefault((key, self._described(device)), []).append(device)
+        in_order = sorted(by_state.items(), key=lambda item: item[0][0] != "is")
+        details = " ".join(self._say(key, some, state=state) for (key, state), some in in_order)
+        return with_verdict(self.language, answer, details)
+
+    def _fits(self, device: Device, asked: str) -> bool | None:
+        state = self._house.state(device)
+        if not state.reachable or not state.certain or state.moving:
+            return None
+        return None if _is_only_a_lock(device, asked) else state.on == (asked in _ACTIVE)
+
+    def _measured(self, device: Device) -> str:
+        degrees = self._house.state(device).measured
+        return self._say(
+            "not_measured" if degrees is None else "measured", [device], degrees=degrees
+        )
 
     def _described(self, device: Device) -> str:
         state = self._house.state(device)
@@ -180,7 +240,8 @@ class Devices(Skill):
         return self.wording.phrase(key, percent=state.percent, degrees=state.degrees)
 
     def _say(self, key: str, devices: Sequence[Device], /, **values: object) -> str:
-        names = list({self.wording.phrase("device", name=one.name): None for one in devices})
+        spoken = map(self._targets.spoken_name, devices)
+        names = list({self.wording.phrase("device", name=name): None for name in spoken})
         named = self.language.listed(names)
         if len(names) < len(devices) or len(names) > MOST_NAMES_SAID:
             named = self.wording.phrase("some", count=len(devices))
@@ -192,10 +253,21 @@ def _verb(step: Step) -> str:
     return step.intent.partition(".")[2]
 
 
+def _is_only_a_lock(device: Device, asked: str | None) -> bool:
+    """A bolt can be thrown while its door stands open."""
+    return device.kind is Kind.LOCK and asked in ("open", "closed")
+
+
+def _part(step: Step) -> int:
+    """How far to move a cover from where it is, or 0 for all the way."""
+    said = dict(step.slots)
+    return int(said.get("by", LITTLE_PERCENT * ("little" in said)))
+
+
 def _with_amount(step: Step, devices: Sequence[Device]) -> Step:
     said = dict(step.slots)
     number = Fraction(said["number"]) if "number" in said else None
-    if step.intent in ("device.warmer", "device.cooler"):
+    if step.intent in _RELATIVE:
         return replace(step, degrees=None if number is None else float(number))
     if step.intent != "device.set":
         return step
@@ -226,5 +298,8 @@ def _change(step: Step, device: Device, state: State) -> Change:
         return Change(degrees=step.degrees)
     if step.percent is not None:
         return Change(step.percent > 0, step.percent)
+    if by := _part(step):
+        percent = state.percent * state.on + (by if verb == "open" else -by)
+        return Change(percent > 0, min(max(percent, 0), 100))
     on = verb in ("on", "open", "unlock", "activate")
     return Change(on, 100 * on if device.kind in _OPENS else None)

@@ -10,6 +10,7 @@ from hub.house import House, Light, LightState, Result
 from hub.skills.light_changes import ability_needed, change_for, nearest_colour
 from hub.skills.light_targets import LightTargets, Unclear, amended, is_settled
 from hub.skills.skill import Outcome, Skill, room_reader
+from hub.skills.yes_or_no import state_asked, verdict, with_verdict
 from hub.understanding.language import Language
 from hub.understanding.patterns import Reader
 from hub.understanding.plan import Completeness, Slot, Slots, Step
@@ -50,6 +51,8 @@ class Lights(Skill):
         said = dict(step.slots)
         if said.keys() & {"percent", "colour", "white"} and step.intent != "lights.query":
             step = replace(step, intent="lights.set")
+        if "agreed" in said and step.intent == "lights.query":
+            step = replace(step, intent=f"lights.{said['state']}")
         if step.intent == "lights.set":
             step = _with_shade(step)
         if "percent" in said or "by" in said or _sets_no_shade(step):
@@ -63,6 +66,9 @@ class Lights(Skill):
             lights = self._targets.resolve(step.slots, room)
         except Unclear:
             return replace(step, missing="targets"), Completeness.COULD_GO_ON
+        if "toggle" in said and step.intent != "lights.set":
+            is_lit = any(self._house.state(light).on for light in lights)
+            step = replace(step, intent="lights.off" if is_lit else "lights.on")
         step = replace(
             step,
             targets=tuple(light.name for light in lights),
@@ -84,7 +90,7 @@ class Lights(Skill):
         if not lights:
             return Outcome(self.wording.say("gone"), failed=True)
         if step.intent == "lights.query":
-            return Outcome(self._report(step, lights))
+            return self._reply_to_question(step, lights)
         start = self._starting_states(step, room)
         changes = self._changes(step, start)
         if not changes:
@@ -139,6 +145,7 @@ class Lights(Skill):
 
         yield from each(rooms, "on", "off")
         yield from (self.wording.say("set", percent=percent) for percent in USUAL_PERCENTS)
+        yield from (self.language.wording.say(key) for key in ("yes", "no"))
         yield from each(rooms, "state_on", "state_off")
         yield from each(singles, "on", "off")
         yield from each(rooms, "dimmer", "brighter")
@@ -195,24 +202,51 @@ class Lights(Skill):
         was_given = dict(step.slots).keys() & {"percent", "by"}
         return self.wording.say("bad_percent" if was_given else "which_percent")
 
-    def _report(self, step: Step, lights: Sequence[Light]) -> str:
+    def _reply_to_question(self, step: Step, lights: Sequence[Light]) -> Outcome:
+        said, answer = dict(step.slots), self._answer(step, lights)
+        if "declined" in said:
+            return Outcome(self.wording.say("left_alone"))
+        report = self._report(step, lights, answer)
+        if "unsure" not in said:
+            return Outcome(with_verdict(self.language, answer, report))
+        if answer is not False:
+            return Outcome(report)
+        count = sum(self._house.state(one).on != (said["state"] == "on") for one in lights)
+        offer = self.wording.say("offer", state=said["state"], count=count)
+        return Outcome(f"{report} {offer}", asks_for="agreement")
+
+    def _report(self, step: Step, lights: Sequence[Light], answer: bool | None) -> str:
         lost = [light for light in lights if not self._house.state(light).reachable]
         known = [light for light in lights if light not in lost]
-        sentences = [self._states(step, known)] if known else []
-        return " ".join(sentences + ([self._say("out_of_reach", step, lost)] if lost else []))
+        sentences = [self._states(step, known, answer)] if known else []
+        sentences += [self._say("out_of_reach", step, lost)] if lost else []
+        return " ".join(sentences)
 
-    def _states(self, step: Step, lights: Sequence[Light]) -> str:
+    def _answer(self, step: Step, lights: Sequence[Light]) -> bool | None:
+        asked, colour = state_asked(step.slots), dict(step.slots).get("colour")
+        if step.about in ("count", "brightness") or not (asked or colour):
+            return None
+
+        def fits(state: LightState) -> bool:
+            if colour:
+                return state.on and self._shade(state) == colour
+            return state.on == (asked == "on")
+
+        states = map(self._house.state, lights)
+        return verdict(step.slots, [fits(one) if one.reachable else None for one in states])
+
+    def _shade(self, state: LightState) -> str:
+        if state.colour:
+            return nearest_colour(state.colour, self._colours)
+        return self._white(state.kelvin or 4000)
+
+    def _states(self, step: Step, lights: Sequence[Light], answer: bool | None) -> str:
         states = {light: self._house.state(light) for light in lights}
         lit = [light for light in lights if states[light].on]
         if not lit:
             return self._say("state_off", step, lights)
         if step.about == "colour":
-            shades = {
-                nearest_colour(one.colour, self._colours)
-                if one.colour
-                else self._white(one.kelvin or 4000): None
-                for one in map(states.__getitem__, lit)
-            }
+            shades = dict.fromkeys(self._shade(states[light]) for light in lit)
             return self._say("shades", step, lit, shades=self.language.listed(list(shades)))
         if step.about == "brightness":
             low, *_, high = sorted([states[light].percent for light in lit] * 2)
@@ -220,6 +254,8 @@ class Lights(Skill):
         if len(lit) == len(lights) and step.about != "count":
             return self._say("state_on", step, lights)
         state = dict(step.slots).get("state", "on")
+        if answer is False:  # the exceptions
+            state = "off" if state == "on" else "on"
         these = [light for light in lights if states[light].on == (state == "on")]
         named = self._counted(these) if step.about == "count" else self._named(these)
         return self.wording.say(f"state_{state}", lights=named, count=len(these))

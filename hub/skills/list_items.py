@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from hub.understanding.free_text import as_written
+from hub.understanding.free_text import as_written, read_the_rest
 from hub.understanding.patterns import UNKNOWN_COST, Found, Reading
 from hub.understanding.words import split_words
 
@@ -16,6 +16,8 @@ class ItemWords:
         self._and: str = data["and"]
         self._list, self._plurals = data["list"], re.compile(data["plural_ending"])
         self._onto_a_list = re.compile(data["onto_a_list"], re.IGNORECASE)
+        self._correction = re.compile(data["correction"], re.IGNORECASE | re.VERBOSE)
+        self._to_someone = re.compile(data["to_someone"], re.VERBOSE)
         self._articles = frozenset(data["articles"].split()) | fillers
         self._vague = frozenset(data["vague"].split()) | self._articles
         self._pairs = {self._key(pair) for pair in data["pairs"]}
@@ -27,6 +29,27 @@ class ItemWords:
             if list(words[max(at, end - 2) : end]) == [self._list, self._and]:
                 return
             yield Found(end, as_written(words[at:end]), UNKNOWN_COST + end - at)
+
+    def read_note(self, reading: Reading, at: int) -> Iterator[Found]:
+        """All the rest, unless it is a message: "to my neighbour saying I am away"."""
+        starts = (as_written(reading.words[start:]) for start in (at - 1, at))
+        if not any(map(self._to_someone.match, starts)):
+            yield from read_the_rest(reading, at)
+
+    def corrected(self, text: str, divides: bool) -> list[str]:
+        """The items of "eggs and milk, no, oat milk", where the last replaces the one before."""
+        items: list[str] = []
+        first, *rest = self._correction.split(text)
+        for marker, part in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
+            more = self.split(part) if divides else [part]
+            if marker:
+                last = items.pop()
+                # A bare "no" may be part of an item, as in "coffee no sugar".
+                is_bare = len(split_words(marker)) == 1 and not marker.rstrip().endswith(",")
+                if is_bare and set(self._key(last)).isdisjoint(self._key(more[0])):
+                    more[0] = last + marker + more[0]
+            items += more
+        return list({self._key(item): item for item in items}.values())
 
     def list_within(self, text: str) -> tuple[str, str]:
         """The item and the list's name, if any, of "milk to my work list for tomorrow"."""

@@ -52,6 +52,7 @@ class Lists(Skill):
             "name": self._read_name,
             "item": self._words.read,
             "text": read_the_rest,
+            "note": self._words.read_note,
             "answer": answer_reader(self.language),
         }
 
@@ -226,8 +227,9 @@ class Lists(Skill):
     def _each(self, step: Step) -> list[str]:
         """A note or a job is one item, whatever it holds, and so is one that is there already."""
         text = dict(step.slots)["item"]
-        whole = step.name in self._names["unsplit"] or self._words.same(text, self._items(step))
-        return [text] if whole else self._words.split(text)
+        if self._is_notes(step) or self._words.same(text, self._items(step)):
+            return [text]
+        return self._words.corrected(text, divides=step.name not in self._names["unsplit"])
 
     def _is_notes(self, step: Step) -> bool:
         return bool(step.name == self._names["notes"])

@@ -59,6 +59,8 @@ class Music(RoomSkill):
         if titles := [value for name, value in step.slots if name == "title"]:
             named = [one for one in titles if self.wishes.request(one).wishes[0].name]
             slots += self.wishes.slots_in(title := max(named or titles, key=len))
+            if "beyond" in dict(slots) and self._titles.is_known_whole(title):
+                slots = [*(slot for slot in slots if slot.name != "beyond"), Slot("words", title)]
             if self._titles.may_run_on(title):
                 slots.append(Slot(MAY_RUN_ON, True))
         slots = [Slot(n, v[0] if n == "source" and isinstance(v, tuple) else v) for n, v in slots]
@@ -130,6 +132,8 @@ class Music(RoomSkill):
             return Outcome(say("how_long"), asks_for="seconds")
         if step.seconds is not None and not 0 < step.seconds <= LONGEST_SLEEP_S:
             return Outcome(say("too_long"), failed=True)
+        if beyond := dict(step.slots).get("beyond"):
+            return Outcome(say(beyond), failed=True)
         if "no" in dict(step.slots):
             return Outcome(say("left_it"))
         if step.intent == PLAY and not self._is_set_up:

@@ -28,7 +28,8 @@ class Titles:
 
     def read_any(self, reading: Reading, at: int) -> Iterator[Found]:
         """All the rest, but "jazz at 7 am" is left to be planned as a delayed command."""
-        if self._has_a_time(reading.words[at + 1 :]):
+        rest = reading.words[at:]
+        if self._has_a_time(rest[1:]) or self._wishes.is_no_music(as_written(rest)):
             return self.read_known(reading, at)
         return read_the_rest(reading, at)
 
@@ -52,7 +53,11 @@ class Titles:
 
     def is_known(self, title: str) -> bool:
         words = dict(self._wishes.slots_in(title)).get("words")
-        return bool(words and self._is_known(replace(self._wishes.request(words), strict=True)))
+        return bool(words and self.is_known_whole(words))
+
+    def is_known_whole(self, title: str) -> bool:
+        """Every word is in the name, even the last of "Who's Next"."""
+        return self._is_known(replace(self._wishes.request(title), strict=True))
 
     def may_run_on(self, title: str) -> bool:
         """Its end may be a command, unless some music has all of it for a name."""

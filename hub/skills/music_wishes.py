@@ -26,6 +26,7 @@ class Wishes:
         readers = {"room": rooms, "text": _read_text}
         self._templates = templates = Templates(wording.data, readers, shared=language.templates)
         self._request, self._strayed = templates.rule("request"), templates.rule("strayed")
+        self._no_music = templates.rule("no_music")
         self._forms = [
             (Kind(table["kind"]) if "kind" in table else None, templates.compile(table["say"]))
             for table in wording.data["wishes"]
@@ -47,8 +48,14 @@ class Wishes:
     def read_loose_title(self, reading: Reading, at: int) -> Iterator[Found]:
         """All the rest, for a guess. It costs less than leaving one word of it unexplained."""
         title = as_written(reading.words[at:])
+        if self.is_no_music(title):
+            return
         count = len(dict(self.slots_in(title)).get("words", "").split())
         yield Found(len(reading.words), title, max(UNKNOWN_COST, LOOSE_WORD_COST * count))
+
+    def is_no_music(self, title: str) -> bool:
+        """Such as "a game" or "chess with me"."""
+        return self._whole(self._no_music, self._words(title)) is not None
 
     def slots_in(self, title: str) -> Slots:
         """What to play is left in `words`. The "now" of "Don't Stop Me Now" is kept in `whole`."""

@@ -163,8 +163,11 @@ class Guesser:
         before = [word for word in reading.words[:at] if word not in articles]
         if self._words["placing"].intersection(before[-1:]):
             return True
-        after_article = at > 0 and reading.words[at - 1] in articles
-        return after_article and not is_query(meaning.intent) and meaning.has_part(reading, at + 1)
+        if at == 0 or reading.words[at - 1] not in articles or is_query(meaning.intent):
+            return False
+        is_definite = reading.words[at - 1] in self._words["definite"]
+        is_strange = is_definite and not meaning.is_usual_thing(reading, at)
+        return is_strange or meaning.has_part(reading, at + 1)
 
     def _may_be_the_subject(self, meaning: Meaning, reading: Reading, at: int) -> bool:
         """A strange word is a thing or a place after "the" or "on": "the concert", "on Mars"."""

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from hub.understanding.grammar import Interpreter
@@ -37,11 +38,13 @@ class Meaning:
         self.any_subject: bool = table.get("any_subject", False)
         self._free_text = table.get("free_text", False)
         self._usual = frozenset(split_words(table["examples"]))
+        self._pairs = frozenset(pairwise(split_words(table["examples"])))
         self.harmless = frozenset(split_words(f"{harmless} {table.get('harmless', '')}"))
         needs = table.get("needs", [])
         self._needs = [
             templates.compile(one) for one in ([needs] if isinstance(needs, str) else needs)
         ]
+        self._once = frozenset(table.get("once", ()))
         self._unless = templates.compile(table.get("unless", []))
         self._parts = [templates.compile(part) for part in table.get("parts", ())]
 
@@ -55,6 +58,11 @@ class Meaning:
             return False
         ends = (match.end for one in self._needs for match in one.match(reading, at))
         return reading.words[at] in self._usual or at + 1 in ends
+
+    def is_usual_thing(self, reading: Reading, at: int) -> bool:
+        """The examples have "fire up the lights", but that does not excuse "light the fire"."""
+        is_needed = any(m.end > at for one in self._needs for m in one.match(reading, at))
+        return is_needed or tuple(reading.words[at - 1 : at + 1]) in self._pairs
 
     def has_part(self, reading: Reading, at: int) -> bool:
         matches = (match for part in self._parts for match in part.match(reading, at))
@@ -71,7 +79,7 @@ class Meaning:
         for at in range(len(reading.words)):
             cost, slots, left = best[at]
             for match in (match for part in self._parts for match in part.match(reading, at)):
-                if match.end > at:
+                if match.end > at and not self._clash(slots, match.slots):
                     more = match.cost + _PART_COST
                     reach(match.end, Cover(cost + more, slots + match.slots, left))
             if may_skip(at):
@@ -79,6 +87,11 @@ class Meaning:
             else:
                 reach(at + 1, Cover(cost + _LEFT_OVER_COST, slots, (*left, at)))
         return best[len(reading.words)]
+
+    def _clash(self, earlier: Slots, more: Slots) -> bool:
+        """Of "red and green", the skill would keep one colour and lose the other."""
+        first, second = ([s for s in slots if s.name in self._once] for slots in (earlier, more))
+        return bool(first and second) and first != second
 
 
 def examples_of(skill: Interpreter) -> dict[str, Any]:

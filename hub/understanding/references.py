@@ -1,6 +1,6 @@
 """Words that lean on an earlier step: "turn it off", "and the bedroom", "no, the hall"."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from hub.understanding.corrections import spliced
@@ -60,8 +60,12 @@ class References:
         span = next(spans(self._pronoun, Reading(words)), None)
         if span is None or "stand_in" not in allowed:
             return None
-        if allowed.get("last_resort") and exact(text).is_whole:
-            return None
+        if (alone := exact(text)).is_whole:
+            if allowed.get("last_resort"):
+                return self._in_same_rooms(alone, earlier, allowed.get("same_rooms", ()))
+            is_another = family_of(alone.steps[0].intent) != family
+            if is_another and earlier.intent in allowed.get("yields_after", ()):
+                return None
         stand_in = allowed["stand_in"].format(name=next(iter(earlier.targets), ""))
         said = [*words[: span.start], *stand_in.split(), *words[span.stop :]]
         plan = exact(spliced(said, text))
@@ -73,6 +77,14 @@ class References:
         slots = tuple(slot for slot in earlier.slots if slot.name in naming)
         slots += tuple(slot for slot in step.slots if slot.name not in naming)
         return self._again(text, plan.room, step, slots, plan.completeness)
+
+    def _in_same_rooms(self, alone: Plan, earlier: Step, families: Collection[str]) -> Plan | None:
+        step, *more = alone.steps
+        places = tuple(slot for slot in earlier.slots if slot.name == "room")
+        is_placed = any(slot.name in _PLACES for slot in step.slots)
+        if more or is_placed or not places or family_of(step.intent) not in families:
+            return None
+        return self._again(alone.text, alone.room, step, step.slots + places)
 
     def _in_another_room(self, text: str, room: str, earlier: Step) -> Plan | None:
         allowed = self._allowed.get(family_of(earlier.intent), {})

@@ -108,6 +108,21 @@ async def test_sensors_become_readings_that_stay_fresh_only_while_they_work(home
     assert fresh() == {"presence": 1}
 
 
+async def test_contacts_thermostats_and_thermometers_tell_only_what_they_know(home):
+    add = home.server.add
+    add("binary_sensor.front_door_sensor", "on", device_class="door")
+    add("sensor.fridge_temperature", "39", device_class="temperature", unit_of_measurement="°F")
+    add("climate.split", "cool", temperature=70, current_temperature=68, hvac_modes=["off", "cool"])
+    await home.server.fire("entity_registry_updated")
+    await until(lambda: home.house.find(["home-assistant:climate.split"]))
+    assert await home.say("is the front door open") == "Yes. The Front Door is open."
+    assert await home.say("what does the split say") == "It's 68 degrees at the Split."
+    await home.say("turn off the air conditioning")
+    assert home.server.calls == [("climate.split", "turn_off", {})]
+    readings = home.hub.readings.latest("kitchen")
+    assert {one.value for one in readings if one.quantity == "temperature"} == {20}
+
+
 @pytest.mark.parametrize("fault", ["hangs", "error", "ignores", "unavailable"])
 async def test_a_device_that_does_not_change_is_reported_in_time(home, fault):
     home.server.faults["switch.kettle"] = fault
@@ -131,7 +146,7 @@ async def test_a_restart_is_survived(home):
     await home.server.set("switch.kettle", "on")
     await home.server.__aenter__()
     await asyncio.sleep(11)
-    assert await home.say("is the kettle on") == "The Kettle is on."
+    assert await home.say("is the kettle on") == "Yes. The Kettle is on."
 
 
 async def test_a_refused_token_is_not_tried_over_and_over(tmp_path, caplog):

@@ -52,14 +52,14 @@ async def test_what_is_unknown_or_unclear_changes_nothing_until_it_is_answered(h
 
 async def test_questions_and_negations_change_nothing(home):
     answers = {
-        "is the fan on": "The Fan is off.",
-        "the fan on": "The Fan is off.",
+        "is the fan on": "No. The Fan is off.",
+        "the fan on": "No. The Fan is off.",
         "fan on?": "The Fan is off.",
-        "are the blinds open": "The Blind is closed.",
-        "are the doors locked": "The Front Door and the Back Door are locked.",
-        "did I close the garage door": "The Garage Door is closed.",
+        "are the blinds open": "No. The Blind is closed.",
+        "are the doors locked": "Yes. The Front Door and the Back Door are locked.",
+        "did I close the garage door": "Yes. The Garage Door is closed.",
         "what's the thermostat set to": "The Thermostat is set to 20 degrees.",
-        "is the ceiling light red": "The Ceiling is off.",
+        "is the ceiling light red": "No. The Ceiling is off.",
         "don't open the blinds": "Sorry, I didn't understand that.",
     }
     assert {text: await home.say(text) for text in answers} == answers
@@ -104,7 +104,7 @@ async def test_colour_and_warmth_replace_each_other_and_keep_the_level(home):
 
 async def test_undo_restores_a_device_but_never_opens_a_door(home):
     await home.say("open the blind halfway")
-    assert await home.say("is the blind open") == "The Blind is 50% open."
+    assert await home.say("is the blind open") == "Yes. The Blind is 50% open."
     await home.say("close the blind")
     await home.say("undo that")
     assert home.house.state_of("Blind", "kitchen").percent == 50

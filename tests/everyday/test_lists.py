@@ -72,3 +72,24 @@ async def test_what_could_not_be_saved_is_not_confirmed(home):
 def test_a_list_named_in_mid_sentence_is_not_part_of_the_item():
     plan = guessing().plan("add socks to my packing list for tomorrow", "hall")
     assert guessing().foresee(plan) == "Added socks for tomorrow to the packing list."
+
+
+async def test_a_correction_replaces_the_item_before_it(home):
+    added = {
+        "rice, no, brown rice": "brown rice",
+        "eggs and jam, sorry, honey": "eggs and honey",
+        "two limes no three limes": "three limes",
+        "tea I mean cocoa": "cocoa",
+        "coffee no sugar": "coffee no sugar",
+        "yoghurt with no fat": "yoghurt with no fat",
+    }
+    for said, items in added.items():
+        reply = await home.say(f"add {said} to the shopping list")
+        assert reply == f"Added {items} to the shopping list."
+
+
+async def test_a_note_for_someone_else_is_not_kept(home):
+    for text in ("to my landlord saying the tap drips", "for Ravi saying thanks", "to Ravi"):
+        assert not home.responder.plan(f"write a note {text}", "kitchen").steps
+    await home.say("write a note to ring the landlord about the tap")
+    assert await home.say("read my last note") == "Ring the landlord about the tap."

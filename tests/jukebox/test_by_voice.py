@@ -306,3 +306,18 @@ async def test_with_nothing_set_up_it_says_so(tmp_path):
         assert await home.say("play jazz") == "Sorry, nothing is set up to play music."
         assert await home.say("pause") == "I'm not playing any music."
         assert not home.health
+
+
+@pytest.mark.parametrize(
+    "title", ["a game", "a word game with me", "I spy", "the news", "anything but jazz"]
+)
+def test_not_all_that_is_played_is_music(title):
+    assert not responder.plan(f"let's play {title}", "kitchen").steps
+    assert responder.plan("let's play Wicked Game", "kitchen").steps
+
+
+async def test_a_queue_or_a_screen_is_refused_and_the_music_plays_on(home):
+    await home.say("play so what")
+    assert "can't queue" in await home.say("play toys in the attic next")
+    assert "only play on the speakers" in await home.say("play Adele on the telly")
+    await home.hears(kitchen=300)

@@ -106,7 +106,7 @@ async def test_a_question_carries_over_to_another_room_but_makes_no_command(home
     await home.say("turn on the hall lights")
     await home.say("what about the bedroom?")
     await home.say("are the hall lights on")
-    assert await home.say("what about the bedroom?") == "The bedroom lights are off."
+    assert await home.say("what about the bedroom?") == "No. The bedroom lights are off."
     assert home.lit() == HALL
 
 
