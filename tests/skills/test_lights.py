@@ -88,9 +88,9 @@ async def test_brightness(home):
 
 
 async def test_questions_get_true_answers(home):
-    assert await home.say("are the lights on") == "The kitchen lights are off."
+    assert await home.say("are the lights on") == "No. The kitchen lights are off."
     await home.say("set the worktop to 40 percent")
-    assert await home.say("are the lights on") == "The Worktop is on."
+    assert await home.say("are the lights on") == "No. The Kitchen Ceiling is off."
     assert await home.say("which lights are off in here") == "The Kitchen Ceiling is off."
     assert await home.say("how many lights are off") == "6 lights are off."
     assert await home.say("how bright is the worktop") == "The Worktop is at 40%."

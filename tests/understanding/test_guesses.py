@@ -140,7 +140,7 @@ def test_a_strange_name_a_spare_word_or_mere_talk_changes_nothing(plan, text):
     ],
 )
 def test_the_clock_does_not_answer_when_something_else_happens(plan, text):
-    assert "clock.query" not in [step.intent for step in plan(text).steps]
+    assert not plan(text).is_whole
 
 
 @pytest.mark.parametrize(
