@@ -241,7 +241,7 @@ def _timed(appointment: Appointment, timing: Timing, now: datetime) -> Appointme
 
 def _weekdays(repeat: Repeat | None, first: datetime) -> list[int]:
     """None, for a repeat that days of the week cannot describe."""
-    if repeat == Repeat("day"):
+    if repeat and (repeat.unit, repeat.every) == ("day", 1):
         return list(range(DAYS_A_WEEK))
     is_weekly = repeat and (repeat.unit, repeat.every) == ("week", 1)
     return list(repeat.weekdays or [first.weekday()]) if repeat and is_weekly else []
