@@ -290,6 +290,17 @@ async def test_a_forgotten_fact_leaves_every_open_page(page):
     await expect(others["Chat"].get_by_role("log")).to_contain_text("what time is it")
 
 
+async def test_a_chat_that_asks_to_forget_keeps_only_the_answer(page):
+    await visit(page, "Chat")
+    for words, reply in [
+        ("remember that the drill is in the shed", "remember that."),
+        ("forget what I said about the drill", "Forgotten."),
+    ]:
+        await page.get_by_label("Message").press_sequentially(f"{words}\n")
+        await expect(page.get_by_role("log")).to_contain_text(reply)
+    await expect(page.get_by_role("log")).not_to_contain_text("drill")
+
+
 async def test_a_memory_is_found_edited_and_forgotten(page):
     for fact in ("the spare key is in the blue pot", "the bins go out on Tuesday"):
         await page.hub.memory.remember(fact, None)

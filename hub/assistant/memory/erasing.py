@@ -24,7 +24,7 @@ class Holder(NamedTuple):
     """A table that holds what was said. All but its name is SQL."""
 
     table: str
-    stored: str  # its words, in any form that is quick to sift
+    sifted: tuple[str, ...]  # the columns that have its words
     words: str
     blank_reply: str
     blank_rest: str = ""
@@ -33,7 +33,7 @@ class Holder(NamedTuple):
 
 TURNS = Holder(
     "turns",
-    "text || ' ' || reply",
+    ("text", "reply"),
     "trim(text || ' ' || reply)",
     "reason = '', reply = '', steps = (SELECT json_group_array("
     "json_object('intent', json_extract(value, '$.intent'))) FROM json_each(steps))",
@@ -41,13 +41,13 @@ TURNS = Holder(
 )
 ACTIONS = Holder(
     "actions",
-    "reply",
+    ("reply", "arguments"),
     "trim(reply || ' ' || (SELECT coalesce(group_concat(value), '') FROM json_each(arguments)))",
     "arguments = '{}', reply = ''",
 )
 EXAMPLES = Holder(
     "training_examples",
-    "messages",
+    ("messages",),
     "(SELECT group_concat(json_extract(value, '$.content'), ' ') FROM json_each(messages))",
     "messages = NULL, advice = NULL",
     is_imported=f"source != '{COLLECTED}'",
@@ -118,12 +118,13 @@ def _sieve(holder: Holder, sentences: Sequence[str]) -> tuple[str, list[str]]:
     """A condition that is far quicker than splitting every row into words, and lets more by."""
     if len(sentences) > MOST_SIFTED_FOR:
         return "TRUE", []
+    has_word = f"({' OR '.join(f'{column} LIKE ?' for column in holder.sifted)})"
     tests, patterns = [], []
     for sentence in sentences:
         written = sentence.lower()
         words = [w for w in key_words(sentence) if w in written and spellings_of(w) == [w]]
-        tests.append(" AND ".join([f"{holder.stored} LIKE ?"] * len(words)) or "TRUE")
-        patterns += [f"%{word}%" for word in words]
+        tests.append(" AND ".join([has_word] * len(words)) or "TRUE")
+        patterns += [f"%{word}%" for word in words for _ in holder.sifted]
     return f"({' OR '.join(tests)})", patterns
 
 

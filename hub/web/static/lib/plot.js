@@ -28,7 +28,8 @@ export function chart(name, plot, points, period, cursor) {
   const found = points.findIndex((point) => point[START] === cursor.at);
   const index = found < 0 ? points.length - 1 : found;
   const picked = points[index];
-  const day = dated(picked[START], { weekday: "short", ...DATE });
+  // A year's step is a day in UTC, which is named for the house's day that it mostly covers.
+  const day = dated(picked[START] + plot.step_s / 2, { weekday: "short", ...DATE });
   const when = period === "year" ? day : `${day}, ${clockTime(picked[START])}`;
   const readout = `${tenths(picked[MEAN])} ${plot.unit} · ${when}`;
   const pick = (point) => ((cursor.at = point[START]), redraw());
