@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from hub.asker import TELEGRAM, Asker
 from hub.hooks import Action, Hooks, Result
+from hub.skills.delays import ENDS, delay_of
 from hub.skills.offered import PLUGGED, arguments_of
 from hub.skills.skill import Outcome, Skill
 from hub.tasks import Tasks
@@ -27,6 +28,17 @@ class Taker:
     tasks: Tasks
 
     async def take_all(self, steps: Sequence[Step], room: str) -> list[Outcome]:
+        """An ending is saved first, so that nothing is begun that would not end."""
+        outcomes = {at: await self._take(one, room) for at, one in enumerate(steps) if _ends(one)}
+        for ending in [at for at, outcome in outcomes.items() if outcome.failed]:
+            outcomes |= dict.fromkeys(_begun_for(steps, ending), Outcome("", failed=True))
+        rest = [at for at in range(len(steps)) if at not in outcomes]
+        outcomes |= zip(
+            rest, await self._take_in_turn([steps[at] for at in rest], room), strict=True
+        )
+        return [outcomes[at] for at in range(len(steps))]
+
+    async def _take_in_turn(self, steps: Sequence[Step], room: str) -> list[Outcome]:
         """In order, but a slow device holds up only later steps for the same device."""
         started: list[tuple[Step, asyncio.Task[Outcome]]] = []
         for step in steps:
@@ -60,6 +72,20 @@ class Taker:
 
         result = await self.hooks.around(_action(step, room), work)
         return outcome or Outcome(result.text, failed=True)
+
+
+def _ends(step: Step) -> bool:
+    """A stored ending that has fallen due is no longer delayed."""
+    return ENDS in step.slots and delay_of(step) is not None
+
+
+def _begun_for(steps: Sequence[Step], ending: int) -> list[int]:
+    end = steps[ending]
+    return [
+        at
+        for at, one in enumerate(steps[:ending])
+        if (family_of(one.intent), one.ids) == (family_of(end.intent), end.ids) and not _ends(one)
+    ]
 
 
 def _would_ring_nowhere(step: Step) -> bool:

@@ -138,7 +138,7 @@ async def test_what_cannot_be_written_is_not_confirmed(home, text):
     await home.database.execute("PRAGMA query_only = ON")
     reply = await home.reply(text)
     assert (reply.text, reply.failed) == (
-        "Sorry, I couldn't save that, so nothing has changed.",
+        "Sorry, I couldn't save that, so I haven't done it.",
         True,
     )
 
