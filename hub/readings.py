@@ -17,6 +17,7 @@ from typing import NamedTuple, NoReturn
 from hub.store.database import Database, StoreError
 from hub.store.readings import SHORTEST_SPAN_S, History, Span, Summary, whole_spans
 from hub.tasks import Tasks
+from hub.understanding.words import name_key
 
 log = logging.getLogger(__name__)
 
@@ -113,6 +114,13 @@ class Readings:
             self._warn_once(source, f"beyond {MAX_REPORTS} in {MAX_REPORTS_WITHIN_S} s")
         else:
             self._take(room, source, quantity, float(value))
+
+    def retire(self, source: str) -> None:
+        """It was renamed or revoked, so its last values are no longer a sensor's."""
+        for key, sensor in list(self._sensors.items()):
+            if name_key(sensor.source) == name_key(source):
+                self._count(sensor)
+                del self._sensors[key]
 
     def latest(self, room: str | None = None, quantity: str | None = None) -> list[Reading]:
         """Return each sensor's last reading, the freshest first. Any thread may call this."""

@@ -86,9 +86,12 @@ def satellite_routes(hub: Hub) -> APIRouter:
             await hub.stock.change(
                 name, change.name, change.room and hub.house.room_called(change.room)
             )
+            hub.readings.retire(name)
             return
         # The name first: it is the only part that can be refused, and then nothing has changed.
-        name = (await hub.pairing.rename(name, change.name)).name if change.name else name
+        if change.name:
+            was, name = name, (await hub.pairing.rename(name, change.name)).name
+            hub.readings.retire(was)
         if change.room:
             await hub.pairing.move(name, hub.house.room_called(change.room))
         if change.volume is not None:
@@ -100,6 +103,7 @@ def satellite_routes(hub: Hub) -> APIRouter:
     async def revoke(name: str) -> None:
         """Revoke a satellite, and cut its link."""
         await (hub.stock if hub.stock.named(name) else hub.pairing).revoke(name)
+        hub.readings.retire(name)
 
     return routes
 
