@@ -145,7 +145,8 @@ class ActionLog:
                 )
 
         while True:
-            oldest = stored_moment(self._now() - max(self._keep, MIN_KEPT))
+            kept_for = max(self._keep, MIN_KEPT) + self._database.clock.doubt()
+            oldest = stored_moment(self._now() - kept_for)
             await self._write(forget)
             await asyncio.sleep(FORGET_EVERY_S)
 

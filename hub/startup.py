@@ -34,9 +34,9 @@ from hub.satellites.paired import serve_paired
 from hub.satellites.stock_roster import StockRoster
 from hub.satellites.switchboard import Switchboard
 from hub.skills.everyday import Everyday
+from hub.store.caretaker import Caretaker
 from hub.store.data_folder import DATABASE_FILE, owning_data_folder
 from hub.store.database import Database
-from hub.store.snapshots import let_snapshots_lapse
 from hub.store.traces import Traces
 from hub.tasks import Tasks
 from hub.turn.engines import Engines
@@ -67,7 +67,8 @@ async def running_hub(
 
         # What is kept, and the models.
         stack.enter_context(owning_data_folder(config.data_dir))
-        database = await enter(Database.open(config.data_dir / DATABASE_FILE))
+        database = await enter(Database.open(config.data_dir / DATABASE_FILE, now))
+        await enter(Caretaker.running(database, health))
         traces = Traces(database, keep_days, now)
         stack.push_async_callback(traces.flush)
         engines = engines or await enter(configured_engines(config, hint))
@@ -175,7 +176,6 @@ async def _doing_chores(hub: Hub) -> AsyncIterator[None]:
         household.speech_for(Asker(room))  # its persona's voice starts to load
     async with aclosing(Tasks()) as chores:
         chores.start(hub.traces.keep_forgetting())
-        chores.start(let_snapshots_lapse(hub.config.data_dir))
         likeliest = household.responder.stock_replies()
         chores.start(household.speech.stock_up(likeliest, household.contest.nobody_listening))
         yield

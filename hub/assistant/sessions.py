@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from hub.asker import Asker
 from hub.assistant.memory.forgotten import Forgotten
@@ -112,9 +112,14 @@ class Sessions:
     async def load(self) -> None:
         if not self._keep:  # the setting may be new
             await self._database.execute("DELETE FROM sessions")
-        for row in await self._database.execute("SELECT state FROM sessions"):
-            session = _SESSION.validate_json(row["state"])
-            self._sessions[session.key] = session
+        for row in await self._database.execute("SELECT key, state FROM sessions"):
+            try:
+                session = _SESSION.validate_json(row["state"])
+            except ValidationError:  # SQLite cannot tell if the last page of a long row is bad
+                log.error("A conversation is damaged, and has been dropped")
+                await self._database.execute("DELETE FROM sessions WHERE key = ?", [row["key"]])
+            else:
+                self._sessions[session.key] = session
         self.expire()
 
     async def flush(self) -> None:
@@ -205,7 +210,7 @@ class Sessions:
 
     def _expire(self, session: Session) -> None:
         now = self._now()
-        oldest = now - (self._keep or self._idle)
+        oldest = now - (self._keep + self._database.clock.doubt() if self._keep else self._idle)
         kept = [one for one in session.exchanges if one.at >= oldest]
         if not kept or (session.asker.is_in_a_room and now - session.last_at > self._idle):
             self._remove(session)

@@ -10,10 +10,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from hub.errors import StartupError
+from hub.store.data_folder import CERTIFICATE_FILE
 from hub.store.private_files import lasting_secret
 from protocols.wire import link
-
-CERTIFICATE_FILE = "hub-certificate.pem"
 
 
 @dataclass(frozen=True)

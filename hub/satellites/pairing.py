@@ -17,6 +17,7 @@ from typing import Protocol
 from hub.config.fields import did_you_mean, room_name, tidy_name
 from hub.satellites.discovery import reachable_addresses
 from hub.satellites.live_links import LiveLinks
+from hub.store.database import StoreError
 from hub.store.satellites import Device, OpenInvitation, SatelliteStore
 from hub.understanding.words import name_key
 from protocols.connection import Connection
@@ -136,12 +137,19 @@ class Pairing:
         return device
 
     async def revoke(self, name: str) -> Device:
+        """It takes effect even if it cannot be saved."""
+        unsaved = None
         async with self._changing:
             device = self._find(name)
-            await self._store.delete_device(device)
+            try:
+                await self._store.delete_device(device)
+            except StoreError as error:
+                unsaved = error
             del self._devices[device.key_hash]
         log.info("Revoked %s in the %s", device.name, device.room)
         await self._links.cut(device.key_hash, "it was revoked")
+        if unsaved:
+            raise StoreError(f"{device.name} is revoked, but a restart would undo that. {unsaved}")
         return device
 
     async def admit(self, key: str, secret: str | None) -> Device:

@@ -6,6 +6,7 @@ one behind, so a ring that nobody hears never holds up the next.
 """
 
 import logging
+import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -14,10 +15,12 @@ from itertools import takewhile
 from typing import Protocol
 
 from hub.skills.alarm_relay import Upcoming
+from hub.skills.overtaken import HIDDEN, Repair, hidden
 from hub.skills.scheduler import Pending, Scheduler
 from hub.skills.time_meaning import STEADY_S, occurrences
 from hub.store.appointments import Appointment, Kind, load_appointments, write_appointments
 from hub.store.database import Database, StoreError
+from hub.store.wall_clock import DAY_S, LEAST_LEAP_S, Leap
 from protocols.wire import link
 
 log = logging.getLogger(__name__)
@@ -58,6 +61,11 @@ def rings_after(appointment: Appointment, after: float, now: datetime) -> Iterat
         yield from occurrences(appointment.repeat, first, max(after, appointment.due))
 
 
+def _has_not_come(one: Appointment, now: datetime) -> bool:
+    """Whether a repeat left it behind for a time that is now ahead again."""
+    return one.id.endswith(SINGLE) and one.state == "waiting" and one.due > now.timestamp()
+
+
 class Agenda:
     """Any thread may read `appointments` and `last_ring`. The rest belongs to the event loop."""
 
@@ -68,7 +76,9 @@ class Agenda:
         self._database, self._now = database, scheduler.now
         self._keeping: dict[Kind, Keeping] = {}
         self._restored: set[str] = set()  # read from disk, and not changed since
-        self._overtaken: set[str] = set()  # repeats that the clock leapt over
+        self.hidden: dict[str, Appointment] = {}  # copies, in case the clock is wrong
+        self._clock = database.clock
+        self._leap: Leap | None = None  # the last that was acted on
         self._rings: dict[str, tuple[Appointment, float]] = {}  # the last, by room, with when
         self._relay = scheduler.speakers.alarm_relay
         self._relayed_at = scheduler.clock()
@@ -76,13 +86,16 @@ class Agenda:
     async def start(self, keeping: dict[Kind, Keeping]) -> None:
         """`keeping` says what to do when one of each kind is due."""
         self._keeping = keeping
-        self.appointments = tuple(await load_appointments(self._database))
+        self._adopt(await load_appointments(self._database), ())
         self._restored = {one.id for one in self.appointments}
+        await self._follow_leap()
         self._relay.upcoming = self._upcoming
+        self._relay.refresh()
         self.scheduler.keep(self)
 
     async def change(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> None:
         """Hold the scheduler's lock. Raises StoreError, and then nothing has changed."""
+        removed = [*removed, *filter(None, map(self._copy_of, (*saved, *removed)))]
         await write_appointments(self._database, saved, removed)
         for one in (*saved, *removed):
             self.scheduler.release(one.id)
@@ -109,27 +122,57 @@ class Agenda:
         now = self._now().timestamp()
         for one in self.appointments:
             yield Pending(one.id, one.due - now, partial(self._keep, one))
+        ahead_s = self._clock.ahead_s()
+        for copy in self.hidden.values():
+            left = math.inf if copy.repeat else copy.due + ahead_s - now
+            yield Pending(copy.id, left if ahead_s else 0, partial(self._drop, copy))
         if any(one.kind == "alarm" for one in self.appointments):
             left = self._relayed_at + RELAY_EVERY_S - self.scheduler.clock()
             yield Pending("relay", left, self._relay_again)
 
     async def clock_was_set(self, forward_s: float) -> None:
-        now, moved = self._now(), []
+        now, moved = self._now().timestamp(), []
         for one in self.appointments:
             # A computer with no clock battery starts in the past, and what it read was right.
-            if not one.on_clock and one.id not in self._restored:
-                moved.append(replace(one, due=one.due + forward_s, set_at=one.set_at + forward_s))
-            elif one.on_clock and one.repeat and one.due < now.timestamp():
-                self._overtaken.add(one.id)
-            elif one.on_clock and forward_s < 0 and one.id in self._overtaken:
-                self._overtaken.discard(one.id)  # the leap was a mistake
-                since_start = replace(one, due=min(one.due, now.timestamp()))
-                moved.append(replace(one, due=next(rings_after(since_start, now.timestamp(), now))))
-        restored = set(self._restored)
+            if self._keeps_its_distance(one):
+                # After a leap, it is as if it had been set by the new clock.
+                set_at = now if abs(forward_s) >= LEAST_LEAP_S else one.set_at + forward_s
+                moved.append(replace(one, due=one.due + forward_s, set_at=set_at))
         await self._record(moved, ())
+        await self._follow_leap()
+
+    def _keeps_its_distance(self, one: Appointment) -> bool:
+        return not one.on_clock and one.id not in self._restored
+
+    async def _follow_leap(self) -> None:
+        leap, now = self._clock.last_leap(), self._now()
+        if not leap or leap is self._leap:
+            return
+        self._leap, repair = leap, Repair(leap, now, rings_after)
+        live = {one.id: one for one in self.appointments if not self._keeps_its_distance(one)}
+        saved: list[Appointment] = []
+        removed: list[Appointment] = []
+        if leap.corrects:
+            copies = self.hidden.values()
+            removed += copies
+            removed += [one for one in live.values() if _has_not_come(one, now)]
+            saved += [repair.redated(one) for one in live.values() if one not in removed]
+            saved += filter(None, (repair.revived(one, live) for one in copies))
+        elif leap.seconds <= -DAY_S:  # or a daily alarm would be silent for as many days
+            for one in live.values():
+                if (following := repair.following_the_clock(one)) != one:
+                    copy = self._copy_of(one) or one
+                    saved += [following, copy if copy.due > one.due else hidden(one)]
+        for one in self.appointments:
+            if leap.seconds < 0 and one.due > now.timestamp():
+                self.scheduler.release(one.id)  # it may be waiting to be told as missed
+        restored = self._restored | {one.id for one in saved}
+        await self._record(saved, removed)
         self._restored = restored
+        await self._database.save_clock()
 
     async def _keep(self, appointment: Appointment) -> None:
+        copies = self._copies_to_keep(appointment)
         if not appointment.repeat:
             try:
                 await self._keeping[appointment.kind](appointment)
@@ -137,12 +180,12 @@ class Agenda:
                 log.exception("The %s in the %s failed", appointment.kind, appointment.room)
         async with self.scheduler.lock:
             if appointment.repeat:
-                await self._move_on(appointment)
+                await self._move_on(appointment, copies)
             else:
-                await self._record((), [appointment])
+                await self._record(copies, [appointment])
             self.scheduler.release(appointment.id)
 
-    async def _move_on(self, repeating: Appointment) -> None:
+    async def _move_on(self, repeating: Appointment, copies: Sequence[Appointment]) -> None:
         """Of the times that have gone by, only the last is kept."""
         now = self._now()
         last = upcoming = repeating.due
@@ -153,7 +196,26 @@ class Agenda:
             last = upcoming
         single = replace(repeating, id=repeating.id + SINGLE, due=last, repeat=None)
         self.scheduler.release(single.id)
-        await self._record([replace(repeating, due=upcoming), single], ())
+        await self._record([replace(repeating, due=upcoming), single, *copies], ())
+
+    def _copies_to_keep(self, due: Appointment) -> list[Appointment]:
+        """For one that is about to be done with, by a clock that may be wrong."""
+        ahead_s, now = self._clock.ahead_s(), self._now()
+        if copy := self._copy_of(due):  # under a clock that is behind, a ring still counts
+            has_rung = ahead_s < 0 and copy.repeat
+            return [replace(copy, due=next(rings_after(copy, copy.due, now)))] if has_rung else []
+        is_left_behind = due.id.endswith(SINGLE) and due.state != "snoozed"
+        is_by_the_clock = due.on_clock or due.id in self._restored
+        is_early = due.set_at < now.timestamp() - ahead_s < due.due - 1
+        return [hidden(due)] if is_early and is_by_the_clock and not is_left_behind else []
+
+    def _copy_of(self, appointment: Appointment) -> Appointment | None:
+        return self.hidden.get(appointment.id + HIDDEN)
+
+    async def _drop(self, copy: Appointment) -> None:
+        async with self.scheduler.lock:
+            await self._record((), [copy])
+            self.scheduler.release(copy.id)
 
     async def _record(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> None:
         """Time goes on, even if the disk is full."""
@@ -165,8 +227,12 @@ class Agenda:
 
     def _adopt(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> None:
         gone = {one.id for one in removed}
-        kept = {one.id: one for one in self.appointments if one.id not in gone}
-        self.appointments = tuple((kept | {one.id: one for one in saved}).values())
+        before = (*self.appointments, *self.hidden.values())
+        kept = {one.id: one for one in before if one.id not in gone} | {
+            one.id: one for one in saved
+        }
+        self.appointments = tuple(one for one in kept.values() if not one.id.endswith(HIDDEN))
+        self.hidden = {id_: one for id_, one in kept.items() if id_.endswith(HIDDEN)}
         self._restored -= {one.id for one in saved}
         self._relay.refresh()
         self.scheduler.look_again()

@@ -110,7 +110,8 @@ class Reminders(Appointments):
     async def erase_for(self, person: str) -> None:
         assert self.agenda
         async with self.agenda.scheduler.lock:
-            await self.agenda.change((), [one for one in self._all if one.is_of(person)])
+            kept = (*self._all, *self.agenda.hidden.values())
+            await self.agenda.change((), [one for one in kept if one.is_of(person)])
         if self.agenda.courier:
             await self.agenda.courier.drop(person)
 

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import logging
 import math
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
 from hub.skills.speakers import Speakers
+from hub.store.wall_clock import steady_s
 from hub.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -53,10 +53,7 @@ class Scheduler:
         await self._tasks.aclose()
 
     def clock(self) -> float:
-        """Steady seconds. On Linux they include time suspended, which the loop's clock omits."""
-        boot_clock = getattr(time, "CLOCK_BOOTTIME", None)
-        suspended = time.clock_gettime(boot_clock) - time.monotonic() if boot_clock else 0
-        return self._loop.time() + round(suspended, 1)
+        return steady_s(self._loop)
 
     def keep(self, book: Book) -> None:
         self._books.append(book)

@@ -16,6 +16,7 @@ from hub.skills.scheduler import RING_AGAIN_AFTER_S, Pending, Scheduler
 from hub.skills.speakers import Speakers, TimerChange, TimerChangeKind
 from hub.store.database import Database, StoreError
 from hub.store.timers import Timer, load_timers, write_timers
+from hub.store.wall_clock import LEAST_LEAP_S
 
 log = logging.getLogger(__name__)
 
@@ -83,6 +84,7 @@ class Timekeeper:
             timers[timer.id] = timer
         for timer in removed:
             del timers[timer.id]
+            self._restored.pop(timer.id, None)
             if self._scheduler.release(timer.id):
                 self.hush(timer.room)
             self._show("cancelled", timer)
@@ -90,6 +92,8 @@ class Timekeeper:
         self._scheduler.look_again()
 
     def pending(self) -> Iterator[Pending]:
+        if self._restored and self._database.clock.ahead_s() > 0:  # so that a correction is seen
+            yield Pending("clock", math.inf, self._scheduler.follow_wall_clock)
         for timer in self.timers:
             if timer.counting_since is not None:
                 yield Pending(timer.id, self.left(timer), partial(self._ring, timer))
@@ -127,10 +131,27 @@ class Timekeeper:
             else timer
             for timer in self.timers
         )
+        if (
+            forward_s <= -LEAST_LEAP_S
+            and (leap := self._database.clock.last_leap())
+            and leap.corrects
+        ):
+            self._give_time_back()
         try:
             await self._write(self.timers, (), insist=True)
         except StoreError as error:
             log.error("The clock was set, and a restart would now move the timers. %s", error)
+
+    def _give_time_back(self) -> None:
+        """To those that were read from disk under a clock that was ahead, rung or not."""
+        timers = {timer.id: timer for timer in self.timers}
+        for stored in self._restored.values():
+            timer = _shifted(stored, -self._scheduler.wall_lead)
+            if 0 < self.left(timer) <= timer.seconds_left:
+                self._scheduler.release(timer.id)
+                self._show("updated" if timer.id in timers else "started", timer)
+                timers[timer.id] = timer
+        self.timers = tuple(timers.values())
 
     def _from_wall_clock(self, stored: Timer) -> Timer:
         """If the wall clock is behind the timer's own start, it still gains no time."""

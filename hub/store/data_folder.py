@@ -7,9 +7,26 @@ from pathlib import Path
 import filelock
 
 from hub.errors import StartupError
+from hub.store.snapshots import how_to_restore
 
 DATABASE_FILE = "roomtone.db"
 LOCK_FILE = "hub.lock"
+CERTIFICATE_FILE = "hub-certificate.pem"  # a hub makes it just after its database
+
+
+def lost_database(file: Path) -> str | None:
+    """Why a hub must not start as a new one, where one has run before."""
+    identity = file.with_name(CERTIFICATE_FILE)
+    if (
+        file.name != DATABASE_FILE
+        or not identity.exists()
+        or (file.exists() and file.stat().st_size)
+    ):
+        return None
+    return (
+        f"{file} is {'empty' if file.exists() else 'missing'}, but a hub has run here. "
+        f"{how_to_restore(file.parent)} To start with nothing instead, delete {identity}."
+    )
 
 
 @contextmanager

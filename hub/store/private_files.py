@@ -1,32 +1,31 @@
 """Small files in the data folder that only the hub's user may read."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from hub.errors import StartupError
+from hub.store.reserve import PORTION_BYTES, spend_reserve
 
 
 def write_private(path: Path, content: bytes) -> None:
     """Write all of it or none of it, with mode 600 from the first byte.
 
-    A file that is right already is left alone, so that a hub can restart on a full disk.
+    A file that is right already is left alone, and a small one may draw on the data folder's
+    reserve, so that on a full disk a hub can restart, and a sign-in or a chat can be revoked.
     """
     try:
         if path.is_file() and not path.stat().st_mode & 0o077 and path.read_bytes() == content:
             return
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=path.name)
         try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        _sync_folder(path.parent)
+            _replace(path, content)
+        except OSError as error:
+            may_fit = error.errno == errno.ENOSPC and len(content) < PORTION_BYTES
+            if not (may_fit and any(map(spend_reserve, path.parents[:2]))):
+                raise
+            _replace(path, content)
     except OSError as error:
         raise _unusable(path, error) from error
 
@@ -40,6 +39,20 @@ def lasting_secret(path: Path, make: Callable[[], bytes]) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise _unusable(path, error) from error
+
+
+def _replace(path: Path, content: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=path.name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    _sync_folder(path.parent)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -73,6 +73,7 @@ class History:
 
     async def add(self, batch: Mapping[Span, Summary], now: float) -> None:
         """Store spans of the shortest length, and thin the old ones, in one write."""
+        now -= self._database.clock.doubt().total_seconds()
 
         def write(sqlite: sqlite3.Connection) -> None:
             sources = {(span.room, span.source) for span in batch}

@@ -64,4 +64,9 @@ class SatelliteStore:
             await self._database.transaction(save)
 
     async def delete_device(self, device: Device) -> None:
-        await self._database.execute("DELETE FROM satellites WHERE key_hash = ?", [device.key_hash])
+        """If the disk is so full that this raises, it is still done once there is room."""
+
+        def delete(sqlite: sqlite3.Connection) -> None:
+            sqlite.execute("DELETE FROM satellites WHERE key_hash = ?", [device.key_hash])
+
+        await self._database.transaction(delete, insist=True, vital=True)

@@ -182,7 +182,8 @@ class Traces:
 
     async def keep_forgetting(self) -> NoReturn:
         while True:
-            oldest = stored_moment(self._now() - max(self._keep, MIN_KEPT))
+            kept_for = max(self._keep, MIN_KEPT) + self._database.clock.doubt()
+            oldest = stored_moment(self._now() - kept_for)
             await self._write("DELETE FROM turns WHERE started_at < ?", oldest)
             if not self._keep:  # the setting may be new
                 await self._write("DELETE FROM turns WHERE text != ''")

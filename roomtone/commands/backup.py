@@ -8,6 +8,7 @@ import typer
 
 from hub.config import load_config
 from hub.config.file import default_config_path
+from roomtone.errors import Failure
 from roomtone.options import ConfigFile
 from roomtone.upkeep.backup import write_backup
 
@@ -25,6 +26,12 @@ def backup(
     config = load_config(config_file)
     is_folder = to.is_dir() or not to.suffix
     file = to / f"roomtone-{datetime.now():%Y-%m-%d-%H%M%S}.zip" if is_folder else to
-    for path in write_backup(file, config, config_file or default_config_path()):
+    left_out, damage = write_backup(file, config, config_file or default_config_path())
+    for path in left_out:
         print(f"The backup leaves out {path}. Copy that yourself.")
     print(f"Wrote {file}. It holds the hub's keys and what was said at home: keep it private.")
+    if damage:
+        raise Failure(
+            f"The hub's database {damage} The backup holds what is sound, and can be restored. "
+            "Keep your earlier ones too, and run `roomtone doctor`."
+        )

@@ -94,11 +94,15 @@ def _hub_findings(config: Config) -> Iterator[Finding]:
         is_running = False
         unchecked = "Until then, its broker, connectors and satellites cannot be checked."
         yield Finding("Hub", False, f"{failure} {unchecked}")
-    yield from check_storage(config.data_dir)
-    yield check_clock(config.zone, config.data_dir / DATABASE_FILE)
+    ailing, tried = {finding.name: finding for finding in house if finding.ok is False}, set()
+    clock = check_clock(
+        config.zone, config.data_dir / DATABASE_FILE, is_stopped_hubs=not is_running
+    )
+    for finding in (*check_storage(config.data_dir), clock):
+        tried.add(finding.name)  # the hub may know of more than shows from here
+        yield finding if finding.ok is False else ailing.get(finding.name, finding)
     yield from check_ports(config, is_running)
     yield from check_speech(config)
-    tried = set()
     for finding in check_llms(config):
         tried.add(finding.name)
         yield finding

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def restore(
-    backup: Annotated[Path, typer.Argument(help="A file that `roomtone backup` wrote.")],
+    backup: Annotated[Path, typer.Argument(help="A backup, or one of the hub's snapshots.")],
     replace: Annotated[
         bool, typer.Option("--replace", help="Set aside the data and settings that are here.")
     ] = False,
@@ -24,7 +24,10 @@ def restore(
     config_file: ConfigFile = None,
 ) -> None:
     """Restore a backup, with the hub stopped. Satellites need no new pairing."""
-    aside = restoring.restore(backup, config_file or default_config_path(), replace, keep_config)
+    config_file = config_file or default_config_path()
+    aside, damage = restoring.restore(backup, config_file, replace, keep_config)
+    if damage:
+        print(f"The backup's database {damage} What is sound has been restored.")
     if aside:
         print(f"What was here is now in {aside}. Delete it once you are sure.")
     print("Restored. Stop the old hub if it still runs, then start this one.")

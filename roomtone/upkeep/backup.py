@@ -5,16 +5,29 @@ import os
 import sqlite3
 import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from hub.config import Config
-from hub.store.data_folder import DATABASE_FILE
-from hub.store.snapshots import SNAPSHOTS, copy_database
+from hub.errors import StartupError
+from hub.store.damage import fault_in, is_damage, salvage
+from hub.store.data_folder import DATABASE_FILE, lost_database
+from hub.store.database import DAMAGE_FILE
+from hub.store.private_files import write_private
+from hub.store.reserve import RESERVE_FILE, make_room
+from hub.store.snapshots import (
+    LAST_BACKUP_FILE,
+    SNAPSHOTS,
+    copy_database,
+    how_to_restore,
+    newest_snapshot,
+    reading,
+)
 from hub.web.access import ADDRESS_FILE
 from roomtone.errors import Failure
 
@@ -24,13 +37,21 @@ DATA, BESIDE_CONFIG, CONFIG = "data", "beside-config", "config.toml"
 MODELS = "models"
 REPLACED = "replaced"  # what a restore has set aside
 
-MOST_NAMED_BYTES = 256 * 1024 * 1024  # a voice fits; a Whisper model or a music folder does not
+MOST_NAMED_BYTES = 256 * 1024 * 1024  # a voice fits; a Whisper model does not
+MOST_FILES = 200_000
 
-_LEFT_OUT = {MODELS, SNAPSHOTS, REPLACED, ADDRESS_FILE}
+_LEFT_OUT = {MODELS, SNAPSHOTS, REPLACED, ADDRESS_FILE, RESERVE_FILE, DAMAGE_FILE, LAST_BACKUP_FILE}
 
 
-def write_backup(to: Path, config: Config, config_file: Path) -> list[Path]:
-    """Return the files and folders that the hub uses, but that the backup does not hold."""
+class Written(NamedTuple):
+    left_out: list[Path]  # the hub uses them, but the backup does not hold them
+    damage: str | None  # what was wrong with the database, and what it now lacks
+
+
+def write_backup(to: Path, config: Config, config_file: Path) -> Written:
+    """The database in it is sound, even if the hub's is not."""
+    if loss := lost_database(config.data_dir / DATABASE_FILE):
+        raise Failure(loss)
     if not (config.data_dir / DATABASE_FILE).exists():
         raise Failure(
             f"No hub has run on {config.data_dir}. If yours was started with --config, "
@@ -52,8 +73,12 @@ def write_backup(to: Path, config: Config, config_file: Path) -> list[Path]:
             ) as archive:
                 manifest = {"format": FORMAT, "roomtone": version("roomtone")}
                 archive.writestr(MANIFEST, json.dumps(manifest))
-                left_out = _add_data(archive, config.data_dir, Path(scratch))
-                left_out += _add_config(archive, config, config_file, Path(scratch))
+                damage = _add_database(archive, config.data_dir, Path(scratch))
+                skipped = [Path(scratch).resolve(), *filter(None, [config.music.folder])]
+                left_out = _add_data(archive, config.data_dir, skipped)
+                left_out += _add_config(archive, config, config_file, skipped)
+                if len(archive.infolist()) > MOST_FILES:
+                    raise Failure(f"{config.data_dir} has over {MOST_FILES} files. Move some.")
             with unfinished.open("rb") as written:
                 os.fsync(written.fileno())
             unfinished.rename(to)
@@ -63,40 +88,73 @@ def write_backup(to: Path, config: Config, config_file: Path) -> list[Path]:
             "and run this as the hub's user."
         ) from None
     except sqlite3.Error as error:
-        raise Failure(f"Cannot copy the database: {error}. Run `roomtone doctor`.") from None
-    return left_out
+        cure = how_to_restore(config.data_dir) if is_damage(error) else "Run `roomtone doctor`."
+        raise Failure(f"Cannot copy the database: {error}. {cure}") from None
+    with suppress(StartupError):  # a full disk is a good reason for a backup
+        write_private(config.data_dir / LAST_BACKUP_FILE, os.fsencode(to.absolute()))
+    return Written(left_out, damage)
 
 
-def _add_data(archive: zipfile.ZipFile, data_dir: Path, scratch: Path) -> list[Path]:
-    with closing(sqlite3.connect(data_dir / DATABASE_FILE)) as database:
-        copy_database(database, scratch / DATABASE_FILE)
-    archive.write(scratch / DATABASE_FILE, f"{DATA}/{DATABASE_FILE}")
+def make_sound(file: Path, data_dir: Path | None = None) -> str | None:
+    """Rebuild a copy of a database if it is damaged, and then say what was wrong and is lost."""
+    if not (fault := fault_in(file)):
+        return None
+    rebuilt = file.with_suffix(".rebuilt")
+    with reading(file) as damaged:
+        losses = salvage(damaged, rebuilt, data_dir)
+    rebuilt.replace(file)
+    return f"{fault}. {losses}"
+
+
+def _add_database(archive: zipfile.ZipFile, data_dir: Path, scratch: Path) -> str | None:
+    copy = scratch / DATABASE_FILE
+    make_room(data_dir)
+    try:
+        with reading(data_dir / DATABASE_FILE) as database:
+            copy_database(database, copy)
+        damage = make_sound(copy, data_dir)
+    except sqlite3.Error as error:
+        if not (is_damage(error) and (snapshot := newest_snapshot(data_dir))):
+            raise
+        copy, damage = snapshot, f"cannot be read ({error}). {snapshot} has taken its place."
+        if fault_in(snapshot):
+            raise
+    archive.write(copy, f"{DATA}/{DATABASE_FILE}")
+    return damage
+
+
+def _add_data(archive: zipfile.ZipFile, data_dir: Path, skipped: Sequence[Path]) -> list[Path]:
     left_out = []
     for entry in sorted(data_dir.iterdir()):
-        if entry.name not in _LEFT_OUT and not entry.name.startswith(DATABASE_FILE):
-            left_out += _add(archive, entry, Path(DATA, entry.name), scratch)
+        is_the_hubs_own = entry.name.startswith(DATABASE_FILE) or entry.suffix == ".lock"
+        if entry.name not in _LEFT_OUT and not is_the_hubs_own:
+            left_out += _add(archive, entry, Path(DATA, entry.name), skipped)
     return left_out
 
 
-def _add_config(archive: zipfile.ZipFile, config: Config, file: Path, scratch: Path) -> list[Path]:
+def _add_config(
+    archive: zipfile.ZipFile, config: Config, file: Path, skipped: Sequence[Path]
+) -> list[Path]:
     if file.exists():
         archive.write(file, CONFIG)
     folder, left_out = file.parent.resolve(), []
     for path in sorted(set(_named_paths(config))):
         is_with_models = path.is_relative_to(config.data_dir / MODELS)  # but is not fetched again
-        if not path.exists() or (path.is_relative_to(config.data_dir) and not is_with_models):
+        is_with_data = path.is_relative_to(config.data_dir) and path != config.music.folder
+        if not path.exists() or (is_with_data and not is_with_models):
             continue
-        if path.is_relative_to(folder) and path != folder and _is_small(path):
-            left_out += _add(archive, path, BESIDE_CONFIG / path.relative_to(folder), scratch)
+        is_beside = path.is_relative_to(folder) and path != folder
+        if is_beside and path != config.music.folder and _is_small(path):
+            left_out += _add(archive, path, BESIDE_CONFIG / path.relative_to(folder), skipped)
         else:
             left_out.append(path)
     return left_out
 
 
-def _add(archive: zipfile.ZipFile, path: Path, name: Path, scratch: Path) -> list[Path]:
+def _add(archive: zipfile.ZipFile, path: Path, name: Path, skipped: Sequence[Path]) -> list[Path]:
     """Return the links to other folders inside it, which are not followed."""
     for file in _files(path):
-        if not file.is_relative_to(scratch.absolute()) and file.suffix not in (".lock", ".pyc"):
+        if file.suffix != ".pyc" and not any(map(file.is_relative_to, skipped)):
             with suppress(FileNotFoundError):  # the running hub has just replaced or dropped it
                 archive.write(file, name / file.relative_to(path))
     return [link for link in path.rglob("*") if link.is_symlink() and link.is_dir()]

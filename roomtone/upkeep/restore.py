@@ -1,23 +1,28 @@
 """Putting a backup in place. It is unpacked and checked first, and nothing is ever deleted."""
 
 import filecmp
+import json
+import re
 import shutil
 import sqlite3
 import stat
 import tempfile
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from hub.config import Config, load_config
-from hub.config.file import MAX_FILE_BYTES, read_toml
+from hub.config import Config
+from hub.config.file import MAX_FILE_BYTES, ConfigError, default_config_path, read_toml
+from hub.store.damage import version_of
 from hub.store.data_folder import DATABASE_FILE, LOCK_FILE, owning_data_folder
-from hub.store.database import latest_version
+from hub.store.database import DAMAGE_FILE, latest_version
 from hub.store.private_files import write_private
+from hub.store.snapshots import reading
 from roomtone.errors import Failure
 from roomtone.upkeep.backup import (
     BESIDE_CONFIG,
@@ -26,11 +31,13 @@ from roomtone.upkeep.backup import (
     FORMAT,
     MANIFEST,
     MODELS,
+    MOST_FILES,
     MOST_NAMED_BYTES,
     REPLACED,
+    make_sound,
 )
 
-MOST_FILES = 200_000
+_DATA_DIR_LINE = re.compile(r"""^[ \t]*["']?data_dir["']?[ \t]*=.*\n?""", re.MULTILINE)
 _SPARE_BYTES = 64 * 1024 * 1024  # so that a restore never fills the disk
 _ENCRYPTED = 1  # a bit of a zip member's flags
 _DAMAGE = (
@@ -47,16 +54,28 @@ class _Manifest(BaseModel):
     format: int = Field(strict=True, ge=1)
 
 
-def restore(backup: Path, config_file: Path, replace: bool, keep_config: bool) -> Path | None:
-    """Return the folder that holds whatever was replaced."""
+class Restored(NamedTuple):
+    aside: Path | None  # the folder that holds whatever was replaced
+    damage: str | None
+
+
+def restore(backup: Path, config_file: Path, replace: bool, keep_config: bool) -> Restored:
     try:
+        if backup.suffix == ".db":
+            return _restore_snapshot(
+                backup, _named_folder(config_file) or Config().data_dir, replace
+            )
         with zipfile.ZipFile(backup) as archive:
             _check_members(archive)
             _check_format(archive)
             takes_config = not keep_config and CONFIG in archive.namelist()
-            data_dir = _data_dir(archive, config_file, takes_config)
-            with owning_data_folder(data_dir):
-                return _restore(archive, data_dir, config_file, takes_config, replace)
+            data_dir, settings = _named_folder(config_file), None
+            if takes_config:
+                saved = archive.read(CONFIG)
+                data_dir = data_dir or _own_folder(saved, config_file)
+                settings = _naming(data_dir, saved, config_file)
+            with owning_data_folder(data_dir := data_dir or Config().data_dir):
+                return _restore(archive, data_dir, config_file, settings, replace)
     except _DAMAGE as error:
         raise Failure(
             f"{backup} is damaged, or is no backup ({error}). Nothing was changed. Copy it again."
@@ -94,39 +113,100 @@ def _check_format(archive: zipfile.ZipFile) -> None:
         raise Failure(f"{archive.filename} is from a newer Roomtone. Upgrade this one.")
 
 
-def _data_dir(archive: zipfile.ZipFile, config_file: Path, takes_config: bool) -> Path:
-    if not takes_config:
-        return (load_config(config_file) if config_file.exists() else Config()).data_dir
-    with tempfile.TemporaryDirectory() as scratch, archive.open(CONFIG) as saved:
-        Path(scratch, CONFIG).write_bytes(saved.read())
-        settings = read_toml(Path(scratch, CONFIG))
-    # The other settings may name files that are not here yet.
+def _settings_in(config: bytes) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, CONFIG).write_bytes(config)
+        return read_toml(Path(scratch, CONFIG))
+
+
+def _folder_in(settings: dict[str, Any], config_file: Path) -> Path:
+    """The other settings may name files that are not here yet."""
     only_folder = {key: value for key, value in settings.items() if key == "data_dir"}
+    return Config.model_validate(only_folder, context=config_file.absolute().parent).data_dir
+
+
+def _named_folder(config_file: Path) -> Path | None:
+    """That of the config file that is here, which counts for more than the backup's."""
     try:
-        folder = Config.model_validate(only_folder, context=config_file.absolute().parent).data_dir
-        if only_folder:
+        return _folder_in(read_toml(config_file), config_file) if config_file.exists() else None
+    except (ConfigError, ValidationError):
+        raise Failure(
+            f"{config_file} does not say clearly where its data_dir is. Mend it, or move it away."
+        ) from None
+
+
+def _own_folder(config: bytes, config_file: Path) -> Path:
+    """The backup's, where no config file is here yet."""
+    settings = _settings_in(config)
+    try:
+        folder = _folder_in(settings, config_file)
+        if "data_dir" in settings:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except (ValidationError, OSError):
         raise Failure(
             "The backup's data_dir cannot be used on this machine. Add --keep-config."
         ) from None
+    is_its_own = config_file == default_config_path() or folder.is_relative_to(
+        config_file.parent.resolve()
+    )
+    if (folder / DATABASE_FILE).exists() and not is_its_own:
+        raise Failure(
+            f"The backup's data_dir is {folder}, where another hub has run. Write the data_dir "
+            f"that you mean in {config_file}, and try again."
+        )
     return folder
 
 
+def _naming(data_dir: Path, config: bytes, config_file: Path) -> bytes:
+    """The backup's config file, made to lead to the folder that is restored."""
+    settings = _settings_in(config)
+    with suppress(ValidationError):
+        if _folder_in(settings, config_file) == data_dir:
+            return config
+    line = f"data_dir = {json.dumps(str(data_dir), ensure_ascii=False)}\n"
+    changed = (line + _DATA_DIR_LINE.sub("", config.decode("utf-8-sig"), count=1)).encode()
+    with suppress(ConfigError):
+        if _settings_in(changed) == settings | {"data_dir": str(data_dir)}:
+            return changed
+    raise Failure(f"The backup's data_dir is not {data_dir}. Add --keep-config.")
+
+
+def _restore_snapshot(snapshot: Path, data_dir: Path, replace: bool) -> Restored:
+    """It holds only the database, so all else stays."""
+    with owning_data_folder(data_dir), _scratch_in(data_dir) as scratch:
+        copy = Path(scratch, DATABASE_FILE)
+        copy.touch(mode=0o600)
+        shutil.copyfile(snapshot, copy)
+        damage = _check_database(copy)
+        in_the_way = [*data_dir.glob(f"{DATABASE_FILE}*"), *data_dir.glob(DAMAGE_FILE)]
+        if in_the_way and not replace:
+            raise Failure(f"{in_the_way[0]} is in the way. Add --replace to set it aside.")
+        aside = _set_aside(in_the_way, data_dir)
+        copy.rename(data_dir / DATABASE_FILE)
+    return Restored(aside, damage)
+
+
+def _scratch_in(data_dir: Path) -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(dir=data_dir, prefix=".restoring-")
+
+
 def _restore(
-    archive: zipfile.ZipFile, data_dir: Path, config_file: Path, takes_config: bool, replace: bool
-) -> Path | None:
+    archive: zipfile.ZipFile, data_dir: Path, config_file: Path, config: bytes | None, replace: bool
+) -> Restored:
     needed = sum(member.file_size for member in archive.infolist()) + _SPARE_BYTES
     if needed > shutil.disk_usage(data_dir).free:
         raise Failure(f"The disk of {data_dir} has no room for this backup. Free some.")
-    with tempfile.TemporaryDirectory(dir=data_dir, prefix=".restoring-") as scratch:
+    with _scratch_in(data_dir) as scratch:
         unpacked = Path(scratch)
         archive.extractall(unpacked)
         programs = {unpacked / one.filename for one in archive.infolist() if _is_program(one)}
         for path in unpacked.rglob("*"):
             path.chmod(0o700 if path.is_dir() or path in programs else 0o600)
-        _check_database(unpacked / DATA / DATABASE_FILE)
-        settings = _settings(unpacked, config_file) if takes_config else {}
+        damage = _check_database(unpacked / DATA / DATABASE_FILE)
+        settings = {}
+        if config is not None:
+            (unpacked / CONFIG).write_bytes(config)
+            settings = _settings(unpacked, config_file)
 
         staying = {unpacked.name, config_file.name, LOCK_FILE, MODELS, REPLACED}
         in_the_way = [entry for entry in data_dir.iterdir() if entry.name not in staying]
@@ -144,7 +224,7 @@ def _restore(
         for path, saved in settings.items():
             write_private(path, saved.read_bytes())
             shutil.copymode(saved, path)
-    return aside
+    return Restored(aside, damage)
 
 
 def _is_program(member: zipfile.ZipInfo) -> bool:
@@ -163,14 +243,16 @@ def _settings(unpacked: Path, config_file: Path) -> dict[Path, Path]:
     }
 
 
-def _check_database(path: Path) -> None:
-    with closing(sqlite3.connect(path)) as database:
-        (verdict,) = database.execute("PRAGMA quick_check").fetchone()
-        (version,) = database.execute("PRAGMA user_version").fetchone()
-    if verdict != "ok":
-        raise sqlite3.DatabaseError(verdict)
+def _check_database(path: Path) -> str | None:
+    """An earlier release backed a damaged database up as it was."""
+    damage = make_sound(path)
+    with reading(path) as database:
+        version = version_of(database)
+    if not version:
+        raise sqlite3.DatabaseError("its database is empty")
     if version > latest_version():
         raise Failure("This backup is from a newer Roomtone. Upgrade this one.")
+    return damage
 
 
 def _set_aside(paths: list[Path], data_dir: Path) -> Path | None:

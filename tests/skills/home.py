@@ -52,7 +52,7 @@ class Home:
     @asynccontextmanager
     async def running(self):
         async with (
-            Database.open(self.path) as self.database,
+            Database.open(self.path, self.now) as self.database,
             Responder.running(self.house, self.database, self, self.now) as self.responder,
         ):
             yield self

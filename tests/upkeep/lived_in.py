@@ -38,10 +38,10 @@ def habits_of(version):
 
 
 @asynccontextmanager
-async def hub_in(folder):
+async def hub_in(folder, now=lambda: THEN):
     config = load_config(folder / "house.toml")
     engines = Engines(Silence(), Silence(), Silence, Silence)
-    async with running_hub(config, engines, lambda: THEN) as hub:
+    async with running_hub(config, engines, now) as hub:
         yield hub
 
 

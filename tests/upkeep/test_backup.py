@@ -127,3 +127,37 @@ def test_a_data_folder_that_only_the_old_machine_could_have_gets_its_cure(tmp_pa
         archive.writestr("config.toml", f"data_dir = '{tmp_path}/Users/sam'")
     ran = command("restore", tmp_path / "old.zip", "--config", tmp_path / "house.toml")
     assert "--keep-config" in ran.failure
+
+
+async def test_the_folder_that_is_named_is_the_one_replaced(old, tmp_path, beside_a_hub):
+    old.write_text(old.read_text().replace('"data"', f'"{old.parent / "data"}"'))
+    async with hub_in(old.parent) as hub:
+        await live_in(hub)
+        await beside_a_hub("backup", tmp_path / "b.zip", "--config", old)
+        await hub.ask("add tea to the shopping list", "kitchen")
+    original = (old.parent / "data/roomtone.db").read_bytes()
+    (other := tmp_path / "other/house.toml").parent.mkdir()
+    restore = ("restore", tmp_path / "b.zip", "--replace", "--config", other)
+
+    assert "Write the data_dir" in (await beside_a_hub(*restore)).failure
+    other.write_text('data_dir = "elsewhere"')
+    assert not (await beside_a_hub(*restore)).failure
+    async with hub_in(other.parent) as hub:
+        assert hub.config.data_dir == other.parent / "elsewhere"
+        await assert_all_is_there(hub)
+    assert (old.parent / "data/roomtone.db").read_bytes() == original
+
+
+@pytest.mark.parametrize("music", ["music", "data/music"])
+async def test_it_takes_a_plug_ins_lock_file_and_no_music(old, tmp_path, beside_a_hub, music):
+    async with hub_in(old.parent):
+        pass
+    for name in ("data/plugins/uv.lock", f"{music}/song.mp3"):
+        (old.parent / name).parent.mkdir(exist_ok=True)
+        (old.parent / name).touch()
+    old.write_text(f'{EMPTY_HOUSE}music.folder = "{music}"')
+    ran = await beside_a_hub("backup", tmp_path / "b.zip", "--config", old)
+    assert f"{music}. Copy that yourself" in ran.out
+    with zipfile.ZipFile(tmp_path / "b.zip") as archive:
+        names = archive.namelist()
+    assert [name for name in names if name.endswith((".lock", ".mp3"))] == ["data/plugins/uv.lock"]

@@ -20,7 +20,7 @@ from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, paired_satellite, quiet_hub
 @pytest.fixture
 def doctor(command, tmp_path, monkeypatch):
     """Return the findings by name. Only those that ask for it load the models."""
-    monkeypatch.setattr(clock, "_synchronised", lambda: "yes")
+    monkeypatch.setattr(clock, "has_network_time", lambda: True)
 
     def run(models=False):
         with monkeypatch.context() as patch:

@@ -1,4 +1,3 @@
-import os
 import shutil
 import sqlite3
 import time
@@ -8,7 +7,7 @@ import pytest
 
 from hub.store import database as store
 from hub.store.database import Database, StoreError, latest_version
-from hub.store.snapshots import KEPT_FOR_S, drop_snapshots
+from hub.store.snapshots import KEPT_FOR_S, drop_lapsed_snapshots
 from tests.upkeep.lived_in import RELEASED, assert_all_is_there, habits_of, hub_in
 from tests.web.quiet_hub import write_config
 
@@ -47,6 +46,7 @@ async def test_a_migration_that_fails_changes_nothing_and_leaves_a_snapshot(tmp_
         assert read(file, "SELECT name FROM cats") == ["Tom"]
     assert snapshot.stat().st_mode & 0o777 == 0o600
 
-    assert drop_snapshots(tmp_path, KEPT_FOR_S)
-    os.utime(snapshot, (0, time.time() - KEPT_FOR_S - 1))
-    assert not drop_snapshots(tmp_path, KEPT_FOR_S)
+    drop_lapsed_snapshots(tmp_path, time.time() + KEPT_FOR_S - 60)
+    assert snapshot.exists()
+    drop_lapsed_snapshots(tmp_path, time.time() + KEPT_FOR_S + 60)
+    assert not snapshot.exists()

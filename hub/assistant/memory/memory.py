@@ -179,7 +179,7 @@ class Memory:
         self, ids: Sequence[int], person: Viewer, statement_id: int = 0, talk: Talk | None = None
     ) -> None:
         """Forget them all, with what drew on them; or none, if one is out of the person's reach."""
-        async with self._writing:
+        async with self._writing, self._database.copying:  # a snapshot now would keep them
             facts = await self._store.get_all(ids, person)
             forgotten = await self._forgotten(facts, statement_id, talk)
             self.learner.drop(forgotten)

@@ -1,5 +1,6 @@
 """The conversations up for review. They are in the hub's database, where forgetting finds them."""
 
+import asyncio
 import json
 import sqlite3
 from collections import Counter
@@ -15,6 +16,7 @@ from hub.assistant.memory.facts import digest_of, digested_words
 from hub.assistant.training.conversations import Conversation, Owned, stored, text_of
 from hub.assistant.training.scores import Scorer, Scores
 from hub.store.database import Database
+from hub.store.snapshots import drop_snapshots
 from hub.store.traces import Origin
 
 _KEPT = "SELECT * FROM training_examples WHERE messages IS NOT NULL"
@@ -97,6 +99,7 @@ class Examples:
 
     async def clear(self) -> None:
         await self._database.execute("DELETE FROM training_examples WHERE messages IS NOT NULL")
+        await asyncio.to_thread(drop_snapshots, self._database.folder)
         await self._database.transaction(scrub)
 
     async def _ids(self, where: str) -> list[int]:
