@@ -12,7 +12,7 @@ from hub.skills.offered import PLUGGED, arguments_of
 from hub.skills.skill import Outcome, Skill
 from hub.tasks import Tasks
 from hub.understanding.language import Wording
-from hub.understanding.plan import STOP, Step, family_of
+from hub.understanding.plan import Step, family_of
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +60,8 @@ class Taker:
             return Outcome(self.wording.say("failed"), failed=True)
 
     async def _between_hooks(self, skill: Skill, step: Step, room: str) -> Outcome:
-        # "Stop" must work whatever is broken, and a step that lacks something only asks for it.
-        if step.intent == STOP or step.missing:
+        # A step that lacks something only asks for it.
+        if skill.skips_hooks or step.missing:
             return await skill.carry_out(step, room)
         outcome = None
 

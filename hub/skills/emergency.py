@@ -15,6 +15,7 @@ class Emergency(Skill):
     """It reads patterns and no grammar: in a panic, any words may surround the ones that count."""
 
     family = "emergency"
+    skips_hooks = True
 
     def __init__(self, language: Language) -> None:
         super().__init__(__file__, language)

@@ -37,6 +37,7 @@ class Skill(ABC):
     # For the table of permissions, by intent. Any other is a question, or everyday control.
     action_kinds: ClassVar[Mapping[str, ActionKind]] = {}
     opens_doors: ClassVar[bool] = False  # then a guess at its words opens nothing
+    skips_hooks: ClassVar[bool] = False  # it must work whatever is broken
 
     def __init__(self, module_file: str, language: Language) -> None:
         self.language = language

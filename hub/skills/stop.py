@@ -14,6 +14,7 @@ RETRACT_WITHIN_S = {"retract": UNDO_WITHIN_S, "never_mind": 30}
 
 class Stop(Skill):
     family = STOP
+    skips_hooks = True
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ import pytest
 
 from hub.asker import Asker
 from tests.assistant.conftest import chat
-from tests.plugins.kit import hub_with, say, skill
+from tests.plugins.kit import IMPORTS, hub_with, say, skill
 
 CRIES = """
 Call an ambulance!
@@ -94,3 +94,10 @@ async def test_a_plug_in_that_can_call_keeps_its_example(tmp_path):
     dialler = skill("dialler", "return 'Dialling.'", "examples = ['call an ambulance']")
     async with hub_with(tmp_path, dialler=dialler) as hub:
         assert await say(hub, "Call an ambulance!") == "Dialling."
+
+
+async def test_a_broken_guard_does_not_hold_back_the_answer(tmp_path):
+    async with hub_with(tmp_path, guard=f"{IMPORTS}\n# before_skill\n1 / 0") as hub:
+        await say(hub, "turn on the lights")
+        assert not hub.house.state_of("Ceiling").on
+        assert await say(hub, "get the police") == ANSWER
