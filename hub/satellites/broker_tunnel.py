@@ -13,7 +13,7 @@ class Tunnel(asyncio.Transport):
         self,
         session: broker.Session,
         reader: asyncio.StreamReader,
-        publish: Callable[[bytes], None],
+        publish: Callable[[bytes], object],
     ) -> None:
         super().__init__()
         self.session, self._reader, self._publish = session, reader, publish
