@@ -13,6 +13,7 @@ from hub.understanding.patterns import (
     Either,
     KnownNamesOnly,
     Match,
+    NotAfter,
     Pattern,
     Reader,
     Reading,
@@ -53,6 +54,7 @@ class Form:
     if_asked: str | None = None  # the intent when the same words are put as a question
     stands: Literal["anywhere", "first", "alone"] = "anywhere"
     known_names_only: bool = False
+    not_after: str | None = None  # a template that must not occur before it
 
 
 class Clause(NamedTuple):
@@ -128,6 +130,8 @@ def _compile(
     pattern = templates.compile(table["say"])
     if form.known_names_only:
         pattern = KnownNamesOnly(pattern)
+    if form.not_after:
+        pattern = NotAfter(pattern, templates.compile(form.not_after))
     return form, Captured(pattern, lambda slots: (Slot(_CLAUSE, form), *slots))
 
 

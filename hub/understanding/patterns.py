@@ -156,6 +156,20 @@ class KnownNamesOnly:
 
 
 @dataclass(slots=True)
+class NotAfter:
+    """Matches only where `earlier` does not occur in the words before."""
+
+    body: Pattern
+    earlier: Pattern
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        for start in range(at):
+            if any(start < match.end <= at for match in self.earlier.match(reading, start)):
+                return []
+        return self.body.match(reading, at)
+
+
+@dataclass(slots=True)
 class Read:
     """A slot that code reads, such as a number or a name."""
 
@@ -190,7 +204,7 @@ def _first_words(pattern: Pattern) -> tuple[frozenset[str] | None, bool]:
     match pattern:
         case Word():
             return pattern.choices, pattern.optional
-        case Rule() | Captured() | KnownNamesOnly():
+        case Rule() | Captured() | KnownNamesOnly() | NotAfter():
             return _first_words(pattern.body)
         case Chain(parts) | Either(parts):
             is_chain = may_be_empty = isinstance(pattern, Chain)

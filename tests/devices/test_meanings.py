@@ -170,3 +170,13 @@ async def test_it_is_not_what_was_just_switched_off_when_it_may_be_the_sound(hom
     await home.say("play some jazz in the loft", "study")
     assert await home.say("turn it down", "study") == "Volume 60% in the loft."
     assert home.lit() == set()
+
+
+async def test_a_wish_is_a_command_and_no_clipped_question(home):
+    await converse(
+        home,
+        "study",
+        ("I'd like the fan on", "Turned on the Fan."),
+        ("I want the strip on", "Turned on the Strip."),
+        ("I need all the lights off", "Turned off all the lights."),
+    )
