@@ -40,7 +40,7 @@ from hub.understanding.classifier import Embedder
 from hub.understanding.confirmation import Confirmation
 from hub.understanding.language import load_language
 from hub.understanding.patterns import Reader
-from hub.understanding.plan import CONFIRMATION, UNCLEAR, Completeness, Plan, Step
+from hub.understanding.plan import CONFIRMATION, UNCLEAR, Completeness, Plan, Step, family_of
 from hub.understanding.planner import Planner
 from hub.understanding.sound_search import SoundSearch
 from hub.understanding.tiers import Tiers
@@ -71,6 +71,7 @@ class Responder:
         self._later = Timekeeping(language, house, now, agenda, self._run_alone)
         everyday = everyday or Everyday(house, now)
         self._routines, self._emergency = everyday.routines, Emergency(language)
+        everyday.belongings.append(self._later.reminders)
         self.handover = Handover(house, everyday.config)
         self.custom = Custom(language, house, everyday.config, everyday.registry, self._routines)
         skills = [
@@ -103,7 +104,7 @@ class Responder:
         self._dialogue = Dialogue(self._clock, self._skill)
         self._tiers = Tiers(language, house, self._skills)
         voice_rooms = everyday.config.approvals.rooms if everyday.config else ()
-        self.approvals = Approvals(language, house, now, voice_rooms)
+        self.approvals = Approvals(language, house, now, self._skill_if_any, voice_rooms)
         self._acting = Tasks()
         self._taker = Taker(self._actor, self.registry.hooks, self._wording, self._acting)
 
@@ -223,6 +224,10 @@ class Responder:
         if step.missing in (UNCLEAR, CONFIRMATION):
             return self._clarify
         return self._skills[step.intent.partition(".")[0]]
+
+    def _skill_if_any(self, step: Step) -> Skill | None:
+        """The assistant's steps have none, and nor does the answer to a request for approval."""
+        return self._skill(step) if family_of(step.intent) in self._skills else None
 
     def _actor(self, step: Step) -> Skill:
         return self._later.delays if self._later.delays.takes(step) else self._skill(step)

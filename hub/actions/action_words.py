@@ -1,19 +1,22 @@
 """Steps in words, so that whoever is asked to approve them knows what a yes would do."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from hub.actions.pending import PROPOSED
 from hub.skills.offered import arguments_of
 from hub.skills.plugged import NEEDS_APPROVAL
+from hub.skills.time_wording import time_wording
 from hub.understanding.language import Language, Wording
 from hub.understanding.plan import Step
 
+VALUES = ("percent", "degrees", "colour", "kelvin")  # the fields of a step that a yes is to
+
 
 class ActionWords:
-    def __init__(self, language: Language, wording: Wording) -> None:
-        self._language, self._wording = language, wording
+    def __init__(self, language: Language, wording: Wording, now: Callable[[], datetime]) -> None:
+        self._language, self._wording, self._now = language, wording, now
 
     def described(self, steps: Sequence[Step]) -> str:
         phrase, actions = self._wording.phrase, []
@@ -24,8 +27,13 @@ class ActionWords:
             names = self._language.listed([phrase("device", name=one) for one in step.targets])
             key = step.intent if step.intent in self._wording.data["replies"] else "change"
             action = phrase(key, devices=names)
-            time = step.at and datetime.fromisoformat(step.at)
-            actions.append(phrase("later", action=action, time=time) if time else action)
+            if value := next((one for one in VALUES if getattr(step, one) is not None), None):
+                action = phrase(f"to_{value}", action=action, value=getattr(step, value))
+            if step.at:
+                due, today = datetime.fromisoformat(step.at), self._now().date()
+                moment = time_wording(self._language).moment(due, today)
+                action = phrase("later", action=action, moment=moment)
+            actions.append(action)
         return self._language.listed(actions)
 
     def _skill_in_words(self, step: Step) -> str:

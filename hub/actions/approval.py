@@ -1,6 +1,7 @@
 """The one gate that every step passes, whoever or whatever asked for it (docs/devices.md).
 
-A risky step is held, and taken only if that very action is approved in time, by the next words
+The table in `permission` says whether its caller may take it. A risky step is held,
+ and taken only if that very action is approved in time, by the next words
 from the room or the chat that asked for it, or by the owner from elsewhere.
 """
 
@@ -14,12 +15,13 @@ from pydantic import SecretStr
 
 from hub.actions.action_words import ActionWords, is_a_risky_skill
 from hub.actions.pending import Pending, Request
+from hub.actions.permission import ActionKind, Rule, allows, caller_of, rule_for
 from hub.actions.pin import LONGEST, SHORTEST, Pin
 from hub.actions.pin_filter import PinFilter
-from hub.asker import MCP, Asker
+from hub.asker import Asker
 from hub.devices import Device
 from hub.house import House
-from hub.skills.skill import Outcome
+from hub.skills.skill import Outcome, Skill
 from hub.understanding.language import Language, Wording
 from hub.understanding.patterns import Reading
 from hub.understanding.pin_words import PinWords
@@ -36,7 +38,6 @@ TAKE_WITHIN_S = 120  # of the time that the step was approved for
 HIDE_NUMBERS_FOR_S = 300  # after the time to give the PIN, as the answer may be late
 PART_OF_A_PIN = 2  # digits
 EXACT_ROUTES = ("grammar", "dialogue")
-SHUTTING = ("device.lock", "device.close", "device.off", "lights.off")
 
 Take = Callable[[Sequence[Step], str], Awaitable[list[Outcome]]]
 
@@ -49,16 +50,19 @@ class Approvals:
         language: Language,
         house: House,
         now: Callable[[], datetime],
+        skill_of: Callable[[Step], Skill | None],
         voice_rooms: Collection[str] = (),
     ) -> None:
         self._language, self._house, self._now = language, house, now
+        self._skill_of = skill_of
+        self._voice_rooms = voice_rooms  # where an LLM's proposal may be approved aloud
         self._wording = Wording(__file__, language.code)
-        self._actions = ActionWords(language, self._wording)
+        self._actions = ActionWords(language, self._wording, now)
         self._pin_words = PinWords(language)
         self._answers = {
             word: language.templates.compile(self._wording.data[word]) for word in ("yes", "no")
         }
-        self.pending = Pending(voice_rooms)
+        self.pending = Pending()
         self._hide_until = -math.inf
         self._pin: Pin | None = None
         self._pin_filter: PinFilter | None = None
@@ -90,7 +94,7 @@ class Approvals:
             if not plan.is_chat:
                 plan = replace(plan, steps=(Step(WITHHELD),), route="grammar", reason="has the PIN")
         if plan.route not in EXACT_ROUTES:  # the mark stays on through a question and its answer
-            plan = replace(plan, steps=tuple(map(_marked, plan.steps)))
+            plan = replace(plan, steps=tuple(map(self._marked, plan.steps)))
         if not any(map(self._ways_in, plan.steps)):
             return plan
         # This waits out the longest pause, and no second hearing is taken if it is unfinished.
@@ -108,8 +112,8 @@ class Approvals:
                 outcomes[index] = Outcome(self._wording.say("withheld"), failed=True)
             elif step.intent.startswith(APPROVAL):
                 outcomes[index] = Outcome()
-            elif step.asker and step.asker.channel == MCP and _erases(step):
-                outcomes[index] = Outcome(self._wording.say("not_for_agents"), failed=True)
+            elif self._rule(step) is Rule.NO:
+                outcomes[index] = self._not_allowed(step.asker or Asker())
             elif refusal := self._refusal(step, attended):
                 text = self._wording.say(refusal, actions=self._actions.described([step]))
                 outcomes[index] = Outcome(text, failed=True)
@@ -117,7 +121,7 @@ class Approvals:
         if held:
             waiting = [steps[at] for at in held]
             key = "ask_pin" if any(map(self._ways_in, waiting)) else "ask_yes"
-            key = "ask_elsewhere" if self.pending.is_for_elsewhere(waiting) else key
+            key = "ask_elsewhere" if self._is_for_the_owner(waiting) else key
             question = self._wording.say(key, actions=self._actions.described(waiting))
             outcomes |= dict.fromkeys(held, Outcome(question, asks_for=APPROVAL))
         return outcomes
@@ -162,7 +166,7 @@ class Approvals:
 
     def _ask(self, room: str, steps: tuple[Step, ...]) -> None:
         asker, needs_pin = steps[0].asker or Asker(room), any(map(self._ways_in, steps))
-        elsewhere = self.pending.is_for_elsewhere(steps)
+        elsewhere = self._is_for_the_owner(steps)
         is_brief = not elsewhere and (needs_pin or asker.is_in_a_room)
         closes = self._clock() + (APPROVE_WITHIN_S if is_brief else APPROVE_IN_WRITING_WITHIN_S)
         self._keep(
@@ -199,6 +203,8 @@ class Approvals:
         by_id = BY_ID in answer.slots
         if request is None or not (by_id or request.asker.place == answer.place(room)):
             return [Outcome(self._wording.say("expired"), failed=True)]
+        if by_id and not allows(asker := answer.asker or Asker(), ActionKind.APPROVE):
+            return [self._not_allowed(asker)]
         if answer.intent == f"{APPROVAL}.refuse":
             self.pending.remove(request)
             return [Outcome(self._wording.say("declined"))]
@@ -234,11 +240,43 @@ class Approvals:
         due = datetime.fromisoformat(step.at).replace(tzinfo=now.tzinfo) if step.at else now
         return replace(step, approval=Approval(_action(step), due.timestamp()))
 
+    def _kind(self, step: Step) -> ActionKind:
+        """What its skill says, unless one of its devices is guarded."""
+        kind = self._own_kind(step)
+        if self._ways_in(step):
+            return ActionKind.OPEN
+        if kind is not ActionKind.ASK and any(one.confirm for one in self._house.find(step.ids)):
+            return ActionKind.RISKY
+        return kind
+
+    def _own_kind(self, step: Step) -> ActionKind:
+        skill = self._skill_of(step)
+        return skill.action_kind(step) if skill else ActionKind.ASK
+
+    def _rule(self, step: Step) -> Rule:
+        asker = step.asker or Asker()
+        rule = rule_for(asker, self._kind(step))
+        if rule is Rule.LISTED:
+            return Rule.ASKS if asker.room in self._voice_rooms else Rule.OWNER
+        return rule
+
+    def _is_for_the_owner(self, steps: Sequence[Step]) -> bool:
+        return Rule.OWNER in map(self._rule, steps)
+
+    def _not_allowed(self, asker: Asker) -> Outcome:
+        key = f"not_for_{caller_of(asker).name.lower()}"
+        key = key if key in self._wording.data["replies"] else "not_allowed"
+        return Outcome(self._wording.say(key), failed=True)
+
+    def _might_open(self, step: Step) -> bool:
+        """Once it is known which device it is for."""
+        return bool((skill := self._skill_of(step)) and skill.opens_doors)
+
+    def _marked(self, step: Step) -> Step:
+        return replace(step, slots=(*step.slots, INEXACT)) if self._might_open(step) else step
+
     def _waits(self, step: Step) -> bool:
-        if step.missing or step.intent.endswith(".query"):
-            return False
-        is_risky = is_a_risky_skill(step) or self._ways_in(step)
-        if not is_risky and not any(one.confirm for one in self._house.find(step.ids)):
+        if step.missing or self._rule(step) is Rule.YES:
             return False
         if step.approval is None or step.approval.action != _action(step):
             return True
@@ -260,8 +298,8 @@ class Approvals:
         return "unattended" if not attended and self._waits(step) else None
 
     def _ways_in(self, step: Step) -> list[Device]:
-        """Those that the step would open. An intent that is not known to shut them counts."""
-        if step.missing or step.intent in SHUTTING or step.intent.endswith(".query"):
+        """Those that the step would open. A step that is not known to shut them counts."""
+        if step.missing or self._own_kind(step) in (ActionKind.ASK, ActionKind.SHUT):
             return []
         return [
             device
@@ -285,22 +323,11 @@ class Approvals:
             self._clock() < self._hide_until
             or self._pin_words.mentions_a_pin(plan.text)
             or (plan.is_chat and bool(self._pin_words.read(plan.text)))
-            or any(step.intent.startswith("device.") for step in plan.steps)
+            or any(map(self._might_open, plan.steps))
         )
         # A self-correction drops words, and a plain opening has no use for a number.
         plain = any(self._ways_in(one) and not (one.at or one.percent) for one in plan.steps)
         return not plan.steps or (is_likely and any(unclear)) or (plain and len(plan.steps) == 1)
-
-
-def _erases(step: Step) -> bool:
-    is_whole_list = step.intent == "list.remove" and step.about in ("clear", "delete")
-    is_all = step.intent in ("alarm.cancel", "reminder.cancel") and "all" in dict(step.slots)
-    return is_whole_list or is_all or step.intent == "memory.forget"
-
-
-def _marked(step: Step) -> Step:
-    might_open = step.intent.startswith(("device.", "scene."))
-    return replace(step, slots=(*step.slots, INEXACT)) if might_open else step
 
 
 def _action(step: Step) -> str:

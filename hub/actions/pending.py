@@ -1,10 +1,11 @@
-"""The actions that wait for approval, and who may give it (docs/channels.md#approvals)."""
+"""The actions that wait for approval (docs/channels.md#approvals)."""
 
 import secrets
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from hub.asker import CHAT, MCP, TELEGRAM, TELEGRAM_GUEST, Asker
+from hub.asker import Asker
 from hub.understanding.plan import Step
 
 PROPOSED = "proposed"  # the slot with the arguments of a risky skill that an LLM has chosen
@@ -35,35 +36,23 @@ class Request:
 
 
 class Pending:
-    """Any thread may call `asked_in` and `is_for_elsewhere`."""
+    """Any thread may call `asked_in`."""
 
-    def __init__(self, voice_rooms: Collection[str]) -> None:
-        self._voice_rooms = voice_rooms  # where an LLM's proposal may be approved aloud
+    def __init__(self) -> None:
         self.listeners: list[Callable[[Request], None]] = []  # told of those for elsewhere
         self._by_place: dict[str, Request] = {}  # what the place's next words may answer
         self._elsewhere: dict[str, Request] = {}  # by id; these outlast the talk
-
-    def is_for_elsewhere(self, steps: Sequence[Step]) -> bool:
-        asker = steps[0].asker or Asker()
-        if asker.channel in (MCP, TELEGRAM_GUEST):
-            return True
-        if not any(PROPOSED in dict(step.slots) for step in steps):
-            return False
-        if asker.is_in_a_room:
-            return asker.room not in self._voice_rooms
-        is_the_owner = asker.channel == CHAT and asker.person is None
-        return not (is_the_owner or asker.channel == TELEGRAM)
 
     def add(self, request: Request, is_new: bool = True) -> None:
         if is_new or not request.elsewhere:
             self._by_place[request.asker.place] = request
         if len(self._by_place) > MOST_PLACES:  # a caller may make up any number of sessions
-            self.withdraw(min(self._by_place, key=lambda place: self._by_place[place].closes))
+            self.withdraw(_first_to_go(self._by_place.values()).asker.place)
         if not request.elsewhere:
             return
         self._elsewhere[request.id] = request
         if len(self._elsewhere) > MOST_WAITING_ELSEWHERE:
-            self.remove(next(iter(self._elsewhere.values())))
+            self.remove(_first_to_go(self._elsewhere.values()))
         for listener in self.listeners if is_new else ():
             listener(request)
 
@@ -86,3 +75,9 @@ class Pending:
 
     def _all(self) -> dict[str, Request]:
         return {request.id: request for request in self._by_place.values()} | self._elsewhere
+
+
+def _first_to_go(requests: Collection[Request]) -> Request:
+    """The oldest of whoever has the most, so that a flood pushes out only its own."""
+    counts = Counter((one.asker.channel, one.asker.person) for one in requests)
+    return min(requests, key=lambda one: (-counts[one.asker.channel, one.asker.person], one.closes))

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 
 from hub.actions.approval import INEXACT
+from hub.actions.permission import ActionKind
 from hub.devices import Ability, Change, Device, Kind, State
 from hub.house import House, Result
 from hub.skills.device_targets import DeviceTargets, Mended, is_plural, noting_slips
@@ -47,6 +48,8 @@ _RELATIVE = ("device.warmer", "device.cooler")
 
 class Devices(Skill):
     family = "device"
+    action_kinds = dict.fromkeys(["device.lock", "device.close", "device.off"], ActionKind.SHUT)
+    opens_doors = True
     kinds: Sequence[Kind] = _ALL
 
     def __init__(self, language: Language, house: House, module_file: str = __file__) -> None:

@@ -59,11 +59,14 @@ class Everyday:
         self.routines = Routines(language, config.routine if config else ())
         self.registry = built_in_skills(config, now)
         self.researching = Researching(language, config)
+        list_keeping = Lists(language, lists)
+        self.belongings = memory.belongings if memory else []
+        self.belongings.append(list_keeping)
         self.skills = [
             Volumes(language, house, MusicVolume(speakers, music) if speakers else None),
             Sensors(language, house, readings, units, now),
             self._thresholds,
-            Lists(language, lists),
+            list_keeping,
             Announce(language, house, speakers, self._sending),
             Music(language, house, music, has_music),
             self.researching,

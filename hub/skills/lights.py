@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
+from hub.actions.permission import ActionKind
 from hub.devices import Change, Colour
 from hub.house import House, Light, LightState, Result
 from hub.skills.light_changes import ability_needed, change_for, nearest_colour
@@ -25,6 +26,7 @@ States = dict[Light, LightState]
 
 class Lights(Skill):
     family = "lights"
+    action_kinds = dict.fromkeys(["lights.off"], ActionKind.SHUT)
 
     def __init__(self, language: Language, house: House) -> None:
         super().__init__(__file__, language)

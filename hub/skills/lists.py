@@ -1,14 +1,18 @@
-"""Named lists, and notes, which are one more list. An item is text, and is never acted on."""
+"""Named lists, and notes, which are one more list. An item is text, and is never acted on.
+
+Lists are the household's. A note is its maker's, who sees the household's beside their own.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from hub.actions.permission import ActionKind
 from hub.skills.list_items import ItemWords
 from hub.skills.skill import Outcome, Skill
 from hub.store.database import StoreError
-from hub.store.lists import Items, ListStore
+from hub.store.lists import Contents, Items, ListStore
 from hub.understanding.free_text import answer_reader, read_the_rest
 from hub.understanding.language import Language, Wording, load_language
 from hub.understanding.names import plain_names
@@ -34,6 +38,13 @@ class _Decision:
     outcome: Outcome
     writes: bool = False
     items: Items | None = None  # None deletes the list
+
+
+def _divided(items: Items | None, before: Contents) -> Contents:
+    """What was the household's stays so, and what is new is the person's."""
+    shared = before.shared and tuple(item for item in before.shared if item in (items or ()))
+    own = tuple(item for item in items or () if item not in (shared or ()))
+    return Contents(None if items is None else shared, own)
 
 
 class Lists(Skill):
@@ -63,12 +74,15 @@ class Lists(Skill):
         step = replace(step, name=self._which_list(step))
         if step.about in ("clear", "delete") and "agreed" not in dict(slots):
             # A yes covers what the question counted, and nothing that is added meanwhile.
-            step = replace(step, slots=(*slots, Slot("counted", self._items(step))))
+            step = replace(step, slots=(*slots, Slot("counted", self._everyones(step))))
         return replace(step, missing=self.foresee(step, room).asks_for), Completeness.CLOSED
 
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         settled = (Slot("name", earlier.name),) if earlier.name else ()
         return earlier.slots + settled + more
+
+    def action_kind(self, step: Step) -> ActionKind:
+        return ActionKind.ERASE if step.about in ("clear", "delete") else super().action_kind(step)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         return self._decide(step).outcome
@@ -79,11 +93,24 @@ class Lists(Skill):
             decision = self._decide(step)
             if step.missing or not decision.writes or not step.name:
                 return decision.outcome
-            before = self._lists.get(step.name)
-            if not await self._write(step.name, decision.items):
+            owner = self._owner(step)
+            before = self._store.contents(step.name, owner)
+            after = _divided(decision.items, before) if owner else Contents(decision.items)
+            if not await self._write(step.name, after, owner):
                 return Outcome(self.wording.say("not_saved"), failed=True)
-        undo = partial(self._restore, step.name, before, decision.items)
+        undo = partial(self._restore, step.name, before, after, owner)
         return replace(decision.outcome, undo=undo)
+
+    async def held_for(self, person: str) -> list[str]:
+        assert self._store
+        count = len(self._store.contents(self._names["notes"], person).own)
+        return [self.wording.phrase("held", count=count)] if count else []
+
+    async def erase_for(self, person: str) -> None:
+        assert self._store
+        async with self._store.lock:
+            notes = self._names["notes"]
+            await self._store.write(notes, self._lists.get(notes), (), person)
 
     def stock_replies(self) -> Iterator[str]:
         yield from (self.wording.say(key) for key in ("noted", "add_what"))
@@ -93,21 +120,39 @@ class Lists(Skill):
         return self._store.lists if self._store else {}
 
     def _items(self, step: Step) -> Items:
-        return self._lists.get(step.name or "", ())
+        if not self._store:
+            return ()
+        shared, own = self._store.contents(step.name or "", self._owner(step))
+        return (*(shared or ()), *own)
 
-    async def _write(self, name: str, items: Items | None) -> bool:
+    def _exists(self, step: Step) -> bool:
+        return step.name in self._lists or bool(self._items(step))
+
+    def _everyones(self, step: Step) -> Items:
+        """For a step that is being read, and so has no asker yet."""
+        own = self._store.own.items() if self._store else ()
+        others = (item for (name, _), items in own if name == step.name for item in items)
+        return (*self._items(step), *others)
+
+    def _owner(self, step: Step) -> str | None:
+        return step.asker.person if step.asker and self._is_notes(step) else None
+
+    async def _write(self, name: str, contents: Contents, owner: str | None) -> bool:
         assert self._store
         try:
-            await self._store.write(name, items)
+            await self._store.write(name, *contents, owner)
         except StoreError as error:
             log.error("%s", error)
             return False
         return True
 
-    async def _restore(self, name: str, before: Items | None, after: Items | None) -> bool:
+    async def _restore(
+        self, name: str, before: Contents, after: Contents, owner: str | None
+    ) -> bool:
         assert self._store
         async with self._store.lock:
-            return self._lists.get(name) == after and await self._write(name, before)
+            is_as_left = self._store.contents(name, owner) == after
+            return is_as_left and await self._write(name, before, owner)
 
     def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
         aliases = self._names["aliases"]
@@ -155,7 +200,7 @@ class Lists(Skill):
         return self._empty(step) if step.about in ("clear", "delete") else self._remove(step)
 
     def _add(self, step: Step, name: str) -> _Decision:
-        said, items, exists = dict(step.slots), self._items(step), name in self._lists
+        said, items, exists = dict(step.slots), self._items(step), self._exists(step)
         if not exists and len(self._lists) >= MOST_LISTS:
             return self._say(step, "too_many_lists", failed=True)
         if step.about == "create":
@@ -196,7 +241,7 @@ class Lists(Skill):
 
     def _empty(self, step: Step) -> _Decision:
         said, items = dict(step.slots), self._items(step)
-        if step.name not in self._lists or (step.about == "clear" and not items):
+        if not self._exists(step) or (step.about == "clear" and not items):
             return self._nothing_there(step)
         if items and "agreed" not in said:
             return self._say(step, f"{step.about}_it", "agreement", count=len(items))

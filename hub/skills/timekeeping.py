@@ -23,9 +23,10 @@ class Timekeeping:
     ) -> None:
         self.delays = Delays(language, house, now, agenda, run)
         self.reading = DelayReading(self.delays)
+        self.reminders = Reminders(language, house, now, agenda)
         self.skills = (
             Alarms(language, house, now, agenda),
-            Reminders(language, house, now, agenda),
+            self.reminders,
             self.delays,
         )
         self._agenda = agenda

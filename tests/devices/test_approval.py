@@ -5,13 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from hub.actions.approval import Approvals
 from hub.actions.pin import store_pin
 from hub.devices import Change
 from hub.house import Result
 from hub.store.steps import steps_from_json, steps_to_json
 from hub.turn.second_opinion import amid_background, best_reading
-from hub.understanding.language import load_language
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.devices.conftest import DEVICES, PIN, talking
 from tests.turn.conftest import Home
@@ -155,7 +153,7 @@ async def test_a_delayed_opening_is_approved_when_it_is_asked_for(tmp_path):
         await home.hub.ask("unlock the front door in five minutes", "hall")
         await asyncio.sleep(600)  # with no answer
         question = await home.hub.ask("unlock the front door in ten minutes", "hall")
-        assert question.reply == "To unlock the Front Door at 15:25, what's the PIN?"
+        assert question.reply == "To unlock the Front Door at 3:25 PM today, what's the PIN?"
         await home.hub.ask(PIN, "hall")
         await home.stop_hub()
         await home.start_hub()
@@ -228,7 +226,7 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
     assert "not sure" in await home.say("unlock the frunt door")
     await home.say(PIN)
     assert home.active() == set()
-    gate = Approvals(load_language(), home.house, home.hub.household.now)
+    gate = home.responder.approvals
     paraphrased = gate.plan(
         "let me in", "hall", "hall", lambda _: replace(plan(UNLOCK), route="examples")
     )
