@@ -9,8 +9,8 @@ from typing import Any
 from hub.store.snapshots import newest_snapshot, reading
 
 PROBED_ROWS = 20_000  # how far to look into a table whose end cannot be read
-# Yesterday's rows would let in a satellite that was revoked, or ring a timer that is over.
-NEVER_FROM_A_SNAPSHOT = {"satellites", "invitations", "timers", "clock"}
+# Yesterday's rows would take an invitation twice, or ring a timer that is over.
+NEVER_FROM_A_SNAPSHOT = {"invitations", "timers", "clock"}
 
 Row = Sequence[Any]
 

@@ -4,6 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 
 from hub.store.database import Database
+from hub.store.revoked import Revoked
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,14 @@ class OpenInvitation:
 
 class SatelliteStore:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._revoked = database, Revoked(database.folder)
 
     async def devices(self) -> list[Device]:
-        return [Device(**row) for row in await self._database.execute("SELECT * FROM satellites")]
+        def read(sqlite: sqlite3.Connection) -> list[Device]:
+            rows = sqlite.execute("SELECT * FROM satellites")
+            return [Device(**row) for row in rows if row["key_hash"] not in self._revoked]
+
+        return await self._database.transaction(read)
 
     async def invitations(self) -> list[OpenInvitation]:
         rows = await self._database.execute("SELECT * FROM invitations")
@@ -56,6 +61,7 @@ class SatelliteStore:
                 "REPLACE INTO satellites VALUES (:key_hash, :name, :room, :volume)", vars(device)
             )
             if using_up:
+                self._revoked.discard(device.key_hash)
                 sqlite.execute(
                     "DELETE FROM invitations WHERE secret_hash = ?", [using_up.secret_hash]
                 )
@@ -67,6 +73,7 @@ class SatelliteStore:
         """If the disk is so full that this raises, it is still done once there is room."""
 
         def delete(sqlite: sqlite3.Connection) -> None:
+            self._revoked.add(device.key_hash)
             sqlite.execute("DELETE FROM satellites WHERE key_hash = ?", [device.key_hash])
 
         await self._database.transaction(delete, insist=True, vital=True)

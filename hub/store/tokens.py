@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from hub.store.private_files import write_private
+from hub.store.revoked import Revoked
 from hub.understanding.words import name_key
 
 PREFIX = "rt_"
@@ -27,6 +28,7 @@ class PersonTokens:
 
     def __init__(self, data_dir: Path) -> None:
         self._folder = data_dir / "tokens"
+        self._revoked = Revoked(data_dir)
 
     def add(self, person: str) -> str:
         """Return the new token, which cannot be had again. A person keeps one spelling."""
@@ -37,7 +39,7 @@ class PersonTokens:
         return token
 
     def person_of(self, token: str) -> str | None:
-        holder = _read(self._path(token)) if token.startswith(PREFIX) else None
+        holder = self._read(self._path(token)) if token.startswith(PREFIX) else None
         return holder.person if holder else None
 
     def holders(self) -> list[Holder]:
@@ -47,6 +49,7 @@ class PersonTokens:
         """Return how many tokens the person had."""
         files = self._of(person)
         for path in files:
+            self._revoked.add(path.stem)
             path.unlink(missing_ok=True)
         return len(files)
 
@@ -55,15 +58,17 @@ class PersonTokens:
         return {path: one for path, one in holders if name_key(one.person) == name_key(person)}
 
     def _by_file(self) -> dict[Path, Holder]:
-        return {path: holder for path in self._folder.glob("*.json") if (holder := _read(path))}
+        return {
+            path: holder for path in self._folder.glob("*.json") if (holder := self._read(path))
+        }
 
     def _path(self, token: str) -> Path:
         # 256 random bits need no slow hash: there is no likelier one to try first.
         return self._folder / f"{hashlib.sha256(token.encode(errors='replace')).hexdigest()}.json"
 
-
-def _read(path: Path) -> Holder | None:
-    try:
-        return Holder.model_validate_json(path.read_bytes())
-    except (OSError, ValidationError):
-        return None
+    def _read(self, path: Path) -> Holder | None:
+        try:
+            holder = Holder.model_validate_json(path.read_bytes())
+            return None if path.stem in self._revoked else holder
+        except (OSError, ValidationError):
+            return None

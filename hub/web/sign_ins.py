@@ -17,6 +17,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from hub.store.private_files import lasting_secret, write_private
+from hub.store.revoked import Revoked
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ class SignIns:
 
     def __init__(self, data_dir: Path, token: bytes) -> None:
         self._path, self._token = data_dir / SIGN_INS_FILE, token
+        self._revoked = Revoked(data_dir)
         self._codes: dict[str, float] = {}  # when each expires, by its hash
         self._open: dict[asyncio.Timeout, SignIn] = {}
         self._writing = asyncio.Lock()
@@ -86,9 +88,11 @@ class SignIns:
         if id is None:
             self._codes.clear()
         async with self._writing:
-            before = self._signed_in
-            await self._keep({at: each for at, each in before.items() if id not in (None, each.id)})
-            return len(before) - len(self._signed_in)
+            ended = [at for at, each in self._signed_in.items() if id in (None, each.id)]
+            for cookie_hash in ended:
+                await asyncio.to_thread(self._revoked.add, cookie_hash)
+            await self._keep({at: each for at, each in self._signed_in.items() if at not in ended})
+            return len(ended)
 
     @asynccontextmanager
     async def until_ended(self, sign_in: SignIn) -> AsyncIterator[asyncio.Timeout]:
@@ -117,7 +121,8 @@ class SignIns:
         except ValidationError:
             log.warning("%s is damaged. Sign in again with `roomtone open`.", self._path)
             return {}
-        return saved.by_cookie_hash if saved.token_hash == self._hash("") else {}
+        signed_in = saved.by_cookie_hash if saved.token_hash == self._hash("") else {}
+        return {at: each for at, each in signed_in.items() if at not in self._revoked}
 
     def _hash(self, secret: str) -> str:
         return hmac.new(self._token, secret.encode(errors="replace"), "sha256").hexdigest()

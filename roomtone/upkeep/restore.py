@@ -22,6 +22,7 @@ from hub.store.damage import version_of
 from hub.store.data_folder import DATABASE_FILE, LOCK_FILE, owning_data_folder
 from hub.store.database import DAMAGE_FILE, latest_version
 from hub.store.private_files import write_private
+from hub.store.revoked import REVOKED
 from hub.store.snapshots import reading
 from roomtone.errors import Failure
 from roomtone.upkeep.backup import (
@@ -208,7 +209,7 @@ def _restore(
             (unpacked / CONFIG).write_bytes(config)
             settings = _settings(unpacked, config_file)
 
-        staying = {unpacked.name, config_file.name, LOCK_FILE, MODELS, REPLACED}
+        staying = {unpacked.name, config_file.name, LOCK_FILE, MODELS, REPLACED, REVOKED}
         in_the_way = [entry for entry in data_dir.iterdir() if entry.name not in staying]
         in_the_way += [path for path in settings if path.exists() and path not in in_the_way]
         if in_the_way and not replace:
@@ -217,6 +218,8 @@ def _restore(
                 + (", or --keep-config to restore only the data." if settings else ".")
             )
         aside = _set_aside(in_the_way, data_dir)
+        if (revoked := unpacked / DATA / REVOKED).is_dir():
+            shutil.copytree(revoked, data_dir / REVOKED, dirs_exist_ok=True)
         # The database last: a restore that was cut short then does not look like a whole one.
         for entry in sorted((unpacked / DATA).iterdir(), key=lambda e: e.name == DATABASE_FILE):
             if entry.name not in staying:  # on a Mac, the config file is in the data folder

@@ -4,7 +4,9 @@ import zipfile
 
 import pytest
 
-from tests.upkeep.lived_in import assert_all_is_there, hub_in, live_in
+from hub.store.tokens import PersonTokens
+from hub.web.sign_ins import SignIns
+from tests.upkeep.lived_in import assert_all_is_there, hub_in, live_in, satellite_of
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, write_config
 
 
@@ -161,3 +163,27 @@ async def test_it_takes_a_plug_ins_lock_file_and_no_music(old, tmp_path, beside_
     with zipfile.ZipFile(tmp_path / "b.zip") as archive:
         names = archive.namelist()
     assert [name for name in names if name.endswith((".lock", ".mp3"))] == ["data/plugins/uv.lock"]
+
+
+async def test_a_restore_lets_nobody_back_in(old, tmp_path, beside_a_hub):
+    tokens, secret = PersonTokens(data := old.parent / "data"), b"s" * 32
+    async with hub_in(old.parent) as hub:
+        async with satellite_of(hub, (await hub.pairing.invite("hall")).secret):
+            sams, jos = tokens.add("sam"), tokens.add("jo")
+        sign_ins = SignIns(data, secret)
+        await sign_ins.redeem(sign_ins.new_code(), "Firefox")
+        await beside_a_hub("backup", tmp_path / "b.zip", "--config", old)
+        await hub.pairing.revoke("hall")
+        await sign_ins.end(None)
+        tokens.revoke("sam")
+
+    ran = await beside_a_hub("restore", tmp_path / "b.zip", "--replace", "--config", old)
+    assert not ran.failure
+    assert [tokens.person_of(one) for one in (sams, jos)] == [None, "jo"]
+    assert not SignIns(data, secret).all()
+    async with hub_in(old.parent) as hub:
+        assert not await hub.pairing.list()
+        async with satellite_of(hub, (await hub.pairing.invite("loft")).secret):
+            pass
+    async with hub_in(old.parent) as hub:
+        assert [one.name for one in await hub.pairing.list()] == ["loft"]

@@ -18,7 +18,7 @@ from tests.memory.kit import home_in
 from tests.skills.home import Home
 from tests.upkeep import lived_in
 from tests.upkeep.lived_in import THEN, assert_all_is_there, live_in
-from tests.web.quiet_hub import write_config
+from tests.web.quiet_hub import paired_satellite, write_config
 
 PAGE_BYTES = 4096
 
@@ -102,14 +102,17 @@ async def test_a_hub_starts_on_a_bad_page_says_so_and_keeps_its_alarms(tmp_path,
     assert doctors_word(file).ok
 
 
-async def test_a_snapshot_never_lets_a_revoked_satellite_back_in(tmp_path, file):
-    await live_until_a_snapshot(tmp_path)
+async def test_pairings_come_back_from_a_snapshot_but_for_the_revoked(tmp_path, file):
     async with hub_in(tmp_path) as hub:
-        await hub.pairing.revoke("By the kettle")
+        for room in ("hall", "loft"):
+            async with paired_satellite(await hub.pairing.invite(room)):
+                pass
+        await asyncio.sleep(90)
+        await hub.pairing.revoke("loft")
     zero(file, root_of(file, "satellites"))
     async with hub_in(tmp_path) as hub:
-        assert not await hub.pairing.list()
-        assert "All satellites were lost" in status_of(hub, "Database").detail
+        assert [one.name for one in await hub.pairing.list()] == ["hall"]
+        assert "satellites are as they were" in status_of(hub, "Database").detail
 
 
 @pytest.mark.parametrize("harm", ["empty", "missing", "not a database"])
