@@ -214,7 +214,10 @@ class Lights(Skill):
         if answer is not False:
             return Outcome(report)
         count = sum(self._house.state(one).on != (said["state"] == "on") for one in lights)
-        offer = self.wording.say("offer", state=said["state"], count=count)
+        if count == len(lights):  # the report may have called one light "the hall lights"
+            offer = self._say("offer", step, lights, state=said["state"])
+        else:
+            offer = self.wording.say("offer", state=said["state"], count=count)
         return Outcome(f"{report} {offer}", asks_for="agreement")
 
     def _report(self, step: Step, lights: Sequence[Light], answer: bool | None) -> str:
