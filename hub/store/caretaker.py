@@ -19,6 +19,7 @@ from hub.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
+OWN_PARTS = ("Disk", "Database", "Clock")
 MIB = 2**20
 LEAST_FREE_MIB = 200
 LOOK_EVERY_S = 60

@@ -251,8 +251,8 @@ def _check_database(path: Path) -> str | None:
     damage = make_sound(path)
     with reading(path) as database:
         version = version_of(database)
-    if not version:
-        raise sqlite3.DatabaseError("its database is empty")
+        if not database.execute("SELECT 1 FROM sqlite_schema").fetchone():
+            raise sqlite3.DatabaseError("its database is empty")
     if version > latest_version():
         raise Failure("This backup is from a newer Roomtone. Upgrade this one.")
     return damage

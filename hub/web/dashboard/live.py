@@ -11,6 +11,7 @@ from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
 from pydantic_core import to_json
 
 from hub.hub import Hub
+from hub.store.caretaker import OWN_PARTS
 from hub.store.traces import Trace
 from hub.web.approvals import waiting_approvals
 from hub.web.dashboard.rooms import rooms_now
@@ -38,7 +39,11 @@ class Overview:
             "timezone": hub.config.timezone,
             "rooms": rooms_now(hub, satellites),
             "satellites": [vars(one) | {"readings": None} for one in satellites],
-            "connectors": [status._asdict() for status in hub.health.statuses()],
+            "connectors": [
+                status._asdict()
+                for status in hub.health.statuses()
+                if not (status.ok and status.name in OWN_PARTS)
+            ],
             "timers": timers_now(hub),
             "appointments": appointments_now(hub),
             "lists": hub.lists.lists,
