@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 
 from hub.actions.approval import APPROVAL, Approvals
 from hub.actions.pin import Pin
-from hub.asker import Asker
+from hub.asker import DELAYED, Asker
 from hub.assistant.handover import Handover
 from hub.config import Config
 from hub.dialogue import Dialogue
@@ -34,7 +34,7 @@ from hub.skills.timekeeping import Timekeeping
 from hub.skills.timers import Timers
 from hub.skills.undo import Undo
 from hub.store.database import Database
-from hub.taker import DELAYED, Taker
+from hub.taker import Taker
 from hub.tasks import Tasks
 from hub.understanding.classifier import Embedder
 from hub.understanding.confirmation import Confirmation

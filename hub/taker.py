@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hub.asker import TELEGRAM, Asker
+from hub.asker import ROUTINE, TELEGRAM, Asker
 from hub.hooks import Action, Hooks, Result
 from hub.skills.delays import ENDS, delay_of
 from hub.skills.offered import PLUGGED, arguments_of
@@ -16,7 +16,6 @@ from hub.understanding.plan import Step, family_of
 
 log = logging.getLogger(__name__)
 
-ROUTINE, DELAYED = "routine", "delayed"  # the channels of steps that nobody is asking for just now
 NEXT_DEVICE_AFTER_S = 0.05
 
 

@@ -37,8 +37,13 @@ class Courier(Protocol):
     @property
     def is_reachable(self) -> Callable[[], bool]: ...
 
-    async def take(self, text: str, room: str, after_s: float = 0) -> bool:
+    async def take(
+        self, text: str, room: str, person: str | None = None, after_s: float = 0
+    ) -> bool:
         """Return whether it will be delivered. One for later is not, if the room answers first."""
+
+    async def drop(self, person: str) -> None:
+        """Forget those of the person that are still to be delivered."""
 
 
 def root_id(appointment: Appointment) -> str:

@@ -301,8 +301,7 @@ class Appointments(Skill):
 
     def _seen_by(self, step: Step) -> list[Appointment]:
         """The household's, and the asker's own."""
-        person = step.asker and step.asker.person
-        return [one for one in self._all if not one.person or one.is_of(person)]
+        return [one for one in self._all if not one.person or one.is_of(step.person)]
 
     def _resolve(self, when: When | None, purpose: Purpose) -> datetime:
         repeat = when and when.repeat

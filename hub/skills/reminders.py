@@ -68,9 +68,7 @@ class Reminders(Appointments):
         if not step.name:
             return Decision(Outcome(self.say("about_what"), asks_for="text"))
         link = dict(step.slots).get("link", self.wording.data["usual_link"])
-        new = self.draft(
-            self._when(step), room, f"{link} {step.name}", person=step.asker and step.asker.person
-        )
+        new = self.draft(self._when(step), room, f"{link} {step.name}", person=step.person)
         if isinstance(new, Decision):
             return new
         return self.setting(new, step, room)

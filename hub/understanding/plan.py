@@ -73,6 +73,11 @@ class Step:
     slots: Slots = field(default=(), repr=False)  # what was said, for a follow-up to add to
     asker: Asker | None = field(default=None, repr=False, compare=False)  # set once it is planned
 
+    @property
+    def person(self) -> str | None:
+        """Who asked, if that is proved."""
+        return self.asker.person if self.asker else None
+
     def place(self, room: str) -> str:
         """Where it was asked for. A routine's steps have no asker, only a room."""
         return self.asker.place if self.asker else room

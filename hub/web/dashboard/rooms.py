@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import Field
 from pydantic_core import to_json
 
-from hub.asker import Asker
+from hub.asker import DASHBOARD, Asker
 from hub.config.fields import Room, Section
 from hub.devices import Ability, Device
 from hub.hub import Hub
@@ -23,7 +23,6 @@ Percent = Annotated[int, Field(strict=True, ge=1, le=100)]
 
 PLOTTED: tuple[Plotted, ...] = ("temperature", "humidity")
 DEGREES = {"metric": "°C", "imperial": "°F"}
-SOURCE = "dashboard"
 
 
 class Period(NamedTuple):
@@ -130,7 +129,7 @@ def room_routes(hub: Hub) -> APIRouter:
         named = (Slot("light", (light.name,)),)
         step = Step(intent, (light.name,), percent, ids=(light.id,), slots=named)
         # Each light is a place of its own, so a press never answers or withdraws another question.
-        return vars(await _take(hub, step, Asker(light.room or None, SOURCE, light.id)))
+        return vars(await _take(hub, step, Asker(light.room or None, DASHBOARD, light.id)))
 
     @routes.post("/volume", status_code=204)
     async def change_volume(change: VolumeChange) -> None:
@@ -154,8 +153,8 @@ def room_routes(hub: Hub) -> APIRouter:
 async def _take(hub: Hub, step: Step, asker: Asker) -> Trace:
     """By the path of a spoken command, so that approval and the trace are the same."""
     room = asker.room or ""
-    plan = Plan("", room, (step,), Completeness.CLOSED, SOURCE, "a control on the page was used")
-    trace = Trace(hub.household.now(), room, SOURCE)
+    plan = Plan("", room, (step,), Completeness.CLOSED, DASHBOARD, "a control on the page was used")
+    trace = Trace(hub.household.now(), room, DASHBOARD)
     try:
         await hub.household.carry_out(plan.asked_by(asker), trace)
     finally:
