@@ -83,6 +83,18 @@ async def test_a_turn_that_reads_it_out_while_it_is_being_forgotten_is_not_kept(
     assert not await home.files_with("zanzibar")
 
 
+async def test_a_snapshot_that_is_taken_while_it_is_being_forgotten_goes(home, monkeypatch):
+    def snapshot_first(sqlite, **what):
+        (home.hub.config.data_dir / SNAPSHOTS).mkdir(exist_ok=True)
+        (home.hub.config.data_dir / SNAPSHOTS / "day-1.db").write_bytes(sqlite.serialize())
+        erasing.erase(sqlite, **what)
+
+    monkeypatch.setattr(memory, "erase", snapshot_first)
+    kept = await home.memory.remember(FACT, None)
+    await home.memory.forget([kept.fact.id], None)
+    assert not await home.files_with("zanzibar")
+
+
 async def collected(home, *imported):
     await home.hub.traces.flush()
     async with Database.open(home.hub.config.data_dir / DATABASE_FILE) as database:

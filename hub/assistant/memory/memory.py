@@ -196,6 +196,8 @@ class Memory:
                 await self._database.transaction(partial(blank, taken=taken))
                 # The facts go last: after a failure they are still there, to be forgotten again.
                 await self._database.transaction(partial(erase, facts=facts, forgotten=forgotten))
+            # Again, as the day's snapshot may have been taken anew while they were still there.
+            await asyncio.to_thread(drop_snapshots, self._database.folder)
             self.changes, self.forgettings = self.changes + 1, self.forgettings + 1
             if not await self._database.transaction(partial(scrub, however_large=False)):
                 self._rewrite_is_due.set()
