@@ -176,6 +176,7 @@ async def _doing_chores(hub: Hub) -> AsyncIterator[None]:
         household.speech_for(Asker(room))  # its persona's voice starts to load
     async with aclosing(Tasks()) as chores:
         chores.start(hub.traces.keep_forgetting())
+        chores.start(asyncio.to_thread(household.responder.sound_search.prepare))
         likeliest = household.responder.stock_replies()
         chores.start(household.speech.stock_up(likeliest, household.contest.nobody_listening))
         yield

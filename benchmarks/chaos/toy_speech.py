@@ -24,9 +24,6 @@ class Transcriber:
         whole_lines = letters.tobytes().decode().split("\n")[1:-1]
         return whole_lines[0] if whole_lines else ""
 
-    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
-        return []
-
 
 class Voice:
     name = "beep"

@@ -52,10 +52,6 @@ class RemoteTranscriber:
             return await self._fallback.transcribe(samples, starts_with, expect)
         return words
 
-    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
-        """Wyoming has no way to ask for them."""
-        return await self._fallback.alternatives(samples, starts_with)
-
     async def aclose(self) -> None:
         await self._servers.aclose()
 

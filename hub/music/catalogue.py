@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hub.config.music import Station
 from hub.music.names import CLOSE, EXACT, SURE, Names, plain_words
 from hub.music.tags import Track
-from hub.music.terms import WORDING, Choice, Kind, Request, Wish, tidy
+from hub.music.terms import WORDING, Choice, Kind, Request, Wish, spoken, tidy
 
 _DATA = WORDING.data["names"]
 _SEPARATORS = re.compile(_DATA["separators"])
@@ -50,6 +50,9 @@ class Catalogue:
             *_albums(self.tracks),
             *(Listing(Choice(Kind.TRACK, one.title, one.artist), (one,)) for one in self.tracks),
         ]
+        self.names = tuple(
+            dict.fromkeys(spoken(one.choice.name) for one in self.stations + listings)
+        )
         by_alias = (
             (name, listing)
             for station, listing in zip(stations, self.stations, strict=True)

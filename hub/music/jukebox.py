@@ -62,6 +62,9 @@ class Jukebox:
         match = self._catalogue.find(request)
         return match.listing.choice if match and not self._is_for_spotify(request, match) else None
 
+    def names(self) -> Sequence[str]:
+        return self._catalogue.names
+
     async def play(self, request: Request, rooms: Sequence[str], asked_in: str) -> Choice | None:
         for room in rooms:
             self.give_up_starting(room)

@@ -99,6 +99,9 @@ class Controls(Protocol):
     def likely(self, request: Request) -> Choice | None:
         """What `play` would choose, if that is known without asking anyone."""
 
+    def names(self) -> Sequence[str]:
+        """Those of the stations, and of the folder's playlists, artists, albums and tracks."""
+
     async def play(self, request: Request, rooms: Sequence[str], asked_in: str) -> Choice | None:
         """Return once it plays, or with None if it is still starting. Raises `Occupied`."""
 

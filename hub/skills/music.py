@@ -1,6 +1,6 @@
 """Music by voice (docs/music.md). The words after "play" are text, so no title is a command."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from hub.house import House
@@ -48,6 +48,9 @@ class Music(RoomSkill):
             "some_music": self.wishes.reader_ending_on("some_music"),
             "plain_music": self.wishes.reader_ending_on("plain_music", named=False),
         }
+
+    def names(self) -> Mapping[Reader, Sequence[str]]:
+        return {self._titles.read_any: self._controls.names() if self._controls else ()}
 
     def rooms(self, step: Step, room: str) -> list[str]:
         left_out = spared(step, room)

@@ -62,6 +62,10 @@ class Timers(Skill):
             "after_another": self._read_after_another,
         }
 
+    def names(self) -> Mapping[Reader, Sequence[str]]:
+        running = (timer.name for timer in self._timers if timer.name)
+        return {self._read_name: [*running, *self._usual_names]}
+
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         if (minutes := dict(step.slots).get("more_minutes")) is not None:
             picks = tuple(slot for slot in step.slots if slot.name in _PICKS_TIMER)

@@ -15,11 +15,9 @@ class Transcriber(Protocol):
         """Return the words in up to 30 s of 16 kHz audio; nothing if there are none.
 
         `starts_with` is the wake word, if the audio is known to open with it; the result may or
-        may not repeat it. `expect` is a word that may be in the audio.
+        may not repeat it. `expect` is a word that may be in the audio. A `Transcript` can be
+        questioned, and a plain `str` cannot.
         """
-
-    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
-        """Return the readings that are about as likely as each other, the likeliest first."""
 
 
 class Voice(Protocol):

@@ -1,16 +1,17 @@
 """What stretches of an utterance say, worked out while the speaker may still go on."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from hub.turn import words
 from hub.turn.satellite import Cause, Microphone
-from hub.turn.second_opinion import Planning, Rehearing, understood
+from hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, Span, Utterance, frames_in
 from hub.understanding.plan import Plan
+from models.transcript import Transcript
 
 SHORTEST_WAKE_WORD_MS = 400
 WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
@@ -34,13 +35,13 @@ class Guesses:
         utterance: Utterance,
         microphone: Microphone,
         queue: TranscriptionQueue,
-        plan: Planning,
+        mind: Understanding,
         is_awaited: Callable[[], bool],
         on_question: Callable[[Plan], None],
     ) -> None:
         self._utterance, self._microphone = utterance, microphone
         self._queue, self._is_awaited = queue, is_awaited
-        self._plan, self._on_question = plan, on_question
+        self._mind, self._on_question = mind, on_question
         self._tasks: dict[Span, asyncio.Task[Guess]] = {}
 
     @property
@@ -86,40 +87,33 @@ class Guesses:
         started_at, again, on_question = clock(), self._rehearing(span), self._on_question
         if not again.talker_alone and self._utterance.has_another_voice(SHORTEST_WORD_MS):
             on_question = _wait_for_the_end  # it is too soon to tell a TV from a soft last word
-        text = await self._words(span)
+        heard = await self._hear(span)
         transcribed_at = clock()
         is_speech = self._utterance.is_surely_speech(span, bool(self._microphone.wake_word))
-        is_noise = words.is_noise(text, is_speech)
-        plan = None if is_noise else await understood(text, self._plan, again, on_question)
+        is_noise = words.is_noise(heard.text, is_speech)
+        plan = None if is_noise else await understood(heard, self._mind, again, on_question)
         return Guess(span, plan, started_at, transcribed_at, clock())
 
     def _rehearing(self, span: Span) -> Rehearing:
-        """A TV's words are cut from a command by their text, and otherwise by their level."""
-        utterance, start = self._utterance, span.talker_from or 0
-        lead_in = start - max(span.start, utterance.opened_at)
-        rest = partial(self._words, Span(start - 1, span.end))
-        talker = utterance.talker(TIGHT_EDGE_MS)
-        has_company = span.has_background or utterance.has_another_voice(SOFT_EDGE_MS)
-        # Speech that may not be meant for us is not searched for commands.
-        is_for_us = self._microphone.cause is not Cause.VOICE
-        return Rehearing(
-            span.has_background,
-            rest if lead_in > frames_in(SHORTEST_WORD_MS) else None,
-            partial(self._words, talker) if talker and has_company else None,
-            partial(self._alternatives, span) if is_for_us else None,
-        )
+        talker = self._utterance.talker(TIGHT_EDGE_MS)
+        has_company = span.has_background or self._utterance.has_another_voice(SOFT_EDGE_MS)
+        talker_alone = partial(self._hear, talker) if talker and has_company else None
+        return Rehearing(talker_alone, is_for_us=self._microphone.cause is not Cause.VOICE)
 
-    async def _words(self, span: Span) -> str:
+    async def _hear(self, span: Span) -> Heard:
         # An echo canceller leaves only scraps of a short word that is said over a reply.
         expect = words.STOP if self._microphone.cause is Cause.VOICE else ""
         samples, opening = self._utterance.samples(span), self._opening(span)
-        text = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
-        return words.after_wake_word(text, self._microphone.wake_word, bool(opening))
+        whole = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
+        text = str(words.after_wake_word(whole, self._microphone.wake_word, bool(opening)))
+        if not isinstance(whole, Transcript) or not (scoring := whole.score):
+            return Heard(text, has_background=span.has_background)
 
-    async def _alternatives(self, span: Span) -> list[str]:
-        wake_word, opening = self._microphone.wake_word, self._opening(span)
-        texts = await self._queue.alternatives(self._utterance.samples(span), opening)
-        return [words.after_wake_word(text, wake_word, bool(opening)) for text in texts]
+        async def score(sentences: Sequence[str]) -> list[float]:
+            in_full = [whole.removesuffix(text) + sentence for sentence in sentences]
+            return await self._queue.run(partial(scoring, in_full))
+
+        return Heard(text, whole.doubts, score, span.has_background)
 
     def _opening(self, span: Span) -> str:
         return self._microphone.wake_word if self._opens_with_wake_word(span) else ""

@@ -12,9 +12,10 @@ from contextlib import aclosing
 from hub.turn.engines import Vad
 from hub.turn.guesses import Guess, Guesses
 from hub.turn.satellite import Cause, Microphone
-from hub.turn.second_opinion import Planning
+from hub.turn.second_opinion import Understanding
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.turn.utterance import SPEECH_PROBABILITY, Span, Utterance
+from hub.understanding.confirmation import is_to_be_confirmed
 from hub.understanding.plan import Completeness, Plan
 from models.audio import Samples, level_db
 from models.vad import FRAME_MS
@@ -22,9 +23,10 @@ from models.vad import FRAME_MS
 GUESS_AFTER_MS = 32
 PAUSE_MS = {
     Completeness.CLOSED: 224,
-    Completeness.COULD_GO_ON: 608,
+    Completeness.COULD_GO_ON: 352,
     Completeness.UNFINISHED: 2000,
 }
+FREE_TEXT_PAUSE_MS = 608  # people who are thinking pause for longer
 RESUMING_GRACE_MS = 160  # the VAD needs a few frames to recognise speech
 WAIT_FOR_SPEECH_MS = 4500
 WAIT_FOR_WORDS_IN_A_VOICE_MS = 480  # a reply stays paused meanwhile
@@ -53,13 +55,16 @@ class Listener:
         microphone: Microphone,
         vad: Vad,
         queue: TranscriptionQueue,
-        plan: Planning,
+        mind: Understanding,
         on_question: Callable[[Plan], None] = lambda plan: None,
+        is_live: bool = True,
     ) -> None:
+        """Unless it `is_live`, the audio stands still whenever a guess is awaited."""
+        self._is_live = is_live
         self.utterance = Utterance(microphone.pre_roll_ms, microphone.loud_db)
         self._microphone, self._vad = microphone, vad
         self._guesses = Guesses(
-            self.utterance, microphone, queue, plan, self._is_awaited, on_question
+            self.utterance, microphone, queue, mind, self._is_awaited, on_question
         )
         self._arrived_at: list[float] = []
 
@@ -97,7 +102,7 @@ class Listener:
     async def _take_frame(self) -> None:
         """Wait for the next frame, or for a guess to become ready."""
         microphone = self._microphone
-        if not microphone.frames:
+        if not microphone.frames or (self._guesses.pending and not self._is_live):
             try:
                 async with asyncio.timeout(None if microphone.finished else STALLED_AFTER_S):
                     await microphone.news.wait()
@@ -106,7 +111,7 @@ class Listener:
         microphone.news.clear()
         if self.utterance.open_ms > MAX_OPEN_MS:
             raise ListeningFailed(f"the speech went on for over {MAX_OPEN_MS // 1000} s")
-        if microphone.frames:
+        if microphone.frames and (self._is_live or not self._guesses.pending):
             frame = microphone.frames.popleft()
             probability = self._vad.speech_probability(frame)
             least = SPEECH_PROBABILITY if self._is_opening_sound(frame) else 0
@@ -139,7 +144,8 @@ class Listener:
 
     def _whole(self) -> Span | None:
         """Return all of the speech, during a pause."""
-        return self.utterance.speech() if self._pause_ms >= GUESS_AFTER_MS else None
+        after_ms = GUESS_AFTER_MS if self._is_live else PAUSE_MS[Completeness.CLOSED]
+        return self.utterance.speech() if self._pause_ms >= after_ms else None
 
     def _foreground(self) -> Span | None:
         """Return the talker's speech, once only a quieter voice is left."""
@@ -151,7 +157,7 @@ class Listener:
     def _has_finished(self, plan: Plan, span: Span) -> bool:
         if not span.has_background:
             grace_ms = RESUMING_GRACE_MS if self.utterance.may_be_resuming else 0
-            return self._pause_ms >= PAUSE_MS[plan.completeness] + grace_ms
+            return self._pause_ms >= _pause_after(plan) + grace_ms
         since_ms = max(self._pause_ms, (len(self.utterance) - span.end) * FRAME_MS)
         # Words that make no sense may be a bang and then the start of a soft command.
         completeness = plan.completeness if plan.is_exact else Completeness.UNFINISHED
@@ -172,11 +178,19 @@ class Listener:
         return waited and (talker_is_done or self._pause_ms >= GUESS_AFTER_MS)
 
 
+def _pause_after(plan: Plan) -> int:
+    is_a_set_sentence = plan.is_whole and plan.is_exact and not plan.has_free_text
+    if plan.completeness is Completeness.COULD_GO_ON and not is_a_set_sentence:
+        return FREE_TEXT_PAUSE_MS
+    return PAUSE_MS[plan.completeness]
+
+
 def _preferred(pause: Span | None, everything: Guess | None, talker: Guess | None) -> Guess | None:
     """In a pause all that was said counts, unless only the talker's part of it is a command."""
 
     def is_command(guess: Guess | None) -> bool:
-        return bool(guess and guess.plan and guess.plan.is_exact)
+        plan = guess.plan if guess else None
+        return bool(plan and plan.is_exact and not is_to_be_confirmed(plan))
 
     if not pause:
         return talker

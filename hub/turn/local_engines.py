@@ -20,7 +20,7 @@ THREADS = min(_CORES, 4)  # more gain nothing on models this small
 
 class LocalTranscriber:
     def __init__(self, config: Config, hint: Callable[[], list[str]]) -> None:
-        self._whisper = Whisper(config.speech_to_text.model, THREADS)
+        self._whisper = Whisper(config.speech_to_text.model, THREADS, config.speech_to_text.device)
         self._hint = hint
         self._thread = ThreadPoolExecutor(1, "whisper")
 
@@ -33,11 +33,6 @@ class LocalTranscriber:
             return await loop.run_in_executor(self._thread, self._whisper.transcribe, *job)
         finally:
             cancelled.set()
-
-    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
-        job = (samples, self._hint(), starts_with.title())
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._thread, self._whisper.alternatives, *job)
 
 
 class LocalVoice:

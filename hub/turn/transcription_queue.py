@@ -26,9 +26,9 @@ class TranscriptionQueue:
         async with self._place(is_awaited):
             return await self._transcriber.transcribe(samples, starts_with, expect)
 
-    async def alternatives(self, samples: Samples, starts_with: str = "") -> list[str]:
-        async with self._place(lambda: False):  # a slow search must not hold up a plain command
-            return await self._transcriber.alternatives(samples, starts_with)
+    async def run(self, scoring: Callable[[], list[float]]) -> list[float]:
+        async with self._place(lambda: False):  # a second hearing must not hold up a plain command
+            return await asyncio.to_thread(scoring)
 
     @asynccontextmanager
     async def _place(self, is_awaited: Awaited) -> AsyncIterator[None]:

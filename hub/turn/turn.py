@@ -17,6 +17,7 @@ from hub.turn.floor import Floor
 from hub.turn.household import Household
 from hub.turn.listener import Listener, ListeningFailed
 from hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite, SpeechFailed
+from hub.turn.second_opinion import Understanding
 from hub.turn.speech import Speech
 from hub.turn.telling import Telling
 from hub.turn.wake_check import wake_word_was_said
@@ -49,9 +50,9 @@ class Turn:
         self._is_called = microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP)
         has_asked = household.responder.handover.has_asked(self._asker.place)
         self._answers_us = has_asked and microphone.cause is Cause.FOLLOW_UP
-        self._listener = Listener(
-            microphone, vad, household.transcription, self._plan, self._anticipate
-        )
+        responder = household.responder
+        mind = Understanding(self._plan, responder.is_risky, responder.sound_search)
+        self._listener = Listener(microphone, vad, household.transcription, mind, self._anticipate)
         self._draft: Draft | None = None
         self._clock = asyncio.get_running_loop().time
         self._opened_at = self._speech_ended_at = self._clock()

@@ -7,7 +7,6 @@ from rapidfuzz import fuzz
 from hub.understanding.language import Wording
 
 _WORD = re.compile(r"[\w']+")
-_SENTENCE_END = re.compile(r"[.?!] ")
 _ENGLISH = Wording(__file__, "en").data
 _NOISES = _ENGLISH["noises"]
 _ONLY_NOISES = re.compile(rf"(?:(?:{'|'.join(sorted(_NOISES, key=len, reverse=True))}) )*+")
@@ -16,7 +15,6 @@ FAILURE: str = _ENGLISH["failure"]
 STOP: str = _ENGLISH["stop"]
 SOUNDS_ALIKE = 75  # of 100
 ECHO_ALIKE = 85
-MAX_WORDS_TO_SHORTEN = 24
 MAX_WORDS_BEFORE_WAKE_WORD = 6
 
 
@@ -40,21 +38,6 @@ def is_echo(text: str, playing: str) -> bool:
 def are_alike(one: str, other: str) -> bool:
     """As two rooms' hearings of one sentence are."""
     return fuzz.ratio(plain(one), plain(other)) >= ECHO_ALIKE
-
-
-def keeps_provisos(heard: str, alternative: str) -> bool:
-    provisos = set(plain(heard).split()).intersection(_ENGLISH["provisos"])
-    return all(proviso in plain(alternative) for proviso in provisos)
-
-
-def shortenings(text: str) -> list[str]:
-    """Return the text without words at its end, or sentences at its start: the longest first."""
-    found = list(_WORD.finditer(text))[:MAX_WORDS_TO_SHORTEN]
-    starts = [0, *(stop.end() for stop in _SENTENCE_END.finditer(text))]
-    ends = [word.start() for word in found if word[0].lower() not in _ENGLISH["qualifiers"]]
-    parts = (text[start:end].strip() for start in starts[:3] for end in [*ends, len(text)])
-    # Any one word could be the TV's.
-    return sorted((part for part in parts if len(part.split()) > 1), key=len, reverse=True)
 
 
 def mentions(text: str, wake_word: str) -> bool:

@@ -18,6 +18,10 @@ def to_be_confirmed(plan: Plan) -> Plan:
     return replace(plan, steps=steps)
 
 
+def is_to_be_confirmed(plan: Plan) -> bool:
+    return any(step.missing == CONFIRMATION for step in plan.steps)
+
+
 class Confirmation:
     def __init__(self, language: Language) -> None:
         data = Wording(__file__, language.code).data

@@ -42,6 +42,7 @@ class Near(NamedTuple):
     start: int  # the heard words that it stands for
     end: int
     length: int  # their phonemes
+    left_out: float  # the part of the distance that is for the other words
 
 
 class _Step(NamedTuple):
@@ -74,7 +75,7 @@ class SoundSearch:
         names: Callable[[], Mapping[Reader, Sequence[str]]],
         phonemes: Phonemes,
     ) -> None:
-        self._language, self._sentence = language, sentence
+        self.language, self._sentence = language, sentence
         self._house, self._skills_names, self._phonemes = house, names, phonemes
         data = Wording(__file__, language.code).data
         self._never_offered = frozenset(data["never_offered"].split())
@@ -108,7 +109,7 @@ class SoundSearch:
         if len(self._sounds) > MOST_REMEMBERED:
             self._sounds.clear()
         if not self._lexicon:
-            spelled = self._language.numbers.spelled
+            spelled = self.language.numbers.spelled
             numbers = [spelled[n] if n < 10 else str(n) for n in range(LARGEST_NUMBER + 1)]
             automaton = Automaton(self._sentence)
             self._lexicon = _Lexicon(automaton, self._never_offered, numbers, self._sounds_of)
@@ -124,7 +125,7 @@ class SoundSearch:
     def _sounds_of(self, words: Sequence[str]) -> list[str]:
         if new := list(dict.fromkeys(word for word in words if word not in self._sounds)):
             said = [self._said_as.get(word, word) for word in new]
-            self._sounds.update(zip(new, self._phonemes(said, self._language.code), strict=True))
+            self._sounds.update(zip(new, self._phonemes(said, self.language.code), strict=True))
         return [self._sounds[word] for word in words]
 
     def _names_like(self, heard: str) -> dict[str, str]:
@@ -220,7 +221,14 @@ class _Search:
                     known = found.get(one.words)
                     if is_sentence and (not known or distance < known.distance):
                         length = at - self._bounds[one.start]
-                        found[one.words] = Near(one.words, distance, one.start, word, length)
+                        found[one.words] = Near(
+                            one.words,
+                            distance,
+                            one.start,
+                            word,
+                            length,
+                            self._edge_cost * (self._length - length) / WHOLE,
+                        )
                 beam.append(_Partial(self._edge_cost * at, (), word, automaton.start, *opening))
             if at < self._length:
                 self._keep(at, beam)

@@ -3,15 +3,16 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from hub.config import Config, load_config
-from hub.web.asking import checked_room, checked_text
+from hub.web.asking import checked_text
 from roomtone.client import HubClient, Json
-from roomtone.errors import Failure
+from roomtone.errors import BadLine, Failure
 from roomtone.logs import printable
 from roomtone.options import AsJson, ConfigFile
 
@@ -31,6 +32,9 @@ def ask(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Need no hub, change nothing, take each line alone.")
     ] = False,
+    audio: Annotated[
+        bool, typer.Option("--audio", help="TEXT, or each line, is the path of a recording.")
+    ] = False,
     now: Annotated[
         str | None, typer.Option(metavar="LOCAL_ISO", help="The time, for a dry run.")
     ] = None,
@@ -40,11 +44,24 @@ def ask(
         raise Failure("--now works only with --dry-run: a running hub keeps its own time.")
     config = load_config(config_file)
     sentences = [" ".join(text)] if text else _lines()
-    if dry_run:
-        _answer_each(sentences, _dry_answerer(config, room, _local_time(now, config)), as_json)
-    else:
-        with HubClient(config) as hub:
+    with ExitStack() as stack:
+        hub = None if dry_run else stack.enter_context(HubClient(config))
+        if hub and not audio:
             _answer_each(sentences, lambda sentence: hub.ask(sentence, room), as_json)
+            return
+        # Only these need the hub's libraries.
+        from roomtone.dry_run import DryRun
+
+        dry = DryRun(config, room, _local_time(now, config))
+        plan = stack.enter_context(dry.hearing()) if audio else dry.plan
+
+        def answer(line: str) -> Json:
+            planned = plan(line)
+            if hub and dry.is_settled(planned):
+                return hub.ask(planned.text, room)
+            return dry.answer(planned)
+
+        _answer_each(sentences, answer, as_json)
 
 
 def _lines() -> Iterator[str]:
@@ -58,17 +75,23 @@ def _answer_each(sentences: Iterable[str], answer: Answerer, as_json: bool) -> N
     for number, sentence in enumerate(sentences, start=1):
         result: Json = {"text": sentence, "reply": "", "steps": []}
         try:
-            checked_text(sentence)
-        except ValueError as error:
-            result["error"] = str(error)
-            refusals.append(f"Line {number}: {error}")
-        else:
-            if sentence.strip():
+            if _checked(sentence).strip():
                 answered = answer(sentence)
                 result.update({key: answered[key] for key in result})
+        except BadLine as error:
+            result["error"] = str(error)
+            refusals.append(f"Line {number}: {error}")
         print(json.dumps(result) if as_json else printable(result["reply"]), flush=True)
     if refusals:
         raise Failure("\n".join(refusals))
+
+
+def _checked(sentence: str) -> str:
+    try:
+        checked_text(sentence)
+    except ValueError as error:
+        raise BadLine(error) from None
+    return sentence
 
 
 def _local_time(written: str | None, config: Config) -> datetime:
@@ -77,28 +100,3 @@ def _local_time(written: str | None, config: Config) -> datetime:
         return time.astimezone(config.zone) if time.tzinfo else time.replace(tzinfo=config.zone)
     except (ValueError, OverflowError):
         raise Failure(f"--now {written!r} is not a time. Write it like 2027-03-14T18:30.") from None
-
-
-def _dry_answerer(config: Config, room: str, now: datetime) -> Answerer:
-    # Only a dry run needs the hub's libraries.
-    from hub.house import House
-    from hub.plugins.running import add_for_dry_run
-    from hub.responder import Responder
-    from models.embeddings import embedder_if_possible
-
-    house = House.from_config(config)
-    responder = Responder.dry(house, lambda: now, config)
-    add_for_dry_run(config, responder.registry, house)
-    try:
-        room = checked_room(room, house.rooms)
-    except ValueError as error:
-        raise Failure(f"--room: {error}") from None
-    if embedder := embedder_if_possible():
-        responder.learn(embedder)
-
-    def answer(sentence: str) -> Json:
-        plan = responder.plan(sentence, room)
-        steps = [step.as_json() for step in plan.steps]
-        return {"text": plan.text, "reply": responder.foresee(plan), "steps": steps}
-
-    return answer

@@ -12,7 +12,7 @@ from hub.assistant.clausewise import in_clauses
 from hub.config import Config
 from hub.house import House
 from hub.responder import Responder
-from hub.turn.second_opinion import Rehearing, understood
+from hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
 from models.embeddings import MiniLM
 
 GENERAL = """
@@ -142,10 +142,8 @@ async def test_no_text_is_planned_twice(responder):
         planned.append(text)
         return responder.plan(text, "kitchen", freely)
 
-    async def alternatives():
-        return [text, "who fainted it"]
-
-    plan = await understood(text, planning, Rehearing(True, None, None, alternatives), id)
+    mind = Understanding(planning, responder.is_risky, responder.sound_search)
+    plan = await understood(Heard(text, has_background=True), mind, Rehearing(), id)
     assert plan.is_chat
     assert len(planned) == len(set(planned)) > 1
 

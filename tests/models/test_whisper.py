@@ -67,11 +67,22 @@ def test_a_sound_with_no_speech_gives_no_words(whisper, sound):
     assert is_noise(whisper.transcribe(from_float(wave), HINT))
 
 
-def test_a_clear_word_is_in_every_alternative(whisper, spoken):
-    readings = whisper.alternatives(spoken("Turn on the lights next Tuesday."), HINT)
+def test_the_audio_judges_between_sentences(whisper, spoken):
+    heard = whisper.transcribe(spoken("Turn off the porch light at fifteen."), HINT)
+    others = ["Turn on the porch light at 15.", "Turn off the porch light at 50.", "Turn off the"]
+    own, other_case, *scores = whisper_scores = heard.score([heard, heard.lower(), *others])
 
-    assert readings
-    assert all("tuesday" in reading.lower() for reading in readings)
+    assert own > -3
+    assert abs(own - other_case) < 2
+    assert max(scores) < own - 3
+    # Sentences that are scored together share work, and must not see each other.
+    assert heard.score(others[1:2]) == pytest.approx(whisper_scores[3:4], abs=0.5)
+
+
+def test_a_gpu_that_is_not_there_is_named_with_the_cure(monkeypatch):
+    monkeypatch.setattr("ctranslate2.get_cuda_device_count", lambda: 0)
+    with pytest.raises(ModelError, match=r'no NVIDIA GPU.*device = "cpu"'):
+        Whisper("base.en", 1, "cuda")
 
 
 def test_a_ready_folder_is_used_as_it_is(spoken):

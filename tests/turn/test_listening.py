@@ -79,7 +79,7 @@ async def test_a_pause_is_waited_out_though_the_first_word_was_misheard(home):
 
 
 async def test_a_guess_is_never_acted_on(home):
-    await home.kitchen.say("turn on the lights", 0.5, "in the bedroom")
+    await home.kitchen.say("turn on the lights", 0.3, "in the bedroom")
     await home.kitchen.heard()
 
     assert home.engines.transcriber.requests[0] == "turn on the lights"
@@ -214,27 +214,6 @@ async def test_a_transcriber_that_fails_ends_one_turn_with_a_spoken_failure(home
 
     assert await home.outcomes() == ["failed", "done"]
     assert len(warnings()) == 1
-
-
-@pytest.mark.parametrize(
-    ("first", "others", "lit"),
-    [
-        ("burn on the hall ramp", ["burn on the hall", "turn on the hall lamp"], {"hall"}),
-        ("turn oh the hall lamp", ["turn on the hall lamp", "turn off the hall lamp"], set()),
-        (
-            "don't turn on the hall lamp",
-            ["do turn on the hall lamp", "turn on the hall lamp"],
-            set(),
-        ),
-        ("turn on the", ["turn on the lights"], set()),
-    ],
-)
-async def test_a_second_hearing_rescues_a_command_but_invents_none(home, first, others, lit):
-    home.engines.transcriber.also_hears = others
-    await home.kitchen.say(first)
-    await home.kitchen.heard()
-
-    assert home.lit() == lit
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import numpy as np
 from hub.turn.engines import Engines
 from hub.turn.words import plain
 from models.audio import RATE, Audio, from_float, level_db
+from models.transcript import Doubt, Transcript
 
 FRAME = 512
 WORD_FRAMES = 8
@@ -69,16 +70,26 @@ class Transcriber:
         self.takes_s = 0.12
         self.requests = []
         self.mishears = {}
-        self.also_hears = []
+        self.nearly_hears = {}  # sentences, by how many nats each is behind what it writes
 
     async def transcribe(self, samples, starts_with="", expect=""):
         self.requests.append(text := understand(samples))
         await asyncio.sleep(self.takes_s)
-        return self.mishears.get(text, text)
+        written = self.mishears.get(text, text)
+        return questionable(written, self.nearly_hears) if self.nearly_hears else written
 
-    async def alternatives(self, samples, starts_with=""):
-        await asyncio.sleep(self.takes_s)
-        return self.also_hears
+
+def questionable(written, nearly):
+    """A transcript whose audio also fits those other sentences, and no more."""
+    behind = {plain(text): nats for text, nats in nearly.items()} | {plain(written): 0}
+    transcript = Transcript(written)
+    transcript.score = lambda sentences: [-behind.get(plain(one), 30) for one in sentences]
+    transcript.doubts = []
+    for text, nats in nearly.items():
+        pairs = enumerate(zip(written.split(), text.split(), strict=False), -len(written.split()))
+        changes = [Doubt(at, new, nats) for at, (old, new) in pairs if plain(old) != plain(new)]
+        transcript.doubts += changes[:1]
+    return transcript
 
 
 class Voice:

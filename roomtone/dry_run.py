@@ -1,0 +1,79 @@
+"""What the hub would make of some words or of a recording, worked out without a hub."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from hub.config import Config
+from hub.house import House
+from hub.plugins.running import add_for_dry_run
+from hub.responder import Responder
+from hub.understanding.confirmation import is_to_be_confirmed
+from hub.understanding.plan import Completeness, Plan
+from hub.web.asking import checked_room
+from models.embeddings import embedder_if_possible
+from roomtone.client import Json
+from roomtone.errors import BadLine, Failure
+
+LONGEST_RECORDING_S = 40
+
+
+class DryRun:
+    def __init__(self, config: Config, room: str, now: datetime) -> None:
+        self._config, self._house = config, House.from_config(config)
+        self._responder = Responder.dry(self._house, lambda: now, config)
+        add_for_dry_run(config, self._responder.registry, self._house)
+        try:
+            self._room = checked_room(room, self._house.rooms)
+        except ValueError as error:
+            raise Failure(f"--room: {error}") from None
+        if embedder := embedder_if_possible():
+            self._responder.learn(embedder)
+
+    def plan(self, text: str, *, freely: bool = True) -> Plan:
+        return self._responder.plan(text, self._room, freely)
+
+    def is_settled(self, plan: Plan) -> bool:
+        """There were words, and no doubt about what they were."""
+        return bool(plan.text) and not is_to_be_confirmed(plan)
+
+    def answer(self, plan: Plan) -> Json:
+        reply = self._responder.foresee(plan) if plan.text else ""
+        return {"text": plan.text, "reply": reply, "steps": [one.as_json() for one in plan.steps]}
+
+    @contextmanager
+    def hearing(self) -> Iterator[Callable[[str], Plan]]:
+        """Yield a function that plans the recording at a path."""
+        # These are slow to import.
+        from hub.connectors.wyoming_speech import RemoteTranscriber
+        from hub.turn.listener import ListeningFailed
+        from hub.turn.local_engines import LocalTranscriber
+        from hub.turn.recording import hear_recording
+        from hub.turn.second_opinion import Understanding
+        from hub.turn.transcription_queue import TranscriptionQueue
+        from models.audio_file import AudioFileError, read_audio
+        from models.vad import SileroVad
+
+        config, responder = self._config, self._responder
+        local = LocalTranscriber(config, lambda: [*responder.vocabulary(), *self._house.names()])
+        transcriber = RemoteTranscriber(config.speech_to_text.servers, local)
+        queue, vad = TranscriptionQueue(transcriber), SileroVad()
+        mind = Understanding(self.plan, responder.is_risky, responder.sound_search)
+
+        def hear(path: str) -> Plan:
+            try:
+                samples = read_audio(Path(path), LONGEST_RECORDING_S).samples
+                plan = runner.run(hear_recording(samples, vad, queue, mind))
+            except AudioFileError as error:
+                raise BadLine(error) from None
+            except ListeningFailed as why:
+                raise BadLine(f"{path}: {why}. Cut it down to one command.") from None
+            return plan or Plan("", self._room, (), Completeness.CLOSED, "none", "no words")
+
+        with asyncio.Runner() as runner:
+            try:
+                yield hear
+            finally:
+                runner.run(transcriber.aclose())
