@@ -137,7 +137,7 @@ async def running_hub(
         serve = partial(serve_paired, converse, engines.new_wake_word)
         await enter(gate.open(serve))
         await enter(_serving_interfaces(hub, engines, serve))
-        await enter(_doing_chores(hub))
+        await enter(_doing_chores(hub, engines))
         await enter(stock.dialling())
         yield hub
 
@@ -170,13 +170,14 @@ async def _serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> Async
 
 
 @asynccontextmanager
-async def _doing_chores(hub: Hub) -> AsyncIterator[None]:
+async def _doing_chores(hub: Hub, engines: Engines) -> AsyncIterator[None]:
     household = hub.household
     for room in hub.house.rooms:
         household.speech_for(Asker(room))  # its persona's voice starts to load
     async with aclosing(Tasks()) as chores:
         chores.start(hub.traces.keep_forgetting())
-        chores.start(asyncio.to_thread(household.responder.sound_search.prepare))
+        if engines.embedder:  # a hub with no models leaves this until it is needed
+            chores.start(asyncio.to_thread(household.responder.sound_search.prepare))
         likeliest = household.responder.stock_replies()
         chores.start(household.speech.stock_up(likeliest, household.contest.nobody_listening))
         yield

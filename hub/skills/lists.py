@@ -4,7 +4,7 @@ Lists are the household's. A note is its maker's, who sees the household's besid
 """
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -66,6 +66,9 @@ class Lists(Skill):
             "note": self._words.read_note,
             "answer": answer_reader(self.language),
         }
+
+    def names(self) -> Mapping[Reader, Sequence[str]]:
+        return {self._read_name: (*self._lists, *self._names["usual"])}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         step = self._with_list_apart(step)

@@ -28,6 +28,10 @@ class Candidate(NamedTuple):
         return bool(self.after) and self.sentence[-1] not in _MARKS
 
     @property
+    def starts_midway(self) -> bool:
+        return bool(self.before) and self.before[-1] not in _MARKS
+
+    @property
     def in_context(self) -> str:
         return " ".join(filter(None, (self.before, self.sentence, self.after)))
 
@@ -81,7 +85,7 @@ class Candidates:
         at = len(words) + doubt.at
         if at < 0 or split_words(doubt.other) == split_words(words[at]):
             return
-        if at == 0 and doubt.other.lower() in self._data["starts_of_negation"]:
+        if at == 0 and "".join(split_words(doubt.other)) in self._data["starts_of_negation"]:
             yield self.negated(Candidate(self._text))
         elif doubt.other or at:
             changed = [doubt.other, *words[at + 1 :]] if doubt.other else []

@@ -31,6 +31,7 @@ STRANGER_BEHIND = 2.0  # and words that are no command start this far behind one
 TOO_CLOSE, TOO_CLOSE_TO_OPPOSITE = 0.7, 1.5
 RIVAL_WITHIN = 3.0  # a word that was further behind when it was written cannot catch up
 NATS_PER_PHONEME = 0.3
+BREAKING_OFF_BONUS = 3.0  # Whisper finishes a sentence that the speaker did not
 
 
 class Planning(Protocol):
@@ -95,7 +96,9 @@ async def understood(
 def _may_replace(talker: Plan, everything: Plan, ways: Candidates) -> bool:
     """Soft words may be the talker's own: "turn on the lamp when I leave"."""
     is_better = _is_command(talker) or (talker.route == BY_SOUND and everything.route != BY_SOUND)
-    return is_better and not ways.loses_a_proviso(ways.around(talker.text))
+    return is_better and not (
+        _changes_something(talker) and ways.loses_a_proviso(ways.around(talker.text))
+    )
 
 
 class _SecondHearing:
@@ -159,6 +162,8 @@ class _SecondHearing:
                 if _meaning(plan) not in by_meaning and len(by_meaning) == MOST_MEANINGS:
                     break
                 handicap = NATS_PER_PHONEME * near.distance
+                if not plan.is_whole and first.is_whole and not first.is_exact:
+                    handicap -= BREAKING_OFF_BONUS
                 by_meaning.setdefault(_meaning(plan), []).append(_Option(candidate, plan, handicap))
         return [one for same in by_meaning.values() for one in same[:WORDINGS_EACH]]
 
@@ -171,9 +176,12 @@ class _SecondHearing:
             # Any one word could be the TV's, and so could any free text.
             is_enough = len(candidate.sentence.split()) > 1 and not plan.has_free_text
             is_over = plan.completeness is Completeness.CLOSED or not candidate.runs_on
-            if not (self._heard.has_background and is_enough and is_over):
+            if (
+                not (self._heard.has_background and is_enough and is_over)
+                or candidate.starts_midway
+            ):
                 return False
-        return not self._ways.loses_a_proviso(candidate)
+        return not (_changes_something(plan) and self._ways.loses_a_proviso(candidate))
 
     def _opposites(self, option: _Option) -> Iterator[_Option]:
         for candidate in self._ways.opposites(option.candidate):

@@ -9,7 +9,7 @@ from hub.actions.pin import store_pin
 from hub.devices import Change
 from hub.house import Result
 from hub.store.steps import steps_from_json, steps_to_json
-from hub.turn.second_opinion import amid_background, best_reading
+from hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.devices.conftest import DEVICES, PIN, talking
 from tests.turn.conftest import Home
@@ -216,12 +216,21 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
     def plan(text):
         return home.responder.plan(text, "hall")
 
-    first = plan("a lock a front or")
-    assert best_reading(first, [UNLOCK], plan) is first
-    assert best_reading(first, ["lock the front door"], plan).steps
-    for command, is_taken in ((UNLOCK, False), ("lock the front door", True)):
-        text = f"{command}. Rain is due."
-        assert bool(amid_background(plan(text), text, plan).steps) is is_taken
+    async def second_hearing(text, meant, has_background=False):
+        async def score(sentences):
+            return [0 if one.lower().rstrip(".") in (text, meant) else -30 for one in sentences]
+
+        responder = home.responder
+        mind = Understanding(
+            lambda text, freely: plan(text), responder.is_risky, responder.sound_search
+        )
+        heard = Heard(text, (), None if has_background else score, has_background)
+        return (await understood(heard, mind, Rehearing(), id)).steps[0].missing
+
+    assert await second_hearing("and lock the fun tour", UNLOCK) == "confirmation"
+    assert await second_hearing("lock the fun tour", "lock the front door") is None
+    for command, missing in ((UNLOCK, "confirmation"), ("lock the front door", None)):
+        assert await second_hearing(f"{command}. Rain is due.", "", True) == missing
 
     assert "not sure" in await home.say("unlock the frunt door")
     await home.say(PIN)

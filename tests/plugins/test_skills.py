@@ -10,7 +10,7 @@ from hub.asker import Asker
 from hub.assistant.skills.registry import BadArguments
 from hub.config import load_config
 from hub.errors import StartupError
-from roomtone.commands.ask import _dry_answerer
+from roomtone.dry_run import DryRun
 from tests.plugins.kit import HOUSE, IMPORTS, documented, hub_with, install, say, skill, troubles
 from tests.web.quiet_hub import write_config
 
@@ -163,5 +163,6 @@ def test_a_dry_run_knows_a_plugin_and_does_not_run_it(tmp_path, monkeypatch):
     monkeypatch.setattr("models.embeddings.embedder_if_possible", lambda: None)
     install(tmp_path, quiet=skill("quiet", "return 'It ran.'"))
     config = load_config(write_config(tmp_path, HOUSE))
-    answer = _dry_answerer(config, "kitchen", datetime.now(config.zone))("try the quiet skill")
+    dry = DryRun(config, "kitchen", datetime.now(config.zone))
+    answer = dry.answer(dry.plan("try the quiet skill"))
     assert (answer["steps"][0]["name"], answer["reply"]) == ("quiet", "")

@@ -93,7 +93,7 @@ async def test_a_closed_command_is_answered_before_one_that_could_go_on(home):
         await home.kitchen.heard()
         delays.append(home.kitchen.reply_delay_s)
 
-    assert delays[0] < 0.5 < delays[1] < 1.5 < delays[2]
+    assert delays[0] < 0.3 < delays[1] < 1.5 < delays[2]
 
 
 async def test_one_word_from_the_first_sample_ends_like_a_sentence(home):

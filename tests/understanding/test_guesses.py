@@ -201,8 +201,8 @@ async def test_a_paraphrase_works_by_voice_and_words_left_over_are_asked_about(h
 
 
 async def test_a_near_tie_that_the_grammar_knows_beats_a_guess(home):
-    home.engines.transcriber.also_hears = ["turn on the hall lights"]
-    await home.kitchen.say("pop on all the lights")
+    home.engines.transcriber.nearly_hears = {"put on hall lights": 0.2}
+    await home.kitchen.say("pop on all lights")
     await home.kitchen.heard()
     assert home.lit() == {"hall"}
 
