@@ -34,7 +34,9 @@ class PinFilter:
         if not stored or not (numbers := self._words.numbers(text, SHORTEST, LONGEST)):
             return text
         with self._lock:
-            if len(numbers) > (MOST_COMPARED if stored.tag else MOST_COMPARED_SLOWLY):
+            if is_a_guess and len(numbers) > (
+                MOST_COMPARED if stored.tag else MOST_COMPARED_SLOWLY
+            ):
                 return self._words.hide(text, SHORTEST)
             pin = next(filter(stored.matches, numbers), None)
             if is_a_guess:

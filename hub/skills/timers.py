@@ -282,7 +282,7 @@ class Timers(Skill):
             seconds,
             seconds,
             self._clock(),
-            step.asker and step.asker.person,
+            step.person,
         )
         time = self.language.duration(seconds)
         text = self.wording.say("set_named" if step.name else "set", name=step.name, time=time)

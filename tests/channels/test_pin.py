@@ -123,3 +123,21 @@ def test_the_file_of_an_earlier_version_is_checked_within_a_limit(tmp_path, hide
     assert ("5" in hide(many), hashes) == (False, [])
     assert hide(f"1999 or {PIN}") == "1999 or …"
     assert hide(many) == many  # it has its tag now
+
+
+@pytest.mark.parametrize("has_its_tag", [True, False])
+async def test_a_start_takes_it_out_of_what_was_stored_before(house, has_its_tag):
+    for command in COMMANDS[:-1]:
+        await house.chat(command.format("7306 or 2030"))
+    await house.chat("write a rhyme about seventy-three oh six for me")
+    await house.stop()
+    assert b"7306 or" in house.stored()
+    store_pin(house.data_dir, "7306")
+    if not has_its_tag:
+        (file := house.data_dir / PIN_FILE).write_bytes(file.read_bytes()[:-1])
+    await house.start()
+    for question in ("read my notes", "what are my reminders"):
+        assert "… or 2030" in await house.chat(question)
+    assert "… or 2030" in (await house.get("/memory"))[0]["text"]
+    await house.stop()
+    assert [one for one in (b"7306 or", b"seventy-three") if one in house.stored()] == []
