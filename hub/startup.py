@@ -12,6 +12,7 @@ from functools import partial
 from hub.action_log import ActionLog
 from hub.asker import Asker
 from hub.assistant.memory.memory import Memory
+from hub.assistant.memory.pin_sweep import sweep_out_pin
 from hub.assistant.research.setup import running_research
 from hub.assistant.setup import running_assistant
 from hub.config import Config
@@ -44,6 +45,7 @@ from hub.turn.household import Household
 from hub.turn.speech import Speech
 from hub.turn.transcription_queue import TranscriptionQueue
 from hub.turn.voices import Voices
+from hub.understanding.language import load_language
 from hub.web.server import serving_api
 
 
@@ -68,6 +70,7 @@ async def running_hub(
         # What is kept, and the models.
         stack.enter_context(owning_data_folder(config.data_dir))
         database = await enter(Database.open(config.data_dir / DATABASE_FILE, now))
+        await sweep_out_pin(database, load_language())
         await enter(Caretaker.running(database, health))
         traces = Traces(database, keep_days, now)
         stack.push_async_callback(traces.flush)

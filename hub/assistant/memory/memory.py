@@ -32,7 +32,6 @@ from hub.assistant.memory.facts import (
 from hub.assistant.memory.forgotten import Forgotten, Talk
 from hub.assistant.memory.learner import Learner, Said
 from hub.assistant.memory.people import People
-from hub.assistant.memory.pin_sweep import sweep_out_pin
 from hub.assistant.memory.preview import Preview
 from hub.assistant.memory.recall import Recall
 from hub.assistant.memory.rivalry import Relation, is_personal, relation
@@ -47,7 +46,6 @@ from hub.store.snapshots import drop_snapshots
 from hub.store.traces import Origin, Outcome, Trace, Traces
 from hub.tasks import Tasks
 from hub.understanding.classifier import Embedder
-from hub.understanding.language import load_language
 from hub.understanding.plan import STOP
 
 log = logging.getLogger(__name__)
@@ -100,7 +98,6 @@ class Memory:
         now: Callable[[], datetime],
         retriever: Retriever | None = None,
     ) -> AsyncIterator["Memory"]:
-        await sweep_out_pin(database, load_language())  # before any other store is read
         async with AsyncExitStack() as stack:
             vectors = built_in(embedder, retriever) if embedder else None
             if settings.embeddings:
