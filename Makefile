@@ -18,7 +18,7 @@ lint: .venv/has-dev .tools/esp32-stubs
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy --config-file satellite_firmware/esp32/mypy.ini
+	$(BIN)/mypy --config-file satellite_firmware/roomtone_satellite/esp32/mypy.ini
 	$(BIN)/lint-imports
 
 # Against Home Assistant, ESPHome and wyoming-satellite: see docs/speech.md, esphome.md, wyoming.md.

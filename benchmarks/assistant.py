@@ -18,15 +18,15 @@ from benchmarks.report import percentile, report
 from benchmarks.scratch_house import STARTS_WITHIN_S, ScratchHouse, scratch_house
 from benchmarks.scripted_llm import HANG, NAME, Say, ScriptedLlm
 from benchmarks.stock_satellite import Exchange, StockSatellite, seconds_to_say
-from hub.assistant.words import WORDING
-from hub.config import load_config
-from hub.satellites.stock import SPEAKER_RATE
-from hub.turn.listener import STALLED_AFTER_S
-from hub.turn.sounds import cue
-from protocols.wire.framing import Event
 from roomtone.client import HubClient
 from roomtone.errors import Failure
-from satellite_sim.people import Person
+from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.config import load_config
+from roomtone_hub.satellites.wyoming.link import SPEAKER_RATE
+from roomtone_hub.speech.sounds import cue
+from roomtone_hub.turn.listener import STALLED_AFTER_S
+from roomtone_protocols.wire.framing import Event
+from roomtone_sim.people import Person
 
 app = typer.Typer(add_completion=False)
 

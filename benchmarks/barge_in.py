@@ -30,14 +30,14 @@ from benchmarks import staging
 from benchmarks.clips import load_recordings
 from benchmarks.report import percentile, report
 from benchmarks.staging import share
-from hub.hub import Hub
-from satellite_sim.air import Acoustics
-from satellite_sim.exchange import TurnWatch
-from satellite_sim.home import Home, home_around, private_hub
-from satellite_sim.people import Clip
-from satellite_sim.playback import Playback
-from satellite_sim.room import Room, Utterance, now, until
-from satellite_sim.sound import Wave
+from roomtone_hub.app.hub import Hub
+from roomtone_sim.air import Acoustics
+from roomtone_sim.exchange import TurnWatch
+from roomtone_sim.home import Home, home_around, private_hub
+from roomtone_sim.people import Clip
+from roomtone_sim.playback import Playback
+from roomtone_sim.room import Room, Utterance, now, until
+from roomtone_sim.sound import Wave
 
 ROOM = "living room"
 REPLIES_TRIED = 100
@@ -81,7 +81,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Stage:
+class RoomPlayback:
     hub: Hub
     acoustics: Acoustics
     echo_db: float
@@ -123,7 +123,7 @@ async def _measure(
 ) -> dict[str, Any]:
     few = staging.spread(talkers, SIDE_TALKERS)
     async with private_hub(staging.house_config()) as hub:
-        stage = Stage(hub, acoustics, await _echo_db(hub, acoustics))
+        stage = RoomPlayback(hub, acoustics, await _echo_db(hub, acoustics))
         alone = await stage.trials([None] * count)
         with_tv = await stage.trials([None] * count, tv=tv)
         return _talked_over(await stage.trials(talkers)) | {

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from models.audio import to_float
-from models.audio_file import AudioFileError, read_audio
 from roomtone.errors import Failure
-from satellite_sim.people import Clip
+from roomtone_models.audio import to_float
+from roomtone_models.audio_file import AudioFileError, read_audio
+from roomtone_sim.people import Clip
 
 
 @dataclass(frozen=True)

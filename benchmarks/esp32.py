@@ -26,11 +26,11 @@ from benchmarks.chip.interpreter import on_micropython
 from benchmarks.chip.load import as_i2s, estimate_load
 from benchmarks.clips import Recording, load_recordings
 from benchmarks.report import report
-from models.audio import RATE, Samples, from_float
-from models.chip_wake_word import convert
-from models.wake_word import MicroWakeWord
-from satellite_sim.people import Clip
-from satellite_sim.sound import Wave, gain, rms_db
+from roomtone_models.audio import RATE, Samples, from_float
+from roomtone_models.chip_wake_word import convert
+from roomtone_models.wake_word import MicroWakeWord
+from roomtone_sim.people import Clip
+from roomtone_sim.sound import Wave, gain, rms_db
 
 NOISE_BELOW_DB = 10
 MARGIN_SAMPLES = RATE // 2

@@ -13,10 +13,10 @@ from typing import Annotated
 import typer
 
 from benchmarks.report import report
-from hub.assistant.memory.memory import Memory
-from hub.config.memory import MemorySettings
-from hub.store.database import Database
-from hub.store.traces import Origin, Trace, Traces, stored_moment
+from roomtone_hub.config.memory import MemorySettings
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.store.database import Database
+from roomtone_hub.store.traces import Origin, Trace, Traces, stored_moment
 
 app = typer.Typer()
 

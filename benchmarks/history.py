@@ -17,18 +17,18 @@ import numpy as np
 import typer
 
 from benchmarks.report import report
-from hub.config import Config
-from hub.house import House
-from hub.readings import QUANTITIES, Readings
-from hub.responder import Responder
-from hub.satellites.gate import Gate
-from hub.satellites.loudness import Loudness
-from hub.satellites.switchboard import Switchboard
-from hub.skills.everyday import Everyday
-from hub.store.database import Database
-from hub.store.readings import DAY_S, KEPT_FOR_S
-from models.vad import SileroVad
 from roomtone.errors import Failure
+from roomtone_hub.app.everyday import Everyday
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.config import Config
+from roomtone_hub.home.history import DAY_S, KEPT_FOR_S
+from roomtone_hub.home.house import House
+from roomtone_hub.home.readings import QUANTITIES, Readings
+from roomtone_hub.satellites.loudness import Loudness
+from roomtone_hub.satellites.own.gate import Gate
+from roomtone_hub.satellites.switchboard import Switchboard
+from roomtone_hub.store.database import Database
+from roomtone_models.vad import SileroVad
 
 app = typer.Typer(add_completion=False)
 

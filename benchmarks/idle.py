@@ -14,7 +14,7 @@ import typer
 from benchmarks.report import report
 from benchmarks.scratch_house import scratch_house
 from roomtone.errors import Failure
-from satellite_sim.wifi import Wifi
+from roomtone_sim.wifi import Wifi
 
 SETTLE_S = 12  # the start-up chime, and the echo canceller's work on it
 MEASURE_S = 30

@@ -32,13 +32,13 @@ from benchmarks import own_link
 from benchmarks.lived_in_house import LivedInHouse, lived_in_house
 from benchmarks.report import report
 from benchmarks.scratch_house import free_port
-from hub.config import load_config
-from hub.connectors.mqtt.broker_files import BrokerFiles
-from hub.connectors.mqtt.mosquitto import running_mosquitto
-from protocols import mqtt_topics as topics
-from protocols.wire import broker
 from roomtone.errors import Failure
-from satellite_sim.people import Person
+from roomtone_hub.channels.mqtt.broker_files import BrokerFiles
+from roomtone_hub.channels.mqtt.mosquitto import running_mosquitto
+from roomtone_hub.config import load_config
+from roomtone_protocols import mqtt_topics as topics
+from roomtone_protocols.wire import broker
+from roomtone_sim.people import Person
 
 app = typer.Typer(add_completion=False)
 

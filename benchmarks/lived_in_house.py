@@ -18,21 +18,21 @@ from pathlib import Path
 import httpx
 
 from benchmarks.scratch_house import ScratchHouse, scratch_house
-from hub.config import load_config
-from hub.store.data_folder import DATABASE_FILE
-from hub.store.readings import DAY_S, KEPT_FOR_S
-from hub.tasks import Tasks
-from hub.web.access import ADDRESS_FILE, TOKEN_FILE
-from protocols.wire import link
-from protocols.wire.invitation import Invitation
-from satellite_firmware.core.hub_link import HubLink
-from satellite_firmware.core.satellite import Satellite
-from satellite_firmware.linux.dialler import dialler_for
-from satellite_firmware.linux.identity import Identity
-from satellite_firmware.linux.mixing import mix
+from roomtone_hub.config import load_config
+from roomtone_hub.home.history import DAY_S, KEPT_FOR_S
+from roomtone_hub.store.data_folder import DATABASE_FILE
+from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite.core.hub_link import HubLink
+from roomtone_satellite.core.satellite import Satellite
+from roomtone_satellite.linux.dialler import dialler_for
+from roomtone_satellite.linux.identity import Identity
+from roomtone_satellite.linux.mixing import mix
 
 FIRST_ROOMS = ("kitchen", "living room", "bedroom", "study", "hall", "nursery")
-MORE_LIGHTS = {"Counter": "kitchen", "Bedside": "bedroom", "Desk": "study", "Porch": "hall"}
+MORE_LIGHTS = {"Counter": "kitchen", "Bedside": "bedroom", "JobQueue": "study", "Porch": "hall"}
 TURNS_SPAN_S = 29 * DAY_S  # the hub keeps 30 days of them
 TRACK_S = 180
 CONNECT_WITHIN_S = 60

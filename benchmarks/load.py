@@ -36,17 +36,17 @@ from benchmarks.report import percentile, report
 from benchmarks.scratch_house import STARTS_WITHIN_S, ScratchHouse, scratch_house
 from benchmarks.spoken_commands import SPEAKERS, spoken_commands
 from benchmarks.staging import ROOMS
-from hub.config import load_config
-from hub.store.traces import Outcome
-from hub.tasks import Tasks
-from models.audio import RATE, Samples, from_float, to_float
 from roomtone.client import HubClient
 from roomtone.errors import Failure
-from satellite_firmware.linux.identity import Identity
-from satellite_sim.people import Clip, Person
-from satellite_sim.room import until
-from satellite_sim.sound import Wave, silence
-from satellite_sim.tunes import write_album
+from roomtone_hub.config import load_config
+from roomtone_hub.store.traces import Outcome
+from roomtone_hub.support.tasks import Tasks
+from roomtone_models.audio import RATE, Samples, from_float, to_float
+from roomtone_satellite.linux.identity import Identity
+from roomtone_sim.people import Clip, Person
+from roomtone_sim.room import until
+from roomtone_sim.sound import Wave, silence
+from roomtone_sim.tunes import write_album
 
 WINGS = ("north", "south", "east", "west", "upper", "lower")
 SPACES = ("hall", "study", "bathroom", "lounge", "porch", "nursery", "pantry", "gym")

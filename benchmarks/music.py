@@ -28,14 +28,14 @@ import typer
 
 from benchmarks import music_replies, music_search, music_wake, staging
 from benchmarks.report import report
-from models.audio import RATE
 from roomtone.errors import Failure
-from satellite_sim.home import private_hub
-from satellite_sim.people import Person
-from satellite_sim.records import Record, Ruler, gaps
-from satellite_sim.rig import Hardware, Rig, rigged
-from satellite_sim.room import TALKER_DB, now, until
-from satellite_sim.sound import coloured_noise, gain, rms_db
+from roomtone_models.audio import RATE
+from roomtone_sim.home import private_hub
+from roomtone_sim.people import Person
+from roomtone_sim.records import Record, Ruler, gaps
+from roomtone_sim.rig import Hardware, Rig, rigged
+from roomtone_sim.room import TALKER_DB, now, until
+from roomtone_sim.sound import coloured_noise, gain, rms_db
 
 Figures = dict[str, Any]
 

@@ -25,16 +25,16 @@ from benchmarks.music_wake import songs
 from benchmarks.own_link import NO_ROOM, ROOM, reply_ms
 from benchmarks.report import percentile
 from benchmarks.scratch_house import ScratchHouse, scratch_house
-from hub.config import load_config
-from models.audio import RATE
 from roomtone.client import HubClient
 from roomtone.errors import Failure
-from satellite_sim import tunes
-from satellite_sim.house import simulated_house
-from satellite_sim.people import Clip
-from satellite_sim.rig import rigged
-from satellite_sim.room import until
-from satellite_sim.sound import Wave, gain, rms_db
+from roomtone_hub.config import load_config
+from roomtone_models.audio import RATE
+from roomtone_sim import tunes
+from roomtone_sim.house import simulated_house
+from roomtone_sim.people import Clip
+from roomtone_sim.rig import rigged
+from roomtone_sim.room import until
+from roomtone_sim.sound import Wave, gain, rms_db
 
 CLIPS = 8
 HARMLESS = ("lights.", "clock.")

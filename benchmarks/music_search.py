@@ -5,11 +5,11 @@ import statistics
 import time
 from itertools import accumulate
 
-from hub.house import House
-from hub.music.catalogue import Catalogue
-from hub.music.tags import Track
-from hub.skills.music import Music
-from hub.understanding.language import load_language
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import load_language
+from roomtone_hub.music.catalogue import Catalogue
+from roomtone_hub.music.tags import Track
+from roomtone_hub.skills.music.skill import Music
 
 TRACKS_AN_ALBUM, ALBUMS_AN_ARTIST = 10, 4
 GENRES = ["Jazz", "Vocal Jazz", "Rock", "Indie Rock", "Pop", "Classical", "Folk", "Hip-Hop"]

@@ -19,16 +19,16 @@ import numpy as np
 
 from benchmarks import staging
 from benchmarks.clips import load_recordings
-from satellite_firmware.bundle import build_files
-from satellite_sim.air import Acoustics
-from satellite_sim.esp32.install import Firmware
-from satellite_sim.home import Home, home_around, private_hub
-from satellite_sim.people import Clip
-from satellite_sim.playback import Playback
-from satellite_sim.records import Record
-from satellite_sim.room import TALKER_DB, Room, now, until
-from satellite_sim.sound import Wave, gain
-from satellite_sim.virtual_time import at_real_pace
+from roomtone_satellite.bundle import build_files
+from roomtone_sim.air import Acoustics
+from roomtone_sim.esp32.install import Firmware
+from roomtone_sim.home import Home, home_around, private_hub
+from roomtone_sim.people import Clip
+from roomtone_sim.playback import Playback
+from roomtone_sim.records import Record
+from roomtone_sim.room import TALKER_DB, Room, now, until
+from roomtone_sim.sound import Wave, gain
+from roomtone_sim.virtual_time import at_real_pace
 
 WORD = "alexa"
 WAKES_WITHIN_S = 2

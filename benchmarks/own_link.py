@@ -19,15 +19,15 @@ from benchmarks.clips import load_recordings
 from benchmarks.report import percentile, report
 from benchmarks.scratch_house import free_port, scratch_house
 from benchmarks.staging import DataFolder, Limit, addressed
-from hub.config import load_config
-from hub.connectors.mqtt.mosquitto import running_mosquitto
-from protocols.wire.invitation import Invitation
-from satellite_sim.air import Acoustics
-from satellite_sim.exchange import Said
-from satellite_sim.house import SimulatedHouse, simulated_house
-from satellite_sim.people import Clip, Person
-from satellite_sim.room import Room
-from satellite_sim.sound import rms_db
+from roomtone_hub.channels.mqtt.mosquitto import running_mosquitto
+from roomtone_hub.config import load_config
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_sim.air import Acoustics
+from roomtone_sim.exchange import Said
+from roomtone_sim.house import SimulatedHouse, simulated_house
+from roomtone_sim.people import Clip, Person
+from roomtone_sim.room import Room
+from roomtone_sim.sound import rms_db
 
 ROOM = "living room"
 NO_ROOM = Acoustics(response=np.ones(1, np.float32), floor_db=-60)

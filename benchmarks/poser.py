@@ -11,15 +11,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.audio import RATE, Samples, level_db
-from protocols.wire import link
-from protocols.wire.framing import Event
-from satellite_firmware.core.hub_link import HubLink
-from satellite_firmware.core.satellite import Satellite
-from satellite_firmware.core.states import ENGAGED, IDLE
-from satellite_firmware.linux.dialler import dialler_for
-from satellite_firmware.linux.identity import Identity
-from satellite_firmware.linux.mixing import mix
+from roomtone_models.audio import RATE, Samples, level_db
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
+from roomtone_satellite.core.hub_link import HubLink
+from roomtone_satellite.core.satellite import Satellite
+from roomtone_satellite.core.states import ENGAGED, IDLE
+from roomtone_satellite.linux.dialler import dialler_for
+from roomtone_satellite.linux.identity import Identity
+from roomtone_satellite.linux.mixing import mix
 
 BLOCK_S = 0.02
 BLOCK = round(RATE * BLOCK_S)

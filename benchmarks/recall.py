@@ -17,12 +17,12 @@ from typing import Annotated, Any
 import typer
 
 from benchmarks.report import percentile, report
-from hub.assistant.memory.embedding import Paired
-from hub.assistant.memory.search import MEANING_WEIGHT, Index
-from hub.assistant.memory.store import MemoryStore
-from hub.store.database import Database
-from models.e5 import E5
-from models.embeddings import MiniLM
+from roomtone_hub.memory.embedding import Paired
+from roomtone_hub.memory.search import MEANING_WEIGHT, Index
+from roomtone_hub.memory.store import MemoryStore
+from roomtone_hub.store.database import Database
+from roomtone_models.e5 import E5
+from roomtone_models.embeddings import MiniLM
 
 app = typer.Typer()
 

@@ -17,9 +17,9 @@ from benchmarks.scoring import Turn, figures_of
 from benchmarks.scratch_house import ScratchHouse, scratch_house
 from benchmarks.spoken_commands import spoken_commands
 from benchmarks.stock_satellite import StockSatellite, seconds_to_say
-from hub.web.turns import MAX_TURNS
-from models.fetch import ModelError
 from roomtone.errors import Failure
+from roomtone_hub.web.turns import MAX_TURNS
+from roomtone_models.fetch import ModelError
 
 ROOMS = ("living room", "kitchen", "bedroom", "office", "hall", "bathroom", "garage", "attic")
 SETTLE_S = 1.0  # before each round, for the hub to finish with the last

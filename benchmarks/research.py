@@ -23,11 +23,11 @@ from benchmarks.scratch_house import STARTS_WITHIN_S, ScratchHouse, scratch_hous
 from benchmarks.scripted_llm import NAME, ScriptedLlm
 from benchmarks.scripted_web import Script, ScriptedWeb, citations_in
 from benchmarks.stock_satellite import StockSatellite, seconds_to_say
-from hub.config import load_config
-from hub.tasks import Tasks
 from roomtone.client import HubClient, Json
 from roomtone.errors import Failure
-from satellite_sim.people import Person
+from roomtone_hub.config import load_config
+from roomtone_hub.support.tasks import Tasks
+from roomtone_sim.people import Person
 
 app = typer.Typer(add_completion=False)
 

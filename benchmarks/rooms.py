@@ -23,10 +23,10 @@ from benchmarks import staging
 from benchmarks.clips import load_recordings
 from benchmarks.report import percentile, report
 from benchmarks.staging import share
-from satellite_sim.air import Acoustics
-from satellite_sim.exchange import was_taken_up
-from satellite_sim.home import home_around, private_hub
-from satellite_sim.people import Clip
+from roomtone_sim.air import Acoustics
+from roomtone_sim.exchange import was_taken_up
+from roomtone_sim.home import home_around, private_hub
+from roomtone_sim.people import Clip
 
 TRIALS = 100
 LONE_TRIALS = 15

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from benchmarks.clips import Recording
 from benchmarks.report import percentile
 from benchmarks.stock_satellite import Exchange
-from hub.turn.spoken_form import spoken_form
+from roomtone_hub.language.spoken_form import spoken_form
 
 Steps = Sequence[Mapping[str, Any]]
 

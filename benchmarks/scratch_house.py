@@ -14,11 +14,11 @@ from typing import Any, NoReturn
 
 import psutil
 
-from hub.config import load_config
-from hub.web.turns import MAX_TURNS
-from protocols.wire.invitation import Invitation
 from roomtone.client import HubClient
 from roomtone.errors import Failure
+from roomtone_hub.config import load_config
+from roomtone_hub.web.turns import MAX_TURNS
+from roomtone_protocols.wire.invitation import Invitation
 
 LIGHTS = {
     "Kitchen Ceiling": "kitchen",

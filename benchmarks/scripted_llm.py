@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from hub.tasks import Tasks
+from roomtone_hub.support.tasks import Tasks
 
 NAME = "scripted"
 HANG = 1e9  # seconds

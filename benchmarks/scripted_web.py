@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 from markdown_it import MarkdownIt
 
 from benchmarks.scripted_llm import Line, Request, Say
-from hub.tasks import Tasks
+from roomtone_hub.support.tasks import Tasks
 
 ASPECTS = ("cost", "history", "upkeep", "safety")
 RESULTS = ("gone", "first", "moved", "unread")  # of each search, in this order

@@ -17,10 +17,10 @@ from benchmarks.clips import load_recordings
 from benchmarks.report import report
 from benchmarks.scoring import word_error_rate
 from benchmarks.staging import DataFolder, Limit, spread, words_of
-from hub.turn.local_engines import THREADS
-from models.audio import RATE, Samples, from_float
-from models.whisper import Whisper
-from satellite_sim.people import Person
+from roomtone_hub.speech.local_engines import THREADS
+from roomtone_models.audio import RATE, Samples, from_float
+from roomtone_models.whisper import Whisper
+from roomtone_sim.people import Person
 
 MODELS = ("tiny.en", "base.en", "small.en", "base")
 READINGS = 8

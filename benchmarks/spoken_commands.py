@@ -5,10 +5,10 @@ import json
 import tomllib
 from pathlib import Path
 
-from models.audio import RATE, Audio, from_float
-from models.audio_file import write_wav
-from models.fetch import fetched
-from satellite_sim.people import Person
+from roomtone_models.audio import RATE, Audio, from_float
+from roomtone_models.audio_file import write_wav
+from roomtone_models.fetch import fetched
+from roomtone_sim.people import Person
 
 SPEAKERS = (Person("en_US-john-medium"), Person("en_GB-cori-high"))
 

@@ -11,18 +11,18 @@ import numpy as np
 import typer
 
 from benchmarks.clips import Recording, load_recordings
-from hub.config import Config, VirtualLight, WakeWord
-from hub.store.traces import Trace
-from models.audio import RATE, from_float
-from models.vad import FRAME_SAMPLES, SileroVad
 from roomtone.logs import start_logging
-from satellite_sim.air import Acoustics
-from satellite_sim.exchange import Exchange, converse
-from satellite_sim.home import Home
-from satellite_sim.people import Clip
-from satellite_sim.room import TALKER_DB, Room
-from satellite_sim.sound import Wave, gain, rms_db
-from satellite_sim.virtual_time import run_on_virtual_time
+from roomtone_hub.config import Config, VirtualLight, WakeWord
+from roomtone_hub.store.traces import Trace
+from roomtone_models.audio import RATE, from_float
+from roomtone_models.vad import FRAME_SAMPLES, SileroVad
+from roomtone_sim.air import Acoustics
+from roomtone_sim.exchange import Exchange, converse
+from roomtone_sim.home import Home
+from roomtone_sim.people import Clip
+from roomtone_sim.room import TALKER_DB, Room
+from roomtone_sim.sound import Wave, gain, rms_db
+from roomtone_sim.virtual_time import run_on_virtual_time
 
 Item = TypeVar("Item")
 

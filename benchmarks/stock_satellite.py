@@ -25,12 +25,12 @@ from wyoming.tts import Synthesize
 from wyoming.vad import VoiceStopped
 from wyoming.wake import Detection
 
-from models.audio import RATE, from_float, to_float
-from protocols.connection import LINK_ERRORS, Connection
-from protocols.pcm import PcmConverter, audio_chunk, audio_format
-from protocols.wyoming_peer import WyomingPeer
-from satellite_sim.people import Clip
-from satellite_sim.sound import Wave, frame_levels_db, gain, silence
+from roomtone_models.audio import RATE, from_float, to_float
+from roomtone_protocols.connection import LINK_ERRORS, Connection
+from roomtone_protocols.pcm import PcmConverter, audio_chunk, audio_format
+from roomtone_protocols.wyoming_peer import WyomingPeer
+from roomtone_sim.people import Clip
+from roomtone_sim.sound import Wave, frame_levels_db, gain, silence
 
 CHUNK_SAMPLES = 512
 LEAD_IN_S = 0.3

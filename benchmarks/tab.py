@@ -21,11 +21,11 @@ from benchmarks.report import report
 from benchmarks.scratch_house import scratch_house
 from benchmarks.spoken_commands import spoken_commands
 from benchmarks.staging import Limit
-from hub.config import load_config
-from models.audio import RATE
 from roomtone.client import HubClient
-from satellite_sim.people import Clip
-from satellite_sim.sound import silence
+from roomtone_hub.config import load_config
+from roomtone_models.audio import RATE
+from roomtone_sim.people import Clip
+from roomtone_sim.sound import silence
 
 ROOM = "living room"
 AFTER_THE_CHIME_S = 0.5

@@ -20,11 +20,11 @@ from benchmarks import staging
 from benchmarks.clips import Recording, load_recordings
 from benchmarks.report import percentile, report
 from benchmarks.scoring import Steps, does_as_expected
-from satellite_sim.air import Acoustics
-from satellite_sim.home import Home, home_around, private_hub
-from satellite_sim.people import Clip, Person
-from satellite_sim.room import TALKER_DB, Room
-from satellite_sim.sound import Wave
+from roomtone_sim.air import Acoustics
+from roomtone_sim.home import Home, home_around, private_hub
+from roomtone_sim.people import Clip, Person
+from roomtone_sim.room import TALKER_DB, Room
+from roomtone_sim.sound import Wave
 
 ROOM = "living room"
 PASSES = 3

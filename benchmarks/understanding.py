@@ -25,15 +25,15 @@ from benchmarks import staging
 from benchmarks.clips import Recording, load_recordings
 from benchmarks.report import report
 from benchmarks.scoring import does_as_expected
-from hub.config import Config
-from hub.devices import Device
-from hub.house import House
-from hub.responder import Responder
-from hub.understanding.plan import Plan
-from models.embeddings import MiniLM
-from satellite_sim.air import Acoustics
-from satellite_sim.home import home_around, private_hub
-from satellite_sim.people import Person
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.config import Config
+from roomtone_hub.home.devices import Device
+from roomtone_hub.home.house import House
+from roomtone_hub.understanding.plan import Plan
+from roomtone_models.embeddings import MiniLM
+from roomtone_sim.air import Acoustics
+from roomtone_sim.home import home_around, private_hub
+from roomtone_sim.people import Person
 
 ROOM = "living room"
 ROUNDS = 5

@@ -23,12 +23,12 @@ import typer
 from benchmarks import staging
 from benchmarks.clips import load_recordings
 from benchmarks.report import report
-from models.audio import RATE
-from satellite_sim.air import Acoustics
-from satellite_sim.home import Home, home_around, private_hub
-from satellite_sim.people import Clip, Person
-from satellite_sim.room import TALKER_DB, Room, now, until
-from satellite_sim.sound import Wave
+from roomtone_models.audio import RATE
+from roomtone_sim.air import Acoustics
+from roomtone_sim.home import Home, home_around, private_hub
+from roomtone_sim.people import Clip, Person
+from roomtone_sim.room import TALKER_DB, Room, now, until
+from roomtone_sim.sound import Wave
 
 NOISE_BELOW_DB = 10
 WAKES_WITHIN_S = 2

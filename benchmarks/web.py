@@ -26,8 +26,8 @@ from websockets.asyncio.client import ClientConnection, connect
 from benchmarks.chromium import chromium
 from benchmarks.lived_in_house import LivedInHouse, lived_in_house
 from benchmarks.report import report
-from hub.tasks import Tasks
 from roomtone.errors import Failure
+from roomtone_hub.support.tasks import Tasks
 
 app = typer.Typer(add_completion=False)
 

@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hub.asker import Asker
-    from hub.assistant.skills.skill import Skill, SkillError
-    from hub.connectors.services import Away
-    from hub.devices import Ability, Change, Colour, Device, Kind, State
-    from hub.hooks import Action, Hook, Result
-    from hub.plugins.connector import Connector, Progress
+    from roomtone_hub.actions.hooks import Action, Hook, Result
+    from roomtone_hub.actions.schema_skill import Skill, SkillError
+    from roomtone_hub.connectors.services import Away
+    from roomtone_hub.home.asker import Asker
+    from roomtone_hub.home.devices import Ability, Change, Colour, Device, Kind, State
+    from roomtone_hub.plugins.connector import Connector, Progress
 
 __all__ = [
     "Ability", "Action", "Asker", "Away", "Change", "Colour", "Connector", "Device", "Hook",
@@ -20,12 +20,12 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "hub.asker": ["Asker"],
-    "hub.assistant.skills.skill": ["Skill", "SkillError"],
-    "hub.connectors.services": ["Away"],
-    "hub.devices": ["Ability", "Change", "Colour", "Device", "Kind", "State"],
-    "hub.hooks": ["Action", "Hook", "Result"],
-    "hub.plugins.connector": ["Connector", "Progress"],
+    "roomtone_hub.home.asker": ["Asker"],
+    "roomtone_hub.actions.schema_skill": ["Skill", "SkillError"],
+    "roomtone_hub.connectors.services": ["Away"],
+    "roomtone_hub.home.devices": ["Ability", "Change", "Colour", "Device", "Kind", "State"],
+    "roomtone_hub.actions.hooks": ["Action", "Hook", "Result"],
+    "roomtone_hub.plugins.connector": ["Connector", "Progress"],
 }
 
 

@@ -107,11 +107,11 @@ def _leaves(error: BaseException) -> Iterator[BaseException]:
 
 def _explain(error: BaseException, command: Command) -> str:
     """Return what to tell the user, or nothing if this is a bug."""
-    from hub.errors import StartupError
-    from hub.extras import explain_missing
-    from hub.store.database import StoreError
-    from models.errors import ModelError
     from roomtone.errors import Failure
+    from roomtone_hub.store.database import StoreError
+    from roomtone_hub.support.errors import StartupError
+    from roomtone_hub.support.extras import explain_missing
+    from roomtone_models.errors import ModelError
 
     if isinstance(error, Failure | StartupError | StoreError | ModelError):
         return str(error)

@@ -10,11 +10,11 @@ from urllib.parse import quote
 
 import httpx
 
-from hub.config import Config
-from hub.web.access import ADDRESS_FILE, TOKEN_FILE
-from protocols.wire.invitation import Invitation
 from roomtone.errors import Failure
 from roomtone.options import checked_url
+from roomtone_hub.config import Config
+from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
+from roomtone_protocols.wire.invitation import Invitation
 
 ANSWER_WITHIN_S = 60
 NEXT_WORD_WITHIN_S = 600  # the hub gives up on an LLM sooner

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from hub.config import Config
-from hub.house import House
-from hub.plugins.running import add_for_dry_run
-from hub.responder import Responder
-from hub.understanding.confirmation import is_to_be_confirmed
-from hub.understanding.plan import Completeness, Plan
-from hub.web.asking import checked_room
-from models.embeddings import embedder_if_possible
 from roomtone.client import Json
 from roomtone.errors import BadLine, Failure
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.config import Config
+from roomtone_hub.home.house import House
+from roomtone_hub.plugins.running import add_for_dry_run
+from roomtone_hub.understanding.confirmation import is_to_be_confirmed
+from roomtone_hub.understanding.plan import Completeness, Plan
+from roomtone_hub.web.asking import checked_room
+from roomtone_models.embeddings import embedder_if_possible
 
 LONGEST_RECORDING_S = 40
 
@@ -47,14 +47,14 @@ class DryRun:
     def hearing(self) -> Iterator[Callable[[str], Plan]]:
         """Yield a function that plans the recording at a path."""
         # These are slow to import.
-        from hub.connectors.wyoming_speech import RemoteTranscriber
-        from hub.turn.listener import ListeningFailed
-        from hub.turn.local_engines import LocalTranscriber
-        from hub.turn.recording import hear_recording
-        from hub.turn.second_opinion import Understanding
-        from hub.turn.transcription_queue import TranscriptionQueue
-        from models.audio_file import AudioFileError, read_audio
-        from models.vad import SileroVad
+        from roomtone_hub.speech.local_engines import LocalTranscriber
+        from roomtone_hub.speech.remote_engines import RemoteTranscriber
+        from roomtone_hub.speech.transcription_queue import TranscriptionQueue
+        from roomtone_hub.turn.listener import ListeningFailed
+        from roomtone_hub.turn.recording import hear_recording
+        from roomtone_hub.turn.second_opinion import Understanding
+        from roomtone_models.audio_file import AudioFileError, read_audio
+        from roomtone_models.vad import SileroVad
 
         config, responder = self._config, self._responder
         local = LocalTranscriber(config, lambda: [*responder.vocabulary(), *self._house.names()])

@@ -2,7 +2,14 @@
 
 import logging
 
-OUR_PACKAGES = ("roomtone", "hub", "models", "protocols", "satellite_firmware", "satellite_sim")
+OUR_PACKAGES = (
+    "roomtone",
+    "roomtone_hub",
+    "roomtone_satellite",
+    "roomtone_sim",
+    "roomtone_protocols",
+    "roomtone_models",
+)
 
 _HARMLESS = "\n\t\u00a0\u202f\u200c\u200d"  # emoji and some scripts need the joiners
 

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import platformdirs
 import typer
 
-from hub.config.fields import room_name
 from roomtone.errors import Failure
+from roomtone_hub.config.fields import room_name
 
 ConfigFile = Annotated[
     Path | None,

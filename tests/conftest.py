@@ -19,7 +19,7 @@ import pytest
 from hypothesis import settings
 
 from roomtone.logs import OUR_PACKAGES
-from satellite_sim.virtual_time import run_on_virtual_time
+from roomtone_sim.virtual_time import run_on_virtual_time
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

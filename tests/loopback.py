@@ -1,4 +1,4 @@
-from hub.config import Config
+from roomtone_hub.config import Config
 
 
 def loopback_config(data_dir, **settings):

@@ -14,13 +14,13 @@ import numpy as np
 from benchmarks import librespot_stand_in
 from benchmarks.chaos.network import Network, run
 from benchmarks.chaos.programs import Program, faketime_library
-from hub.config import load_config
-from hub.store.data_folder import DATABASE_FILE
 from roomtone.client import HubClient
 from roomtone.errors import Failure
-from satellite_firmware.linux.identity import Identity
-from satellite_sim import tunes
-from satellite_sim.room import until
+from roomtone_hub.config import load_config
+from roomtone_hub.store.data_folder import DATABASE_FILE
+from roomtone_satellite.linux.identity import Identity
+from roomtone_sim import tunes
+from roomtone_sim.room import until
 
 FOLDER_ROOM, SPOTIFY_ROOM = "lounge", "kitchen"
 BROKER_ROOMS = ("attic", "cellar", "garage", "porch")

@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 from benchmarks.chaos import toy_speech
-from hub.config import load_config
-from hub.startup import running_hub
-from hub.turn.engines import Engines
-from models.wake_word import OpenWakeWord
 from roomtone.logs import start_logging
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from roomtone_hub.speech.engines import Engines
+from roomtone_models.wake_word import OpenWakeWord
 
 COUNT_EVERY_S = 0.2
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from benchmarks.chaos.house import FOLDER_ROOM, SPOTIFY_ROOM, House
 from benchmarks.chaos.ledger import Ledger
-from satellite_sim.room import until
+from roomtone_sim.room import until
 
 MEAN_REST_S = 1.0
 TALKS_OVER_AFTER_S = 1.5  # which ends a ring

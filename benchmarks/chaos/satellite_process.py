@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.chaos.toy_speech import spoken
 from benchmarks.poser import NOISE, Poser
 from roomtone.logs import start_logging
-from satellite_firmware.linux.identity import Identity
+from roomtone_satellite.linux.identity import Identity
 
 LOOK_EVERY_S = 0.1
 FULL_MUSIC_PEAK = 3000  # both sources play a tone that peaks near 4400, and near 440 when ducked
@@ -18,7 +18,7 @@ FULL_MUSIC_PEAK = 3000  # both sources play a tone that peaks near 4400, and nea
 async def main(pairing: Path) -> None:
     # Rooms that wake together on one word are taken for one person, so each has its own.
     poser = Poser(f"{pairing.stem} jarvis", lambda words: _tell({"words": words}))
-    log = logging.getLogger("satellite_firmware").info
+    log = logging.getLogger("roomtone_satellite").info
     await asyncio.gather(poser.run(Identity.load(pairing), True, log), _hear(poser), _show(poser))
 
 

@@ -4,7 +4,7 @@ import asyncio
 
 import numpy as np
 
-from models.audio import RATE, Audio, Samples
+from roomtone_models.audio import RATE, Audio, Samples
 
 LETTER_ZERO = 8192  # far above the noise
 COMMAND_SAMPLES = RATE // 3

@@ -18,9 +18,9 @@ from benchmarks.chaos.house import ROOMS, STARTS_WITHIN_S, House
 from benchmarks.chaos.ledger import Ledger
 from benchmarks.chaos.resident import Resident
 from benchmarks.report import report
-from hub.tasks import Tasks
 from roomtone.errors import Failure
-from satellite_sim.room import until
+from roomtone_hub.support.tasks import Tasks
+from roomtone_sim.room import until
 
 BACK_WITHIN_S = 30
 RINGS_WITHIN_S = 60

@@ -26,7 +26,7 @@ class EmulatedChip:
             patch.dict(sys.modules, micropython=micropython),
             patch.dict(vars(builtins), ptr8=None, ptr16=None, ptr32=None),
         ):
-            for loaded in [each for each in sys.modules if each.startswith("satellite_firmware")]:
+            for loaded in [each for each in sys.modules if each.startswith("roomtone_satellite")]:
                 del sys.modules[loaded]
             return importlib.import_module(name)
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from roomtone.errors import Failure
 
-ROOT = Path(__file__).parents[2]
+_ROOT = Path(__file__).parents[2]
+MICROPYPATH = f"{_ROOT}:{_ROOT}/protocols:{_ROOT}/satellite_firmware:{_ROOT}/satellite_sim:.frozen"
 
 
 def on_micropython(program: str) -> Any:
@@ -18,7 +19,7 @@ def on_micropython(program: str) -> Any:
         raise Failure("This needs `micropython` on the PATH. conda-forge has it.")
     run = subprocess.run(
         ["micropython", "-X", "heapsize=4M", "-c", program],
-        env=os.environ | {"MICROPYPATH": f"{ROOT}:.frozen"},
+        env=os.environ | {"MICROPYPATH": MICROPYPATH},
         capture_output=True,
         text=True,
     )

@@ -3,11 +3,11 @@
 import gc
 import json
 
-from protocols.wire import link
-from protocols.wire.framing import Event
-from satellite_firmware.core.satellite import Satellite
-from satellite_firmware.esp32 import dsp
-from satellite_firmware.esp32.wake_word import WakeWord
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
+from roomtone_satellite.core.satellite import Satellite
+from roomtone_satellite.esp32 import dsp
+from roomtone_satellite.esp32.wake_word import WakeWord
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.chip.emulated import EmulatedChip
 from benchmarks.chip.xtensa import Cost
-from models.audio import RATE, Samples
+from roomtone_models.audio import RATE, Samples
 
 CORE_HZ = 240_000_000
 BYTECODE_CYCLES = 200
@@ -69,7 +69,9 @@ def _counting_bytecodes() -> Iterator[Callable[[], int]]:
 
     def trace(frame: FrameType, event: str, _: Any) -> Any:
         nonlocal count
-        if not frame.f_globals["__name__"].startswith(("satellite_firmware.", "protocols.")):
+        if not frame.f_globals["__name__"].startswith(
+            ("roomtone_satellite.", "roomtone_protocols.")
+        ):
             return None
         frame.f_trace_opcodes = True
         count += event == "opcode"

@@ -9,12 +9,12 @@ from typing import Annotated
 
 import typer
 
-from hub.config import Config, load_config
-from hub.web.asking import checked_text
 from roomtone.client import HubClient, Json
 from roomtone.errors import BadLine, Failure
 from roomtone.logs import printable
 from roomtone.options import AsJson, ConfigFile
+from roomtone_hub.config import Config, load_config
+from roomtone_hub.web.asking import checked_text
 
 app = typer.Typer()
 

@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from hub.config import Config, VirtualLight
-from hub.config.music import Music
 from roomtone.commands.sim import play
 from roomtone.logs import start_logging
-from satellite_sim.scenario import Scenario, Step
-from satellite_sim.tunes import write_album
+from roomtone_hub.config import Config, VirtualLight
+from roomtone_hub.config.music import Music
+from roomtone_sim.scenario import Scenario, Step
+from roomtone_sim.tunes import write_album
 
 app = typer.Typer()
 

@@ -12,9 +12,6 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from hub.config import Config, load_config
-from hub.config.file import ConfigError, default_config_path
-from hub.extras import explain_missing
 from roomtone.client import HubClient
 from roomtone.doctor.clock import check_clock
 from roomtone.doctor.finding import Finding
@@ -23,6 +20,9 @@ from roomtone.doctor.satellite import check_audio, check_pairing
 from roomtone.errors import Failure
 from roomtone.logs import printable, printable_lines, start_logging
 from roomtone.options import AsJson, ConfigFile, SettingsPath, usual_satellite_settings
+from roomtone_hub.config import Config, load_config
+from roomtone_hub.config.file import ConfigError, default_config_path
+from roomtone_hub.support.extras import explain_missing
 
 app = typer.Typer()
 
@@ -79,11 +79,11 @@ def _findings(config_file: Path | None, settings: Path) -> Iterator[Finding]:
 
 def _hub_findings(config: Config) -> Iterator[Finding]:
     # These need the [hub] extra.
-    from hub.store.data_folder import DATABASE_FILE
     from roomtone.doctor.llm import check_llms
     from roomtone.doctor.ports import check_ports
     from roomtone.doctor.speech import check_speech
     from roomtone.doctor.storage import check_storage
+    from roomtone_hub.store.data_folder import DATABASE_FILE
 
     house, is_running = [], True
     try:

@@ -6,8 +6,6 @@ from typing import Annotated
 
 import typer
 
-from hub.config import load_config
-from protocols.wire.invitation import Invitation
 from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone.firmware import settings as board_settings
@@ -15,6 +13,8 @@ from roomtone.firmware.checking import check_parts
 from roomtone.firmware.flashing import Flashing
 from roomtone.firmware.ports import only_port
 from roomtone.options import ByBroker, ConfigFile
+from roomtone_hub.config import load_config
+from roomtone_protocols.wire.invitation import Invitation
 
 app = typer.Typer()
 

@@ -12,12 +12,12 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from hub.config import Config, machine_timezone
-from hub.config.file import cure_for, default_config_path
-from hub.store.private_files import write_private
 from roomtone.errors import Failure
 from roomtone.options import ConfigFile
 from roomtone.upkeep.starter_config import Answers, starter_config
+from roomtone_hub.config import Config, machine_timezone
+from roomtone_hub.config.file import cure_for, default_config_path
+from roomtone_hub.store.private_files import write_private
 
 app = typer.Typer()
 

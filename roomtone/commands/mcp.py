@@ -3,11 +3,11 @@
 import typer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from hub.config import load_config
-from hub.web.mcp_tools import mcp_server
 from roomtone.client import find_hub
 from roomtone.errors import Failure
 from roomtone.options import ConfigFile, HubUrl, own_token
+from roomtone_hub.config import load_config
+from roomtone_hub.web.mcp_tools import mcp_server
 
 app = typer.Typer()
 

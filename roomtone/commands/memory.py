@@ -10,13 +10,13 @@ from typing import Annotated
 import httpx
 import typer
 
-from hub.config import load_config
 from roomtone.client import HubClient, Json
 from roomtone.errors import Failure
 from roomtone.listing import print_table
 from roomtone.logs import printable
 from roomtone.options import AsJson, ConfigFile
 from roomtone.output import OutputFile, write_output
+from roomtone_hub.config import load_config
 
 app = typer.Typer(no_args_is_help=True, help="See and change what the hub remembers.")
 

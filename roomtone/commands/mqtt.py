@@ -9,15 +9,15 @@ from typing import Annotated
 
 import typer
 
-from hub.config import Broker, load_config
-from hub.config.fields import bracketed
-from hub.config.file import default_config_path
-from hub.connectors.mqtt.broker_files import BrokerFiles, is_program
-from hub.connectors.mqtt.mosquitto import running_mosquitto
-from hub.satellites.discovery import reachable_addresses
 from roomtone.errors import Failure
 from roomtone.logs import start_logging
 from roomtone.options import ConfigFile
+from roomtone_hub.channels.mqtt.broker_files import BrokerFiles, is_program
+from roomtone_hub.channels.mqtt.mosquitto import running_mosquitto
+from roomtone_hub.config import Broker, load_config
+from roomtone_hub.config.fields import bracketed
+from roomtone_hub.config.file import default_config_path
+from roomtone_hub.satellites.own.discovery import reachable_addresses
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from hub.config import Config, load_config
 from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone.listing import print_table
 from roomtone.options import ConfigFile
+from roomtone_hub.config import Config, load_config
 
 app = typer.Typer()
 

@@ -2,10 +2,10 @@
 
 import typer
 
-from hub.actions.pin import store_pin
-from hub.config import load_config
 from roomtone.errors import Failure
 from roomtone.options import ConfigFile, ask_secret
+from roomtone_hub.actions.pin import store_pin
+from roomtone_hub.config import load_config
 
 app = typer.Typer()
 

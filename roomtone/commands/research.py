@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from hub.config import load_config
 from roomtone.client import HubClient, Json
 from roomtone.errors import Failure
 from roomtone.listing import print_table
 from roomtone.options import AsJson, ConfigFile
+from roomtone_hub.config import load_config
 
 app = typer.Typer(no_args_is_help=True, help="Start research jobs, and read their reports.")
 

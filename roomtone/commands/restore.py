@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from hub.config.file import default_config_path
 from roomtone.options import ConfigFile
 from roomtone.upkeep import restore as restoring
+from roomtone_hub.config.file import default_config_path
 
 app = typer.Typer()
 

@@ -10,14 +10,14 @@ from typing import Annotated
 
 import typer
 
-from models.errors import ModelError
-from protocols.wire.invitation import Invitation
 from roomtone.errors import Failure
 from roomtone.logs import printable, start_logging
 from roomtone.options import SettingsPath, usual_satellite_settings
-from satellite_firmware.linux.device import Device, Identity
-from satellite_firmware.linux.errors import SetupError
-from satellite_firmware.linux.settings import Settings, SettingsFile
+from roomtone_models.errors import ModelError
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite.linux.device import Device, Identity
+from roomtone_satellite.linux.errors import SetupError
+from roomtone_satellite.linux.settings import Settings, SettingsFile
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def check(
 ) -> None:
     """List the sound devices, play a tone, show levels and try the wake word. Saves nothing."""
     with as_failures():
-        from satellite_firmware.linux.check import SoundCheck  # starts PortAudio
+        from roomtone_satellite.linux.check import SoundCheck  # starts PortAudio
 
         settings = settings_file(context.params).settings()
         trial = SoundCheck(settings, lambda line: print(printable(line), flush=True))
@@ -128,7 +128,7 @@ def _identity(settings_path: Path, pasted: str | None) -> Identity:
 
 
 async def _serve(device: Device, file: SettingsFile) -> None:
-    from satellite_firmware.linux.service import running_on_hardware  # starts PortAudio
+    from roomtone_satellite.linux.service import running_on_hardware  # starts PortAudio
 
     stop = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)

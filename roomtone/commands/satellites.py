@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from hub.config import load_config
 from roomtone.client import HubClient, Json
 from roomtone.firmware.updating import update_boards
 from roomtone.listing import describe_reading, print_table
 from roomtone.options import AsJson, ByBroker, ConfigFile
+from roomtone_hub.config import load_config
 
 app = typer.Typer()
 

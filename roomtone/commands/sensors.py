@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from hub.config import load_config
 from roomtone.client import HubClient, Json
 from roomtone.listing import describe_reading, print_table
 from roomtone.options import AsJson, ConfigFile
+from roomtone_hub.config import load_config
 
 app = typer.Typer()
 

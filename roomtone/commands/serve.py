@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from hub.config import Config, load_config
-from hub.config.fields import bracketed
 from roomtone.loading import for_good
 from roomtone.logs import start_logging
 from roomtone.options import ConfigFile
+from roomtone_hub.config import Config, load_config
+from roomtone_hub.config.fields import bracketed
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,9 @@ def serve(
 async def _run(config: Config) -> None:
     log.info("Starting, with data in %s", config.data_dir)
     with for_good():
-        from hub.startup import running_hub  # slow, so a mistake in the config shows before it
+        from roomtone_hub.app.startup import (
+            running_hub,  # slow, so a mistake in the config shows before it
+        )
 
     async with running_hub(config) as hub:
         stop = _stop_on_signals()

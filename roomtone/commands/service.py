@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from hub.config import load_config
-from hub.extras import require_extra
-from hub.store.private_files import write_private
 from roomtone.errors import Failure
 from roomtone.options import ConfigFile
 from roomtone.upkeep.service import service_manager
+from roomtone_hub.config import load_config
+from roomtone_hub.store.private_files import write_private
+from roomtone_hub.support.extras import require_extra
 
 app = typer.Typer(no_args_is_help=True)
 

@@ -10,25 +10,25 @@ from typing import Annotated
 import typer
 from pydantic import TypeAdapter
 
-from hub.config import Config, load_config
-from hub.config.fields import room_name
-from hub.store.traces import Outcome, Trace
-from models.audio import Audio
-from models.audio_file import AudioFileError, write_wav
 from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone.logs import printable, start_logging
 from roomtone.options import ConfigFile
-from satellite_firmware.bundle import build_files
-from satellite_sim.esp32.board import find_micropython
-from satellite_sim.esp32.install import Firmware
-from satellite_sim.exchange import Exchange, converse, was_taken_up
-from satellite_sim.home import has_wake_word, home_around, private_hub, satellite_settings
-from satellite_sim.house import simulated_house
-from satellite_sim.people import Clip, Person
-from satellite_sim.performance import perform
-from satellite_sim.scenario import Scenario, Step, load_scenario, read_clip, speakable
-from satellite_sim.virtual_time import run_on_virtual_time
+from roomtone_hub.config import Config, load_config
+from roomtone_hub.config.fields import room_name
+from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_models.audio import Audio
+from roomtone_models.audio_file import AudioFileError, write_wav
+from roomtone_satellite.bundle import build_files
+from roomtone_sim.esp32.board import find_micropython
+from roomtone_sim.esp32.install import Firmware
+from roomtone_sim.exchange import Exchange, converse, was_taken_up
+from roomtone_sim.home import has_wake_word, home_around, private_hub, satellite_settings
+from roomtone_sim.house import simulated_house
+from roomtone_sim.people import Clip, Person
+from roomtone_sim.performance import perform
+from roomtone_sim.scenario import Scenario, Step, load_scenario, read_clip, speakable
+from roomtone_sim.virtual_time import run_on_virtual_time
 
 app = typer.Typer()
 

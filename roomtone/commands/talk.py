@@ -8,9 +8,6 @@ from typing import Annotated
 
 import typer
 
-from hub.config import Config, Link, VirtualLight, load_config
-from hub.config.fields import room_name
-from hub.config.file import default_config_path
 from roomtone.commands.satellite import (
     GainDb,
     Microphone,
@@ -23,8 +20,11 @@ from roomtone.commands.satellite import (
 from roomtone.errors import Failure
 from roomtone.logs import start_logging
 from roomtone.options import ConfigFile, SettingsPath
-from satellite_firmware.linux.device import Device, Identity, Settings
-from satellite_firmware.linux.hearing import wake_word_detector
+from roomtone_hub.config import Config, Link, VirtualLight, load_config
+from roomtone_hub.config.fields import room_name
+from roomtone_hub.config.file import default_config_path
+from roomtone_satellite.linux.device import Device, Identity, Settings
+from roomtone_satellite.linux.hearing import wake_word_detector
 
 log = logging.getLogger(__name__)
 
@@ -70,9 +70,9 @@ def trial_house(config: Config, room: str) -> Config:
 
 
 async def _talk(config: Config, settings: Settings, room: str) -> None:
-    from hub.startup import running_hub
-    from satellite_firmware.linux.service import running_on_hardware
-    from satellite_firmware.linux.sound_card import require_devices
+    from roomtone_hub.app.startup import running_hub
+    from roomtone_satellite.linux.service import running_on_hardware
+    from roomtone_satellite.linux.sound_card import require_devices
 
     # Mistakes show before the models are fetched.
     require_devices(settings.microphone, settings.speaker)

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from hub.config import load_config
-from hub.config.fields import did_you_mean
-from hub.store.tokens import PersonTokens
 from roomtone.errors import Failure
 from roomtone.listing import print_table
 from roomtone.options import ConfigFile, person_named
+from roomtone_hub.config import load_config
+from roomtone_hub.config.fields import did_you_mean
+from roomtone_hub.store.tokens import PersonTokens
 
 app = typer.Typer(no_args_is_help=True, help="A person's token reaches chat and their own memory.")
 

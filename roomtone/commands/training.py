@@ -11,19 +11,19 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from hub.assistant.connection import models_of
-from hub.assistant.llm import Llm, LlmFailed
-from hub.assistant.training.examples import Example, Examples
-from hub.assistant.training.importing import BadFile, read_conversations
-from hub.assistant.training.reviewer import advice_on, reviewers
-from hub.config import Config, load_config
-from hub.config.assistant import Model
-from hub.store.data_folder import DATABASE_FILE
-from hub.store.database import Database
 from roomtone.errors import Failure
 from roomtone.logs import printable
 from roomtone.options import ConfigFile
 from roomtone.output import OutputFile, write_output
+from roomtone_hub.config import Config, load_config
+from roomtone_hub.config.assistant import Model
+from roomtone_hub.llm.connection import models_of
+from roomtone_hub.llm.llm import Llm, LlmFailed
+from roomtone_hub.store.data_folder import DATABASE_FILE
+from roomtone_hub.store.database import Database
+from roomtone_hub.training.examples import Example, Examples
+from roomtone_hub.training.importing import BadFile, read_conversations
+from roomtone_hub.training.reviewer import advice_on, reviewers
 
 app = typer.Typer(no_args_is_help=True, help="Pick conversations to fine-tune a model on.")
 

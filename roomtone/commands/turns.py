@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-from hub.config import load_config
 from roomtone.client import HubClient, Json
 from roomtone.logs import printable
 from roomtone.options import AsJson, ConfigFile
+from roomtone_hub.config import load_config
 
 app = typer.Typer()
 

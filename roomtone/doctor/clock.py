@@ -3,8 +3,13 @@
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
-from hub.store.wall_clock import DAY_S, LONGEST_USUAL_ABSENCE_S, SET_THE_CLOCK, has_network_time
 from roomtone.doctor.finding import Finding
+from roomtone_hub.store.wall_clock import (
+    DAY_S,
+    LONGEST_USUAL_ABSENCE_S,
+    SET_THE_CLOCK,
+    has_network_time,
+)
 
 SLACK_S = 60
 _CURE = f"Alarms will ring at the wrong time. {SET_THE_CLOCK}"

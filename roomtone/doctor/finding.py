@@ -3,7 +3,7 @@
 import socket
 from typing import NamedTuple
 
-from hub.config.fields import bracketed
+from roomtone_hub.config.fields import bracketed
 
 CONNECT_WITHIN_S = 3
 

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Iterator
 
-from hub.assistant.connection import models_of
-from hub.assistant.endpoint import LlmFailed
-from hub.assistant.finding import check
-from hub.assistant.llm import REMOTE, stays_home
-from hub.config import Config
-from hub.config.assistant import ROUTER, Model
-from hub.errors import StartupError
 from roomtone.doctor.finding import Finding
+from roomtone_hub.config import Config
+from roomtone_hub.config.assistant import ROUTER, Model
+from roomtone_hub.llm.connection import models_of
+from roomtone_hub.llm.discovery import check
+from roomtone_hub.llm.endpoint import LlmFailed
+from roomtone_hub.llm.llm import REMOTE, stays_home
+from roomtone_hub.support.errors import StartupError
 
 
 def check_llms(config: Config) -> Iterator[Finding]:

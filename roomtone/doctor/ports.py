@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from hub.config import Config
-from hub.config.fields import ESPHOME
-from hub.errors import StartupError
-from hub.ports import listening_socket
 from roomtone.doctor.finding import Finding, reach
+from roomtone_hub.config import Config
+from roomtone_hub.config.fields import ESPHOME
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.ports import listening_socket
 
 _OWN_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 

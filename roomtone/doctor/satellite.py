@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from hub.errors import StartupError
-from hub.extras import require_extra
 from roomtone.doctor.finding import Finding, reach
-from satellite_firmware.linux.errors import SetupError
-from satellite_firmware.linux.identity import Identity
-from satellite_firmware.linux.settings import SettingsFile
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.extras import require_extra
+from roomtone_satellite.linux.errors import SetupError
+from roomtone_satellite.linux.identity import Identity
+from roomtone_satellite.linux.settings import SettingsFile
 
 
 def check_audio(settings_file: Path) -> Finding:
     try:
         require_extra("Sound", "satellite", "sounddevice")
         settings = SettingsFile(settings_file, {}).settings()
-        from satellite_firmware.linux.sound_card import require_devices  # starts PortAudio
+        from roomtone_satellite.linux.sound_card import require_devices  # starts PortAudio
 
         require_devices(settings.microphone, settings.speaker)
     except (SetupError, StartupError) as error:

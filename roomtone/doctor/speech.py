@@ -4,14 +4,14 @@ import asyncio
 import time
 from collections.abc import Iterator
 
-from hub.config import Config
-from hub.turn.local_engines import LocalTranscriber, LocalVoice
-from models.audio import RATE
-from models.e5 import E5
-from models.embeddings import MiniLM
-from models.errors import ModelError
-from models.wake_word import OpenWakeWord
 from roomtone.doctor.finding import Finding, reach
+from roomtone_hub.config import Config
+from roomtone_hub.speech.local_engines import LocalTranscriber, LocalVoice
+from roomtone_models.audio import RATE
+from roomtone_models.e5 import E5
+from roomtone_models.embeddings import MiniLM
+from roomtone_models.errors import ModelError
+from roomtone_models.wake_word import OpenWakeWord
 
 SENTENCE, KEY_WORD = "Turn on the kitchen lights.", "kitchen"
 

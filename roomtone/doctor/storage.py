@@ -5,12 +5,12 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from hub.store.caretaker import database_status, disk_status
-from hub.store.damage import fault_in, version_of
-from hub.store.data_folder import DATABASE_FILE, lost_database
-from hub.store.database import latest_version
-from hub.store.snapshots import reading
 from roomtone.doctor.finding import Finding
+from roomtone_hub.store.caretaker import database_status, disk_status
+from roomtone_hub.store.damage import fault_in, version_of
+from roomtone_hub.store.data_folder import DATABASE_FILE, lost_database
+from roomtone_hub.store.database import latest_version
+from roomtone_hub.store.snapshots import reading
 
 
 def check_storage(data_dir: Path) -> Iterator[Finding]:

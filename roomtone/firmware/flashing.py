@@ -7,13 +7,13 @@ from pathlib import Path
 import typer
 from rich.progress import Progress
 
-from models.chip_wake_word import convert
-from protocols.wire.update import VERSION_FILE
 from roomtone.errors import Failure
 from roomtone.firmware import chip, images, rescue, usb
 from roomtone.firmware.ports import likely_ports
 from roomtone.firmware.settings import Settings
-from satellite_firmware import bundle
+from roomtone_models.chip_wake_word import convert
+from roomtone_protocols.wire.update import VERSION_FILE
+from roomtone_satellite import bundle
 
 CONNECT_WITHIN_S = 45
 

@@ -10,8 +10,8 @@ from esptool.bin_image import LoadFirmwareImage
 from esptool.targets import ESP32S3ROM
 from esptool.util import FatalError
 
-from models.fetch import fetched
 from roomtone.errors import Failure
+from roomtone_models.fetch import fetched
 
 VERSION = (1, 29)
 DOWNLOADS = "https://micropython.org/resources/firmware/"

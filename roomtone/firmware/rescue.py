@@ -5,8 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
-from hub.store.private_files import write_private
 from roomtone.firmware.settings import Settings
+from roomtone_hub.store.private_files import write_private
 
 
 def keep(settings: Settings) -> None:

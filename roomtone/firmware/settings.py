@@ -9,9 +9,9 @@ from typing import Any
 
 import typer
 
-from protocols.wire.invitation import Invitation
 from roomtone.errors import Failure
-from satellite_firmware.esp32 import settings as firmware
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite.esp32 import settings as firmware
 
 Settings = dict[str, Any]
 

@@ -2,13 +2,13 @@
 
 from functools import cache
 
-from hub.config.fields import did_you_mean
-from hub.understanding.words import name_key
-from protocols.wire.update import VERSION_FILE
 from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone.logs import printable
-from satellite_firmware import bundle
+from roomtone_hub.config.fields import did_you_mean
+from roomtone_hub.language.words import name_key
+from roomtone_protocols.wire.update import VERSION_FILE
+from roomtone_satellite import bundle
 
 
 def update_boards(hub: HubClient, name: str | None) -> None:

@@ -12,13 +12,13 @@ from typing import Any
 from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
-from protocols.wire.update import WAKE_WORD_FILE
 from roomtone.errors import Failure
 from roomtone.firmware import images
 from roomtone.firmware.ports import likely_ports, why_not_open
 from roomtone.logs import printable
-from satellite_firmware.bundle import ACTIVE_FILE, SLOTS, TRIAL_FILE, Files, lay_out
-from satellite_firmware.esp32.settings import FILE as SETTINGS_FILE
+from roomtone_protocols.wire.update import WAKE_WORD_FILE
+from roomtone_satellite.bundle import ACTIVE_FILE, SLOTS, TRIAL_FILE, Files, lay_out
+from roomtone_satellite.esp32.settings import FILE as SETTINGS_FILE
 
 OPEN_TRIES, OPEN_AGAIN_AFTER_S = 5, 0.1
 PROMPT_WITHIN_S = 3
@@ -109,7 +109,7 @@ class Board:
                 pending.clear()
 
         code = (
-            f"sys.path.insert(0, {slot!r})\nfrom satellite_firmware.esp32 import check\ncheck.run()"
+            f"sys.path.insert(0, {slot!r})\nfrom roomtone_satellite.esp32 import check\ncheck.run()"
         )
         _, crash = self._transport.exec_raw(code, CHECK_WITHIN_S, consume)
         if crash:

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from hub.config import Config
-from hub.errors import StartupError
-from hub.store.damage import fault_in, is_damage, salvage
-from hub.store.data_folder import DATABASE_FILE, lost_database
-from hub.store.database import DAMAGE_FILE
-from hub.store.private_files import write_private
-from hub.store.reserve import RESERVE_FILE, make_room
-from hub.store.snapshots import (
+from roomtone.errors import Failure
+from roomtone_hub.config import Config
+from roomtone_hub.store.damage import fault_in, is_damage, salvage
+from roomtone_hub.store.data_folder import DATABASE_FILE, lost_database
+from roomtone_hub.store.database import DAMAGE_FILE
+from roomtone_hub.store.private_files import write_private
+from roomtone_hub.store.reserve import RESERVE_FILE, make_room
+from roomtone_hub.store.snapshots import (
     LAST_BACKUP_FILE,
     SNAPSHOTS,
     copy_database,
@@ -28,8 +28,8 @@ from hub.store.snapshots import (
     newest_snapshot,
     reading,
 )
-from hub.web.access import ADDRESS_FILE
-from roomtone.errors import Failure
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.web.access import ADDRESS_FILE
 
 FORMAT = 1
 MANIFEST = "roomtone-backup.json"

@@ -16,14 +16,6 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from hub.config import Config
-from hub.config.file import MAX_FILE_BYTES, ConfigError, default_config_path, read_toml
-from hub.store.damage import version_of
-from hub.store.data_folder import DATABASE_FILE, LOCK_FILE, owning_data_folder
-from hub.store.database import DAMAGE_FILE, latest_version
-from hub.store.private_files import write_private
-from hub.store.revoked import REVOKED
-from hub.store.snapshots import reading
 from roomtone.errors import Failure
 from roomtone.upkeep.backup import (
     BESIDE_CONFIG,
@@ -37,6 +29,14 @@ from roomtone.upkeep.backup import (
     REPLACED,
     make_sound,
 )
+from roomtone_hub.config import Config
+from roomtone_hub.config.file import MAX_FILE_BYTES, ConfigError, default_config_path, read_toml
+from roomtone_hub.store.damage import version_of
+from roomtone_hub.store.data_folder import DATABASE_FILE, LOCK_FILE, owning_data_folder
+from roomtone_hub.store.database import DAMAGE_FILE, latest_version
+from roomtone_hub.store.private_files import write_private
+from roomtone_hub.store.revoked import REVOKED
+from roomtone_hub.store.snapshots import reading
 
 _DATA_DIR_LINE = re.compile(r"""^[ \t]*["']?data_dir["']?[ \t]*=.*\n?""", re.MULTILINE)
 _SPARE_BYTES = 64 * 1024 * 1024  # so that a restore never fills the disk

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hub.devices import Device, Kind
-from hub.house import House
+from roomtone_hub.home.devices import Device, Kind
+from roomtone_hub.home.house import House
 from tests.appointments.test_reading import step, table
 from tests.skills.guessing import guessing
 from tests.skills.home import LIGHTS, dry

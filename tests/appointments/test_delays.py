@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from hub.actions.pin import store_pin
-from hub.devices import Device, Kind
-from hub.house import House
+from roomtone_hub.actions.pin import store_pin
+from roomtone_hub.home.devices import Device, Kind
+from roomtone_hub.home.house import House
 from tests.appointments.conftest import Household
 from tests.skills.guessing import guessing
 from tests.skills.home import dry

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hub.understanding.language import load_language
+from roomtone_hub.language.language import load_language
 from tests.skills.home import LONDON, dry
 
 RESPONDER = dry()  # on Wednesday 10 March 2027, at 15:05

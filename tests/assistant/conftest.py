@@ -4,8 +4,8 @@ import contextlib
 import pytest
 
 from benchmarks.scripted_llm import ScriptedLlm
-from hub.asker import Asker
-from hub.assistant import finding
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.llm import discovery as finding
 from tests.turn import conftest as turns
 from tests.turn.conftest import _fresh_tones, warnings  # noqa: F401
 

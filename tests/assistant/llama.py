@@ -15,7 +15,7 @@ import pytest
 import safetensors
 
 from benchmarks.scratch_house import free_port
-from models.fetch import download, fetched
+from roomtone_models.fetch import download, fetched
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SOURCES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]

@@ -11,7 +11,7 @@ import uvicorn
 from mcp.server.mcpserver import MCPServer
 
 from benchmarks.scripted_llm import HANG, Say
-from hub.errors import StartupError
+from roomtone_hub.support.errors import StartupError
 from tests.assistant.conftest import chat
 from tests.turn.rooms import until
 

@@ -8,13 +8,13 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.scripted_llm import Say, ScriptedLlm
-from hub.assistant.connection import models_of, saved_model_file
-from hub.assistant.personas import Persona
-from hub.assistant.words import WORDING
-from hub.config import Config, load_config
-from hub.config.file import ConfigError
 from roomtone.commands.connect.llm import app
 from roomtone.errors import Failure
+from roomtone_hub.assistant.personas import Persona
+from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.config import Config, load_config
+from roomtone_hub.config.file import ConfigError
+from roomtone_hub.llm.connection import models_of, saved_model_file
 
 pytestmark = pytest.mark.real_time
 

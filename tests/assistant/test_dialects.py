@@ -8,8 +8,8 @@ import av
 import pytest
 
 from benchmarks.scripted_llm import Say, ScriptedLlm, event
-from hub.assistant.llm import LlmFailed
-from hub.assistant.pictures import CannotSee, describe
+from roomtone_hub.assistant.pictures import CannotSee, describe
+from roomtone_hub.llm.llm import LlmFailed
 from tests.assistant.test_endpoints import DONE, HELLO, PARIS, City, chain, said
 
 CUT = 'data: {"choices": [{"delta": {}, "finish_reason": "length"}]}\n\n'

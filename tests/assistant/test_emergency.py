@@ -2,7 +2,7 @@
 
 import pytest
 
-from hub.asker import Asker
+from roomtone_hub.home.asker import Asker
 from tests.assistant.conftest import chat
 from tests.plugins.kit import IMPORTS, hub_with, say, skill
 

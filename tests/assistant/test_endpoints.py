@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from benchmarks.scripted_llm import HANG, Say, ScriptedLlm, event
-from hub.assistant.llm import Llm, LlmFailed, stays_home
-from hub.assistant.reasoning import WithoutReasoning
-from hub.config.assistant import Model
+from roomtone_hub.config.assistant import Model
+from roomtone_hub.llm.llm import Llm, LlmFailed, stays_home
+from roomtone_hub.llm.reasoning import WithoutReasoning
 from tests.turn.rooms import clock
 
 HELLO = [{"role": "user", "content": "Hello"}]

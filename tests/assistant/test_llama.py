@@ -3,8 +3,8 @@ from contextlib import aclosing
 
 import pytest
 
-from hub.assistant import finding
-from hub.config.assistant import Model
+from roomtone_hub.config.assistant import Model
+from roomtone_hub.llm import discovery as finding
 from tests.assistant.conftest import chat
 from tests.assistant.llama import llama  # noqa: F401
 

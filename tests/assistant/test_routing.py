@@ -5,8 +5,8 @@ import pytest
 from pydantic import BaseModel, Field
 
 from benchmarks.scripted_llm import HANG, Say
-from hub.assistant.skills.registry import Listed
-from hub.assistant.skills.skill import Skill
+from roomtone_hub.actions.registry import Listed
+from roomtone_hub.actions.schema_skill import Skill
 from tests.assistant.conftest import chat
 
 PNG = b"\x89PNG\r\n\x1a\n" + b"pixels"

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from benchmarks.scripted_llm import Say
-from hub.asker import Asker
-from hub.config.file import ConfigError
+from roomtone_hub.config.file import ConfigError
+from roomtone_hub.home.asker import Asker
 from tests.assistant.conftest import chat
 
 ASK = "who wrote emma"

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hub.assistant.claims import truthful
-from hub.assistant.clausewise import in_clauses
-from hub.config import Config
-from hub.house import House
-from hub.responder import Responder
-from hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
-from models.embeddings import MiniLM
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.assistant.claims import truthful
+from roomtone_hub.assistant.clauses import in_clauses
+from roomtone_hub.config import Config
+from roomtone_hub.home.house import House
+from roomtone_hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
+from roomtone_models.embeddings import MiniLM
 
 GENERAL = """
 How hot is the sun?

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.chaos.ledger import Ledger
-from hub.responder import Responder
+from roomtone_hub.app.responder import Responder
 from tests.skills.home import AFTERNOON, make_house
 
 

@@ -13,15 +13,15 @@ from benchmarks.clips import Recording, load_recordings
 from benchmarks.reply_time import converse, posing
 from benchmarks.report import report
 from benchmarks.scoring import does_as_expected, figures_of, word_error_rate
-from models.audio import RATE, Audio, from_float, level_db
-from models.audio_file import write_wav
-from protocols.connection import Connection
-from protocols.pcm import audio_chunk, audio_start
-from protocols.wire.framing import Event
-from protocols.wyoming_peer import WyomingPeer
 from roomtone.errors import Failure
-from satellite_sim.people import Clip
-from satellite_sim.sound import silence
+from roomtone_models.audio import RATE, Audio, from_float, level_db
+from roomtone_models.audio_file import write_wav
+from roomtone_protocols.connection import Connection
+from roomtone_protocols.pcm import audio_chunk, audio_start
+from roomtone_protocols.wire.framing import Event
+from roomtone_protocols.wyoming_peer import WyomingPeer
+from roomtone_sim.people import Clip
+from roomtone_sim.sound import silence
 
 CHUNK_MS = 32
 

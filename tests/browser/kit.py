@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from playwright.async_api import expect
 
 from benchmarks.chromium import chromium
-from hub.config import load_config
-from hub.startup import running_hub
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
 from tests.turn import tones
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, write_config
 

@@ -10,7 +10,7 @@ import numpy as np
 import soxr
 from starlette.staticfiles import StaticFiles
 
-from models.audio import RATE, from_float
+from roomtone_models.audio import RATE, from_float
 from tests.browser.kit import PATIENCE_MS, signed_in_page
 from tests.turn import tones
 

@@ -8,15 +8,15 @@ from benchmarks.chromium import chromium
 from benchmarks.lived_in_house import write_album
 from benchmarks.scratch_house import free_port
 from benchmarks.scripted_llm import ScriptedLlm
-from hub.health import Status
-from hub.satellites.stock_search import Found
-from hub.store.traces import Trace
-from hub.tasks import Tasks
-from hub.web.dashboard import stock
-from protocols.wire.invitation import Invitation
-from satellite_firmware.core.satellite import Satellite
-from satellite_firmware.linux.identity import Identity
-from satellite_firmware.linux.mixing import mix
+from roomtone_hub.satellites.search import Found
+from roomtone_hub.store.traces import Trace
+from roomtone_hub.support.health import Status
+from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.web.dashboard import stock
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite.core.satellite import Satellite
+from roomtone_satellite.linux.identity import Identity
+from roomtone_satellite.linux.mixing import mix
 from tests.browser.kit import new_page, sign_in, signed_in_page, toy_hub
 from tests.turn.rooms import OwnRoom, StockRoom, until
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS

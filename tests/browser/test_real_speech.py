@@ -7,22 +7,22 @@ import numpy as np
 import pytest
 from rapidfuzz import fuzz
 
-from hub.config import load_config
-from hub.startup import running_hub
-from hub.turn import local_engines
-from hub.turn.words import plain
-from models.audio import RATE, Audio, from_float
-from models.audio_file import write_wav
-from models.piper import Piper
-from satellite_sim.people import Person
-from satellite_sim.sound import silence
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from roomtone_hub.speech import local_engines
+from roomtone_hub.turn.words import plain
+from roomtone_models.audio import RATE, Audio, from_float
+from roomtone_models.audio_file import write_wav
+from roomtone_models.piper import Piper
+from roomtone_sim.people import Person
+from roomtone_sim.sound import silence
 from tests.browser.sound import ALLOWED, open_tab
 from tests.web.quiet_hub import write_config
 
 
 @pytest.fixture(autouse=True)
 def _steady_and_few_replies(monkeypatch):
-    monkeypatch.setattr("hub.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.app.responder.MOST_STOCK_REPLIES", 1)
     monkeypatch.setattr(local_engines, "Piper", partial(Piper, steady=True))
 
 

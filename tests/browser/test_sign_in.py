@@ -7,8 +7,8 @@ import httpx
 from playwright.async_api import expect
 
 from benchmarks.chromium import chromium
-from hub.web.access import ADDRESS_FILE, TOKEN_FILE
-from hub.web.https import CERTIFICATE_FILE
+from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
+from roomtone_hub.web.https import CERTIFICATE_FILE
 from tests.browser.kit import new_page, sign_in, signed_in, toy_hub
 from tests.browser.sound import ALLOWED, watching
 from tests.web.quiet_hub import EMPTY_HOUSE

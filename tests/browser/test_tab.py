@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack, nullcontext
 import numpy as np
 import pytest
 
-from hub.turn.conversation import RINGS
-from models.audio import from_float, to_float
+from roomtone_hub.turn.conversation import RINGS
+from roomtone_models.audio import from_float, to_float
 from tests.browser.kit import PATIENCE_MS, toy_hub
 from tests.browser.sound import ALLOWED, open_tab
 from tests.turn.tones import COUGH

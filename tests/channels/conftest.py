@@ -8,10 +8,10 @@ import pytest
 from websockets.asyncio.client import connect
 
 from benchmarks.scripted_llm import ScriptedLlm
-from hub.actions.pin import store_pin
-from hub.startup import running_hub
-from hub.store.tokens import PersonTokens
-from hub.web.access import TOKEN_FILE
+from roomtone_hub.actions.pin import store_pin
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.web.access import TOKEN_FILE
 from tests.loopback import loopback_config
 from tests.turn import tones
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from hub.asker import Asker
+from roomtone_hub.home.asker import Asker
 from tests.channels.conftest import PIN, House
 
 HEAT, UNLOCK, MAIL = "turn on the heater", "unlock the front door", "drop the landlord a line"

@@ -12,8 +12,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from benchmarks.scripted_llm import Say
-from hub.connectors.telegram.settings import SettingsFile
-from hub.store.tokens import PersonTokens
+from roomtone_hub.channels.telegram.settings import SettingsFile
+from roomtone_hub.store.tokens import PersonTokens
 from tests.channels.conftest import PNG
 from tests.channels.telegram_mock import BOT, GROUP, SAM, STRANGER, TOKEN, Telegram
 from tests.cli.conftest import roomtone  # noqa: F401

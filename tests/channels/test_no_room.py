@@ -1,4 +1,4 @@
-from hub.asker import Asker
+from roomtone_hub.home.asker import Asker
 from tests.turn.conftest import Home
 from tests.turn.rooms import until
 

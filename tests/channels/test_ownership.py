@@ -4,10 +4,10 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
-from hub.connectors.telegram.settings import AllowedChat, SettingsFile
-from hub.store.appointments import load_appointments
-from hub.store.database import MIGRATIONS, Database
-from hub.store.lists import ListStore
+from roomtone_hub.channels.telegram.settings import AllowedChat, SettingsFile
+from roomtone_hub.schedule.appointment_store import load_appointments
+from roomtone_hub.skills.lists.store import ListStore
+from roomtone_hub.store.database import MIGRATIONS, Database
 from tests.channels.telegram_mock import SAM, STRANGER
 from tests.channels.test_telegram import ask, telegram  # noqa: F401
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from hub.actions.permission import TABLE, ActionKind, Caller, Rule
-from hub.connectors.mqtt.client import Message
-from hub.connectors.mqtt.say import Sayer
-from hub.devices import Change
-from hub.web.access import CHANNEL_HEADER
+from roomtone_hub.actions.permission import TABLE, ActionKind, Caller, Rule
+from roomtone_hub.channels.mqtt.client import Message
+from roomtone_hub.channels.mqtt.say import Sayer
+from roomtone_hub.home.devices import Change
+from roomtone_hub.web.access import CHANNEL_HEADER
 from tests.channels.conftest import PIN
 from tests.channels.telegram_mock import ALEX, SAM
 from tests.channels.test_approvals import HEAT, MAIL, UNLOCK, mailing  # noqa: F401

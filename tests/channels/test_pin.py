@@ -4,10 +4,10 @@ import logging
 
 import pytest
 
-from hub.actions import pin
-from hub.actions.pin import PIN_FILE, PinFile, store_pin
-from hub.actions.pin_filter import MOST_COMPARED_SLOWLY, MOST_GUESSES, PinFilter
-from hub.understanding.language import load_language
+from roomtone_hub.actions import pin
+from roomtone_hub.actions.pin import PIN_FILE, PinFile, store_pin
+from roomtone_hub.actions.pin_filter import MOST_COMPARED_SLOWLY, MOST_GUESSES, PinFilter
+from roomtone_hub.language.language import load_language
 from tests.channels.conftest import PIN
 
 SPELLINGS = [
@@ -54,7 +54,7 @@ def test_only_the_pin_is_hidden(hide, spelling):
 
 
 async def test_no_command_or_chat_keeps_it(house, caplog):
-    caplog.set_level(logging.DEBUG, "hub")
+    caplog.set_level(logging.DEBUG, "roomtone_hub")
     for number, spelling in enumerate(SPELLINGS * 2):
         command = COMMANDS[number % len(COMMANDS)].format(spelling)
         assert "never keep" in await house.chat(command), command

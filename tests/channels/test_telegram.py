@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.scripted_llm import HANG, Say
-from hub.connectors.telegram import chats
-from hub.connectors.telegram.bot import in_messages
-from hub.connectors.telegram.buttons import GONE
-from hub.connectors.telegram.settings import AllowedChat, Settings, SettingsFile
-from models.audio import RATE, from_float
+from roomtone_hub.channels.telegram import chats
+from roomtone_hub.channels.telegram.bot import in_messages
+from roomtone_hub.channels.telegram.buttons import GONE
+from roomtone_hub.channels.telegram.settings import AllowedChat, Settings, SettingsFile
+from roomtone_models.audio import RATE, from_float
 from tests.channels.conftest import PIN, PNG, calendar
 from tests.channels.telegram_mock import ALEX, BOT, GROUP, SAM, STRANGER, TOKEN, Telegram
 from tests.turn import tones

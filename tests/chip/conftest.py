@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.chip.emulated import EmulatedChip
-from models.chip_wake_word import convert
+from roomtone_models.chip_wake_word import convert
 from tests.firmware.conftest import spoken  # noqa: F401
 
 

@@ -1,13 +1,9 @@
 """Plays audio to the firmware, on MicroPython or on the emulated chip."""
 
-from satellite_firmware.esp32 import dsp
-from satellite_firmware.esp32.wake_word import (  # noqa: F401
-    WakeWord,
-    band_kernels,
-    layer_kernels,
-)
-from satellite_firmware.esp32.wake_word.frontend import Frontend
-from satellite_firmware.esp32.wake_word.model_file import ModelFile
+from roomtone_satellite.esp32 import dsp
+from roomtone_satellite.esp32.wake_word import WakeWord
+from roomtone_satellite.esp32.wake_word.frontend import Frontend
+from roomtone_satellite.esp32.wake_word.model_file import ModelFile
 
 
 def read(path):

@@ -10,11 +10,11 @@ import tflite
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models import chip_wake_word
-from models.chip_wake_word import convert, fixed_point
-from models.chip_wake_word.graph import Scale, Unsupported
-from models.chip_wake_word.network import Layer
-from models.errors import ModelError
+from roomtone_models import chip_wake_word
+from roomtone_models.chip_wake_word import convert, fixed_point
+from roomtone_models.chip_wake_word.graph import Scale, Unsupported
+from roomtone_models.chip_wake_word.network import Layer
+from roomtone_models.errors import ModelError
 
 BUILT_IN = Path(pymicro_wakeword.__file__).parent / "models"
 

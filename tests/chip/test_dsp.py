@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.audio import RATE, level_db
+from roomtone_models.audio import RATE, level_db
 from tests.chip.signals import saved, unix
 
 on_micropython = pytest.mark.needs("micropython")

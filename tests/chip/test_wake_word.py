@@ -4,8 +4,8 @@ import numpy as np
 import pymicro_wakeword
 import pytest
 
-from models.audio import RATE
-from models.wake_word import MicroWakeWord
+from roomtone_models.audio import RATE
+from roomtone_models.wake_word import MicroWakeWord
 from tests.chip.signals import saved, unix
 
 on_micropython = pytest.mark.needs("micropython")

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-import satellite_firmware
+import roomtone_satellite
 from benchmarks.chip.mpy import viper_code
 from benchmarks.chip.xtensa import Fault, Function
 from tests.chip.signals import extremes, saved, unix
 
-BOARD = Path(satellite_firmware.__file__).parent / "esp32"
+BOARD = Path(roomtone_satellite.__file__).parent / "esp32"
 EXTREMES = extremes(800)  # three windows, which are one step of a model
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hub.web.asking import MAX_TEXT_LENGTH
+from roomtone_hub.web.asking import MAX_TEXT_LENGTH
 from tests.web.quiet_hub import write_config
 
 

@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
-from hub.errors import StartupError
-from hub.extras import install_advice
-from hub.store.database import StoreError
-from models.errors import ModelError
 from roomtone import cli
 from roomtone.errors import Failure
 from roomtone.logs import _OneLine
+from roomtone_hub.store.database import StoreError
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.extras import install_advice
+from roomtone_models.errors import ModelError
 
 EXTRA_PACKAGES = ["numpy", "fastapi", "uvicorn", "filelock", "hassil", "zeroconf", "cryptography"]
 
@@ -75,7 +75,7 @@ def test_a_curable_error_is_only_its_message_even_from_a_task_group(monkeypatch,
             fail_with(monkeypatch, error)
 
 
-@pytest.mark.parametrize("bug", [KeyError(), ModuleNotFoundError(name="hub.typo")])
+@pytest.mark.parametrize("bug", [KeyError(), ModuleNotFoundError(name="roomtone_hub.typo")])
 def test_a_bug_keeps_its_traceback(monkeypatch, bug):
     with pytest.raises(ExceptionGroup):
         fail_with(monkeypatch, ExceptionGroup("", [Failure("Do this."), bug]))

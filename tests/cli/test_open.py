@@ -5,7 +5,7 @@ import subprocess
 import httpx
 import pytest
 
-from hub.web.access import TOKEN_FILE
+from roomtone_hub.web.access import TOKEN_FILE
 from tests.cli.test_with_a_hub import serve
 from tests.web.quiet_hub import EMPTY_HOUSE, quiet_hub, write_config
 

@@ -7,8 +7,8 @@ from functools import partial
 
 import pytest
 
-from hub.web.access import TOKEN_FILE
-from protocols.wire.invitation import Invitation
+from roomtone_hub.web.access import TOKEN_FILE
+from roomtone_protocols.wire.invitation import Invitation
 from tests.web.quiet_hub import paired_satellite, quiet_hub, write_config
 
 

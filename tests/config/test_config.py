@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hub.config import Config, load_config
-from hub.config import file as config_file
-from hub.config.fields import Address
-from hub.config.file import MAX_FILE_BYTES, ConfigError
+from roomtone_hub.config import Config, load_config
+from roomtone_hub.config import file as config_file
+from roomtone_hub.config.fields import Address
+from roomtone_hub.config.file import MAX_FILE_BYTES, ConfigError
 
 HOUSE = """\
 data_dir = "data"

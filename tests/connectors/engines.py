@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.audio import Audio
+from roomtone_models.audio import Audio
 
 
 class LocalEngines:

@@ -11,10 +11,10 @@ from wyoming.client import AsyncTcpClient
 from wyoming.info import Describe, Info
 from wyoming.tts import Synthesize, SynthesizeChunk, SynthesizeStart, SynthesizeStop
 
-from hub.config import WyomingService
-from hub.connectors.wyoming_service import MAX_CONNECTIONS, is_listed, serving_speech
-from hub.errors import StartupError
-from protocols.wire.framing import Event, encode
+from roomtone_hub.channels.wyoming.service import MAX_CONNECTIONS, is_listed, serving_speech
+from roomtone_hub.config import WyomingService
+from roomtone_hub.support.errors import StartupError
+from roomtone_protocols.wire.framing import Event, encode
 from tests.connectors.engines import LocalEngines
 
 SECOND = AudioChunk(16000, 2, 1, bytes(32000)).event()

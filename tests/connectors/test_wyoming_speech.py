@@ -13,8 +13,8 @@ from wyoming.error import Error
 from wyoming.event import Event
 from wyoming.server import AsyncEventHandler
 
-from hub.config.fields import Address
-from hub.connectors.wyoming_speech import RemoteTranscriber, RemoteVoice
+from roomtone_hub.config.fields import Address
+from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice
 from tests.connectors.engines import LocalEngines
 
 SPEECH = np.arange(32000).astype(np.int16)
@@ -163,7 +163,7 @@ async def test_servers_are_tried_in_order(kind, is_remote):
     "fault", [hung, slow, crashing, complaining, not_wyoming, malformed, empty, endless]
 )
 async def test_a_bad_server_costs_one_wait_until_it_recovers(kind, is_remote, fault, caplog):
-    caplog.set_level(logging.INFO, "hub")
+    caplog.set_level(logging.INFO, "roomtone_hub")
     now = asyncio.get_running_loop().time
     async with Server(fault) as server, using(kind, server) as engine:
         started = now()
@@ -178,7 +178,7 @@ async def test_a_bad_server_costs_one_wait_until_it_recovers(kind, is_remote, fa
         server.behaviour = healthy
         await asyncio.sleep(60)
         assert await is_remote(engine)
-    lines = [record.message for record in caplog.records if record.name.startswith("hub")]
+    lines = [record.message for record in caplog.records if record.name.startswith("roomtone_hub")]
     assert [line.split(" tcp://")[0] for line in lines] == ["Not using", "Using"]
     assert "\n" not in lines[0]
 

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 import httpx
 import pytest
 
-from hub.config import load_config
-from hub.startup import running_hub
-from hub.web.access import ADDRESS_FILE, TOKEN_FILE
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
 from tests.turn import tones
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, write_config
 

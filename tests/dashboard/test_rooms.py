@@ -4,10 +4,10 @@ from itertools import pairwise
 
 from websockets.asyncio.client import connect
 
-from hub.store import traces
-from hub.web.dashboard import live
-from satellite_firmware.linux.identity import Identity
-from satellite_firmware.linux.wifi import strongest_dbm
+from roomtone_hub.store import traces
+from roomtone_hub.web.dashboard import live
+from roomtone_satellite.linux.identity import Identity
+from roomtone_satellite.linux.wifi import strongest_dbm
 from tests.dashboard.conftest import house, reply, room, shown
 from tests.turn.rooms import OwnRoom, until
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS

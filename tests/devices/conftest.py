@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import web
 
-from hub.actions.pin import store_pin
+from roomtone_hub.actions.pin import store_pin
 from tests.web.quiet_hub import EMPTY_HOUSE, quiet_hub
 
 PIN = "4821"

@@ -5,8 +5,8 @@ import json
 
 from aiohttp import web
 
-from hub.satellites.certificate import load_identity
-from hub.store.connections import Login
+from roomtone_hub.connectors.saved import Login
+from roomtone_hub.satellites.own.certificate import load_identity
 from tests.devices.conftest import Server
 
 KEY = "the-application-key"

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from hub.actions.pin import store_pin
-from hub.devices import Change
-from hub.house import Result
-from hub.store.steps import steps_from_json, steps_to_json
-from hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
+from roomtone_hub.actions.pin import store_pin
+from roomtone_hub.home.devices import Change
+from roomtone_hub.home.house import Result
+from roomtone_hub.skills.delays.stored_steps import steps_from_json, steps_to_json
+from roomtone_hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.devices.conftest import DEVICES, PIN, talking
 from tests.turn.conftest import Home

@@ -4,10 +4,10 @@ import unicodedata
 
 import pytest
 
-from hub.devices import Device
-from hub.house import House
-from hub.store.tokens import PersonTokens
-from hub.understanding.words import name_key
+from roomtone_hub.home.devices import Device
+from roomtone_hub.home.house import House
+from roomtone_hub.language.words import name_key
+from roomtone_hub.store.tokens import PersonTokens
 from tests.devices.conftest import talking
 
 HOUSE = """

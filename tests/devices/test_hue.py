@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from hub.connectors import hue_pairing
-from hub.connectors.hue_colours import from_xy, to_xy
-from hub.connectors.services import Away
-from hub.devices import Colour
-from hub.satellites.certificate import load_identity
-from hub.store.connections import HUE, Connection
+from roomtone_hub.connectors.hue import pairing as hue_pairing
+from roomtone_hub.connectors.hue.colours import from_xy, to_xy
+from roomtone_hub.connectors.saved import HUE, Connection
+from roomtone_hub.connectors.services import Away
+from roomtone_hub.home.devices import Colour
+from roomtone_hub.satellites.own.certificate import load_identity
 from tests.devices.conftest import talking
 from tests.devices.fake_hue import KEY, FakeBridge
 from tests.turn.rooms import until

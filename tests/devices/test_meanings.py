@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from hub.devices import Ability, Device, Kind, State
-from hub.house import House
+from roomtone_hub.home.devices import Ability, Device, Kind, State
+from roomtone_hub.home.house import House
 from tests.everyday.kit import Home
 
 DEVICES = {

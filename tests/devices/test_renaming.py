@@ -2,11 +2,11 @@
 
 import pytest
 
-from hub.config import Config
-from hub.connectors.services import Feed
-from hub.devices import Device, Kind, State
-from hub.house import House
-from hub.store.connections import HUE, Connection
+from roomtone_hub.config import Config
+from roomtone_hub.connectors.saved import HUE, Connection
+from roomtone_hub.connectors.services import Feed
+from roomtone_hub.home.devices import Device, Kind, State
+from roomtone_hub.home.house import House
 
 RELAY = {"name": "Relay", "room": "garage", "door": True, "confirm": True, "may_open": True}
 

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from hub.devices import Colour, State
-from hub.errors import StartupError
+from roomtone_hub.home.devices import Colour, State
+from roomtone_hub.support.errors import StartupError
 from tests.devices.conftest import talking
 
 FANS, BLINDS = {"kitchen/Fan", "bedroom/Fan"}, {"kitchen/Blind", "bedroom/Blind"}

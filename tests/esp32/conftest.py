@@ -1,6 +1,6 @@
 import pytest
 
-from satellite_firmware.bundle import build_files
+from roomtone_satellite.bundle import build_files
 
 
 @pytest.fixture(scope="session")
@@ -11,7 +11,7 @@ def files():
 @pytest.fixture(scope="session")
 def quick_files(files):
     """Without two waits at boot that only a real chip needs."""
-    parts = "slot_a/satellite_firmware/esp32/parts.py"
+    parts = "slot_a/roomtone_satellite/esp32/parts.py"
     return files | {
         "main.py": files["main.py"].replace(b"sleep(SAFE_BOOT_S)", b"sleep(0)"),
         parts: files[parts].replace(b"sleep_ms(SPEAKER_HOLDS_MS + 50)", b"sleep_ms(0)"),

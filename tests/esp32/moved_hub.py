@@ -6,11 +6,11 @@ from pathlib import Path
 
 import ifaddr
 
-from hub.satellites.discovery import keep_announcing
-from protocols.wire.invitation import Invitation
-from satellite_firmware.bundle import build_files
-from satellite_sim.esp32 import SimulatedBoard
-from satellite_sim.esp32.install import Firmware
+from roomtone_hub.satellites.own.discovery import keep_announcing
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite.bundle import build_files
+from roomtone_sim.esp32 import SimulatedBoard
+from roomtone_sim.esp32.install import Firmware
 from tests.firmware.toy_hub import ToyHub, until
 from tests.pairing.private_network import ip
 

@@ -4,14 +4,14 @@ import asyncio
 
 import pytest
 
-from hub.config import Config, VirtualLight
-from hub.startup import running_hub
-from satellite_sim.esp32.install import Firmware
-from satellite_sim.home import private_config
-from satellite_sim.house import simulated_house
-from satellite_sim.people import Person
-from satellite_sim.room import now, until
-from satellite_sim.wifi import LOOPBACK
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import Config, VirtualLight
+from roomtone_sim.esp32.install import Firmware
+from roomtone_sim.home import private_config
+from roomtone_sim.house import simulated_house
+from roomtone_sim.people import Person
+from roomtone_sim.room import now, until
+from roomtone_sim.wifi import LOOPBACK
 
 pytestmark = [pytest.mark.real_time, pytest.mark.needs("micropython")]
 
@@ -26,7 +26,7 @@ PATIENCE_S = 40
 async def test_it_pairs_answers_is_interrupted_senses_and_outlives_the_hub(
     files, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("hub.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.app.responder.MOST_STOCK_REPLIES", 1)
     lights = [VirtualLight(name="Ceiling", room="kitchen")]
     config = private_config(Config(timezone="UTC", virtual_light=lights), tmp_path)
     question = SAM.saying("hey jarvis... what time is it")

@@ -7,10 +7,10 @@ import json
 import numpy as np
 import pytest
 
-from protocols.wire.invitation import Invitation
-from satellite_firmware.esp32.pins import DEFAULT_PINS
-from satellite_sim.esp32 import SimulatedBoard
-from satellite_sim.esp32.install import Firmware
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite.esp32.pins import DEFAULT_PINS
+from roomtone_sim.esp32 import SimulatedBoard
+from roomtone_sim.esp32.install import Firmware
 from tests.firmware.toy_hub import ToyHub, until
 
 pytestmark = [pytest.mark.real_time, pytest.mark.needs("micropython")]
@@ -56,7 +56,7 @@ class Bench:
         await until(lambda: len(self.hub.fields("update-state")) > answers)
 
     def append_to(self, module, code):
-        path = f"slot_a/satellite_firmware/esp32/{module}.py"
+        path = f"slot_a/roomtone_satellite/esp32/{module}.py"
         self.files = self.files | {path: self.files[path] + f"\n{code}\n".encode()}
 
     def logged(self, words):
@@ -185,7 +185,7 @@ async def test_another_certificate_is_sent_nothing(bench):
 DIAL_THRICE = """
 import asyncio, gc, socket, sys
 sys.path.insert(0, "slot_a")
-from satellite_firmware.esp32.channel import Channel
+from roomtone_satellite.esp32.channel import Channel
 gc.disable()
 for _ in range(3):
     try:
@@ -249,7 +249,7 @@ async def test_the_watchdog_restarts_a_board_whose_audio_has_stopped(bench):
 
 CHECK = (
     "import sys; sys.path.insert(0, 'slot_a'); "
-    "from satellite_firmware.esp32 import check; check.run()"
+    "from roomtone_satellite.esp32 import check; check.run()"
 )
 
 

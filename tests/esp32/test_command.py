@@ -11,7 +11,7 @@ SCENARIO = '[[step]]\nroom = "hall"\npress_button = true\nsay = "turn on the lig
 @pytest.fixture
 def sim(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("hub.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.app.responder.MOST_STOCK_REPLIES", 1)
     monkeypatch.setattr("roomtone.commands.sim.start_logging", lambda level: None)
     (tmp_path / "house.toml").write_text(HOUSE)
     (tmp_path / "a.toml").write_text(SCENARIO + 'expect_on = ["Ceiling"]')
@@ -27,7 +27,9 @@ def sim(tmp_path, monkeypatch):
 @pytest.mark.needs("micropython")
 def test_it_plays_a_scenario_and_makes_up_no_readings(sim, monkeypatch):
     readings = []
-    monkeypatch.setattr("hub.readings.Readings.report", lambda *reading: readings.append(reading))
+    monkeypatch.setattr(
+        "roomtone_hub.home.readings.Readings.report", lambda *reading: readings.append(reading)
+    )
     assert (sim(), readings) == (0, [])
 
 

@@ -5,13 +5,13 @@ import asyncio
 import numpy as np
 import pytest
 
-from hub.satellites.overhearing import BLOCK, Overheard, Overhearing
-from hub.satellites.paired import PairedLink
-from models.audio import from_float, level_db
-from models.wake_word import OpenWakeWord
-from protocols.wire.framing import Event, ProtocolError
-from satellite_sim.people import Person
-from satellite_sim.sound import silence
+from roomtone_hub.satellites.own.echo_canceller import BLOCK, HubEchoCanceller, Overheard
+from roomtone_hub.satellites.own.link import PairedLink
+from roomtone_models.audio import from_float, level_db
+from roomtone_models.wake_word import OpenWakeWord
+from roomtone_protocols.wire.framing import Event, ProtocolError
+from roomtone_sim.people import Person
+from roomtone_sim.sound import silence
 
 FIELDS = {"reply": 0, "samples": 0, "speaker_gain": 0.5, "gain_db": 0, "slipped": False}
 
@@ -27,7 +27,7 @@ def overhear(overhearing, reply, speech, microphone):
 def test_the_echo_is_taken_out_of_a_reply_and_of_the_pre_roll():
     speech = from_float(Person().saying("showers will spread from the west by the evening").wave)
     echo = np.pad(speech // 4, (5 * BLOCK, 0))
-    overhearing = Overhearing()
+    overhearing = HubEchoCanceller()
     for reply in (1, 2, 3):
         left, voices = zip(*overhear(overhearing, reply, speech, echo), strict=True)
     assert level_db(np.concatenate(left)) < level_db(echo) - 20

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from satellite_firmware.esp32.settings import Settings, load
+from roomtone_satellite.esp32.settings import Settings, load
 
 GIVEN = {"wifi_name": "Küche", "wifi_password": "", "invitation": "roomtone:", "key": "ab"}
 

@@ -14,8 +14,8 @@ import h11
 import numpy as np
 from aioesphomeapi import api_pb2 as pb
 
-from hub.tasks import Tasks
-from models.audio import RATE
+from roomtone_hub.support.tasks import Tasks
+from roomtone_models.audio import RATE
 from tests.esphome.wire import Wire
 from tests.turn.rooms import Room, clock, until
 from tests.turn.tones import FRAME, WAKE_WORD

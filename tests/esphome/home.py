@@ -3,7 +3,7 @@
 import contextlib
 from datetime import timedelta
 
-from hub.startup import running_hub
+from roomtone_hub.app.startup import running_hub
 from tests.loopback import loopback_config
 from tests.turn import tones
 from tests.turn.conftest import STARTS_AT

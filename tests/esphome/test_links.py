@@ -6,7 +6,7 @@ import sys
 import pytest
 from aioesphomeapi import api_pb2 as pb
 
-from hub.errors import StartupError
+from roomtone_hub.support.errors import StartupError
 from tests.esphome.device import Device, Feature
 from tests.esphome.home import assert_working
 from tests.turn.rooms import until

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from hub.config import Esphome
-from hub.satellites.esphome.speech_server import MAX_STRANGERS, SpeechServer
+from roomtone_hub.config import Esphome
+from roomtone_hub.satellites.esphome.speech_server import MAX_STRANGERS, SpeechServer
 from tests.esphome.device import Device, decode, fetch
 from tests.turn import tones
 from tests.turn.rooms import until

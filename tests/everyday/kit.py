@@ -4,12 +4,12 @@ import asyncio
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
-from hub.config import Config
-from hub.readings import Readings
-from hub.responder import Responder
-from hub.skills.everyday import Everyday
-from hub.skills.speakers import Volume
-from hub.store.database import Database
+from roomtone_hub.app.everyday import Everyday
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.config import Config
+from roomtone_hub.home.readings import Readings
+from roomtone_hub.home.speakers import Volume
+from roomtone_hub.store.database import Database
 from tests.skills import home
 
 

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from hub.config import load_config
-from hub.config.file import ConfigError
-from hub.house import House
+from roomtone_hub.config import load_config
+from roomtone_hub.config.file import ConfigError
+from roomtone_hub.home.house import House
 from tests.everyday.kit import Home
 
 HOUSE = """

@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from hub.skills.periods import named_period
+from roomtone_hub.skills.sensors.periods import named_period
 from tests.everyday.kit import Home
 from tests.skills.home import LONDON
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hub.understanding.free_text import written_words
-from hub.understanding.words import split_words
+from roomtone_hub.language.free_text import written_words
+from roomtone_hub.language.words import split_words
 from tests.skills.home import dry
 
 responder = dry()

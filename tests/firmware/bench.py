@@ -2,8 +2,8 @@
 
 import struct
 
-from protocols.wire.framing import Decoder, Event, encode
-from satellite_firmware.core.satellite import Satellite
+from roomtone_protocols.wire.framing import Decoder, Event, encode
+from roomtone_satellite.core.satellite import Satellite
 
 BLOCK_MS = 20
 ROOM_DB = -60

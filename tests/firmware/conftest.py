@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-from models.audio import RATE, from_float, to_float
+from roomtone_models.audio import RATE, from_float, to_float
 from tests.firmware.toy_hub import ToyHub
 
 
@@ -14,7 +14,7 @@ def hub(tmp_path):
 @pytest.fixture(scope="session")
 def spoken():
     """Gives text as 16 kHz speech, at about the level of a clear voice across a room."""
-    from models.piper import Piper
+    from roomtone_models.piper import Piper
 
     voice = Piper(threads=1, steady=True)
 

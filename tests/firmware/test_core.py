@@ -4,13 +4,13 @@ import os
 import pkgutil
 import subprocess
 from collections import deque
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from satellite_firmware.core.ring import Ring
+from benchmarks.chip.interpreter import MICROPYPATH
+from roomtone_satellite.core.ring import Ring
 from tests.firmware import scenarios
 
 SCENARIOS = [
@@ -33,7 +33,7 @@ def test_on_micropython(scenario):
     program = f"from {scenario.__module__} import {name}; {name}(); print('passed')"
     run = subprocess.run(
         ["micropython", "-X", "heapsize=64M", "-c", program],  # the bench keeps all the audio
-        env=os.environ | {"MICROPYPATH": f"{Path(__file__).parents[2]}:.frozen"},
+        env=os.environ | {"MICROPYPATH": MICROPYPATH},
         capture_output=True,
         text=True,
     )

@@ -5,10 +5,10 @@ import asyncio
 import numpy as np
 import pytest
 
-from models.audio import RATE, Audio, from_float, level_db, to_float
-from satellite_firmware.linux.device import Device, Identity, Settings
-from satellite_firmware.linux.pins import wired_pins
-from satellite_sim.acoustics import BlockConvolver, at_distance, synthetic_response
+from roomtone_models.audio import RATE, Audio, from_float, level_db, to_float
+from roomtone_satellite.linux.device import Device, Identity, Settings
+from roomtone_satellite.linux.pins import wired_pins
+from roomtone_sim.acoustics import BlockConvolver, at_distance, synthetic_response
 from tests.firmware.toy_hub import until
 
 BLOCK = RATE * Device.BLOCK_MS // 1000

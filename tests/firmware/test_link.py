@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from protocols.wire.framing import Event
-from satellite_firmware.linux.device import Device, Identity, Settings
+from roomtone_protocols.wire.framing import Event
+from roomtone_satellite.linux.device import Device, Identity, Settings
 from tests.firmware.toy_hub import ToyHub, until
 
 
@@ -24,7 +24,7 @@ async def running(identity, **settings):
 
 @pytest.fixture
 def log(caplog):
-    caplog.set_level(logging.INFO, "satellite_firmware")
+    caplog.set_level(logging.INFO, "roomtone_satellite")
     return caplog
 
 
@@ -94,7 +94,7 @@ async def test_the_heartbeat_keeps_a_quiet_link_and_notices_a_dead_one(hub):
 
 
 async def find_a_hub_that_moved(folder):
-    from hub.satellites.discovery import keep_announcing
+    from roomtone_hub.satellites.own.discovery import keep_announcing
 
     async with ToyHub(folder) as hub:
         identity = Identity.from_invitation(hub.invitation(), folder / "pairing")

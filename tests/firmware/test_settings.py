@@ -1,7 +1,7 @@
 import pytest
 
 from roomtone.cli import main
-from satellite_firmware.linux.settings import SettingsFile
+from roomtone_satellite.linux.settings import SettingsFile
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import asyncio
 import numpy as np
 import pytest
 
-from models.audio import RATE, from_float
+from roomtone_models.audio import RATE, from_float
 from tests.firmware.pulse import Pulse, read_until
 from tests.firmware.toy_hub import until
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from satellite_firmware.linux.speaker_queue import SpeakerQueue
+from roomtone_satellite.linux.speaker_queue import SpeakerQueue
 
 RATE, BLOCK = 16_000, 320
 

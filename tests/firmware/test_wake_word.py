@@ -6,8 +6,8 @@ import pymicro_wakeword
 import pyopen_wakeword
 import pytest
 
-from models.errors import ModelError
-from models.wake_word import MicroWakeWord, OpenWakeWord
+from roomtone_models.errors import ModelError
+from roomtone_models.wake_word import MicroWakeWord, OpenWakeWord
 
 MICRO, OPEN = (
     Path(each.__file__).parent / "models" for each in (pymicro_wakeword, pyopen_wakeword)

@@ -5,10 +5,10 @@ import contextlib
 
 import numpy as np
 
-from hub.satellites.certificate import load_identity
-from protocols.connection import LINK_ERRORS, Connection
-from protocols.wire.framing import Event
-from protocols.wire.invitation import Invitation
+from roomtone_hub.satellites.own.certificate import load_identity
+from roomtone_protocols.connection import LINK_ERRORS, Connection
+from roomtone_protocols.wire.framing import Event
+from roomtone_protocols.wire.invitation import Invitation
 
 
 async def until(happened, within_s=30):

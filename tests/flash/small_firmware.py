@@ -1,8 +1,8 @@
 """Firmware with the real main.py and update.py, and whatever board.py a test needs."""
 
-from satellite_firmware import bundle
+from roomtone_satellite import bundle
 
-_REAL = ("__init__", "wire/framing", "wire/update", "esp32/update")
+_REAL = ("__init__", "wire/framing", "wire/update", "esp32/update", "satellite_firmware/esp32")
 
 
 def small_firmware(version, board):
@@ -12,7 +12,7 @@ def small_firmware(version, board):
         if path.removesuffix(".py").endswith(_REAL) and "wake_word" not in path
     }
     return files | {
-        "satellite_firmware/esp32/board.py": board.encode(),
+        "roomtone_satellite/esp32/board.py": board.encode(),
         "version": version.encode(),
     }
 

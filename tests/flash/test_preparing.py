@@ -14,11 +14,11 @@ import serial
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
-from protocols.wire import update
-from protocols.wire.invitation import Invitation
 from roomtone.errors import Failure
 from roomtone.firmware import chip, images, ports, settings, usb
-from satellite_firmware import bundle
+from roomtone_protocols.wire import update
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite import bundle
 from tests.cli.test_entry import run_without
 from tests.flash.usb_board import UsbBoard
 
@@ -147,7 +147,7 @@ def test_the_bundle_compiles_the_same_each_time_and_fits_an_update():
     assert sum(map(len, firmware.values())) <= update.MAX_FIRMWARE_BYTES
     assert not any("linux" in path or path.endswith(("main.mpy", ".py")) for path in firmware)
     # Format 6.3, with machine code for xtensawin (architecture 10).
-    assert firmware["satellite_firmware/esp32/dsp.mpy"][:3] == bytes([ord("M"), 6, 10 << 2 | 3])
+    assert firmware["roomtone_satellite/esp32/dsp.mpy"][:3] == bytes([ord("M"), 6, 10 << 2 | 3])
 
 
 def test_the_missing_extra_is_named():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from protocols.wire import update
-from satellite_firmware import bundle
+from roomtone_protocols.wire import update
+from roomtone_satellite import bundle
 from tests.flash.small_firmware import small_firmware, write_files
 
 pytestmark = pytest.mark.needs("micropython")

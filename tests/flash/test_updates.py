@@ -9,13 +9,13 @@ from functools import partial
 import httpx
 import pytest
 
-from hub.satellites import updates
-from hub.turn import conversation
-from hub.web.access import TOKEN_FILE
-from models.chip_wake_word import convert
-from protocols.wire import link, update
-from satellite_firmware import bundle
-from satellite_sim.esp32 import SimulatedBoard
+from roomtone_hub.satellites.own import updates
+from roomtone_hub.turn import conversation
+from roomtone_hub.web.access import TOKEN_FILE
+from roomtone_models.chip_wake_word import convert
+from roomtone_protocols.wire import link, update
+from roomtone_satellite import bundle
+from roomtone_sim.esp32 import SimulatedBoard
 from tests.flash.small_firmware import read_files, write_files
 from tests.web.quiet_hub import paired_satellite, quiet_hub
 
@@ -104,7 +104,7 @@ async def test_a_board_is_not_quiet_until_its_turn_or_its_ring_ends(hub, tmp_pat
 
 async def test_firmware_that_crashes_is_rolled_back(hub, run_update, tmp_path, monkeypatch):
     async with powered(hub, tmp_path / "board") as board:
-        crash = {"satellite_firmware/esp32/board.py": b"raise OSError('no such pin')"}
+        crash = {"roomtone_satellite/esp32/board.py": b"raise OSError('no such pin')"}
         broken = bundle.build_firmware(compiled=False) | crash
         monkeypatch.setattr(bundle, "build_firmware", lambda compiled: broken)
         assert (await run_update("hall")).failure == (

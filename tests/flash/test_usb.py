@@ -11,13 +11,13 @@ import pytest
 import serial
 from esptool.util import FatalError
 
-from models.chip_wake_word import convert
 from roomtone.firmware import flashing, images, rescue, usb
 from roomtone.firmware.settings import PASSWORD_VARIABLE
-from satellite_firmware import bundle
-from satellite_sim import esp32, sensors
-from satellite_sim.esp32 import SimulatedBoard
-from satellite_sim.esp32.install import Firmware
+from roomtone_models.chip_wake_word import convert
+from roomtone_satellite import bundle
+from roomtone_sim import esp32, sensors
+from roomtone_sim.esp32 import SimulatedBoard
+from roomtone_sim.esp32.install import Firmware
 from tests.flash.small_firmware import read_files, small_firmware
 from tests.flash.usb_board import Bootloader, UsbBoard
 from tests.web.quiet_hub import quiet_hub

@@ -8,13 +8,13 @@ from contextlib import closing
 
 import pytest
 
-from hub.assistant.research import page_text
-from hub.config import Config
-from hub.config.file import ConfigError, read_toml
-from hub.house import House
-from hub.music.playlists import Entry, entries
 from roomtone.upkeep.backup import write_backup
-from satellite_firmware.linux.settings import SettingsFile
+from roomtone_hub.config import Config
+from roomtone_hub.config.file import ConfigError, read_toml
+from roomtone_hub.home.house import House
+from roomtone_hub.music.playlists import Entry, entries
+from roomtone_hub.research import page_text
+from roomtone_satellite.linux.settings import SettingsFile
 from tests.web.quiet_hub import EMPTY_HOUSE, write_config
 
 

@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import pytest
 from aiohue.v2.controllers.events import EventType
 
-from hub.config import Config
-from hub.connectors.home_assistant import HomeAssistant
-from hub.connectors.hue import Hue
-from hub.connectors.hue_resources import CheckedBridge
-from hub.connectors.services import Feed
-from hub.devices import Device, State
-from hub.house import House
-from hub.store.connections import HUE, Connection
+from roomtone_hub.config import Config
+from roomtone_hub.connectors.home_assistant.connector import HomeAssistant
+from roomtone_hub.connectors.hue.connector import Hue
+from roomtone_hub.connectors.hue.resources import CheckedBridge
+from roomtone_hub.connectors.saved import HUE, Connection
+from roomtone_hub.connectors.services import Feed
+from roomtone_hub.home.devices import Device, State
+from roomtone_hub.home.house import House
 from tests.devices.fake_home_assistant import FakeHomeAssistant
 from tests.devices.fake_hue import FakeBridge
 from tests.fuzz.kit import spoilt
@@ -109,7 +109,7 @@ def resources(tmp_path):
 
 
 def warnings(caplog):
-    return [one.getMessage() for one in caplog.records if one.name.startswith("hub")]
+    return [one.getMessage() for one in caplog.records if one.name.startswith("roomtone_hub")]
 
 
 async def test_a_hue_light(resources, caplog):

@@ -8,12 +8,12 @@ from contextlib import closing, suppress
 
 import pytest
 
-from models.chip_wake_word import compile_model, convert
-from models.chip_wake_word.graph import Unsupported
-from models.errors import ModelError
 from roomtone.errors import Failure
 from roomtone.upkeep.backup import FORMAT, MANIFEST
 from roomtone.upkeep.restore import restore
+from roomtone_models.chip_wake_word import compile_model, convert
+from roomtone_models.chip_wake_word.graph import Unsupported
+from roomtone_models.errors import ModelError
 from tests.chip.test_converter import BUILT_IN, custom
 from tests.fuzz.kit import NESTED, spoilt
 

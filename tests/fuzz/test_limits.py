@@ -9,15 +9,15 @@ import httpx
 import pytest
 from websockets.asyncio.client import connect
 
-from hub.assistant.endpoint import Endpoint, LlmFailed, new_client
-from hub.config.assistant import Model
-from hub.config.file import ConfigError, read_toml
-from hub.limited_replies import MOST_BYTES, TooLarge, limit, limited_client
-from hub.music import stations
-from hub.web.access import ADDRESS_FILE, TOKEN_FILE
-from hub.web.crowding import MAX_MARKS
 from roomtone.errors import Failure
 from roomtone.upkeep.restore import restore
+from roomtone_hub.config.assistant import Model
+from roomtone_hub.config.file import ConfigError, read_toml
+from roomtone_hub.llm.endpoint import Endpoint, LlmFailed, new_client
+from roomtone_hub.music import stations
+from roomtone_hub.support.limited_replies import MOST_BYTES, TooLarge, limit, limited_client
+from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
+from roomtone_hub.web.crowding import MAX_MARKS
 from tests.plugins.kit import Site
 from tests.web.quiet_hub import quiet_hub
 

@@ -11,23 +11,23 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hub.assistant.endpoint import Endpoint, LlmFailed
-from hub.assistant.memory import embedding
-from hub.assistant.training.importing import BadFile, read_conversations
-from hub.config import load_config
-from hub.config.assistant import Model
-from hub.config.file import ConfigError
-from hub.config.memory import Embeddings
-from hub.connectors.telegram.bot import Bot, TelegramError
-from hub.connectors.telegram.updates import File
-from hub.music import playlists, tags
-from protocols.wire import update
-from protocols.wire.framing import Event
-from protocols.wire.invitation import Invitation
-from satellite_firmware.esp32 import settings as board
-from satellite_firmware.esp32.update import Updates
-from satellite_firmware.linux.errors import SetupError
-from satellite_firmware.linux.settings import SettingsFile
+from roomtone_hub.channels.telegram.bot import Bot, TelegramError
+from roomtone_hub.channels.telegram.updates import File
+from roomtone_hub.config import load_config
+from roomtone_hub.config.assistant import Model
+from roomtone_hub.config.file import ConfigError
+from roomtone_hub.config.memory import Embeddings
+from roomtone_hub.llm.endpoint import Endpoint, LlmFailed
+from roomtone_hub.memory import embedding
+from roomtone_hub.music import playlists, tags
+from roomtone_hub.training.importing import BadFile, read_conversations
+from roomtone_protocols.wire import update
+from roomtone_protocols.wire.framing import Event
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite.esp32 import settings as board
+from roomtone_satellite.esp32.update import Updates
+from roomtone_satellite.linux.errors import SetupError
+from roomtone_satellite.linux.settings import SettingsFile
 from tests.fuzz.kit import NESTED, made_of, quick, spoilt, spoilt_tables, toml_files
 
 URL = "http://127.0.0.1:1"  # never dialled

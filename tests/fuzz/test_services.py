@@ -9,17 +9,17 @@ from unittest.mock import AsyncMock
 import httpx
 import pytest
 
-from hub.asker import Asker
-from hub.assistant.skills.fetching import Service
-from hub.assistant.skills.skill import SkillError
-from hub.assistant.skills.stocks import Company, Stocks
-from hub.assistant.skills.weather import Question, Weather
-from hub.config import skills as settings
-from hub.connectors.spotify.librespot import Librespot
-from hub.connectors.spotify.receiver import Receiver
-from hub.connectors.spotify.web_api import WebApi
-from hub.music.terms import Heading, Trouble
-from hub.tasks import Tasks
+from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.config import skills as settings
+from roomtone_hub.connectors.spotify.librespot import Librespot
+from roomtone_hub.connectors.spotify.receiver import Receiver
+from roomtone_hub.connectors.spotify.web_api import WebApi
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.music.terms import Heading, Trouble
+from roomtone_hub.skills.shared.fetching import Service
+from roomtone_hub.skills.stocks.answer import Company, Stocks
+from roomtone_hub.skills.weather.answer import Question, Weather
+from roomtone_hub.support.tasks import Tasks
 from tests.fuzz.kit import NESTED, spoilt
 from tests.plugins.test_online import PLACES, chart, forecast
 

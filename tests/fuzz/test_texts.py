@@ -7,23 +7,24 @@ from contextlib import suppress
 from hypothesis import given
 from starlette.requests import HTTPConnection
 
-from hub.assistant.memory.documents import PASSAGE_CHARACTERS, passages_of
-from hub.assistant.research.page_text import read_page
-from hub.assistant.skills import news, search
-from hub.assistant.skills.fetching import plain
-from hub.config import Config
-from hub.config.file import ConfigError
-from hub.connectors.mqtt import say
-from hub.daily_hours import DailyHours
-from hub.errors import StartupError
-from hub.understanding.language import load_language
-from hub.understanding.pin_words import PinWords
-from hub.web.origins import why_foreign
 from roomtone.errors import Failure
 from roomtone.firmware.settings import parse_pins
-from satellite_firmware.linux.identity import Identity
-from satellite_firmware.linux.wifi import WEAKEST_DBM, strongest_dbm
-from satellite_sim.scenario import load_scenario
+from roomtone_hub.actions.pin_words import PinWords
+from roomtone_hub.channels.mqtt import say
+from roomtone_hub.config import Config
+from roomtone_hub.config.file import ConfigError
+from roomtone_hub.language.language import load_language
+from roomtone_hub.memory.documents import PASSAGE_CHARACTERS, passages_of
+from roomtone_hub.research.page_text import read_page
+from roomtone_hub.skills.news import answer as news
+from roomtone_hub.skills.search import answer as search
+from roomtone_hub.skills.shared.fetching import plain
+from roomtone_hub.support.daily_hours import DailyHours
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.web.origins import why_foreign
+from roomtone_satellite.linux.identity import Identity
+from roomtone_satellite.linux.wifi import WEAKEST_DBM, strongest_dbm
+from roomtone_sim.scenario import load_scenario
 from tests.fuzz.kit import NESTED, damaged, made_of, quick, spoilt, toml_files
 from tests.plugins.test_online import RESULTS, RSS
 

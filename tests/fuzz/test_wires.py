@@ -10,17 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from wyoming.audio import AudioChunk
 
-from hub.music.stations import _Body
-from hub.satellites.paired import PairedLink
-from hub.satellites.stock import StockLink
-from protocols.pcm import PcmConverter
-from protocols.wire import broker, framing, mqtt
-from protocols.wire.framing import Event, ProtocolError
-from protocols.wyoming_peer import WyomingPeer
-from satellite_firmware.core.music import Music
-from satellite_firmware.esp32.discovery import addresses_in
-from satellite_firmware.linux.mixing import mix
-from satellite_firmware.sensors import ld2410
+from roomtone_hub.music.stations import _Body
+from roomtone_hub.satellites.own.link import PairedLink
+from roomtone_hub.satellites.wyoming.link import WyomingLink
+from roomtone_protocols.pcm import PcmConverter
+from roomtone_protocols.wire import broker, framing, mqtt
+from roomtone_protocols.wire.framing import Event, ProtocolError
+from roomtone_protocols.wyoming_peer import WyomingPeer
+from roomtone_satellite.core.music import Music
+from roomtone_satellite.esp32.discovery import addresses_in
+from roomtone_satellite.linux.mixing import mix
+from roomtone_satellite.sensors import ld2410
 from tests.firmware.bench import Bench
 from tests.fuzz.kit import damaged, quick, spoilt_tables
 
@@ -142,7 +142,7 @@ def paired_link(peer):
 
 def stock_link(peer):
     detector = SimpleNamespace(phrase="alexa", threshold=1, score=lambda samples: 0)
-    return StockLink("one", "hall", WyomingPeer(peer), lambda: detector)
+    return WyomingLink("one", "hall", WyomingPeer(peer), lambda: detector)
 
 
 OPENING = {"mic": 1, "cause": "wake-word", "wake_word": "a", "pre_roll_ms": 0, "noise_db": -50}

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from gpiozero.pins.pi import PiBoardInfo
 
-from satellite_firmware.esp32.pins import DEFAULT_PINS
-from satellite_firmware.linux.settings import Settings
+from roomtone_satellite.esp32.pins import DEFAULT_PINS
+from roomtone_satellite.linux.settings import Settings
 
 HARDWARE = Path(__file__).parents[2] / "hardware"
 ESP32_RESERVED = {0, 3, 19, 20, *range(26, 38), *range(43, 47)}

@@ -31,5 +31,5 @@ def home(tmp_path, music_folder):
 @pytest.fixture
 def spotify(monkeypatch):
     fake = FakeSpotify()
-    monkeypatch.setattr("hub.connectors.spotify.account.new_client", fake.client)
+    monkeypatch.setattr("roomtone_hub.connectors.spotify.account.new_client", fake.client)
     return fake

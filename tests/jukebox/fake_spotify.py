@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import httpx
 
-from hub.connectors.spotify.account import SCOPES, Login, write_login
+from roomtone_hub.connectors.spotify.account import SCOPES, Login, write_login
 
 CLIENT_ID = "0123456789abcdef0123456789abcdef"
 

@@ -5,16 +5,16 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 import numpy as np
 
-from hub.config import Config
-from hub.health import Health
-from hub.music.service import playing_music
-from hub.music.stage import Obstacle, Stage
-from hub.music.stream import RATE
-from hub.readings import Readings
-from hub.responder import Responder
-from hub.skills.everyday import Everyday
-from hub.store.database import Database
-from satellite_sim.tunes import write_track
+from roomtone_hub.app.everyday import Everyday
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.config import Config
+from roomtone_hub.home.readings import Readings
+from roomtone_hub.music.room_playback import Obstacle, RoomPlayback
+from roomtone_hub.music.service import playing_music
+from roomtone_hub.music.stream import RATE
+from roomtone_hub.store.database import Database
+from roomtone_hub.support.health import Health
+from roomtone_sim.tunes import write_track
 from tests.everyday import kit
 
 ROOMS = ("kitchen", "bedroom", "living room")
@@ -68,7 +68,7 @@ class Home(kit.Home):
             enter = stack.enter_async_context
             database = await enter(Database.open(self.path))
             readings = await enter(Readings.running(database, self.now))
-            self.stage = await enter(aclosing(Stage()))
+            self.stage = await enter(aclosing(RoomPlayback()))
             for room, output in {**self.speakers, "hall": Obstacle.SPEECH_ONLY}.items():
                 await enter(self.stage.connected(room, output, lambda: 1))
             self.music = await enter(

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from hub.asker import Asker
-from hub.music.terms import Trouble
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.music.terms import Trouble
 from tests.jukebox.kit import Home, write_tone
 from tests.skills.home import dry
 

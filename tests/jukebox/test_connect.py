@@ -41,7 +41,7 @@ class App:
 
 @pytest.fixture
 def home(tmp_path, spotify, music_folder, monkeypatch):
-    monkeypatch.setattr("hub.music.jukebox.ANSWER_WITHIN_S", 20)
+    monkeypatch.setattr("roomtone_hub.music.jukebox.ANSWER_WITHIN_S", 20)
     program = tmp_path / "go-librespot"
     command = shlex.join([sys.executable, librespot_stand_in.__file__])
     program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
@@ -137,7 +137,7 @@ async def test_a_crashed_player_is_restarted_with_one_reason(home):
 
 
 async def test_an_account_that_plays_nothing_is_told_so_once(home, monkeypatch):
-    monkeypatch.setattr("hub.connectors.spotify.receiver.SILENT_AFTER_S", 0.3)
+    monkeypatch.setattr("roomtone_hub.connectors.spotify.receiver.SILENT_AFTER_S", 0.3)
     await home.say("play adele")
     for _ in range(2):
         await home.app.ask("/app/play", fault="silent")

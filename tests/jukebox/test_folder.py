@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.music_search import measure
-from hub.config.music import Station
-from hub.house import House
-from hub.music import playlists, tags
-from hub.music.catalogue import Catalogue
-from hub.music.decoding import BYTES_A_SECOND, Undecodable, file_pieces
-from hub.music.playlist_paths import TrackPaths
-from hub.music.tags import Track
-from hub.skills.music import Music
-from hub.understanding.language import load_language
+from roomtone_hub.config.music import Station
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import load_language
+from roomtone_hub.music import playlists, tags
+from roomtone_hub.music.catalogue import Catalogue
+from roomtone_hub.music.decoding import BYTES_A_SECOND, Undecodable, file_pieces
+from roomtone_hub.music.playlist_paths import TrackPaths
+from roomtone_hub.music.tags import Track
+from roomtone_hub.skills.music.skill import Music
 from tests.jukebox.kit import Home, write_tone
 
 wishes = Music(load_language(), House()).wishes

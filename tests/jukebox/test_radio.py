@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager, suppress
 import pytest
 from pydantic import ValidationError
 
-from hub.config import Config
-from hub.tasks import Tasks
+from roomtone_hub.config import Config
+from roomtone_hub.support.tasks import Tasks
 from tests.jukebox.kit import Home, until, write_tone
 
 INTERVAL = 4000
@@ -138,7 +138,7 @@ async def test_a_pause_ends_the_tries_at_a_broken_stream(home):
 
 
 async def test_a_slow_station_is_not_said_to_be_playing(home, monkeypatch):
-    monkeypatch.setattr("hub.music.jukebox.ANSWER_WITHIN_S", 0.05)
+    monkeypatch.setattr("roomtone_hub.music.jukebox.ANSWER_WITHIN_S", 0.05)
     home.radio.waits_s = 0.2
     assert await home.say("play jazz fm") == "I'm still getting that ready."
     await home.say("stop")

@@ -8,10 +8,10 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
-from hub.config.music import SPOTIFY_LOGIN
-from hub.connectors.spotify import account
-from hub.connectors.spotify.account import read_login
 from roomtone.commands.connect import spotify as command
+from roomtone_hub.config.music import SPOTIFY_LOGIN
+from roomtone_hub.connectors.spotify import account
+from roomtone_hub.connectors.spotify.account import read_login
 from tests.jukebox.fake_spotify import CLIENT_ID, sign_in
 from tests.jukebox.kit import Home, write_tone
 
@@ -100,7 +100,7 @@ async def test_a_request_does_not_inherit_shuffle_or_repeat(home, spotify):
 
 
 async def test_a_speaker_that_takes_no_commands_is_named_as_one(home, spotify):
-    spotify.devices.append({"id": None, "name": "Desk", "is_restricted": True})
+    spotify.devices.append({"id": None, "name": "JobQueue", "is_restricted": True})
     spotify.is_playing = True
     assert await home.say("play queen", "office") == "Desk doesn't take commands through Spotify."
 

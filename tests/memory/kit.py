@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hub.asker import Asker
-from hub.assistant.memory.facts import EVERYONE
-from hub.assistant.memory.words import key_words
-from hub.config import load_config
-from hub.startup import running_hub
-from hub.turn.engines import Engines
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.memory.facts import EVERYONE
+from roomtone_hub.memory.words import key_words
+from roomtone_hub.speech.engines import Engines
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, Silence, write_config
 
 PEOPLE = 'memory = { people = ["Sam", "Jo"], private_rooms = { study = "Jo" } }\n'

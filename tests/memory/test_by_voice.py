@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from hub.asker import Asker
-from hub.assistant import sessions
-from models.embeddings import MiniLM
+from roomtone_hub.assistant import sessions
+from roomtone_hub.home.asker import Asker
+from roomtone_models.embeddings import MiniLM
 from tests.memory.kit import KITCHEN, SAMS_PHONE, STUDY, home_in
 
 KEY = "the spare key is under the blue flowerpot"

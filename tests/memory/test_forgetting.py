@@ -10,14 +10,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from benchmarks.scripted_llm import Say
-from hub.asker import Asker
-from hub.assistant.memory import erasing, memory
-from hub.assistant.memory.facts import EVERYONE, NoSuchFact, digested_words
-from hub.assistant.training.examples import Examples
-from hub.store.data_folder import DATABASE_FILE
-from hub.store.database import Database, StoreError
-from hub.store.snapshots import SNAPSHOTS
-from hub.store.traces import stored_moment
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.memory import erasing, memory
+from roomtone_hub.memory.facts import EVERYONE, NoSuchFact, digested_words
+from roomtone_hub.store.data_folder import DATABASE_FILE
+from roomtone_hub.store.database import Database, StoreError
+from roomtone_hub.store.snapshots import SNAPSHOTS
+from roomtone_hub.store.traces import stored_moment
+from roomtone_hub.training.examples import Examples
 from tests.memory.kit import JOS_PHONE, KITCHEN, SAMS_PHONE, STUDY, home_in
 from tests.memory.test_learning import chat, talking_home
 from tests.upkeep.lived_in import RELEASED

@@ -7,8 +7,8 @@ from functools import partial
 import httpx
 import pytest
 
-from hub.assistant.training.examples import Examples
-from hub.store.tokens import PersonTokens
+from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.training.examples import Examples
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.memory.kit import JOS_PHONE, SAMS_PHONE, home_in
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hub.assistant.memory.rivalry import Relation, relation
+from roomtone_hub.memory.conflicts import Relation, relation
 
 
 def pairs(text):

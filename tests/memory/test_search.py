@@ -11,16 +11,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.recall import corpus, measure_recall
-from hub.asker import Asker
-from hub.assistant.memory import nearest
-from hub.assistant.memory.embedding import Endpoint
-from hub.assistant.memory.memory import Memory
-from hub.config.memory import Embeddings, MemorySettings
-from hub.health import Health
-from hub.store.database import Database
-from hub.store.traces import Traces
-from models.e5 import E5
-from models.embeddings import MiniLM
+from roomtone_hub.config.memory import Embeddings, MemorySettings
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.memory import nearest
+from roomtone_hub.memory.embedding import Endpoint
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.store.database import Database
+from roomtone_hub.store.traces import Traces
+from roomtone_hub.support.health import Health
+from roomtone_models.e5 import E5
+from roomtone_models.embeddings import MiniLM
 from tests.memory.kit import BagOfWords, bag_of_words
 
 

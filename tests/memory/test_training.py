@@ -6,15 +6,15 @@ from functools import partial
 
 import pytest
 
-from hub.asker import Asker
-from hub.assistant.training import json_values
-from hub.assistant.training.examples import Examples
-from hub.assistant.training.importing import BadFile, read_conversations
-from hub.assistant.training.reviewer import reviewers
-from hub.assistant.training.scores import Scorer
-from hub.config.assistant import Model
-from hub.store.data_folder import DATABASE_FILE
-from hub.store.database import Database
+from roomtone_hub.config.assistant import Model
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.store.data_folder import DATABASE_FILE
+from roomtone_hub.store.database import Database
+from roomtone_hub.training import json_values
+from roomtone_hub.training.examples import Examples
+from roomtone_hub.training.importing import BadFile, read_conversations
+from roomtone_hub.training.reviewer import reviewers
+from roomtone_hub.training.scores import Scorer
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.memory.kit import JOS_PHONE, SAMS_PHONE
 from tests.memory.test_learning import chat, talking_home

@@ -5,11 +5,11 @@ import sys
 import huggingface_hub
 import pytest
 
-from models.fetch import ModelError, download, fetched
+from roomtone_models.fetch import ModelError, download, fetched
 
 # It stops halfway through its build, until it is given a line.
 FETCHER = """
-from models.fetch import fetched
+from roomtone_models.fetch import fetched
 
 def build(folder):
     (folder / "first half").touch()

@@ -9,9 +9,9 @@ import numpy as np
 import onnx
 import pytest
 
-from models.fetch import ModelError
-from models.supertonic import VOICES, Supertonic
 from roomtone import cli
+from roomtone_models.fetch import ModelError
+from roomtone_models.supertonic import VOICES, Supertonic
 
 # The hum lasts 10 ms a character, and its level is the voice style's one number.
 GRAPHS = {

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from hub.turn.words import after_wake_word, is_noise, plain
-from models.audio import RATE, from_float
-from models.errors import ModelError
-from models.piper import Piper
-from models.whisper import Whisper
-from models.whisper_weights import whisper_folder
+from roomtone_hub.turn.words import after_wake_word, is_noise, plain
+from roomtone_models.audio import RATE, from_float
+from roomtone_models.errors import ModelError
+from roomtone_models.piper import Piper
+from roomtone_models.whisper import Whisper
+from roomtone_models.whisper_weights import whisper_folder
 
 HINT = ["kitchen", "Zaphod Lamp"]
 STORY = (

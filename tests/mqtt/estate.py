@@ -8,15 +8,15 @@ from contextlib import AsyncExitStack
 import aiomqtt
 
 from benchmarks.scratch_house import free_port
-from hub.connectors.mqtt.broker_files import BrokerFiles
-from hub.connectors.mqtt.mosquitto import running_mosquitto
-from hub.startup import running_hub
-from hub.tasks import Tasks
-from protocols.wire import broker
-from satellite_firmware.core.hub_link import HubLink
-from satellite_firmware.core.satellite import Satellite
-from satellite_firmware.linux.dialler import dialler_for
-from satellite_firmware.linux.identity import Identity
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.channels.mqtt.broker_files import BrokerFiles
+from roomtone_hub.channels.mqtt.mosquitto import running_mosquitto
+from roomtone_hub.support.tasks import Tasks
+from roomtone_protocols.wire import broker
+from roomtone_satellite.core.hub_link import HubLink
+from roomtone_satellite.core.satellite import Satellite
+from roomtone_satellite.linux.dialler import dialler_for
+from roomtone_satellite.linux.identity import Identity
 from tests.loopback import loopback_config
 from tests.turn import tones
 from tests.turn.rooms import OwnRoom, until

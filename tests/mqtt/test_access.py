@@ -7,9 +7,9 @@ import stat
 import aiomqtt
 import pytest
 
-from protocols.wire import broker, link
-from protocols.wire.framing import Event, encode
-from protocols.wire.invitation import Invitation
+from roomtone_protocols.wire import broker, link
+from roomtone_protocols.wire.framing import Event, encode
+from roomtone_protocols.wire.invitation import Invitation
 from tests.mqtt.estate import BareSatellite
 from tests.turn.rooms import until
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from hub.errors import StartupError
-from protocols.wire.invitation import Invitation
 from roomtone.commands import mqtt, satellites
+from roomtone_hub.support.errors import StartupError
+from roomtone_protocols.wire.invitation import Invitation
 from tests.mqtt.estate import LOOPBACK, BareSatellite
 from tests.turn.rooms import until
 

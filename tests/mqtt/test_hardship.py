@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from hub.connectors.mqtt.broker_files import HUB_LOGIN, BrokerFiles
-from hub.connectors.mqtt.client import Account, Client
-from hub.errors import StartupError
-from hub.store.private_files import write_private
+from roomtone_hub.channels.mqtt.broker_files import HUB_LOGIN, BrokerFiles
+from roomtone_hub.channels.mqtt.client import Account, Client
+from roomtone_hub.store.private_files import write_private
+from roomtone_hub.support.errors import StartupError
 from tests.mqtt.estate import LOOPBACK, Estate
 from tests.turn.rooms import until
 

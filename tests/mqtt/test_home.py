@@ -9,9 +9,9 @@ import aiomqtt
 import pytest
 
 from benchmarks.scratch_house import free_port
-from hub.asker import Asker
-from hub.connectors.mqtt.broker_files import KEY_FILE, PASSWORDS_FILE, BrokerFiles
-from satellite_firmware.linux.identity import Identity
+from roomtone_hub.channels.mqtt.broker_files import KEY_FILE, PASSWORDS_FILE, BrokerFiles
+from roomtone_hub.home.asker import Asker
+from roomtone_satellite.linux.identity import Identity
 from tests.mqtt.estate import LOOPBACK
 from tests.turn.rooms import OwnRoom, until
 
@@ -44,7 +44,7 @@ async def test_readings_and_availability_are_described_and_names_stay_text(estat
     await until(lambda: (name, "Temperature") in entities(program))
 
     satellite.task.cancel()
-    monkeypatch.setattr("hub.readings.STALE_AFTER_S", 0)
+    monkeypatch.setattr("roomtone_hub.home.readings.STALE_AFTER_S", 0)
     await program.sees(sensor["availability"][1]["topic"], b"offline")
     await program.sees(sensor["state_topic"], b"None")
 
@@ -120,7 +120,7 @@ async def test_a_homes_own_broker_gets_the_readings_and_no_audio(estate, tmp_pat
 async def test_a_homes_broker_needs_a_trusted_certificate_and_the_right_password(
     estate, tmp_path, logged, caplog, monkeypatch
 ):
-    monkeypatch.setattr("protocols.wire.link.CERTIFICATE_NAME", "localhost")
+    monkeypatch.setattr("roomtone_protocols.wire.link.CERTIFICATE_NAME", "localhost")
     theirs = BrokerFiles(tmp_path / "theirs")
     password, key = theirs.add_program("roomtone"), theirs.folder / KEY_FILE
     lines = [f"certfile {key}", f"keyfile {key}", f"password_file {theirs.folder / PASSWORDS_FILE}"]

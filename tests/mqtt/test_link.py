@@ -5,10 +5,10 @@ import asyncio
 import numpy as np
 import pytest
 
-from protocols.wire.framing import Event
-from satellite_firmware.bundle import build_files
-from satellite_sim.esp32 import SimulatedBoard
-from satellite_sim.esp32.install import Firmware
+from roomtone_protocols.wire.framing import Event
+from roomtone_satellite.bundle import build_files
+from roomtone_sim.esp32 import SimulatedBoard
+from roomtone_sim.esp32.install import Firmware
 from tests.mqtt.estate import BareSatellite
 from tests.turn.rooms import Room, clock, until
 

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from hub.connectors.mqtt.client import Message
-from hub.connectors.mqtt.say import GIVE_UP_AFTER_S, MAX_CHARACTERS, MAX_WAITING, Sayer
-from hub.skills.speakers import Silence
+from roomtone_hub.channels.mqtt.client import Message
+from roomtone_hub.channels.mqtt.say import GIVE_UP_AFTER_S, MAX_CHARACTERS, MAX_WAITING, Sayer
+from roomtone_hub.home.speakers import Silence
 
 
 class House:

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from paho.mqtt.client import topic_matches_sub
 
-from protocols import mqtt_topics as topics
-from protocols.wire import mqtt
-from protocols.wire.framing import ProtocolError
-from protocols.wire.invitation import Invitation
+from roomtone_protocols import mqtt_topics as topics
+from roomtone_protocols.wire import mqtt
+from roomtone_protocols.wire.framing import ProtocolError
+from roomtone_protocols.wire.invitation import Invitation
 
 AROUND_LENGTH_STEPS = [0, 124, 125, 16_380, 16_381, 100_000]
 

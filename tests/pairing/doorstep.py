@@ -5,12 +5,12 @@ import secrets
 import ssl
 from contextlib import AsyncExitStack, suppress
 
-from hub.config import Config
-from hub.satellites.gate import Gate
-from hub.store.database import Database
-from protocols.connection import Connection
-from protocols.wire import link
-from protocols.wire.framing import Event
+from roomtone_hub.config import Config
+from roomtone_hub.satellites.own.gate import Gate
+from roomtone_hub.store.database import Database
+from roomtone_protocols.connection import Connection
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
 
 
 def new_key():

@@ -8,8 +8,8 @@ from pathlib import Path
 import ifaddr
 from zeroconf.asyncio import AsyncZeroconf
 
-from hub.satellites import discovery
-from protocols.wire import link
+from roomtone_hub.satellites.own import discovery
+from roomtone_protocols.wire import link
 from tests.pairing.doorstep import Doorstep
 
 

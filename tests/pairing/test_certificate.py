@@ -5,9 +5,9 @@ import ssl
 import pytest
 from cryptography import x509
 
-from hub.errors import StartupError
-from hub.satellites.certificate import CERTIFICATE_FILE, load_identity
-from protocols.wire import link
+from roomtone_hub.satellites.own.certificate import CERTIFICATE_FILE, load_identity
+from roomtone_hub.support.errors import StartupError
+from roomtone_protocols.wire import link
 from tests.pairing.doorstep import unverified_tls
 
 MICROPYTHON_CLIENT = """

@@ -4,12 +4,12 @@ import socket
 
 import pytest
 
-from hub.errors import StartupError
-from hub.ports import listening_socket
-from hub.satellites.strangers import HELLO_WITHIN_S, MAX_WAITING, Strangers
-from protocols.connection import Connection
-from protocols.wire import link
-from protocols.wire.framing import Event
+from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, MAX_WAITING, Strangers
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.ports import listening_socket
+from roomtone_protocols.connection import Connection
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
 from tests.pairing.doorstep import is_served, new_key, unverified_tls
 
 

@@ -3,14 +3,14 @@ import time
 
 import pytest
 
-from hub.satellites.pairing import (
+from roomtone_hub.satellites.own.pairing import (
     INVITATION_LASTS_S,
     TEMPORARY_KEY_LASTS_S,
     NameTaken,
     NoSuchSatellite,
 )
-from protocols.wire import link
-from protocols.wire.invitation import Invitation
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.invitation import Invitation
 from tests.pairing.doorstep import is_served, new_key
 
 
@@ -120,14 +120,14 @@ async def test_a_new_name_room_and_volume_reach_the_satellite_and_last(gate):
     key, connection = await gate.pair("hall")
     await gate.pairing.set_volume("hall", 30)
     assert (await connection.receive()).data == {"volume": 30}
-    await gate.pairing.rename("hall", "Shelf")
+    await gate.pairing.rename("hall", "JobStore")
     assert not await is_served(connection)
     await gate.pairing.move("shelf", "Study")
     assert "study" in gate.rooms
 
     await gate.restart()
     connection, welcome = await gate.knock(key)
-    assert welcome.data == {"name": "Shelf", "room": "study"}
+    assert welcome.data == {"name": "JobStore", "room": "study"}
     assert (await connection.receive()).data == {"volume": 30}
 
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from hub.store import private_files
-from satellite_firmware.linux import private_file
+from roomtone_hub.store import private_files
+from roomtone_satellite.linux import private_file
 
 
 @pytest.mark.parametrize(("module", "content"), [(private_files, b"new"), (private_file, "new")])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 
-from models.audio_file import read_audio
+from roomtone_models.audio_file import read_audio
 
 URL = "http://127.0.0.1:8123"
 SPEECH_PORT = 10300

@@ -6,9 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from hub.actions.pin import store_pin
-from hub.connectors.home_assistant_socket import Socket
-from hub.store.connections import Login
+from roomtone_hub.actions.pin import store_pin
+from roomtone_hub.connectors.home_assistant.socket import Socket
+from roomtone_hub.connectors.saved import Login
 from tests.peers.home_assistant import URL, HomeAssistant, eventually, start
 from tests.web.quiet_hub import EMPTY_HOUSE, quiet_hub, write_config
 

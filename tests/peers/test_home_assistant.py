@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from models.piper import Piper
-from models.whisper_weights import whisper_folder
+from roomtone_models.piper import Piper
+from roomtone_models.whisper_weights import whisper_folder
 
 HASS = os.environ.get("ROOMTONE_TEST_HASS")
 pytestmark = pytest.mark.skipif(

@@ -8,7 +8,7 @@ from pathlib import Path
 from textwrap import dedent
 from urllib.parse import parse_qsl, urlsplit
 
-from hub.tasks import Tasks
+from roomtone_hub.support.tasks import Tasks
 from tests.web.quiet_hub import EMPTY_HOUSE, quiet_hub
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.scripted_llm import ScriptedLlm
-from hub.asker import Asker
 from roomtone.commands import turns
+from roomtone_hub.home.asker import Asker
 from tests.plugins.kit import IMPORTS, Site, documented, hub_with, say, skill, troubles
 
 WATCHER = f"""{IMPORTS}
@@ -69,7 +69,7 @@ async def test_a_hook_adds_to_the_prompt_and_the_router_reaches_a_plugin(tmp_pat
 
 @pytest.mark.parametrize("body", ["1 / 0", "return ''", "return 0", "time.sleep(60)", "return ("])
 async def test_a_guard_that_fails_refuses_but_stop_still_works(tmp_path, monkeypatch, body):
-    monkeypatch.setattr("hub.hooks.AWAITED_WITHIN_S", 0.2)
+    monkeypatch.setattr("roomtone_hub.actions.hooks.AWAITED_WITHIN_S", 0.2)
     async with hub_with(tmp_path, tested=hook(f"def before_skill(self, action): {body}")) as hub:
         assert "tested guard isn't working" in await say(hub, "turn on the lights")
         assert not hub.house.state_of("Ceiling").on

@@ -1,9 +1,9 @@
 import pytest
 
-from hub.asker import Asker
-from hub.assistant.skills import manual
-from hub.assistant.skills.skill import SkillError
-from hub.config import Config
+from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.config import Config
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.skills.manual import answer as manual
 from tests.skills.home import Home
 
 
@@ -19,15 +19,15 @@ async def test_the_hub_explains_itself_briefly_with_no_llm(tmp_path):
 async def test_an_installed_wheel_is_read_and_nothing_private_is(tmp_path, monkeypatch):
     for name, text in {
         "roomtone_docs/timers.md": "# Timers\n\nThey [survive](x.md) a `restart`.",
-        "hub/gate.py": '"""Strangers are turned away."""',
-        "hub/data/plugins/mine.py": '"""The password is swordfish."""',
+        "roomtone_hub/gate.py": '"""Strangers are turned away."""',
+        "roomtone_hub/data/plugins/mine.py": '"""The password is swordfish."""',
         "config.toml": "# Mine\n\nThe password is swordfish.",
     }.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     (tmp_path / "roomtone_docs/link.md").symlink_to(tmp_path / "config.toml")
     monkeypatch.setattr(manual, "ROOT", tmp_path)
-    skill = manual.Manual(Config(timezone="UTC", data_dir=tmp_path / "hub/data"))
+    skill = manual.Manual(Config(timezone="UTC", data_dir=tmp_path / "roomtone_hub/data"))
 
     async def about(topic):
         return (await skill.run(manual.Topic(topic=topic), Asker())).partition("\n\n")[0]

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from hub.assistant.skills.search import Hit, SearchClient
-from hub.config import Config
+from roomtone_hub.config import Config
+from roomtone_hub.skills.search.answer import Hit, SearchClient
 from tests.everyday.kit import Home
 from tests.plugins.kit import HANG, Site
 from tests.skills.home import dry

@@ -6,11 +6,11 @@ from datetime import datetime
 
 import pytest
 
-from hub.asker import Asker
-from hub.assistant.skills.registry import BadArguments
-from hub.config import load_config
-from hub.errors import StartupError
 from roomtone.dry_run import DryRun
+from roomtone_hub.actions.registry import BadArguments
+from roomtone_hub.config import load_config
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.support.errors import StartupError
 from tests.plugins.kit import HOUSE, IMPORTS, documented, hub_with, install, say, skill, troubles
 from tests.web.quiet_hub import write_config
 
@@ -88,7 +88,7 @@ async def test_what_does_not_load_is_named_and_the_rest_works(tmp_path, caplog):
 
 
 async def test_an_import_that_hangs_does_not_keep_the_hub_from_starting(tmp_path, monkeypatch):
-    monkeypatch.setattr("hub.plugins.loading.LOAD_WITHIN_S", 0.1)
+    monkeypatch.setattr("roomtone_hub.plugins.loading.LOAD_WITHIN_S", 0.1)
     async with hub_with(tmp_path, slow="import time; time.sleep(60)") as hub:
         assert "took more than" in troubles(hub)["plug-in slow.py"]
 
@@ -154,13 +154,14 @@ async def test_a_folder_that_was_named_must_be_there(tmp_path):
 
 def test_importing_roomtone_loads_nothing_of_the_hub():
     code = (
-        "import sys, roomtone; assert 'hub' not in sys.modules; from roomtone import *; Skill, Hook"
+        "import sys, roomtone; assert 'roomtone_hub' not in sys.modules; "
+        "from roomtone import *; Skill, Hook"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_dry_run_knows_a_plugin_and_does_not_run_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("models.embeddings.embedder_if_possible", lambda: None)
+    monkeypatch.setattr("roomtone_models.embeddings.embedder_if_possible", lambda: None)
     install(tmp_path, quiet=skill("quiet", "return 'It ran.'"))
     config = load_config(write_config(tmp_path, HOUSE))
     dry = DryRun(config, "kitchen", datetime.now(config.zone))

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from unicode_rbnf import RbnfEngine
 
-from hub.asker import Asker
-from hub.assistant.skills.calculator import Calculator, Problem
-from hub.assistant.skills.conversions import units
-from hub.assistant.skills.skill import SkillError
-from hub.assistant.skills.spoken_numbers import english
+from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.skills.calculator.answer import Calculator, Problem
+from roomtone_hub.skills.calculator.conversions import units
+from roomtone_hub.skills.calculator.spoken_numbers import english
 from tests.plugins.kit import DOCS
 from tests.skills.home import dry
 

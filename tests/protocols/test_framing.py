@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from wyoming import event as wyoming
 
-from protocols.wire import framing
-from protocols.wire.framing import Decoder, Event, ProtocolError, encode
+from roomtone_protocols.wire import framing
+from roomtone_protocols.wire.framing import Decoder, Event, ProtocolError, encode
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=8),

@@ -1,6 +1,6 @@
 import pytest
 
-from protocols.wire.invitation import Invitation
+from roomtone_protocols.wire.invitation import Invitation
 
 TEXT = str(Invitation("ab" * 32, "cd" * 16, "192.168.1.5", 8721))
 

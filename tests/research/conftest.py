@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks.scripted_web import Script, ScriptedWeb
-from hub.assistant.memory.facts import EVERYONE
-from hub.web.approvals import waiting_approvals
+from roomtone_hub.memory.facts import EVERYONE
+from roomtone_hub.web.approvals import waiting_approvals
 from tests.assistant import conftest as assistant
 from tests.turn.conftest import _fresh_tones  # noqa: F401
 from tests.turn.rooms import until

@@ -5,8 +5,8 @@ from playwright.async_api import expect
 from benchmarks.research import research_config
 from benchmarks.scripted_llm import HANG, Say, ScriptedLlm
 from benchmarks.scripted_web import Script
-from hub.store.tokens import PersonTokens
-from hub.web.access import TOKEN_FILE
+from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.web.access import TOKEN_FILE
 from tests.browser.kit import signed_in_page, toy_hub
 from tests.channels.telegram_mock import SAM
 from tests.channels.test_telegram import connected

@@ -9,10 +9,10 @@ import httpx
 import pytest
 
 from benchmarks.scripted_web import Answer, redirect
-from hub.assistant.research.fetcher import Fetcher, NotFetched
-from hub.assistant.skills.fetching import MOST_BYTES
-from hub.config.https import Https
-from hub.web.https import tls_for
+from roomtone_hub.config.https import Https
+from roomtone_hub.research.fetcher import Fetcher, NotFetched
+from roomtone_hub.skills.shared.fetching import MOST_BYTES
+from roomtone_hub.web.https import tls_for
 
 PUBLIC, PUBLIC_6 = "93.184.215.14", "2606:2800:21f::1"
 LOOPBACK = [ip_network("127.0.0.1")]

@@ -5,10 +5,10 @@ import zipfile
 
 from benchmarks.scripted_llm import HANG, Say
 from benchmarks.scripted_web import Answer, citations_in
-from hub.actions.pin import store_pin
-from hub.assistant.research import shelf
-from hub.errors import StartupError
 from roomtone.upkeep.backup import write_backup
+from roomtone_hub.actions.pin import store_pin
+from roomtone_hub.research import job_store as shelf
+from roomtone_hub.support.errors import StartupError
 from tests.assistant.conftest import chat
 from tests.research.conftest import ASK
 from tests.turn.rooms import until

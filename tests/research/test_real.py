@@ -51,7 +51,7 @@ async def test_a_hub_that_is_killed_halfway_goes_on_where_it_was(web):
 
 @pytest.mark.needs("llama-server")
 async def test_a_tiny_model_gets_through_a_job(home, llama, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("hub.assistant.research.crew.MOST_TOKENS", 60)
+    monkeypatch.setattr("roomtone_hub.research.crew.MOST_TOKENS", 60)
     home.web.results = ["/otters"]
     text = (
         b"<title>Sea otters</title><p>Sea otters eat urchins and crabs. They crack them on rocks."

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from hub.assistant.research.crew import most_telling
-from hub.assistant.research.job import Source
-from hub.assistant.research.report import assembled, cleaned
+from roomtone_hub.research.crew import most_telling
+from roomtone_hub.research.job import Source
+from roomtone_hub.research.report import assembled, cleaned
 
 URL = "https://good.test/a_(b)?c=1&copy=2"
 SOURCE = Source(url=URL, found_at="https://good.test/old", title="Good")

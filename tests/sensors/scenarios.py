@@ -3,11 +3,11 @@
 import asyncio
 import random
 
-from satellite_firmware.sensors.bme280 import Bme280
-from satellite_firmware.sensors.ld2410 import Ld2410
-from satellite_firmware.sensors.sht4x import Sht4x, crc
-from satellite_firmware.sensors.watch import watch_sensors
-from satellite_sim.sensors import (
+from roomtone_satellite.sensors.bme280 import Bme280
+from roomtone_satellite.sensors.ld2410 import Ld2410
+from roomtone_satellite.sensors.sht4x import Sht4x, crc
+from roomtone_satellite.sensors.watch import watch_sensors
+from roomtone_sim.sensors import (
     Bme280Chip,
     I2cBus,
     Ld2410Uart,

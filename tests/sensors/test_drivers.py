@@ -1,9 +1,9 @@
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from benchmarks.chip.interpreter import MICROPYPATH
 from tests.sensors.scenarios import SCENARIOS
 
 
@@ -19,7 +19,7 @@ def test_on_micropython(name):
         "from tests.sensors.micropython_time import run_on_virtual_time as run\n"
         f"from tests.sensors.scenarios import {name}; run({name}()); print('passed')"
     )
-    environment = os.environ | {"MICROPYPATH": f"{Path(__file__).parents[2]}:.frozen"}
+    environment = os.environ | {"MICROPYPATH": MICROPYPATH}
     run = subprocess.run(
         ["micropython", "-c", program], env=environment, capture_output=True, text=True, timeout=60
     )

@@ -8,10 +8,10 @@ from unittest.mock import AsyncMock
 import pytest
 import smbus2
 
-from satellite_firmware.linux import sensor_buses, service
-from satellite_firmware.linux.device import Device, Identity, Settings
-from satellite_firmware.sensors import watch
-from satellite_sim.sensors import Bme280Chip, I2cBus, Ld2410Uart, Sht4xChip, Vl53l0xChip
+from roomtone_satellite.linux import sensor_buses, service
+from roomtone_satellite.linux.device import Device, Identity, Settings
+from roomtone_satellite.sensors import watch
+from roomtone_sim.sensors import Bme280Chip, I2cBus, Ld2410Uart, Sht4xChip, Vl53l0xChip
 from tests.firmware.toy_hub import ToyHub
 
 pytestmark = pytest.mark.real_time

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from hub.readings import SAVE_EVERY_S, STALE_AFTER_S, Readings
-from hub.store.database import Database
-from hub.store.readings import DAY_S, History, Span, Summary, whole_spans
+from roomtone_hub.home.history import DAY_S, History, Span, Summary, whole_spans
+from roomtone_hub.home.readings import SAVE_EVERY_S, STALE_AFTER_S, Readings
+from roomtone_hub.store.database import Database
 
 NOON = datetime(2027, 3, 14, 12, tzinfo=UTC)
 HOUR = timedelta(hours=1)

@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from protocols.wire import link
-from protocols.wire.framing import Event
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.web.quiet_hub import paired_satellite, quiet_hub
 

@@ -3,10 +3,10 @@ from functools import partial
 
 import pytest
 
-from hub.config import Config, VirtualLight
-from hub.turn import local_engines
-from models.piper import Piper
-from satellite_sim.home import home_around, private_hub
+from roomtone_hub.config import Config, VirtualLight
+from roomtone_hub.speech import local_engines
+from roomtone_models.piper import Piper
+from roomtone_sim.home import home_around, private_hub
 
 LIGHTS = [VirtualLight(name=f"{room.title()} Ceiling", room=room) for room in ("kitchen", "office")]
 
@@ -31,7 +31,7 @@ def home(config):
 @pytest.fixture(autouse=True)
 def few_stock_replies(monkeypatch):
     """Each new hub would spend many seconds making speech that no test asks for."""
-    monkeypatch.setattr("hub.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.app.responder.MOST_STOCK_REPLIES", 1)
 
 
 @pytest.fixture(autouse=True)

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.audio import RATE
-from satellite_sim import acoustics
-from satellite_sim.people import Clip
-from satellite_sim.sound import coloured_noise, gain, rms_db, silence
+from roomtone_models.audio import RATE
+from roomtone_sim import acoustics
+from roomtone_sim.people import Clip
+from roomtone_sim.sound import coloured_noise, gain, rms_db, silence
 
 
 def noise(seconds, seed=0):

@@ -2,8 +2,8 @@ import av
 import numpy as np
 import pytest
 
-from models.audio import RATE, Audio, from_float, level_db
-from models.audio_file import AudioFileError, read_audio, write_wav
+from roomtone_models.audio import RATE, Audio, from_float, level_db
+from roomtone_models.audio_file import AudioFileError, read_audio, write_wav
 
 
 def tone(seconds, rate):

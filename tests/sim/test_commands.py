@@ -7,21 +7,21 @@ from types import SimpleNamespace
 
 import pytest
 
-from hub.config import Config, load_config
-from hub.devices import Device
-from hub.startup import running_hub
-from hub.store.connections import HOME_ASSISTANT, Connection
-from models.audio import RATE, Audio, from_float
-from models.audio_file import read_audio, write_wav
 from roomtone.cli import main
 from roomtone.commands import demo
 from roomtone.commands.sim import _story, play
-from satellite_sim.exchange import Exchange, Said
-from satellite_sim.home import private_config
-from satellite_sim.people import Person
-from satellite_sim.playback import Playback
-from satellite_sim.scenario import Step
-from satellite_sim.sound import silence
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import Config, load_config
+from roomtone_hub.connectors.saved import HOME_ASSISTANT, Connection
+from roomtone_hub.home.devices import Device
+from roomtone_models.audio import RATE, Audio, from_float
+from roomtone_models.audio_file import read_audio, write_wav
+from roomtone_sim.exchange import Exchange, Said
+from roomtone_sim.home import private_config
+from roomtone_sim.people import Person
+from roomtone_sim.playback import Playback
+from roomtone_sim.scenario import Step
+from roomtone_sim.sound import silence
 from tests.plugins.kit import IMPORTS, install, skill
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()

@@ -1,9 +1,9 @@
 from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
-from satellite_sim.exchange import converse
-from satellite_sim.playback import Playback
-from satellite_sim.room import Utterance, now
+from roomtone_sim.exchange import converse
+from roomtone_sim.playback import Playback
+from roomtone_sim.room import Utterance, now
 
 
 async def test_a_reply_that_sounded_late_is_still_the_one_that_was_talked_over():

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from satellite_sim.air import Acoustics, Air
-from satellite_sim.playback import Listener
-from satellite_sim.sound import coloured_noise, gain, rms_db, silence
+from roomtone_sim.air import Acoustics, Air
+from roomtone_sim.playback import Listener
+from roomtone_sim.sound import coloured_noise, gain, rms_db, silence
 
 NOISE = coloured_noise(2, np.random.default_rng(0)) * gain(-20)
 QUIET = silence(2)

@@ -4,14 +4,14 @@ import asyncio
 
 import numpy as np
 
-from hub.startup import running_hub
-from satellite_sim.air import Acoustics
-from satellite_sim.exchange import converse, was_taken_up
-from satellite_sim.home import private_config
-from satellite_sim.house import simulated_house
-from satellite_sim.people import Person
-from satellite_sim.room import TALKER_DB, now, until
-from satellite_sim.wifi import LOOPBACK
+from roomtone_hub.app.startup import running_hub
+from roomtone_sim.air import Acoustics
+from roomtone_sim.exchange import converse, was_taken_up
+from roomtone_sim.home import private_config
+from roomtone_sim.house import simulated_house
+from roomtone_sim.people import Person
+from roomtone_sim.room import TALKER_DB, now, until
+from roomtone_sim.wifi import LOOPBACK
 
 SAM = Person()
 PRESENTER = Person(speed=1.15)

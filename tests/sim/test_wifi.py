@@ -3,7 +3,7 @@ import contextlib
 
 import pytest
 
-from satellite_sim.wifi import LOOPBACK, Wifi
+from roomtone_sim.wifi import LOOPBACK, Wifi
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 from functools import cache
 
-from models.embeddings import MiniLM
+from roomtone_models.embeddings import MiniLM
 from tests.skills.home import dry
 
 

@@ -5,10 +5,10 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from hub.house import House, Light
-from hub.responder import Responder
-from hub.skills.alarm_relay import AlarmRelay
-from hub.store.database import Database
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.home.alarm_relay import AlarmRelay
+from roomtone_hub.home.house import House, Light
+from roomtone_hub.store.database import Database
 
 LONDON = ZoneInfo("Europe/London")
 AFTERNOON = datetime(2027, 3, 10, 15, 5, tzinfo=LONDON)

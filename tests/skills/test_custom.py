@@ -3,10 +3,10 @@ import textwrap
 
 import pytest
 
-from hub.config import Config
-from hub.config.file import ConfigError
-from hub.house import House
-from hub.responder import Responder
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.config import Config
+from roomtone_hub.config.file import ConfigError
+from roomtone_hub.home.house import House
 from tests.skills.home import AFTERNOON
 
 TEA = """

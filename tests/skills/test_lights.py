@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from hub.house import House, LightState, Result
+from roomtone_hub.home.house import House, LightState, Result
 from tests.skills.home import LIGHTS, Home, dry, make_house
 
 KITCHEN = {"kitchen/Kitchen Ceiling", "kitchen/Worktop"}

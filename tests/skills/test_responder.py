@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from hub.house import House, Light
-from hub.skills.clock import Clock
+from roomtone_hub.home.house import House, Light
+from roomtone_hub.skills.clock.skill import Clock
 from tests.skills.home import AFTERNOON, dry
 
 

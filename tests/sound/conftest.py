@@ -4,12 +4,12 @@ import contextlib
 import numpy as np
 import pytest
 
-from models.audio import RATE, level_db
-from satellite_firmware.core.satellite import Satellite
-from satellite_firmware.linux.identity import Identity
-from satellite_firmware.linux.mixing import mix
-from satellite_sim.records import Record
-from satellite_sim.rig import rigged
+from roomtone_models.audio import RATE, level_db
+from roomtone_satellite.core.satellite import Satellite
+from roomtone_satellite.linux.identity import Identity
+from roomtone_satellite.linux.mixing import mix
+from roomtone_sim.records import Record
+from roomtone_sim.rig import rigged
 from tests.turn import tones
 from tests.turn.conftest import Home, _fresh_tones, warnings  # noqa: F401
 from tests.turn.rooms import OwnRoom, clock, until

@@ -4,10 +4,10 @@ import struct
 
 import micropython
 
-from protocols.wire import link
-from protocols.wire.framing import Event
-from satellite_firmware.core.music import DUCKED, FULL, Music
-from satellite_firmware.esp32.mixing import mix
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
+from roomtone_satellite.core.music import DUCKED, FULL, Music
+from roomtone_satellite.esp32.mixing import mix
 
 BEGINS_US = link.CLOCK_WRAP_US - 2_000_000
 time_us = [BEGINS_US]

@@ -9,18 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.chip.emulated import EmulatedChip
-from hub.music.stream import State
-from hub.satellites.overhearing import Overhearing
-from models.audio import RATE, from_float, level_db
-from models.echo import EchoCanceller
-from satellite_firmware.bundle import build_files
-from satellite_firmware.core.ring import Ring
-from satellite_firmware.linux.mixing import mix
-from satellite_sim.air import Acoustics, Air
-from satellite_sim.esp32.install import Firmware
-from satellite_sim.house import simulated_house
-from satellite_sim.records import Ruler
-from satellite_sim.rig import rigged
+from benchmarks.chip.interpreter import MICROPYPATH
+from roomtone_hub.music.stream import State
+from roomtone_hub.satellites.own.echo_canceller import HubEchoCanceller
+from roomtone_models.audio import RATE, from_float, level_db
+from roomtone_models.echo import EchoCanceller
+from roomtone_satellite.bundle import build_files
+from roomtone_satellite.core.ring import Ring
+from roomtone_satellite.linux.mixing import mix
+from roomtone_sim.air import Acoustics, Air
+from roomtone_sim.esp32.install import Firmware
+from roomtone_sim.house import simulated_house
+from roomtone_sim.records import Ruler
+from roomtone_sim.rig import rigged
 from tests.mqtt.estate import Estate
 from tests.sound.conftest import hum
 from tests.sound.test_in_step import apart_s
@@ -31,7 +32,7 @@ gains = st.sampled_from([0, 1, 3277, 32767, 32768])
 
 @pytest.fixture(scope="module")
 def board_mix():
-    return EmulatedChip().load("satellite_firmware.esp32.mixing").mix
+    return EmulatedChip().load("roomtone_satellite.esp32.mixing").mix
 
 
 @settings(max_examples=25)
@@ -51,9 +52,9 @@ def test_the_boards_machine_code_mixes_as_the_pi_does(board_mix, start, taken, w
 
 
 @pytest.mark.needs("micropython")
-def test_playing_allocates_nothing_on_micropython(pytestconfig):
+def test_playing_allocates_nothing_on_micropython():
     script = Path(__file__).with_name("on_a_board.py")
-    environment = os.environ | {"MICROPYPATH": f"{pytestconfig.rootpath}:.frozen"}
+    environment = os.environ | {"MICROPYPATH": MICROPYPATH}
     printed = subprocess.check_output(["micropython", script], env=environment, text=True)
     assert list(map(int, printed.split())) == [0] * 4 + [-10_000] * 86 + [-1000] * 10
 
@@ -64,7 +65,7 @@ def test_playing_allocates_nothing_on_micropython(pytestconfig):
 async def test_a_board_plays_streams_only_if_set_to_and_pauses(home, monkeypatch, music_wake):
     overheard = []
     monkeypatch.setattr(
-        Overhearing, "clean", lambda _, block: overheard.append(block) or block.sound
+        HubEchoCanceller, "clean", lambda _, block: overheard.append(block) or block.sound
     )
     firmware = Firmware(build_files(compiled=False), {"music_wake": music_wake})
     async with simulated_house() as house:

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from hub.music.stage import Obstacle
+from roomtone_hub.music.room_playback import Obstacle
 from tests.sound.conftest import hum
 from tests.turn.conftest import Home
 from tests.turn.rooms import until

@@ -6,10 +6,10 @@ import pytest
 from aioesphomeapi import MediaPlayerCommand
 from aioesphomeapi import api_pb2 as pb
 
-from hub.music.stage import Obstacle
-from hub.music.stream import State
-from models.audio import RATE, level_db, to_float
-from satellite_sim.records import Ruler
+from roomtone_hub.music.room_playback import Obstacle
+from roomtone_hub.music.stream import State
+from roomtone_models.audio import RATE, level_db, to_float
+from roomtone_sim.records import Ruler
 from tests.esphome.device import Device, decode, fetch
 from tests.esphome.home import Home, assert_working
 from tests.turn.rooms import until

@@ -5,10 +5,10 @@ import asyncio
 import numpy as np
 import pytest
 
-from hub.music.stream import State
-from satellite_sim.records import Ruler, gaps
-from satellite_sim.rig import Hardware
-from satellite_sim.sound import rms_db
+from roomtone_hub.music.stream import State
+from roomtone_sim.records import Ruler, gaps
+from roomtone_sim.rig import Hardware
+from roomtone_sim.sound import rms_db
 from tests.sound.conftest import hum
 from tests.turn.rooms import clock, until
 

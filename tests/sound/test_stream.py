@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hub.music.far_clock import FarClock
-from hub.music.stage import Stage
-from hub.music.stream import LEAD_S, PIECE_FRAMES, RATE, State
-from hub.satellites.music_feed import MAX_UNANSWERED, MusicFeed
-from protocols.wire import link
+from roomtone_hub.music.far_clock import FarClock
+from roomtone_hub.music.room_playback import RoomPlayback
+from roomtone_hub.music.stream import LEAD_S, PIECE_FRAMES, RATE, State
+from roomtone_hub.satellites.own.music_feed import MAX_UNANSWERED, MusicFeed
+from roomtone_protocols.wire import link
 from tests.sound.conftest import hum
 
 
@@ -20,7 +20,7 @@ from tests.sound.conftest import hum
 def stage():
     @contextlib.asynccontextmanager
     async def running():
-        async with contextlib.aclosing(Stage()) as stage:
+        async with contextlib.aclosing(RoomPlayback()) as stage:
             yield stage
 
     return running()

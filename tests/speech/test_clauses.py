@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hub.turn.clauses import MAX_CLAUSE_CHARS, ClauseSplitter, split_clauses
+from roomtone_hub.language.clauses import MAX_CLAUSE_CHARS, ClauseSplitter, split_clauses
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from wyoming.audio import AudioChunk, AudioChunkConverter
 
-from protocols.pcm import PcmConverter, audio_chunk
-from protocols.wire.framing import ProtocolError
+from roomtone_protocols.pcm import PcmConverter, audio_chunk
+from roomtone_protocols.wire.framing import ProtocolError
 
 PITCH_HZ = 440
 

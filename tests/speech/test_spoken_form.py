@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hub.turn.clauses import split_clauses
-from hub.turn.spoken_form import spoken_form
+from roomtone_hub.language.clauses import split_clauses
+from roomtone_hub.language.spoken_form import spoken_form
 
 READINGS = {
     "Done.": "Done.",

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from hub.startup import running_hub
-from hub.tasks import Tasks
-from satellite_firmware.linux.identity import Identity
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.support.tasks import Tasks
+from roomtone_satellite.linux.identity import Identity
 from tests.loopback import loopback_config
 from tests.turn import tones
 from tests.turn.rooms import OwnRoom, StockRoom, clock, until

@@ -8,10 +8,10 @@ import soxr
 from wyoming.audio import AudioChunk
 from wyoming.event import Event, async_read_event, async_write_event
 
-from models.audio import RATE, from_float, level_db
-from satellite_firmware.core.hub_link import HubLink
-from satellite_firmware.core.satellite import Satellite
-from satellite_firmware.linux.dialler import dialler_for
+from roomtone_models.audio import RATE, from_float, level_db
+from roomtone_satellite.core.hub_link import HubLink
+from roomtone_satellite.core.satellite import Satellite
+from roomtone_satellite.linux.dialler import dialler_for
 from tests.turn import tones
 from tests.turn.tones import FRAME, WAKE_WORD, speak
 

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from protocols.connection import Connection
-from protocols.wire import link
-from protocols.wire.framing import Event
+from roomtone_protocols.connection import Connection
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
 from tests.turn.rooms import until
 
 MOMENTS = {"idle": None, "listening": 1.0, "thinking": 2.0, "speaking": 2.9}

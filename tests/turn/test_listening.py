@@ -4,8 +4,8 @@ import weakref
 import numpy as np
 import pytest
 
-from hub.turn import words
-from hub.turn.utterance import Utterance
+from roomtone_hub.turn import words
+from roomtone_hub.turn.utterance import Utterance
 from tests.turn.rooms import clock, until
 from tests.turn.tones import COUGH, WAKE_WORD, speak
 

@@ -11,11 +11,11 @@ from wyoming.error import Error
 from wyoming.info import Describe, Info
 from wyoming.ping import Ping, Pong
 
-from hub.config.fields import Address
-from hub.connectors.wyoming_speech import RemoteTranscriber, RemoteVoice
-from protocols.connection import Connection
-from protocols.wire.framing import Event, encode
-from protocols.wyoming_peer import WyomingPeer
+from roomtone_hub.config.fields import Address
+from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice
+from roomtone_protocols.connection import Connection
+from roomtone_protocols.wire.framing import Event, encode
+from roomtone_protocols.wyoming_peer import WyomingPeer
 from tests.connectors.engines import LocalEngines
 from tests.connectors.test_wyoming_service import serving
 

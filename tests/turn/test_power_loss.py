@@ -7,7 +7,7 @@ import pytest
 
 SCENARIO = """
 import asyncio, socket, subprocess
-from protocols.connection import Connection
+from roomtone_protocols.connection import Connection
 
 async def main():
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)

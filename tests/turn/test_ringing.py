@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from hub.turn.conversation import RINGS
+from roomtone_hub.turn.conversation import RINGS
 from tests.turn.rooms import until
 from tests.turn.tones import COUGH
 

@@ -25,7 +25,7 @@ async def test_words_are_forgotten_after_the_days_that_were_set(home):
 
 
 async def test_with_no_days_no_word_reaches_the_disk_or_the_log(home, tmp_path, caplog):
-    caplog.set_level(logging.DEBUG, "hub")
+    caplog.set_level(logging.DEBUG, "roomtone_hub")
     await home.hub.ask("my password is marmalade", "hall")
     await restart_with(home, keep_transcripts_days=0)
     await home.kitchen.say("my password is marmalade")

@@ -1,7 +1,7 @@
 import asyncio
 
-from hub.turn.transcription_queue import TranscriptionQueue
-from models.audio import from_float
+from roomtone_hub.speech.transcription_queue import TranscriptionQueue
+from roomtone_models.audio import from_float
 from tests.turn.tones import Transcriber, speak
 
 

@@ -12,17 +12,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hub.startup import running_hub
-from hub.tasks import Tasks
-from models.audio import RATE, Audio
-from models.piper import Piper
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.support.tasks import Tasks
+from roomtone_models.audio import RATE, Audio
+from roomtone_models.piper import Piper
 from tests.loopback import loopback_config
 from tests.turn.rooms import Room, until
 
 PYTHON = Path(__file__).parents[2] / ".tools/wyoming-satellite/bin/python"
 LOCAL_WAKE_WORD = """
 import sys, numpy
-from models.wake_word import MicroWakeWord
+from roomtone_models.wake_word import MicroWakeWord
 detector = MicroWakeWord("hey_jarvis")
 while audio := sys.stdin.buffer.read(640):
     if detector.score(numpy.frombuffer(audio, "<i2")) > detector.threshold:

@@ -9,10 +9,10 @@ import zlib
 
 import numpy as np
 
-from hub.turn.engines import Engines
-from hub.turn.words import plain
-from models.audio import RATE, Audio, from_float, level_db
-from models.transcript import Doubt, Transcript
+from roomtone_hub.speech.engines import Engines
+from roomtone_hub.turn.words import plain
+from roomtone_models.audio import RATE, Audio, from_float, level_db
+from roomtone_models.transcript import Doubt, Transcript
 
 FRAME = 512
 WORD_FRAMES = 8

@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from hub.understanding.classifier import Classifier
-from hub.understanding.plan import GUESSED, Completeness
-from models import embeddings
-from models.errors import ModelError
+from roomtone_hub.understanding.classifier import Classifier
+from roomtone_hub.understanding.plan import GUESSED, Completeness
+from roomtone_models import embeddings
+from roomtone_models.errors import ModelError
 from tests.skills.home import dry
 from tests.turn import tones
 from tests.turn.conftest import Home

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hub.house import House, Light
+from roomtone_hub.home.house import House, Light
 from tests.skills.home import dry, make_house
 
 responder = dry()

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import httpx
 
-from hub.config import load_config
-from hub.startup import running_hub
-from hub.store.tokens import PersonTokens
-from hub.turn.engines import Engines
-from hub.web.access import ADDRESS_FILE
-from satellite_sim.virtual_time import run_on_virtual_time
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from roomtone_hub.speech.engines import Engines
+from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.web.access import ADDRESS_FILE
+from roomtone_sim.virtual_time import run_on_virtual_time
 from tests.upkeep.lived_in import THEN
 from tests.web.quiet_hub import Silence, paired_satellite, write_config
 

@@ -13,29 +13,29 @@ from pathlib import Path
 
 from benchmarks.scratch_house import free_port
 from benchmarks.scripted_llm import ScriptedLlm
-from hub.actions.pin import Pin, store_pin
-from hub.asker import Asker
-from hub.assistant.connection import save_model
-from hub.assistant.personas import Personas
-from hub.assistant.research.job import Job, State
-from hub.assistant.training.examples import Examples
-from hub.config import load_config
-from hub.config.assistant import Model
-from hub.connectors.mqtt.broker_files import BrokerFiles
-from hub.connectors.spotify import account
-from hub.connectors.telegram import settings as telegram
-from hub.devices import Device
-from hub.satellites.stock_roster import Approved
-from hub.startup import running_hub
-from hub.store.connections import SERVICES, Connection, Login
-from hub.store.data_folder import DATABASE_FILE
-from hub.store.database import Database
-from hub.store.tokens import PersonTokens
-from hub.turn.engines import Engines
-from hub.web.guard import load_token
-from hub.web.https import _own_certificate
-from hub.web.sign_ins import SignIns
 from roomtone.upkeep.backup import write_backup
+from roomtone_hub.actions.pin import Pin, store_pin
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.assistant.personas import Personas
+from roomtone_hub.channels.mqtt.broker_files import BrokerFiles
+from roomtone_hub.channels.telegram import settings as telegram
+from roomtone_hub.config import load_config
+from roomtone_hub.config.assistant import Model
+from roomtone_hub.connectors.saved import SERVICES, Connection, Login
+from roomtone_hub.connectors.spotify import account
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.devices import Device
+from roomtone_hub.llm.connection import save_model
+from roomtone_hub.research.job import Job, State
+from roomtone_hub.satellites.roster import Approved
+from roomtone_hub.speech.engines import Engines
+from roomtone_hub.store.data_folder import DATABASE_FILE
+from roomtone_hub.store.database import Database
+from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.training.examples import Examples
+from roomtone_hub.web.guard import load_token
+from roomtone_hub.web.https import _own_certificate
+from roomtone_hub.web.sign_ins import SignIns
 from tests.jukebox.kit import write_tone
 from tests.memory.kit import BagOfWords, llm_settings
 from tests.upkeep.lived_in import RELEASED, THEN, live_in

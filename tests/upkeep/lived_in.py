@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from hub.config import load_config
-from hub.startup import running_hub
-from hub.turn.engines import Engines
-from protocols.connection import Connection
-from protocols.wire import link
-from protocols.wire.framing import Event
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from roomtone_hub.speech.engines import Engines
+from roomtone_protocols.connection import Connection
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
 from tests.pairing.doorstep import unverified_tls
 from tests.web.quiet_hub import Silence
 

@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from hub.store.tokens import PersonTokens
-from hub.web.sign_ins import SignIns
+from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.web.sign_ins import SignIns
 from tests.upkeep.lived_in import assert_all_is_there, hub_in, live_in, satellite_of
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, write_config
 

@@ -10,10 +10,10 @@ from datetime import timedelta
 
 import pytest
 
-from hub.store.damage import fault_in, salvage
-from hub.store.database import Database, StoreError
-from hub.store.snapshots import DAILY_KEPT, newest_snapshot, reading, take_daily_snapshot
 from roomtone.doctor.storage import check_storage
+from roomtone_hub.store.damage import fault_in, salvage
+from roomtone_hub.store.database import Database, StoreError
+from roomtone_hub.store.snapshots import DAILY_KEPT, newest_snapshot, reading, take_daily_snapshot
 from tests.memory.kit import home_in
 from tests.skills.home import Home
 from tests.upkeep import lived_in

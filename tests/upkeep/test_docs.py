@@ -10,11 +10,11 @@ from markdown_it import MarkdownIt
 from pydantic import TypeAdapter
 from typer.main import get_command
 
-from hub.assistant.personas import Persona
-from hub.config import Config
-from hub.config.fields import MAX_NAME_LENGTH
 from roomtone.cli import COMMANDS
-from satellite_firmware.linux.settings import Settings
+from roomtone_hub.assistant.personas import Persona
+from roomtone_hub.config import Config
+from roomtone_hub.config.fields import MAX_NAME_LENGTH
+from roomtone_satellite.linux.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = [page for folder in (".", "docs", "hardware") for page in (ROOT / folder).glob("*.md")]

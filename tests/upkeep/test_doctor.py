@@ -11,9 +11,9 @@ import pytest
 
 from benchmarks.scratch_house import free_port
 from benchmarks.scripted_llm import Say, ScriptedLlm
-from protocols.wire.invitation import Invitation
 from roomtone.doctor import clock, speech
-from satellite_firmware.linux.identity import Identity
+from roomtone_protocols.wire.invitation import Invitation
+from roomtone_satellite.linux.identity import Identity
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, paired_satellite, quiet_hub, write_config
 
 

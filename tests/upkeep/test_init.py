@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from hub.config import load_config
+from roomtone_hub.config import load_config
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from hub.store import database as store
-from hub.store.database import Database, StoreError, latest_version
-from hub.store.snapshots import KEPT_FOR_S, drop_lapsed_snapshots
+from roomtone_hub.store import database as store
+from roomtone_hub.store.database import Database, StoreError, latest_version
+from roomtone_hub.store.snapshots import KEPT_FOR_S, drop_lapsed_snapshots
 from tests.upkeep.lived_in import RELEASED, assert_all_is_there, habits_of, hub_in
 from tests.web.quiet_hub import write_config
 

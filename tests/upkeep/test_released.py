@@ -8,20 +8,20 @@ from contextlib import closing
 import httpx
 import pytest
 
-from hub.actions.pin import Pin
-from hub.asker import Asker
-from hub.assistant.connection import models_of
-from hub.assistant.memory.facts import EVERYONE
-from hub.assistant.personas import Personas
-from hub.assistant.training.examples import Examples
-from hub.config import load_config
-from hub.connectors.mqtt.broker_files import BrokerFiles
-from hub.connectors.spotify.account import read_login
-from hub.connectors.telegram.settings import SettingsFile
-from hub.satellites.stock_roster import Approved
-from hub.store.connections import SERVICES, Connection
-from hub.store.database import Database
-from hub.web.sign_ins import SignIns
+from roomtone_hub.actions.pin import Pin
+from roomtone_hub.assistant.personas import Personas
+from roomtone_hub.channels.mqtt.broker_files import BrokerFiles
+from roomtone_hub.channels.telegram.settings import SettingsFile
+from roomtone_hub.config import load_config
+from roomtone_hub.connectors.saved import SERVICES, Connection
+from roomtone_hub.connectors.spotify.account import read_login
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.llm.connection import models_of
+from roomtone_hub.memory.facts import EVERYONE
+from roomtone_hub.satellites.roster import Approved
+from roomtone_hub.store.database import Database
+from roomtone_hub.training.examples import Examples
+from roomtone_hub.web.sign_ins import SignIns
 from tests.upkeep.lived_in import RELEASED, THEN, assert_all_is_there, hub_in
 
 SAMS_CHAT = Asker(None, "chat", "first", "sam")

@@ -8,12 +8,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from hub.config import load_config
-from hub.startup import running_hub
-from hub.store import caretaker, wall_clock
-from hub.store.database import Database
-from hub.store.wall_clock import DOUBTED_FOR_S, HOUR_S
-from hub.turn.engines import Engines
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from roomtone_hub.speech.engines import Engines
+from roomtone_hub.store import caretaker, wall_clock
+from roomtone_hub.store.database import Database
+from roomtone_hub.store.wall_clock import DOUBTED_FOR_S, HOUR_S
 from tests.appointments.conftest import Household
 from tests.web.quiet_hub import Silence, write_config
 

@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager, closing
 
 import numpy as np
 
-from hub.config import load_config
-from hub.startup import running_hub
-from hub.turn.engines import Engines
-from models.audio import Audio
-from protocols.connection import Connection
-from protocols.wire import link
-from protocols.wire.framing import Event
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from roomtone_hub.speech.engines import Engines
+from roomtone_models.audio import Audio
+from roomtone_protocols.connection import Connection
+from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
 from tests.pairing.doorstep import new_key, unverified_tls
 
 EMPTY_HOUSE = """

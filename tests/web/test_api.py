@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 import httpx
 import pytest
 
-from hub.errors import StartupError
-from hub.web.access import ADDRESS_FILE, TOKEN_FILE
-from hub.web.asking import MAX_TEXT_LENGTH
-from hub.web.guard import load_token
-from hub.web.server import MAX_BODY_BYTES
-from protocols.wire.invitation import Invitation
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
+from roomtone_hub.web.asking import MAX_TEXT_LENGTH
+from roomtone_hub.web.guard import load_token
+from roomtone_hub.web.server import MAX_BODY_BYTES
+from roomtone_protocols.wire.invitation import Invitation
 from tests.web.quiet_hub import EMPTY_HOUSE, LIGHTS, paired_satellite, quiet_hub
 
 JSON = {"Content-Type": "application/json"}
@@ -143,9 +143,9 @@ async def test_satellites_are_paired_listed_changed_and_revoked(api):
         assert api.hub.switchboard.silence("hall")
         await api.patch("/api/satellites/hall", json={"volume": 40})
         assert not api.hub.switchboard.silence("hall")
-        change = {"name": "Shelf", "room": "attic", "volume": 0}
+        change = {"name": "JobStore", "room": "attic", "volume": 0}
         assert (await api.patch("/api/satellites/hall", json=change)).is_success
-    shelf = (await listing())["Shelf"]
+    shelf = (await listing())["JobStore"]
     assert (shelf["room"], shelf["volume"], shelf["online"]) == ("attic", 0, False)
     assert (await api.delete("/api/satellites/shelf")).is_success
     assert (await api.delete("/api/satellites/shelf")).status_code == 404

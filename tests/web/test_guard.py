@@ -12,13 +12,13 @@ from starlette.routing import WebSocketRoute
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from hub.errors import StartupError
-from hub.health import Status
-from hub.store.tokens import PersonTokens
-from hub.web import https, server
-from hub.web.access import TOKEN_FILE
-from hub.web.guard import KEY_HEADER, SIGNED_OUT
-from hub.web.sign_ins import SIGN_INS_FILE, SignIns
+from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.health import Status
+from roomtone_hub.web import https, server
+from roomtone_hub.web.access import TOKEN_FILE
+from roomtone_hub.web.guard import KEY_HEADER, SIGNED_OUT
+from roomtone_hub.web.sign_ins import SIGN_INS_FILE, SignIns
 from tests.web.quiet_hub import EMPTY_HOUSE, quiet_hub
 
 pytestmark = pytest.mark.real_time
@@ -151,7 +151,7 @@ async def test_a_code_works_once_and_not_late(tmp_path, monkeypatch):
     unused = sign_ins.new_code()
     await sign_ins.end(None)
     assert not await sign_ins.redeem(unused, "")
-    monkeypatch.setattr("hub.web.sign_ins.CODE_LASTS_S", -1)
+    monkeypatch.setattr("roomtone_hub.web.sign_ins.CODE_LASTS_S", -1)
     assert not await sign_ins.redeem(sign_ins.new_code(), "")
 
 

@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from hub.web.tab import MAX_MESSAGE_BYTES, MAX_TABS
-from protocols.wire.framing import Decoder, Event, encode
+from roomtone_hub.web.tab import MAX_MESSAGE_BYTES, MAX_TABS
+from roomtone_protocols.wire.framing import Decoder, Event, encode
 from tests.web.test_guard import socket, visiting
 
 pytestmark = pytest.mark.real_time
@@ -43,7 +43,7 @@ async def test_each_mistake_is_refused_by_name(tmp_path):
 
 
 async def test_only_so_many_tabs_are_served(tmp_path, monkeypatch):
-    monkeypatch.setattr("protocols.wire.link.SILENT_LINK_MS", 60_000)  # these never ping
+    monkeypatch.setattr("roomtone_protocols.wire.link.SILENT_LINK_MS", 60_000)  # these never ping
     async with visiting(tmp_path) as client, AsyncExitStack() as tabs:
         answers = []
         for _ in range(MAX_TABS + 1):

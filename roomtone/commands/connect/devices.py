@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 
 import typer
 
-from hub.config import load_config
-from hub.connectors.services import Away, omissions
-from hub.devices import Device
-from hub.store.connections import HOME_ASSISTANT, HUE, Connection, Login
 from roomtone.errors import Failure
 from roomtone.listing import print_table
 from roomtone.logs import printable
 from roomtone.options import ConfigFile, ask_secret
+from roomtone_hub.config import load_config
+from roomtone_hub.connectors.saved import HOME_ASSISTANT, HUE, Connection, Login
+from roomtone_hub.connectors.services import Away, omissions
+from roomtone_hub.home.devices import Device
 
 app = typer.Typer()
 
@@ -33,8 +33,8 @@ def hue(
     connection = Connection(config.data_dir, HUE)
     if forget:
         return _forget(connection)
-    from hub.connectors import hue_pairing
-    from hub.connectors.hue import list_bridge
+    from roomtone_hub.connectors.hue import pairing as hue_pairing
+    from roomtone_hub.connectors.hue.connector import list_bridge
 
     found = [_origin(address, "https").partition("://")[2]] if address else []
     if not found and config.discovery:
@@ -60,7 +60,7 @@ def home_assistant(
         return _forget(connection)
     if not url:
         raise Failure("Give its address, like `roomtone connect home-assistant 192.168.1.30:8123`.")
-    from hub.connectors.home_assistant import list_home_assistant
+    from roomtone_hub.connectors.home_assistant.connector import list_home_assistant
 
     address = _origin(url, "http")
     login = Login(address=address, secret=ask_secret("An administrator's long-lived access token"))

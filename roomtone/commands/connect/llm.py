@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from hub.config import load_config
-from hub.config.assistant import ROUTER, Model
-from hub.config.fields import did_you_mean
-from hub.config.file import cure_in
 from roomtone.errors import Failure
 from roomtone.options import ConfigFile, ask_secret
+from roomtone_hub.config import load_config
+from roomtone_hub.config.assistant import ROUTER, Model
+from roomtone_hub.config.fields import did_you_mean
+from roomtone_hub.config.file import cure_in
 
 app = typer.Typer()
 
@@ -29,8 +29,8 @@ def llm(
     config_file: ConfigFile = None,
 ) -> None:
     """Find an Ollama, LM Studio or llama.cpp server, check a model, and save it."""
-    from hub.assistant.connection import save_model, saved_model_file
-    from hub.assistant.llm import REMOTE, stays_home
+    from roomtone_hub.llm.connection import save_model, saved_model_file
+    from roomtone_hub.llm.llm import REMOTE, stays_home
 
     config = load_config(config_file)
     if forget:
@@ -50,8 +50,8 @@ def llm(
 
 
 async def _chosen(url: str | None, name: str | None, settings: dict[str, object]) -> Model:
-    from hub.assistant import finding
-    from hub.assistant.llm import LlmFailed, is_cloud_model
+    from roomtone_hub.llm import discovery as finding
+    from roomtone_hub.llm.llm import LlmFailed, is_cloud_model
 
     if url:
         server = _model(url if "://" in url else f"http://{url}", "any", settings)
@@ -95,8 +95,8 @@ def _model(url: str, name: str, settings: dict[str, object]) -> Model:
 
 
 async def _checked(model: Model) -> Model:
-    from hub.assistant import finding
-    from hub.assistant.llm import LlmFailed
+    from roomtone_hub.llm import discovery as finding
+    from roomtone_hub.llm.llm import LlmFailed
 
     print(f"Checking {model.name} at {model.url}", flush=True)
     try:

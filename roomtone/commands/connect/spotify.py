@@ -13,15 +13,15 @@ from urllib.parse import parse_qsl
 
 import typer
 
-from hub.config import load_config
-from hub.config.music import SPOTIFY_LOGIN, Spotify
-from hub.tasks import Tasks
 from roomtone.errors import Failure
 from roomtone.logs import printable
 from roomtone.options import ConfigFile
+from roomtone_hub.config import load_config
+from roomtone_hub.config.music import SPOTIFY_LOGIN, Spotify
+from roomtone_hub.support.tasks import Tasks
 
 if TYPE_CHECKING:
-    from hub.connectors.spotify.account import SignIn
+    from roomtone_hub.connectors.spotify.account import SignIn
 
 app = typer.Typer()
 
@@ -44,7 +44,7 @@ def spotify(
     forget: Annotated[bool, typer.Option("--forget", help="Sign out, speakers too.")] = False,
 ) -> None:
     """Sign in to Spotify, to play by name."""
-    from hub.connectors.spotify import account, librespot
+    from roomtone_hub.connectors.spotify import account, librespot
 
     config = load_config(config_file)
     if forget:
@@ -95,9 +95,9 @@ def _code_in(pasted: str, state: str) -> str:
 
 
 async def _finish(sign_in: "SignIn", code: str, data_dir: Path) -> None:
-    from hub.connectors.spotify import account
-    from hub.connectors.spotify.web_api import WebApi
-    from hub.music.terms import Trouble
+    from roomtone_hub.connectors.spotify import account
+    from roomtone_hub.connectors.spotify.web_api import WebApi
+    from roomtone_hub.music.terms import Trouble
 
     now = partial(datetime.now, UTC)
     async with account.new_client() as client, aclosing(Tasks()) as tasks:

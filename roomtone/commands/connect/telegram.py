@@ -8,19 +8,19 @@ from typing import Annotated
 
 import typer
 
-from hub.config import load_config
-from hub.connectors.telegram.bot import Bot, TelegramError
-from hub.connectors.telegram.settings import (
+from roomtone.errors import Failure
+from roomtone.listing import print_table
+from roomtone.logs import printable
+from roomtone.options import ConfigFile, ask_secret, checked_url, person_named
+from roomtone_hub.channels.telegram.bot import Bot, TelegramError
+from roomtone_hub.channels.telegram.settings import (
     CODE_LASTS_S,
     SERVER,
     AllowedChat,
     Settings,
     SettingsFile,
 )
-from roomtone.errors import Failure
-from roomtone.listing import print_table
-from roomtone.logs import printable
-from roomtone.options import ConfigFile, ask_secret, checked_url, person_named
+from roomtone_hub.config import load_config
 
 app = typer.Typer()
 
@@ -92,7 +92,7 @@ async def _with_new_bot(earlier: Settings | None, server: str | None) -> Setting
 async def _allow_a_chat(
     file: SettingsFile, settings: Settings, person: str | None, chat_only: bool
 ) -> None:
-    from hub.connectors.telegram.admission import hub_is_polling, look_for_code
+    from roomtone_hub.channels.telegram.admission import hub_is_polling, look_for_code
 
     code = settings.invite(person, chat_only, time.time())
     file.save(settings)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from satellite_firmware.core.hub_link import HubLink
+from roomtone_satellite.core.hub_link import HubLink
 from tests.firmware.bench import Bench
 
 

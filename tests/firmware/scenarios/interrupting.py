@@ -1,6 +1,6 @@
 """What pauses or stops a reply, and what does not."""
 
-from satellite_firmware.core import chimes
+from roomtone_satellite.core import chimes
 from tests.firmware.bench import Bench, counting
 
 

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from protocols.wire.framing import Event, ProtocolError
-from satellite_firmware.core import chimes
-from satellite_firmware.core.hub_link import HubLink
+from roomtone_protocols.wire.framing import Event, ProtocolError
+from roomtone_satellite.core import chimes
+from roomtone_satellite.core.hub_link import HubLink
 from tests.firmware.bench import Bench
 
 

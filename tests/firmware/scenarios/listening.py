@@ -1,6 +1,6 @@
 """When the microphone opens, what it sends, and when it closes."""
 
-from satellite_firmware.core import chimes
+from roomtone_satellite.core import chimes
 from tests.firmware.bench import Bench, counting
 
 

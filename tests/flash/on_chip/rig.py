@@ -113,7 +113,7 @@ def boot(flash, program=lambda updates: None):
     mount(flash)
     sys.path[:] = [".frozen"]
     for name in list(sys.modules):
-        if name.startswith(("protocols", "satellite_firmware")):
+        if name.startswith(("roomtone_", "satellite_firmware")):
             del sys.modules[name]
     asyncio.new_event_loop()
     try:
@@ -124,7 +124,7 @@ def boot(flash, program=lambda updates: None):
 
 
 def tell(updates, kind, payload=b"", **fields):
-    from protocols.wire.framing import Event
+    from roomtone_protocols.wire.framing import Event
 
     answers = []
     updates.receive(

@@ -11,9 +11,9 @@ from pathlib import Path
 import aioesphomeapi as api
 import numpy as np
 
-from hub.config.fields import ESPHOME_PORT
-from hub.tasks import Tasks
-from models.audio import RATE
+from roomtone_hub.config.fields import ESPHOME_PORT
+from roomtone_hub.support.tasks import Tasks
+from roomtone_models.audio import RATE
 from tests.esphome.device import decode, fetch
 from tests.esphome.home import Home
 from tests.esphome.test_links import KEY

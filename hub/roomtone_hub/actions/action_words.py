@@ -1,0 +1,54 @@
+"""Steps in words, so that whoever is asked to approve them knows what a yes would do."""
+
+import json
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from roomtone_hub.actions.offered import arguments_of
+from roomtone_hub.actions.pending import PROPOSED
+from roomtone_hub.actions.plugged import NEEDS_APPROVAL
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.schedule.time_wording import time_wording
+from roomtone_hub.understanding.plan import Step
+
+VALUES = ("percent", "degrees", "colour", "kelvin")  # the fields of a step that a yes is to
+
+
+class ActionWords:
+    def __init__(self, language: Language, wording: Wording, now: Callable[[], datetime]) -> None:
+        self._language, self._wording, self._now = language, wording, now
+
+    def described(self, steps: Sequence[Step]) -> str:
+        phrase, actions = self._wording.phrase, []
+        for step in steps:
+            if is_a_risky_skill(step):
+                actions.append(self._skill_in_words(step))
+                continue
+            names = self._language.listed([phrase("device", name=one) for one in step.targets])
+            key = step.intent if step.intent in self._wording.data["replies"] else "change"
+            action = phrase(key, devices=names)
+            if value := next((one for one in VALUES if getattr(step, one) is not None), None):
+                action = phrase(f"to_{value}", action=action, value=getattr(step, value))
+            if step.at:
+                due, today = datetime.fromisoformat(step.at), self._now().date()
+                moment = time_wording(self._language).moment(due, today)
+                action = phrase("later", action=action, moment=moment)
+            actions.append(action)
+        return self._language.listed(actions)
+
+    def _skill_in_words(self, step: Step) -> str:
+        """Every argument is read out, as a yes is to all of them."""
+        if NEEDS_APPROVAL not in step.slots:
+            return str(step.name)
+        values = [
+            f"{name.replace('_', ' ')} {json.dumps(value, ensure_ascii=False)}"
+            for name, value in arguments_of(step).items()
+        ]
+        action = self._wording.phrase("skill", name=step.targets[0])
+        if not values:
+            return action
+        return self._wording.phrase("with", action=action, values=self._language.listed(values))
+
+
+def is_a_risky_skill(step: Step) -> bool:
+    return NEEDS_APPROVAL in step.slots or PROPOSED in dict(step.slots)

@@ -1,0 +1,36 @@
+"""What is said once a plan's steps have been taken."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from roomtone_hub.actions.approval import APPROVAL
+from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.language.language import Wording
+from roomtone_hub.skills.routines.skill import in_brief
+from roomtone_hub.understanding.plan import Plan
+from roomtone_hub.understanding.planner import MAX_CHARACTERS
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # nothing, to stay silent
+    asks: bool = False  # it ends on a question, so listen for the answer
+    amendable: bool = False  # "... in the bedroom" would change what was just done
+    failed: bool = False
+
+
+def reply_to(plan: Plan, outcomes: Sequence[Outcome], wording: Wording) -> Reply:
+    if not plan.steps:
+        too_long = len(plan.text) > MAX_CHARACTERS
+        return Reply(wording.say("too_long" if too_long else "not_understood"))
+    outcomes = in_brief(plan.steps, outcomes)
+    statements = [outcome.text for outcome in outcomes if not outcome.asks_for]
+    # A "yes" must answer the question that was heard, so one for approval comes first.
+    asking = sorted(outcomes, key=lambda outcome: outcome.asks_for != APPROVAL)
+    questions = [outcome.text for outcome in asking if outcome.asks_for]
+    return Reply(
+        " ".join(filter(None, statements + questions[:1])),
+        asks=bool(questions),
+        amendable=not questions and outcomes[-1].amendable,
+        failed=any(outcome.failed for outcome in outcomes),
+    )

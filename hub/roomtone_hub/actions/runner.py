@@ -1,0 +1,102 @@
+"""Taking approved steps, each between the hooks, whether it was said, stored or in a routine."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from roomtone_hub.actions.hooks import Action, Hooks, Result
+from roomtone_hub.actions.offered import PLUGGED, arguments_of
+from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.home.asker import ROUTINE, TELEGRAM, Asker
+from roomtone_hub.language.language import Wording
+from roomtone_hub.skills.delays.skill import ENDS, delay_of
+from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.understanding.plan import Step, family_of
+
+log = logging.getLogger(__name__)
+
+NEXT_DEVICE_AFTER_S = 0.05
+
+
+@dataclass(frozen=True)
+class StepRunner:
+    skill_for: Callable[[Step], Skill]
+    hooks: Hooks
+    wording: Wording
+    tasks: Tasks
+
+    async def take_all(self, steps: Sequence[Step], room: str) -> list[Outcome]:
+        """An ending is saved first, so that nothing is begun that would not end."""
+        outcomes = {at: await self._take(one, room) for at, one in enumerate(steps) if _ends(one)}
+        for ending in [at for at, outcome in outcomes.items() if outcome.failed]:
+            outcomes |= dict.fromkeys(_begun_for(steps, ending), Outcome("", failed=True))
+        rest = [at for at in range(len(steps)) if at not in outcomes]
+        outcomes |= zip(
+            rest, await self._take_in_turn([steps[at] for at in rest], room), strict=True
+        )
+        return [outcomes[at] for at in range(len(steps))]
+
+    async def _take_in_turn(self, steps: Sequence[Step], room: str) -> list[Outcome]:
+        """In order, but a slow device holds up only later steps for the same device."""
+        started: list[tuple[Step, asyncio.Task[Outcome]]] = []
+        for step in steps:
+            for earlier, task in started:
+                if not set(earlier.ids).isdisjoint(step.ids):
+                    await task
+            started.append((step, task := self.tasks.start(self._take(step, room))))
+            is_device = step.ids and step.intent.startswith(("lights.", "device."))
+            await asyncio.wait([task], timeout=NEXT_DEVICE_AFTER_S if is_device else None)
+        return [await task for _, task in started]
+
+    async def _take(self, step: Step, room: str) -> Outcome:
+        if not room and _would_ring_nowhere(step):
+            return Outcome(self.wording.say("no_room"), failed=True)
+        try:
+            return await self._between_hooks(self.skill_for(step), step, room)
+        except Exception:
+            log.exception("%s failed in the %s", step.intent, room)
+            return Outcome(self.wording.say("failed"), failed=True)
+
+    async def _between_hooks(self, skill: Skill, step: Step, room: str) -> Outcome:
+        # A step that lacks something only asks for it.
+        if skill.skips_hooks or step.missing:
+            return await skill.carry_out(step, room)
+        outcome = None
+
+        async def work() -> Result:
+            nonlocal outcome
+            outcome = await skill.carry_out(step, room)
+            return Result(outcome.text, outcome.failed)
+
+        result = await self.hooks.around(_action(step, room), work)
+        return outcome or Outcome(result.text, failed=True)
+
+
+def _ends(step: Step) -> bool:
+    """A stored ending that has fallen due is no longer delayed."""
+    return ENDS in step.slots and delay_of(step) is not None
+
+
+def _begun_for(steps: Sequence[Step], ending: int) -> list[int]:
+    end = steps[ending]
+    return [
+        at
+        for at, one in enumerate(steps[:ending])
+        if (family_of(one.intent), one.ids) == (family_of(end.intent), end.ids) and not _ends(one)
+    ]
+
+
+def _would_ring_nowhere(step: Step) -> bool:
+    """For a chat with no room. An alarm may name one, and Telegram is told of its timers."""
+    if step.intent == "timer.set":
+        return not step.asker or step.asker.channel != TELEGRAM
+    return step.intent == "alarm.set" and "room" not in dict(step.slots)
+
+
+def _action(step: Step, room: str) -> Action:
+    asker, family = step.asker or Asker(room, ROUTINE), family_of(step.intent)
+    if family == PLUGGED:
+        return Action(str(step.name), f"{step.name}.run", arguments_of(step), asker)
+    shown = {key: value for key, value in step.as_json().items() if key != "intent"}
+    return Action(family, step.intent, shown | arguments_of(step), asker)

@@ -1,0 +1,186 @@
+"""Putting a hub together, and taking it apart in the reverse order.
+
+Each part is built from those above it. No port is open until all of them are there.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from datetime import datetime
+from functools import partial
+
+from roomtone_hub.actions.action_log import ActionLog
+from roomtone_hub.app.everyday import Everyday
+from roomtone_hub.app.hub import Hub
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.assistant.setup import running_assistant
+from roomtone_hub.channels.telegram.settings import SettingsFile
+from roomtone_hub.channels.wyoming.service import serving_speech
+from roomtone_hub.config import Config
+from roomtone_hub.config.fields import ESPHOME
+from roomtone_hub.connectors.services import following_services
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.house import House
+from roomtone_hub.home.readings import Readings
+from roomtone_hub.language.language import load_language
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.memory.pin_sweep import sweep_out_pin
+from roomtone_hub.music.service import playing_music
+from roomtone_hub.plugins.running import running_plugins
+from roomtone_hub.research.setup import running_research
+from roomtone_hub.satellites.loudness import Loudness
+from roomtone_hub.satellites.own.gate import Gate, Serve
+from roomtone_hub.satellites.own.link import serve_paired
+from roomtone_hub.satellites.roster import SatelliteRoster
+from roomtone_hub.satellites.switchboard import Switchboard
+from roomtone_hub.speech.configured_engines import configured_engines
+from roomtone_hub.speech.engines import Engines
+from roomtone_hub.speech.synthesis import Speech
+from roomtone_hub.speech.transcription_queue import TranscriptionQueue
+from roomtone_hub.speech.voices import Voices
+from roomtone_hub.store.caretaker import Caretaker
+from roomtone_hub.store.data_folder import DATABASE_FILE, owning_data_folder
+from roomtone_hub.store.database import Database
+from roomtone_hub.store.traces import Traces
+from roomtone_hub.support.extras import require_extra
+from roomtone_hub.support.health import Health
+from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.turn.household import Household
+from roomtone_hub.web.server import serving_api
+
+
+@asynccontextmanager
+async def running_hub(
+    config: Config, engines: Engines | None = None, now: Callable[[], datetime] | None = None
+) -> AsyncIterator[Hub]:
+    """Yield a hub that is ready to answer. Tests may bring their own engines and clock."""
+    _require_extras(config)
+    now = now or partial(datetime.now, config.zone)
+    house, health = House.from_config(config), Health()
+    if any(one.door or one.confirm for one in config.device):
+        health.append(house.guard_status)
+    keep_days = config.keep_transcripts_days
+
+    def hint() -> list[str]:  # first called in a turn, when there is a responder
+        return [*responder.vocabulary(), *house.names()]
+
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+
+        # What is kept, and the models.
+        stack.enter_context(owning_data_folder(config.data_dir))
+        database = await enter(Database.open(config.data_dir / DATABASE_FILE, now))
+        await sweep_out_pin(database, load_language())
+        await enter(Caretaker.running(database, health))
+        traces = Traces(database, keep_days, now)
+        stack.push_async_callback(traces.flush)
+        engines = engines or await enter(configured_engines(config, hint))
+        embedder, retriever = engines.embedder, engines.retriever
+        memory = await enter(
+            Memory.running(config.memory, database, traces, embedder, health, now, retriever)
+        )
+
+        # The house: its sensors, devices and speakers.
+        readings = await enter(Readings.running(database, now))
+        await enter(following_services(config, house, readings, health))
+        gate = await Gate.load(config, database, house)
+        loudness = Loudness(database, gate.pairing, config.quiet_hours, now)
+        await loudness.load()
+        switchboard = Switchboard(engines.new_vad, readings, loudness)
+        stage = await enter(aclosing(switchboard.stage))
+        music = await enter(
+            playing_music(config, database, stage, switchboard.announce, health, now)
+        )
+
+        # From words to actions.
+        everyday = await enter(
+            Everyday.running(config, house, database, switchboard, readings, now, music, memory)
+        )
+        hooks = everyday.registry.hooks
+        traces.listeners.append(hooks.after_turn)
+        actions = await enter(ActionLog.running(database, hooks, memory, keep_days, now))
+        await enter(running_plugins(config, everyday.registry, house, readings, health))
+        responder = await enter(Responder.running(house, database, switchboard, now, everyday))
+        if embedder:
+            await asyncio.to_thread(responder.learn, embedder)
+        assistant = await enter(running_assistant(config, database, responder, memory, health, now))
+
+        # Turns, and the satellites that have them.
+        queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
+        speech = await enter(aclosing(Speech(engines.voice)))
+        voices = await enter(aclosing(Voices(speech, engines.load_voice)))
+        household = Household(responder, queue, speech, traces, now, assistant, voices)
+        converse = partial(switchboard.serve, household=household)
+        stock = await asyncio.to_thread(
+            SatelliteRoster, config, house, converse, gate.pairing, engines.new_wake_word
+        )
+
+        # What goes on with nobody asking.
+        await enter(everyday.starting_routines(responder.run))
+        quiet, skill = household.contest.nobody_listening, everyday.researching
+        research = await enter(
+            running_research(config, skill, assistant, switchboard, quiet, health, now)
+        )
+
+        assert everyday.lists
+        hub = Hub(
+            config,
+            house,
+            health,
+            household,
+            switchboard,
+            gate.pairing,
+            stock,
+            everyday.lists,
+            music,
+            memory,
+            actions,
+            research,
+        )
+        serve = partial(serve_paired, converse, engines.new_wake_word)
+        await enter(gate.open(serve))
+        await enter(_serving_interfaces(hub, engines, serve))
+        await enter(_doing_chores(hub, engines))
+        await enter(stock.dialling())
+        yield hub
+
+
+def _require_extras(config: Config) -> None:
+    if any(listed.uri.scheme == ESPHOME for listed in config.satellite):
+        require_extra("An ESPHome device", "esphome", "aioesphomeapi")
+    if config.broker or config.mqtt:
+        require_extra("MQTT", "mqtt", "aiomqtt")
+
+
+@asynccontextmanager
+async def _serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncIterator[None]:
+    """Telegram and MQTT are imported only if they are set up."""
+    config = hub.config
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        hub.http_port = await enter(serving_api(hub, engines))
+        if (telegram := SettingsFile(config.data_dir)).path.exists():
+            from roomtone_hub.channels.telegram.service import serving_telegram
+
+            await enter(serving_telegram(hub, telegram))
+        if service := config.wyoming_service:
+            await enter(serving_speech(service, hub.household.transcription, engines.voice))
+        if config.broker or config.mqtt:
+            from roomtone_hub.channels.mqtt.service import serving_mqtt
+
+            await enter(serving_mqtt(hub, serve))
+        yield
+
+
+@asynccontextmanager
+async def _doing_chores(hub: Hub, engines: Engines) -> AsyncIterator[None]:
+    household = hub.household
+    for room in hub.house.rooms:
+        household.speech_for(Asker(room))  # its persona's voice starts to load
+    async with aclosing(Tasks()) as chores:
+        chores.start(hub.traces.keep_forgetting())
+        if engines.embedder:  # a hub with no models leaves this until it is needed
+            chores.start(asyncio.to_thread(household.responder.sound_search.prepare))
+        likeliest = household.responder.stock_replies()
+        chores.start(household.speech.stock_up(likeliest, household.contest.nobody_listening))
+        yield

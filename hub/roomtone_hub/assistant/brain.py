@@ -1,0 +1,206 @@
+"""Our own brain: the router and the talker start side by side, and the router says who is heard."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, Callable, Mapping
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from roomtone_hub.actions.offered import arguments_of, listed_for
+from roomtone_hub.actions.pending import PROPOSED
+from roomtone_hub.actions.plugged import step_for
+from roomtone_hub.actions.registry import Listed, Registry
+from roomtone_hub.actions.reply import Reply
+from roomtone_hub.app.responder import Responder
+from roomtone_hub.assistant.claims import truthful
+from roomtone_hub.assistant.clauses import in_clauses
+from roomtone_hub.assistant.personas import Personas
+from roomtone_hub.assistant.prompts import as_data, standing_orders, talker_messages
+from roomtone_hub.assistant.router import Router
+from roomtone_hub.assistant.sessions import Session
+from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.config.assistant import ROUTER, TALKER
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.llm.llm import Llm, LlmFailed
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.support.read_ahead import ReadAhead
+from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.understanding.plan import ASSISTANT, Completeness, Plan, Slot, Step
+
+WAIT_FOR_ROUTER_S = 3  # once the talker has something to say
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The start of an answer. It has changed nothing, so it is free to discard."""
+
+    text: str
+    basis: object  # the state of the session that it was made in
+    choice: asyncio.Task[Listed | None]
+    talk: ReadAhead[str]
+
+    async def has_verdict(self) -> bool:
+        """A router that hangs must not hold up a talker that has its answer."""
+
+        async def patience() -> None:
+            await (asyncio.sleep(WAIT_FOR_ROUTER_S) if await self.talk.ready() else self.choice)
+
+        async with aclosing(Tasks()) as waiting:
+            either = [self.choice, waiting.start(patience())]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return self.choice.done()
+
+    def discard(self) -> None:
+        self.choice.cancel()
+        self.talk.cancel()
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    asker: Asker
+    session: Session
+
+
+@dataclass
+class Brain:
+    llm: Llm
+    registry: Registry
+    responder: Responder
+    memory: Memory
+    personas: Personas
+    tasks: Tasks
+    now: Callable[[], datetime]
+
+    def __post_init__(self) -> None:
+        self._router = Router(self.llm, self.registry, self.now)
+
+    def standing_orders(self) -> Mapping[str, str]:
+        """How each role's prompts begin."""
+        talker = standing_orders(self.personas.of(Asker()))
+        return {TALKER: talker, ROUTER: self._router.standing_orders()}
+
+    def anticipate(self, question: Question) -> Draft | None:
+        """A plug-in may do anything with what it is shown, so it is never shown a guess."""
+        is_watched = any("before_prompt" in one.methods for one in self.registry.hooks.plugged)
+        return None if is_watched else self._start(question)
+
+    def retold_skill(self, plan: Plan) -> Listed | None:
+        """The skill that the grammar found, if its result is better put by the talker."""
+        if len(plan.steps) != 1 or not plan.is_whole or not self.llm.has(TALKER):
+            return None
+        skill = listed_for(self.registry, plan.steps[0])
+        return (
+            skill if skill and not (skill.verbatim or skill.off or skill.needs_approval) else None
+        )
+
+    async def reply(
+        self, question: Question, plan: Plan, trace: Trace, draft: Draft | None
+    ) -> AsyncGenerator[str]:
+        if skill := self.retold_skill(plan):
+            clauses = self._use(skill, arguments_of(plan.steps[0]), question, trace)
+        else:
+            clauses = self._routed(question, trace, draft)
+        async with aclosing(clauses):
+            async for clause in clauses:
+                yield clause
+
+    async def talk(
+        self, question: Question, about: str, retold: Listed | None = None
+    ) -> AsyncGenerator[str]:
+        """`about` is the person's words, with whatever data they are to be answered from."""
+        text, asker = question.text, question.asker
+        notes = await asyncio.gather(
+            self.memory.for_prompt(text, asker, question.session.clues),
+            self.registry.hooks.before_prompt(text, asker),
+        )
+        persona = self.personas.of(asker)
+        messages = talker_messages(about, question.session, persona, self.now(), notes)
+        async with aclosing(self.llm.stream(TALKER, messages)) as pieces:
+            clauses = in_clauses(pieces)
+            if not retold or retold.fetched:  # any other skill may have done what the talker says
+                clauses = truthful(clauses, text, retells_a_page=bool(retold))
+            async for clause in clauses:
+                yield clause
+
+    def _start(self, question: Question) -> Draft:
+        # The router goes first, for a server that takes one request at a time.
+        choice = self.tasks.start(self._choose(question))
+        talk = ReadAhead(self.talk(question, question.text), self.tasks)
+        return Draft(question.text, _basis(question.session), choice, talk)
+
+    async def _choose(self, question: Question) -> Listed | None:
+        with suppress(LlmFailed):  # the talker may still answer
+            return await self._router.choose(question.text, question.session)
+        return None
+
+    async def _verdict(self, draft: Draft) -> Listed | None:
+        if await draft.has_verdict():
+            return draft.choice.result()
+        draft.choice.cancel()
+        self.llm.gave_up_on(ROUTER, f"it was over {WAIT_FOR_ROUTER_S} s behind the talker")
+        return None
+
+    async def _routed(
+        self, question: Question, trace: Trace, draft: Draft | None
+    ) -> AsyncGenerator[str]:
+        if draft and (draft.text, draft.basis) != (question.text, _basis(question.session)):
+            draft.discard()
+            draft = None
+        draft = draft or self._start(question)
+        try:
+            if not (skill := await self._verdict(draft)):
+                async for clause in draft.talk:
+                    yield clause
+                return
+        finally:
+            draft.discard()
+        trace.reason = f"the router chose {skill.id}"
+        try:
+            arguments = await self._router.arguments(skill, question.text, question.session)
+        except LlmFailed as why:
+            trace.outcome, trace.reason = Outcome.FAILED, f"{trace.reason}, but {why}"
+            yield WORDING.say("no_details")
+            return
+        async with aclosing(self._use(skill, arguments, question, trace)) as clauses:
+            async for clause in clauses:
+                yield clause
+
+    async def _use(
+        self, skill: Listed, arguments: dict[str, Any], question: Question, trace: Trace
+    ) -> AsyncGenerator[str]:
+        step = step_for(skill, arguments)
+        trace.steps = [{"intent": step.intent, "name": skill.id, "arguments": arguments}]
+        if skill.needs_approval and not skill.off:
+            reply = await self._propose(step, question)
+            trace.outcome = Outcome.of(reply.failed, reply.asks)
+            yield reply.text
+            return
+        result = await self.registry.run(skill.id, arguments, question.asker)
+        if result.failed or skill.verbatim:
+            trace.outcome = Outcome.of(result.failed, asks=False)
+            yield result.text
+            return
+        data = as_data(result.text)
+        about = WORDING.phrase("result", text=question.text, skill=skill.id, result=data)
+        try:
+            async with aclosing(self.talk(question, about, skill)) as clauses:
+                async for clause in clauses:
+                    yield clause
+        except LlmFailed:
+            if trace.reply:
+                raise
+            yield result.text.strip().partition("\n\n")[0]  # without a talker, this must do
+
+    async def _propose(self, step: Step, question: Question) -> Reply:
+        proposed = Slot(PROPOSED, json.dumps(arguments_of(step), ensure_ascii=False))
+        steps, room = (replace(step, slots=(*step.slots, proposed)),), question.asker.room or ""
+        plan = Plan(question.text, room, steps, Completeness.CLOSED, ASSISTANT, "")
+        return await self.responder.carry_out(plan.asked_by(question.asker))
+
+
+def _basis(session: Session) -> object:
+    return session.key, session.edition, [one.at for one in session.exchanges[-1:]]

@@ -1,0 +1,78 @@
+"""Small models say "I've turned off the lights" whatever they are told. Nobody must believe it.
+
+The same words may be a draft, a translation or a story, so what was asked for decides. A reply is
+never cut within a sentence, and loses words only if it answers an order to act or retells a page.
+"""
+
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+
+from roomtone_hub.assistant.words import WORDING, pattern
+from roomtone_hub.llm.endpoint import LlmFailed
+
+OPENING_SENTENCES = 2
+
+_Claims = Mapping[str, re.Pattern[str]]  # by the reply that corrects each
+
+_ORDER, _WANTS_TEXT, _AND_ORDER = pattern("order"), pattern("wants_text"), pattern("and_order")
+_OPENING_CLAIM = pattern("opening_claim")
+_ANY = {
+    "cannot_call": pattern("calling_claim"),
+    "cannot_act": pattern("claim"),
+    "cannot_forget": pattern("forgetting_claim"),
+}
+_ABOUT_A_TEXT = {"cannot_call": pattern("sending_claim")}
+_QUOTATION = re.compile(r'(?<!\w)["\u201c][^"\u201d]*["\u201d]?|```.*?(?:```|$)', re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+
+
+def truthful(
+    clauses: AsyncIterator[str], request: str, retells_a_page: bool = False
+) -> AsyncGenerator[str]:
+    """The reply of a talker that has done nothing. A fetched page may have put words into it."""
+    request = request.replace("\u2019", "'")
+    if _WANTS_TEXT.search(request):
+        return _corrected_after(clauses, _ANY if _AND_ORDER.search(request) else _ABOUT_A_TEXT)
+    if retells_a_page or _ORDER.match(request):
+        return _ended_at_a_claim(clauses)
+    return _corrected_after(clauses, _ANY)
+
+
+async def _ended_at_a_claim(clauses: AsyncIterator[str]) -> AsyncGenerator[str]:
+    """Each sentence is held back until it is known to be no claim."""
+    said, held = "", ""
+    async for clause in clauses:
+        held += clause
+        if correction := _correction(said + held, _ANY):
+            yield " " * bool(said) + correction
+            return
+        if held.rstrip("\"')*\u201d").endswith((".", "!", "?")):
+            yield held
+            said, held = said + held, ""
+    if held:
+        yield held
+
+
+async def _corrected_after(clauses: AsyncIterator[str], claims: _Claims) -> AsyncGenerator[str]:
+    said, failure = "", None
+    try:
+        async for clause in clauses:
+            said += clause
+            yield clause
+    except LlmFailed as why:
+        failure = why
+    if correction := _correction(said, claims):
+        yield "\n\n" + WORDING.say("to_be_clear", correction=correction)
+    if failure:
+        raise failure
+
+
+def _correction(reply: str, claims: _Claims) -> str | None:
+    own_words = _QUOTATION.sub("\u2026", reply.replace("\u2019", "'").replace("*", ""))
+    sentences = _SENTENCE_END.split(own_words.strip())
+    for key, claim in claims.items():
+        if any(map(claim.search, sentences)):
+            return WORDING.say(key)
+    if claims is _ANY and any(map(_OPENING_CLAIM.match, sentences[:OPENING_SENTENCES])):
+        return WORDING.say("cannot_act")
+    return None

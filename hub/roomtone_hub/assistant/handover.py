@@ -1,0 +1,120 @@
+"""Which words the house's skills keep, and which go to the assistant."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from roomtone_hub.assistant.personas import Personas
+from roomtone_hub.assistant.words import WORDING, pattern
+from roomtone_hub.config import Config
+from roomtone_hub.config.assistant import ROUTER, TALKER
+from roomtone_hub.config.fields import did_you_mean
+from roomtone_hub.config.file import ConfigError
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import load_language
+from roomtone_hub.language.words import split_words
+from roomtone_hub.llm.connection import models_of
+from roomtone_hub.skills.conversation.skill import ConversationSkill
+from roomtone_hub.understanding.plan import (
+    ASSISTANT,
+    CHAT,
+    GUESSED,
+    STOP,
+    UNCLEAR,
+    Completeness,
+    Plan,
+    Step,
+    family_of,
+    is_query,
+)
+
+MEMORY = "memory"
+MOST_OPEN_QUESTIONS = 500
+
+_OPEN_QUESTION, _OF_THE_HOUSE = pattern("open_question"), pattern("of_the_house")
+_WANTS_IDEAS, _SMALL_TALK = pattern("wants_ideas"), pattern("small_talk")
+
+
+class Handover:
+    """Any thread may call it."""
+
+    foreseen = WORDING.phrase("foreseen")
+
+    def __init__(self, house: House, config: Config | None) -> None:
+        self._house = house
+        self._agent = config and config.assistant.agent
+        self.models = models_of(config) if config else []
+        talks = any({TALKER, ROUTER} & set(model.roles) for model in self.models)
+        self._asked: dict[str, None] = {}  # places, the oldest first
+        self.skill: ConversationSkill | None = None  # there is one if the brain is ours
+        if config and talks and not self._agent:
+            self.skill = ConversationSkill(load_language(), house, Personas(config))
+
+    def check(self, families: Collection[str]) -> None:
+        """A slip in `local` would send a skill's commands out of the house without a word."""
+        known = sorted(set(families) - {MEMORY})
+        for name in (self._agent and self._agent.local) or ():
+            if name not in known:
+                raise ConfigError(
+                    f'[assistant.agent] local: "{name}" is not a skill that can stay local'
+                    f"{did_you_mean(name, known) or '.'} Those are {', '.join(known)}."
+                )
+
+    def has_asked(self, place: str) -> bool:
+        """The last thing said in that place was a question of the LLM's or the agent's."""
+        return place in self._asked
+
+    def note_question(self, place: str, is_open: bool) -> None:
+        self._asked.pop(place, None)
+        if is_open:
+            self._asked[place] = None
+        if len(self._asked) > MOST_OPEN_QUESTIONS:
+            del self._asked[next(iter(self._asked))]
+
+    def sort(self, plan: Plan, asker: Asker, may_chat: bool) -> Plan:
+        if not (self._agent or self.skill):
+            return plan
+        if not all(map(self._is_local, plan.steps)):
+            plan = replace(plan, steps=(), route="none", reason="its skill is left to the agent")
+        if not may_chat or not split_words(plan.text):
+            return plan
+        if plan.only_stops and _SMALL_TALK.match(plan.text):
+            is_talk = self.has_asked(asker.place) or not asker.is_in_a_room
+            return _as_chat(plan) if is_talk else plan
+        return _as_chat(plan) if not plan.steps or self._is_general(plan) else plan
+
+    def _is_local(self, step: Step) -> bool:
+        family = family_of(step.intent)
+        if not self._agent or family == STOP:
+            return True
+        return family != MEMORY and (self._agent.local is None or family in self._agent.local)
+
+    def _is_general(self, plan: Plan) -> bool:
+        """A skill took words that it did not know, and nothing shows that they are for it."""
+        if plan.continues:
+            return False
+        if _WANTS_IDEAS.match(plan.text) and all(is_query(step.intent) for step in plan.steps):
+            return True
+        in_doubt = plan.skips_words or any(map(_has_strange_words, plan.steps))
+        if _OPEN_QUESTION.match(plan.text.replace("\u2019", "'")):
+            return in_doubt or (plan.route == GUESSED and not self._is_of_the_house(plan.text))
+        return in_doubt and not self._is_of_the_house(plan.text)
+
+    def _is_of_the_house(self, text: str) -> bool:
+        said = f" {' '.join(split_words(text))} "
+        names = (f" {' '.join(split_words(name))} " for name in self._house.names())
+        return bool(_OF_THE_HOUSE.search(text)) or any(name in said for name in names)
+
+
+def _has_strange_words(step: Step) -> bool:
+    unknown = any(slot.name.startswith("unknown") for slot in step.slots)
+    return step.missing == UNCLEAR or (bool(step.missing) and unknown)
+
+
+def _as_chat(plan: Plan) -> Plan:
+    # Nearly any question could be the start of a command, if its words were a name.
+    is_over = plan.starts_loosely and plan.text.rstrip().endswith("?")
+    completeness = Completeness.COULD_GO_ON
+    completeness = completeness if is_over else completeness.or_later(plan.completeness)
+    reason = f"no house command: {plan.reason}"
+    return Plan(plan.text, plan.room, (Step(CHAT),), completeness, ASSISTANT, reason)

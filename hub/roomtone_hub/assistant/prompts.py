@@ -1,0 +1,83 @@
+"""What the talker is shown. It all fits the 4,096 tokens that Ollama gives a model by default."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from roomtone_hub.assistant.personas import Persona
+from roomtone_hub.assistant.sessions import Exchange, Session
+from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.llm.llm import Message
+
+MOST_RECENT = 10
+MOST_HISTORY_CHARACTERS = 5000
+MOST_DATA_CHARACTERS = 4000
+CUT_OFF = "…"
+
+# Its own closing tag, or a chat template's marks, would let a page speak as someone else.
+_WAY_OUT = re.compile(r"<(?=\s*/?\s*(?:data|notes)\b|\||/?(?:start|end)_of_turn)", re.IGNORECASE)
+
+
+def as_data(text: str) -> str:
+    return f"<data>\n{_WAY_OUT.sub('(', text[:MOST_DATA_CHARACTERS])}\n</data>"
+
+
+def with_picture(text: str, description: str) -> str:
+    if not description:
+        return text
+    text = text or WORDING.phrase("about_the_picture")
+    return WORDING.phrase("picture", text=text, description=as_data(description))
+
+
+def standing_orders(persona: Persona) -> str:
+    lines = [WORDING.phrase("talker")]
+    if persona.manner:
+        lines.append(WORDING.phrase("manner", manner=persona.manner))
+    if persona.vocabulary:
+        lines.append(WORDING.phrase("vocabulary", words=", ".join(persona.vocabulary)))
+    return "\n".join(lines)
+
+
+def talker_messages(
+    text: str, session: Session, persona: Persona, now: datetime, notes: Sequence[str]
+) -> list[Message]:
+    """What changes with each turn goes last, so a server can keep its reading of all before it.
+
+    It joins the user's words, as some chat templates take one system message and then strict turns.
+    """
+    room, summary = session.asker.room, session.summary
+    lines = [
+        standing_orders(persona),
+        room and WORDING.phrase("room", room=room),
+        summary and WORDING.phrase("summary", summary=as_data(summary)),
+    ]
+    messages: list[Message] = [{"role": "system", "content": "\n".join(filter(None, lines))}]
+    for one in fitting(session.recent):
+        messages.append({"role": "user", "content": with_picture(one.said, one.picture)})
+        messages.append({"role": "assistant", "content": one.reply or CUT_OFF})
+    fresh = _WAY_OUT.sub("(", "\n".join(filter(None, [WORDING.phrase("now", now=now), *notes])))
+    return [*messages, {"role": "user", "content": f"<notes>\n{fresh}\n</notes>\n\n{text}"}]
+
+
+def summary_messages(summary: str, exchanges: Sequence[Exchange]) -> list[Message]:
+    lines = [
+        WORDING.phrase("exchange", said=f"{one.said} {one.picture}".strip(), reply=one.reply)
+        for one in exchanges
+    ]
+    talk = "\n".join(lines)[-2 * MOST_HISTORY_CHARACTERS :]
+    return [
+        {"role": "system", "content": WORDING.phrase("summarise")},
+        {"role": "user", "content": f"{summary}\n{talk}".strip()},
+    ]
+
+
+def fitting(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """The latest, and as many before it as there is room for."""
+    kept: list[Exchange] = []
+    size = 0
+    for one in reversed(exchanges[-MOST_RECENT:]):
+        size += len(one.said) + len(one.picture) + len(one.reply)
+        if kept and size > MOST_HISTORY_CHARACTERS:
+            break
+        kept.insert(0, one)
+    return kept

@@ -1,0 +1,108 @@
+"""Keeps the broker's retained messages the same as the house: availability, readings, discovery."""
+
+import asyncio
+import json
+from contextlib import suppress
+from typing import NoReturn
+
+from roomtone_hub.app.hub import Hub
+from roomtone_hub.channels.mqtt import discovery
+from roomtone_hub.channels.mqtt.client import Client, Message
+from roomtone_hub.channels.mqtt.discovery import Owner, Retained
+from roomtone_hub.home.asker import TYPED
+from roomtone_hub.home.readings import QUANTITIES
+from roomtone_hub.store.traces import Trace
+from roomtone_hub.turn.satellite import Cause
+from roomtone_protocols import mqtt_topics as topics
+from roomtone_protocols.wire import broker
+
+LOOK_EVERY_S = 1
+AT_MOST_EVERY_S = 0.1
+MAX_LEFT_OVER = 10_000
+
+
+class Publisher:
+    def __init__(self, client: Client, hub: Hub, takes_say: bool, transcripts: bool) -> None:
+        self._client, self._hub = client, hub
+        self._takes_say, self._transcripts = takes_say, transcripts
+        self._on_broker: Retained = {}
+        self._news = asyncio.Event()
+        client.on_change.append(self._publish_all_again)
+        client.subscribe(discovery.BIRTH, self._on_birth)
+        for ours in (discovery.OUR_ENTITIES, topics.ABOUT_SATELLITES):
+            client.subscribe(ours, self._on_left_over)
+        if transcripts:
+            hub.traces.listeners.append(self._on_trace)
+
+    async def run(self) -> NoReturn:
+        with self._hub.readings.subscribed(lambda _: self._news.set()):
+            while True:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LOOK_EVERY_S):
+                        await self._news.wait()
+                self._news.clear()
+                if self._client.connected:
+                    self._publish_changes(await self._satellites())
+                await asyncio.sleep(AT_MOST_EVERY_S)
+
+    async def _satellites(self) -> list[Owner]:
+        paired = [device for device in await self._hub.pairing.list() if not device.temporary]
+        stock = self._hub.config.satellite
+        return [Owner(each.key_hash, each.name, each.room) for each in paired] + [
+            Owner(str(each.uri), str(each.uri), each.room) for each in stock
+        ]
+
+    def _publish_changes(self, satellites: list[Owner]) -> None:
+        wanted = self._about_satellites(satellites) | self._about_rooms(satellites)
+        ids = {satellite.id for satellite in satellites}
+        for topic in self._on_broker.keys() - wanted.keys():
+            # A sensor that has yet to report since the hub started keeps its entity.
+            if not (topic.endswith("/config") and discovery.owner_id(topic) in ids):
+                del self._on_broker[topic]
+                self._client.publish(topic, b"", retain=True)
+        for topic, payload in wanted.items():
+            if self._on_broker.get(topic) != payload:
+                self._on_broker[topic] = payload
+                self._client.publish(topic, payload, retain=True)
+
+    def _about_satellites(self, satellites: list[Owner]) -> Retained:
+        links = {link.name: link for link in self._hub.switchboard.links()}
+        by_name = {satellite.name: satellite for satellite in satellites}
+        retained: Retained = {}
+        for name, satellite in by_name.items():
+            link = links.get(name)
+            retained |= discovery.of_satellite(satellite)
+            retained[topics.about(name, "status")] = broker.ONLINE if link else broker.OFFLINE
+            retained[topics.about(name, "muted")] = b"1" if link and link.muted else b"0"
+        for reading in self._hub.readings.latest():
+            if reading.source in by_name and reading.quantity in QUANTITIES:
+                retained |= discovery.of_sensor(by_name[reading.source], reading.quantity)
+                value = discovery.UNKNOWN if reading.stale else f"{reading.value:g}".encode()
+                retained[topics.about(reading.source, reading.quantity)] = value
+        return retained
+
+    def _about_rooms(self, satellites: list[Owner]) -> Retained:
+        retained: Retained = {}
+        for name in {satellite.room for satellite in satellites}:
+            room = Owner(f"room {name}", f"Roomtone {name}", name)
+            retained |= discovery.of_speaker(room) if self._takes_say else {}
+            retained |= discovery.of_transcript(room) if self._transcripts else {}
+        return retained
+
+    def _publish_all_again(self) -> None:
+        self._on_broker = dict.fromkeys(self._on_broker, b"")
+        self._news.set()
+
+    def _on_birth(self, message: Message) -> None:
+        if message.payload == broker.ONLINE and not message.retained:
+            self._publish_all_again()
+
+    def _on_left_over(self, message: Message) -> None:
+        """From an earlier run, and perhaps about a satellite that has gone since."""
+        if message.retained and len(self._on_broker) < MAX_LEFT_OVER:
+            self._on_broker.setdefault(message.topic, b"")
+
+    def _on_trace(self, trace: Trace) -> None:
+        if trace.text and trace.source in (*Cause, TYPED):  # a chat is not for the room to hear
+            turn = {"text": trace.text, "reply": trace.reply, "outcome": trace.outcome}
+            self._client.publish(topics.transcript_in(trace.room), json.dumps(turn).encode())

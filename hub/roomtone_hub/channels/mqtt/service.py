@@ -1,0 +1,88 @@
+"""Connecting a hub to its own broker, to the home's, or to both."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+
+from roomtone_hub.app.hub import Hub
+from roomtone_hub.channels.mqtt.broker_files import HUB_LOGIN, BrokerFiles
+from roomtone_hub.channels.mqtt.client import Account, Client
+from roomtone_hub.channels.mqtt.publisher import Publisher
+from roomtone_hub.channels.mqtt.say import Sayer
+from roomtone_hub.config import Broker, Mqtt
+from roomtone_hub.satellites.own.broker_gate import BrokerGate
+from roomtone_hub.satellites.own.discovery import keep_announcing
+from roomtone_hub.satellites.own.gate import Serve
+from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.ports import EVERY_ADDRESS
+from roomtone_hub.support.tasks import Tasks
+from roomtone_protocols.wire import broker
+
+PLAIN_PORT = 1883
+
+
+@asynccontextmanager
+async def serving_mqtt(hub: Hub, serve: Serve) -> AsyncIterator[None]:
+    """This waits for no broker: one that is away is tried until it is back."""
+    config, settings = hub.config, hub.config.mqtt or Mqtt()
+    home = Client(await asyncio.to_thread(_home_account, settings)) if settings.host else None
+    own = None
+    async with AsyncExitStack() as stack:
+        # No task may start before everything has subscribed, so nothing waits after this.
+        files = await asyncio.to_thread(BrokerFiles, config.data_dir) if config.broker else None
+        tasks = await stack.enter_async_context(aclosing(Tasks()))
+        if config.broker and files:
+            own = Client(_own_account(config.broker, files))
+            gate = BrokerGate(own, config.broker, files, hub.pairing, serve)
+            hub.invite_by_broker = gate.invite
+            tasks.start(gate.run())
+            if config.discovery:
+                where = config.broker
+                tasks.start(keep_announcing(where.host, where.port, files.fingerprint))
+        if not (shared := home or own):
+            raise StartupError(
+                "[mqtt] has no host. Set it to your broker's, or add [broker] for Roomtone's own."
+            )
+        # On a broker that asks for no login, anyone on the network could speak in any room.
+        say = bool(not home or settings.username) if settings.say is None else settings.say
+        if say:
+            sayer = Sayer(
+                shared,
+                hub.switchboard,
+                lambda: {s.room for s in hub.switchboard.links()},
+                hub.hide_pin,
+            )
+            stack.push_async_callback(sayer.aclose)
+        hub.household.responder.custom.publish = shared.publish
+        tasks.start(Publisher(shared, hub, say, settings.transcripts).run())
+        for client in filter(None, (own, home)):
+            hub.health.append(client.status)
+            tasks.start(client.run())
+        yield
+
+
+def _own_account(settings: Broker, files: BrokerFiles) -> Account:
+    host = "127.0.0.1" if settings.host in EVERY_ADDRESS else settings.host
+    host = "::1" if settings.host == "::" else host
+    cure = "Run it with `roomtone mqtt broker`."
+    return Account(host, settings.port, files.client_tls(), HUB_LOGIN, files.hub_password, cure)
+
+
+def _home_account(settings: Mqtt) -> Account:
+    assert settings.host
+    if settings.password and not settings.username:
+        raise StartupError("[mqtt] has a password but no username. Add it.")
+    if settings.ca_file and not settings.tls:
+        raise StartupError("[mqtt] has a ca_file, but tls is false. Remove one of them.")
+    try:
+        tls = ssl.create_default_context(cafile=settings.ca_file) if settings.tls else None
+    except OSError as error:
+        raise StartupError(
+            f"Cannot use [mqtt] ca_file {settings.ca_file}: {error.strerror}. "
+            "It must be a certificate in PEM form."
+        ) from error
+    port = settings.port or (broker.DEFAULT_PORT if tls else PLAIN_PORT)
+    password = settings.password.get_secret_value() if settings.password else None
+    cure = "Trying until it is back." + bool(tls) * " If it has no TLS, set tls = false in [mqtt]."
+    return Account(settings.host, port, tls, settings.username, password, cure)

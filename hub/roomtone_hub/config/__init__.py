@@ -1,0 +1,269 @@
+"""The settings (docs/configuration.md). This imports only what the base install has."""
+
+import base64
+import contextlib
+import zoneinfo
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+import tzlocal
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
+
+from roomtone_hub.config.approvals import ApprovalSettings
+from roomtone_hub.config.assistant import Assistant
+from roomtone_hub.config.fields import (
+    ESPHOME,
+    Address,
+    Folder,
+    Host,
+    Hours,
+    Name,
+    NameOrPath,
+    Network,
+    Port,
+    Room,
+    Section,
+    Sentences,
+    Uri,
+    did_you_mean,
+)
+from roomtone_hub.config.https import Https
+from roomtone_hub.config.memory import MemorySettings
+from roomtone_hub.config.music import Music
+from roomtone_hub.config.research import Research
+from roomtone_hub.config.skills import News, Plugins, Search, Stocks, Weather
+from roomtone_hub.home.devices import Kind
+from roomtone_hub.language.words import name_key
+from roomtone_protocols.wire import broker, link
+
+ESPHOME_KEY_BYTES = 32
+
+
+def _esphome_key(key: SecretStr, info: ValidationInfo) -> SecretStr:
+    if (uri := info.data.get("uri")) and uri.scheme != ESPHOME:
+        raise ValueError('is only for a uri that starts with "esphome://"; remove it')
+    written = key.get_secret_value().strip()
+    with contextlib.suppress(ValueError):
+        if len(base64.b64decode(written, validate=True)) == ESPHOME_KEY_BYTES:
+            return SecretStr(written)
+    raise ValueError('is not an ESPHome encryption key, which is 44 characters and ends in "="')
+
+
+def machine_timezone() -> str:
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (LookupError, ValueError):
+        return ""  # refused below, with the cure
+
+
+def _refuse_repeats(descriptions: Iterable[str]) -> None:
+    seen = set()
+    for description in descriptions:
+        if description.lower() in seen:
+            raise ValueError(f"{description} is listed twice; remove or change one")
+        seen.add(description.lower())
+
+
+class Http(Section):
+    host: Host = "127.0.0.1"
+    port: Port = 8720
+    names: list[Host] = []  # by which browsers reach the hub, besides the machine's own
+
+
+class Link(Section):
+    host: Host = "0.0.0.0"
+    port: Port = link.DEFAULT_PORT
+
+
+class StockSatellite(Section):
+    room: Room
+    uri: Annotated[Address, PlainValidator(lambda uri: Address.parse(uri, esphome_too=True))]
+    key: Annotated[SecretStr, AfterValidator(_esphome_key)] | None = None
+
+
+class Esphome(Section):
+    host: Host = "0.0.0.0"
+    port: Port = 8722
+    reached_at: Host | None = None
+
+
+class VirtualLight(Section):
+    name: Name
+    room: Room
+    aliases: tuple[Name, ...] = ()
+
+
+class DeviceSettings(Section):
+    name: Name
+    room: Room | None = None
+    aliases: tuple[Name, ...] = ()
+    may_open: Annotated[bool, Field(strict=True)] = False
+    confirm: bool = False
+    door: bool = False
+
+    def is_for(self, name: str, room: str) -> bool:
+        is_there = self.room is None or name_key(self.room) == name_key(room)
+        return is_there and name_key(self.name) == name_key(name)
+
+
+class VirtualDevice(DeviceSettings):
+    room: Room
+    kind: Kind
+    lights: dict[Name, Annotated[int, Field(strict=True, ge=0, le=100)]] = {}  # a scene's levels
+
+
+class SpeechToText(Section):
+    model: NameOrPath = "base.en"
+    device: Literal["cpu", "cuda"] = "cpu"
+    keep_recordings: Annotated[int, Field(strict=True, ge=0, le=100)] = 0  # of the latest turns
+    servers: list[Uri] = []
+
+
+class Speech(Section):
+    engine: Literal["piper", "supertonic"] = "piper"
+    voice: NameOrPath | None = None
+    servers: list[Uri] = []
+
+
+class WakeWord(Section):
+    model: NameOrPath = "hey_jarvis"
+
+
+class Broker(Section):
+    host: Host = "0.0.0.0"
+    port: Annotated[Port, Field(ge=1)] = broker.DEFAULT_PORT
+
+
+class Mqtt(Section):
+    host: Host | None = None  # without one, Roomtone's own broker
+    port: Port | None = None
+    tls: bool = True
+    ca_file: Folder | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    transcripts: bool = False
+    say: bool | None = None
+
+
+class WyomingService(Section):
+    host: Host = "0.0.0.0"
+    port: Port = 10300
+    allow: Annotated[list[Network], Field(min_length=1)]
+
+
+class QuietHours(Section):
+    between: Hours
+    rooms: list[Room] = []  # all, if none are listed
+    volume: Annotated[int, Field(strict=True, ge=10, le=100)] = 50  # percent of the usual
+
+
+class Routine(Section):
+    say: Sentences = []
+    do: Sentences
+    reply: str | None = None
+    room: Room | None = None
+    when: Literal["someone arrives", "everyone leaves", "something is near"] | None = None
+    between: Hours | None = None
+    within_cm: Annotated[int, Field(strict=True, ge=1, le=150)] = 50
+    after_seconds: Annotated[int, Field(strict=True, ge=0, le=86_400)] = 0
+
+
+def _topic(written: str) -> str:
+    if not written or len(written) > 200 or not written.isprintable() or {"+", "#"} & set(written):
+        raise ValueError('is not a topic to publish to; write it like "kitchen/coffee"')
+    return written
+
+
+class CustomIntent(Section):
+    """What a sentence under `custom_sentences` leads to."""
+
+    do: Sentences = []
+    skill: str | None = None
+    topic: Annotated[str, AfterValidator(_topic)] | None = None
+    reply: str | None = None
+
+
+class Config(Section):
+    """Validate it with the config file's folder as the context, for relative paths."""
+
+    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("roomtone"))
+    timezone: str = Field(default_factory=machine_timezone, validate_default=True)
+    discovery: bool = True
+    units: Literal["metric", "imperial"] = "metric"
+    keep_transcripts_days: Annotated[int, Field(strict=True, ge=0, le=36_500)] = 30
+    http: Http = Http()
+    https: Https | None = None
+    link: Link = Link()
+    satellite: list[StockSatellite] = []
+    esphome: Esphome = Esphome()
+    virtual_light: list[VirtualLight] = []
+    virtual_device: list[VirtualDevice] = []
+    device: list[DeviceSettings] = []
+    speech_to_text: SpeechToText = SpeechToText()
+    speech: Speech = Speech()
+    wake_word: WakeWord = WakeWord()
+    music: Music = Music()
+    assistant: Assistant = Assistant()
+    memory: MemorySettings = MemorySettings()
+    quiet_hours: QuietHours | None = None
+    routine: Annotated[list[Routine], Field(max_length=200)] = []
+    custom_sentences: Folder | None = None
+    custom_intents: dict[str, CustomIntent] = {}
+    approvals: ApprovalSettings = ApprovalSettings()
+    wyoming_service: WyomingService | None = None
+    broker: Broker | None = None
+    mqtt: Mqtt | None = None
+    weather: Weather | None = None
+    news: News | None = None
+    stocks: Stocks | None = None
+    search: Search | None = None
+    research: Research = Research()
+    plugins: Plugins = Plugins()
+
+    _file: Path | None = PrivateAttr(None)  # for mistakes that show only once the house is known
+
+    @property
+    def zone(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.timezone)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_timezone(cls, name: str) -> str:
+        if not name:
+            raise ValueError('cannot tell this machine\'s time zone; set it, like "Europe/London"')
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (LookupError, ValueError, OSError):
+            hint = did_you_mean(name, sorted(zoneinfo.available_timezones()))
+            hint = hint or '; write it like "Europe/London"'
+            raise ValueError(f'"{name}" is not a time zone{hint}') from None
+        return name
+
+    @field_validator("satellite")
+    @classmethod
+    def _distinct_satellites(cls, satellites: list[StockSatellite]) -> list[StockSatellite]:
+        _refuse_repeats(str(satellite.uri) for satellite in satellites)
+        return satellites
+
+    @field_validator("virtual_light", "virtual_device")
+    @classmethod
+    def _distinct_lights(cls, lights: list[VirtualLight]) -> list[VirtualLight]:
+        _refuse_repeats(f'"{light.name}" in the {light.room}' for light in lights)
+        return lights
+
+
+def load_config(path: Path | None) -> Config:
+    """Read a config file; with None, the user's own if there is one. Raises `ConfigError`."""
+    from roomtone_hub.config.file import read_config  # it is built on this module
+
+    return read_config(path)

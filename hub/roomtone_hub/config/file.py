@@ -1,0 +1,177 @@
+"""Reading the config file, and saying what is wrong with it."""
+
+import logging
+import re
+import stat
+import tomllib
+from pathlib import Path
+from typing import Any, get_args
+
+import platformdirs
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from roomtone_hub.config import Config
+from roomtone_hub.config.fields import Section, did_you_mean
+from roomtone_hub.support.errors import StartupError
+
+log = logging.getLogger(__name__)
+
+MAX_FILE_BYTES = 1024 * 1024
+MAX_KEY_PARTS = 32  # tomllib's memory grows with the square of their number
+_KEY = re.compile("[A-Za-z0-9+/]{43}=")  # of an ESPHome device, wherever it was put
+_SETTING_A_KEY = re.compile(r"((?:key|password|token|secret)\W*?[=:]).*", re.IGNORECASE)
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")
+
+_CURES = {
+    "missing": "is missing; add it",
+    "too_short": "is empty; list at least one",
+    "string_type": "must be text in double quotes",
+    "path_type": "must be a path in double quotes",
+    "int_type": "must be a whole number, without quotes",
+    "bool_type": "must be true or false",
+    "bool_parsing": "must be true or false",
+    "list_type": 'must be a list, like ["first", "second"]',
+}
+
+
+class ConfigError(StartupError):
+    """The message names the file, the key and the likely fix."""
+
+
+def default_config_path() -> Path:
+    return platformdirs.user_config_path("roomtone") / "config.toml"
+
+
+def read_config(path: Path | None) -> Config:
+    file = path or default_config_path()
+    settings = read_toml(file) if path or file.exists() else {}
+    try:
+        config = Config.model_validate(settings, context=file.absolute().parent)
+    except ValidationError as error:
+        # A misspelt key explains a missing one, so it goes first.
+        mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] == "missing")
+        lines = (f"{file}: {key_name(each['loc'])}: {cure_for(each)}" for each in mistakes)
+        raise ConfigError(_KEY.sub("...", "\n".join(lines))) from None
+    config._file = file if config.routine else None
+    keyed = [*config.satellite, *config.assistant.model, config.assistant.agent]
+    has_keys = any(one and one.key for one in keyed)
+    if (has_keys or (config.mqtt and config.mqtt.password)) and file.stat().st_mode & stat.S_IROTH:
+        log.warning("Other users can read the keys in %s. Run `chmod 600` on it.", file)
+    return config
+
+
+def read_toml(file: Path) -> dict[str, Any]:
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise ConfigError(f"{file} is over {MAX_FILE_BYTES} bytes. Is it the config file?")
+        text = file.read_text(encoding="utf-8-sig")
+        if _DEEP_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads(text)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from None
+    except RecursionError:
+        raise ConfigError(f"{file} nests too deeply. Is it the config file?") from None
+    except ValueError as error:
+        raise ConfigError(f"{file} is not valid TOML: {error}{_syntax_hint(text, error)}") from None
+
+
+def _syntax_hint(text: str, error: ValueError) -> str:
+    number = re.search(r"at line (\d+)", str(error))
+    lines = text.rstrip("\n").split("\n")
+    line = lines[min(int(number[1]), len(lines)) - 1] if number else lines[-1]
+    if re.search("[\u2018\u2019\u201c\u201d\u201e]", line):
+        cure = 'Replace the curly quotes with straight ones (").'
+    elif odd := re.search(r"[^\S \t]|[\u200b-\u200f\ufeff]", line):
+        cure = f"Remove the invisible character U+{ord(odd[0]):04X}."
+    elif line.startswith("```"):
+        cure = "Remove the lines of backticks that were pasted with it."
+    elif "\x00" in line:
+        cure = "Save the file again as UTF-8."
+    elif "\\" in line:
+        cure = "Put text that has a backslash in single quotes."
+    elif "twice" in str(error) or "overwrite" in str(error):
+        cure = "Set each key once. A heading that repeats has double brackets: [[satellite]]."
+    else:
+        cure = 'A setting looks like key = "text", key = 8720 or key = true.'
+    line = _KEY.sub("...", _SETTING_A_KEY.sub(r"\1 ...", line))
+    return f"\n    {line.strip()[:120]}\n{cure}"
+
+
+def key_name(location: tuple[int | str, ...]) -> str:
+    """Name a key as a person would look for it: `[[satellite]] number 2, uri`."""
+    match location:
+        case (str(section), int(index), *keys):
+            return ", ".join([f"[[{section}]] number {index + 1}", *map(str, keys)])
+        case (str(section), str(inner), _, *_) if _section_at(location[:2]):
+            return key_name((f"{section}.{inner}", *location[2:]))
+        case (str(section), str(key), *_):
+            return f"[{section}] {key}"
+    return str(location[0])
+
+
+def cure_for(mistake: ErrorDetails) -> str:
+    kind, (first, *rest) = mistake["type"], mistake["loc"]
+    if kind == "extra_forbidden":
+        return _unknown_key(str(mistake["loc"][-1]), _section_at(mistake["loc"][:-1]) or Config)
+    is_inner = len(rest) == 1 and isinstance(rest[0], str) and _section_at(mistake["loc"])
+    if is_inner and kind in ("model_type", "list_type"):
+        heading = f"[[{first}.{rest[0]}]]" if kind == "list_type" else f"[{first}.{rest[0]}]"
+        return f"must be a section under the heading {heading}"
+    if kind == "model_type" or (kind == "list_type" and not rest):
+        repeats = Config.model_fields[str(first)].default == []
+        return f"must be a section under the heading {f'[[{first}]]' if repeats else f'[{first}]'}"
+    if kind == "literal_error":
+        choices = mistake["ctx"]["expected"]
+        hint = did_you_mean(str(mistake["input"]), re.findall("'(.+?)'", choices))
+        return f"must be {choices}{hint}"
+    return _plain_cure(mistake)
+
+
+def cure_in(section: type[Section], mistake: ErrorDetails) -> str:
+    """For a file that holds one section alone."""
+    if mistake["type"] != "extra_forbidden":
+        return _plain_cure(mistake)
+    hint = did_you_mean(str(mistake["loc"][-1]), section.model_fields)
+    return "unknown key" + (hint or f"; the keys are {', '.join(section.model_fields)}")
+
+
+def _plain_cure(mistake: ErrorDetails) -> str:
+    message = mistake["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    return _CURES.get(mistake["type"], message)
+
+
+def _section_at(location: tuple[int | str, ...]) -> type[Section] | None:
+    section: type[Section] | None = Config
+    for key in filter(lambda key: isinstance(key, str), location):
+        section = section and _sections_in(section).get(str(key))
+    return section
+
+
+def _unknown_key(key: str, section: type[Section]) -> str:
+    # In TOML a key belongs to the heading above it, however far above.
+    if section is not Config and key in Config.model_fields:
+        return "unknown key here; move it to the top of the file, above every [heading]"
+    hint = did_you_mean(key, section.model_fields)
+    homes = [name for name, other in _SECTIONS.items() if key in other.model_fields]
+    if homes and (section is Config or not hint):  # under a heading, a near miss is likelier
+        return f"unknown key here; it belongs in the section {' or '.join(homes)}"
+    if hint:
+        return f"unknown key{hint}"
+    return f"unknown key; the keys here are {', '.join(section.model_fields)}"
+
+
+def _sections_in(section: type[Section]) -> dict[str, type[Section]]:
+    return {
+        name: kind
+        for name, field in section.model_fields.items()
+        for kind in (field.annotation, *get_args(field.annotation))
+        if kind in Section.__subclasses__()
+    }
+
+
+_SECTIONS = _sections_in(Config)

@@ -1,0 +1,61 @@
+"""What `roomtone connect` saved of each service, and the devices that the service last listed.
+
+They are files and not tables, so that a dry run and the command line need no database.
+"""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from roomtone_hub.home.devices import Device
+from roomtone_hub.store.private_files import lasting_secret, write_private
+from roomtone_hub.support.errors import StartupError
+
+HUE, HOME_ASSISTANT = SERVICES = ("hue", "home-assistant")
+
+_DEVICES = TypeAdapter(list[Device])
+
+
+class Login(BaseModel):
+    address: str
+    secret: str = Field(repr=False)
+    fingerprint: str = ""  # of a Hue bridge's certificate
+
+
+class Connection:
+    def __init__(self, data_dir: Path, service: str) -> None:
+        self.service = service
+        self._login = data_dir / "connections" / f"{service}.json"
+        self._devices = self._login.with_suffix(".devices.json")
+
+    @classmethod
+    def with_devices(cls, data_dir: Path) -> list["Connection"]:
+        """Plug-ins' connectors are among them."""
+        files = sorted((data_dir / "connections").glob("*.devices.json"))
+        return [cls(data_dir, file.name.partition(".")[0]) for file in files]
+
+    def login(self) -> Login | None:
+        if not self._login.exists():
+            return None
+        try:
+            return Login.model_validate_json(lasting_secret(self._login, bytes))
+        except ValidationError:
+            cure = f"Run `roomtone connect {self.service}` again."
+            raise StartupError(f"{self._login} is damaged. {cure}") from None
+
+    def save_login(self, login: Login) -> None:
+        write_private(self._login, login.model_dump_json().encode())
+
+    def devices(self) -> list[Device]:
+        """The list is only a memory, which the service will refresh."""
+        try:
+            return _DEVICES.validate_json(self._devices.read_bytes())
+        except (OSError, ValidationError):
+            return []
+
+    def save_devices(self, devices: list[Device]) -> None:
+        write_private(self._devices, _DEVICES.dump_json(devices))
+
+    def forget(self) -> None:
+        self._login.unlink(missing_ok=True)
+        self._devices.unlink(missing_ok=True)

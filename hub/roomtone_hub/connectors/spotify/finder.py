@@ -1,0 +1,115 @@
+"""Which of Spotify's tracks, albums, artists and playlists a request means."""
+
+import asyncio
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from roomtone_hub.connectors.spotify.web_api import Item, WebApi
+from roomtone_hub.music.names import SURE, Names, plain_words
+from roomtone_hub.music.terms import WORDING, Choice, Kind, Request, Trouble, Wish
+
+KEEP_PLAYLISTS_S = 300
+MOST_LIKED = 100  # in one request to play
+
+_SEARCHED = (Kind.ARTIST, Kind.TRACK, Kind.ALBUM, Kind.PLAYLIST)  # of equals, the first wins
+_STYLES = frozenset(plain_words(WORDING.data["names"]["styles"]))
+
+_Results = Mapping[Kind, Sequence[Item]]
+
+
+class Found(NamedTuple):
+    choice: Choice
+    context: str  # the URI of its album, artist, playlist or the liked songs
+    tracks: Sequence[str] = ()  # the URIs of the songs that were asked for within that
+
+    def body(self, needs_context: bool) -> dict[str, object]:
+        """Of the request that plays it. go-librespot refuses tracks that come with no context."""
+        if not self.tracks:
+            return {"context_uri": self.context}
+        if needs_context and self.context:
+            return {"context_uri": self.context, "offset": {"uri": self.tracks[0]}}
+        return {"uris": self.tracks}
+
+
+class Finder:
+    def __init__(self, api: WebApi) -> None:
+        self._api = api
+        self._playlists: Names[Item] = Names(())
+        self._playlists_until = -math.inf
+
+    async def find(self, request: Request) -> Found:
+        meant = request.wishes[-1]
+        if meant.kind in (Kind.LIKED, Kind.ANYTHING):
+            return await self._liked(request.shuffle or meant.kind is Kind.ANYTHING)
+        own, results = await asyncio.gather(self._own_playlist(request), self._search(request))
+        if found := (_as_found(Kind.PLAYLIST, own) if own else _choose(request, results)):
+            return found
+        raise Trouble("not_found", words=request.words)
+
+    async def _liked(self, shuffled: bool) -> Found:
+        liked, context = await asyncio.gather(self._api.liked(), self._api.liked_context())
+        uris = [one.uri for one in liked if one.uri.startswith("spotify:track:")]
+        if not uris:
+            raise Trouble("nothing_liked")
+        if shuffled:
+            random.shuffle(uris)
+        return Found(Choice(Kind.LIKED), context, uris[:MOST_LIKED])
+
+    async def _own_playlist(self, request: Request) -> Item | None:
+        """A search knows nothing of private ones."""
+        meant = request.wishes[-1]
+        if meant.artist or meant.kind not in (None, Kind.PLAYLIST, Kind.GENRE):
+            return None
+        if (now := asyncio.get_running_loop().time()) >= self._playlists_until:
+            self._playlists = Names((one.name, one) for one in await self._api.playlists())
+            self._playlists_until = now + KEEP_PLAYLISTS_S
+        least = 0 if meant.kind is Kind.PLAYLIST else SURE
+        matches = (match for wish in request.wishes for match in self._playlists.matches(wish.name))
+        score, playlist = max(matches, key=lambda match: match[0], default=(0, None))
+        return playlist if score >= least else None
+
+    async def _search(self, request: Request) -> _Results:
+        """For the words as they were read, and as they stand: "Some Nights" is not "nights"."""
+        readings = (request.wishes[-1], request.wishes[0])
+        queries = dict.fromkeys(f"{wish.name} {wish.artist}".strip() for wish in readings)
+        found = await asyncio.gather(*(self._api.search(words, _SEARCHED) for words in queries))
+        return {kind: [item for each in found for item in each[kind]] for kind in _SEARCHED}
+
+
+def _choose(request: Request, results: _Results) -> Found | None:
+    meant, playlists = request.wishes[-1], results[Kind.PLAYLIST]
+    is_style = meant.kind in (None, Kind.GENRE) and not meant.artist
+    if is_style and playlists and _STYLES.issuperset(plain_words(meant.name)):
+        return _as_found(Kind.PLAYLIST, playlists[0])
+    scored = (one for wish in request.wishes for one in _scored(wish, results))
+    score, found = max(scored, key=lambda one: one[0], default=(0, None))
+    if score >= SURE or request.strict:
+        return found if score >= SURE else None
+    # Spotify's own ranking knows more than a spelling does, and the reply names what it chose.
+    kind = Kind.PLAYLIST if meant.kind is Kind.GENRE else meant.kind or Kind.TRACK
+    if found and meant.kind is not Kind.GENRE:
+        return found
+    return next((_as_found(kind, item) for item in results.get(kind, ())), found)
+
+
+def _scored(wish: Wish, results: _Results) -> Iterator[tuple[float, Found]]:
+    kinds = (Kind.TRACK, Kind.ALBUM) if wish.artist else _SEARCHED[:-1]
+    for kind in [wish.kind] if wish.kind else kinds:
+        items = results.get(kind, ())
+        if kind is Kind.ARTIST and not wish.kind:
+            # Somebody has taken nearly every title as a name. A real match has tracks here too.
+            known = {one.name for track in results[Kind.TRACK] for one in track.artists}
+            items = [artist for artist in items if artist.name in known]
+        for score, item in Names((one.name, one) for one in items).matches(wish.name):
+            artists = Names((one.name, one) for one in item.artists)
+            if not wish.artist or any(artists.matches(wish.artist)):
+                yield score, _as_found(kind, item)
+
+
+def _as_found(kind: Kind, item: Item) -> Found:
+    choice = Choice(kind, item.name, item.artist)
+    if kind is Kind.TRACK:
+        return Found(choice, item.album.uri if item.album else "", [item.uri])
+    return Found(choice, item.uri)

@@ -1,0 +1,99 @@
+"""Cutting text into clauses, so that speech can start before all of it is synthesised or known.
+
+Only whole words are judged, so the clauses are the same wherever a stream was split.
+"""
+
+import re
+
+from roomtone_hub.language.spoken_form import ENGLISH
+
+LONG_SENTENCE_CHARS = 60  # a shorter one sounds better in one piece, and is quick anyway
+MAX_CLAUSE_CHARS = 250
+# A reply that is awaited starts with a short clause, as synthesis takes up to 5 ms a character.
+EARLY_AT_A_MARK_CHARS = 8
+EARLY_BEFORE_A_JOINT_CHARS = 12
+EARLY_AT_LATEST_CHARS = 16
+
+_TOKEN = re.compile(rf"\S{{1,{MAX_CLAUSE_CHARS}}}|\n")
+_OPENERS = "\"'([*_`\u2018\u201c"
+_CLOSERS = "\"')]*_`\u2019\u201d"
+_SENTENCE_ENDS = (".", "!", "?", "…")
+_CLAUSE_MARKS = (",", ";", ":", "\u2014")
+_JOINTS = frozenset(ENGLISH["joints"])
+_TITLES = frozenset(ENGLISH["titles"])
+_MAY_END_A_SENTENCE = frozenset(ENGLISH["may_end_a_sentence"])
+
+
+def split_clauses(text: str) -> list[str]:
+    splitter = ClauseSplitter()
+    return splitter.feed(text) + splitter.finish()
+
+
+class ClauseSplitter:
+    """Clauses keep their written form. Those with nothing to say, such as "---", are dropped."""
+
+    def __init__(self, starts_early: bool = False) -> None:
+        self._is_early = starts_early
+        self._unfinished_word = ""
+        self._clause = ""
+        self._ends_before_a_capital = False
+        self._ready: list[str] = []
+
+    def feed(self, piece: str) -> list[str]:
+        """Return the clauses that this piece completes."""
+        text, self._unfinished_word = self._unfinished_word + piece, ""
+        for token in _TOKEN.finditer(text):
+            if token[0] == "\n":
+                self._end_clause()
+            elif token.end() == len(text):
+                self._unfinished_word = token[0]
+            else:
+                self._add(token[0])
+        ready, self._ready = self._ready, []
+        return ready
+
+    def finish(self) -> list[str]:
+        """Return whatever is left, and be ready for another text."""
+        return self.feed("\n")
+
+    def _add(self, word: str) -> None:
+        too_long = len(self._clause) + 1 + len(word) > MAX_CLAUSE_CHARS
+        starts_anew = self._ends_before_a_capital and word.lstrip(_OPENERS)[:1].isupper()
+        if too_long or starts_anew or (self._is_early and self._may_break_before(word)):
+            self._end_clause()
+        is_first = not self._clause
+        self._clause = word if is_first else f"{self._clause} {word}"
+        self._ends_before_a_capital = False
+
+        bare = word.lstrip(_OPENERS).rstrip(_CLOSERS)
+        stem = bare[:-1].lower()
+        if bare.endswith("."):
+            is_initial = len(stem) == 1 and bare[0].isupper()
+            numbers_an_item = is_first and stem.isdigit() and len(stem) <= 2
+            if stem in _TITLES or is_initial or numbers_an_item:
+                return
+            if stem in _MAY_END_A_SENTENCE or re.search(r"\.[a-z]?$", stem):  # "p.m.", "well..."
+                self._ends_before_a_capital = True
+                return
+        is_long = len(self._clause) >= (
+            EARLY_AT_A_MARK_CHARS if self._is_early else LONG_SENTENCE_CHARS
+        )
+        may_be_in_a_date = bare.endswith(",") and stem[:1].isdigit()
+        if bare.endswith(_SENTENCE_ENDS) or (
+            is_long and bare.endswith(_CLAUSE_MARKS) and not may_be_in_a_date
+        ):
+            self._end_clause()
+
+    def _may_break_before(self, word: str) -> bool:
+        """Only between plain words, so that a number keeps its unit and a date stays whole."""
+        last = self._clause.rpartition(" ")[2]
+        if not (last.isalpha() and word.isalpha() and word.islower()) or last in _JOINTS:
+            return False
+        least = EARLY_BEFORE_A_JOINT_CHARS if word in _JOINTS else EARLY_AT_LATEST_CHARS
+        return len(self._clause) >= least
+
+    def _end_clause(self) -> None:
+        if any(map(str.isalnum, self._clause)):
+            self._ready.append(self._clause)
+            self._is_early = False
+        self._clause, self._ends_before_a_capital = "", False

@@ -1,0 +1,89 @@
+"""What all skills share of a language: its small words, numbers and stock phrases."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from roomtone_hub.language.numbers import UNIT_SECONDS, Numbers, add_up_duration
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
+from roomtone_hub.language.templates import Templates
+
+LONGEST_UNKNOWN_NAME = 3  # words
+
+
+class Wording:
+    """The data file that stands beside a module: `lights.en.toml` for `lights.py`."""
+
+    def __init__(self, module_file: str, code: str) -> None:
+        self.path = Path(module_file).with_suffix(f".{code}.toml")
+        self.data: dict[str, Any] = tomllib.loads(self.path.read_text(encoding="utf-8"))
+
+    def phrase(self, key: str, /, **values: object) -> str:
+        """A reply or a part of one. Of a pair, `count` picks the singular or the plural."""
+        template: str | list[str] = self.data["replies"][key]
+        if isinstance(template, list):
+            template = template[values["count"] != 1]
+        return template.format(**values)
+
+    def say(self, key: str, /, **values: object) -> str:
+        text = self.phrase(key, **values)
+        return text[:1].upper() + text[1:]
+
+    def pattern(self, name: str) -> re.Pattern[str]:
+        """One of the file's [patterns], in which {other} stands for another."""
+
+        def written(name: str) -> str:
+            text = self.data["patterns"][name]
+            return re.sub(r"\{([a-z_]+)\}", lambda other: f"(?:{written(other[1])})", text)
+
+        return re.compile(written(name), re.IGNORECASE | re.VERBOSE)
+
+
+class Language:
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self.wording = Wording(__file__, code)
+        data = self.wording.data
+        words = {name: frozenset(text.split()) for name, text in data["words"].items()}
+        self.ignored, self.dangling = words["ignored"], words["dangling"]
+        self.never_names, self.never_misheard = words["never_names"], words["never_misheard"]
+        self.vowels: str = data["vowels"]
+        self.ampersand: str = data["ampersand"]
+        self.sound_alikes: dict[str, str] = data["sound_alikes"]
+        self.numbers = Numbers(code, data["numbers"])
+        readers = {"number": self.numbers.read, "unknown": self.read_unknown_name}
+        self.templates = Templates(data, readers, {"duration": add_up_duration})
+
+    def read_unknown_name(
+        self, reading: Reading, at: int, numbered: bool = True
+    ) -> Iterator[Found]:
+        """Any few words that could be the name of something, such as "bedroom 3"."""
+        for count, word in enumerate(reading.words[at : at + LONGEST_UNKNOWN_NAME], start=1):
+            if self.numbers.is_number(word):
+                if count == 1 or not numbered:
+                    return
+            elif word in self.never_names or not word.isalpha():
+                return
+            yield Found(at + count, " ".join(reading.words[at : at + count]), count * UNKNOWN_COST)
+
+    def listed(self, items: Sequence[str], joiner: str = "and") -> str:
+        if len(items) == 1:
+            return items[0]
+        return self.wording.phrase(joiner, first=", ".join(items[:-1]), last=items[-1])
+
+    def duration(self, seconds: int, *, before_noun: bool = False) -> str:
+        """Such as "1 hour and 5 minutes", or "1 hour 5 minute" to go before "timer"."""
+        parts = []
+        for unit, size in UNIT_SECONDS.items():
+            count, seconds = divmod(seconds, size)
+            if count:
+                parts.append(self.wording.phrase(unit, count=1 if before_noun else count, n=count))
+        return " ".join(parts) if before_noun else self.listed(parts)
+
+
+@cache
+def load_language(code: str = "en") -> Language:
+    return Language(code)

@@ -1,0 +1,220 @@
+"""Match words against patterns, and notice when the words are only the start of one.
+
+A pattern gives the cheapest way to reach each position, so the work grows with the number of
+words and never with the number of ways to read them. Among equals, the earlier choice and the
+longer first part win.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from roomtone_hub.understanding.plan import Slot, Slots
+
+RAN_OUT = -1  # in place of an end: the words fit, and the pattern wants more
+
+MISHEARD_COST = 1
+UNKNOWN_COST = 100  # for each word taken as a name that nobody knows
+
+
+class Match(NamedTuple):
+    end: int
+    cost: int = 0
+    slots: Slots = ()
+    ends_unknown: bool = False
+
+
+WANTS_MORE = Match(RAN_OUT)
+
+
+@dataclass
+class Reading:
+    """One attempt to read some words."""
+
+    words: Sequence[str]
+    name_cut_short: bool = False  # the last words are also how a longer name starts
+    memo: dict[tuple[object, int], Sequence[Match]] = field(default_factory=dict)
+
+
+class Pattern(Protocol):
+    def match(self, reading: Reading, at: int) -> Sequence[Match]: ...
+
+
+class Found(NamedTuple):
+    """A value that a reader found in the words up to `end`."""
+
+    end: int
+    value: Any = None
+    cost: int = 0
+
+
+Reader = Callable[[Reading, int], Iterable[Found]]
+
+
+def _keep(best: dict[int, Match], match: Match) -> None:
+    if match.end not in best or match.cost < best[match.end].cost:
+        best[match.end] = match
+
+
+@dataclass(slots=True)
+class Word:
+    """Any one of some words."""
+
+    choices: frozenset[str]
+    optional: bool = False
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        skipped = [Match(at)] if self.optional else []
+        if at == len(reading.words):
+            return [WANTS_MORE, *skipped]
+        return [Match(at + 1), *skipped] if reading.words[at] in self.choices else skipped
+
+
+@dataclass(slots=True)
+class Chain:
+    parts: Sequence[Pattern]
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        if not self.parts:
+            return [Match(at)]
+        reached = self.parts[0].match(reading, at)
+        for part in self.parts[1:]:
+            if not reached:
+                break
+            best: dict[int, Match] = {}
+            for left in sorted(reached, key=lambda match: -match.end):
+                if left.end == RAN_OUT:
+                    _keep(best, left)
+                    continue
+                for right in part.match(reading, left.end):
+                    if right.end == left.end:
+                        _keep(best, left)
+                    # Any words at all could be an unknown name, so they promise no more to come.
+                    elif not (left.ends_unknown and left.end == len(reading.words)):
+                        cost, slots = left.cost + right.cost, left.slots + right.slots
+                        _keep(best, Match(right.end, cost, slots, right.ends_unknown))
+            reached = list(best.values())
+        return reached
+
+
+@dataclass(slots=True)
+class Either:
+    choices: Sequence[Pattern]
+    # The words that each choice can start with, if that is known: most need not be tried.
+    _starts: list[frozenset[str] | None] | None = field(default=None, compare=False, repr=False)
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        if self._starts is None:
+            found = map(_first_words, self.choices)
+            self._starts = [None if may_be_empty else words for words, may_be_empty in found]
+        word = reading.words[at] if at < len(reading.words) else None
+        best: dict[int, Match] = {}
+        for choice, starts in zip(self.choices, self._starts, strict=True):
+            if word is None or starts is None or word in starts:
+                for match in choice.match(reading, at):
+                    _keep(best, match)
+        return list(best.values())
+
+
+def optional(pattern: Pattern) -> Pattern:
+    return Either([pattern, Chain([])])
+
+
+@dataclass(slots=True, eq=False)
+class Rule:
+    """A pattern used in many places and matched once. It may contain itself, though not first."""
+
+    body: Pattern
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        matches = reading.memo.get((self, at))
+        if matches is None:
+            matches = reading.memo[self, at] = self.body.match(reading, at)
+        return matches
+
+
+@dataclass(slots=True)
+class Captured:
+    """A pattern whose slots are rewritten once it has matched."""
+
+    body: Pattern
+    rewrite: Callable[[Slots], Slots]
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        return [
+            match if match.end == RAN_OUT else match._replace(slots=self.rewrite(match.slots))
+            for match in self.body.match(reading, at)
+        ]
+
+
+@dataclass(slots=True)
+class KnownNamesOnly:
+    body: Pattern
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        return [match for match in self.body.match(reading, at) if match.cost < UNKNOWN_COST]
+
+
+@dataclass(slots=True)
+class NotAfter:
+    """Matches only where `earlier` does not occur in the words before."""
+
+    body: Pattern
+    earlier: Pattern
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        for start in range(at):
+            if any(start < match.end <= at for match in self.earlier.match(reading, start)):
+                return []
+        return self.body.match(reading, at)
+
+
+@dataclass(slots=True)
+class Read:
+    """A slot that code reads, such as a number or a name."""
+
+    name: str
+    reader: Reader
+
+    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+        if at == len(reading.words):
+            return [WANTS_MORE]
+        return [
+            Match(end, cost, (Slot(self.name, value),), cost >= UNKNOWN_COST)
+            for end, value, cost in self.reader(reading, at)
+        ]
+
+
+@dataclass(slots=True, eq=False)
+class Nested:
+    """A reader that is a pattern itself, and so can be searched by sound."""
+
+    body: Pattern
+    value: Callable[[Sequence[str], Slots], Any]  # of the words and their slots
+
+    def __call__(self, reading: Reading, at: int) -> Iterable[Found]:
+        for end, cost, slots, _ in self.body.match(reading, at):
+            if end != at:
+                value = None if end == RAN_OUT else self.value(reading.words[at:end], slots)
+                yield Found(end, value, cost)
+
+
+def _first_words(pattern: Pattern) -> tuple[frozenset[str] | None, bool]:
+    """The words that can start it, or None if a reader decides; and whether it may match none."""
+    match pattern:
+        case Word():
+            return pattern.choices, pattern.optional
+        case Rule() | Captured() | KnownNamesOnly() | NotAfter():
+            return _first_words(pattern.body)
+        case Chain(parts) | Either(parts):
+            is_chain = may_be_empty = isinstance(pattern, Chain)
+            all_words: frozenset[str] = frozenset()
+            for words, is_optional in map(_first_words, parts):
+                if words is None:
+                    return None, False
+                all_words |= words
+                if is_chain and not is_optional:
+                    return all_words, False
+                may_be_empty |= is_optional
+            return all_words, may_be_empty
+    return None, False

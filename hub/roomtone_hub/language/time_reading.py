@@ -1,0 +1,162 @@
+"""Read times, days and repeats from words, exactly or not at all."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+from roomtone_hub.language.free_text import as_written
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
+from roomtone_hub.language.templates import Templates
+from roomtone_hub.language.time_said import When, from_slots
+from roomtone_hub.language.words import split_words
+
+# The rules that skills may use as slots.
+_OFFERED = ("when", "surely_when", "time_answer", "new_time", "stretch", "days_own")
+_DIGITS = r"(\d{1,2})[.:,]?(\d\d)(?::00)?"  # 7:15, 7.15, 715 and 0715
+_WITH_COLON = r"(\d{1,2}):(\d\d)(?::00)?"
+_MILITARY = r"(\d{1,2})[.:]?(\d\d)"
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    when: When
+
+    def cut_from(self, words: Sequence[str]) -> str:
+        """The other words, as they were written."""
+        sides = [side for side in (words[: self.start], words[self.end :]) if side]
+        # With no space in "9,turn", what was written of a side would bring the time back.
+        return " ".join(
+            written if split_words(written := as_written(side)) == side else " ".join(side)
+            for side in sides
+        )
+
+
+class Times:
+    def __init__(self, language: Language) -> None:
+        self._numbers = language.numbers
+        data = Wording(__file__, language.code).data
+        words = data["words"]
+        self._endings = words["ordinal_endings"].split()
+        self._ordinals = {tuple(one.split()): n for n, one in enumerate(words["ordinals"], 1)}
+        readers: dict[str, Reader] = {
+            "hour": partial(self._read_whole, 0, 24),
+            "minute": self._read_minute,
+            "digit": partial(self._read_whole, 0, 9),
+            "minutes_past": partial(self._read_whole, 1, 29),
+            "minutes_to": self._read_minutes_to,
+            "day": partial(self._read_whole, 1, 31),
+            "whole": partial(self._read_whole, 1, 999),
+            "bare": partial(self._read_whole, 1, 99),
+            "year": self._read_year,
+            "ordinal": self._read_ordinal,
+            "digits": partial(_read_digits, _DIGITS),
+            "with_colon": partial(_read_digits, _WITH_COLON),
+            "military": partial(_read_digits, _MILITARY),
+            "weekday": one_of(words["weekday"], first=0),
+            "weekdays": one_of(words["weekdays"], first=0),
+            "month": one_of(words["month"], first=1),
+        }
+        templates = Templates(data, readers, shared=language.templates)
+        self._rules = {name: templates.rule(name) for name in _OFFERED}
+        self._halves = {half: things.split() for half, things in data["things_of"].items()}
+        self._month = readers["month"]
+        # Few words can start a time, and every word of every request is tried.
+        self._can_start = lru_cache(4096)(
+            lambda rule, word: bool(self._rules[rule].match(Reading([word]), 0))
+        )
+
+    def readers(self) -> Mapping[str, Reader]:
+        """`{when}` needs its "at" or "in". `{surely_when}` also takes a bare "seven"."""
+        return {"month": self._month} | {name: partial(self._read, name) for name in self._rules}
+
+    def half_for(self, text: str) -> str | None:
+        """The half of the day that the text belongs to, such as "am" for "make breakfast"."""
+        words = set(split_words(text))
+        halves = [half for half, things in self._halves.items() if words.intersection(things)]
+        return halves[0] if len(halves) == 1 else None
+
+    def stretch_from(self, words: Sequence[str]) -> int | None:
+        """Where a last "for a week" or "until Friday" starts."""
+        reading = Reading(words)
+        for at in range(len(words)):
+            if any(found.end == len(words) for found in self._read("stretch", reading, at)):
+                return at
+        return None
+
+    def spans(self, reading: Reading, at: int = 0) -> Iterator[Span]:
+        """Each time among the words, as long as it can be, from the left."""
+        while at < len(reading.words):
+            longest = max(self._read("when", reading, at), key=lambda one: one.end, default=None)
+            if longest and longest.end != RAN_OUT:
+                yield Span(at, longest.end, longest.value)
+                at = longest.end
+            else:
+                at += 1
+
+    def unfinished_from(self, reading: Reading) -> int | None:
+        """Where a time starts that the words break off in."""
+        for at in range(len(reading.words)):
+            if any(found.end == RAN_OUT for found in self._read("when", reading, at)):
+                return at
+        return None
+
+    def _read(self, rule: str, reading: Reading, at: int) -> Iterator[Found]:
+        if not self._can_start(rule, reading.words[at]):
+            return
+        for match in self._rules[rule].match(reading, at):
+            if match.end == RAN_OUT:
+                yield Found(RAN_OUT)
+            elif when := from_slots(match.slots):
+                yield Found(match.end, when)
+
+    def _read_whole(self, least: int, most: int, reading: Reading, at: int) -> Iterator[Found]:
+        if "." in reading.words[at]:
+            return
+        for end, value, _ in self._numbers.read(reading, at):
+            if end != RAN_OUT and value.denominator == 1 and least <= value <= most:
+                yield Found(end, int(value))
+
+    def _read_minute(self, reading: Reading, at: int) -> Iterator[Found]:
+        """Under ten it needs its "oh": "seven five" is no time."""
+        padded = re.fullmatch(r"0\d", reading.words[at])
+        return self._read_whole(0 if padded else 10, 59, reading, at)
+
+    def _read_minutes_to(self, reading: Reading, at: int) -> Iterator[Found]:
+        return (Found(end, -value) for end, value, _ in self._read_whole(1, 29, reading, at))
+
+    def _read_year(self, reading: Reading, at: int) -> Iterator[Found]:
+        yield from self._read_whole(1900, 2199, reading, at)
+        for end, century, _ in self._read_whole(19, 20, reading, at):
+            if end < len(reading.words) and reading.words[at].isalpha():
+                for last, year, _ in self._read_whole(10, 99, reading, end):
+                    yield Found(last, 100 * century + year)
+
+    def _read_ordinal(self, reading: Reading, at: int) -> Iterator[Found]:
+        for count in (1, 2):
+            words = tuple(reading.words[at : at + count])
+            if len(words) == count and words in self._ordinals:
+                yield Found(at + count, self._ordinals[words])
+        if len(words) == 2 and words[1] in self._endings:
+            yield from (Found(at + 2, day.value) for day in self._read_whole(1, 31, reading, at))
+
+
+def _read_digits(form: str, reading: Reading, at: int) -> Iterator[Found]:
+    """Gives the hour, the minute, and whether a zero in front makes it the 24-hour clock."""
+    if written := re.fullmatch(form, reading.words[at], re.ASCII):
+        hour, minute = written.groups()
+        yield Found(at + 1, (int(hour), int(minute), hour.startswith("0")))
+
+
+def one_of(spellings: Sequence[str], first: int) -> Reader:
+    values = {word: n for n, words in enumerate(spellings, first) for word in words.split()}
+    return lambda reading, at: (
+        [Found(at + 1, values[reading.words[at]])] if reading.words[at] in values else []
+    )
+
+
+@cache
+def times(language: Language) -> Times:
+    return Times(language)

@@ -1,0 +1,101 @@
+"""The values that memory deals in."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum
+from typing import Literal, NamedTuple
+
+from roomtone_hub.memory.words import (
+    WORDING,
+    holds_a_pin,
+    is_setting,
+    key_words,
+)
+
+MOST_CHARACTERS = 500
+
+
+class Reach(Enum):
+    EVERYONE = "everyone"
+
+
+EVERYONE = Reach.EVERYONE  # the owner's view
+
+
+@dataclass(frozen=True)
+class Claimed:
+    """A name that was only said. It reaches no private fact."""
+
+    name: str
+
+
+# A person reaches their own facts and the household's; None reaches only the household's.
+Owner = str | Claimed | None
+Viewer = Owner | Reach
+Kind = Literal["fact", "document"]
+
+
+class NotKept(Exception):
+    """The words cannot be a fact; the message says why, and can be spoken."""
+
+
+class NoSuchFact(Exception):
+    """There is none with that id, or it is someone else's."""
+
+    def __init__(self, fact_id: int) -> None:
+        super().__init__(f"There is no memory {fact_id}. `roomtone memory list` shows the ids.")
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: int
+    text: str
+    person: str | None  # None for the household
+    kind: Kind  # a document is fetched text, which nobody at home stated
+    source: str  # "told", "conversation", or the document's name
+    updated_at: datetime
+    private: bool = False  # it opens only to proof of who is asking
+
+    def as_json(self) -> dict[str, object]:
+        return vars(self) | {"updated_at": self.updated_at.isoformat(timespec="seconds")}
+
+
+class Kept(NamedTuple):
+    fact: Fact
+    replaced: Sequence[Fact] = ()
+    rivals: Sequence[Fact] = ()  # it may correct these, or be true beside them
+    is_new: bool = True
+
+
+def name_of(viewer: Viewer) -> str | None:
+    name = viewer.name if isinstance(viewer, Claimed) else viewer
+    return name.lower() if isinstance(name, str) else None
+
+
+def digested_words(text: str) -> list[str]:
+    """Without numbers: trying each of 10,000 would bring a gate code back from its digest."""
+    return ["#" if word[-1].isdigit() else word for word in key_words(text)]
+
+
+def digest_of(words: Sequence[str]) -> str:
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()
+
+
+def checked_fact(written: str) -> str:
+    """Return it on one line, or raise `NotKept`."""
+    if len(written) > MOST_CHARACTERS:
+        raise NotKept(WORDING.say("too_long", most=MOST_CHARACTERS))
+    text = "".join(filter(_is_visible, " ".join(written.split())))
+    if not any(map(str.isalnum, text)):
+        raise NotKept(WORDING.say("empty"))
+    if holds_a_pin(text):
+        raise NotKept(WORDING.say("pin"))
+    if is_setting(text):
+        raise NotKept(WORDING.say("setting"))
+    return text
+
+
+def _is_visible(character: str) -> bool:
+    return character.isprintable() or character in "\u200c\u200d"  # scripts and emoji have joiners

@@ -1,0 +1,195 @@
+"""The tracks, playlists and stations that need no account, and which of them a request means."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from roomtone_hub.config.music import Station
+from roomtone_hub.music.names import CLOSE, EXACT, SURE, Names, plain_words
+from roomtone_hub.music.tags import Track
+from roomtone_hub.music.terms import WORDING, Choice, Kind, Request, Wish, spoken, tidy
+
+_DATA = WORDING.data["names"]
+_SEPARATORS = re.compile(_DATA["separators"])
+_POSSESSIVE = re.compile("['\u2019]s$")
+LONGEST_ARTIST = 5  # in words, when nothing marks where the title starts
+
+
+class Listing(NamedTuple):
+    choice: Choice
+    tracks: Sequence[Track] = ()
+    url: str = ""  # of a station
+
+
+class Match(NamedTuple):
+    score: float
+    listing: Listing
+
+
+class Catalogue:
+    """It never changes, so any thread may search it."""
+
+    def __init__(
+        self,
+        tracks: Iterable[Track] = (),
+        playlists: Mapping[str, Sequence[Track]] | None = None,
+        stations: Sequence[Station] = (),
+    ) -> None:
+        self.tracks = sorted(tracks, key=lambda one: (one.album, one.disc, one.number, one.path))
+        self.stations = [Listing(Choice(Kind.STATION, one.name), url=one.url) for one in stations]
+        listings = [
+            *(Listing(Choice(Kind.PLAYLIST, n), some) for n, some in (playlists or {}).items()),
+            *_grouped(self.tracks, Kind.GENRE, "genre"),
+            *_decades(self.tracks),
+            *_grouped(self.tracks, Kind.ARTIST, "artist", "album_artist"),
+            *_grouped(self.tracks, Kind.ARTIST, "composer"),  # if no performer has that name
+            *_folders(self.tracks),
+            *_albums(self.tracks),
+            *(Listing(Choice(Kind.TRACK, one.title, one.artist), (one,)) for one in self.tracks),
+        ]
+        self.names = tuple(
+            dict.fromkeys(spoken(one.choice.name) for one in self.stations + listings)
+        )
+        by_alias = (
+            (name, listing)
+            for station, listing in zip(stations, self.stations, strict=True)
+            for name in (station.name, *station.aliases)
+        )
+        self._names = {Kind.STATION: Names(by_alias)} | {
+            kind: Names((one.choice.name, one) for one in listings if one.choice.kind is kind)
+            for kind in (
+                Kind.PLAYLIST,
+                Kind.GENRE,
+                Kind.ARTIST,
+                Kind.ALBUM,
+                Kind.TRACK,
+                Kind.FOLDER,
+            )
+        }
+
+    def find(self, request: Request) -> Match | None:
+        """Of equal matches, the more literal reading wins, and then the broader kind."""
+        best = None
+        for wish in self._readings(request) if request.origin != "spotify" else ():
+            for match in self._matches(wish):
+                fits = request.origin != "radio" or match.listing.url
+                if fits and (not best or match.score > best.score):
+                    best = match
+                    if best.score == EXACT:
+                        return best
+        return None if request.strict and best and best.score < SURE else best
+
+    def _readings(self, request: Request) -> Iterator[Wish]:
+        """Only a list of artists can tell where "Taylor Swift's 1989" or "ABBA Gold" divides."""
+        yield from request.wishes
+        meant = request.wishes[-1]
+        if meant.kind is Kind.PLAYLIST:  # many people's playlists are folders
+            yield meant._replace(kind=Kind.FOLDER)
+        if not meant.artist and meant.kind in (None, Kind.ALBUM, Kind.TRACK):
+            words = meant.name.split()
+            for at in range(1, min(len(words), LONGEST_ARTIST + 1)):
+                artist = _POSSESSIVE.sub("", " ".join(words[:at]))
+                if next(self._names[Kind.ARTIST].matches(artist), (0,))[0] >= SURE:
+                    yield Wish(" ".join(words[at:]), meant.kind, artist)
+
+    def _matches(self, wish: Wish) -> Iterator[Match]:
+        """The best of each kind."""
+        if wish.kind is Kind.LIKED:
+            for name in _DATA["liked"]:
+                found = self._matches(Wish(name, Kind.PLAYLIST))
+                yield from (one for one in found if one.score >= SURE)
+        elif not wish.name:
+            if self.tracks and wish.kind is Kind.ANYTHING:
+                yield Match(EXACT, Listing(Choice(Kind.ANYTHING), self.tracks))
+            if self.stations:  # for "some music", only if there is nothing better
+                yield Match(EXACT if wish.kind is Kind.STATION else CLOSE, self.stations[0])
+        else:
+            kinds = (Kind.TRACK, Kind.ALBUM) if wish.artist else self._names
+            for kind in [wish.kind] if wish.kind else kinds:
+                if match := self._best(wish, kind):
+                    yield match
+
+    def _best(self, wish: Wish, kind: Kind) -> Match | None:
+        matches = map(Match._make, self._names[kind].matches(wish.name))
+        if wish.artist:
+            return self._by_artist(matches, wish.artist)
+        best = next(matches, None)
+        if best and kind is Kind.GENRE:  # "jazz" takes in "vocal jazz"
+            words = set(plain_words(best.listing.choice.name))
+            kin = (m.listing for m in matches if words <= set(plain_words(m.listing.choice.name)))
+            tracks = dict.fromkeys(track for one in (best.listing, *kin) for track in one.tracks)
+            return Match(best.score, best.listing._replace(tracks=list(tracks)))
+        return best
+
+    def _by_artist(self, matches: Iterable[Match], artist: str) -> Match | None:
+        artists = list(self._names[Kind.ARTIST].matches(artist))
+        scores = {track.path: score for score, one in reversed(artists) for track in one.tracks}
+        theirs = (
+            Match((score + scores[listing.tracks[0].path]) / 2, listing)
+            for score, listing in (matches if scores else ())
+            if listing.tracks[0].path in scores
+        )
+        return max(theirs, key=lambda match: match.score, default=None)
+
+
+def _grouped(tracks: Iterable[Track], kind: Kind, *tags: str) -> list[Listing]:
+    """A track by "A feat. B" is listed under that, under A and under B."""
+    by_tag: dict[str, list[Track]] = defaultdict(list)
+    for track in tracks:
+        for written in {getattr(track, tag) for tag in tags}:
+            by_tag[written].append(track)
+    groups: dict[str, tuple[str, dict[Track, None]]] = {}
+    for written, some in sorted(by_tag.items(), key=lambda pair: -len(pair[1])):
+        for name in (written, *_SEPARATORS.split(written)):
+            _, group = groups.setdefault("".join(plain_words(name)), (name, {}))
+            group.update(dict.fromkeys(some))
+    return [Listing(Choice(kind, name), list(group)) for name, group in groups.values()]
+
+
+def _decades(tracks: Iterable[Track]) -> list[Listing]:
+    """Each is a genre, as "the 1980s" and as "the 80s"."""
+    decades: dict[int, list[Track]] = defaultdict(list)
+    for track in tracks:
+        if track.year >= 1900:
+            decades[track.year // 10 * 10].append(track)
+    return [
+        Listing(Choice(Kind.GENRE, WORDING.phrase("decade", start=start)), some)
+        for decade, some in decades.items()
+        for start in ([decade, decade - 1900] if decade < 2000 else [decade])
+    ]
+
+
+def _folders(tracks: Sequence[Track]) -> list[Listing]:
+    """Each one that holds some of the tracks and not all."""
+    folders: dict[str, list[Track]] = defaultdict(list)
+    for track in sorted(tracks):
+        path = track.path
+        while path := path.rpartition("/")[0]:
+            folders[path].append(track)
+    return [
+        Listing(Choice(Kind.FOLDER, tidy(posixpath.basename(path).replace("_", " "))), some)
+        for path, some in folders.items()
+        if len(some) < len(tracks)
+    ]
+
+
+def _albums(tracks: Iterable[Track]) -> Iterator[Listing]:
+    """Two "Greatest Hits" are two albums, but a compilation is one."""
+    in_folders: dict[tuple[str, PurePath], list[Track]] = defaultdict(list)
+    for track in tracks:
+        in_folders[track.album, PurePath(track.path).parent].append(track)
+    albums: dict[tuple[str, str], list[Track]] = defaultdict(list)
+    for (album, _), some in in_folders.items():
+        owners: dict[str, list[Track]] = defaultdict(list)
+        for track in some:
+            owners[track.album_artist or track.artist].append(track)
+        numbers = {(track.disc, track.number) for track in some}
+        for owner, theirs in owners.items():
+            is_shared = len(owners) > 1 and len(numbers) == len(some)
+            albums[album, "" if is_shared else owner] += theirs
+    for (album, artist), some in albums.items():
+        some.sort(key=lambda one: (one.disc, one.number, one.path))
+        yield Listing(Choice(Kind.ALBUM, album, artist), some)

@@ -1,0 +1,40 @@
+"""Starting the jukebox, with the sources that are set up."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from datetime import datetime
+
+from roomtone_hub.config import Config
+from roomtone_hub.music.catalogue import Catalogue
+from roomtone_hub.music.folder import MusicFolder
+from roomtone_hub.music.jukebox import Jukebox
+from roomtone_hub.music.room_playback import RoomPlayback
+from roomtone_hub.music.sessions import Announce, Sessions
+from roomtone_hub.store.database import Database
+from roomtone_hub.support.health import Health
+
+
+@asynccontextmanager
+async def playing_music(
+    config: Config,
+    database: Database,
+    stage: RoomPlayback,
+    announce: Announce,
+    health: Health,
+    now: Callable[[], datetime],
+) -> AsyncIterator[Jukebox]:
+    settings, sessions = config.music, Sessions(stage, announce)
+    folder = spotify = None
+    async with AsyncExitStack() as stack:
+        if await asyncio.to_thread(settings.uses_spotify, config.data_dir):
+            from roomtone_hub.connectors.spotify.service import Spotify
+
+            spotify = await stack.enter_async_context(Spotify.running(config, sessions, now))
+            health.extend([spotify.account_status, spotify.connect_status])
+        await stack.enter_async_context(aclosing(sessions.tasks))
+        if settings.folder:
+            folder = MusicFolder(settings.folder, settings.station, database)
+            sessions.tasks.start(folder.keep_scanning())
+            health.append(folder.status)
+        yield Jukebox(sessions, Catalogue(stations=settings.station), folder, spotify)

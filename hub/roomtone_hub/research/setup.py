@@ -1,0 +1,63 @@
+"""Putting research together. What a job works with is imported when the first one runs."""
+
+import asyncio
+import importlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
+from datetime import datetime
+from functools import partial
+
+from roomtone_hub.assistant.assistant import Assistant
+from roomtone_hub.config import Config
+from roomtone_hub.home.speakers import Speakers
+from roomtone_hub.llm.llm import Llm
+from roomtone_hub.research.job import Job
+from roomtone_hub.research.job_queue import JobQueue
+from roomtone_hub.research.job_store import JobStore
+from roomtone_hub.research.messenger import Messenger
+from roomtone_hub.skills.research.routed import offer_to_the_router
+from roomtone_hub.skills.research.skill import Researching
+from roomtone_hub.skills.search.answer import SearchClient
+from roomtone_hub.support.health import Health
+
+Quiet = Callable[[], Awaitable[None]]  # it returns once no room is listening
+
+
+@asynccontextmanager
+async def running_research(
+    config: Config,
+    skill: Researching,
+    assistant: Assistant,
+    speakers: Speakers,
+    quiet: Quiet,
+    health: Health,
+    now: Callable[[], datetime],
+) -> AsyncIterator[JobQueue]:
+    async with aclosing(JobStore(config.data_dir)) as shelf:
+        work = partial(_work, config, assistant.llm, quiet, shelf)
+        messenger = Messenger(speakers, skill.news_of, now)
+        desk = JobQueue(shelf, assistant.memory, work, messenger, now, skill.lacks)
+        async with aclosing(desk):
+            await desk.load()
+            skill.desk = desk
+            assistant.memory.belongings.append(desk)
+            if not skill.lacks:
+                offer_to_the_router(skill, assistant.responder.registry)
+            if shelf.damaged:
+                health.append(desk.damage)
+            yield desk
+
+
+async def _work(config: Config, llm: Llm, quiet: Quiet, shelf: JobStore, job: Job) -> bool:
+    await quiet()
+    await asyncio.to_thread(importlib.import_module, "roomtone_hub.research.crew")
+    from roomtone_hub.research.budget import Budget
+    from roomtone_hub.research.crew import Crew
+    from roomtone_hub.research.fetcher import Fetcher
+    from roomtone_hub.research.tools import Tools
+
+    assert config.search
+    settings = config.research
+    budget, searcher = Budget(job, settings, shelf, quiet), SearchClient(config.search.url)
+    tools = Tools(job, settings, budget, shelf, llm, searcher, Fetcher(settings.allow))
+    return await Crew(tools).run()

@@ -1,0 +1,159 @@
+"""A role's turns with its tools. It picks from a list that the hub makes, and can name no address.
+
+There is no tool for the house, for memory or for files, so no page can talk a model into using one.
+"""
+
+import logging
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from roomtone_hub.assistant.prompts import as_data
+from roomtone_hub.config.assistant import RESEARCHER
+from roomtone_hub.config.research import Research, RoleName
+from roomtone_hub.language.language import Wording
+from roomtone_hub.llm.llm import Llm, Message
+from roomtone_hub.research.budget import Budget
+from roomtone_hub.research.fetcher import Fetcher, NotFetched
+from roomtone_hub.research.job import Job, Lead, Source
+from roomtone_hub.research.job_store import JobStore
+from roomtone_hub.skills.search.answer import SearchClient
+from roomtone_hub.skills.shared.fetching import plain
+
+log = logging.getLogger(__name__)
+
+WORDING = Wording(str(Path(__file__).with_name("crew")), "en")
+
+SEARCH, READ, FINISH = "search", "read", "finish"
+STEPS_FOR_A_TOOL = 2  # to choose it, and to use it
+HITS = 6
+MOST_LEADS_SHOWN = 10
+MOST_QUERY_CHARACTERS = 200
+
+
+def page_file(number: int) -> str:
+    return f"pages/{number}.txt"
+
+
+def form(title: str, **fields: object) -> dict[str, Any]:
+    """A schema that a strict server takes."""
+    shape = {"properties": fields, "required": [*fields], "additionalProperties": False}
+    return {"title": title, "type": "object", **shape}
+
+
+@dataclass
+class Tools:
+    job: Job
+    settings: Research
+    budget: Budget
+    shelf: JobStore
+    llm: Llm
+    searcher: SearchClient
+    fetcher: Fetcher
+
+    def chain(self, role: RoleName) -> str:
+        return role if self.llm.has(role) else RESEARCHER
+
+    def messages(self, orders: str, *parts: str) -> list[Message]:
+        added = self.settings.role(self.job.role).instructions
+        system = "\n".join(filter(None, [orders, added, WORDING.phrase("data")]))
+        user = "\n\n".join(filter(None, parts))
+        return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+
+    async def gather(self, task: str, query: str, spare_steps: int) -> None:
+        """Let the job's role use its tools, but leave `spare_steps` for what comes after."""
+        trail, role = self.job.trail, self.settings.role(self.job.role)
+        while not trail.is_over and trail.steps < role.tool_steps:
+            if not {*(actions := self._actions())} - {FINISH}:
+                return
+            if self.budget.steps_left - STEPS_FOR_A_TOOL < spare_steps:
+                self.job.reason = WORDING.phrase("out_of_steps")
+                return
+            if self.budget.is_time_to_write:
+                self.job.reason = WORDING.phrase("out_of_time")
+                return
+            choice = await self.budget.step(partial(self._choose, task, actions))
+            action = str(choice.get("action")).strip().lower()
+            if action not in actions:
+                trail.events.append(WORDING.phrase("no_such_action"))
+            elif action == SEARCH:
+                words = plain(str(choice.get("query") or ""), MOST_QUERY_CHARACTERS) or query
+                await self.budget.step(partial(self._search, words))
+            elif action == FINISH:
+                trail.is_over = True
+            else:
+                await self.budget.step(partial(self._read, int(action.split()[1])))
+            trail.steps += 1
+
+    def _unread(self) -> dict[int, Lead]:
+        leads = enumerate(self.job.trail.leads, start=1)
+        return dict([one for one in leads if not one[1].is_tried][-MOST_LEADS_SHOWN:])
+
+    def _actions(self) -> list[str]:
+        """A small model would finish at once, or search for ever. So it has to read first."""
+        trail, tools = self.job.trail, self.settings.role(self.job.role).tools
+        reads = [f"{READ} {number}" for number in self._unread() if READ in tools]
+        if reads and not trail.read:
+            return reads
+        may_finish = bool(trail.read or (trail.leads and READ not in tools))
+        return [*reads, *[SEARCH] * (SEARCH in tools), *[FINISH] * may_finish]
+
+    async def _choose(self, task: str, actions: list[str]) -> dict[str, Any]:
+        async def as_it_is(values: dict[str, Any]) -> dict[str, Any]:
+            return values
+
+        schema = form(
+            "Action",
+            action={"type": "string", "enum": actions},
+            query={"type": "string", "maxLength": MOST_QUERY_CHARACTERS},
+        )
+        kinds = dict.fromkeys(action.split()[0] for action in actions)
+        tools = "\n".join(map(WORDING.phrase, kinds))
+        events = "\n".join(self.job.trail.events)
+        leads = "\n".join(f"{number}. {lead.label}" for number, lead in self._unread().items())
+        messages = self.messages(
+            WORDING.phrase("choose", role=self.job.role, tools=tools),
+            task,
+            events and WORDING.phrase("so_far", events=as_data(events)),
+            leads and WORDING.phrase("leads", leads=as_data(leads)),
+        )
+        chain = self.chain(self.job.role)
+        return await self.llm.fill_in(chain, schema, as_it_is, messages, background=True)
+
+    async def _search(self, query: str) -> None:
+        trail, hits = self.job.trail, await self.searcher.search(query, HITS)
+        known = {lead.url for lead in trail.leads}
+        new = {hit.url: hit for hit in hits if hit.url not in known}
+        trail.leads += [
+            Lead(url=url, label=plain(f"{hit.title} ({hit.site}): {hit.snippet}", 300))
+            for url, hit in new.items()
+        ]
+        trail.events.append(WORDING.phrase("searched", query=query, count=len(new)))
+
+    async def _read(self, result: int) -> None:
+        trail, lead = self.job.trail, self.job.trail.leads[result - 1]
+        try:
+            number = self._number_of(lead.url) or await self._fetch(lead.url)
+        except NotFetched as why:
+            log.info("Research job %s passes over a page: %s", self.job.id, why)
+            trail.events.append(WORDING.phrase("not_read", number=result, why=why))
+        else:
+            start = plain(await self.shelf.read(self.job, page_file(number)), 300)
+            trail.events.append(WORDING.phrase("was_read", number=result, start=start))
+            trail.read = list(dict.fromkeys([*trail.read, number]))
+        lead.is_tried = True
+
+    async def _fetch(self, url: str) -> int:
+        page, sources = await self.fetcher.fetch(url), self.job.sources
+        if number := self._number_of(page.url):
+            return number
+        await self.shelf.write(self.job, page_file(len(sources) + 1), page.text)
+        title = page.title or urlsplit(page.url).hostname or ""
+        sources.append(Source(url=page.url, found_at=url, title=title))
+        return len(sources)
+
+    def _number_of(self, url: str) -> int | None:
+        sources = enumerate(self.job.sources, start=1)
+        return next((number for number, one in sources if url in (one.url, one.found_at)), None)

@@ -1,0 +1,73 @@
+"""Alarms, reminders and delayed commands on disk."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import asdict, astuple, dataclass, replace
+from typing import Literal
+
+from roomtone_hub.language.words import name_key
+from roomtone_hub.store.database import Database
+
+Kind = Literal["alarm", "reminder", "delay"]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    unit: str  # minute, hour, day, week, month or year
+    every: int = 1
+    weekdays: tuple[int, ...] = ()  # Monday is 0
+    day: int = 0  # of the month; -1 is its last
+    nth: int = 0  # such weekday of the month; -1 is its last
+    skipped: tuple[str, ...] = ()  # ISO dates on which it is not to happen
+
+
+@dataclass(frozen=True)
+class Appointment:
+    id: str
+    kind: Kind
+    room: str
+    words: str | None  # an alarm's name, a reminder's text, or what a command does
+    steps: str | None  # a command's, as JSON
+    due: float  # Unix time
+    on_clock: str | None  # the local time that it was first set for; None for "in ten minutes"
+    repeat: Repeat | None
+    set_at: float
+    state: Literal["waiting", "snoozed", "begun"] = "waiting"
+    person: str | None = None  # whose reminder it is; the rest are the household's
+
+    def is_of(self, person: str | None) -> bool:
+        return name_key(self.person or "") == name_key(person or "")
+
+
+async def load_appointments(database: Database) -> list[Appointment]:
+    rows = await database.execute("SELECT * FROM appointments ORDER BY set_at, rowid")
+    return [replace(Appointment(**row), repeat=_repeat(row["repeat"])) for row in map(dict, rows)]
+
+
+async def write_appointments(
+    database: Database,
+    saved: Sequence[Appointment],
+    removed: Sequence[Appointment],
+    insist: bool = False,
+) -> None:
+    rows = [
+        asdict(one) | {"repeat": one.repeat and json.dumps(astuple(one.repeat))} for one in saved
+    ]
+
+    def write(sqlite: sqlite3.Connection) -> None:
+        sqlite.executemany("DELETE FROM appointments WHERE id = ?", [(one.id,) for one in removed])
+        sqlite.executemany(
+            "REPLACE INTO appointments VALUES (:id, :kind, :room, :words, :steps, :due, :on_clock,"
+            " :repeat, :set_at, :state, :person)",
+            rows,
+        )
+
+    await database.transaction(write, insist=insist)
+
+
+def _repeat(written: str | None) -> Repeat | None:
+    if not written:
+        return None
+    unit, every, weekdays, day, nth, *skipped = json.loads(written)
+    return Repeat(unit, every, tuple(weekdays), day, nth, tuple(*skipped))

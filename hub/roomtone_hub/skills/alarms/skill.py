@@ -1,0 +1,187 @@
+"""Set, move, skip, snooze and ring alarms."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from fractions import Fraction
+
+from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.time_reading import one_of
+from roomtone_hub.language.time_said import Day, When, when_in
+from roomtone_hub.schedule.agenda import SINGLE, Agenda, ring_key, root_id
+from roomtone_hub.schedule.appointment_store import Appointment
+from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, Purpose
+from roomtone_hub.skills.shared.appointment_choice import fits
+from roomtone_hub.skills.shared.appointments import MOST_SAID, Appointments, Decision
+from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step
+from roomtone_protocols.wire import link
+
+SNOOZE_S = 9 * 60
+LONGEST_SNOOZE_S = 24 * 3600
+SNOOZE_WITHIN_S = 15 * 60
+ON_TIME_S = 60
+MISSED_AFTER_S = link.ALARM_LATE_MS / 1000  # until then, a late ring may still save the day
+RINGS_FOR_S = link.ALARM_RINGS_MS / 1000
+
+
+class Alarms(Appointments):
+    family = kind = "alarm"
+    rings = belongs_to_room = True
+
+    def __init__(
+        self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda | None
+    ) -> None:
+        super().__init__(__file__, language, house, now, agenda)
+        self._other_kinds = frozenset(self.wording.data["other_kinds"].split())
+
+    def readers(self) -> Mapping[str, Reader]:
+        other_kind = one_of([" ".join(self._other_kinds)], first=0)
+        return {**super().readers(), "name": self._read_name, "other_kind": other_kind}
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        said = dict(step.slots)
+        step = replace(step, name=said.get("name"))
+        if part := said.get("part"):
+            step = replace(step, slots=(Slot("when", When(part=part)), *step.slots))
+        if step.intent == "alarm.set":
+            step = self.with_time(step, when_in(step.slots), _purpose(step))
+            return step, Completeness.COULD_GO_ON
+        if self.now().hour < NIGHT_ENDS:
+            step = replace(step, slots=tuple(map(_before_bed, step.slots)))
+        if step.intent == "alarm.snooze":
+            seconds = int(Fraction(said.get("seconds", SNOOZE_S)))
+            return replace(step, seconds=seconds), Completeness.COULD_GO_ON
+        return super().interpret(step, room)
+
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        picked = (Slot("picked", True),) if earlier.missing == "name" else ()
+        return super().combine(earlier, more, room) + picked
+
+    def decide(self, step: Step, room: str) -> Decision:
+        if step.intent == "alarm.set":
+            return self._set(step, room)
+        if step.intent == "alarm.snooze":
+            return self._snooze(step, room)
+        ringing = self._ringing(step, room) if step.intent == "alarm.cancel" else []
+        if not ringing:
+            return super().decide(step, room)
+        stopped = Decision(
+            Outcome(self.say("silenced")), (), ringing, [one.room for one in ringing]
+        )
+        if not dict(step.slots).keys() & {"all", "for_good"} or not self.pick(step, room):
+            return stopped  # "turn off the alarm" means the noise, and never tomorrow's alarm
+        return replace(super().decide(step, room), hushes=stopped.hushes)
+
+    def cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
+        """A series goes only if the words leave no doubt: its loss shows by oversleeping."""
+        said, when = dict(step.slots), when_in(step.slots) or When()
+        series = [one for one in chosen if one.repeat]
+        is_named = said.keys() & {"room", "everywhere"} or all(one.room == room for one in series)
+        # "The weekday one", as an answer, only says which.
+        is_whole = said.get("all") not in (None, "plural") or (when.repeat and "picked" not in said)
+        is_final = (is_named and "delete" in said) or (
+            "switch_off" not in said and (is_whole or (is_named and "all" in said))
+        )
+        is_clear = when.day or when.once or step.about or said.keys() & {"next", "once", "for_good"}
+        if series and not (is_final or is_clear):
+            labels = self.language.listed([self.named(one, room) for one in series[:MOST_SAID]])
+            text = self.say("once_or_for_good", count=len(series), labels=labels)
+            return Decision(Outcome(text, asks_for="extent"))
+        return super().cancel(chosen, step, room)
+
+    def label(self, appointment: Appointment, time: str) -> str:
+        key = "snoozed_label" if appointment.state == "snoozed" else "label"
+        return self.wording.phrase(
+            f"{key}_named" if appointment.words else key, time=time, name=appointment.words
+        )
+
+    async def keep(self, appointment: Appointment) -> None:
+        assert self.agenda
+        agenda, room = self.agenda, appointment.room
+        speakers, key = agenda.scheduler.speakers, ring_key(appointment, appointment.due)
+
+        async def attempt(number: int) -> bool:
+            if speakers.alarm_relay.rang_alone(room, key):
+                return True
+            now, name = self.now(), appointment.words
+            late_s, due = now.timestamp() - appointment.due, self.due(appointment)
+            if late_s > MISSED_AFTER_S:
+                return await self.announce(room, self.say("missed", time=due))
+            text = self.say(
+                "ring" if late_s < ON_TIME_S else "late", now=self.spoken.time(now), time=due
+            )
+            await self.ring(
+                appointment, room, f"{self.say('name', name=name)} {text}" if name else text, key
+            )
+            return True
+
+        await agenda.scheduler.insist(attempt, room, self.kind)
+
+    def stock_replies(self) -> Iterator[str]:
+        yield self.say("unsaid")
+        yield self.say("snoozed", time=self.language.duration(SNOOZE_S))
+
+    def _set(self, step: Step, room: str) -> Decision:
+        where = dict(step.slots).get("room", [room])[0]
+        new = self.draft(when_in(step.slots), where, step.name, _purpose(step))
+        if isinstance(new, Decision):
+            return new
+        for other in self.pick(Step("alarm.query"), room):
+            if _rings_alike(other, new):
+                new = replace(new, id=other.id)  # two alarms for one time would take two stops
+        return self.setting(new, step, room)
+
+    def confirmation(self, new: Appointment, room: str) -> str:
+        time = self.time_of(new)
+        if new.room != room:
+            time = self.wording.phrase("elsewhere", label=time, room=new.room)
+        return self.say("set_named" if new.words else "set", name=new.words, time=time)
+
+    def _snooze(self, step: Step, room: str) -> Decision:
+        rang = self.agenda and self.agenda.last_ring(room, SNOOZE_WITHIN_S)
+        if not rang:
+            return Decision(Outcome(self.say("nothing_to_snooze")))
+        if not step.seconds or step.seconds > LONGEST_SNOOZE_S:
+            return Decision(Outcome(self.say("bad_snooze"), failed=True))
+        now = self.now().timestamp()
+        again = replace(rang, id=root_id(rang) + SINGLE, due=now + step.seconds, set_at=now)
+        again = replace(again, on_clock=None, state="snoozed")
+        text = self.say("snoozed", time=self.language.duration(step.seconds))
+        return Decision(Outcome(text), [again], [rang], [room])
+
+    def _ringing(self, step: Step, room: str) -> list[Appointment]:
+        """Those that are sounding and fit the words. This room's comes before any other's."""
+        said, when = dict(step.slots), when_in(step.slots)
+        if not self.agenda or step.about or "next" in said or (when and (when.day or when.repeat)):
+            return []
+        rooms = dict.fromkeys((room, *self.house.rooms))
+        rang = (self.agenda.last_ring(one, RINGS_FOR_S, unless_hushed=True) for one in rooms)
+        alarms = [one for one in rang if one and one.kind == self.kind]
+        alarms = [one for one in alarms if fits(one, said, when, room, self.now())]
+        return alarms if "everywhere" in said else [a for a in alarms if a.room == room] or alarms
+
+    def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
+        """A burglar alarm is no alarm clock called "burglar"."""
+        for found in self.language.read_unknown_name(reading, at, numbered=False):
+            if self._other_kinds.isdisjoint(reading.words[at : found.end]):
+                yield found
+
+
+def _rings_alike(old: Appointment, new: Appointment) -> bool:
+    """But for the days that the old one skips, so setting it again brings them back."""
+    if old.repeat and old.repeat.skipped and str(old.on_clock)[10:] == str(new.on_clock)[10:]:
+        old = replace(old, due=new.due, repeat=replace(old.repeat, skipped=()))
+    return replace(old, id=new.id, set_at=new.set_at, on_clock=new.on_clock) == new
+
+
+def _before_bed(slot: Slot) -> Slot:
+    """The "tomorrow" of someone who is still up is the morning that is about to come."""
+    is_tomorrow = isinstance(slot.value, When) and slot.value.day == Day(1)
+    return slot._replace(value=replace(slot.value, day=Day(0))) if is_tomorrow else slot
+
+
+def _purpose(step: Step) -> Purpose:
+    return Purpose.WAKING if "wake" in dict(step.slots) else Purpose.ALARM

@@ -1,0 +1,64 @@
+"""Commands about the conversation itself: its persona, moving it here, and starting afresh."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from roomtone_hub.actions.skill import Outcome, Skill, room_reader
+from roomtone_hub.assistant.personas import Personas
+from roomtone_hub.assistant.sessions import Sessions
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import Language
+from roomtone_hub.language.names import plain_names
+from roomtone_hub.language.patterns import Reader
+from roomtone_hub.understanding.plan import Completeness, Step
+
+
+class ConversationSkill(Skill):
+    family = "conversation"
+
+    def __init__(self, language: Language, house: House, personas: Personas) -> None:
+        super().__init__(__file__, language)
+        self._house, self.personas = house, personas
+        self.sessions: Sessions | None = None  # a dry run has none
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {
+            "persona": plain_names(self.language, tuple(self.personas.by_name)).read,
+            "room": room_reader(self.language, self._house),
+        }
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        slots = dict(step.slots)
+        names = slots.get("persona") or slots.get("room") or [None]
+        return replace(step, name=names[0]), Completeness.CLOSED
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        say = self.wording.say
+        match step.intent:
+            case "conversation.persona" if step.name:
+                return Outcome(self.personas.by_name[step.name].greeting or say("switched"))
+            case "conversation.persona":
+                return Outcome(say("usual"))
+            case "conversation.query":
+                name = self.personas.name_for(step.asker or Asker(room))
+                everyone = self.language.listed(list(self.personas.by_name))
+                return Outcome(say("personas", name=name, all=everyone))
+            case "conversation.move":
+                return Outcome(say("moved"))
+        return Outcome(say("afresh"))
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        assert self.sessions
+        asker = step.asker or Asker(room)
+        match step.intent:
+            case "conversation.persona":
+                await self.personas.choose(asker, step.name)
+            case "conversation.reset":
+                await self.sessions.delete(asker)
+            case "conversation.move":
+                session = self.sessions.elsewhere(asker, step.name)
+                if not session:
+                    return Outcome(self.wording.say("nothing_to_move"), failed=True)
+                self.sessions.move(session, asker)
+        return self.foresee(step, room)

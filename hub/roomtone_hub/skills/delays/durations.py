@@ -1,0 +1,72 @@
+"""A command that is to last a while becomes that command now, and its opposite later."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from roomtone_hub.language.free_text import as_written
+from roomtone_hub.language.patterns import Reading
+from roomtone_hub.language.templates import Templates
+from roomtone_hub.language.time_said import When, from_slots
+from roomtone_hub.skills.delays.skill import ENDS, Delays, delay_of
+from roomtone_hub.understanding.meanings import spans
+from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Plan, Step
+
+
+class Durations:
+    """Any thread may call it."""
+
+    def __init__(self, delays: Delays, rules: Templates) -> None:
+        self._delays = delays
+        self._lasting, self._vague = rules.rule("lasting"), rules.rule("vague")
+
+    def plan(
+        self, plain: Plan, words: Sequence[str], grammar: Callable[[str], Plan]
+    ) -> Plan | None:
+        """For "turn on the lights for ten minutes"."""
+        start, length = self._length(words)
+        if not start or not length:
+            return None
+        now = grammar(as_written(words[:start]) + "?" * ("?" in plain.text))
+        if now.continues or not (ends := self._ends(now.steps, length)):
+            return None
+        steps = (*now.steps, *ends)
+        return replace(now, text=plain.text, steps=steps, completeness=Completeness.COULD_GO_ON)
+
+    def follow_up(self, plain: Plan, words: Sequence[str], place: str) -> Plan | None:
+        """For "for ten minutes", said just after the command was carried out."""
+        start, length = self._length(words)
+        taken = [step for step, _ in self._delays.last_taken.get(place, [])]
+        if start or not length or not (ends := self._ends(taken, length)):
+            return None
+        completeness = Completeness.COULD_GO_ON
+        return Plan(plain.text, plain.room, ends, completeness, "dialogue", "gave a length", True)
+
+    def asking_if_vague(self, guess: Plan, words: Sequence[str]) -> Plan:
+        """A guess skips "in a bit" and "for a while" as small talk, and would act now, for good."""
+        span = next(spans(self._vague, Reading(words)), None)
+        step = next(filter(self._delays.can_delay, guess.steps), None)
+        if span is None or step is None:
+            return guess
+        vague = " ".join(words[span.start : span.stop])
+        return replace(guess, steps=(Step(step.intent, name=vague, missing=UNCLEAR),))
+
+    def _length(self, words: Sequence[str]) -> tuple[int, When | None]:
+        """Where the length that ends the words starts, and how long it is."""
+        reading = Reading(words)
+        for start in range(len(words)):
+            for match in self._lasting.match(reading, start):
+                if match.end == len(words):
+                    return start, from_slots(match.slots)
+        return 0, None
+
+    def _ends(self, steps: Sequence[Step], length: When) -> tuple[Step, ...]:
+        """One for each step, or none at all."""
+        ends = []
+        for step in steps:
+            opposite = self._delays.wording.data["opposites"].get(step.intent)
+            if not opposite or step.missing or delay_of(step):
+                return ()
+            slots = (*step.slots, ENDS)
+            end = Step(opposite, step.targets, name=step.name, ids=step.ids, slots=slots)
+            ends.append(self._delays.delayed(end, length))
+        return tuple(ends)

@@ -1,0 +1,169 @@
+"""Commands for later: "turn off the kitchen lights in ten minutes"."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.time_reading import times
+from roomtone_hub.language.time_said import When, when_in
+from roomtone_hub.schedule.agenda import Agenda
+from roomtone_hub.schedule.appointment_store import Appointment
+from roomtone_hub.schedule.time_meaning import Purpose, leaning
+from roomtone_hub.skills.delays.stored_steps import steps_from_json, steps_to_json
+from roomtone_hub.skills.shared.appointments import AT, Appointments, Decision
+from roomtone_hub.store.database import StoreError
+from roomtone_hub.understanding.plan import Slot, Step, family_of, is_query
+
+log = logging.getLogger(__name__)
+
+DELAY = "delay"  # the slot that makes another skill's step a delayed one
+ENDS = Slot("ends", True)  # on the delayed step that ends a command "for ten minutes"
+STALE_AFTER_S = 5 * 60
+
+# Takes stored steps in a room with nobody to ask, and gives the reason if that failed.
+Run = Callable[[Sequence[Step], str], Awaitable[str | None]]
+
+
+def delay_of(step: Step) -> When | None:
+    return when_in(step.slots, DELAY)
+
+
+def undelayed(step: Step) -> Step:
+    return replace(step, at=None, slots=tuple(one for one in step.slots if one.name != DELAY))
+
+
+def _ends(appointment: Appointment, step: Step) -> bool:
+    """Whether it is an earlier end for the same devices, which would cut the new spell short."""
+    stored = steps_from_json(appointment.steps or "[]")
+    return any(one.ids and one.ids == step.ids and ENDS in one.slots for one in stored)
+
+
+class Delays(Appointments):
+    family = kind = "delay"
+
+    def __init__(
+        self,
+        language: Language,
+        house: House,
+        now: Callable[[], datetime],
+        agenda: Agenda | None,
+        run: Run,
+    ) -> None:
+        super().__init__(__file__, language, house, now, agenda)
+        self._run = run
+        self.last_taken: dict[str, list[tuple[Step, Outcome]]] = {}  # by place
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {**super().readers(), "name": self.language.read_unknown_name}
+
+    def can_delay(self, step: Step) -> bool:
+        return family_of(step.intent) in self.wording.data["delayable"] and not is_query(
+            step.intent
+        )
+
+    def delayed(self, step: Step, when: When) -> Step:
+        step = undelayed(step)
+        step = replace(step, slots=(*step.slots, Slot(DELAY, when)), approval=None)
+        if step.missing not in (None, AT):
+            return step
+        return self.with_time(step, self._when(step), Purpose.COMMAND)
+
+    def takes(self, step: Step) -> bool:
+        """Until it lacks nothing else, a delayed step is for its own skill to ask about."""
+        return delay_of(step) is not None and step.missing in (None, AT)
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        replaces = self.takes(step) and step.amends and ENDS not in step.slots
+        if replaces and not await self._take_back(step, room):
+            return Outcome(self.say("already_done"), failed=True)
+        return await super().carry_out(step, room)
+
+    def decide(self, step: Step, room: str) -> Decision:
+        if not self.takes(step):
+            return super().decide(step, room)
+        if step.amends and ENDS in step.slots:  # moving the end alone would leave a light on
+            return Decision(Outcome(self.say("start_again"), failed=True))
+        new = self.draft(self._when(step), room, self._described(step), Purpose.COMMAND)
+        if isinstance(new, Decision):
+            return new
+        if new.repeat and step.approval:
+            return Decision(Outcome(self.say("only_once"), failed=True))
+        new = replace(new, steps=steps_to_json([replace(undelayed(step), amends=False)]))
+        saved = self.on_each_day(new, delay_of(step))
+        text = " ".join(self.confirmation(one, room) for one in saved)
+        if ENDS in step.slots:
+            return Decision(Outcome(text), [new], [one for one in self._all if _ends(one, step)])
+        return Decision(Outcome(text, amendable=True), saved)
+
+    def label(self, appointment: Appointment, time: str) -> str:
+        return self.wording.phrase("label", time=time, words=appointment.words)
+
+    async def keep(self, appointment: Appointment) -> None:
+        assert self.agenda
+        if not (trouble := await self._take(appointment, self.agenda)):
+            return
+        log.warning("A delayed command from the %s: %s", appointment.room, trouble)
+        scheduler = self.agenda.scheduler
+        await scheduler.insist(
+            lambda number: scheduler.speakers.announce(
+                self.listening_room(appointment, number), trouble
+            ),
+            appointment.room,
+            "delayed command's failure",
+        )
+
+    async def _take(self, appointment: Appointment, agenda: Agenda) -> str | None:
+        """At most once. Gives what went wrong, if anything did."""
+        about = {"words": appointment.words, "time": self.due(appointment)}
+        if appointment.state == "begun":
+            return self.say("unsure", **about)
+        steps = steps_from_json(appointment.steps or "[]")
+        is_an_end = any(ENDS in step.slots for step in steps)  # better late than left on for good
+        if self.now().timestamp() - appointment.due > STALE_AFTER_S and not is_an_end:
+            return self.say("missed", **about)
+        try:
+            await agenda.begin(appointment)
+        except StoreError as error:
+            log.error("A restart in the next minutes would repeat a delayed command. %s", error)
+        why = await self._run(steps, appointment.room)
+        return why and self.say("failed", why=why, **about)
+
+    async def _take_back(self, amendment: Step, room: str) -> bool:
+        """It replaces the same step just taken or promised, or else the last one."""
+        taken = self.last_taken.get(amendment.place(room), [])
+        same = [
+            outcome
+            for step, outcome in taken
+            if (step.intent, step.ids) == (amendment.intent, amendment.ids)
+        ]
+        earlier = same[-1] if same else taken[-1][1] if taken else None
+        if not earlier or earlier.asks_for or earlier.failed:
+            return True
+        return bool(earlier.undo and await earlier.undo())
+
+    def _when(self, step: Step) -> When | None:
+        """Curtains open in the morning and close in the evening."""
+        half = times(self.language).half_for(" ".join(step.targets))
+        usual = self.wording.data["usual_halves"].get(step.intent, [None])
+        return leaning(delay_of(step), half) if half else leaning(delay_of(step), *usual)
+
+    def _described(self, step: Step) -> str:
+        phrase, actions = self.wording.phrase, self.wording.data["actions"]
+        things = self.language.listed([phrase("target", name=one) for one in step.targets or [""]])
+        rooms = {device.room for device in self.house.find(step.ids)}
+        if len(step.targets) > 2 and family_of(step.intent) == "lights":
+            key = "room_lights" if len(rooms) == 1 else "many_lights"
+            things = phrase(key, count=len(step.targets), room=min(rooms, default=""))
+        action = actions.get(step.intent) or actions.get(family_of(step.intent), actions["other"])
+        text: str = action.format(things=things, name=step.name)
+        way = "by" if step.intent in self.wording.data["relative"] else "to"
+        if step.degrees is not None:
+            return phrase(f"{way}_degrees", action=text, degrees=step.degrees)
+        if step.percent is not None:
+            return phrase(f"{way}_percent", action=text, percent=step.percent)
+        return text

@@ -1,0 +1,202 @@
+"""Which devices some words mean, other than lights. If any part is unclear, they mean none."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from roomtone_hub.home.devices import Ability, Device, Kind
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.names import Names, plain_names
+from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.words import split_words
+from roomtone_hub.skills.lights.targets import Unclear, rooms_in, split_at
+from roomtone_hub.understanding.plan import Slot, Slots
+
+PREFERRED_COST = -1  # beats another skill's exact reading of the same words
+
+
+class Mended(tuple[Any, ...]):
+    """What a name stands for, when the words were only close to it."""
+
+
+def noting_slips(reader: Reader) -> Reader:
+    def read(reading: Reading, at: int) -> Iterator[Found]:
+        for found in reader(reading, at):
+            yield found._replace(value=Mended(found.value)) if found.cost and found.value else found
+
+    return read
+
+
+def is_plural(slots: Slots) -> bool:
+    return any(slot.name == "sort" and slot.value.endswith("plural") for slot in slots)
+
+
+class DeviceTargets:
+    def __init__(
+        self, house: House, language: Language, wording: Wording, kinds: Collection[Kind]
+    ) -> None:
+        self._house, self._language, self._kinds = house, language, kinds
+        self._nouns: dict[str, list[str]] = wording.data.get("nouns", {})
+        self._endings: dict[str, list[str]] = wording.data.get("endings", {})
+        self._house_words: list[str] = wording.data.get("words", {}).get("house", [])
+        self._index = house.devices, self._names(house.devices)
+
+    def read_name(self, reading: Reading, at: int) -> Iterator[Found]:
+        if self._index[0] is not (devices := self._house.devices):
+            self._index = devices, self._names(devices)
+        return self._index[1].read(reading, at)
+
+    def read_heated_room(self, reading: Reading, at: int) -> Iterator[Found]:
+        """Where there is a thermostat, "set upstairs to 21" is no brightness."""
+        rooms = {one.room for one in self._house.devices if one.kind is Kind.CLIMATE}
+        names = (*sorted(rooms - {""}), *self._house_words) if rooms else ()
+        for end, named, cost in plain_names(self._language, names).read(reading, at):
+            if named:
+                yield Found(end, tuple(rooms.intersection(named)), cost + PREFERRED_COST)
+
+    def is_called(self, device: Device, noun: str) -> bool:
+        endings = tuple(f" {one}" for one in self._endings.get(noun, (noun, f"{noun}s")))
+        names = (f" {self._plain(device, name)}" for name in (device.name, *device.aliases))
+        return device.kind in self._kinds and any(name.endswith(endings) for name in names)
+
+    def spoken_name(self, device: Device) -> str:
+        """What is open is the "Back Door", and not the "Back Door Sensor"."""
+        words = device.name.split()
+        while device.kind is Kind.CONTACT and words[1:] and self._is_noun(device, words[-1]):
+            words.pop()
+        return " ".join(words)
+
+    def resolve(self, slots: Slots, here: str, kinds: Sequence[Kind]) -> list[Device]:
+        """The devices meant by someone in `here`, among those of some kinds. Raises Unclear."""
+        for slot in slots:
+            if slot.name == "unknown":
+                raise Unclear("unknown", slot, replace=True, name=slot.value)
+        wanted, *after = split_at(slots, "except")
+        groups = split_at(wanted, "also")
+        chosen = [one for group in groups for one in self._group(group, here, kinds, bool(after))]
+        for group in (group for part in after for group in split_at(part, "also")):
+            spared = self._placed(group, here, self._of_sort(group, chosen))
+            if not spared and not rooms_in(group, here):
+                raise Unclear("which", group[-1], replace=True)
+            chosen = [one for one in chosen if one not in spared]
+        if not chosen:
+            raise Unclear("which", Slot("except", True), replace=True)
+        return list(dict.fromkeys(chosen))
+
+    def _group(self, group: Slots, here: str, kinds: Sequence[Kind], wide: bool) -> list[Device]:
+        said, last = dict(group), group[-1] if group else Slot("here", True)
+        named = self._of_sort(group, self._house.devices)
+        if "sort" in said and said["sort"] != "ac" and "all" not in said and not wide:
+            named = self._of_sort_nearby(group, here, named) or named
+        able = self._without_doubles([one for one in named if one.kind in kinds])
+        is_climate = all(one.kind is Kind.CLIMATE for one in able)
+        if is_climate and "device" not in said and said.get("sort", "temperature") == "temperature":
+            able = self._in_use(able, {room for room, _ in rooms_in(group, here)} - {here})
+        if is_climate and len(able) == 1 and "room" not in said and said.get("sort") != "ac":
+            return able  # the one thermostat heats "in here" too, wherever it hangs
+        if not able:
+            raise Unclear("cannot" if named and "device" in said else "none", last, replace=True)
+        if not (able := self._placed(group, here, able)):
+            place = next(slot for slot in group if slot.name in ("room", "here"))
+            raise Unclear("none_in_room", place, replace=True, name=rooms_in(group, here)[0][0])
+        if "device" in said and any(one.kind is Kind.DOOR for one in able):
+            able = [one for one in able if one.kind is Kind.DOOR]  # "open the gate", not its lock
+        every_way_in = is_plural(group) and all(
+            one.is_a_way_in or one.kind is Kind.CONTACT for one in able
+        )
+        if "all" in said or wide or every_way_in:
+            return able
+        if not rooms_in(group, here):
+            nearby = [one for one in able if one.room == here]
+            if not nearby and "sort" in said and able[0].kind is Kind.DOOR and len(named) > 1:
+                # "Close the door" must not bring down a garage door that is out of sight.
+                raise Unclear("which", last, replace=True)
+            able = nearby or able
+            if len({one.room for one in able}) > 1:
+                raise Unclear("which_room", last, replace=False)
+        if len(able) > 1 and not is_plural(group) and said.get("sort") != "heating":
+            names = self._language.listed([self.spoken_name(one) for one in able[:4]], "or")
+            raise Unclear("which_of", last, replace=last.name != "room", name=names)
+        return able
+
+    def _of_sort(self, group: Slots, devices: Sequence[Device]) -> list[Device]:
+        said = dict(group)
+        if "device" in said:
+            return [one for one in said["device"] if one in devices]
+        if "sort" not in said:
+            return list(devices)
+        # "The curtains" are those so called, or else any cover. "The fan" is not any switch.
+        noun, _, kinds = said["sort"].partition(" ")
+        called = [one for one in devices if self.is_called(one, noun)]
+        others = [one for one in devices if one.kind in kinds.split()]
+        thermostats = [one for one in devices if one.kind is Kind.CLIMATE]
+        match noun:
+            case "door":
+                return list(dict.fromkeys(called + others))
+            case "temperature":
+                return thermostats
+            case "heating":  # a heater on a plug is "the heating" only if nothing else is
+                return [one for one in thermostats if not self.is_called(one, "ac")] or called
+            case "ac":
+                cooling = (one for one in thermostats if Ability.COOLING in one.abilities)
+                return called or [one for one in cooling if not self.is_called(one, "heating")]
+        return called or others
+
+    def _of_sort_nearby(self, group: Slots, here: str, named: list[Device]) -> list[Device]:
+        """In a room with blinds, "the curtains" are those, though another room has curtains."""
+        rooms = {room for room, _ in rooms_in(group, here)}
+        if rooms - {here} or all(one.kind is Kind.COVER for one in named):
+            nearby = [one for one in self._house.devices if one.room in (rooms or {here})]
+            found = self._of_sort(group, nearby)
+            return [one for one in found if one.kind in (Kind.COVER, Kind.CLIMATE) or one in named]
+        return []
+
+    def _in_use(self, thermostats: list[Device], rooms: Collection[str]) -> list[Device]:
+        """To "make it warmer", an air conditioner that is off is no use."""
+        idle = [
+            one
+            for one in thermostats
+            if self.is_called(one, "ac") and not self._house.state(one).on
+        ]
+        others = [one for one in thermostats if one not in idle]
+        return others if any(not rooms or one.room in rooms for one in others) else thermostats
+
+    def _without_doubles(self, devices: list[Device]) -> list[Device]:
+        """Of a door's motor, its contact and its lock, the first that there is speaks for it."""
+        order = (Kind.DOOR, Kind.CONTACT, Kind.LOCK)
+        contacts = [one for one in devices if one.kind is Kind.CONTACT]
+        doubles = {
+            max(contact, one, key=lambda device: order.index(device.kind))
+            for contact in contacts
+            for one in devices
+            if one.kind in (Kind.DOOR, Kind.LOCK)
+            and (one.room == contact.room or not one.room or not contact.room)
+            and not set(self._names_of(one)).isdisjoint(self._names_of(contact))
+        }
+        return [one for one in devices if one not in doubles]
+
+    def _plain(self, device: Device, name: str) -> str:
+        return " ".join(split_words(self.spoken_name(device) if name == device.name else name))
+
+    def _is_noun(self, device: Device, word: str) -> bool:
+        return word.lower() in self._nouns.get(device.kind, ())
+
+    @staticmethod
+    def _placed(group: Slots, here: str, devices: list[Device]) -> list[Device]:
+        rooms = {room for room, _ in rooms_in(group, here)}
+        return [one for one in devices if not rooms or one.room in rooms]
+
+    def _names(self, devices: Sequence[Device]) -> Names[Device]:
+        ours = (one for one in devices if one.kind in self._kinds)
+        return Names(self._language, [(name, one) for one in ours for name in self._names_of(one)])
+
+    def _names_of(self, device: Device) -> Iterator[str]:
+        """In the hall, "Hall Side Door Lock" is also the "side door lock" and the "side door"."""
+        room = " ".join(split_words(device.room))
+        for written in (device.name, self.spoken_name(device), *device.aliases):
+            name = " ".join(split_words(written))
+            for short in dict.fromkeys((name, name.removeprefix(f"{room} "))):
+                yield short
+                stem, _, last = short.rpartition(" ")
+                if stem and self._is_noun(device, last):
+                    yield stem

@@ -1,0 +1,92 @@
+"""Reading items out of a sentence, and finding them again on a list."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from roomtone_hub.language.free_text import as_written, read_the_rest
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
+from roomtone_hub.language.words import split_words
+
+LONGEST_SPLIT_ITEM = 4  # words; with a longer part, the "and" is likely inside one item
+
+
+class ItemWords:
+    def __init__(self, data: Mapping[str, Any], fillers: frozenset[str]) -> None:
+        self._and: str = data["and"]
+        self._list, self._plurals = data["list"], re.compile(data["plural_ending"])
+        self._onto_a_list = re.compile(data["onto_a_list"], re.IGNORECASE)
+        self._correction = re.compile(data["correction"], re.IGNORECASE | re.VERBOSE)
+        self._to_someone = re.compile(data["to_someone"], re.VERBOSE)
+        self._articles = frozenset(data["articles"].split()) | fillers
+        self._vague = frozenset(data["vague"].split()) | self._articles
+        self._pairs = {self._key(pair) for pair in data["pairs"]}
+
+    def read(self, reading: Reading, at: int) -> Iterator[Found]:
+        """Any words, but not on past "... list and", where another request begins."""
+        words = reading.words
+        for end in range(at + 1, len(words) + 1):
+            if list(words[max(at, end - 2) : end]) == [self._list, self._and]:
+                return
+            yield Found(end, as_written(words[at:end]), UNKNOWN_COST + end - at)
+
+    def read_note(self, reading: Reading, at: int) -> Iterator[Found]:
+        """All the rest, unless it is a message: "to my neighbour saying I am away"."""
+        starts = (as_written(reading.words[start:]) for start in (at - 1, at))
+        if not any(map(self._to_someone.match, starts)):
+            yield from read_the_rest(reading, at)
+
+    def corrected(self, text: str, divides: bool) -> list[str]:
+        """The items of "eggs and milk, no, oat milk", where the last replaces the one before."""
+        items: list[str] = []
+        first, *rest = self._correction.split(text)
+        for marker, part in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
+            more = self.split(part) if divides else [part]
+            if marker:
+                last = items.pop()
+                # A bare "no" may be part of an item, as in "coffee no sugar".
+                is_bare = len(split_words(marker)) == 1 and not marker.rstrip().endswith(",")
+                if is_bare and set(self._key(last)).isdisjoint(self._key(more[0])):
+                    more[0] = last + marker + more[0]
+            items += more
+        return list({self._key(item): item for item in items}.values())
+
+    def list_within(self, text: str) -> tuple[str, str]:
+        """The item and the list's name, if any, of "milk to my work list for tomorrow"."""
+        found = self._onto_a_list.search(text)
+        if not found:
+            return text, ""
+        return text[: found.start()] + text[found.end() :], " ".join(split_words(found[1] or ""))
+
+    def is_vague(self, text: str) -> bool:
+        """Such as "something" or "this item"."""
+        return self._vague.issuperset(split_words(text))
+
+    def split(self, text: str) -> list[str]:
+        items = []
+        for piece in re.split(rf",(?!\d)(?: {self._and}\b)?", text, flags=re.IGNORECASE):
+            parts = re.split(rf" {self._and} ", piece, flags=re.IGNORECASE)
+            if any(len(part.split()) > LONGEST_SPLIT_ITEM for part in parts):
+                parts = [piece]
+            items.append(parts[0])
+            for part in parts[1:]:
+                if self._key(pair := f"{items[-1]} {self._and} {part}") in self._pairs:
+                    items[-1] = pair
+                else:
+                    items.append(part)
+        return list({self._key(i): i.strip() for i in items if self._key(i)}.values()) or [text]
+
+    def same(self, wanted: str, items: Sequence[str]) -> str | None:
+        key = self._key(wanted)
+        return next((item for item in items if self._key(item) == key), None)
+
+    def find(self, wanted: str, items: Sequence[str]) -> list[str]:
+        """That very item, or else all that have its words: "milk" finds "oat milk"."""
+        if same := self.same(wanted, items):
+            return [same]
+        words = set(self._key(wanted))
+        return [item for item in items if words and words <= set(self._key(item))]
+
+    def _key(self, text: str) -> tuple[str, ...]:
+        words = split_words(text)
+        return tuple(self._plurals.sub("", word) for word in words if word not in self._articles)

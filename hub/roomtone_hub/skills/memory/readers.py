@@ -1,0 +1,104 @@
+"""The slots of memory's sentences. Each leaves alone the words that another skill should have."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from roomtone_hub.language.free_text import (
+    TEXT_COST,
+    WrittenWord,
+    answer_reader,
+    as_written,
+    read_the_rest,
+)
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading
+from roomtone_hub.language.words import split_words
+from roomtone_hub.memory.words import WORDS, is_question, key_words
+
+
+def memory_readers(
+    language: Language, wording: Wording, people: Callable[[], Collection[str]]
+) -> Mapping[str, Reader]:
+    words = {name: frozenset(text.split()) for name, text in wording.data["words"].items()}
+    errand = re.compile(wording.data["patterns"]["errand"])
+
+    def the_rest(fits: Callable[[Sequence[str]], bool]) -> Reader:
+        def read(reading: Reading, at: int) -> Iterator[Found]:
+            if fits(reading.words[at:]):
+                for end, text, cost in read_the_rest(reading, at):
+                    yield Found(end, text + _password_ending(reading.words[-1]), cost)
+
+        return read
+
+    def is_topic(rest: Sequence[str]) -> bool:
+        is_free = words["others"].isdisjoint(rest) or is_lookalike(rest)
+        return is_free and list(rest) not in (["me"], ["us"])
+
+    def is_lookalike(rest: Sequence[str]) -> bool:
+        """ "The alarm code" is no alarm."""
+        return any(one in words["others"] and two in words["codes"] for one, two in pairwise(rest))
+
+    def is_fact(rest: Sequence[str]) -> bool:
+        return not errand.search(" ".join(rest))
+
+    def is_statement(rest: Sequence[str]) -> bool:
+        if len(rest) < 3 or rest[0] in words["no_fact_starts"] or not is_fact(rest):
+            return False
+        return rest[0] in WORDS["first_person"] - WORDS["definite"] or any(
+            _is_a_verb(word, before) for before, word in pairwise(rest[:-1])
+        )
+
+    def read_opening_statement(reading: Reading, at: int) -> Iterator[Found]:
+        statement, ending = reading.words[at:-2], " ".join(reading.words[-2:])
+        if ending == wording.data["afterthought"] and is_statement(statement):
+            if is_question(" ".join(statement)) or statement[0] in WORDS["ordering"]:
+                return
+            yield Found(at + len(statement), as_written(statement), TEXT_COST * len(statement))
+
+    def read_opening(reading: Reading, at: int) -> Iterator[Found]:
+        """Up to the "from" of "from your memory"."""
+        for end in range(max(at + 1, len(reading.words) - 4), len(reading.words) - 1):
+            if key_words(text := as_written(reading.words[at:end])):
+                yield Found(end, text, TEXT_COST * (end - at))
+
+    def read_person(reading: Reading, at: int) -> Iterator[Found]:
+        for person in people():
+            name = split_words(person)
+            if name and list(reading.words[at : at + len(name)]) == name:
+                yield Found(at + len(name), person, 0)
+
+    def read_new_name(reading: Reading, at: int) -> Iterator[Found]:
+        yield from read_person(reading, at)
+        if (word := reading.words[at]).isalpha() and word not in language.never_names:
+            yield Found(at + 1, str(word), UNKNOWN_COST)
+
+    return {
+        "text": the_rest(lambda rest: list(rest) not in (["me"], ["us"])),
+        "fact": the_rest(is_fact),
+        "answer": answer_reader(language),
+        "statement": the_rest(is_statement),
+        "opening_statement": read_opening_statement,
+        "opening": read_opening,
+        "lookalike": the_rest(is_lookalike),
+        "topic": the_rest(is_topic),
+        "own_topic": the_rest(lambda rest: rest[0] in ("my", "our") and is_topic(rest)),
+        "definite_topic": the_rest(
+            lambda rest: len(rest) > 1 and rest[0] in WORDS["definite"] and is_topic(rest)
+        ),
+        "person": read_person,
+        "new_name": read_new_name,
+    }
+
+
+def _is_a_verb(word: str, before: str) -> bool:
+    if word in WORDS["verbs"]:
+        return before not in WORDS["definite"]
+    return word.endswith(("s", "ed")) and before not in WORDS["small"]  # "Tom owes", "Lucy moved"
+
+
+def _password_ending(last: str) -> str:
+    """The "!" of "hunter2!" is no punctuation."""
+    written = last.source[0] if isinstance(last, WrittenWord) else ""
+    mixed = any(map(str.isdigit, written)) and any(map(str.isalpha, written))
+    return "!" * (len(written) - len(written.rstrip("!"))) if mixed else ""

@@ -1,0 +1,222 @@
+"""Music by voice (docs/music.md). The words after "play" are text, so no title is a command."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from roomtone_hub.actions.skill import Outcome, room_reader
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Reader
+from roomtone_hub.music.terms import Choice, Controls, Occupied, Request, Trouble, spoken
+from roomtone_hub.skills.music.commands import LONGEST_SLEEP_S, Commands, Decision, spared
+from roomtone_hub.skills.music.titles import Titles
+from roomtone_hub.skills.music.wishes import Wishes
+from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
+from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step
+from roomtone_hub.understanding.run_on import MAY_RUN_ON
+
+PLAY = "music.play"
+
+
+class Music(RoomSkill):
+    """With no controls, steps can only be foreseen."""
+
+    family = "music"
+
+    def __init__(
+        self,
+        language: Language,
+        house: House,
+        controls: Controls | None = None,
+        is_set_up: bool = False,
+    ) -> None:
+        super().__init__(__file__, language, house)
+        self.wishes = Wishes(language, self.wording, room_reader(language, house))
+        self._controls, self._is_set_up = controls, is_set_up
+        self._titles = Titles(language, self.wording, self.wishes, controls)
+        self._commands = Commands(self, controls) if controls else None
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {
+            **super().readers(),
+            "title": self._titles.read_any,
+            "known_title": self._titles.read_known,
+            "known_name": self._titles.read_known_inside,
+            "station": self._titles.read_station,
+            "loose_title": self.wishes.read_loose_title,
+            "musical": self.wishes.reader_ending_on("musical"),
+            "some_music": self.wishes.reader_ending_on("some_music"),
+            "plain_music": self.wishes.reader_ending_on("plain_music", named=False),
+        }
+
+    def names(self) -> Mapping[Reader, Sequence[str]]:
+        return {self._titles.read_any: self._controls.names() if self._controls else ()}
+
+    def rooms(self, step: Step, room: str) -> list[str]:
+        left_out = spared(step, room)
+        return [one for one in super().rooms(step, room) if one not in left_out]
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        slots = [slot for slot in step.slots if slot.name != "title"]
+        # A guess may find several: "find me some music by Queen".
+        if titles := [value for name, value in step.slots if name == "title"]:
+            named = [one for one in titles if self.wishes.request(one).wishes[0].name]
+            slots += self.wishes.slots_in(title := max(named or titles, key=len))
+            if "beyond" in dict(slots) and self._titles.is_known_whole(title):
+                slots = [*(slot for slot in slots if slot.name != "beyond"), Slot("words", title)]
+            if self._titles.may_run_on(title):
+                slots.append(Slot(MAY_RUN_ON, True))
+        slots = [Slot(n, v[0] if n == "source" and isinstance(v, tuple) else v) for n, v in slots]
+        step, said = self.placed(replace(step, slots=tuple(slots)), room), dict(slots)
+        if "seconds" in said:
+            step = replace(step, seconds=round(said["seconds"]))
+        elif step.intent == "music.sleep":
+            step = replace(step, missing=step.missing or "seconds")
+        if step.intent == PLAY:
+            rooms = tuple(self.rooms(step, room)) if step.name else ()
+            step = replace(step, name=said.get("words"), targets=rooms)
+        is_closed = "yes" in said or "no" in said
+        return step, Completeness.CLOSED if is_closed else Completeness.COULD_GO_ON
+
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        slots = super().combine(earlier, more, room)
+        if names_a_place(more) and (stray := self.wishes.stray_room(_words(earlier))):
+            return (*slots, Slot("words", dict(stray)["words"]))
+        return slots
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        step = self._as_meant(step, room)
+        if held := self._held(step, room):
+            return held
+        assert self._controls
+        assert self._commands
+        if step.intent != PLAY:
+            return self._commands.decide(step, room).outcome
+        if choice := self._controls.likely(self._request(step)):
+            return self._playing(choice, step, self._play_in(step, room), room)
+        return Outcome(self.wording.say("starting"))
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        step = self._as_meant(step, room)
+        if held := self._held(step, room):
+            return held
+        try:
+            return await (self._play if step.intent == PLAY else self._command)(step, room)
+        except Trouble as trouble:
+            return Outcome(str(trouble), failed=True)
+
+    def is_set_up(self) -> bool:
+        return self._is_set_up
+
+    def stock_replies(self) -> Iterator[str]:
+        if not self._is_set_up:
+            yield str(Trouble("not_set_up"))
+            return
+        for key in ("pause", "next", "resume", "previous", "not_playing"):
+            yield self.wording.say(key, where="")
+
+    def _as_meant(self, step: Step, room: str) -> Step:
+        """With no music to act on, "play", "shuffle" and "play the music in ..." start some."""
+        if step.missing or not self._controls or not self._commands:
+            return step
+        if step.intent == "music.add":
+            starts = "just_music" in dict(step.slots) and not self._controls.playing()
+        else:
+            starts = step.intent in ("music.resume", "music.shuffle")
+            starts = starts and not self._commands.meant(step, room)
+        return replace(step, intent=PLAY, name=None) if starts else step
+
+    def _held(self, step: Step, room: str) -> Outcome | None:
+        """The reply, if there is nothing to do yet or at all."""
+        say = self.wording.say
+        if step.missing == "room":
+            return self.ask_for_room(step)
+        if step.missing:
+            return Outcome(say("how_long"), asks_for="seconds")
+        if step.seconds is not None and not 0 < step.seconds <= LONGEST_SLEEP_S:
+            return Outcome(say("too_long"), failed=True)
+        if beyond := dict(step.slots).get("beyond"):
+            return Outcome(say(beyond), failed=True)
+        if "no" in dict(step.slots):
+            return Outcome(say("left_it"))
+        if step.intent == PLAY and not self._is_set_up:
+            return Outcome(str(Trouble("not_set_up")), failed=True)
+        if not self._controls:
+            key = "looking" if step.intent == PLAY else "not_playing"
+            return Outcome(say(key, words=self._request(step).words))
+        if step.intent == PLAY and not all(rooms := self._play_in(step, room)):
+            return Outcome(say("where_to"), asks_for="room")  # a chat is in no room
+        if step.intent == PLAY and not rooms:
+            return Outcome(say("no_speakers"), failed=True)
+        return None
+
+    async def _command(self, step: Step, room: str) -> Outcome:
+        assert self._controls
+        assert self._commands
+        if step.intent == "music.query":
+            for music in self._commands.meant(step, room):
+                await self._controls.refresh(music.rooms[0])
+        decision = self._commands.decide(step, room)
+        if step.intent == "music.pause":
+            called_off = list(filter(self._controls.give_up_starting, self.rooms(step, room)))
+            if called_off and not any(
+                set(called_off) & set(one.rooms) for one in self._controls.playing()
+            ):
+                decision = Decision(Outcome(self.wording.say("stopped", where="")))
+        for action in decision.actions:
+            await action()
+        return decision.outcome
+
+    async def _play(self, step: Step, room: str) -> Outcome:
+        assert self._controls
+        rooms = self._play_in(step, room)
+        try:
+            choice = await self._controls.play(self._request(step), rooms, room)
+        except Occupied as by:
+            key, where = ("occupied", self.the(by.rooms)) if by.rooms else ("occupied_outside", "")
+            return Outcome(self.wording.say(key, rooms=where, device=by.device), asks_for="consent")
+        except Trouble as trouble:
+            if trouble.key == "not_found" and (stray := self.wishes.stray_room(_words(step))):
+                return self.ask_for_room(replace(step, slots=stray))
+            raise
+        if choice is None:
+            return Outcome(self.wording.say("starting"))
+        return self._playing(choice, step, rooms, room)
+
+    def _play_in(self, step: Step, room: str) -> list[str]:
+        """Rooms that are playing together stay together, unless a place is named."""
+        assert self._controls
+        assert self._commands
+        for music in () if names_a_place(step.slots) else self._controls.playing():
+            if room in music.rooms and not music.paused:
+                return list(filter(self._controls.can_play, music.rooms)) or [room]
+        return self._commands.places(step, room)
+
+    def _request(self, step: Step) -> Request:
+        said = dict(step.slots)
+        words = _words(step) or self.wording.data["choices"]["anything"]
+        request = self.wishes.request(words, said.get("whole", ""))
+        return replace(
+            request,
+            origin=said.get("origin", request.origin),
+            shuffle="shuffled" in said,
+            repeat="repeated" in said,
+            strict=bool(self.wishes.stray_room(words)),
+            may_take="yes" in said,
+            sleep_s=step.seconds,
+        )
+
+    def _playing(self, choice: Choice, step: Step, rooms: list[str], room: str) -> Outcome:
+        assert self._commands
+        phrase = self.wording.phrase
+        by = phrase("by", artist=choice.artist) if choice.artist else ""
+        what = self.wording.data["choices"][choice.kind].format(name=spoken(choice.name), by=by)
+        length = step.seconds and phrase("length", duration=self.language.duration(step.seconds))
+        what += phrase("repeated") if "repeated" in dict(step.slots) else ""
+        key = "shuffling" if "shuffled" in dict(step.slots) else "playing"
+        where = self._commands.where(rooms, room, step)
+        return Outcome(self.wording.say(key, what=what, where=where, length=length or ""))
+
+
+def _words(step: Step) -> str:
+    return str(dict(step.slots).get("words", ""))

@@ -1,0 +1,86 @@
+"""Whether an appointment is the one that someone means by "my seven o'clock" or "the cake one"."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from roomtone_hub.language.time_said import When
+from roomtone_hub.language.words import split_words
+from roomtone_hub.schedule.agenda import rings_after
+from roomtone_hub.schedule.appointment_store import Appointment
+from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, NoTime, dates
+
+MOST_DAYS = 366
+HOURS = {
+    "am": range(12),
+    "pm": range(12, 24),
+    "morning": range(12),
+    "afternoon": range(12, 18),
+    "evening": range(17, 24),
+    "night": [*range(17, 24), *range(5)],
+}
+
+
+def day_asked(when: When, today: date) -> date | None:
+    try:
+        return next(dates(when.day, today)) if when.day else None
+    except NoTime:
+        return None
+
+
+def days_asked(when: When | None, now: datetime) -> list[date]:
+    """The one day that was named, or each of several."""
+    today = now.date()
+    if when and when.once and when.repeat:
+        return sorted(today + timedelta((n - today.weekday()) % 7) for n in when.repeat.weekdays)
+    if not (when and when.day and (day := day_asked(when, today))):
+        return []
+    if when.day.whole_week:
+        return [day + timedelta(n - day.weekday()) for n in range(7)]
+    if not when.day.until:
+        return [day]
+    # "Until Monday" ends the day before. "For two days" counts from the morning to come.
+    is_early = now.hour < NIGHT_ENDS
+    last = (day - today).days - is_early if when.day.counted else (day - today).days - 1
+    return [today + timedelta(n) for n in range(min(last + 1, MOST_DAYS))]
+
+
+def rings_on(appointment: Appointment, day: date, now: datetime) -> bool:
+    start = datetime.combine(day, time(), now.tzinfo).timestamp()
+    ring = next(rings_after(appointment, start - 1, now), None)
+    return ring is not None and datetime.fromtimestamp(ring, now.tzinfo).date() == day
+
+
+def fits(
+    appointment: Appointment, said: Mapping[str, Any], when: When | None, room: str, now: datetime
+) -> bool:
+    return (
+        appointment.room in said.get("room", [appointment.room])
+        and (appointment.room == room or "here" not in said)
+        and _has_words(appointment, said.get("name") or said.get("words") or "")
+        and (when is None or _is_then(appointment, when, now))
+    )
+
+
+def _has_words(appointment: Appointment, wanted: str) -> bool:
+    def stems(text: str) -> set[str]:
+        return {word.removesuffix("s") for word in split_words(text)}
+
+    return stems(wanted) <= stems(f"{appointment.words or ''} {appointment.room}")
+
+
+def _is_then(appointment: Appointment, when: When, now: datetime) -> bool:
+    due, repeat = datetime.fromtimestamp(appointment.due, now.tzinfo), appointment.repeat
+    if when.seconds and round(appointment.due - appointment.set_at) != when.seconds:
+        return False
+    if when.repeat and not when.once and not (repeat and repeat.weekdays == when.repeat.weekdays):
+        return False
+    if face := when.face:
+        apart = 60 * (face.hour - due.hour) + face.minute - due.minute
+        if apart % (60 * (24 if face.on_24 else 12)):
+            return False
+    if (half := when.half or when.part) and due.hour not in HOURS[half]:
+        return False
+    if not (when.day or when.once):
+        return True
+    return any(rings_on(appointment, day, now) for day in days_asked(when, now))

@@ -1,0 +1,401 @@
+"""What alarms, reminders and delayed commands have in common: set, list, cancel and undo."""
+
+import logging
+import uuid
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import partial
+from itertools import islice
+from typing import ClassVar
+
+from roomtone_hub.actions.permission import ActionKind
+from roomtone_hub.actions.skill import Outcome, Retraction, Skill, room_reader
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.time_reading import times
+from roomtone_hub.language.time_said import When, when_in
+from roomtone_hub.schedule.agenda import Agenda, rings_after, root_id
+from roomtone_hub.schedule.appointment_store import Appointment, Kind
+from roomtone_hub.schedule.time_meaning import (
+    STEADY_S,
+    NoTime,
+    Purpose,
+    local_iso,
+    moment,
+    on_calendar_days,
+    resolve,
+)
+from roomtone_hub.schedule.time_wording import time_wording
+from roomtone_hub.skills.shared.appointment_choice import day_asked, days_asked, fits, rings_on
+from roomtone_hub.skills.shared.earshot import Earshot
+from roomtone_hub.skills.shared.rescheduling import moved_time, one_day_of, skipping
+from roomtone_hub.store.database import StoreError
+from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step, is_query
+
+log = logging.getLogger(__name__)
+
+AT = "at"  # the slot that is asked for when the time is missing
+MOST_OF_A_KIND = 200
+MOST_SAID = 5
+PICKS = {"when", "name", "words", "room", "here", "all", "next"}
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    saved: Sequence[Appointment] = ()
+    removed: Sequence[Appointment] = ()
+    hushes: Sequence[str] = ()  # rooms
+
+
+class Appointments(Skill):
+    """With no agenda there are none, and steps can only be foreseen."""
+
+    kind: ClassVar[Kind]
+    rings: ClassVar[bool] = False
+    belongs_to_room: ClassVar[bool] = False  # one room's "cancel them all" spares the others'
+
+    def __init__(
+        self,
+        module_file: str,
+        language: Language,
+        house: House,
+        now: Callable[[], datetime],
+        agenda: Agenda | None,
+    ) -> None:
+        super().__init__(module_file, language)
+        own = self.wording.data
+        own["replies"] = Wording(__file__, language.code).data["replies"] | own["replies"]
+        self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
+        self.house, self.now, self.agenda = house, now, agenda
+        self.spoken, self.earshot = time_wording(language), Earshot(language)
+        self._last_set: dict[str, Sequence[Appointment]] = {}  # by the place that asked
+
+    @abstractmethod
+    def label(self, appointment: Appointment, time: str) -> str:
+        """Such as "a reminder at 5 PM today to call Tom"."""
+
+    @abstractmethod
+    async def keep(self, appointment: Appointment) -> None:
+        """It is due, or overdue."""
+
+    def confirmation(self, new: Appointment, room: str) -> str:
+        return self.say("set", time=self.promise(new), words=new.words)
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {**times(self.language).readers(), "room": room_reader(self.language, self.house)}
+
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        if not is_query(step.intent):
+            step = replace(step, missing=self.foresee(step, room).asks_for)
+        return step, Completeness.COULD_GO_ON
+
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        if earlier.intent == f"{self.family}.move" and earlier.missing == AT:
+            more = tuple(Slot("to", slot.value) for slot in more)
+        return earlier.slots + more
+
+    def action_kind(self, step: Step) -> ActionKind:
+        if is_query(step.intent) or step.intent == f"{self.family}.set":
+            return super().action_kind(step)
+        if "all" in dict(step.slots):
+            return ActionKind.ERASE
+        chosen = self.pick(step, (step.asker and step.asker.room) or "")
+        is_own = chosen and all(one.person for one in chosen)
+        return ActionKind.CONTROL if is_own else ActionKind.CANCEL
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        return self.decide(step, room).outcome
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        assert self.agenda
+        scheduler = self.agenda.scheduler
+        async with scheduler.lock:
+            await scheduler.follow_wall_clock()
+            decision = self.decide(step, room)
+            for ringing in decision.hushes:
+                scheduler.hush(ringing)
+            if not decision.saved and not decision.removed:
+                return decision.outcome
+            touched = {one.id for one in (*decision.saved, *decision.removed)}
+            before = [one for one in self.agenda.appointments if one.id in touched]
+            if not await self._write(decision.saved, decision.removed):
+                return Outcome(self.say("not_saved"), failed=True)
+            if decision.saved:
+                self._last_set[step.place(room)] = decision.saved
+        undo = partial(self._restore, before, decision.saved)
+        retraction = Retraction("", undo) if decision.saved else None
+        if decision.saved and (decision.outcome.amendable or not before):
+            label = self.named(decision.saved[0], room)
+            text = self.say("cancelled", count=len(decision.saved), label=label)
+            # What an amendment replaced is not wanted back.
+            retraction = Retraction(text, partial(self._restore, (), decision.saved))
+        text = decision.outcome.text
+        if self.rings and decision.saved:
+            text = self.earshot.with_warning(text, decision.saved[0].room, self.agenda)
+        return replace(decision.outcome, text=text, undo=undo, retraction=retraction)
+
+    def decide(self, step: Step, room: str) -> Decision:
+        """For a question, a move or a cancellation. Subclasses add their other intents."""
+        chosen = self.pick(step, room)
+        if is_query(step.intent):
+            return Decision(Outcome(self._report(chosen, step, room)))
+        if question := self.ask_which(chosen, step, room):
+            return question
+        if step.intent == f"{self.family}.move":
+            return self._move(chosen[0], step, room)
+        return self.cancel(chosen, step, room)
+
+    def with_time(self, step: Step, when: When | None, purpose: Purpose = Purpose.ERRAND) -> Step:
+        try:
+            return replace(step, at=local_iso(moment(self._resolve(when, purpose))), missing=None)
+        except NoTime:
+            return replace(step, at=None, missing=AT)
+
+    def draft(
+        self,
+        when: When | None,
+        room: str,
+        words: str | None,
+        purpose: Purpose = Purpose.ERRAND,
+        person: str | None = None,
+    ) -> Appointment | Decision:
+        """A new appointment, or else what to say."""
+        now = self.now()
+        try:
+            first = self._resolve(when, purpose)
+        except NoTime as error:
+            day = error.why == "unsaid" and when and day_asked(when, now.date())
+            key = "unsaid_day" if day else error.why
+            return Decision(Outcome(self.say(key, day=day and self._day(day)), asks_for=AT))
+        if sum(one.is_of(person) for one in self._all) >= MOST_OF_A_KIND:
+            return Decision(Outcome(self.say("too_many"), failed=True))
+        assert when
+        is_steady = when.repeat.unit in STEADY_S if when.repeat else when.seconds
+        return Appointment(
+            *(uuid.uuid4().hex, self.kind, room, words, None),
+            due=first.timestamp(),
+            on_clock=None if is_steady and not when.face else local_iso(first),
+            repeat=on_calendar_days(when, now, purpose),
+            set_at=now.timestamp(),
+            person=person,
+        )
+
+    def setting(self, new: Appointment, step: Step, room: str) -> Decision:
+        saved = self.on_each_day(new, when_in(step.slots))
+        text = " ".join(self.confirmation(one, room) for one in saved)
+        amended = self._last_set.get(step.place(room), ()) if step.amends else ()
+        return Decision(Outcome(text, amendable=True), saved, amended)
+
+    def on_each_day(self, new: Appointment, when: When | None) -> list[Appointment]:
+        """With no "every", "on Monday and Tuesday" is two appointments and no series."""
+        if not (when and when.once and new.repeat):
+            return [new]
+        now = self.now()
+        dues = islice(rings_after(new, now.timestamp(), now), len(new.repeat.weekdays))
+        moments = [datetime.fromtimestamp(due, now.tzinfo) for due in dues]
+        return [
+            replace(
+                new, id=uuid.uuid4().hex, due=one.timestamp(), on_clock=local_iso(one), repeat=None
+            )
+            for one in moments
+        ]
+
+    def time_of(self, appointment: Appointment) -> str:
+        """Such as "7 AM tomorrow" or "7 AM every weekday"."""
+        now = self.now()
+        due = datetime.fromtimestamp(appointment.due, now.tzinfo)
+        if not (repeat := appointment.repeat):
+            return self.spoken.moment(due, now.date())
+        first = datetime.fromisoformat(appointment.on_clock) if appointment.on_clock else due
+        text = self.spoken.repeating(repeat, due if repeat.unit in STEADY_S else first)
+        # A skipped day, a later start or every other week would otherwise go unsaid.
+        is_unusual = (repeat.unit not in STEADY_S and repeat.every > 1) or (
+            repeat.unit == "day" and (due.date() - now.date()).days > 1
+        )
+        left_out = [day for day in map(date.fromisoformat, repeat.skipped) if day >= now.date()]
+        if is_unusual:
+            text = self.spoken.starting(text, due.date(), now.date())
+            left_out = [day for day in left_out if day > due.date()]
+        return (
+            self.wording.phrase("except", time=text, days=self._days(left_out))
+            if left_out
+            else text
+        )
+
+    def due(self, appointment: Appointment) -> str:
+        """Its time, with the day unless that is today."""
+        now = self.now()
+        due = datetime.fromtimestamp(appointment.due, now.tzinfo)
+        return (
+            self.spoken.time(due)
+            if due.date() == now.date()
+            else self.spoken.moment(due, now.date())
+        )
+
+    async def ring(
+        self, appointment: Appointment, room: str, text: str, alarm: str | None = None
+    ) -> None:
+        assert self.agenda
+        agenda = self.agenda
+
+        def moved(to: str) -> str:
+            agenda.note_ring(to, appointment)  # so that it can be snoozed there
+            return self.earshot.from_afar(text, room)
+
+        agenda.note_ring(room, appointment)
+        await agenda.scheduler.speakers.ring(room, text, alarm, moved)
+
+    async def announce(self, room: str, text: str) -> bool:
+        """In another room, if that one has no speaker."""
+        assert self.agenda
+        speakers = self.agenda.scheduler.speakers
+        if (where := speakers.room_to_ring(room) or room) != room:
+            text = self.earshot.from_afar(text, room)
+        return await speakers.announce(where, text)
+
+    def listening_room(self, appointment: Appointment, attempt: int) -> str:
+        """Its own, unless only others are occupied. After a vain attempt, it is the next."""
+        assert self.agenda
+        speakers, own = self.agenda.scheduler.speakers, appointment.room
+        occupied = [room for room in speakers.occupied_rooms() if speakers.volume(room)]
+        rooms = list(dict.fromkeys([own, *occupied] if own in occupied else [*occupied, own]))
+        return rooms[attempt % len(rooms)]
+
+    def promise(self, new: Appointment) -> str:
+        """Such as "in 10 minutes" or "at 7 AM tomorrow"."""
+        if new.on_clock or new.repeat:
+            return self.wording.phrase("at", time=self.time_of(new))
+        return self.wording.phrase("in", time=self.language.duration(round(new.due - new.set_at)))
+
+    def pick(self, step: Step, room: str) -> list[Appointment]:
+        """Those that fit the words, soonest first."""
+        said, now = dict(step.slots), self.now()
+        when = when_in(step.slots)
+        chosen = [one for one in self._seen_by(step) if fits(one, said, when, room, now)]
+        if "that" in said and not chosen:  # it was named by the time that it has been moved from
+            chosen = [
+                one for one in self._last_set.get(step.place(room), ())[:1] if one in self._all
+            ]
+        chosen.sort(key=lambda one: one.due)
+        if self.belongs_to_room and not is_query(step.intent) and "everywhere" not in said:
+            chosen = [one for one in chosen if one.room == room] or chosen
+        return chosen[:1] if "next" in said or step.about == "next" else chosen
+
+    def ask_which(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision | None:
+        if not chosen:
+            return Decision(Outcome(self.say("no_such" if self._seen_by(step) else "none")))
+        labels = list(dict.fromkeys(self.named(one, room) for one in chosen))
+        if "all" in dict(step.slots) or (len(labels) == 1 and step.missing != "name"):
+            return None
+        key = "which_of" if len(labels) <= MOST_SAID else "which"
+        return Decision(Outcome(self.say(key, labels=self.language.listed(labels, "or")), "name"))
+
+    @property
+    def _all(self) -> list[Appointment]:
+        everything = self.agenda.appointments if self.agenda else ()
+        return [one for one in everything if one.kind == self.kind]
+
+    def _seen_by(self, step: Step) -> list[Appointment]:
+        """The household's, and the asker's own."""
+        return [one for one in self._all if not one.person or one.is_of(step.person)]
+
+    def _resolve(self, when: When | None, purpose: Purpose) -> datetime:
+        repeat = when and when.repeat
+        if repeat and repeat.unit in STEADY_S and self.kind == "alarm":
+            raise NoTime("too_often")
+        return resolve(when or When(), self.now(), purpose)
+
+    def _move(self, old: Appointment, step: Step, room: str) -> Decision:
+        now = self.now()
+        new = self.draft(moved_time(old, step.slots, now), old.room, old.words, person=old.person)
+        if isinstance(new, Decision):
+            return new
+        timing = {
+            name: getattr(new, name) for name in ("id", "due", "on_clock", "repeat", "set_at")
+        }
+        new = replace(old, **timing)
+        new = skipping(new, [], now) if new.repeat else new
+        text = self.confirmation(new, room)
+        if not (day := one_day_of(old, step.slots, now)):
+            return Decision(Outcome(text), [new], [old])
+        if len(days := days_asked(When(day=day), now)) != 1:
+            return Decision(Outcome(self.say("one_day_only"), failed=True))
+        rest = skipping(old, days, now)
+        return Decision(Outcome(f"{text} {self.say('others_stay')}"), [new, rest])
+
+    def _skip(self, series: Appointment, days: Sequence[date]) -> tuple[Appointment, str]:
+        """On those days, or else its next time."""
+        now = self.now()
+        next_day = datetime.fromtimestamp(series.due, now.tzinfo).date()
+        if days or not (series.repeat and series.repeat.unit in STEADY_S):
+            days = [day for day in days if rings_on(series, day, now)] or [next_day]
+            kept = skipping(series, days, now)
+        else:
+            days, kept = [next_day], replace(series, due=next(rings_after(series, series.due, now)))
+        after = self.spoken.moment(datetime.fromtimestamp(kept.due, now.tzinfo), now.date())
+        return kept, self.say("skipped", day=self._days(days), moment=after)
+
+    def cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
+        said = dict(step.slots)
+        days = days_asked(when_in(step.slots), self.now())
+        only_once = days or step.about == "skip" or said.keys() & {"next", "once"}
+        skipped = [one for one in chosen if one.repeat and only_once]
+        skips = [self._skip(one, days) for one in skipped]
+        saved, sentences = [kept for kept, _ in skips], [text for _, text in skips]
+        if gone := [one for one in chosen if one not in skipped]:
+            sentences.append(
+                self.say("cancelled", count=len(gone), label=self.named(gone[0], room))
+            )
+        ids = {one.id for one in gone}
+        removed = [one for one in self._all if {one.id, root_id(one)} & ids]
+        others = [one for one in self._seen_by(step) if one.room != room and one not in removed]
+        if others and dict(step.slots).keys() & PICKS == {"all"}:
+            sentences.append(self.say("others", count=len(others)))
+        return Decision(Outcome(" ".join(sentences)), saved, removed)
+
+    def _report(self, chosen: Sequence[Appointment], step: Step, room: str) -> str:
+        if not chosen:
+            return self.say("none_then" if self._seen_by(step) else "none")
+        labels = [self.named(one, room) for one in chosen[:MOST_SAID]]
+        is_next = step.about == "next" or "next" in dict(step.slots)
+        if is_next and (left := chosen[0].due - self.now().timestamp()) > 0:
+            return self.say("next", label=labels[0], time=self.spoken.roughly(left))
+        if len(chosen) > MOST_SAID:
+            labels.append(self.wording.phrase("more", count=len(chosen) - MOST_SAID))
+        return self.say("have", count=len(chosen), labels=self.language.listed(labels))
+
+    def named(self, appointment: Appointment, room: str) -> str:
+        label = self.label(appointment, self.time_of(appointment))
+        if appointment.room == room or not self.belongs_to_room:
+            return label
+        return self.wording.phrase("elsewhere", label=label, room=appointment.room)
+
+    def _day(self, day: date) -> str:
+        return self.spoken.day(day, self.now().date())
+
+    def _days(self, days: Sequence[date]) -> str:
+        if len(days) <= 2:
+            return self.language.listed([self._day(day) for day in days])
+        first, last = (self.spoken.full_date(days[at], self.now().date()) for at in (0, -1))
+        return self.wording.phrase("days", count=len(days), first=first, last=last)
+
+    async def _write(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> bool:
+        assert self.agenda
+        try:
+            await self.agenda.change(saved, removed)
+        except StoreError as error:
+            log.error("%s", error)
+            return False
+        return True
+
+    async def _restore(self, before: Sequence[Appointment], saved: Sequence[Appointment]) -> bool:
+        """Once its time has come, it is too late."""
+        assert self.agenda
+        async with self.agenda.scheduler.lock:
+            ahead = [one for one in before if one.due > self.now().timestamp()]
+            is_as_left = all(one in self.agenda.appointments for one in saved)
+            return bool(ahead or saved) and is_as_left and await self._write(ahead, saved)

@@ -1,0 +1,20 @@
+"""What is said when a timer, an alarm or a reminder cannot sound in its own room."""
+
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.schedule.agenda import Agenda
+
+
+class Earshot:
+    def __init__(self, language: Language) -> None:
+        self._wording = Wording(__file__, language.code)
+
+    def with_warning(self, confirmation: str, room: str, agenda: Agenda) -> str:
+        """With no room it was set from a chat, and any speaker or a courier will do."""
+        rings_in = agenda.scheduler.speakers.room_to_ring(room)
+        if rings_in == room or (not room and (rings_in or agenda.courier)):
+            return confirmation
+        warning = self._wording.say("elsewhere" if rings_in else "nowhere", room=room)
+        return f"{confirmation} {warning}"
+
+    def from_afar(self, text: str, room: str) -> str:
+        return self._wording.say("from_afar", room=room, text=text) if room else text

@@ -1,0 +1,51 @@
+"""Moving an appointment, and leaving days out of a series."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from fractions import Fraction
+
+from roomtone_hub.language.time_said import Day, Face, When, when_in
+from roomtone_hub.schedule.agenda import rings_after
+from roomtone_hub.schedule.appointment_store import Appointment
+from roomtone_hub.understanding.plan import Slots
+
+
+def skipping(series: Appointment, days: Sequence[date], now: datetime) -> Appointment:
+    assert series.repeat
+    skipped = {*series.repeat.skipped, *(day.isoformat() for day in days)}
+    ahead = tuple(sorted(day for day in skipped if day >= now.date().isoformat()))
+    series = replace(series, repeat=replace(series.repeat, skipped=ahead))
+    if datetime.fromtimestamp(series.due, now.tzinfo).date().isoformat() not in ahead:
+        return series
+    return replace(series, due=next(rings_after(series, series.due, now)))
+
+
+def one_day_of(series: Appointment, slots: Slots, now: datetime) -> Day | None:
+    """The day that a move is for, if the rest of the series is to stay."""
+    named, to = when_in(slots) or When(), when_in(slots, "to") or When()
+    if to.repeat or not series.repeat:
+        return None
+    if named.day or to.day:
+        return named.day or to.day
+    due = datetime.fromtimestamp(series.due, now.tzinfo)
+    return Day((due.date() - now.date()).days) if to.seconds or "next" in dict(slots) else None
+
+
+def moved_time(old: Appointment, slots: Slots, now: datetime) -> When | None:
+    """Its day, its repeat and its half of the day stay, unless others are said."""
+    said, to = dict(slots), when_in(slots, "to")
+    due = datetime.fromtimestamp(old.due, now.tzinfo)
+    if "shift" in said:
+        due += timedelta(seconds=int(Fraction(said["shift"]) * int(said["way"])))
+    elif not to:
+        return None
+    elif to.bare and not (old.on_clock or old.repeat):
+        return When(seconds=round(old.due - old.set_at)).amended(to)
+    day = one_day_of(old, slots, now) if old.repeat else Day((due.date() - now.date()).days)
+    was = When(face=Face(due.hour, due.minute, True), day=day, repeat=None if day else old.repeat)
+    new = was.amended(to) if to else was
+    if new.face and not (new.half or new.part):
+        # The nearer of the two: "11" moves noon to 11 AM, and "1" moves 11 AM to 1 PM.
+        return replace(new, half="pm" if due.hour - new.face.hour % 12 > 6 else "am")
+    return new

@@ -1,0 +1,90 @@
+"""Questions about the weather. Even when it is off, no indoor sensor answers one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from roomtone_hub.actions.offered import Offered
+from roomtone_hub.actions.registry import Registry
+from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.home.house import House
+from roomtone_hub.language.free_text import as_written
+from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading
+from roomtone_hub.understanding.plan import Slots, Step
+
+LONGEST_PLACE = 5  # words
+TIMES = ("day", "part", "tonight", "days_later", "two_days_later", "beyond")
+MOST_DAYS = 999
+
+
+class Weather(Offered):
+    family = "weather"
+
+    def __init__(self, language: Language, registry: Registry, house: House) -> None:
+        super().__init__(__file__, language, registry)
+        self._house = house
+        self._words = {key: set(text.split()) for key, text in self.wording.data["words"].items()}
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {
+            "place": self._read_place,
+            "town": self._read_town,
+            "whole_place": self._read_whole,
+            "at_home": self._read_at_home,
+        }
+
+    def arguments(self, said: Mapping[str, Any]) -> Mapping[str, Any]:
+        arguments = {key: said[key] for key in ("place", "day", "part", "about") if key in said}
+        if "tonight" in said:
+            arguments |= {"day": "today", "part": "night"}
+        if "to_come" in said:
+            arguments.setdefault("day", "today")
+        if days := 2 if "two_days_later" in said else said.get("days_later"):
+            arguments |= {"day": "today", "days_later": min(int(days), MOST_DAYS)}
+        return arguments
+
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        """In "what about tomorrow?", the new day takes the place of all that told the old one."""
+        names = {slot.name for slot in more}
+        is_a_new_day = not names.isdisjoint(TIMES) and names != {"part"}
+        return (*(one for one in earlier.slots if not (is_a_new_day and one.name in TIMES)), *more)
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        if self.is_set_up():
+            for key in {"beyond", "unknowable"} & dict(step.slots).keys():
+                return Outcome(self.wording.say(key), failed=True)
+        return super().foresee(step, room)
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        refusal = self.foresee(step, room)
+        return refusal if refusal.failed else await super().carry_out(step, room)
+
+    def _read_place(self, reading: Reading, at: int) -> Iterator[Found]:
+        for count, word in enumerate(reading.words[at : at + LONGEST_PLACE], start=1):
+            if count > 1 and word in self._words["within_a_place"]:
+                continue
+            if word in self.language.never_names or word in self._words["never_places"]:
+                return
+            if not word.isalpha() or self.language.numbers.is_number(word):
+                return
+            words = reading.words[at : at + count]
+            if not self._is_at_home(words):
+                yield Found(at + count, as_written(words), count * UNKNOWN_COST)
+
+    def _read_town(self, reading: Reading, at: int) -> Iterator[Found]:
+        """With a forecast to hand, "the temperature in Oslo" is likelier a town than a new room."""
+        for found in self._read_place(reading, at) if self.is_set_up() else ():
+            yield found._replace(cost=found.cost - 1)
+
+    def _read_whole(self, reading: Reading, at: int) -> list[Found]:
+        """A guess may skip words, and would send "Lake" for "Lake District"."""
+        return list(self._read_place(reading, at))[-1:]
+
+    def _read_at_home(self, reading: Reading, at: int) -> Iterator[Found]:
+        for found in self.language.read_unknown_name(reading, at):
+            if self._is_at_home(reading.words[at : found.end]):
+                yield Found(found.end, True)
+
+    def _is_at_home(self, words: Sequence[str]) -> bool:
+        places = (self._house.rooms, self.language.never_misheard, self._words["home"])
+        return any(" ".join(words) in some for some in places)

@@ -1,0 +1,51 @@
+"""One queue for all rooms: a finished turn goes before a guess, and a stale guess never runs."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from roomtone_hub.speech.engines import Transcriber
+from roomtone_models.audio import Samples
+
+Awaited = Callable[[], bool]  # whether the speaker has finished, and so waits on these words
+
+
+def _yes() -> bool:
+    return True
+
+
+class TranscriptionQueue:
+    def __init__(self, transcriber: Transcriber, at_once: int = 1) -> None:
+        self._transcriber = transcriber
+        self._free_places = at_once
+        self._waiting: dict[asyncio.Event, Awaited] = {}
+
+    async def transcribe(
+        self, samples: Samples, starts_with: str = "", expect: str = "", is_awaited: Awaited = _yes
+    ) -> str:
+        async with self._place(is_awaited):
+            return await self._transcriber.transcribe(samples, starts_with, expect)
+
+    async def run(self, scoring: Callable[[], list[float]]) -> list[float]:
+        async with self._place(lambda: False):  # a second hearing must not hold up a plain command
+            return await asyncio.to_thread(scoring)
+
+    @asynccontextmanager
+    async def _place(self, is_awaited: Awaited) -> AsyncIterator[None]:
+        admitted = asyncio.Event()
+        self._waiting[admitted] = is_awaited
+        self._admit()
+        try:
+            await admitted.wait()
+            yield
+        finally:
+            self._waiting.pop(admitted, None)
+            self._free_places += admitted.is_set()
+            self._admit()
+
+    def _admit(self) -> None:
+        while self._free_places and self._waiting:
+            first = max(self._waiting, key=lambda job: self._waiting[job]())  # the oldest of equals
+            del self._waiting[first]
+            self._free_places -= 1
+            first.set()

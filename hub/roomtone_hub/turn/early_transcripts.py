@@ -1,0 +1,123 @@
+"""What stretches of an utterance say, worked out while the speaker may still go on."""
+
+import asyncio
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from roomtone_hub.speech.transcription_queue import TranscriptionQueue
+from roomtone_hub.turn import words
+from roomtone_hub.turn.satellite import Cause, Microphone
+from roomtone_hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
+from roomtone_hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, Span, Utterance, frames_in
+from roomtone_hub.understanding.plan import Plan
+from roomtone_models.transcript import Transcript
+
+SHORTEST_WAKE_WORD_MS = 400
+WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
+SHORTEST_WORD_MS = 250
+
+
+@dataclass(frozen=True)
+class EarlyTranscript:
+    """Times are on the loop's clock."""
+
+    span: Span
+    plan: Plan | None  # None if there were no words
+    started_at: float
+    transcribed_at: float
+    planned_at: float
+
+
+class EarlyTranscripts:
+    def __init__(
+        self,
+        utterance: Utterance,
+        microphone: Microphone,
+        queue: TranscriptionQueue,
+        mind: Understanding,
+        is_awaited: Callable[[], bool],
+        on_question: Callable[[Plan], None],
+    ) -> None:
+        self._utterance, self._microphone = utterance, microphone
+        self._queue, self._is_awaited = queue, is_awaited
+        self._mind, self._on_question = mind, on_question
+        self._tasks: dict[Span, asyncio.Task[EarlyTranscript]] = {}
+
+    @property
+    def pending(self) -> bool:
+        return any(not task.done() for task in self._tasks.values())
+
+    def of(self, span: Span | None) -> EarlyTranscript | None:
+        """Return the guess for that span, if it is ready."""
+        task = self._tasks.get(span) if span else None
+        return task.result() if task and task.done() else None
+
+    def skip_wake_word(self) -> None:
+        """Once the opening is known to be the wake word alone, later guesses are quicker."""
+        for span in filter(self._may_be_wake_word, self._tasks):
+            if (guess := self.of(span)) and not guess.plan:
+                self._utterance.skip_to(span.end)
+
+    def want(self, spans: Collection[Span]) -> None:
+        """Start on these, and discard the others."""
+        for span, task in list(self._tasks.items()):
+            if span not in spans and (task.done() or not self._may_be_wake_word(span)):
+                self._tasks.pop(span).cancel()
+        for span in spans:
+            if span not in self._tasks:
+                self._tasks[span] = asyncio.create_task(self._guess(span), name="guess")
+                self._tasks[span].add_done_callback(lambda _: self._microphone.news.set())
+
+    async def aclose(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+
+    def _opens_with_wake_word(self, span: Span) -> bool:
+        latest_start = self._utterance.opened_at - frames_in(SHORTEST_WAKE_WORD_MS)
+        return bool(self._microphone.wake_word) and span.start <= latest_start
+
+    def _may_be_wake_word(self, span: Span) -> bool:
+        latest_end = self._utterance.opened_at + frames_in(WAKE_WORD_ENDS_WITHIN_MS)
+        return self._opens_with_wake_word(span) and span.end <= latest_end
+
+    async def _guess(self, span: Span) -> EarlyTranscript:
+        clock = asyncio.get_running_loop().time
+        started_at, again, on_question = clock(), self._rehearing(span), self._on_question
+        if not again.talker_alone and self._utterance.has_another_voice(SHORTEST_WORD_MS):
+            on_question = _wait_for_the_end  # it is too soon to tell a TV from a soft last word
+        heard = await self._hear(span)
+        transcribed_at = clock()
+        is_speech = self._utterance.is_surely_speech(span, bool(self._microphone.wake_word))
+        is_noise = words.is_noise(heard.text, is_speech)
+        plan = None if is_noise else await understood(heard, self._mind, again, on_question)
+        return EarlyTranscript(span, plan, started_at, transcribed_at, clock())
+
+    def _rehearing(self, span: Span) -> Rehearing:
+        talker = self._utterance.talker(TIGHT_EDGE_MS)
+        has_company = span.has_background or self._utterance.has_another_voice(SOFT_EDGE_MS)
+        talker_alone = partial(self._hear, talker) if talker and has_company else None
+        return Rehearing(talker_alone, is_for_us=self._microphone.cause is not Cause.VOICE)
+
+    async def _hear(self, span: Span) -> Heard:
+        # An echo canceller leaves only scraps of a short word that is said over a reply.
+        expect = words.STOP if self._microphone.cause is Cause.VOICE else ""
+        samples, opening = self._utterance.samples(span), self._opening(span)
+        whole = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
+        text = str(words.after_wake_word(whole, self._microphone.wake_word, bool(opening)))
+        if not isinstance(whole, Transcript) or not (scoring := whole.score):
+            return Heard(text, has_background=span.has_background)
+
+        async def score(sentences: Sequence[str]) -> list[float]:
+            in_full = [whole.removesuffix(text) + sentence for sentence in sentences]
+            return await self._queue.run(partial(scoring, in_full))
+
+        return Heard(text, whole.doubts, score, span.has_background)
+
+    def _opening(self, span: Span) -> str:
+        return self._microphone.wake_word if self._opens_with_wake_word(span) else ""
+
+
+def _wait_for_the_end(question: Plan) -> None:
+    pass

@@ -1,0 +1,213 @@
+"""One exchange, from an opened microphone to the end of the reply. It is one task to cancel."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from functools import partial
+
+from roomtone_hub.actions.reply import Reply
+from roomtone_hub.assistant.brain import Draft
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.speech.engines import Vad
+from roomtone_hub.speech.synthesis import Speech
+from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.turn import words
+from roomtone_hub.turn.household import Household
+from roomtone_hub.turn.listener import Listener, ListeningFailed
+from roomtone_hub.turn.room_arbiter import Entry
+from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite, SpeechFailed
+from roomtone_hub.turn.second_opinion import Understanding
+from roomtone_hub.turn.speaker_lock import SpeakerLock
+from roomtone_hub.turn.streamed_reply import StreamedReply
+from roomtone_hub.turn.wake_check import wake_word_was_said
+from roomtone_hub.understanding.plan import Completeness, Plan
+from roomtone_models.audio import Audio
+
+log = logging.getLogger(__name__)
+
+# A person stands out this far from a TV's loud moments, or from a room that is mostly quiet.
+OVER_A_TV_DB = 8
+OVER_QUIET_DB = 30
+
+
+class _Dropped(Exception):
+    """The turn ends quietly; the message says why."""
+
+
+class Turn:
+    def __init__(
+        self,
+        satellite: Satellite,
+        microphone: Microphone,
+        floor: SpeakerLock,
+        vad: Vad,
+        household: Household,
+    ) -> None:
+        self._satellite, self._microphone = satellite, microphone
+        self._floor, self._household = floor, household
+        self._asker = Asker(satellite.room)
+        self._is_called = microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP)
+        has_asked = household.responder.handover.has_asked(self._asker.place)
+        self._answers_us = has_asked and microphone.cause is Cause.FOLLOW_UP
+        responder = household.responder
+        mind = Understanding(self._plan, responder.is_risky, responder.sound_search)
+        self._listener = Listener(microphone, vad, household.transcription, mind, self._anticipate)
+        self._draft: Draft | None = None
+        self._clock = asyncio.get_running_loop().time
+        self._opened_at = self._speech_ended_at = self._clock()
+        self.listening = True
+        self._talked_over = floor.playing
+        self._trace = Trace(household.now(), satellite.room, source=microphone.cause)
+
+    async def run(self) -> None:
+        try:
+            await self._check_wake()
+            plan = await self._listen()
+            await self._floor.take()
+            self.listening = False
+            if self._microphone.cause is Cause.VOICE and not plan.steps:
+                # Nobody said the wake word, so these words get no apology and are not kept.
+                raise _Dropped("the words ended the reply, but were no command")
+            self._satellite.stop_listening(self._microphone, plan.text)
+            is_for_assistant = self._household.assistant.takes(plan)
+            await (self._converse(plan) if is_for_assistant else self._act(plan))
+        except _Dropped as why:
+            self._trace.outcome, self._trace.reason = Outcome.IGNORED, str(why)
+        except (ListeningFailed, SpeechFailed) as why:
+            log.warning("%s: the turn ended because %s", self._satellite.room, why)
+            self._trace.outcome, self._trace.reason = Outcome.FAILED, str(why)
+        except Exception:
+            log.exception("%s: the turn failed", self._satellite.room)
+            self._trace.outcome, self._trace.reason = Outcome.FAILED, "a fault; see the hub's log"
+            await self._apologise()
+        finally:
+            # A turn's parts refer to each other, so its audio would wait for a full collection.
+            self._listener.utterance.forget_audio()
+            self._microphone.frames.clear()
+            self._drop_draft()
+            self._satellite.stop_listening(self._microphone, "")
+            if self._floor.holder is asyncio.current_task():
+                self._satellite.end_turn()
+            else:
+                self._satellite.resume()
+            self._household.finish(self._asker, self._trace)
+
+    async def _act(self, plan: Plan) -> None:
+        self._drop_draft()
+        asker = self._asker if self._is_called else None
+        reply = await self._household.carry_out(plan, self._trace, asker)
+        self._mark("acted", self._clock())
+        if reply.text:
+            await self._speak(reply)
+
+    async def _converse(self, plan: Plan) -> None:
+        trace = self._trace
+        reply = self._household.assistant.answer(plan, self._asker, trace, self._draft)
+        if self._satellite.has_speaker:
+            telling = StreamedReply(self._speech, self._floor, trace, self._mark)
+            await telling.tell(reply, self._speech_ended_at)
+        else:  # it shows the text, or has it spoken elsewhere, and so needs all of it at once
+            text = "".join([piece async for piece in reply])
+            await self._speak(Reply(text, asks=trace.outcome is Outcome.ASKED))
+
+    def _plan(self, text: str, *, freely: bool) -> Plan:
+        """Guesses and the assistant are only for someone who asked to be listened to."""
+        may_guess = freely and self._is_called
+        may_chat = may_guess or (freely and self._answers_us)
+        return self._household.responder.plan(text, self._asker, may_guess, may_chat)
+
+    def _anticipate(self, question: Plan) -> None:
+        if self._draft and self._draft.text == question.text:
+            return
+        self._drop_draft()
+        may_be_whole = question.completeness is not Completeness.UNFINISHED
+        if (may_be_whole or question.text.endswith("?")) and self._is_addressed():
+            self._draft = self._household.assistant.anticipate(question.text, self._asker)
+
+    def _drop_draft(self) -> None:
+        if self._draft:
+            self._draft.discard()
+            self._draft = None
+
+    def _is_addressed(self) -> bool:
+        """Without the wake word, an answer to the assistant's question might be the TV's."""
+        return not self._answers_us or self._is_clearly_a_person()
+
+    @property
+    def _speech(self) -> Speech:
+        return self._household.speech_for(self._asker)
+
+    async def _check_wake(self) -> None:
+        microphone, household = self._microphone, self._household
+        if microphone.wake_word and household.airwaves.mention(microphone.wake_word):
+            raise _Dropped("the wake word was in one of our own replies")
+        if microphone.cause is Cause.DOUBTFUL_WAKE:
+            if not await wake_word_was_said(microphone, household.transcription):
+                raise _Dropped("it was not the wake word")
+            self._satellite.confirm_wake(microphone)
+        if microphone.cause is not Cause.VOICE:
+            await self._floor.take()
+
+    async def _listen(self) -> Plan:
+        contest, room = self._household.contest, self._satellite.room
+        entry = Entry(room, self._microphone, self._listener.utterance, self._opened_at)
+        with contest.entered(entry):
+            began = partial(self._satellite.speech_began, self._microphone)
+            heard = await self._listener.listen(on_speech=began, on_guess=self._prepare_reply)
+            if not heard or not heard.plan:
+                raise _Dropped("no words were said")
+            self._speech_ended_at = self._listener.speech_ended_at(heard)
+            self._mark("guessed", heard.started_at)
+            self._mark("transcribed", heard.transcribed_at)
+            self._mark("planned", heard.planned_at)
+            if self._microphone.cause is Cause.VOICE:
+                self._check_that_it_is_for_us(heard.plan)
+            if heard.plan.is_chat and not self._is_addressed():
+                raise _Dropped("the words may have been the TV's")
+            stops_us = self._talked_over and heard.plan.only_stops  # no other room can do that
+            if not stops_us and (other_room := await contest.better_placed(entry, heard.plan)):
+                raise _Dropped(f"it was heard better in the {other_room}")
+        self._mark("decided", self._clock())
+        return heard.plan
+
+    def _check_that_it_is_for_us(self, plan: Plan) -> None:
+        if not self._talked_over:
+            if not plan.continues and not plan.only_stops:
+                raise _Dropped("the words after the reply did not amend it")
+        elif not plan.only_stops and self._household.airwaves.explain(plan.text):
+            raise _Dropped("it was our own voice")
+        elif not plan.steps and not self._is_clearly_a_person():
+            raise _Dropped("the words were no command, and may have been the TV's")
+
+    def _is_clearly_a_person(self) -> bool:
+        utterance, noise_db = self._listener.utterance, self._microphone.noise_db
+        over_quiet = noise_db is None or utterance.loudest_word_db() - noise_db >= OVER_QUIET_DB
+        return over_quiet or utterance.over_room_db() >= OVER_A_TV_DB
+
+    def _prepare_reply(self, guess: Plan) -> None:
+        if not guess.is_chat:
+            self._drop_draft()
+            self._speech.prepare(self._household.responder.foresee(guess))
+
+    async def _speak(self, reply: Reply) -> None:
+        afterwards = Afterwards.LINGER if reply.amendable else None
+        line = Line(reply.text, True, Afterwards.LISTEN if reply.asks else afterwards)
+        outcome, self._trace.outcome = self._trace.outcome, Outcome.INTERRUPTED
+        if await self._floor.play(line, self._timed_speech(reply.text)):
+            self._trace.outcome = outcome
+
+    async def _apologise(self) -> None:
+        if self._floor.holder is asyncio.current_task():
+            self._satellite.stop_listening(self._microphone, "")
+            with suppress(SpeechFailed):
+                await self._floor.play(Line(words.FAILURE), self._timed_speech(words.FAILURE))
+
+    async def _timed_speech(self, text: str) -> AsyncGenerator[Audio]:
+        async with aclosing(self._speech.stream(text)) as clauses:
+            async for audio in clauses:
+                self._mark("speaking", self._clock())
+                yield audio
+
+    def _mark(self, stage: str, moment: float) -> None:
+        self._trace.timings_ms.setdefault(stage, round(1000 * (moment - self._speech_ended_at)))

@@ -1,0 +1,59 @@
+"""Telling a command from the wake word, from noises and from our own voice, by their words."""
+
+import re
+
+from rapidfuzz import fuzz
+
+from roomtone_hub.language.language import Wording
+
+_WORD = re.compile(r"[\w']+")
+_ENGLISH = Wording(__file__, "en").data
+_NOISES = _ENGLISH["noises"]
+_ONLY_NOISES = re.compile(rf"(?:(?:{'|'.join(sorted(_NOISES, key=len, reverse=True))}) )*+")
+
+FAILURE: str = _ENGLISH["failure"]
+STOP: str = _ENGLISH["stop"]
+SOUNDS_ALIKE = 75  # of 100
+ECHO_ALIKE = 85
+MAX_WORDS_BEFORE_WAKE_WORD = 6
+
+
+def plain(text: str) -> str:
+    return " ".join(_WORD.findall(text.lower()))
+
+
+def is_noise(text: str, was_surely_speech: bool = False) -> bool:
+    if was_surely_speech and plain(text) in _ENGLISH["also_said"]:
+        return False
+    return _ONLY_NOISES.fullmatch("".join(f"{word} " for word in plain(text).split())) is not None
+
+
+def is_echo(text: str, playing: str) -> bool:
+    """Tell whether these words are just a piece of what the speaker is playing."""
+    heard, said = plain(text), plain(playing)
+    all_ours = all(_has_word_like(word, said) for word in heard.split())  # "off" is not "on"
+    return all_ours and fuzz.partial_ratio(f" {heard} ", f" {said} ") >= ECHO_ALIKE
+
+
+def are_alike(one: str, other: str) -> bool:
+    """As two rooms' hearings of one sentence are."""
+    return fuzz.ratio(plain(one), plain(other)) >= ECHO_ALIKE
+
+
+def mentions(text: str, wake_word: str) -> bool:
+    """The name decides: a detector fires on "Jarvis" with or without its "hey"."""
+    name = plain(wake_word).rstrip("0123456789 ").rpartition(" ")[2]  # models get numbered
+    return _has_word_like(name, plain(text))
+
+
+def after_wake_word(text: str, wake_word: str, is_in_audio: bool) -> str:
+    """Drop the wake word, and a TV's words before it. Other audio can only have its very end."""
+    reach = len(wake_word.split()) + (MAX_WORDS_BEFORE_WAKE_WORD if is_in_audio else 0)
+    for word in list(_WORD.finditer(text))[:reach]:
+        if mentions(word[0], wake_word):
+            return text[word.end() :].lstrip(" ,.!?:;-")
+    return text
+
+
+def _has_word_like(word: str, plain_text: str) -> bool:
+    return any(fuzz.ratio(word, other) >= SOUNDS_ALIKE for other in plain_text.split())

@@ -1,0 +1,132 @@
+"""What a sentence asks for. A Plan is a value: making one changes nothing."""
+
+from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from roomtone_hub.home.asker import Asker
+
+STOP = "stop"
+CHAT = "chat"  # the intent of words that are for the assistant
+ASSISTANT = "assistant"  # and their route
+GUESSED = "examples"  # the route of a plan that no sentence of the grammar gave
+BY_SOUND = "sound"  # and of one whose sentence only sounded like the words that were written down
+CONFIRMATION = "confirmation"  # is missing from the steps behind a "Did you mean ...?"
+UNCLEAR = "meaning"  # is missing from a step whose `name` holds words that could not be placed
+
+
+def family_of(intent: str) -> str:
+    return intent.partition(".")[0]
+
+
+def is_query(intent: str) -> bool:
+    return intent.endswith(".query")
+
+
+class Completeness(StrEnum):
+    """How likely the speaker is to say more, which decides how long a pause ends the turn."""
+
+    CLOSED = "closed"  # "turn on the kitchen lights"
+    COULD_GO_ON = "could go on"  # "turn on the lights", and any free text
+    UNFINISHED = "unfinished"  # "set a timer for"
+
+    def or_later(self, other: "Completeness") -> "Completeness":
+        """Whichever of the two waits longer."""
+        return max(self, other, key=list(Completeness).index)
+
+
+class Slot(NamedTuple):
+    """A part of a sentence that carries meaning, such as a room or a duration."""
+
+    name: str
+    value: Any
+
+
+Slots = tuple[Slot, ...]
+
+
+class Approval(NamedTuple):
+    """Someone agreed to this very action, at this time."""
+
+    action: str
+    due: float  # Unix time
+
+
+@dataclass(frozen=True)
+class Step:
+    intent: str
+    targets: tuple[str, ...] = ()
+    percent: int | None = None
+    colour: str | None = None
+    kelvin: int | None = None
+    degrees: float | None = None
+    seconds: int | None = None
+    at: str | None = None  # local ISO time: when it rings, or when a delayed step is taken
+    name: str | None = None
+    missing: str | None = None  # the slot to ask for; such a step changes nothing
+    about: str | None = None  # what a question is after, such as "date"
+    values: tuple[tuple[str, Any], ...] | None = None  # a custom sentence's slots
+    # The rest is for the skill alone, and stays out of traces and JSON.
+    ids: tuple[str, ...] = field(default=(), repr=False)  # the targets, unambiguously
+    amends: bool = field(default=False, repr=False)  # it replaces the room's last step
+    approval: Approval | None = field(default=None, repr=False)
+    slots: Slots = field(default=(), repr=False)  # what was said, for a follow-up to add to
+    asker: Asker | None = field(default=None, repr=False, compare=False)  # set once it is planned
+
+    @property
+    def person(self) -> str | None:
+        """Who asked, if that is proved."""
+        return self.asker.person if self.asker else None
+
+    def place(self, room: str) -> str:
+        """Where it was asked for. A routine's steps have no asker, only a room."""
+        return self.asker.place if self.asker else room
+
+    def as_json(self) -> dict[str, object]:
+        shown = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
+        if shown.pop("values") is not None:
+            shown["slots"] = dict(self.values or ())
+        return {key: value for key, value in shown.items() if value not in (None, ())}
+
+
+@dataclass(frozen=True)
+class Plan:
+    text: str
+    room: str
+    steps: tuple[Step, ...]  # none if the words were not understood
+    completeness: Completeness
+    route: str  # what understood the words, or "none"
+    reason: str  # why, for someone who reads the trace
+    continues: bool = False  # it answers the hub's question or amends the last command
+    starts_loosely: bool = False  # it is unfinished only if some words are a name or free text
+    skips_words: bool = False  # a guess at a question, with words that it did not know
+    overrules_grammar: bool = False  # a guess, where the grammar would have asked about a name
+    has_free_text: bool = False  # some words were taken as they came, not as words that it knows
+
+    def asked_by(self, asker: Asker) -> "Plan":
+        return replace(self, steps=tuple(replace(step, asker=asker) for step in self.steps))
+
+    @property
+    def is_chat(self) -> bool:
+        """It is no house command, and the assistant is to answer it."""
+        return self.route == ASSISTANT
+
+    @property
+    def is_understood(self) -> bool:
+        """It has steps for the house's skills."""
+        return bool(self.steps) and not self.is_chat
+
+    @property
+    def is_whole(self) -> bool:
+        """It has steps, and they lack nothing."""
+        return self.is_understood and not any(step.missing for step in self.steps)
+
+    @property
+    def is_exact(self) -> bool:
+        """It has steps, and they are no guess."""
+        return self.is_understood and self.route != GUESSED
+
+    @property
+    def only_stops(self) -> bool:
+        """All it does is stop or dismiss."""
+        return bool(self.steps) and all(step.intent == STOP for step in self.steps)

@@ -1,0 +1,31 @@
+"""One verb for the things of two skills: "turn off the lights and the fan"."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.words import split_words
+from roomtone_hub.understanding.plan import Plan
+
+MOST_PARTS = 6
+
+
+class SharedVerb:
+    def __init__(self, language: Language) -> None:
+        self._data = Wording(__file__, language.code).data
+        self._sentences = [re.compile(pattern) for pattern in self._data["sentences"]]
+
+    def plan(self, text: str, exact: Callable[[str], Plan]) -> Plan | None:
+        """The plan for the words with their verb said twice, if that is a whole request."""
+        words, joiner = split_words(text), self._data["joiner"]
+        said = next(filter(None, (one.fullmatch(" ".join(words)) for one in self._sentences)), None)
+        if said is None or set(words) & set(self._data["exceptions"]):
+            return None
+        parts = said["things"].split(joiner)
+        for at in range(1, len(parts)) if len(parts) <= MOST_PARTS else ():
+            sides = (joiner.join(parts[:at]), joiner.join(parts[at:]))
+            requests = (said["before"] + side + said["after"] for side in sides)
+            if (plan := exact(said["opening"] + joiner.join(requests))).is_whole:
+                return replace(plan, text=text)
+        return None

@@ -1,0 +1,32 @@
+"""What a chat of the API has yet to hear. The hub cannot call one, so it follows the next reply."""
+
+from roomtone_hub.app.hub import Hub
+from roomtone_hub.home.asker import CHAT, MCP, Asker
+from roomtone_hub.memory.forgotten import Forgotten
+from roomtone_hub.store.traces import Origin
+
+MOST_VERDICTS = 100  # past it, the oldest is not told
+
+
+class ChatNews:
+    def __init__(self, hub: Hub) -> None:
+        self._research = hub.research
+        self._verdicts: list[tuple[Asker, str]] = []
+        hub.household.after_verdict.append(self._keep)
+        hub.memory.on_forget.append(self._forget)
+
+    async def take(self, asker: Asker) -> list[str]:
+        verdicts = [text for to, text in self._verdicts if to.place == asker.place]
+        self._verdicts = [(to, text) for to, text in self._verdicts if to.place != asker.place]
+        return [*verdicts, *await self._research.take_news(asker)]
+
+    def _keep(self, asker: Asker, verdict: str) -> None:
+        if asker.channel in (CHAT, MCP):
+            self._verdicts = [*self._verdicts, (asker, verdict)][-MOST_VERDICTS:]
+
+    async def _forget(self, forgotten: Forgotten) -> None:
+        self._verdicts = [
+            (to, text)
+            for to, text in self._verdicts
+            if not forgotten.takes_all(text, Origin(to.person, given=None))
+        ]

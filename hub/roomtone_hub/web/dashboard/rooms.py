@@ -1,0 +1,191 @@
+"""Each room as it is now, its sensors' past, and its controls."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple
+
+from fastapi import APIRouter, HTTPException, Response
+from pydantic import Field
+from pydantic_core import to_json
+
+from roomtone_hub.app.hub import Hub
+from roomtone_hub.config.fields import Room, Section
+from roomtone_hub.home.asker import DASHBOARD, Asker
+from roomtone_hub.home.devices import Ability, Device
+from roomtone_hub.home.history import DAY_S
+from roomtone_hub.music.terms import Trouble
+from roomtone_hub.skills.shared.units import UNITS
+from roomtone_hub.store.traces import Trace
+from roomtone_hub.understanding.plan import Completeness, Plan, Slot, Step
+from roomtone_hub.web.satellites import Listed
+
+Plotted = Literal["temperature", "humidity"]
+Percent = Annotated[int, Field(strict=True, ge=1, le=100)]
+
+PLOTTED: tuple[Plotted, ...] = ("temperature", "humidity")
+DEGREES = {"metric": "°C", "imperial": "°F"}
+
+
+class Period(NamedTuple):
+    length_s: int
+    step_s: int
+
+
+PERIODS = {
+    "day": Period(DAY_S, 900),
+    "week": Period(7 * DAY_S, 3600),
+    "month": Period(30 * DAY_S, 4 * 3600),
+    "year": Period(365 * DAY_S, DAY_S),
+}
+
+
+class LightChange(Section):
+    id: str
+    on: Annotated[bool, Field(strict=True)] = True
+    percent: Percent | None = None
+
+
+class VolumeChange(Section):
+    room: Room
+    percent: Percent | None = None
+    muted: Annotated[bool, Field(strict=True)] = False
+
+
+class Playback(Section):
+    room: Room
+    action: Literal["pause", "resume", "next"]
+
+
+def rooms_now(hub: Hub, satellites: Sequence[Listed]) -> list[dict[str, object]]:
+    sensed = {each: hub.readings.by_room(each) for each in (*PLOTTED, "presence")}
+    lights: dict[str, list[dict[str, object]]] = {}
+    for light in hub.house.lights:
+        lights.setdefault(light.room, []).append(_light(hub, light))
+    playing = {
+        name: {"title": one.title or one.album, "artist": one.artist, "paused": one.paused}
+        for one in hub.music.playing()
+        for name in one.rooms
+    }
+    names = {*hub.house.rooms, *lights, *playing, *(one.room for one in satellites)}
+    names.update(*sensed.values())
+
+    def room(name: str) -> dict[str, object]:
+        volume, presence = hub.switchboard.volume(name), sensed["presence"].get(name)
+        climate = {
+            quantity: {
+                "value": _in_house_units(hub, quantity, reading.value),
+                "unit": _unit(hub, quantity),
+                "stale": reading.stale,
+            }
+            for quantity in PLOTTED
+            if (reading := sensed[quantity].get(name))
+        }
+        return {
+            "name": name,
+            "state": _state(hub, name, [one for one in satellites if one.room == name]),
+            "climate": climate,
+            "occupied": bool(presence.value) if presence and not presence.stale else None,
+            "lights": lights.get(name, []),
+            "playing": playing.get(name),
+            "volume": volume and {"percent": volume.percent, "muted": volume.muted},
+        }
+
+    # Lights that are in no room come last, under an empty name.
+    return [room(name) for name in sorted(names, key=lambda name: (not name, name))]
+
+
+def room_routes(hub: Hub) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/plots/{quantity}")
+    async def plot(
+        quantity: Plotted,
+        period: Literal["day", "week", "month", "year"] = "day",
+        room: Room | None = None,
+    ) -> Response:
+        """Give each room's lowest, highest and mean over a period, in the house's units."""
+        length_s, step_s = PERIODS[period]
+        until = int(hub.household.now().timestamp())
+        starts = range((until - length_s) // step_s * step_s, until + 1, step_s)
+        unit = UNITS[hub.config.units][quantity]
+        rooms = {
+            name: [
+                (start, *(round(each * unit.scale + unit.offset, 2) for each in summary[:3]))
+                for start, summary in sorted(series.items())
+            ]
+            for name, series in (await hub.readings.series(quantity, starts, room)).items()
+        }
+        axes = {"since": starts.start, "until": until, "step_s": step_s}
+        body = axes | {"unit": _unit(hub, quantity), "rooms": rooms}
+        return Response(to_json(body), media_type="application/json")
+
+    @routes.post("/lights")
+    async def change_light(change: LightChange) -> dict[str, object]:
+        """Switch or dim a light. It may wait for approval."""
+        light = next((one for one in hub.house.lights if one.id == change.id), None)
+        if not light:
+            raise HTTPException(404, "That light is no longer in the house.")
+        percent = change.percent if change.on else None
+        intent = "lights.set" if percent else "lights.on" if change.on else "lights.off"
+        named = (Slot("light", (light.name,)),)
+        step = Step(intent, (light.name,), percent, ids=(light.id,), slots=named)
+        # Each light is a place of its own, so a press never answers or withdraws another question.
+        return vars(await _take(hub, step, Asker(light.room or None, DASHBOARD, light.id)))
+
+    @routes.post("/volume", status_code=204)
+    async def change_volume(change: VolumeChange) -> None:
+        """Set a room's volume, or mute it."""
+        if not hub.switchboard.volume(change.room):
+            raise HTTPException(409, f"The {change.room} has no speaker connected.")
+        await hub.switchboard.set_volume(change.room, change.percent, change.muted)
+
+    @routes.post("/playback", status_code=204)
+    async def change_playback(playback: Playback) -> None:
+        """Pause, resume or skip what a room is playing."""
+        actions = {"pause": hub.music.pause, "resume": hub.music.resume, "next": hub.music.next}
+        try:
+            await actions[playback.action](playback.room)
+        except Trouble as trouble:
+            raise HTTPException(409, str(trouble)) from None
+
+    return routes
+
+
+async def _take(hub: Hub, step: Step, asker: Asker) -> Trace:
+    """By the path of a spoken command, so that approval and the trace are the same."""
+    room = asker.room or ""
+    plan = Plan("", room, (step,), Completeness.CLOSED, DASHBOARD, "a control on the page was used")
+    trace = Trace(hub.household.now(), room, DASHBOARD)
+    try:
+        await hub.household.carry_out(plan.asked_by(asker), trace)
+    finally:
+        hub.traces.add_soon(trace)
+    return trace
+
+
+def _state(hub: Hub, room: str, satellites: Sequence[Listed]) -> str | None:
+    if not satellites:
+        return None
+    if not (online := [one for one in satellites if one.online]):
+        return "offline"
+    activity = hub.switchboard.activity(room)
+    return "muted" if activity == "idle" and all(one.muted for one in online) else activity
+
+
+def _light(hub: Hub, light: Device) -> dict[str, object]:
+    state = hub.house.state(light)
+    return {
+        "id": light.id,
+        "name": light.name,
+        "on": state.on,
+        "percent": state.percent if Ability.LEVEL in light.abilities else None,
+        "reachable": state.reachable,
+    }
+
+
+def _unit(hub: Hub, quantity: Plotted) -> str:
+    return DEGREES[hub.config.units] if quantity == "temperature" else "%"
+
+
+def _in_house_units(hub: Hub, quantity: Plotted, metric: float) -> float:
+    unit = UNITS[hub.config.units][quantity]
+    return round(metric * unit.scale + unit.offset, unit.decimals)

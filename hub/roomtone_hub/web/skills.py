@@ -1,0 +1,39 @@
+"""Routes to see which skills there are, and what they have done."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from roomtone_hub.actions.action_log import Entry
+from roomtone_hub.app.hub import Hub
+from roomtone_hub.config.fields import Room
+
+MAX_ACTIONS = 1000
+
+
+class SkillInfo(BaseModel):
+    id: str
+    description: str
+    examples: list[str]
+    off: str | None
+    needs_approval: bool
+    plugin: bool
+
+
+def skill_routes(hub: Hub) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/skills")
+    async def skills() -> list[SkillInfo]:
+        """The skills that the router can choose. One that is off says how to set it up."""
+        return [SkillInfo(**vars(one), plugin=bool(one.apart)) for one in hub.skills.list()]
+
+    @routes.get("/actions")
+    async def actions(
+        limit: Annotated[int, Query(ge=1, le=MAX_ACTIONS)] = 20, room: Room | None = None
+    ) -> list[Entry]:
+        """What was done, by whom, where and with what result, newest first."""
+        return await hub.actions.recent(limit, room)
+
+    return routes

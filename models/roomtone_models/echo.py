@@ -1,0 +1,112 @@
+"""Taking a speaker's own sound out of the microphone beside it, with WebRTC's canceller.
+
+What is left of an echo still sounds like speech, so a voice detector alone would interrupt the
+speaker for it. But the canceller takes away most of an echo and little of a person, which tells
+them apart.
+"""
+
+import math
+
+import numpy as np
+from pywebrtc_audio import AudioProcessor
+
+from roomtone_models.audio import RATE, SILENCE_DB, Samples, from_float, level_db
+from roomtone_models.music_echo import MusicCanceller
+
+TRAINING_S = 2.0  # with half of this, talkers are found 80 ms later
+TRAINING_DB = -20
+AUDIBLE_DB = -50
+ECHO_LASTS_S = 0.6
+REST_AFTER_S = 4  # with no echo to cancel, it would be a fifth of an idle satellite's work
+PEAK_FALL_DB_PER_S = 100
+
+# A voice detector is slow to trust speech that has been through the canceller. But a sound that
+# is nearly as loud as the echo, and comes through untouched, is no echo.
+UNTOUCHED_DB = 4
+INTRUDER_WITHIN_DB = 10
+INTRUDER_LASTS_S = 0.05
+INTRUDER_PROBABILITY = 0.4
+LOUDEST_FALL_DB_PER_S = 3
+
+# By seconds of sound played so far: the most that it takes from a person (dB), and how far speech
+# in what it leaves is believed. It learns a room's reverberation last.
+LEARNING = ((0.0, 0, 0.0), (1.2, 7, 0.4), (6.0, 12, 1.0))
+
+
+class EchoCanceller:
+    """Learns the room from what is played, so keep one for as long as the speaker stays put."""
+
+    def __init__(self) -> None:
+        self._webrtc = AudioProcessor(RATE, echo_cancellation=True)
+        self._at_rest = AudioProcessor(RATE, high_pass_filter=True)  # as the canceller has one
+        self._learnt_s = 0.0
+        self._quiet_s = math.inf
+        self._heard_db = self._left_db = self._loudest_db = SILENCE_DB
+        self._intruding_s = 0.0
+        self._music = MusicCanceller()
+        self._since_music_s = self._since_speech_s = math.inf
+
+    def clean(
+        self, microphone: Samples, played: Samples, music: bool = False, speech: bool = False
+    ) -> Samples:
+        """Both are 16 kHz, of the same multiple of 10 ms. `played` must not lag its echo.
+
+        With `music` in it, they must be 20 ms, and `speech` says whether a reply is over it.
+        """
+        left, seconds = self._suppressed(microphone, played), len(microphone) / RATE
+        self._since_music_s = 0 if music else self._since_music_s + seconds
+        self._since_speech_s = 0 if speech else self._since_speech_s + seconds
+        if self._since_music_s >= ECHO_LASTS_S:
+            return left
+        subtracted = self._music.clean(microphone, played)
+        # What subtraction leaves of a reply could be transcribed.
+        return left if self._since_speech_s < ECHO_LASTS_S else subtracted
+
+    def _suppressed(self, microphone: Samples, played: Samples) -> Samples:
+        if self._quiet_s > REST_AFTER_S and not played.any():
+            return self._at_rest.process(microphone)
+        left = self._webrtc.process(microphone, played)
+        seconds = len(microphone) / RATE
+        self._quiet_s += seconds
+        if level_db(played) > AUDIBLE_DB:
+            self._learnt_s += seconds
+            self._quiet_s = 0
+        fall_db = PEAK_FALL_DB_PER_S * seconds
+        heard_db, left_db = level_db(microphone), level_db(left)
+        self._heard_db = max(heard_db, self._heard_db - fall_db)
+        self._left_db = max(left_db, self._left_db - fall_db)
+        self._loudest_db = max(heard_db, self._loudest_db - LOUDEST_FALL_DB_PER_S * seconds)
+        least_db = max(heard_db - UNTOUCHED_DB, self._loudest_db - INTRUDER_WITHIN_DB, AUDIBLE_DB)
+        self._intruding_s = self._intruding_s + seconds if left_db > least_db else 0.0
+        return left
+
+    def person_probability(self, speech_probability: float) -> float:
+        """Weigh a voice detector's verdict on what was just left, by how it got through."""
+        if self._quiet_s >= ECHO_LASTS_S:
+            return speech_probability
+        _, most_db, credence = max(stage for stage in LEARNING if self._learnt_s >= stage[0])
+        if self._heard_db - self._left_db > most_db:
+            return 0.0
+        intruding = INTRUDER_PROBABILITY if self._intruding_s >= INTRUDER_LASTS_S else 0.0
+        return credence * max(speech_probability, intruding)
+
+    def distrust(self) -> None:
+        """The echo's delay has changed, and must be learnt again."""
+        self._learnt_s = 0
+        self._music.distrust()
+
+
+def training_chime(rate: int) -> Samples:
+    """Four rising notes over a wash of noise. Notes alone would leave the echo's delay in doubt."""
+    time = np.arange(round(TRAINING_S * rate)) / rate
+    notes = np.zeros_like(time)
+    for note, hz in enumerate((262, 330, 392, 523)):
+        since = np.maximum(time - note * TRAINING_S / 6, 0)
+        pluck = np.minimum(since / 0.01, 1) * np.exp(-3 * since)
+        notes += pluck * sum(np.sin(2 * np.pi * hz * n * since) / n**2 for n in (1, 2, 3))
+    pitches = np.fft.rfftfreq(len(time), 1 / rate)
+    white = np.fft.rfft(np.random.default_rng(0).standard_normal(len(time)))
+    wash = np.fft.irfft(white * (pitches > 80) / np.maximum(pitches, 300) ** 0.7)
+    sound = notes / notes.std() + wash / wash.std() * np.minimum(time / 0.2, 1)
+    sound *= np.minimum((TRAINING_S - time) / 0.3, 1)
+    return from_float(sound / sound.std() * 10 ** (TRAINING_DB / 20))

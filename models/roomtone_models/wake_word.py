@@ -1,0 +1,147 @@
+"""Wake word detectors. Each remembers what it has heard, so each stream needs its own."""
+
+import copy
+import ctypes
+import json
+from pathlib import Path
+from typing import Protocol
+
+import pymicro_wakeword
+import pyopen_wakeword
+
+from roomtone_models.audio import RATE, Samples
+from roomtone_models.errors import ModelError
+
+_MICRO_FEATURES = 40  # the last dimension of each kind's input tells the two apart
+_OPEN_FEATURES = 96
+_OPEN_THRESHOLD = 0.5  # what its models are trained for
+_OPEN_CONTEXT_SAMPLES = 40 * 1280  # whole 80 ms steps, and more than its models look back over
+_BAD_MANIFEST = (
+    OSError,
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)
+
+
+class WakeWord(Protocol):
+    phrase: str
+    threshold: float
+
+    def score(self, samples: Samples) -> float:
+        """Hear any length of 16 kHz audio, and return the best score (0 to 1) within it."""
+
+    def reset(self) -> None:
+        """Forget what has been heard."""
+
+
+class MicroWakeWord:
+    """`model` is a built-in name, or the path of a model's .json (or the .tflite beside it)."""
+
+    def __init__(self, model: str | Path) -> None:
+        built_in = Path(pymicro_wakeword.__file__).parent / "models"
+        names = [known.value for known in pymicro_wakeword.Model]
+        self.manifest = manifest = _locate(model, built_in, names).with_suffix(".json")
+        try:
+            weights = manifest.parent / json.loads(manifest.read_bytes())["model"]
+            _check(weights, _MICRO_FEATURES, "microWakeWord")
+            self._model = pymicro_wakeword.MicroWakeWord.from_config(manifest)
+            self.phrase = _spoken(self._model.wake_word)
+            self.threshold = float(self._model.probability_cutoff)
+            if not 0 <= self.threshold <= 1 or not self.phrase.isprintable():
+                raise ValueError("it needs a probability_cutoff from 0 to 1, and a plain wake_word")
+        except _BAD_MANIFEST as error:
+            raise ModelError(
+                f"Cannot use {manifest} ({type(error).__name__}: {error}). A microWakeWord model "
+                "is a .json and a .tflite in one folder; a lone .tflite is probably an "
+                "openWakeWord model, which needs the wake engine `open`."
+            ) from error
+        self._features = pymicro_wakeword.MicroWakeWordFeatures()
+
+    def score(self, samples: Samples) -> float:
+        frames = self._features.process_streaming(samples.tobytes())
+        return max((self._model.process_streaming_prob(f) or 0.0 for f in frames), default=0.0)
+
+    def reset(self) -> None:
+        """The front end keeps its estimate of the room's noise, which takes seconds to learn."""
+        self._model.reset()
+
+
+class OpenWakeWord:
+    """`model` is a built-in name, or the path of a .tflite named after its phrase."""
+
+    def __init__(self, model: str | Path) -> None:
+        built_in = Path(pyopen_wakeword.__file__).parent / "models"
+        weights = _locate(model, built_in, [known.value for known in pyopen_wakeword.Model])
+        _check(weights, _OPEN_FEATURES, "openWakeWord")
+        self.phrase = _spoken(weights.stem.partition("_v0")[0])  # as in hey_jarvis_v0.1
+        self.threshold = _OPEN_THRESHOLD
+        self._model = pyopen_wakeword.OpenWakeWord.from_model(weights)
+        self._features = pyopen_wakeword.OpenWakeWordFeatures.from_builtin()
+
+        # The library's own reset runs 8 s of silence through the model each time. We run a little
+        # once, and restore the state that it leaves.
+        self._features.new_audio_samples = _OPEN_CONTEXT_SAMPLES - 1
+        self._score(bytes(2))
+        self._after_silence = [
+            (part, name, copy.copy(getattr(part, name)))
+            for part, names in (
+                (self._features, ("audio", "new_audio_samples", "mels", "new_mels")),
+                (self._model, ("embeddings", "new_embeddings")),
+            )
+            for name in names
+        ]
+
+    def score(self, samples: Samples) -> float:
+        seconds = range(0, len(samples), RATE)  # the library's buffer is of a fixed size
+        return max((self._score(samples[at : at + RATE].tobytes()) for at in seconds), default=0.0)
+
+    def reset(self) -> None:
+        for part, name, value in self._after_silence:
+            setattr(part, name, copy.copy(value))
+
+    def _score(self, audio: bytes) -> float:
+        embeddings = self._features.process_streaming(audio)
+        return max((s for e in embeddings for s in self._model.process_streaming(e)), default=0.0)
+
+
+def _spoken(name: str) -> str:
+    return " ".join(name.lower().replace("_", " ").replace("-", " ").split())
+
+
+def _locate(model: str | Path, built_in: Path, names: list[str]) -> Path:
+    name = _spoken(str(model)).replace(" ", "_").replace("ok_", "okay_")
+    if name in names:
+        return built_in / f"{name}.tflite"
+    if (path := Path(model).expanduser()).is_file():
+        return path
+    raise ModelError(
+        f"There is no wake word {str(model)!r}. Choose one of {', '.join(sorted(names))}, "
+        "or give the path of a model file."
+    )
+
+
+def _check(weights: Path, features: int, engine: str) -> None:
+    """Both libraries crash the process on a damaged model, or on one of the other's."""
+    loaded = pymicro_wakeword.MicroWakeWord.from_builtin(pymicro_wakeword.Model.ALEXA)
+    tflite = loaded.lib
+    model = tflite.TfLiteModelCreateFromFile(bytes(weights))
+    interpreter: ctypes.c_void_p | None = model and tflite.TfLiteInterpreterCreate(model, None)
+    fits = False
+    if interpreter:
+        tensor = tflite.TfLiteInterpreterGetInputTensor(interpreter, 0)
+        shape = [
+            tflite.TfLiteTensorDim(tensor, i) for i in range(tflite.TfLiteTensorNumDims(tensor))
+        ]
+        fits = shape[2:] == [features]
+        tflite.TfLiteInterpreterDelete(interpreter)
+    if model:
+        tflite.TfLiteModelDelete(model)
+    if not fits:
+        raise ModelError(
+            f"{weights} is missing, damaged or not for {engine}. "
+            "Download its .tflite again, or choose the other wake engine."
+        )

@@ -1,0 +1,237 @@
+"""Whisper on CTranslate2, with a window no longer than the speech.
+
+Whisper always expects 30 s, and repeats itself when given less. So only the speech and a little
+silence are encoded, and a cached encoding of silence stands in for the rest.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import ctranslate2
+import numpy as np
+from faster_whisper.feature_extractor import FeatureExtractor
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+from tokenizers import Tokenizer
+
+from roomtone_models.audio import RATE, Samples, to_float
+from roomtone_models.errors import ModelError
+from roomtone_models.memory import release_freed_memory
+from roomtone_models.transcript import Doubt, Transcript
+from roomtone_models.whisper_scoring import Choice, SentenceScorer
+from roomtone_models.whisper_weights import whisper_folder
+
+WINDOW_SAMPLES = 30 * RATE
+PADDING_SAMPLES = 3 * RATE // 2
+SILENCE_STRIDE = 2  # the decoder's cost grows with the window, and half of the silence will do
+LONG_SAMPLES = 8 * RATE
+MAX_HINT_TOKENS = 96
+LAST_HINT_TOKENS = 8
+MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
+MIN_TOKEN_LIMIT = 12
+MAX_TOKENS = 224
+ENGLISH_ONLY_END_OF_TEXT = 50256  # the multilingual vocabulary is one longer
+SCORING_SILENCE_STRIDE = 8
+LARGEST_TO_SCORE = 12 * 768**2  # layers and width of "small": a larger decoder takes seconds
+DOUBT_WITHIN = 7.0  # nats
+MOST_DOUBTS = 4  # about one token
+PLAUSIBLE_WITHIN = 10.0
+_ENDINGS = (".", "?", "!", "...", "-", "<|endoftext|>")
+_SPACE = "\u0120"  # as a token writes it
+
+# Whisper's own rule for silence: it suspects that there is no speech, and doubts its words.
+NO_SPEECH_ABOVE = 0.6
+DOUBTFUL_BELOW = -1.0
+_SOUND_DESCRIPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|♪.*♪|♪")
+
+
+class _Decoded(NamedTuple):
+    tokens: list[int]
+    logits: NDArray[np.float32]  # a row for each token, and one for the end
+
+
+class Whisper:
+    def __init__(self, model: str, threads: int, device: str = "cpu") -> None:
+        if device == "cuda" and not ctranslate2.get_cuda_device_count():
+            raise ModelError(_no_gpu("no NVIDIA GPU was found"))
+        folder = whisper_folder(model)
+        try:
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._model = ctranslate2.models.Whisper(
+                str(folder), device, compute_type="int8_float32", intra_threads=threads
+            )
+            self._scorer = SentenceScorer(folder)
+        except Exception as error:  # the tokenizer raises nothing more specific
+            if device == "cuda" and "cuda" in str(error).lower():
+                raise ModelError(_no_gpu(error)) from error
+            raise ModelError(
+                f"Cannot load the Whisper model in {folder}: {error}. "
+                "The folder must hold a CTranslate2 model.bin and its tokenizer.json."
+            ) from error
+        # numpy's threads spin after each product, which slows the model by a quarter.
+        threadpool_limits(1, "blas")
+        self._log_mel = FeatureExtractor(feature_size=self._model.n_mels)
+        # CTranslate2's own `is_multilingual` depends on how the vocabulary was converted.
+        is_english_only = self._special("<|endoftext|>") == [ENGLISH_ONLY_END_OF_TEXT]
+        task = [] if is_english_only else ["<|en|>", "<|transcribe|>"]
+        self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
+        self._ending = tuple(self._special(*_ENDINGS))
+        try:
+            self._silence = self._encode(np.zeros(WINDOW_SAMPLES, np.float32))
+        except RuntimeError as error:  # NVIDIA's libraries are loaded at their first use
+            raise ModelError(_no_gpu(error) if device == "cuda" else str(error)) from error
+        release_freed_memory()
+
+    def transcribe(
+        self,
+        samples: Samples,
+        hint: Sequence[str] = (),
+        starts_with: str = "",
+        still_wanted: Callable[[], bool] = lambda: True,
+    ) -> str:
+        """Return the words in up to 30 s of audio. `hint` has words that are likely in it."""
+        speech = self._encode(np.pad(to_float(samples), (0, PADDING_SAMPLES)))
+        if not still_wanted():
+            return ""
+        prompt, limit = self._prompt(hint, starts_with), _token_limit(samples)
+        decoded = self._decode(self._with_silence(speech, SILENCE_STRIDE), prompt, limit)
+        if len(samples) > LONG_SAMPLES:
+            release_freed_memory()
+        if not decoded:
+            is_wanted = still_wanted()
+            return self.transcribe_in_full_window(samples, hint, starts_with) if is_wanted else ""
+        written = self._tokenizer.decode(decoded.tokens).strip()
+        transcript = Transcript(_words(written))
+        if transcript and self._scorer.size <= LARGEST_TO_SCORE:
+            behind = decoded.logits.max(axis=1, keepdims=True) - decoded.logits
+            plausible = np.flatnonzero((behind < PLAUSIBLE_WITHIN).any(axis=0)).tolist()
+            transcript.score = partial(self._score, speech, hint, plausible)
+            transcript.doubts = (
+                self._doubts(decoded.tokens, behind) if transcript == written else ()
+            )
+        return transcript
+
+    def transcribe_in_full_window(
+        self, samples: Samples, hint: Sequence[str] = (), starts_with: str = ""
+    ) -> str:
+        """The usual way, which is several times slower, for when the decoder loops."""
+        encoded = self._encode(np.pad(to_float(samples), (0, WINDOW_SAMPLES)))
+        decoded = self._decode(encoded, self._prompt(hint, starts_with), _token_limit(samples))
+        release_freed_memory()
+        return _words(self._tokenizer.decode(decoded.tokens)) if decoded else ""
+
+    def _score(
+        self,
+        speech: NDArray[np.float32],
+        hint: Sequence[str],
+        plausible: list[int],
+        sentences: Sequence[str],
+    ) -> list[float]:
+        """Capitals and the last mark cannot be heard, so they make no difference."""
+        choices = [
+            [*map(self._in_any_case, self._tokens(sentence.rstrip(".?!- "))), self._ending]
+            for sentence in sentences
+        ]
+        encoded = self._with_silence(speech, SCORING_SILENCE_STRIDE)[0]
+        scores = self._scorer.log_probabilities(encoded, self._prompt(hint, ""), choices, plausible)
+        return [float(each.sum()) for each in scores]
+
+    def _in_any_case(self, token: int) -> Choice:
+        _, start, letters = self._tokenizer.id_to_token(token).rpartition(_SPACE)
+        cases = (
+            (letters.lower(), letters.capitalize(), letters.upper()) if letters.isascii() else ()
+        )
+        others = (self._tokenizer.token_to_id(start + case) for case in cases)
+        return tuple(dict.fromkeys([token, *(other for other in others if other is not None)]))
+
+    def _doubts(self, tokens: list[int], behind: NDArray[np.float32]) -> list[Doubt]:
+        """A forced opening has no rows in `behind`, whose last is for the end of the text."""
+        pieces = [self._tokenizer.decode([token]) for token in tokens]
+        word_numbers = list(accumulate(piece.startswith(" ") for piece in pieces))
+        doubts, so_far = [], ""
+        for row, (piece, number) in enumerate(
+            zip(pieces, word_numbers, strict=True), start=len(behind) - 1 - len(tokens)
+        ):
+            so_far = "" if piece.startswith(" ") else so_far
+            near = np.flatnonzero(behind[row] < DOUBT_WITHIN).tolist() if row >= 0 else []
+            for token in sorted(near, key=behind[row].__getitem__)[1 : 1 + MOST_DOUBTS]:
+                other = "" if token in self._ending else self._tokenizer.decode([token])
+                if other.startswith(" ") == piece.startswith(" ") or not other:
+                    at, word = number - word_numbers[-1] - 1, (so_far + other).strip()
+                    doubts.append(Doubt(at, word, float(behind[row, token])))
+            so_far += piece
+        return doubts
+
+    def _with_silence(self, speech: NDArray[np.float32], stride: int) -> NDArray[np.float32]:
+        return np.concatenate([speech, self._silence[:, speech.shape[1] :: stride]], axis=1)
+
+    def _encode(self, wave: NDArray[np.float32]) -> NDArray[np.float32]:
+        features = self._log_mel(wave[:WINDOW_SAMPLES], padding=0)
+        return _array(self._model.encode(_tensor(features[None]), to_cpu=True))
+
+    def _decode(
+        self, encoded: NDArray[np.float32], prompt: list[int], limit: int
+    ) -> _Decoded | None:
+        """None if the decoder ran into a loop."""
+        (result,) = self._model.generate(
+            _tensor(encoded),
+            [prompt],
+            beam_size=1,
+            # CTranslate2 allows half of this, and counts the prompt too.
+            max_length=min(2 * MAX_TOKENS, limit + max(limit, len(prompt))),
+            return_scores=True,
+            return_logits_vocab=True,
+            return_no_speech_prob=True,
+        )
+        if result.no_speech_prob > NO_SPEECH_ABOVE and result.scores[0] < DOUBTFUL_BELOW:
+            return _Decoded([], np.zeros((0, 0), np.float32))
+        if len(tokens := result.sequences_ids[0]) >= limit:
+            return None
+        return _Decoded(tokens, np.array([_array(row).ravel() for row in result.logits[0]]))
+
+    def _prompt(self, hint: Sequence[str], starts_with: str) -> list[int]:
+        prompt = self._start + self._tokens(starts_with)
+        if not hint:
+            return prompt
+        listed = ", ".join(hint)
+        sentence = f"{listed[0].upper()}{listed[1:]}."  # Whisper copies its style
+        tokens = self._tokens(sentence)
+        # In a large house the middle gives way, as the last word may be the one that is expected.
+        del tokens[MAX_HINT_TOKENS - LAST_HINT_TOKENS : -LAST_HINT_TOKENS]
+        return self._special("<|startofprev|>") + tokens + prompt
+
+    def _tokens(self, text: str) -> list[int]:
+        if not text:
+            return []
+        plain = text.replace("<|", "")  # a device's name must not become a control token
+        return list(self._tokenizer.encode(f" {plain}", add_special_tokens=False).ids)
+
+    def _special(self, *names: str) -> list[int]:
+        return [int(self._tokenizer.token_to_id(name) or 0) for name in names]
+
+
+def _token_limit(samples: Samples) -> int:
+    return min(MAX_TOKENS, MIN_TOKEN_LIMIT + MAX_TOKENS_PER_SECOND * len(samples) // RATE)
+
+
+def _words(text: str) -> str:
+    words = " ".join(_SOUND_DESCRIPTION.sub(" ", text).split())
+    return words if any(map(str.isalnum, words)) else ""
+
+
+def _no_gpu(reason: object) -> str:
+    return (
+        f'Cannot run Whisper with device = "cuda": {reason}. It needs an NVIDIA GPU, its driver, '
+        'and cuBLAS for CUDA 12. Install them, or set device = "cpu" in [speech_to_text].'
+    )
+
+
+def _array(tensor: Any) -> NDArray[np.float32]:
+    return np.array(tensor.to_device(ctranslate2.Device.cpu), np.float32)
+
+
+def _tensor(array: NDArray[np.float32]) -> Any:
+    return ctranslate2.StorageView.from_array(np.ascontiguousarray(array, np.float32))

@@ -1,5 +1,0 @@
-"""The ESP32 firmware on the real MicroPython, with the chip and its parts simulated."""
-
-from satellite_sim.esp32.board import SimulatedBoard
-
-__all__ = ["SimulatedBoard"]
