@@ -61,6 +61,7 @@ class Listener:
     ) -> None:
         """Unless it `is_live`, the audio stands still whenever a guess is awaited."""
         self._is_live = is_live
+        self._guess_after_ms = GUESS_AFTER_MS if is_live else PAUSE_MS[Completeness.CLOSED]
         self.utterance = Utterance(microphone.pre_roll_ms, microphone.loud_db)
         self._microphone, self._vad = microphone, vad
         self._guesses = EarlyTranscripts(
@@ -144,8 +145,7 @@ class Listener:
 
     def _whole(self) -> Span | None:
         """Return all of the speech, during a pause."""
-        after_ms = GUESS_AFTER_MS if self._is_live else PAUSE_MS[Completeness.CLOSED]
-        return self.utterance.speech() if self._pause_ms >= after_ms else None
+        return self.utterance.speech() if self._pause_ms >= self._guess_after_ms else None
 
     def _foreground(self) -> Span | None:
         """Return the talker's speech, once only a quieter voice is left."""
@@ -175,7 +175,7 @@ class Listener:
         if self._microphone.cause is Cause.VOICE:
             return min(self._pause_ms, self.utterance.open_ms) >= WAIT_FOR_WORDS_IN_A_VOICE_MS
         waited = self.utterance.open_ms >= WAIT_FOR_SPEECH_MS
-        return waited and (talker_is_done or self._pause_ms >= GUESS_AFTER_MS)
+        return waited and (talker_is_done or self._pause_ms >= self._guess_after_ms)
 
 
 def _pause_after(plan: Plan) -> int:
