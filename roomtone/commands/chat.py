@@ -18,8 +18,8 @@ from roomtone.errors import Failure
 from roomtone.listing import print_table
 from roomtone.logs import printable_lines
 from roomtone.options import ConfigFile, HubUrl, own_token
+from roomtone_hub.channels.chat_limits import MAX_PICTURE_BYTES, USUAL_SESSION, checked_picture
 from roomtone_hub.config import load_config
-from roomtone_hub.web.chat_limits import MAX_PICTURE_BYTES, USUAL_SESSION, checked_picture
 
 app = typer.Typer()
 

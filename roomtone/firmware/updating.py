@@ -6,7 +6,7 @@ from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone.logs import printable
 from roomtone_hub.config.fields import did_you_mean
-from roomtone_hub.language.words import name_key
+from roomtone_hub.support.words import name_key
 from roomtone_protocols.wire.update import VERSION_FILE
 from roomtone_satellite import bundle
 

@@ -16,7 +16,7 @@ from roomtone_hub.app.startup import running_hub
 from roomtone_hub.config import Config, Http, Link
 from roomtone_hub.config.music import Music
 from roomtone_hub.config.skills import Plugins
-from roomtone_hub.connectors.saved import Connection
+from roomtone_hub.home.connections import Connection
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import VIRTUAL, House
 from roomtone_models.audio import from_float

@@ -7,9 +7,9 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from benchmarks.scripted_llm import HANG, Say
+from roomtone_hub.channels.chat_limits import MAX_PICTURE_BYTES
 from roomtone_hub.web import chat
 from roomtone_hub.web.access import TOKEN_FILE
-from roomtone_hub.web.chat_limits import MAX_PICTURE_BYTES
 from roomtone_hub.web.chat_messages import MOST_AT_ONCE, STALLED_AFTER_S, Piece
 from tests.channels.conftest import PIN, PNG, say, until_the_end
 from tests.turn.conftest import Home

@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from roomtone_hub.connectors.saved import Login
+from roomtone_hub.home.connections import Login
 from tests.devices.conftest import Server
 
 TOKEN = "a-long-lived-token"

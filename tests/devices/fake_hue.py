@@ -5,7 +5,7 @@ import json
 
 from aiohttp import web
 
-from roomtone_hub.connectors.saved import Login
+from roomtone_hub.home.connections import Login
 from roomtone_hub.satellites.own.certificate import load_identity
 from tests.devices.conftest import Server
 

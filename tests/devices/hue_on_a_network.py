@@ -14,8 +14,8 @@ from zeroconf.asyncio import AsyncZeroconf
 from roomtone.commands.connect import devices
 from roomtone_hub.connectors.hue import pairing as hue_pairing
 from roomtone_hub.connectors.hue.connector import follow_bridge
-from roomtone_hub.connectors.saved import HUE, Connection
 from roomtone_hub.connectors.services import Feed
+from roomtone_hub.home.connections import HUE, Connection
 from roomtone_hub.home.house import House
 from tests.devices.fake_hue import FakeBridge
 from tests.turn.rooms import until

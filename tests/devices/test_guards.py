@@ -6,8 +6,8 @@ import pytest
 
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
-from roomtone_hub.language.words import name_key
 from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.support.words import name_key
 from tests.devices.conftest import talking
 
 HOUSE = """

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from roomtone_hub.actions.pin import store_pin
-from roomtone_hub.connectors.saved import HOME_ASSISTANT, Connection
+from roomtone_hub.home.connections import HOME_ASSISTANT, Connection
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.devices.conftest import PIN, talking
 from tests.devices.fake_home_assistant import TOKEN, FakeHomeAssistant

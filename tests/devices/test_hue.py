@@ -7,8 +7,8 @@ import pytest
 
 from roomtone_hub.connectors.hue import pairing as hue_pairing
 from roomtone_hub.connectors.hue.colours import from_xy, to_xy
-from roomtone_hub.connectors.saved import HUE, Connection
 from roomtone_hub.connectors.services import Away
+from roomtone_hub.home.connections import HUE, Connection
 from roomtone_hub.home.devices import Colour
 from roomtone_hub.satellites.own.certificate import load_identity
 from tests.devices.conftest import talking

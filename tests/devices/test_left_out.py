@@ -1,6 +1,6 @@
 import asyncio
 
-from roomtone_hub.connectors.saved import HOME_ASSISTANT
+from roomtone_hub.home.connections import HOME_ASSISTANT
 from tests.cli.conftest import roomtone  # noqa: F401
 from tests.devices.conftest import talking
 from tests.devices.fake_home_assistant import TOKEN, FakeHomeAssistant

@@ -3,8 +3,8 @@
 import pytest
 
 from roomtone_hub.config import Config
-from roomtone_hub.connectors.saved import HUE, Connection
 from roomtone_hub.connectors.services import Feed
+from roomtone_hub.home.connections import HUE, Connection
 from roomtone_hub.home.devices import Device, Kind, State
 from roomtone_hub.home.house import House
 

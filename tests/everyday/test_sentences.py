@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from roomtone_hub.language.free_text import written_words
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from tests.skills.home import dry
 
 responder = dry()

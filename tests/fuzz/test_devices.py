@@ -11,8 +11,8 @@ from roomtone_hub.config import Config
 from roomtone_hub.connectors.home_assistant.connector import HomeAssistant
 from roomtone_hub.connectors.hue.connector import Hue
 from roomtone_hub.connectors.hue.resources import CheckedBridge
-from roomtone_hub.connectors.saved import HUE, Connection
 from roomtone_hub.connectors.services import Feed
+from roomtone_hub.home.connections import HUE, Connection
 from roomtone_hub.home.devices import Device, State
 from roomtone_hub.home.house import House
 from tests.devices.fake_home_assistant import FakeHomeAssistant

@@ -6,11 +6,11 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 import numpy as np
 
 from roomtone_hub.app.everyday import Everyday
+from roomtone_hub.app.music import playing_music
 from roomtone_hub.app.responder import Responder
 from roomtone_hub.config import Config
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.music.room_playback import Obstacle, RoomPlayback
-from roomtone_hub.music.service import playing_music
 from roomtone_hub.music.stream import RATE
 from roomtone_hub.store.database import Database
 from roomtone_hub.support.health import Health

@@ -12,7 +12,7 @@ from roomtone.commands import demo
 from roomtone.commands.sim import _story, play
 from roomtone_hub.app.startup import running_hub
 from roomtone_hub.config import Config, load_config
-from roomtone_hub.connectors.saved import HOME_ASSISTANT, Connection
+from roomtone_hub.home.connections import HOME_ASSISTANT, Connection
 from roomtone_hub.home.devices import Device
 from roomtone_models.audio import RATE, Audio, from_float
 from roomtone_models.audio_file import read_audio, write_wav

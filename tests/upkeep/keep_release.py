@@ -21,9 +21,9 @@ from roomtone_hub.channels.mqtt.broker_files import BrokerFiles
 from roomtone_hub.channels.telegram import settings as telegram
 from roomtone_hub.config import load_config
 from roomtone_hub.config.assistant import Model
-from roomtone_hub.connectors.saved import SERVICES, Connection, Login
 from roomtone_hub.connectors.spotify import account
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.connections import SERVICES, Connection, Login
 from roomtone_hub.home.devices import Device
 from roomtone_hub.llm.connection import save_model
 from roomtone_hub.research.job import Job, State

@@ -13,9 +13,9 @@ from roomtone_hub.assistant.personas import Personas
 from roomtone_hub.channels.mqtt.broker_files import BrokerFiles
 from roomtone_hub.channels.telegram.settings import SettingsFile
 from roomtone_hub.config import load_config
-from roomtone_hub.connectors.saved import SERVICES, Connection
 from roomtone_hub.connectors.spotify.account import read_login
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.connections import SERVICES, Connection
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.memory.facts import EVERYONE
 from roomtone_hub.satellites.roster import Approved

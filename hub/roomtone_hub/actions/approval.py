@@ -24,9 +24,9 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reading
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.plan import Approval, Completeness, Plan, Slot, Step
+from roomtone_hub.language.patterns import Reading, Slot
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.plan import Approval, Completeness, Plan, Step
 
 APPROVAL = "approval"  # the family of an answer's intent, and the slot that is asked for
 WITHHELD = f"{APPROVAL}.withheld"  # in place of a command that has the PIN in it

@@ -12,7 +12,8 @@ from roomtone_hub.actions.registry import Listed, Registry
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
-from roomtone_hub.understanding.plan import Completeness, Slot, Step, family_of
+from roomtone_hub.language.patterns import Slot
+from roomtone_hub.understanding.plan import Completeness, Step, family_of
 
 PLUGGED = "skill"  # the family of a step that names its skill
 ARGUMENTS = "arguments"  # the slot that holds them, as JSON

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 
 Span = tuple[int, int]
 

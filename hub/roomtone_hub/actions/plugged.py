@@ -9,9 +9,9 @@ from roomtone_hub.actions.pending import PROPOSED
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.registry import Listed, Registry
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.plan import Completeness, Slot, Step
+from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading, Slot
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.plan import Completeness, Step
 
 NEEDS_APPROVAL = Slot("needs_approval", True)
 

@@ -9,8 +9,8 @@ from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Reader
-from roomtone_hub.understanding.plan import Completeness, Slots, Step, is_query
+from roomtone_hub.language.patterns import Reader, Slots
+from roomtone_hub.understanding.plan import Completeness, Step, is_query
 
 
 class Retraction(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
-from roomtone_hub.actions.action_log import ActionLog
 from roomtone_hub.actions.hooks import Hooks
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.assistant.assistant import Assistant
@@ -13,6 +12,7 @@ from roomtone_hub.config import Config
 from roomtone_hub.home.asker import TYPED, Asker
 from roomtone_hub.home.house import House, room_name
 from roomtone_hub.home.readings import Readings
+from roomtone_hub.memory.action_log import ActionLog
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.music.jukebox import Jukebox
 from roomtone_hub.research.job_queue import JobQueue

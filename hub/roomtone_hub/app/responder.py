@@ -23,6 +23,7 @@ from roomtone_hub.config import Config
 from roomtone_hub.home.asker import DELAYED, Asker
 from roomtone_hub.home.house import House, room_name
 from roomtone_hub.home.speakers import Speakers
+from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.language import load_language
 from roomtone_hub.language.patterns import Reader
 from roomtone_hub.schedule.timers import TimerService
@@ -38,7 +39,6 @@ from roomtone_hub.skills.timers.skill import Timers
 from roomtone_hub.skills.undo.skill import Undo
 from roomtone_hub.store.database import Database
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.understanding.classifier import Embedder
 from roomtone_hub.understanding.confirmation import Confirmation
 from roomtone_hub.understanding.plan import (
     CONFIRMATION,

@@ -9,9 +9,9 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import datetime
 from functools import partial
 
-from roomtone_hub.actions.action_log import ActionLog
 from roomtone_hub.app.everyday import Everyday
 from roomtone_hub.app.hub import Hub
+from roomtone_hub.app.music import playing_music
 from roomtone_hub.app.responder import Responder
 from roomtone_hub.assistant.setup import running_assistant
 from roomtone_hub.channels.telegram.settings import SettingsFile
@@ -23,9 +23,9 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.language.language import load_language
+from roomtone_hub.memory.action_log import ActionLog
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.memory.pin_sweep import sweep_out_pin
-from roomtone_hub.music.service import playing_music
 from roomtone_hub.plugins.running import running_plugins
 from roomtone_hub.research.setup import running_research
 from roomtone_hub.satellites.loudness import Loudness

@@ -23,12 +23,13 @@ from roomtone_hub.assistant.sessions import Session
 from roomtone_hub.assistant.words import WORDING
 from roomtone_hub.config.assistant import ROUTER, TALKER
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.llm.llm import Llm, LlmFailed
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.read_ahead import ReadAhead
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.understanding.plan import ASSISTANT, Completeness, Plan, Slot, Step
+from roomtone_hub.understanding.plan import ASSISTANT, Completeness, Plan, Step
 
 WAIT_FOR_ROUTER_S = 3  # once the talker has something to say
 

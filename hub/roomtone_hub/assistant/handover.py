@@ -12,9 +12,9 @@ from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import load_language
-from roomtone_hub.language.words import split_words
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.skills.conversation.skill import ConversationSkill
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.plan import (
     ASSISTANT,
     CHAT,

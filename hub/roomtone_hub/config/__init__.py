@@ -42,8 +42,8 @@ from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.config.music import Music
 from roomtone_hub.config.research import Research
 from roomtone_hub.config.skills import News, Plugins, Search, Stocks, Weather
-from roomtone_hub.home.devices import Kind
-from roomtone_hub.language.words import name_key
+from roomtone_hub.support.device_kinds import Kind
+from roomtone_hub.support.words import name_key
 from roomtone_protocols.wire import broker, link
 
 ESPHOME_KEY_BYTES = 32

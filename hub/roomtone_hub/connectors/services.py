@@ -8,7 +8,7 @@ from functools import partial
 from typing import NoReturn
 
 from roomtone_hub.config import Config
-from roomtone_hub.connectors.saved import HOME_ASSISTANT, HUE, Connection, Login
+from roomtone_hub.home.connections import HOME_ASSISTANT, HUE, Connection, Login
 from roomtone_hub.home.devices import Device, State
 from roomtone_hub.home.house import Connector, House
 from roomtone_hub.home.readings import Readings

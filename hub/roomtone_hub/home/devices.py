@@ -4,19 +4,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from roomtone_hub.support.device_kinds import Kind as Kind
+
 USUAL_KELVIN = 2700
 SAME_WITHIN_PERCENT = 2  # devices round a level to steps of their own
-
-
-class Kind(StrEnum):
-    LIGHT = "light"
-    SWITCH = "switch"
-    COVER = "cover"  # blinds, curtains, shutters
-    DOOR = "door"  # a cover that lets people in: a garage door, a gate, a window
-    LOCK = "lock"
-    CLIMATE = "climate"
-    SCENE = "scene"
-    CONTACT = "contact"  # it tells whether a door or a window is open, and moves nothing
 
 
 class Ability(StrEnum):

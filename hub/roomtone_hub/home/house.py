@@ -11,14 +11,14 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Protocol
 
-from roomtone_hub.actions import guards
 from roomtone_hub.config import Config, DeviceSettings
 from roomtone_hub.config.fields import did_you_mean
-from roomtone_hub.connectors.saved import HUE, SERVICES, Connection
+from roomtone_hub.home import guards
+from roomtone_hub.home.connections import HUE, SERVICES, Connection
 from roomtone_hub.home.devices import Change, Device, Kind, State
-from roomtone_hub.language.words import name_key
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.health import Status
+from roomtone_hub.support.words import name_key
 
 log = logging.getLogger(__name__)
 

@@ -15,9 +15,9 @@ from statistics import fmean
 from typing import NamedTuple, NoReturn
 
 from roomtone_hub.home.history import SHORTEST_SPAN_S, History, Span, Summary, whole_spans
-from roomtone_hub.language.words import name_key
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.support.words import name_key
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 
 # Dearer than an unknown name, so that "announce in the shed that ..." asks about the shed.
 TEXT_COST = UNKNOWN_COST + 1

@@ -14,7 +14,7 @@ from rapidfuzz.distance import OSA
 
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import MISHEARD_COST, RAN_OUT, Found, Reading
-from roomtone_hub.language.words import run_together, split_words
+from roomtone_hub.support.words import run_together, split_words
 
 Thing = TypeVar("Thing")
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from unicode_rbnf import RbnfEngine
 
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reading
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.plan import Slots
+from roomtone_hub.language.patterns import RAN_OUT, Found, Reading, Slots
+from roomtone_hub.support.words import split_words
 
 LARGEST_SPELLED = 999
 UNIT_SECONDS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}

@@ -9,12 +9,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from roomtone_hub.understanding.plan import Slot, Slots
-
 RAN_OUT = -1  # in place of an end: the words fit, and the pattern wants more
 
 MISHEARD_COST = 1
 UNKNOWN_COST = 100  # for each word taken as a name that nobody knows
+
+
+class Slot(NamedTuple):
+    """A part of a sentence that carries meaning, such as a room or a duration."""
+
+    name: str
+    value: Any
+
+
+Slots = tuple[Slot, ...]
 
 
 class Match(NamedTuple):

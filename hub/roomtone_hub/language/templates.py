@@ -18,10 +18,11 @@ from roomtone_hub.language.patterns import (
     Read,
     Reader,
     Rule,
+    Slot,
+    Slots,
     Word,
 )
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.plan import Slot, Slots
+from roomtone_hub.support.words import split_words
 
 _OPTIONAL_ENDING = re.compile(r"(\w+)\[(\w+)\]")  # "timer[s]"
 

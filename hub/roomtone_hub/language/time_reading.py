@@ -10,7 +10,7 @@ from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_said import When, from_slots
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 
 # The rules that skills may use as slots.
 _OFFERED = ("when", "surely_when", "time_answer", "new_time", "stretch", "days_own")

@@ -7,13 +7,22 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from roomtone_hub.schedule.appointment_store import Repeat
-from roomtone_hub.understanding.plan import Slots
+from roomtone_hub.language.patterns import Slots
 
 _MAY_RECUR = {"weekday", "weekdays", "not_on", "not_group"}
 _REPEATING = {"repeats", "weekdays", "group", "first_day", "unit", "daily_part", "half_hour"}
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 _MONTHS_IN = {"month": 1, "year": 12}
+
+
+@dataclass(frozen=True)
+class Repeat:
+    unit: str  # minute, hour, day, week, month or year
+    every: int = 1
+    weekdays: tuple[int, ...] = ()  # Monday is 0
+    day: int = 0  # of the month; -1 is its last
+    nth: int = 0  # such weekday of the month; -1 is its last
+    skipped: tuple[str, ...] = ()  # ISO dates on which it is not to happen
 
 
 @dataclass(frozen=True)

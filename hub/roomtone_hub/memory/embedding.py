@@ -3,16 +3,14 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Protocol
 
 import httpx
 import numpy as np
 
 from roomtone_hub.config.memory import Embeddings
+from roomtone_hub.language.embedder import Embedder, Floats, Retriever
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.limited_replies import limited_client
-from roomtone_hub.understanding.classifier import Embedder, Floats
 from roomtone_models.errors import ModelError
 
 BATCH_WITHIN_S = 60
@@ -22,14 +20,6 @@ RETRIEVER_FLOOR = 0.72  # E5's cosine for texts that are unrelated
 
 class EmbeddingFailed(Exception):
     """Memory is searched by its words alone until the embedder is back."""
-
-
-class Retriever(Protocol):
-    """A model that embeds a question in one way, and what may answer it in another."""
-
-    folder: Path
-
-    def embed(self, text: str, is_query: bool) -> Floats: ...
 
 
 class Vectors(ABC):

@@ -13,11 +13,12 @@ from typing import NoReturn
 from roomtone_hub.config.assistant import ROUTER
 from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.embedder import Embedder, Retriever
 from roomtone_hub.llm.llm import Llm
 from roomtone_hub.memory.belongings import Belongings
 from roomtone_hub.memory.conflicts import Relation, is_personal, relation
 from roomtone_hub.memory.documents import passages_of
-from roomtone_hub.memory.embedding import Endpoint, Retriever, Vectors, built_in
+from roomtone_hub.memory.embedding import Endpoint, Vectors, built_in
 from roomtone_hub.memory.erasing import blank, erase, scrub, taken_by
 from roomtone_hub.memory.extraction import Proposals, messages_for, was_stated
 from roomtone_hub.memory.facts import (
@@ -45,7 +46,6 @@ from roomtone_hub.store.snapshots import drop_snapshots
 from roomtone_hub.store.traces import Origin, Outcome, Trace, Traces
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.understanding.classifier import Embedder
 from roomtone_hub.understanding.plan import STOP
 
 log = logging.getLogger(__name__)

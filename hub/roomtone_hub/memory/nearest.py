@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from roomtone_hub.understanding.classifier import Floats
+from roomtone_hub.language.embedder import Floats
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.home.asker import CHAT, IN_A_ROOM, Asker
-from roomtone_hub.language.words import name_key
 from roomtone_hub.memory.facts import Claimed, Owner
+from roomtone_hub.support.words import name_key
 
 CLAIM_LASTS_S = 600  # talking on does not renew it, as someone else may have taken over
 TAKEN_ON_TRUST = (*IN_A_ROOM, CHAT)  # a chat with no person has the owner's token

@@ -8,12 +8,12 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from roomtone_hub.language.embedder import Floats
 from roomtone_hub.memory.embedding import EmbeddingFailed, Vectors
 from roomtone_hub.memory.facts import Fact, Kind, Viewer
 from roomtone_hub.memory.store import Candidate, MemoryStore
 from roomtone_hub.memory.words import WORDING, key_words
 from roomtone_hub.store.database import StoreError
-from roomtone_hub.understanding.classifier import Floats
 
 log = logging.getLogger(__name__)
 

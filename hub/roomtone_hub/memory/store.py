@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from roomtone_hub.language.embedder import Floats
 from roomtone_hub.memory.facts import (
     EVERYONE,
     Fact,
@@ -24,7 +25,6 @@ from roomtone_hub.memory.facts import (
 from roomtone_hub.memory.nearest import by_numpy, by_sqlite_vec, load_sqlite_vec, packed, unpacked
 from roomtone_hub.memory.words import WORDING, WORDS, respelt, spellings_of
 from roomtone_hub.store.database import Database
-from roomtone_hub.understanding.classifier import Floats
 
 MOST_FACTS = 50_000
 MOST_QUERY_WORDS = 32

@@ -3,7 +3,7 @@
 import re
 
 from roomtone_hub.language.language import Wording
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 
 WORDING = Wording(__file__, "en")
 WORDS = {name: frozenset(text.split()) for name, text in WORDING.data["words"].items()}

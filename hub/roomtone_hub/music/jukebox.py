@@ -6,7 +6,7 @@ What a room is playing goes on until the new request has audio, so a failed one 
 import asyncio
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from roomtone_hub.music.catalogue import Catalogue, Listing, Match
 from roomtone_hub.music.folder import MusicFolder
@@ -15,9 +15,6 @@ from roomtone_hub.music.radio import Radio
 from roomtone_hub.music.sessions import FedSession, Session, Sessions
 from roomtone_hub.music.terms import Choice, Kind, NowPlaying, Occupied, Repeat, Request, Trouble
 from roomtone_hub.music.track_queue import TrackQueue
-
-if TYPE_CHECKING:
-    from roomtone_hub.connectors.spotify.service import Spotify
 
 ANSWER_WITHIN_S = 2.5  # after that the reply says that it is starting, and a failure is announced
 
@@ -28,6 +25,17 @@ _FOLDER_MAY_SAY_WHY = ("not_found", "spotify_not_connected")  # the app's speake
 _Starting = asyncio.Task[Choice | Trouble | Occupied]
 
 
+class StreamingService(Protocol):
+    @property
+    def is_signed_in(self) -> bool: ...
+
+    async def play(self, request: Request, rooms: Sequence[str]) -> Choice: ...
+
+    def must_hand_over(self, session: Session, rooms: Sequence[str]) -> bool: ...
+
+    async def hand_over(self, session: Session, rooms: Sequence[str]) -> None: ...
+
+
 class Jukebox:
     """It is the skill's `Controls`. Any thread may call what is not awaited and changes nothing."""
 
@@ -36,7 +44,7 @@ class Jukebox:
         sessions: Sessions,
         stations: Catalogue,
         folder: MusicFolder | None = None,
-        spotify: "Spotify | None" = None,
+        spotify: StreamingService | None = None,
     ) -> None:
         self._sessions, self._stations = sessions, stations
         self.folder, self.spotify = folder, spotify

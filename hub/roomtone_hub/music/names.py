@@ -12,8 +12,8 @@ from typing import Generic, TypeVar
 from rapidfuzz import fuzz, process
 
 from roomtone_hub.language.language import load_language
-from roomtone_hub.language.words import split_words
 from roomtone_hub.music.terms import WORDING
+from roomtone_hub.support.words import split_words
 
 Thing = TypeVar("Thing")
 

@@ -19,7 +19,7 @@ from roomtone_hub.actions.schema_skill import Skill
 from roomtone_hub.actions.skill import Skill as HouseSkill
 from roomtone_hub.config import Config
 from roomtone_hub.config.fields import did_you_mean
-from roomtone_hub.connectors.saved import SERVICES
+from roomtone_hub.home.connections import SERVICES
 from roomtone_hub.plugins.connector import Connector, Followed
 from roomtone_hub.plugins.finding import Source, classes_in, find_sources
 from roomtone_hub.support.plugin_thread import Broken, PluginThread

@@ -7,8 +7,8 @@ from contextlib import aclosing, asynccontextmanager, closing
 
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.config import Config
-from roomtone_hub.connectors.saved import Connection
 from roomtone_hub.connectors.services import Feed
+from roomtone_hub.home.connections import Connection
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.plugins.loading import Plugins

@@ -16,7 +16,6 @@ from pydantic import TypeAdapter, ValidationError
 from roomtone_hub.config import Config, StockSatellite
 from roomtone_hub.config.fields import ESPHOME, Address, Name
 from roomtone_hub.home.house import House
-from roomtone_hub.language.words import name_key
 from roomtone_hub.satellites.dialler import Dial, keep_dialling
 from roomtone_hub.satellites.link import Converse, Link
 from roomtone_hub.satellites.own.pairing import NameTaken, NoSuchSatellite, Pairing
@@ -25,6 +24,7 @@ from roomtone_hub.store.private_files import lasting_secret, write_private
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.extras import require_extra
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.support.words import name_key
 from roomtone_models.wake_word import WakeWord
 
 APPROVED_FILE = "approved-satellites.json"

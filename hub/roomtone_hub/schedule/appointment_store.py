@@ -6,20 +6,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Literal
 
-from roomtone_hub.language.words import name_key
+from roomtone_hub.language.time_said import Repeat
 from roomtone_hub.store.database import Database
+from roomtone_hub.support.words import name_key
 
 Kind = Literal["alarm", "reminder", "delay"]
-
-
-@dataclass(frozen=True)
-class Repeat:
-    unit: str  # minute, hour, day, week, month or year
-    every: int = 1
-    weekdays: tuple[int, ...] = ()  # Monday is 0
-    day: int = 0  # of the month; -1 is its last
-    nth: int = 0  # such weekday of the month; -1 is its last
-    skipped: tuple[str, ...] = ()  # ISO dates on which it is not to happen
 
 
 @dataclass(frozen=True)

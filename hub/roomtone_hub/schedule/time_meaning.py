@@ -14,8 +14,7 @@ from dateutil import rrule
 from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta
 
-from roomtone_hub.language.time_said import Day, Face, When
-from roomtone_hub.schedule.appointment_store import Repeat
+from roomtone_hub.language.time_said import Day, Face, Repeat, When
 
 USUAL_HOUR = {"morning": 9, "afternoon": 15, "evening": 18, "night": 21}
 NIGHT_ENDS = 4  # o'clock; before it, the "tomorrow" of someone going to bed is today

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from functools import cache
 
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.schedule.appointment_store import Repeat
+from roomtone_hub.language.time_said import Repeat
 from roomtone_hub.schedule.time_meaning import STEADY_S
 
 

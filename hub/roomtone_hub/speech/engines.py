@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from roomtone_hub.memory.embedding import Retriever
-from roomtone_hub.understanding.classifier import Embedder
+from roomtone_hub.language.embedder import Embedder, Retriever
 from roomtone_models.audio import Audio, Samples
 from roomtone_models.wake_word import WakeWord
 

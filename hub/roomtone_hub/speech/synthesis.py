@@ -10,8 +10,8 @@ from roomtone_hub.language.clauses import split_clauses
 from roomtone_hub.language.spoken_form import spoken_form
 from roomtone_hub.speech.engines import Voice
 from roomtone_hub.speech.sounds import silence
+from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.turn.satellite import SpeechFailed
 from roomtone_models.audio import FULL_SCALE, Audio
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from roomtone_hub.language.words import name_key
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.store.revoked import Revoked
+from roomtone_hub.support.words import name_key
 
 PREFIX = "rt_"
 

@@ -1,4 +1,4 @@
-"""Why a hub cannot start. This imports nothing, so the command line can always catch it."""
+"""Errors that cross packages. This imports nothing, so the command line can always catch them."""
 
 import errno
 import os
@@ -8,6 +8,10 @@ from contextlib import contextmanager
 
 class StartupError(Exception):
     """The hub cannot start; the message gives the cause and the cure."""
+
+
+class SpeechFailed(Exception):
+    """A reply was not heard; the message says why."""
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from roomtone_hub.language.language import Wording
-from roomtone_hub.language.words import split_words
 from roomtone_hub.memory.words import is_correction, key_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.training.conversations import ASSISTANT, USER, Conversation, text_of
 
 WORDING = Wording(__file__, "en")

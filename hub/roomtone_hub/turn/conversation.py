@@ -9,9 +9,10 @@ from itertools import count
 
 from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.sounds import bell, silence
+from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn.household import Household
-from roomtone_hub.turn.satellite import Cause, Line, Microphone, Satellite, SpeechFailed
+from roomtone_hub.turn.satellite import Cause, Line, Microphone, Satellite
 from roomtone_hub.turn.speaker_lock import SpeakerLock
 from roomtone_hub.turn.turn import Turn
 from roomtone_models.audio import Audio

@@ -16,10 +16,6 @@ MAX_UNREAD_FRAMES = 40_000 // FRAME_MS  # more than any turn; a flood past it is
 NOTICED_AFTER_S = 1.0
 
 
-class SpeechFailed(Exception):
-    """A reply was not heard; the message says why."""
-
-
 class Cause(StrEnum):
     WAKE_WORD = "wake-word"
     DOUBTFUL_WAKE = "doubtful-wake"

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple, Protocol
 
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.turn import words
 from roomtone_hub.turn.candidates import Candidate, Candidates
 from roomtone_hub.understanding.confirmation import to_be_confirmed

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from roomtone_hub.speech.sounds import cue, silence
 from roomtone_hub.speech.synthesis import BETWEEN_CLAUSES_S, Speech, clauses_to_say
 from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.support.read_ahead import ReadAhead
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn import words
-from roomtone_hub.turn.satellite import Afterwards, Line, SpeechFailed
+from roomtone_hub.turn.satellite import Afterwards, Line
 from roomtone_hub.turn.speaker_lock import SpeakerLock
 from roomtone_models.audio import Audio
 

@@ -12,11 +12,12 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.synthesis import Speech
 from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.turn import words
 from roomtone_hub.turn.household import Household
 from roomtone_hub.turn.listener import Listener, ListeningFailed
 from roomtone_hub.turn.room_arbiter import Entry
-from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite, SpeechFailed
+from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite
 from roomtone_hub.turn.second_opinion import Understanding
 from roomtone_hub.turn.speaker_lock import SpeakerLock
 from roomtone_hub.turn.streamed_reply import StreamedReply

@@ -12,28 +12,20 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from roomtone_hub.language.words import split_words
+from roomtone_hub.language.embedder import Embedder, Floats
+from roomtone_hub.support.words import split_words
 from roomtone_models.memory import release_freed_memory
 
 log = logging.getLogger(__name__)
 
-Floats = NDArray[np.float32]
 
 SHARPNESS = 1.5  # how fast likeness falls as embeddings part
 WORDS_WEIGHT = 0.3
 RIDGE = 0.1
 _KEPT_FILE = "examples.npz"
-
-
-class Embedder(Protocol):
-    folder: Path
-
-    def embed(self, text: str) -> Floats: ...
 
 
 class Classifier:

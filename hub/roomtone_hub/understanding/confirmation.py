@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reading
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Completeness, Plan, Slot, Step
+from roomtone_hub.language.patterns import Reading, Slot
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Completeness, Plan, Step
 from roomtone_hub.understanding.planner import Opening
 
 SENTENCE = "sentence meant"  # the slot with the words that a yes stands for

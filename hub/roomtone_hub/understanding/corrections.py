@@ -10,7 +10,7 @@ from roomtone_hub.language.free_text import as_written, written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import Reading
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.meanings import spans
 from roomtone_hub.understanding.plan import Completeness, Plan
 

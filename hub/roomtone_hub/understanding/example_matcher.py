@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.free_text import as_written, written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import Reading
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.classifier import Classifier, Embedder
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.classifier import Classifier
 from roomtone_hub.understanding.grammar import Interpreter
 from roomtone_hub.understanding.meanings import Meaning, lines, meanings_of, spans
 from roomtone_hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Plan, Step, is_query

@@ -18,10 +18,12 @@ from roomtone_hub.language.patterns import (
     Reader,
     Reading,
     Rule,
+    Slot,
+    Slots,
     optional,
 )
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step
+from roomtone_hub.understanding.plan import Completeness, Step
 
 AMENDMENT = "amendment"  # what a follow-up gives when no question was asked
 

@@ -6,11 +6,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, Pattern, Reading
+from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, Pattern, Reading, Slots
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.grammar import Interpreter
-from roomtone_hub.understanding.plan import Slots
 
 _PART_COST = 1  # so that one long part beats two short ones
 _SKIP_COST = 3

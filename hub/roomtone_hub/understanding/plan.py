@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.patterns import Slots
 
 STOP = "stop"
 CHAT = "chat"  # the intent of words that are for the assistant
@@ -33,16 +34,6 @@ class Completeness(StrEnum):
     def or_later(self, other: "Completeness") -> "Completeness":
         """Whichever of the two waits longer."""
         return max(self, other, key=list(Completeness).index)
-
-
-class Slot(NamedTuple):
-    """A part of a sentence that carries meaning, such as a room or a duration."""
-
-    name: str
-    value: Any
-
-
-Slots = tuple[Slot, ...]
 
 
 class Approval(NamedTuple):

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reader, Reading
+from roomtone_hub.language.patterns import Reader, Reading, Slots
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.corrections import spliced
 from roomtone_hub.understanding.grammar import Interpreter
 from roomtone_hub.understanding.meanings import examples_of, spans
-from roomtone_hub.understanding.plan import Completeness, Plan, Slots, Step, family_of
+from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of
 
 _PLACES = ("room", "here", "everywhere", "all")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.plan import STOP, Plan
 
 MAY_RUN_ON = "may_run_on"  # the slot of a step whose text may have swallowed a command

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.plan import Plan
 
 MOST_PARTS = 6

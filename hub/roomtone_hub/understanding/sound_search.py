@@ -17,7 +17,7 @@ from rapidfuzz import fuzz, process
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, Pattern, Reader, Reading
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.automaton import Automaton, State
 from roomtone_hub.understanding.sound_distance import NO_WAY, WHOLE, Fits, Pronunciations
 

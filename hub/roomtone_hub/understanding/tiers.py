@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from roomtone_hub.home.house import House
+from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.classifier import Embedder
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.corrections import Corrections
 from roomtone_hub.understanding.example_matcher import ExampleMatcher
 from roomtone_hub.understanding.grammar import Interpreter

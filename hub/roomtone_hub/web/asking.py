@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from roomtone_hub.config.fields import did_you_mean, room_name
-from roomtone_hub.language.words import name_key
+from roomtone_hub.support.words import name_key
 
 MAX_TEXT_LENGTH = 1000
 

@@ -12,17 +12,17 @@ from fastapi import HTTPException
 from pydantic import BaseModel, Field, PlainValidator, WithJsonSchema
 
 from roomtone_hub.app.hub import Hub
-from roomtone_hub.config.fields import Name, Room, Section
-from roomtone_hub.home.asker import Asker
-from roomtone_hub.store.database import StoreError
-from roomtone_hub.store.traces import Outcome
-from roomtone_hub.understanding.plan import CHAT
-from roomtone_hub.web.chat_limits import (
+from roomtone_hub.channels.chat_limits import (
     MAX_MESSAGE_LENGTH,
     MAX_PICTURE_BYTES,
     USUAL_SESSION,
     checked_picture,
 )
+from roomtone_hub.config.fields import Name, Room, Section
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.store.database import StoreError
+from roomtone_hub.store.traces import Outcome
+from roomtone_hub.understanding.plan import CHAT
 from roomtone_hub.web.chat_news import ChatNews
 from roomtone_hub.web.turns import known_room
 

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from roomtone_hub.actions.action_log import Entry
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Room
+from roomtone_hub.memory.action_log import Entry
 
 MAX_ACTIONS = 1000
 

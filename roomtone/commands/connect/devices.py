@@ -12,8 +12,8 @@ from roomtone.listing import print_table
 from roomtone.logs import printable
 from roomtone.options import ConfigFile, ask_secret
 from roomtone_hub.config import load_config
-from roomtone_hub.connectors.saved import HOME_ASSISTANT, HUE, Connection, Login
 from roomtone_hub.connectors.services import Away, omissions
+from roomtone_hub.home.connections import HOME_ASSISTANT, HUE, Connection, Login
 from roomtone_hub.home.devices import Device
 
 app = typer.Typer()

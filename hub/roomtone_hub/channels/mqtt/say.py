@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from roomtone_hub.channels.mqtt.client import Client, Message
 from roomtone_hub.home.speakers import Speakers
-from roomtone_hub.language.words import name_key
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.support.words import name_key
 from roomtone_protocols import mqtt_topics as topics
 
 log = logging.getLogger(__name__)

@@ -7,11 +7,11 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.channels.mqtt.broker_files import HUB_LOGIN, BrokerFiles
+from roomtone_hub.channels.mqtt.broker_gate import BrokerGate
 from roomtone_hub.channels.mqtt.client import Account, Client
 from roomtone_hub.channels.mqtt.publisher import Publisher
 from roomtone_hub.channels.mqtt.say import Sayer
 from roomtone_hub.config import Broker, Mqtt
-from roomtone_hub.satellites.own.broker_gate import BrokerGate
 from roomtone_hub.satellites.own.discovery import keep_announcing
 from roomtone_hub.satellites.own.gate import Serve
 from roomtone_hub.support.errors import StartupError

@@ -7,6 +7,7 @@ from contextlib import aclosing
 from typing import NoReturn
 
 from roomtone_hub.app.hub import Hub
+from roomtone_hub.channels.chat_limits import MAX_PICTURE_BYTES, checked_picture
 from roomtone_hub.channels.telegram import voice_notes
 from roomtone_hub.channels.telegram.bot import TelegramError
 from roomtone_hub.channels.telegram.buttons import Buttons
@@ -16,7 +17,6 @@ from roomtone_hub.channels.telegram.updates import Message
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.web.chat_limits import MAX_PICTURE_BYTES, checked_picture
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from roomtone_hub.channels.telegram.bot import TelegramError
 from roomtone_hub.channels.telegram.outgoing import Outgoing
 from roomtone_hub.channels.telegram.progress import ProgressFile, Reminder
 from roomtone_hub.home.asker import VOICE, Asker
-from roomtone_hub.language.words import name_key
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.support.words import name_key
 
 LOOK_EVERY_S = 10  # while any is waiting
 FIRST_TRY_WITHIN_S = 10

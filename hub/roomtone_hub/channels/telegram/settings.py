@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from roomtone_hub.actions.permission import ActionKind, allows
 from roomtone_hub.home.asker import TELEGRAM, TELEGRAM_GUEST, Asker
-from roomtone_hub.language.words import name_key
 from roomtone_hub.store.private_files import lasting_secret, write_private
 from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.words import name_key
 
 SERVER = "https://api.telegram.org"
 CODE_LASTS_S = 600

@@ -10,8 +10,8 @@ from typing import NoReturn
 from roomtone_hub.connectors.home_assistant import entities
 from roomtone_hub.connectors.home_assistant.socket import Json, Socket
 from roomtone_hub.connectors.home_assistant.states import Entity, Entry, domain_of, read_entity
-from roomtone_hub.connectors.saved import HOME_ASSISTANT, Login
 from roomtone_hub.connectors.services import Away, Feed
+from roomtone_hub.home.connections import HOME_ASSISTANT, Login
 from roomtone_hub.home.devices import Change, Device, Kind, State
 from roomtone_hub.home.house import RESPOND_WITHIN_S, Result, room_name
 

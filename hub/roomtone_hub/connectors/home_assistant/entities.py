@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from roomtone_hub.connectors.home_assistant.states import Attributes, Entity, domain_of
-from roomtone_hub.connectors.saved import HOME_ASSISTANT
+from roomtone_hub.home.connections import HOME_ASSISTANT
 from roomtone_hub.home.devices import Ability, Change, Colour, Device, Kind, State
 
 DISABLED = "Home Assistant gives no state (enable the entity, or stop exposing it)"

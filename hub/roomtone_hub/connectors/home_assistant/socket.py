@@ -8,8 +8,8 @@ from typing import Any
 
 import aiohttp
 
-from roomtone_hub.connectors.saved import Login
 from roomtone_hub.connectors.services import CONNECT_WITHIN_S, Away, Refused
+from roomtone_hub.home.connections import Login
 from roomtone_hub.support.tasks import Tasks
 
 PING_EVERY_S = 10

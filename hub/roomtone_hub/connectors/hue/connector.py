@@ -16,8 +16,8 @@ from aiohue.v2.models.zigbee_connectivity import ConnectivityServiceStatus
 from roomtone_hub.connectors.hue import pairing as hue_pairing
 from roomtone_hub.connectors.hue.colours import from_xy, to_xy
 from roomtone_hub.connectors.hue.resources import CheckedBridge
-from roomtone_hub.connectors.saved import HUE, Login
 from roomtone_hub.connectors.services import CONNECT_WITHIN_S, Away, Feed, Refused
+from roomtone_hub.home.connections import HUE, Login
 from roomtone_hub.home.devices import Ability, Change, Device, Kind, State
 from roomtone_hub.home.house import Result
 

@@ -11,8 +11,8 @@ from aiohue.errors import AiohueException, LinkButtonNotPressed
 from zeroconf import IPVersion, ServiceStateChange
 from zeroconf.asyncio import AsyncServiceBrowser, AsyncZeroconf
 
-from roomtone_hub.connectors.saved import Login
 from roomtone_hub.connectors.services import Away
+from roomtone_hub.home.connections import Login
 
 SERVICE_TYPE = "_hue._tcp.local."
 SEARCH_FOR_S = 3.0

@@ -24,7 +24,8 @@ from roomtone_hub.satellites.esphome.timers import Timers
 from roomtone_hub.satellites.pacing import unbroken
 from roomtone_hub.satellites.wake_spotter import WakeSpotter
 from roomtone_hub.satellites.wyoming.link import spoken_wake_word
-from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, SpeechFailed
+from roomtone_hub.support.errors import SpeechFailed
+from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone
 from roomtone_models.audio import Audio
 from roomtone_protocols.wire.framing import ProtocolError
 

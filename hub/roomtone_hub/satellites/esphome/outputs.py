@@ -10,8 +10,9 @@ from roomtone_hub.satellites.esphome.device import Device, Event, shown
 from roomtone_hub.satellites.esphome.encoding import CODECS, Encoder, format_for
 from roomtone_hub.satellites.esphome.speech_server import GrowingFile, SpeechServer
 from roomtone_hub.satellites.pacing import Pacer, following
+from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.turn.satellite import Afterwards, Line, SpeechFailed
+from roomtone_hub.turn.satellite import Afterwards, Line
 from roomtone_models.audio import RATE, Audio
 
 # The device's buffer holds 0.512 s and drops the rest. Nothing leaves it until the speaker has

@@ -16,7 +16,8 @@ from roomtone_hub.satellites.own.echo_canceller import HubEchoCanceller, Overhea
 from roomtone_hub.satellites.own.music_feed import MusicFeed
 from roomtone_hub.satellites.own.store import Device
 from roomtone_hub.satellites.wake_spotter import WakeSpotter
-from roomtone_hub.turn.satellite import Line, Microphone, SpeechFailed
+from roomtone_hub.support.errors import SpeechFailed
+from roomtone_hub.turn.satellite import Line, Microphone
 from roomtone_models.audio import Audio
 from roomtone_models.errors import ModelError
 from roomtone_models.wake_word import WakeWord

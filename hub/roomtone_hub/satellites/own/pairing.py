@@ -15,11 +15,11 @@ from dataclasses import replace
 from typing import Protocol
 
 from roomtone_hub.config.fields import did_you_mean, room_name, tidy_name
-from roomtone_hub.language.words import name_key
 from roomtone_hub.satellites.own.discovery import reachable_addresses
 from roomtone_hub.satellites.own.live_links import LiveLinks
 from roomtone_hub.satellites.own.store import Device, OpenInvitation, SatelliteStore
 from roomtone_hub.store.database import StoreError
+from roomtone_hub.support.words import name_key
 from roomtone_protocols.connection import Connection
 from roomtone_protocols.wire import link
 from roomtone_protocols.wire.framing import Event

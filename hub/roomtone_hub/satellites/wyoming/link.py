@@ -30,8 +30,9 @@ from roomtone_hub.satellites.dialler import until_one_fails
 from roomtone_hub.satellites.link import CHUNK_S
 from roomtone_hub.satellites.pacing import Pacer, following
 from roomtone_hub.satellites.wake_spotter import WakeSpotter
+from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.turn import words
-from roomtone_hub.turn.satellite import Cause, Line, Microphone, SpeechFailed
+from roomtone_hub.turn.satellite import Cause, Line, Microphone
 from roomtone_models.audio import RATE, Audio
 from roomtone_models.wake_word import WakeWord
 from roomtone_protocols.pcm import PcmConverter, audio_chunk, audio_start

@@ -8,7 +8,7 @@ from fractions import Fraction
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
 from roomtone_hub.language.time_reading import one_of
 from roomtone_hub.language.time_said import Day, When, when_in
 from roomtone_hub.schedule.agenda import SINGLE, Agenda, ring_key, root_id
@@ -16,7 +16,7 @@ from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, Purpose
 from roomtone_hub.skills.shared.appointment_choice import fits
 from roomtone_hub.skills.shared.appointments import MOST_SAID, Appointments, Decision
-from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step
+from roomtone_hub.understanding.plan import Completeness, Step
 from roomtone_protocols.wire import link
 
 SNOOZE_S = 9 * 60

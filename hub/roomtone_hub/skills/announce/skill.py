@@ -10,10 +10,10 @@ from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Silence, Speakers
 from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.patterns import Reader, Slot
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.understanding.plan import Completeness, Slot, Step
+from roomtone_hub.understanding.plan import Completeness, Step
 
 MOST_WAITING = 10
 

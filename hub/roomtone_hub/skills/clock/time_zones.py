@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from roomtone_hub.language.patterns import Found, Reading
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 
 LONGEST_NAME = 4  # words
 

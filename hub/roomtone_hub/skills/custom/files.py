@@ -31,11 +31,11 @@ from roomtone_hub.language.patterns import (
     Reader,
     Reading,
     Rule,
+    Slot,
     Word,
     optional,
 )
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.plan import Slot
+from roomtone_hub.support.words import split_words
 
 BLOCK = "custom block"  # the slot that opens a match, with its Block as the value
 MOST_IN_ANY_ORDER = 6

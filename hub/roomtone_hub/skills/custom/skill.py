@@ -15,10 +15,10 @@ from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Either, Found, Nested, Pattern, Reader, Reading
+from roomtone_hub.language.patterns import Either, Found, Nested, Pattern, Reader, Reading, Slot
 from roomtone_hub.skills.custom.files import BLOCK, Block, FreeText, load_sentences
 from roomtone_hub.skills.routines.skill import Routines, Unusable
-from roomtone_hub.understanding.plan import Completeness, Plan, Slot, Step, family_of
+from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of
 
 Publish = Callable[[str, bytes], bool]  # takes a topic and a payload, and says if it was sent
 

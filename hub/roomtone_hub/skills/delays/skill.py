@@ -8,7 +8,7 @@ from datetime import datetime
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.patterns import Reader, Slot
 from roomtone_hub.language.time_reading import times
 from roomtone_hub.language.time_said import When, when_in
 from roomtone_hub.schedule.agenda import Agenda
@@ -17,7 +17,7 @@ from roomtone_hub.schedule.time_meaning import Purpose, leaning
 from roomtone_hub.skills.delays.stored_steps import steps_from_json, steps_to_json
 from roomtone_hub.skills.shared.appointments import AT, Appointments, Decision
 from roomtone_hub.store.database import StoreError
-from roomtone_hub.understanding.plan import Slot, Step, family_of, is_query
+from roomtone_hub.understanding.plan import Step, family_of, is_query
 
 log = logging.getLogger(__name__)
 

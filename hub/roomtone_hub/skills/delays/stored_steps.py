@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from roomtone_hub.understanding.plan import Slot, Step
+from roomtone_hub.language.patterns import Slot
+from roomtone_hub.understanding.plan import Step
 
 _STEPS = TypeAdapter(tuple[Step, ...])
 

@@ -12,11 +12,11 @@ from roomtone_hub.actions.skill import Outcome, Skill, room_reader
 from roomtone_hub.home.devices import Ability, Change, Device, Kind, State
 from roomtone_hub.home.house import House, Result
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.devices.targets import DeviceTargets, Mended, is_plural, noting_slips
 from roomtone_hub.skills.lights.targets import Unclear
 from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
-from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step
+from roomtone_hub.understanding.plan import Completeness, Step
 
 MOST_NAMES_SAID = 4
 LITTLE_PERCENT = 20  # how far "a bit" moves a cover

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 
 LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it was pasted

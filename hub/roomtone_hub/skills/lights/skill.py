@@ -10,11 +10,11 @@ from roomtone_hub.actions.skill import Outcome, Skill, room_reader
 from roomtone_hub.home.devices import Change, Colour
 from roomtone_hub.home.house import House, Light, LightState, Result
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.lights.changes import ability_needed, change_for, nearest_colour
 from roomtone_hub.skills.lights.targets import LightTargets, Unclear, amended, is_settled
 from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
-from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step
+from roomtone_hub.understanding.plan import Completeness, Step
 
 COLOURS_APART = 5
 MOST_NAMES_SAID = 4

@@ -6,8 +6,8 @@ from typing import Any
 from roomtone_hub.home.house import House, Light
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.names import Names
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.plan import Slot, Slots
+from roomtone_hub.language.patterns import Slot, Slots
+from roomtone_hub.support.words import split_words
 
 _PLACES = ("room", "here", "everywhere")
 _TARGETS = (*_PLACES, "light", "unknown", "all", "noun", "lamp", "also", "except")

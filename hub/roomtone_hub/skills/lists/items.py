@@ -6,7 +6,7 @@ from typing import Any
 
 from roomtone_hub.language.free_text import as_written, read_the_rest
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
-from roomtone_hub.language.words import split_words
+from roomtone_hub.support.words import split_words
 
 LONGEST_SPLIT_ITEM = 4  # words; with a longer part, the "and" is likely inside one item
 

@@ -13,12 +13,12 @@ from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language, Wording, load_language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Found, Reader, Reading
-from roomtone_hub.language.words import split_words
+from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
 from roomtone_hub.skills.lists.items import ItemWords
 from roomtone_hub.skills.lists.store import Contents, Items, ListStore
 from roomtone_hub.store.database import StoreError
-from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.plan import Completeness, Step
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ import sqlite3
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from roomtone_hub.language.words import name_key
 from roomtone_hub.store.database import Database
+from roomtone_hub.support.words import name_key
 
 Items = tuple[str, ...]
 

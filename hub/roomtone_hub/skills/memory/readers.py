@@ -13,8 +13,8 @@ from roomtone_hub.language.free_text import (
 )
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading
-from roomtone_hub.language.words import split_words
 from roomtone_hub.memory.words import WORDS, is_question, key_words
+from roomtone_hub.support.words import split_words
 
 
 def memory_readers(

@@ -6,13 +6,13 @@ from dataclasses import replace
 from roomtone_hub.actions.skill import Outcome, room_reader
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.music.terms import Choice, Controls, Occupied, Request, Trouble, spoken
 from roomtone_hub.skills.music.commands import LONGEST_SLEEP_S, Commands, Decision, spared
 from roomtone_hub.skills.music.titles import Titles
 from roomtone_hub.skills.music.wishes import Wishes
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
-from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step
+from roomtone_hub.understanding.plan import Completeness, Step
 from roomtone_hub.understanding.run_on import MAY_RUN_ON
 
 PLAY = "music.play"

@@ -7,9 +7,9 @@ from roomtone_hub.language.free_text import as_written, read_the_rest
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
 from roomtone_hub.language.time_reading import times
-from roomtone_hub.language.words import split_words
 from roomtone_hub.music.terms import Controls, Kind, Request, Wish
 from roomtone_hub.skills.music.wishes import Wishes
+from roomtone_hub.support.words import split_words
 
 KNOWN_NAME_COST = UNKNOWN_COST - 1  # a device of that name wins, and a guess at one does not
 LONGEST_STATION = 6  # in words

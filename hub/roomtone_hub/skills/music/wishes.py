@@ -5,10 +5,17 @@ from dataclasses import replace
 
 from roomtone_hub.language.free_text import TEXT_COST, as_written, written_words
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Pattern, Reader, Reading
+from roomtone_hub.language.patterns import (
+    UNKNOWN_COST,
+    Found,
+    Pattern,
+    Reader,
+    Reading,
+    Slot,
+    Slots,
+)
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.music.terms import Kind, Request, Wish
-from roomtone_hub.understanding.plan import Slot, Slots
 
 LOOSE_WORD_COST = UNKNOWN_COST // 2
 

@@ -11,9 +11,9 @@ from roomtone_hub.actions.schema_skill import SkillError
 from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import load_language
-from roomtone_hub.language.words import split_words
 from roomtone_hub.skills.shared.fetching import Unavailable, as_sentence, plain
 from roomtone_hub.skills.shared.online import OnlineSkill
+from roomtone_hub.support.words import split_words
 
 FRESH_S = 600
 MOST_STORIES = 100  # of one feed

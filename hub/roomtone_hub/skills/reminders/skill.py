@@ -14,14 +14,14 @@ from roomtone_hub.language.free_text import (
     written_words,
 )
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
 from roomtone_hub.language.time_reading import Span, times
 from roomtone_hub.language.time_said import When, when_in
 from roomtone_hub.schedule.agenda import Agenda, root_id
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import leaning
 from roomtone_hub.skills.shared.appointments import Appointments, Decision
-from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Slot, Slots, Step
+from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
 ON_TIME_S = 120
 TRIES_AT_HOME = 2  # before a courier takes it

@@ -6,9 +6,9 @@ from dataclasses import replace
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.config import Routine
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
-from roomtone_hub.language.words import split_words
-from roomtone_hub.understanding.plan import Completeness, Plan, Slot, Step, is_query
+from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading, Slot
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.plan import Completeness, Plan, Step, is_query
 
 RUN = "routine.run"
 MOST_STEPS = 100

@@ -10,10 +10,11 @@ from roomtone_hub.home.history import Summary
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Reading, Readings
 from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.skills.sensors.periods import named_period, recent_period
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.skills.shared.units import UNITS
-from roomtone_hub.understanding.plan import Completeness, Slot, Step
+from roomtone_hub.understanding.plan import Completeness, Step
 
 MOST_ROOMS_SAID = 8
 LONGEST_PERIOD_S = 20 * 365 * 86_400

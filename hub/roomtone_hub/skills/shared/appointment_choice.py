@@ -5,10 +5,10 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from roomtone_hub.language.time_said import When
-from roomtone_hub.language.words import split_words
 from roomtone_hub.schedule.agenda import rings_after
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, NoTime, dates
+from roomtone_hub.support.words import split_words
 
 MOST_DAYS = 366
 HOURS = {

@@ -14,7 +14,7 @@ from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Retraction, Skill, room_reader
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.language.time_reading import times
 from roomtone_hub.language.time_said import When, when_in
 from roomtone_hub.schedule.agenda import Agenda, rings_after, root_id
@@ -33,7 +33,7 @@ from roomtone_hub.skills.shared.appointment_choice import day_asked, days_asked,
 from roomtone_hub.skills.shared.earshot import Earshot
 from roomtone_hub.skills.shared.rescheduling import moved_time, one_day_of, skipping
 from roomtone_hub.store.database import StoreError
-from roomtone_hub.understanding.plan import Completeness, Slot, Slots, Step, is_query
+from roomtone_hub.understanding.plan import Completeness, Step, is_query
 
 log = logging.getLogger(__name__)
 

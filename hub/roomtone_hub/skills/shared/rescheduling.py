@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from fractions import Fraction
 
+from roomtone_hub.language.patterns import Slots
 from roomtone_hub.language.time_said import Day, Face, When, when_in
 from roomtone_hub.schedule.agenda import rings_after
 from roomtone_hub.schedule.appointment_store import Appointment
-from roomtone_hub.understanding.plan import Slots
 
 
 def skipping(series: Appointment, days: Sequence[date], now: datetime) -> Appointment:

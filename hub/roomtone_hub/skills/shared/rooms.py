@@ -6,8 +6,8 @@ from dataclasses import replace
 from roomtone_hub.actions.skill import Outcome, Skill, room_reader
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reader
-from roomtone_hub.understanding.plan import Slot, Slots, Step
+from roomtone_hub.language.patterns import Reader, Slot, Slots
+from roomtone_hub.understanding.plan import Step
 
 PLACES = frozenset({"room", "here", "everywhere", "unknown_room"})
 

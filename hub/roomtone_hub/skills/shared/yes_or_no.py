@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from roomtone_hub.language.language import Language
-from roomtone_hub.understanding.plan import Slots
+from roomtone_hub.language.patterns import Slots
 
 
 def state_asked(slots: Slots) -> str | None:

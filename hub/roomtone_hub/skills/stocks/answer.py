@@ -9,9 +9,9 @@ from pydantic import AliasPath, BaseModel, Field
 from roomtone_hub.actions.schema_skill import SkillError
 from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.language.words import split_words
 from roomtone_hub.skills.shared.fetching import Unavailable, plain
 from roomtone_hub.skills.shared.online import OnlineSkill
+from roomtone_hub.support.words import split_words
 
 PRICE_FRESH_S = 60
 SYMBOL_FRESH_S = 86_400

@@ -13,7 +13,7 @@ from roomtone_hub.actions.skill import Outcome, Retraction, Skill, room_reader
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
 from roomtone_hub.language.time_said import in_same_unit
 from roomtone_hub.schedule.scheduler import RING_AGAIN_AFTER_S
 from roomtone_hub.schedule.time_wording import time_wording
@@ -21,7 +21,7 @@ from roomtone_hub.schedule.timer_store import Timer
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.shared.earshot import Earshot
 from roomtone_hub.store.database import StoreError
-from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Slot, Slots, Step
+from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
 log = logging.getLogger(__name__)
 

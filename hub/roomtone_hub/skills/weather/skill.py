@@ -9,8 +9,8 @@ from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading
-from roomtone_hub.understanding.plan import Slots, Step
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading, Slots
+from roomtone_hub.understanding.plan import Step
 
 LONGEST_PLACE = 5  # words
 TIMES = ("day", "part", "tonight", "days_later", "two_days_later", "beyond")

@@ -12,10 +12,11 @@ from roomtone_hub.config.fields import Room, Section
 from roomtone_hub.home.asker import DASHBOARD, Asker
 from roomtone_hub.home.devices import Ability, Device
 from roomtone_hub.home.history import DAY_S
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.music.terms import Trouble
 from roomtone_hub.skills.shared.units import UNITS
 from roomtone_hub.store.traces import Trace
-from roomtone_hub.understanding.plan import Completeness, Plan, Slot, Step
+from roomtone_hub.understanding.plan import Completeness, Plan, Step
 from roomtone_hub.web.satellites import Listed
 
 Plotted = Literal["temperature", "humidity"]

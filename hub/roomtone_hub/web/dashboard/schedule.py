@@ -13,9 +13,9 @@ from pydantic import AfterValidator, Field, WithJsonSchema
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Name, Room, Section
 from roomtone_hub.language.language import load_language
-from roomtone_hub.language.time_said import Day, Face, When
+from roomtone_hub.language.time_said import Day, Face, Repeat, When
 from roomtone_hub.schedule.agenda import Agenda, root_id
-from roomtone_hub.schedule.appointment_store import Appointment, Repeat
+from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NoTime, local_iso, resolve
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.schedule.timer_store import Timer

@@ -7,9 +7,9 @@ from functools import partial
 from typing import NoReturn
 
 from roomtone_hub.channels.mqtt.broker_files import BrokerFiles
+from roomtone_hub.channels.mqtt.broker_tunnel import Tunnel
 from roomtone_hub.channels.mqtt.client import Client, Message
 from roomtone_hub.config import Broker
-from roomtone_hub.satellites.own.broker_tunnel import Tunnel
 from roomtone_hub.satellites.own.discovery import reachable_addresses
 from roomtone_hub.satellites.own.gate import Serve, credentials_in
 from roomtone_hub.satellites.own.pairing import Pairing, Refused

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 
 from roomtone_hub.config import DeviceSettings
 from roomtone_hub.home.devices import Device, Kind
-from roomtone_hub.language.words import name_key, split_words
+from roomtone_hub.support.words import name_key, split_words
 
 GUARD_KEYS = frozenset({"door", "confirm"})
 MAY_BE_DOORS = (Kind.SWITCH, Kind.COVER, Kind.LIGHT)  # many relays and plugs pass for lights

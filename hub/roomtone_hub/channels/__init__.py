@@ -1,0 +1,1 @@
+"""Ways to reach the hub other than a satellite or the web."""
