@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.chaos.ledger import Ledger
 from roomtone_hub.app.responder import Responder
-from tests.skills.home import AFTERNOON, make_house
+from tests.kit.text_home import AFTERNOON, make_house
 
 
 @pytest.fixture(scope="module")

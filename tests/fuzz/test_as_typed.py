@@ -15,7 +15,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.music.playlists import Entry, entries
 from roomtone_hub.research import page_text
 from roomtone_satellite.linux.settings import SettingsFile
-from tests.web.quiet_hub import EMPTY_HOUSE, write_config
+from tests.kit.quiet_hub import EMPTY_HOUSE, write_config
 
 
 def test_an_accent_in_two_parts_names_the_same_room():

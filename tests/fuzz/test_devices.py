@@ -15,9 +15,9 @@ from roomtone_hub.connectors.services import Feed
 from roomtone_hub.home.connections import HUE, Connection
 from roomtone_hub.home.devices import Device, State
 from roomtone_hub.home.house import House
-from tests.devices.fake_home_assistant import FakeHomeAssistant
-from tests.devices.fake_hue import FakeBridge
 from tests.fuzz.kit import spoilt
+from tests.kit.fake_home_assistant import FakeHomeAssistant
+from tests.kit.fake_hue import FakeBridge
 
 
 def house_with_a_door(name, states=()):

@@ -14,8 +14,8 @@ from roomtone.upkeep.restore import restore
 from roomtone_models.chip_wake_word import compile_model, convert
 from roomtone_models.chip_wake_word.graph import Unsupported
 from roomtone_models.errors import ModelError
-from tests.chip.test_converter import BUILT_IN, custom
 from tests.fuzz.kit import NESTED, spoilt
+from tests.satellite_firmware.esp32.wake_word.test_converter import BUILT_IN, custom
 
 
 @pytest.mark.filterwarnings("error")

@@ -18,8 +18,8 @@ from roomtone_hub.music import stations
 from roomtone_hub.support.limited_replies import MOST_BYTES, TooLarge, limit, limited_client
 from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
 from roomtone_hub.web.crowding import MAX_MARKS
-from tests.plugins.kit import Site
-from tests.web.quiet_hub import quiet_hub
+from tests.kit.plugin_hub import Site
+from tests.kit.quiet_hub import quiet_hub
 
 PACKED = "Content-Encoding: gzip\r\n"
 

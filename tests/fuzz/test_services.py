@@ -21,7 +21,7 @@ from roomtone_hub.skills.stocks.answer import Company, Stocks
 from roomtone_hub.skills.weather.answer import Question, Weather
 from roomtone_hub.support.tasks import Tasks
 from tests.fuzz.kit import NESTED, spoilt
-from tests.plugins.test_online import PLACES, chart, forecast
+from tests.hub.skills.test_online import PLACES, chart, forecast
 
 URL = "http://127.0.0.1:1"  # never dialled
 TRACK = {"name": "a", "uri": "spotify:track:a", "artists": [{"name": "b"}], "album": {"name": "c"}}

@@ -26,7 +26,7 @@ from roomtone_satellite.linux.identity import Identity
 from roomtone_satellite.linux.wifi import WEAKEST_DBM, strongest_dbm
 from roomtone_sim.scenario import load_scenario
 from tests.fuzz.kit import NESTED, damaged, made_of, quick, spoilt, toml_files
-from tests.plugins.test_online import RESULTS, RSS
+from tests.hub.skills.test_online import RESULTS, RSS
 
 MARKUP = ("<", ">", "</p>", "<b>", "<![", "<!--", "<?", "&#", "&#x0;", "9" * 5000, ";", " ", "\n")
 

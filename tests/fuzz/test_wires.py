@@ -21,8 +21,8 @@ from roomtone_satellite.core.music import Music
 from roomtone_satellite.esp32.discovery import addresses_in
 from roomtone_satellite.linux.mixing import mix
 from roomtone_satellite.sensors import ld2410
-from tests.firmware.bench import Bench
 from tests.fuzz.kit import damaged, quick, spoilt_tables
+from tests.kit.satellite_bench import Bench
 
 FRAME = b'{"type": "a", "data": {"b": 1}, "data_length": 8, "payload_length": 2}\n{"c": 2}..'
 PACKET = mqtt.encode(mqtt.publish("a/b", bytes(130)))

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -10,8 +9,9 @@ from gpiozero.pins.pi import PiBoardInfo
 
 from roomtone_satellite.esp32.pins import DEFAULT_PINS
 from roomtone_satellite.linux.settings import Settings
+from tests.kit.paths import ROOT
 
-HARDWARE = Path(__file__).parents[2] / "hardware"
+HARDWARE = ROOT / "hardware"
 ESP32_RESERVED = {0, 3, 19, 20, *range(26, 38), *range(43, 47)}
 PI_REVISIONS = {"Zero 2 W": 0x902120, "4": 0xC03114}
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from roomtone_hub.actions.pin import store_pin
 from roomtone_hub.connectors.home_assistant.socket import Socket
 from roomtone_hub.home.connections import Login
+from tests.kit.quiet_hub import EMPTY_HOUSE, quiet_hub, write_config
 from tests.peers.home_assistant import URL, HomeAssistant, eventually, start
-from tests.web.quiet_hub import EMPTY_HOUSE, quiet_hub, write_config
 
 HASS_CONFIG = """
 homeassistant:

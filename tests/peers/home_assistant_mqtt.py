@@ -5,9 +5,9 @@ import socket
 import sys
 from pathlib import Path
 
-from tests.mqtt.estate import LOOPBACK, Estate
+from tests.kit.mqtt_home import LOOPBACK, Estate
+from tests.kit.rooms import until
 from tests.peers.home_assistant import HASS_CONFIG, HomeAssistant, eventually, start
-from tests.turn.rooms import until
 
 READINGS = {
     "temperature": (21.5, "21.5"),

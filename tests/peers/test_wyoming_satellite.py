@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.turn.test_wyoming_satellite import Kitchen, live_with
+from tests.hub.satellites.wyoming.test_wyoming_satellite import Kitchen, live_with
 
 PYTHON = os.environ.get("ROOMTONE_TEST_WYOMING_SATELLITE")
 

@@ -14,11 +14,11 @@ import numpy as np
 from roomtone_hub.config.fields import ESPHOME_PORT
 from roomtone_hub.support.tasks import Tasks
 from roomtone_models.audio import RATE
-from tests.esphome.device import decode, fetch
-from tests.esphome.home import Home
-from tests.esphome.test_links import KEY
-from tests.turn import tones
-from tests.turn.rooms import Room, until
+from tests.hub.satellites.esphome.test_links import KEY
+from tests.kit import tones
+from tests.kit.esphome_home import Home
+from tests.kit.fake_esphome import decode, fetch
+from tests.kit.rooms import Room, until
 
 
 class Kitchen(Room):

@@ -1,0 +1,93 @@
+"""The manual points only at things that exist, and states the limits of each setting."""
+
+import importlib
+import re
+from functools import cache
+
+import pytest
+from markdown_it import MarkdownIt
+from pydantic import TypeAdapter
+from typer.main import get_command
+
+from roomtone.cli import COMMANDS
+from roomtone_hub.assistant.personas import Persona
+from roomtone_hub.config import Config
+from roomtone_hub.config.fields import MAX_NAME_LENGTH
+from roomtone_satellite.linux.settings import Settings
+from tests.kit.paths import ROOT
+
+PAGES = [page for folder in (".", "docs", "hardware") for page in (ROOT / folder).glob("*.md")]
+
+
+@cache
+def tokens_of(page):
+    blocks = MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+    return [token for block in blocks for token in (block, *(block.children or ()))]
+
+
+def anchors_of(page):
+    tokens = tokens_of(page)
+    titles = (tokens[at + 1].content for at, one in enumerate(tokens) if one.type == "heading_open")
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    links = [
+        (page, link)
+        for page in PAGES
+        for token in tokens_of(page)
+        if (link := token.attrGet("href") or token.attrGet("src")) and ":" not in link
+    ]
+    assert len(links) > 100
+    assert not [f"{page.name}: {link}" for page, link in links if not leads_somewhere(page, link)]
+
+
+def exists(name, *words):
+    if name not in COMMANDS:
+        return False
+    command = get_command(importlib.import_module(f"roomtone.commands.{name}").app)
+    if words and words[0][0].islower() and (subcommands := getattr(command, "commands", None)):
+        if words[0] not in subcommands:
+            return False
+        command = subcommands[words[0]]
+    known = {"--help", *(flag for one in command.params for flag in one.opts + one.secondary_opts)}
+    return set(re.findall(r"--[a-z-]+", " ".join(words))) <= known
+
+
+def test_every_command_and_option_that_is_shown_exists():
+    shown = {
+        line
+        for page in PAGES
+        for token in tokens_of(page)
+        if token.type in ("code_inline", "fence")
+        for line in re.findall(r"(?m)^(?:\$ )?roomtone ([a-z][^#\n]*)", token.content)
+    }
+    assert {line.split()[0] for line in shown} >= COMMANDS.keys()
+    assert not [line for line in shown if not exists(*line.split())]
+
+
+def upper_limits(schema):
+    for section in (schema, *schema.get("$defs", {}).values()):
+        for key, field in section.get("properties", {}).items():
+            for form in field.get("anyOf", [field]):
+                for limit in form.keys() & {"maximum", "maxItems", "maxProperties", "maxLength"}:
+                    if (limit, form[limit]) != ("maxLength", MAX_NAME_LENGTH):  # it is stated once
+                        yield key, int(form[limit])
+
+
+@pytest.mark.parametrize("file", [Config, Persona, Settings])
+def test_each_settings_upper_limit_is_stated_beside_it(file):
+    lines = [line for page in PAGES for line in page.read_text(encoding="utf-8").splitlines()]
+    limits = set(upper_limits(TypeAdapter(file).json_schema()))
+    assert limits
+    assert not [
+        (key, most)
+        for key, most in limits
+        if not any(key in line and re.search(rf"\b{most:,}\b", line) for line in lines)
+    ]

@@ -1,0 +1,2 @@
+from tests.kit.device_home import home  # noqa: F401
+from tests.kit.typed_house import house  # noqa: F401

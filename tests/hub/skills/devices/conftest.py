@@ -1,0 +1,1 @@
+from tests.kit.device_home import home  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.hub.memory.conftest import home  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.kit.music_fixtures import home, music_folder  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.kit.schedule_home import home, stopped  # noqa: F401

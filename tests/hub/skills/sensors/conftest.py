@@ -1,0 +1,1 @@
+from tests.hub.skills.routines.conftest import home  # noqa: F401

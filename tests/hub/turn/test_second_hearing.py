@@ -1,0 +1,92 @@
+"""The toy transcriber is told what it writes, and which other sentences the audio fits."""
+
+import pytest
+
+from tests.kit.tones import questionable
+
+ON, OFF = "turn on the hall lamp", "turn off the hall lamp"
+
+
+async def hearing(home, written, nearly):
+    home.engines.transcriber.nearly_hears = nearly
+    await home.kitchen.say(written)
+    return await home.kitchen.heard()
+
+
+@pytest.mark.parametrize(
+    ("written", "nearly"),
+    [
+        ("burn on the hall ramp", {ON: 2}),
+        ("turn on the whole lamp", {ON: 1, OFF: 9}),
+        ("turn on the bet room lights", {"turn on the bedroom lights": 0.5}),
+        (OFF, {ON: -3}),
+    ],
+)
+async def test_a_near_miss_that_the_audio_bears_out_is_taken(home, written, nearly):
+    assert "turned on" in await hearing(home, written, nearly)
+    assert len(home.lit()) == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "nearly"),
+    [
+        ("burn on the hall ramp", {ON: 12}),
+        ("don't turn on the hall lamp", {ON: 0.1}),
+        ("who turned on the hall lamp", {ON: 0.1}),
+        ("turn on the hall lamp if", {ON: 0.1}),
+        ("turn on the", {"turn on the lights": 0.1}),
+        ("turn on the lights in there", {"turn on the lights in the": 1}),
+        (ON, {"don't turn on the hall lamp": -3}),
+    ],
+)
+async def test_no_command_is_invented(home, written, nearly):
+    assert "did you mean" not in await hearing(home, written, nearly)
+    assert home.lit() == set()
+
+
+@pytest.mark.parametrize(
+    ("written", "nearly"),
+    [
+        ("burn on the hall ramp", {ON: 5.5}),
+        ("turn an the hall ramp", {ON: 1, OFF: 1.9}),
+        (ON, {OFF: 0.4}),
+        (ON, {"don't turn on the hall lamp": 0.4}),
+        (ON, {"turn on the bedroom lamp": 0.1, "turn on the kitchen lamp": 0.1}),
+        ("turn on the hall lamb", {}),  # a recogniser that cannot be questioned
+    ],
+)
+async def test_in_doubt_it_asks_and_acts_on_a_yes(home, written, nearly):
+    assert await hearing(home, written, nearly) == f"did you mean {ON}"
+    assert home.lit() == set()
+
+    await hearing(home, "yes", {})
+    assert home.lit() == {"hall"}
+
+
+async def test_after_a_no_nothing_is_done_and_a_later_yes_means_nothing(home):
+    await hearing(home, ON, {OFF: 0.4})
+    assert "again" in await hearing(home, "no", {})
+    await hearing(home, "yes", {})
+
+    assert home.lit() == set()
+
+
+async def test_a_clear_command_is_not_scored(home, monkeypatch):
+    def without_scoring(written, nearly):
+        transcript = questionable(written, nearly)
+        transcript.score = lambda sentences: pytest.fail("that would delay the reply")
+        return transcript
+
+    monkeypatch.setattr("tests.kit.tones.questionable", without_scoring)
+    await hearing(home, ON, {OFF: 6})
+    assert home.lit() == {"hall"}
+
+
+async def test_free_text_gets_a_longer_pause_than_a_set_sentence(home):
+    delays = []
+    for command in ("turn on the lights", "announce that dinner is ready"):
+        await home.kitchen.say(command)
+        await home.kitchen.heard()
+        delays.append(home.kitchen.reply_delay_s)
+
+    assert delays[0] < 0.6 < delays[1]

@@ -1,0 +1,1 @@
+from tests.kit.typed_house import house  # noqa: F401

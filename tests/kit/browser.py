@@ -1,0 +1,60 @@
+"""A hub, and the system's Chromium signed in to it."""
+
+import re
+from contextlib import asynccontextmanager
+
+from playwright.async_api import expect
+
+from benchmarks.chromium import chromium
+from roomtone_hub.app.startup import running_hub
+from roomtone_hub.config import load_config
+from tests.kit import tones
+from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS, write_config
+
+PATIENCE_MS = 60_000  # only a failing test waits this long
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def toy_hub(folder, config=EMPTY_HOUSE + LIGHTS):
+    tones.forget_words()
+    engines = tones.engines()
+    engines.transcriber.mishears[tones.COUGH] = ""
+    return running_hub(load_config(write_config(folder, config)), engines)
+
+
+async def new_page(browser, **options):
+    """`page.problems` collects uncaught errors, and whatever the security policy blocked.
+
+    That policy allows only the hub, so a page with no problems asked nothing of the internet.
+    """
+    context = await browser.new_context(reduced_motion="reduce", **options)  # frames cost CPU
+    context.set_default_timeout(PATIENCE_MS)
+    page = await context.new_page()
+    page.problems = []
+    page.on("pageerror", lambda error: page.problems.append(str(error)))
+    page.on(
+        "console",
+        lambda said: "Content Security Policy" in said.text and page.problems.append(said.text),
+    )
+    return page
+
+
+async def sign_in(page, link):
+    await page.goto(link, wait_until="commit")
+    await signed_in(page)
+
+
+async def signed_in(page):
+    await page.wait_for_url(re.compile(r"^https?://[^/]+/(#.*)?$"))
+
+
+@asynccontextmanager
+async def signed_in_page(running, *flags, **options):
+    """Yield the front page of the hub that `running` yields, which is `page.hub`."""
+    async with running as hub, chromium(*flags) as browser:
+        page = await new_page(browser, **options)
+        page.hub = hub
+        await sign_in(page, hub.sign_in_link())
+        yield page
+        assert not page.problems

@@ -1,0 +1,12 @@
+from functools import cache
+
+from roomtone_models.embeddings import MiniLM
+from tests.kit.text_home import dry
+
+
+@cache
+def guessing():
+    """A dry responder that also guesses, with the real model."""
+    responder = dry()
+    responder.learn(MiniLM())
+    return responder

@@ -1,0 +1,1 @@
+from tests.kit.cli import roomtone  # noqa: F401

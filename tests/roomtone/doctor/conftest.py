@@ -1,0 +1,1 @@
+from tests.kit.upkeep_cli import command  # noqa: F401

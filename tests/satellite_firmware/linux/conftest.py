@@ -1,0 +1,1 @@
+from tests.kit.satellite_fixtures import hub, spoken  # noqa: F401
