@@ -20,7 +20,7 @@ from roomtone.commands.satellite import (
 from roomtone.errors import Failure
 from roomtone.logs import start_logging
 from roomtone.options import ConfigFile, SettingsPath
-from roomtone_hub.config import Config, Link, VirtualLight, load_config
+from roomtone_hub.config import Config, LinkSettings, VirtualLight, load_config
 from roomtone_hub.config.fields import room_name
 from roomtone_hub.config.file import default_config_path
 from roomtone_satellite.linux.device import Device, Identity, Settings
@@ -65,7 +65,7 @@ def talk(
 def trial_house(config: Config, room: str) -> Config:
     """Add lights to try, and keep off the network: no other satellite is expected."""
     lights = [VirtualLight(name=name, room=room) for name in ("Ceiling Light", "Reading Lamp")]
-    link = Link(host="127.0.0.1", port=0)
+    link = LinkSettings(host="127.0.0.1", port=0)
     return config.model_copy(update={"virtual_light": lights, "link": link, "discovery": False})
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.startup import running_hub
-from roomtone_hub.config import Config, Http, Link
+from roomtone_hub.config import Config, HttpSettings, LinkSettings
 from roomtone_hub.config.music import Music
 from roomtone_hub.config.skills import Plugins
 from roomtone_hub.home.connections import Connection
@@ -38,8 +38,8 @@ def private_config(config: Config, scratch: Path) -> Config:
         data_dir=scratch,
         timezone=config.timezone,
         discovery=False,
-        http=Http(host=LOOPBACK, port=0),
-        link=Link(host=LOOPBACK, port=0),
+        http=HttpSettings(host=LOOPBACK, port=0),
+        link=LinkSettings(host=LOOPBACK, port=0),
         virtual_light=config.virtual_light,
         virtual_device=config.virtual_device,
         speech_to_text=config.speech_to_text.model_copy(update={"servers": []}),

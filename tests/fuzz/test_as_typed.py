@@ -12,7 +12,7 @@ from roomtone.upkeep.backup import write_backup
 from roomtone_hub.config import Config
 from roomtone_hub.config.file import ConfigError, read_toml
 from roomtone_hub.home.house import House
-from roomtone_hub.music.playlists import Entry, entries
+from roomtone_hub.music.playlists import PlaylistEntry, entries
 from roomtone_hub.research import page_text
 from roomtone_satellite.linux.settings import SettingsFile
 from tests.kit.quiet_hub import EMPTY_HOUSE, write_config
@@ -39,7 +39,7 @@ def test_a_syntax_error_shows_no_secret(tmp_path, key):
     ],
 )
 def test_quotes_in_a_playlist(text, title):
-    assert entries(text.encode()) == [Entry("http://a/b", title)]
+    assert entries(text.encode()) == [PlaylistEntry("http://a/b", title)]
 
 
 @pytest.mark.parametrize("old", ['"a # \\" b"', "'a # b'", '"""a\nb"""', "5"])

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import httpx
 
-from roomtone_hub.connectors.spotify.account import SCOPES, Login, write_login
+from roomtone_hub.connectors.spotify.account import SCOPES, SpotifyLogin, write_login
 
 CLIENT_ID = "0123456789abcdef0123456789abcdef"
 
@@ -58,7 +58,7 @@ CATALOGUE = {
 
 
 def sign_in(home):
-    login = Login(client_id=CLIENT_ID, refresh_token="refresh-0", signed_in_at=home.start)
+    login = SpotifyLogin(client_id=CLIENT_ID, refresh_token="refresh-0", signed_in_at=home.start)
     write_login(home.config.data_dir, login)
 
 

@@ -10,7 +10,7 @@ from roomtone_hub.music.catalogue import Catalogue
 from roomtone_hub.music.folder import MusicFolder
 from roomtone_hub.music.jukebox import Jukebox
 from roomtone_hub.music.room_playback import RoomPlayback
-from roomtone_hub.music.sessions import Announce, Sessions
+from roomtone_hub.music.sessions import Announce, MusicSessions
 from roomtone_hub.store.database import Database
 from roomtone_hub.support.health import Health
 
@@ -24,7 +24,7 @@ async def playing_music(
     health: Health,
     now: Callable[[], datetime],
 ) -> AsyncIterator[Jukebox]:
-    settings, sessions = config.music, Sessions(stage, announce)
+    settings, sessions = config.music, MusicSessions(stage, announce)
     folder = spotify = None
     async with AsyncExitStack() as stack:
         if await asyncio.to_thread(settings.uses_spotify, config.data_dir):

@@ -74,18 +74,18 @@ def _refuse_repeats(descriptions: Iterable[str]) -> None:
         seen.add(description.lower())
 
 
-class Http(Section):
+class HttpSettings(Section):
     host: Host = "127.0.0.1"
     port: Port = 8720
     names: list[Host] = []  # by which browsers reach the hub, besides the machine's own
 
 
-class Link(Section):
+class LinkSettings(Section):
     host: Host = "0.0.0.0"
     port: Port = link.DEFAULT_PORT
 
 
-class StockSatellite(Section):
+class SatelliteSettings(Section):
     room: Room
     uri: Annotated[Address, PlainValidator(lambda uri: Address.parse(uri, esphome_too=True))]
     key: Annotated[SecretStr, AfterValidator(_esphome_key)] | None = None
@@ -129,7 +129,7 @@ class SpeechToText(Section):
     servers: list[Uri] = []
 
 
-class Speech(Section):
+class SpeechSettings(Section):
     engine: Literal["piper", "supertonic"] = "piper"
     voice: NameOrPath | None = None
     servers: list[Uri] = []
@@ -201,16 +201,16 @@ class Config(Section):
     discovery: bool = True
     units: Literal["metric", "imperial"] = "metric"
     keep_transcripts_days: Annotated[int, Field(strict=True, ge=0, le=36_500)] = 30
-    http: Http = Http()
+    http: HttpSettings = HttpSettings()
     https: Https | None = None
-    link: Link = Link()
-    satellite: list[StockSatellite] = []
+    link: LinkSettings = LinkSettings()
+    satellite: list[SatelliteSettings] = []
     esphome: Esphome = Esphome()
     virtual_light: list[VirtualLight] = []
     virtual_device: list[VirtualDevice] = []
     device: list[DeviceSettings] = []
     speech_to_text: SpeechToText = SpeechToText()
-    speech: Speech = Speech()
+    speech: SpeechSettings = SpeechSettings()
     wake_word: WakeWord = WakeWord()
     music: Music = Music()
     assistant: Assistant = Assistant()
@@ -251,7 +251,7 @@ class Config(Section):
 
     @field_validator("satellite")
     @classmethod
-    def _distinct_satellites(cls, satellites: list[StockSatellite]) -> list[StockSatellite]:
+    def _distinct_satellites(cls, satellites: list[SatelliteSettings]) -> list[SatelliteSettings]:
         _refuse_repeats(str(satellite.uri) for satellite in satellites)
         return satellites
 

@@ -30,7 +30,7 @@ class Away(Exception):
     """The service cannot be used just now; the message says why."""
 
 
-class Refused(Away):
+class LoginRefused(Away):
     """The service does not accept the login; the message gives the cure."""
 
 
@@ -90,7 +90,7 @@ class Feed:
                 if trouble != self._trouble:
                     log.warning("%s is away: %s", self.service, trouble)
                 self._trouble = trouble
-                await asyncio.sleep(REFUSED_RETRY_S if isinstance(error, Refused) else wait_s)
+                await asyncio.sleep(REFUSED_RETRY_S if isinstance(error, LoginRefused) else wait_s)
                 wait_s = min(2 * wait_s, LONGEST_RETRY_S)
 
 

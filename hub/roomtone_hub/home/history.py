@@ -57,7 +57,7 @@ class Summary(NamedTuple):
         return Summary(lowest, highest, mean, measured_s)
 
 
-class Span(NamedTuple):
+class HistoryBucket(NamedTuple):
     start: int  # Unix time
     length_s: int
     room: str
@@ -71,7 +71,7 @@ class History:
     def __init__(self, database: Database, quantities: Iterable[str]) -> None:
         self._database, self._quantities = database, list(quantities)
 
-    async def add(self, batch: Mapping[Span, Summary], now: float) -> None:
+    async def add(self, batch: Mapping[HistoryBucket, Summary], now: float) -> None:
         """Store spans of the shortest length, and thin the old ones, in one write."""
         now -= self._database.clock.doubt().total_seconds()
 
@@ -123,7 +123,7 @@ class History:
 
     async def pages(
         self, period: range, room: str | None, now: float
-    ) -> AsyncIterator[list[tuple[Span, Summary]]]:
+    ) -> AsyncIterator[list[tuple[HistoryBucket, Summary]]]:
         """Yield the period once, oldest first, in the shortest spans that are left of it."""
         firsts = [(await self._database.execute(_FIRST, [each]))[0][0] for each in self._quantities]
         oldest = min((first for first in firsts if first is not None), default=period.stop)
@@ -138,10 +138,10 @@ class History:
             yield await self._page(range(start, stop, length_s), room)
             start = stop
 
-    async def _page(self, starts: range, room: str | None) -> list[tuple[Span, Summary]]:
-        def read(sqlite: sqlite3.Connection) -> list[tuple[Span, Summary]]:
+    async def _page(self, starts: range, room: str | None) -> list[tuple[HistoryBucket, Summary]]:
+        def read(sqlite: sqlite3.Connection) -> list[tuple[HistoryBucket, Summary]]:
             return sorted(
-                (Span(*row[:5]), Summary(*row[5:]))
+                (HistoryBucket(*row[:5]), Summary(*row[5:]))
                 for quantity in self._quantities
                 for row in sqlite.execute(
                     _LIST, (quantity, starts.step, starts.start, starts.stop, room)

@@ -14,7 +14,7 @@ from datetime import datetime
 from statistics import fmean
 from typing import NamedTuple, NoReturn
 
-from roomtone_hub.home.history import SHORTEST_SPAN_S, History, Span, Summary, whole_spans
+from roomtone_hub.home.history import SHORTEST_SPAN_S, History, HistoryBucket, Summary, whole_spans
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.support.words import name_key
@@ -86,7 +86,7 @@ class Readings:
     def __init__(self, database: Database, now: Callable[[], datetime]) -> None:
         self._history, self._now = History(database, QUANTITIES), now
         self._sensors: dict[tuple[str, str], _Sensor] = {}  # by source and quantity
-        self._unsaved: dict[Span, Summary] = {}
+        self._unsaved: dict[HistoryBucket, Summary] = {}
         self._subscribers: list[Callable[[Reading], None]] = []
         self._loop = asyncio.get_running_loop()
         self._warned: set[tuple[str, str]] = set()
@@ -191,7 +191,7 @@ class Readings:
 
     async def history(
         self, since: datetime | None = None, until: datetime | None = None, room: str | None = None
-    ) -> AsyncIterator[list[tuple[Span, Summary]]]:
+    ) -> AsyncIterator[list[tuple[HistoryBucket, Summary]]]:
         """Yield what is kept of a period in pages, oldest first."""
         await self._save()
         now = self._now().timestamp()
@@ -238,7 +238,7 @@ class Readings:
 
     def _add(self, sensor: _Sensor, moment: float, held_s: float) -> None:
         start, value = int(moment // SHORTEST_SPAN_S * SHORTEST_SPAN_S), sensor.value
-        span = Span(start, SHORTEST_SPAN_S, sensor.room, sensor.source, sensor.quantity)
+        span = HistoryBucket(start, SHORTEST_SPAN_S, sensor.room, sensor.source, sensor.quantity)
         self._unsaved[span] = Summary(value, value, value, held_s).merged(self._unsaved.get(span))
 
     async def _keep_saving(self) -> NoReturn:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from roomtone_hub.config.music import Station
-from roomtone_hub.music.names import CLOSE, EXACT, SURE, Names, plain_words
+from roomtone_hub.music.names import CLOSE, EXACT, SURE, NameIndex, plain_words
 from roomtone_hub.music.tags import Track
 from roomtone_hub.music.terms import WORDING, Choice, Kind, Request, Wish, spoken, tidy
 
@@ -24,7 +24,7 @@ class Listing(NamedTuple):
     url: str = ""  # of a station
 
 
-class Match(NamedTuple):
+class CatalogueMatch(NamedTuple):
     score: float
     listing: Listing
 
@@ -58,8 +58,8 @@ class Catalogue:
             for station, listing in zip(stations, self.stations, strict=True)
             for name in (station.name, *station.aliases)
         )
-        self._names = {Kind.STATION: Names(by_alias)} | {
-            kind: Names((one.choice.name, one) for one in listings if one.choice.kind is kind)
+        self._names = {Kind.STATION: NameIndex(by_alias)} | {
+            kind: NameIndex((one.choice.name, one) for one in listings if one.choice.kind is kind)
             for kind in (
                 Kind.PLAYLIST,
                 Kind.GENRE,
@@ -70,7 +70,7 @@ class Catalogue:
             )
         }
 
-    def find(self, request: Request) -> Match | None:
+    def find(self, request: Request) -> CatalogueMatch | None:
         """Of equal matches, the more literal reading wins, and then the broader kind."""
         best = None
         for wish in self._readings(request) if request.origin != "spotify" else ():
@@ -95,7 +95,7 @@ class Catalogue:
                 if next(self._names[Kind.ARTIST].matches(artist), (0,))[0] >= SURE:
                     yield Wish(" ".join(words[at:]), meant.kind, artist)
 
-    def _matches(self, wish: Wish) -> Iterator[Match]:
+    def _matches(self, wish: Wish) -> Iterator[CatalogueMatch]:
         """The best of each kind."""
         if wish.kind is Kind.LIKED:
             for name in _DATA["liked"]:
@@ -103,17 +103,19 @@ class Catalogue:
                 yield from (one for one in found if one.score >= SURE)
         elif not wish.name:
             if self.tracks and wish.kind is Kind.ANYTHING:
-                yield Match(EXACT, Listing(Choice(Kind.ANYTHING), self.tracks))
+                yield CatalogueMatch(EXACT, Listing(Choice(Kind.ANYTHING), self.tracks))
             if self.stations:  # for "some music", only if there is nothing better
-                yield Match(EXACT if wish.kind is Kind.STATION else CLOSE, self.stations[0])
+                yield CatalogueMatch(
+                    EXACT if wish.kind is Kind.STATION else CLOSE, self.stations[0]
+                )
         else:
             kinds = (Kind.TRACK, Kind.ALBUM) if wish.artist else self._names
             for kind in [wish.kind] if wish.kind else kinds:
                 if match := self._best(wish, kind):
                     yield match
 
-    def _best(self, wish: Wish, kind: Kind) -> Match | None:
-        matches = map(Match._make, self._names[kind].matches(wish.name))
+    def _best(self, wish: Wish, kind: Kind) -> CatalogueMatch | None:
+        matches = map(CatalogueMatch._make, self._names[kind].matches(wish.name))
         if wish.artist:
             return self._by_artist(matches, wish.artist)
         best = next(matches, None)
@@ -121,14 +123,14 @@ class Catalogue:
             words = set(plain_words(best.listing.choice.name))
             kin = (m.listing for m in matches if words <= set(plain_words(m.listing.choice.name)))
             tracks = dict.fromkeys(track for one in (best.listing, *kin) for track in one.tracks)
-            return Match(best.score, best.listing._replace(tracks=list(tracks)))
+            return CatalogueMatch(best.score, best.listing._replace(tracks=list(tracks)))
         return best
 
-    def _by_artist(self, matches: Iterable[Match], artist: str) -> Match | None:
+    def _by_artist(self, matches: Iterable[CatalogueMatch], artist: str) -> CatalogueMatch | None:
         artists = list(self._names[Kind.ARTIST].matches(artist))
         scores = {track.path: score for score, one in reversed(artists) for track in one.tracks}
         theirs = (
-            Match((score + scores[listing.tracks[0].path]) / 2, listing)
+            CatalogueMatch((score + scores[listing.tracks[0].path]) / 2, listing)
             for score, listing in (matches if scores else ())
             if listing.tracks[0].path in scores
         )

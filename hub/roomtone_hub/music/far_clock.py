@@ -33,7 +33,7 @@ class _Line(NamedTuple):
     drift: float
 
 
-class FarClock:
+class RemoteClock:
     def __init__(self) -> None:
         self._slots: deque[_Bounds] = deque()
         self._line: _Line | None = None  # fitted when it is next needed

@@ -188,7 +188,7 @@ def _catalogue(
     return Catalogue(tracks, named, stations)
 
 
-def _entries(path: Path) -> list[playlists.Entry]:
+def _entries(path: Path) -> list[playlists.PlaylistEntry]:
     try:
         if path.stat().st_size <= playlists.LARGEST_BYTES:
             return playlists.entries(path.read_bytes())

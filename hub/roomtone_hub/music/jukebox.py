@@ -8,11 +8,11 @@ import math
 from collections.abc import Sequence
 from typing import Protocol
 
-from roomtone_hub.music.catalogue import Catalogue, Listing, Match
+from roomtone_hub.music.catalogue import Catalogue, CatalogueMatch, Listing
 from roomtone_hub.music.folder import MusicFolder
 from roomtone_hub.music.names import SURE
 from roomtone_hub.music.radio import Radio
-from roomtone_hub.music.sessions import FedSession, Session, Sessions
+from roomtone_hub.music.sessions import FedSession, MusicSession, MusicSessions
 from roomtone_hub.music.terms import Choice, Kind, NowPlaying, Occupied, Repeat, Request, Trouble
 from roomtone_hub.music.track_queue import TrackQueue
 
@@ -31,9 +31,9 @@ class StreamingService(Protocol):
 
     async def play(self, request: Request, rooms: Sequence[str]) -> Choice: ...
 
-    def must_hand_over(self, session: Session, rooms: Sequence[str]) -> bool: ...
+    def must_hand_over(self, session: MusicSession, rooms: Sequence[str]) -> bool: ...
 
-    async def hand_over(self, session: Session, rooms: Sequence[str]) -> None: ...
+    async def hand_over(self, session: MusicSession, rooms: Sequence[str]) -> None: ...
 
 
 class Jukebox:
@@ -41,7 +41,7 @@ class Jukebox:
 
     def __init__(
         self,
-        sessions: Sessions,
+        sessions: MusicSessions,
         stations: Catalogue,
         folder: MusicFolder | None = None,
         spotify: StreamingService | None = None,
@@ -150,7 +150,7 @@ class Jukebox:
     def _catalogue(self) -> Catalogue:
         return self.folder.catalogue if self.folder else self._stations
 
-    def _in(self, room: str) -> Session:
+    def _in(self, room: str) -> MusicSession:
         if session := self._sessions.in_room(room):
             return session
         raise Trouble("not_playing")
@@ -190,7 +190,7 @@ class Jukebox:
         await self._start_listing(match.listing, request.shuffle, rooms)
         return match.listing.choice
 
-    def _is_for_spotify(self, request: Request, match: Match | None) -> bool:
+    def _is_for_spotify(self, request: Request, match: CatalogueMatch | None) -> bool:
         if not self.spotify or request.origin in ("folder", "radio"):
             return False
         return not match or (match.score < SURE and self.spotify.is_signed_in)

@@ -64,7 +64,7 @@ def _sound_of(word: str) -> str:
     return word
 
 
-class Names(Generic[Thing]):
+class NameIndex(Generic[Thing]):
     """It never changes, so any thread may search it."""
 
     def __init__(self, named: Iterable[tuple[str, Thing]]) -> None:

@@ -4,8 +4,8 @@ import asyncio
 import logging
 
 from roomtone_hub.music.decoding import Decoding, Undecodable
-from roomtone_hub.music.sessions import FedSession, Sessions
-from roomtone_hub.music.stations import Unreachable, stream_pieces
+from roomtone_hub.music.sessions import FedSession, MusicSessions
+from roomtone_hub.music.stations import StationUnreachable, stream_pieces
 from roomtone_hub.music.stream import FRAME_BYTES, RATE
 from roomtone_hub.music.terms import Heading, Trouble
 
@@ -18,7 +18,7 @@ STEADY_AFTER_S = 30  # of audio; a stream that breaks sooner each time is given 
 class Radio(FedSession):
     origin = "radio"
 
-    def __init__(self, sessions: Sessions, name: str, url: str) -> None:
+    def __init__(self, sessions: MusicSessions, name: str, url: str) -> None:
         super().__init__(sessions)
         self._name, self._url = name, url
         self._title = ""
@@ -29,9 +29,9 @@ class Radio(FedSession):
     async def prepare(self) -> None:
         try:
             await self._tuned().has_more()
-        except (Unreachable, Undecodable) as why:
+        except (StationUnreachable, Undecodable) as why:
             log.warning("Cannot play the station %s: %s", self._name, why)
-            key = "dead_station" if isinstance(why, Unreachable) else "silent_station"
+            key = "dead_station" if isinstance(why, StationUnreachable) else "silent_station"
             raise Trouble(key, name=self._name) from None
 
     async def read(self, frames: int) -> bytes:
@@ -41,7 +41,7 @@ class Radio(FedSession):
                 audio = decoding.take(frames)
                 self._frames_since_break += len(audio) // FRAME_BYTES
                 return audio
-            except (Unreachable, Undecodable) as why:
+            except (StationUnreachable, Undecodable) as why:
                 log.info("The station %s broke off: %s", self._name, why)
             self.close()
             if self._frames_since_break >= STEADY_AFTER_S * RATE:

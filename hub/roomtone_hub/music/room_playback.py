@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from roomtone_hub.music.stream import News, Run, Source, State, Stream
+from roomtone_hub.music.stream import AudioSource, Notifier, Run, Stream, StreamState
 from roomtone_hub.support.tasks import Tasks
 
 
@@ -38,9 +38,9 @@ class RoomPlayback:
         self._streams: list[Stream] = []
         self._speakers: list[_Speaker] = []
         self._pumps = Tasks()
-        self._news = News()
+        self._news = Notifier()
 
-    def play(self, source: Source, rooms: Iterable[str]) -> Stream:
+    def play(self, source: AudioSource, rooms: Iterable[str]) -> Stream:
         """Take the rooms from whatever they play. The source stays the caller's to close."""
         stream = Stream(source, self._changed)
         self._streams.append(stream)
@@ -113,7 +113,7 @@ class RoomPlayback:
             stream.pause()
 
     def _changed(self, stream: Stream) -> None:
-        if stream.state is State.ENDED:
+        if stream.state is StreamState.ENDED:
             self._streams.remove(stream)
         else:
             for other in self.streams():

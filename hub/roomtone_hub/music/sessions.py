@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import ClassVar
 
 from roomtone_hub.music.room_playback import RoomPlayback
-from roomtone_hub.music.stream import State, Stream
+from roomtone_hub.music.stream import Stream, StreamState
 from roomtone_hub.music.terms import Heading, Origin, Repeat, Trouble
 from roomtone_hub.support.tasks import Tasks
 
@@ -16,11 +16,11 @@ log = logging.getLogger(__name__)
 Announce = Callable[[str, str], Awaitable[bool]]  # as `Speakers.announce`
 
 
-class Session(ABC):
+class MusicSession(ABC):
     origin: ClassVar[Origin]
     volume: int | None = None  # of a speaker that has its own
 
-    def __init__(self, sessions: "Sessions") -> None:
+    def __init__(self, sessions: "MusicSessions") -> None:
         self._sessions = sessions
         self.sleeps_at: float | None = None
         self._sleep: asyncio.Task[None] | None = None
@@ -81,7 +81,7 @@ class Session(ABC):
             log.warning("The sleep timer could not pause the music: %s", trouble)
 
 
-class FedSession(Session):
+class FedSession(MusicSession):
     """One whose audio the hub sends to the satellites. It is its own stream's source."""
 
     stream: Stream
@@ -106,11 +106,11 @@ class FedSession(Session):
 
     @property
     def rooms(self) -> list[str]:
-        return [] if self.stream.state is State.ENDED else sorted(self.stream.rooms)
+        return [] if self.stream.state is StreamState.ENDED else sorted(self.stream.rooms)
 
     @property
     def paused(self) -> bool:
-        return self.stream.state is State.PAUSED
+        return self.stream.state is StreamState.PAUSED
 
     async def run(self) -> None:
         try:
@@ -137,17 +137,19 @@ class FedSession(Session):
             log.warning("Music: %s", trouble.key)
 
 
-class Sessions:
+class MusicSessions:
     def __init__(self, stage: RoomPlayback, announce: Announce) -> None:
         self.stage, self._announce = stage, announce
         self.tasks = Tasks()
-        self._all: tuple[Session, ...] = ()  # replaced, never changed, so any thread may read it
+        self._all: tuple[
+            MusicSession, ...
+        ] = ()  # replaced, never changed, so any thread may read it
         stage.watchers.append(self._stream_changed)
 
-    def current(self) -> list[Session]:
+    def current(self) -> list[MusicSession]:
         return [session for session in self._all if session.rooms]
 
-    def in_room(self, room: str) -> Session | None:
+    def in_room(self, room: str) -> MusicSession | None:
         return next((session for session in self._all if room in session.rooms), None)
 
     def check_speakers(self, rooms: Iterable[str]) -> None:
@@ -155,11 +157,11 @@ class Sessions:
             if obstacle := self.stage.obstacle(room):
                 raise Trouble(obstacle, room=room)
 
-    def add(self, session: Session) -> None:
+    def add(self, session: MusicSession) -> None:
         self._all = (*self._all, session)
         self.tasks.start(self._run(session))
 
-    def make_way(self, session: Session, rooms: Sequence[str]) -> None:
+    def make_way(self, session: MusicSession, rooms: Sequence[str]) -> None:
         """Whoever set a sleep timer and then asks for something else still wants to sleep."""
         for other in self.current():
             if other is not session:
@@ -178,7 +180,7 @@ class Sessions:
             if await self._announce(room, text):
                 return
 
-    async def _run(self, session: Session) -> None:
+    async def _run(self, session: MusicSession) -> None:
         try:
             await session.run()
         finally:

@@ -24,7 +24,7 @@ _TITLE = re.compile(rb"StreamTitle='(.*?)';", re.DOTALL)
 _PLAYLIST_START = re.compile(rb"(\xef\xbb\xbf)?\s*(#|\[playlist\]|[a-z]+://)", re.IGNORECASE)
 
 
-class Unreachable(Exception):
+class StationUnreachable(Exception):
     """The message leaves out the address, which may hold a listener's key."""
 
 
@@ -64,7 +64,7 @@ class _Body:
 
 
 def stream_pieces(url: str, on_title: Callable[[str], None], depth: int = 0) -> Pieces:
-    """Only a recording ends. Live audio stops with `Unreachable` or `Undecodable`."""
+    """Only a recording ends. Live audio stops with `StationUnreachable` or `Undecodable`."""
     try:
         try:
             mirrors = yield from _fetched(url, on_title)
@@ -74,7 +74,7 @@ def stream_pieces(url: str, on_title: Callable[[str], None], depth: int = 0) -> 
         if mirrors is None:
             yield from _fetched_by_ffmpeg(url, is_hls=True)
     except (httpx.HTTPError, httpx.InvalidURL, OSError, av.ExitError, av.HTTPError) as error:
-        raise Unreachable(type(error).__name__) from None
+        raise StationUnreachable(type(error).__name__) from None
     except (av.FFmpegError, ValueError) as error:
         raise Undecodable(type(error).__name__) from None
     if mirrors and depth == DEEPEST_PLAYLIST:
@@ -83,7 +83,7 @@ def stream_pieces(url: str, on_title: Callable[[str], None], depth: int = 0) -> 
         try:
             yield from stream_pieces(mirrors.pop(0), on_title, depth + 1)
             return
-        except (Unreachable, Undecodable):
+        except (StationUnreachable, Undecodable):
             if not mirrors:
                 raise
 
@@ -108,9 +108,9 @@ def _fetched(url: str, on_title: Callable[[str], None]) -> Generator[bytes, None
                 yield from decoding.pieces_of(container)
         finally:
             if body.failure:
-                raise Unreachable(type(body.failure).__name__)
+                raise StationUnreachable(type(body.failure).__name__)
         if "content-length" not in response.headers:
-            raise Unreachable("it ended")
+            raise StationUnreachable("it ended")
         return []
 
 
@@ -125,7 +125,7 @@ def _fetched_by_ffmpeg(url: str, is_hls: bool) -> Pieces:
     with decoding.open_address(url, is_hls) as container:
         yield from decoding.pieces_of(container)
         if not container.duration:
-            raise Unreachable("it ended")
+            raise StationUnreachable("it ended")
 
 
 def _mirrors(url: str, chunks: Iterator[bytes]) -> list[str] | None:

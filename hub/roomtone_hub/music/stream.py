@@ -30,18 +30,18 @@ GATHER_UNTIL_S = 0.7  # before it is due: until then, small reads may add up to 
 OVERLAP_S = 0.2  # heard again after a pause, as a button stops its speaker before the hub knows
 
 
-class Source(Protocol):
+class AudioSource(Protocol):
     async def read(self, frames: int) -> bytes:
         """Return from 1 to `frames` frames, waiting if need be, or nothing at the end."""
 
 
-class State(StrEnum):
+class StreamState(StrEnum):
     PLAYING = "playing"
     PAUSED = "paused"
     ENDED = "ended"
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     at: float  # when its first frame is to be in the air, on the loop's clock
     frames: NDArray[np.int16]  # a row for each, of two channels
     follows: bool  # straight on from the piece before
@@ -60,7 +60,7 @@ class Run(NamedTuple):
         return self.frame + max(0, round((time - self.at) * RATE))
 
 
-class News:
+class Notifier:
     """Wakes everyone who is waiting for something to change."""
 
     def __init__(self) -> None:
@@ -78,15 +78,15 @@ class News:
 class Stream:
     """Every call takes effect at once, and does nothing once the stream has ended."""
 
-    def __init__(self, source: Source, changed: Callable[["Stream"], None]) -> None:
+    def __init__(self, source: AudioSource, changed: Callable[["Stream"], None]) -> None:
         self.source = source
         self.rooms: frozenset[str] = frozenset()
-        self.state = State.PLAYING
+        self.state = StreamState.PLAYING
         self.error: Exception | None = None  # what the source raised, if that ended it
         self.run: Run | None = None
         self.read_frames = 0  # all that the source has given
         self._changed = changed
-        self._news = News()
+        self._news = Notifier()
         self._clock = asyncio.get_running_loop().time
         self._kept: deque[tuple[int, NDArray[np.int16]]] = deque()  # each with its first frame
         self._heard = 0  # at least
@@ -100,12 +100,12 @@ class Stream:
         return min(max(playing, self._heard), self.read_frames)
 
     def pause(self) -> None:
-        if self.state is State.PLAYING:
-            self._break_off(State.PAUSED)
+        if self.state is StreamState.PLAYING:
+            self._break_off(StreamState.PAUSED)
 
     def resume(self) -> None:
-        if self.state is State.PAUSED:
-            self.state = State.PLAYING
+        if self.state is StreamState.PAUSED:
+            self.state = StreamState.PLAYING
             if self._kept:
                 again = max(self._kept[0][0], self._heard - round(OVERLAP_S * RATE))
                 self.run = Run(again, self._clock() + START_S)
@@ -113,7 +113,7 @@ class Stream:
 
     def flush(self) -> None:
         """Drop what has been read but not heard, and cancel a read that is under way."""
-        if self.state is not State.ENDED:
+        if self.state is not StreamState.ENDED:
             self._heard, self._exhausted = self.read_frames, False
             self._kept.clear()
             self._break_off(self.state)
@@ -122,7 +122,7 @@ class Stream:
 
     def regroup(self, rooms: Iterable[str]) -> None:
         """Play in just these rooms, taking them from other streams. With none, it ends."""
-        if self.state is not State.ENDED:
+        if self.state is not StreamState.ENDED:
             self.rooms = frozenset(rooms)
             if self.rooms:
                 self._tell()
@@ -130,17 +130,17 @@ class Stream:
                 self.stop()
 
     def stop(self) -> None:
-        if self.state is not State.ENDED:
+        if self.state is not StreamState.ENDED:
             self._kept.clear()
-            self._break_off(State.ENDED)
+            self._break_off(StreamState.ENDED)
             if self._step:
                 self._step.cancel()
 
     async def ended(self) -> None:
         """Return once the last of it has been heard, or it was stopped or lost its last room."""
-        await self._news.until(lambda: self.state is State.ENDED)
+        await self._news.until(lambda: self.state is StreamState.ENDED)
 
-    async def pieces(self, run: Run, notice_s: float) -> AsyncGenerator[Piece]:
+    async def pieces(self, run: Run, notice_s: float) -> AsyncGenerator[Chunk]:
         """Yield what is still to be heard, leaving out what a slow reader has missed."""
         frame, follows = run.frame_at(self._clock() + notice_s), False
         while True:
@@ -154,13 +154,13 @@ class Stream:
                 frame, follows = run.frame_at(self._clock() + START_S), False
                 continue
             frames = self._piece_from(frame)
-            yield Piece(run.time_of(frame), frames, follows)
+            yield Chunk(run.time_of(frame), frames, follows)
             frame, follows = frame + len(frames), True
 
     async def pump(self) -> None:
         """Read the source until the stream ends."""
         try:
-            while self.state is not State.ENDED:
+            while self.state is not StreamState.ENDED:
                 self._step = asyncio.create_task(self._advance(), name="music source")
                 await asyncio.wait([self._step])
         finally:
@@ -183,8 +183,8 @@ class Stream:
 
     async def _advance(self) -> None:
         """Runs until the end, or until a flush cancels it."""
-        while self.state is not State.ENDED:
-            await self._news.until(lambda: self.state is State.PLAYING)
+        while self.state is not StreamState.ENDED:
+            await self._news.until(lambda: self.state is StreamState.PLAYING)
             ahead_s = self.run.time_of(self.read_frames) - self._clock() if self.run else 0
             spare_s = ahead_s if self._exhausted else ahead_s - LEAD_S + PIECE_FRAMES / RATE
             if spare_s > 0.001:
@@ -216,12 +216,12 @@ class Stream:
             self._kept.popleft()
         self._kept.append((first, frames))
         self.read_frames += len(frames)
-        if self.state is State.PLAYING and (ran_dry or not self.run):
+        if self.state is StreamState.PLAYING and (ran_dry or not self.run):
             self.run = Run(self._heard, now + (RESTART_S if ran_dry else START_S))
             self._changed(self)
         self._news.tell()
 
-    def _break_off(self, state: State) -> None:
+    def _break_off(self, state: StreamState) -> None:
         self._heard, self.run, self.state = self.heard_frames, None, state
         self._tell()
 

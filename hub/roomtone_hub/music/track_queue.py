@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from roomtone_hub.music.decoding import Decoding, Undecodable, file_pieces
-from roomtone_hub.music.sessions import FedSession, Sessions
+from roomtone_hub.music.sessions import FedSession, MusicSessions
 from roomtone_hub.music.tags import Track
 from roomtone_hub.music.terms import Heading, Repeat, Trouble
 
@@ -20,7 +20,7 @@ class TrackQueue(FedSession):
 
     origin = "folder"
 
-    def __init__(self, sessions: Sessions, tracks: Sequence[Track], shuffled: bool) -> None:
+    def __init__(self, sessions: MusicSessions, tracks: Sequence[Track], shuffled: bool) -> None:
         super().__init__(sessions)
         self._tracks = tracks
         self._order = list(range(len(tracks)))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NoReturn
 
-from roomtone_hub.config import StockSatellite
+from roomtone_hub.config import SatelliteSettings
 from roomtone_hub.satellites.link import Converse, Link
 from roomtone_models.errors import ModelError
 from roomtone_protocols.connection import LINK_ERRORS, explain
@@ -20,15 +20,15 @@ REDIAL_UNUSABLE_AFTER_S = 5  # each handshake is real work for a small chip
 STEADY_AFTER_S = 10
 
 # It yields a link that has greeted the satellite, or raises one of `LINK_ERRORS`.
-Dial = Callable[[StockSatellite], AbstractAsyncContextManager[Link]]
+Dial = Callable[[SatelliteSettings], AbstractAsyncContextManager[Link]]
 
 
-class Unusable(ConnectionError):
+class NeedsSetup(ConnectionError):
     """The satellite is there, but its owner must do something; the message says what."""
 
 
 async def keep_dialling(
-    listed: StockSatellite,
+    listed: SatelliteSettings,
     converse: Converse,
     dial: Dial,
     tell: Callable[[str], None] = lambda trouble: None,
@@ -57,7 +57,7 @@ async def keep_dialling(
                 finally:
                     announcement.cancel()
                     flapping = loop.time() - connected_at < STEADY_AFTER_S
-        except Unusable as cure:
+        except NeedsSetup as cure:
             report(logging.WARNING, f"cannot be used: {cure}.")
             await asyncio.sleep(REDIAL_UNUSABLE_AFTER_S)
         except (*LINK_ERRORS, ModelError) as error:

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from pydantic import TypeAdapter, ValidationError
 
-from roomtone_hub.config import Config, StockSatellite
+from roomtone_hub.config import Config, SatelliteSettings
 from roomtone_hub.config.fields import ESPHOME, Address, Name
 from roomtone_hub.home.house import House
 from roomtone_hub.satellites.dialler import Dial, keep_dialling
@@ -30,7 +30,7 @@ from roomtone_models.wake_word import WakeWord
 APPROVED_FILE = "approved-satellites.json"
 
 
-class Approved(StockSatellite):
+class Approved(SatelliteSettings):
     name: Name
 
 
@@ -106,9 +106,9 @@ class SatelliteRoster:
             self._house.add_room(new.room)
             self._dial(new)
 
-    def _dial(self, device: StockSatellite) -> None:
+    def _dial(self, device: SatelliteSettings) -> None:
         @asynccontextmanager
-        async def dial(listed: StockSatellite) -> AsyncIterator[Link]:
+        async def dial(listed: SatelliteSettings) -> AsyncIterator[Link]:
             async with self._dials[listed.uri.scheme](listed) as link:
                 if isinstance(listed, Approved):
                     link.name = listed.name

@@ -21,13 +21,13 @@ MAX_FOUND = 100
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundSatellite:
     name: str  # as the device gives it, so anyone on the network can choose it
     uri: str
     needs_key: bool = False
 
 
-async def search(listening_on: str, skipping: Collection[Address]) -> list[Found]:
+async def search(listening_on: str, skipping: Collection[Address]) -> list[FoundSatellite]:
     """Raises `OSError` if there is no network to search."""
     services: dict[str, str] = {}  # the type of each, by name
 
@@ -47,7 +47,7 @@ async def search(listening_on: str, skipping: Collection[Address]) -> list[Found
 
 async def _identify(
     network: AsyncZeroconf, kind: str, name: str, skipping: Collection[Address]
-) -> Found | None:
+) -> FoundSatellite | None:
     with suppress(Error, *LINK_ERRORS):
         service = AsyncServiceInfo(kind, name)
         await service.async_request(network.zeroconf, 1000 * ANSWER_WITHIN_S)
@@ -61,9 +61,9 @@ async def _identify(
         address, said = addresses[0], service.decoded_properties
         if address.scheme == ESPHOME:
             label = said.get("friendly_name") or service.get_name()
-            return Found(_printable(label), str(address), bool(said.get("api_encryption")))
+            return FoundSatellite(_printable(label), str(address), bool(said.get("api_encryption")))
         if satellite := await _described(address):
-            return Found(_printable(satellite.name or service.get_name()), str(address))
+            return FoundSatellite(_printable(satellite.name or service.get_name()), str(address))
     return None
 
 

@@ -18,7 +18,7 @@ from roomtone_hub.support.words import name_key
 PREFIX = "rt_"
 
 
-class Holder(BaseModel):
+class TokenHolder(BaseModel):
     person: str
     added_at: datetime
 
@@ -34,7 +34,7 @@ class PersonTokens:
         """Return the new token, which cannot be had again. A person keeps one spelling."""
         person = next((holder.person for holder in self._of(person).values()), person)
         token = PREFIX + secrets.token_urlsafe(32)
-        holder = Holder(person=person, added_at=datetime.now(UTC))
+        holder = TokenHolder(person=person, added_at=datetime.now(UTC))
         write_private(self._path(token), holder.model_dump_json().encode())
         return token
 
@@ -42,7 +42,7 @@ class PersonTokens:
         holder = self._read(self._path(token)) if token.startswith(PREFIX) else None
         return holder.person if holder else None
 
-    def holders(self) -> list[Holder]:
+    def holders(self) -> list[TokenHolder]:
         return sorted(self._by_file().values(), key=lambda one: (one.person, one.added_at))
 
     def revoke(self, person: str) -> int:
@@ -53,11 +53,11 @@ class PersonTokens:
             path.unlink(missing_ok=True)
         return len(files)
 
-    def _of(self, person: str) -> dict[Path, Holder]:
+    def _of(self, person: str) -> dict[Path, TokenHolder]:
         holders = self._by_file().items()
         return {path: one for path, one in holders if name_key(one.person) == name_key(person)}
 
-    def _by_file(self) -> dict[Path, Holder]:
+    def _by_file(self) -> dict[Path, TokenHolder]:
         return {
             path: holder for path in self._folder.glob("*.json") if (holder := self._read(path))
         }
@@ -66,9 +66,9 @@ class PersonTokens:
         # 256 random bits need no slow hash: there is no likelier one to try first.
         return self._folder / f"{hashlib.sha256(token.encode(errors='replace')).hexdigest()}.json"
 
-    def _read(self, path: Path) -> Holder | None:
+    def _read(self, path: Path) -> TokenHolder | None:
         try:
-            holder = Holder.model_validate_json(path.read_bytes())
+            holder = TokenHolder.model_validate_json(path.read_bytes())
             return None if path.stem in self._revoked else holder
         except (OSError, ValidationError):
             return None

@@ -3,6 +3,6 @@
 import shutil
 
 
-def tethered(program: str) -> list[str]:
+def die_with_parent(program: str) -> list[str]:
     """Return the start of its command line. Only Linux has the means."""
     return ["setpriv", "--pdeathsig", "TERM", program] if shutil.which("setpriv") else [program]

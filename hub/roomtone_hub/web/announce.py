@@ -26,7 +26,7 @@ def _speakable(text: str) -> str:
     raise ValueError("has no words")
 
 
-class Announcing(Section):
+class AnnounceRequest(Section):
     text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH), AfterValidator(_speakable)]
     room: Room | None = Field(None, description="Without one, every room.")
 
@@ -39,7 +39,7 @@ def announce_routes(hub: Hub) -> APIRouter:
     routes, places = APIRouter(), asyncio.Semaphore(MOST_WAITING)
 
     @routes.post("/announce", responses=refusals({429: f"{MOST_WAITING} are waiting already."}))
-    async def announce(announcing: Announcing) -> Announced:
+    async def announce(announcing: AnnounceRequest) -> Announced:
         """Say something aloud, and answer once each room has heard it or has not.
 
         A room that is named hears it in quiet hours too.

@@ -20,11 +20,11 @@ from roomtone_hub.web.chat_messages import (
     MAX_BODY_BYTES,
     STALLED_AFTER_S,
     TOO_MANY,
+    ChatRequest,
     Chats,
     Done,
     Failed,
     Piece,
-    Saying,
 )
 from roomtone_hub.web.chat_socket import ChatSocket
 from roomtone_hub.web.openapi import Json, refusals
@@ -34,7 +34,7 @@ _DONE = {"$ref": "#/components/schemas/Done"}
 _ONE_LINE = {"oneOf": [Piece.model_json_schema(), _DONE, Failed.model_json_schema()]}
 
 
-class Chatting(Saying):
+class Chatting(ChatRequest):
     stream: bool = Field(False, description="Answer with one JSON event a line, as words come.")
 
 

@@ -52,7 +52,7 @@ Picture = Annotated[
 ]
 
 
-class Saying(Section):
+class ChatRequest(Section):
     text: str = Field("", max_length=MAX_MESSAGE_LENGTH, description="Needed, without a picture.")
     session: Name = Field(USUAL_SESSION, description="Any name. It is private to the caller.")
     room: Room | None = Field(None, description='Where "the lights" are.')
@@ -92,7 +92,7 @@ class Chats:
         self._hub, self._news = hub, ChatNews(hub)
         self._under_way: Counter[str | None] = Counter()  # by person
 
-    def admit(self, saying: Saying, person: str | None) -> Asker:
+    def admit(self, saying: ChatRequest, person: str | None) -> Asker:
         """Raises `HTTPException`."""
         if not saying.text and not saying.picture:
             raise HTTPException(422, "text: is empty. Say something, or attach a picture.")
@@ -110,7 +110,9 @@ class Chats:
         finally:
             self._under_way[person] -= 1
 
-    async def answer(self, saying: Saying, asker: Asker) -> AsyncGenerator[Piece | Done | Failed]:
+    async def answer(
+        self, saying: ChatRequest, asker: Asker
+    ) -> AsyncGenerator[Piece | Done | Failed]:
         """Closing this closes any request to an LLM."""
         try:
             async with aclosing(self._hub.answer(saying.text, asker, saying.picture)) as parts:

@@ -10,11 +10,18 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from roomtone_hub.config.fields import Section
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.store.tokens import PersonTokens
-from roomtone_hub.web.chat_messages import STALLED_AFTER_S, Cancelled, Chats, Failed, Piece, Saying
+from roomtone_hub.web.chat_messages import (
+    STALLED_AFTER_S,
+    Cancelled,
+    ChatRequest,
+    Chats,
+    Failed,
+    Piece,
+)
 from roomtone_hub.web.crowding import marks_in, refuse_crowded
 
 
-class Say(Saying):
+class Say(ChatRequest):
     type: Literal["say"]
 
 
@@ -72,7 +79,7 @@ class ChatSocket:
             cause = first["msg"].removeprefix("Value error, ")
             await self._send(Failed(detail=f"{field}: {cause}"))
 
-    async def _answer(self, saying: Saying, asker: Asker) -> None:
+    async def _answer(self, saying: ChatRequest, asker: Asker) -> None:
         try:
             with self._chats.place_for(self._person):
                 async with aclosing(self._chats.answer(saying, asker)) as events:

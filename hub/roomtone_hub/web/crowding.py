@@ -19,7 +19,7 @@ def refuse_crowded(marks: int) -> None:
         raise HTTPException(413, f"The message has over {MAX_MARKS} commas and opening brackets.")
 
 
-class Uncrowded:
+class JsonValueLimit:
     """Middleware that counts a request's body as it arrives."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Room
-from roomtone_hub.home.history import Span, Summary
+from roomtone_hub.home.history import HistoryBucket, Summary
 from roomtone_hub.home.readings import QUANTITIES, Reading
 from roomtone_hub.web.asking import checked_room
 
@@ -75,7 +75,7 @@ def _moment(name: str, text: str | None, zone: tzinfo) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
-def _row(span: Span, summary: Summary, zone: tzinfo) -> Sequence[object]:
+def _row(span: HistoryBucket, summary: Summary, zone: tzinfo) -> Sequence[object]:
     start = datetime.fromtimestamp(span.start, zone).isoformat()
     names = map(_as_text, (span.room, span.source))
     unit = QUANTITIES[span.quantity].unit.lstrip("°")  # Excel would garble the degree sign

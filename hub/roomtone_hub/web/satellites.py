@@ -24,14 +24,14 @@ class Invited:
     expires_in_s: int
 
 
-class Inviting(Section):
+class InviteRequest(Section):
     room: Room
     name: Name | None = None
     temporary: bool = False
     mqtt: bool = False
 
 
-class Change(Section):
+class SatelliteChange(Section):
     name: Name | None = None
     room: Room | None = None
     volume: Annotated[int, Field(strict=True, ge=0, le=100)] | None = None
@@ -64,7 +64,7 @@ def satellite_routes(hub: Hub) -> APIRouter:
     @routes.post(
         "/invitations", status_code=201, responses=refusals({409: "The hub has no broker."})
     )
-    async def invite(inviting: Inviting) -> Invited:
+    async def invite(inviting: InviteRequest) -> Invited:
         """Make a pairing string for one new satellite."""
         make = hub.invite_by_broker if inviting.mqtt else hub.pairing.invite
         if not make:
@@ -78,7 +78,7 @@ def satellite_routes(hub: Hub) -> APIRouter:
         status_code=204,
         responses=refusals(_UNKNOWN | {409: "Another satellite has the new name."}),
     )
-    async def change(name: str, change: Change) -> None:
+    async def change(name: str, change: SatelliteChange) -> None:
         """Rename a satellite, move it or set its volume."""
         if hub.stock.named(name):
             if change.volume is not None:

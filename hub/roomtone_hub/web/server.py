@@ -28,7 +28,7 @@ from roomtone_hub.web.access import ADDRESS_FILE
 from roomtone_hub.web.announce import announce_routes
 from roomtone_hub.web.approvals import approval_routes
 from roomtone_hub.web.chat import chat_routes
-from roomtone_hub.web.crowding import Uncrowded
+from roomtone_hub.web.crowding import JsonValueLimit
 from roomtone_hub.web.dashboard import dashboard_routes
 from roomtone_hub.web.guard import Guard, load_token
 from roomtone_hub.web.health import health_routes
@@ -167,7 +167,7 @@ def _application(hub: Hub) -> FastAPI:
         is_planned = routes in (turn_routes, chat_routes)
         checks = [] if is_planned else [Depends(refusing_the_pin(hub.hide_pin))]
         app.include_router(routes(hub), prefix="/api", dependencies=checks)
-    app.add_middleware(Uncrowded)
+    app.add_middleware(JsonValueLimit)
     add_openapi(app)
     add_pages(app)
     for kind, status in _STATUSES.items():

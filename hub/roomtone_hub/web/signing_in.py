@@ -42,7 +42,7 @@ class SignedIn:
     current: bool
 
 
-class Redeeming(Section):
+class RedeemRequest(Section):
     code: str
 
 
@@ -57,7 +57,7 @@ def sign_in_routes(sign_ins: SignIns, addresses: Addresses) -> APIRouter:
 
     @routes.post(SIGN_IN_PATH, include_in_schema=False)
     async def sign_in(
-        redeeming: Redeeming,
+        redeeming: RedeemRequest,
         request: Request,
         response: Response,
         user_agent: Annotated[str, Header()] = "",

@@ -13,7 +13,7 @@ from roomtone_hub.web.asking import MAX_TEXT_LENGTH, checked_room, checked_text
 MAX_TURNS = 1000
 
 
-class Asking(Section):
+class AskRequest(Section):
     text: Annotated[
         str, AfterValidator(checked_text), Field(json_schema_extra={"maxLength": MAX_TEXT_LENGTH})
     ]
@@ -34,7 +34,7 @@ def turn_routes(hub: Hub) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/ask", responses={200: {"model": Trace}})
-    async def ask(asking: Asking) -> dict[str, object]:
+    async def ask(asking: AskRequest) -> dict[str, object]:
         """Take a command as if it had been said in a room, and answer in writing."""
         return vars(await hub.ask(asking.text, known_room(hub, asking.room)))
 

@@ -24,7 +24,7 @@ def _firmware(files: dict[str, bytes]) -> dict[str, bytes]:
     return files
 
 
-class Update(Section):
+class FirmwareUpdate(Section):
     name: str
     files: Annotated[
         dict[str, Base64Bytes], Field(max_length=update.MAX_FILES), AfterValidator(_firmware)
@@ -41,7 +41,7 @@ def update_routes(hub: Hub) -> APIRouter:
         return {name: link.firmware for name, link in updates.boards().items()}
 
     @routes.post("/firmware", status_code=204, responses=refusals({409: "The update failed."}))
-    async def install(wanted: Update) -> None:
+    async def install(wanted: FirmwareUpdate) -> None:
         """Update an ESP32, and answer once it has restarted and passed its trial."""
         await updates.install(wanted.name, wanted.files)
 

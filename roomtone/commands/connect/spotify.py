@@ -21,7 +21,7 @@ from roomtone_hub.config.music import SPOTIFY_LOGIN, Spotify
 from roomtone_hub.support.tasks import Tasks
 
 if TYPE_CHECKING:
-    from roomtone_hub.connectors.spotify.account import SignIn
+    from roomtone_hub.connectors.spotify.account import OAuthFlow
 
 app = typer.Typer()
 
@@ -65,7 +65,7 @@ def spotify(
         client_id = _ask("Its client ID")
     if not re.fullmatch(r"[0-9a-fA-F]{32}", client_id := client_id.strip(" \"'")):
         raise Failure("A client ID is 32 letters and digits. Copy it from your app's settings.")
-    sign_in = account.SignIn(client_id.lower())
+    sign_in = account.OAuthFlow(client_id.lower())
     print(
         f"Open this in a browser on any device, and agree:\n\n{sign_in.address}\n\n"
         "The browser then goes to a page at 127.0.0.1 that does not load. That is as it should be."
@@ -94,7 +94,7 @@ def _code_in(pasted: str, state: str) -> str:
     return query["code"]
 
 
-async def _finish(sign_in: "SignIn", code: str, data_dir: Path) -> None:
+async def _finish(sign_in: "OAuthFlow", code: str, data_dir: Path) -> None:
     from roomtone_hub.connectors.spotify import account
     from roomtone_hub.connectors.spotify.web_api import WebApi
     from roomtone_hub.music.terms import Trouble

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from roomtone_hub.actions.permission import TABLE, ActionKind, Caller, Rule
-from roomtone_hub.channels.mqtt.client import Message
+from roomtone_hub.channels.mqtt.client import MqttMessage
 from roomtone_hub.channels.mqtt.say import Sayer
 from roomtone_hub.home.devices import Change
 from roomtone_hub.web.access import CHANNEL_HEADER
@@ -46,7 +46,7 @@ class Visit:
             case Caller.TELEGRAM | Caller.GUEST:
                 return await ask(self.bot, text, SAM if self.caller is Caller.TELEGRAM else ALEX)
             case Caller.MQTT:
-                self._publish(Message("roomtone/say", text.encode()))
+                self._publish(MqttMessage("roomtone/say", text.encode()))
                 await asyncio.sleep(1)
                 return ""
         channel = "mcp" if self.caller is Caller.MCP else "chat"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from benchmarks.chip.emulated import EmulatedChip
 from benchmarks.chip.interpreter import MICROPYPATH
-from roomtone_hub.music.stream import State
+from roomtone_hub.music.stream import StreamState
 from roomtone_hub.satellites.own.echo_canceller import HubEchoCanceller
 from roomtone_models.audio import RATE, from_float, level_db
 from roomtone_models.echo import EchoCanceller
@@ -78,7 +78,7 @@ async def test_a_board_plays_streams_only_if_set_to_and_pauses(home, monkeypatch
         with_music = [block for block in overheard if block.played is not None]
         assert bool(overheard) == bool(with_music) == (music_wake == "hub")
         hall.device.press_button()
-        await until(lambda: stream.state is State.PAUSED and not hall.speaker.any())
+        await until(lambda: stream.state is StreamState.PAUSED and not hall.speaker.any())
 
 
 @pytest.mark.real_time

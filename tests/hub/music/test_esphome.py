@@ -7,7 +7,7 @@ from aioesphomeapi import MediaPlayerCommand
 from aioesphomeapi import api_pb2 as pb
 
 from roomtone_hub.music.room_playback import Obstacle
-from roomtone_hub.music.stream import State
+from roomtone_hub.music.stream import StreamState
 from roomtone_models.audio import RATE, level_db, to_float
 from roomtone_sim.records import Ruler
 from tests.kit.esphome_home import Home, assert_working
@@ -71,13 +71,13 @@ async def test_it_answers_during_music_and_stopping_it_at_the_device_pauses(home
     stream = home.hub.switchboard.stage.play(Ruler(2), ["kitchen"])
     await until(lambda: player.music_urls)
     await asyncio.gather(listen(player.music_urls[0], 15), assert_working(player))
-    await until(lambda: stream.state is State.PAUSED, within_s=2)
+    await until(lambda: stream.state is StreamState.PAUSED, within_s=2)
 
 
 async def test_a_firewall_is_named(home, caplog):
     await home.with_device(Player())
     stream = home.hub.switchboard.stage.play(Ruler(2), ["kitchen"])
-    await until(lambda: stream.state is State.PAUSED)
+    await until(lambda: stream.state is StreamState.PAUSED)
     assert "firewall" in caplog.text
 
 

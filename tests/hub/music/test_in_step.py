@@ -5,7 +5,7 @@ import asyncio
 import numpy as np
 import pytest
 
-from roomtone_hub.music.stream import State
+from roomtone_hub.music.stream import StreamState
 from roomtone_sim.records import Ruler, gaps
 from roomtone_sim.rig import Hardware
 from roomtone_sim.sound import rms_db
@@ -106,7 +106,7 @@ async def test_a_pause_is_at_once_and_loses_nothing(home, by_button):
     await asyncio.sleep(0.2)
     assert not sounding(hall)
     assert not sounding(den)
-    assert stream.state is State.PAUSED
+    assert stream.state is StreamState.PAUSED
     got_to_s = place_s(ruler, hall, paused_at - 0.1) + 0.1
 
     await asyncio.sleep(15)
@@ -127,7 +127,7 @@ async def test_the_button_silences_its_room_while_the_link_is_stalled(home):
     hall.device.press_button()
     await asyncio.sleep(3)
     assert not hall.played(pressed_at + 0.15, 3)[1].any()
-    assert stream.state is State.PAUSED
+    assert stream.state is StreamState.PAUSED
 
 
 async def test_a_skip_drops_what_was_sent_ahead(home):

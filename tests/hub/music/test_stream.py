@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from roomtone_hub.music.far_clock import FarClock
+from roomtone_hub.music.far_clock import RemoteClock
 from roomtone_hub.music.room_playback import RoomPlayback
-from roomtone_hub.music.stream import LEAD_S, PIECE_FRAMES, RATE, State
+from roomtone_hub.music.stream import LEAD_S, PIECE_FRAMES, RATE, StreamState
 from roomtone_hub.satellites.own.music_feed import MAX_UNANSWERED, MusicFeed
 from roomtone_protocols.wire import link
 from tests.hub.music.conftest import hum
@@ -60,7 +60,7 @@ async def test_a_room_is_taken_from_its_stream_and_the_last_one_ends_it(stage):
     await jazz.ended()
     await asyncio.sleep(0)
     assert stage.streams() == [rock]
-    assert (jazz, State.ENDED) in seen
+    assert (jazz, StreamState.ENDED) in seen
 
 
 async def test_a_source_that_stalls_loses_nothing_and_one_that_fails_ends(stage):
@@ -86,7 +86,7 @@ async def test_a_skip_at_the_very_end_or_during_a_stall_plays_on(stage):
         stream.flush()
     source.pieces.put_nowait(bytes(400))
     await asyncio.sleep(5)
-    assert (stream.state, stream.heard_frames) == (State.PLAYING, 4510)
+    assert (stream.state, stream.heard_frames) == (StreamState.PLAYING, 4510)
 
 
 async def test_reads_of_an_odd_size_are_sent_on_as_whole_pieces(stage):
@@ -116,7 +116,7 @@ async def test_music_pauses_only_when_its_last_speaker_gives_up(stage):
         for rooms, lasts_s in ((["hall"], 3), (["hall", "den", "attic"], 5)):
             stream = stage.play(hum(), rooms)
             await asyncio.sleep(10)
-            assert stream.state is State.PAUSED
+            assert stream.state is StreamState.PAUSED
             assert lasts_s - 0.5 < stream.heard_frames / RATE < lasts_s
 
 
@@ -147,7 +147,7 @@ def test_a_far_clock_is_read_through_drift_jitter_stalls_and_its_wrapping(offset
     def reading_us(at):
         return round(offset_us + at * (1e6 + ppm)) % link.CLOCK_WRAP_US
 
-    clock, chance = FarClock(), random.Random(seed)
+    clock, chance = RemoteClock(), random.Random(seed)
     for tenth in range(6000):
         sent_at = tenth / 10
         read_at = sent_at + chance.uniform(0, 0.05) + 0.4 * (chance.random() < 0.2)

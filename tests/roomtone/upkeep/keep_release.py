@@ -105,7 +105,9 @@ async def add_what_the_command_line_adds(config):
         lamp = Device(f"{service} lamp", "attic", source=service, address="1")
         Connection(data, service).save_devices([lamp])
     save_model(config, Model(url=f"http://{NOWHERE}/v1", name="saved", keep_warm=False))
-    account.write_login(data, account.Login(client_id="a", refresh_token="b", signed_in_at=THEN))
+    account.write_login(
+        data, account.SpotifyLogin(client_id="a", refresh_token="b", signed_in_at=THEN)
+    )
     chats = [telegram.AllowedChat(id=7, title="Sam", user=7, person="sam")]
     bot = telegram.Settings(token="1:x", username="bot", server=f"http://{NOWHERE}", chats=chats)
     telegram.SettingsFile(data).save(bot)

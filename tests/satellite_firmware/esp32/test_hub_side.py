@@ -16,25 +16,25 @@ from roomtone_sim.sound import silence
 FIELDS = {"reply": 0, "samples": 0, "speaker_gain": 0.5, "gain_db": 0, "slipped": False}
 
 
-def overhear(overhearing, reply, speech, microphone):
-    overhearing.begin_reply(reply)
-    overhearing.note_sent(reply, speech)
+def overhear(canceller, reply, speech, microphone):
+    canceller.begin_reply(reply)
+    canceller.note_sent(reply, speech)
     for at in range(0, len(speech) - BLOCK, BLOCK):
         block = Overheard(microphone[at : at + BLOCK], reply, at, 0.5, 0, False)
-        yield overhearing.clean(block), overhearing.voice()
+        yield canceller.clean(block), canceller.voice()
 
 
 def test_the_echo_is_taken_out_of_a_reply_and_of_the_pre_roll():
     speech = from_float(Person().saying("showers will spread from the west by the evening").wave)
     echo = np.pad(speech // 4, (5 * BLOCK, 0))
-    overhearing = HubEchoCanceller()
+    canceller = HubEchoCanceller()
     for reply in (1, 2, 3):
-        left, voices = zip(*overhear(overhearing, reply, speech, echo), strict=True)
+        left, voices = zip(*overhear(canceller, reply, speech, echo), strict=True)
     assert level_db(np.concatenate(left)) < level_db(echo) - 20
     assert not any(voices)
 
-    overhearing.expect_pre_roll(pre_roll_ms=500, overheard_ms=240)
-    chunks = [overhearing.without_echo(np.ones(1600, np.int16)) for _ in range(6)]
+    canceller.expect_pre_roll(pre_roll_ms=500, overheard_ms=240)
+    chunks = [canceller.without_echo(np.ones(1600, np.int16)) for _ in range(6)]
     expected = [np.ones(13 * BLOCK), *left[-12:], np.ones(1600)]
     assert np.array_equal(np.concatenate(chunks), np.concatenate(expected))
 

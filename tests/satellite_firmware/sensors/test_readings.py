@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from roomtone_hub.home.history import DAY_S, History, Span, Summary, whole_spans
+from roomtone_hub.home.history import DAY_S, History, HistoryBucket, Summary, whole_spans
 from roomtone_hub.home.readings import SAVE_EVERY_S, STALE_AFTER_S, Readings
 from roomtone_hub.store.database import Database
 
@@ -143,7 +143,7 @@ async def test_thinned_history_agrees_with_the_readings_over_any_period(database
     values = {(today - age) // 300 * 300: chance.uniform(-10, 30) for age in ages}
     history = History(database, ["temperature"])
     batch = {
-        Span(start, 300, "hall", "hall", "temperature"): Summary(value, value, value, 300)
+        HistoryBucket(start, 300, "hall", "hall", "temperature"): Summary(value, value, value, 300)
         for start, value in values.items()
     }
     await history.add(batch, today)

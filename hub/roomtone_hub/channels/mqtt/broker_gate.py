@@ -8,12 +8,12 @@ from typing import NoReturn
 
 from roomtone_hub.channels.mqtt.broker_files import BrokerFiles
 from roomtone_hub.channels.mqtt.broker_tunnel import Tunnel
-from roomtone_hub.channels.mqtt.client import Client, Message
+from roomtone_hub.channels.mqtt.client import Client, MqttMessage
 from roomtone_hub.config import Broker
 from roomtone_hub.satellites.own.discovery import reachable_addresses
 from roomtone_hub.satellites.own.gate import Serve, credentials_in
 from roomtone_hub.satellites.own.pairing import Pairing, Refused
-from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, RationedReader, Strangers
+from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, RationedReader, UnknownPeers
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.tasks import Tasks
@@ -36,7 +36,7 @@ class BrokerGate:
         self._client, self._settings, self._files = client, settings, files
         self._pairing, self._serve = pairing, serve
         self._tunnels: dict[str, Tunnel] = {}  # by login
-        self._visits, self._strangers = Tasks(), Strangers()
+        self._visits, self._strangers = Tasks(), UnknownPeers()
         self._changing_logins = asyncio.Lock()  # so that none is pruned while it is being paired
         self._logins_are_for: set[str] | None = None
         client.subscribe(broker.to_hub("+"), self._on_message)
@@ -64,7 +64,7 @@ class BrokerGate:
                             log.error("%s", error)
                 await asyncio.sleep(CHECK_LOGINS_EVERY_S)
 
-    def _on_message(self, message: Message) -> None:
+    def _on_message(self, message: MqttMessage) -> None:
         if message.retained:
             return
         login, payload = name_in(message.topic), message.payload

@@ -47,7 +47,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Message:
+class MqttMessage:
     topic: str
     payload: bytes
     retained: bool = False
@@ -60,21 +60,21 @@ class Client:
         self.connected = False
         self.on_change: list[Callable[[], None]] = []
         self._account = account
-        self._handlers: dict[str, Callable[[Message], None]] = {}
-        self._unsent: asyncio.Queue[Message] = asyncio.Queue(MAX_UNSENT)
+        self._handlers: dict[str, Callable[[MqttMessage], None]] = {}
+        self._unsent: asyncio.Queue[MqttMessage] = asyncio.Queue(MAX_UNSENT)
         self._where = f"The MQTT broker at {bracketed(account.host)}:{account.port}"
         self._logged_state, self._news = "", f"{self._where} has not answered yet"
 
     def status(self) -> Status:
         return Status("MQTT broker", self.connected, f"{self._news.rstrip('.')}.")
 
-    def subscribe(self, topics: str, handler: Callable[[Message], None]) -> None:
+    def subscribe(self, topics: str, handler: Callable[[MqttMessage], None]) -> None:
         self._handlers[topics] = handler
 
     def publish(self, topic: str, payload: bytes, retain: bool = False) -> bool:
         """Never waits. Nothing is kept for a broker that is away: that gives False."""
         if can_send := self.connected and not self._unsent.full():
-            self._unsent.put_nowait(Message(topic, payload, retain))
+            self._unsent.put_nowait(MqttMessage(topic, payload, retain))
         return can_send
 
     async def run(self) -> None:
@@ -134,7 +134,7 @@ class Client:
             """One queue for all would let a flood on any topic push out every room's audio."""
 
             def put_nowait(self, item: aiomqtt.Message) -> None:
-                deliver(Message(item.topic.value, item.payload, item.retain))
+                deliver(MqttMessage(item.topic.value, item.payload, item.retain))
 
         limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         limits.MaximumPacketSize = MAX_PACKET_BYTES
@@ -154,7 +154,7 @@ class Client:
             logger=_silent,
         )
 
-    def _deliver(self, message: Message) -> None:
+    def _deliver(self, message: MqttMessage) -> None:
         for topics, handler in self._handlers.items():
             if self.connected and topic_matches_sub(topics, message.topic):
                 try:

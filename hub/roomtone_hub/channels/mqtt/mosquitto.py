@@ -14,7 +14,7 @@ from roomtone_hub.config import Broker
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.ports import listening_socket
-from roomtone_hub.support.processes import tethered
+from roomtone_hub.support.processes import die_with_parent
 from roomtone_hub.support.tasks import Tasks
 from roomtone_protocols.wire.mqtt import MAX_PACKET_BYTES
 
@@ -37,7 +37,7 @@ async def running_mosquitto(
     loaded = _version(folder / PASSWORDS_FILE)
     # An orphan would hold the port, and go on admitting satellites that have been revoked.
     process = await asyncio.create_subprocess_exec(
-        *tethered(program), "-c", CONFIG_FILE, cwd=folder, stderr=asyncio.subprocess.PIPE
+        *die_with_parent(program), "-c", CONFIG_FILE, cwd=folder, stderr=asyncio.subprocess.PIPE
     )
     try:
         assert process.stderr

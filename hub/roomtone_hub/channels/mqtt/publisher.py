@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.channels.mqtt import discovery
-from roomtone_hub.channels.mqtt.client import Client, Message
+from roomtone_hub.channels.mqtt.client import Client, MqttMessage
 from roomtone_hub.channels.mqtt.discovery import Owner, Retained
 from roomtone_hub.home.asker import TYPED
 from roomtone_hub.home.readings import QUANTITIES
@@ -93,11 +93,11 @@ class Publisher:
         self._on_broker = dict.fromkeys(self._on_broker, b"")
         self._news.set()
 
-    def _on_birth(self, message: Message) -> None:
+    def _on_birth(self, message: MqttMessage) -> None:
         if message.payload == broker.ONLINE and not message.retained:
             self._publish_all_again()
 
-    def _on_left_over(self, message: Message) -> None:
+    def _on_left_over(self, message: MqttMessage) -> None:
         """From an earlier run, and perhaps about a satellite that has gone since."""
         if message.retained and len(self._on_broker) < MAX_LEFT_OVER:
             self._on_broker.setdefault(message.topic, b"")

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from roomtone_hub.channels.mqtt.client import Client, Message
+from roomtone_hub.channels.mqtt.client import Client, MqttMessage
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.support.words import name_key
@@ -42,7 +42,7 @@ class Sayer:
     async def aclose(self) -> None:
         await self._announcements.aclose()
 
-    def _on_message(self, message: Message) -> None:
+    def _on_message(self, message: MqttMessage) -> None:
         # The broker hands a retained one out again at every connection. An empty one clears it.
         if message.retained or not message.payload:
             return

@@ -22,7 +22,7 @@ class Reminder(BaseModel):
     person: str | None = None
 
 
-class Progress(BaseModel):
+class PollState(BaseModel):
     bot: str
     offset: int = 0
     offset_at: float = 0  # Unix time
@@ -37,15 +37,15 @@ class ProgressFile:
     def __init__(self, path: Path, bot: str) -> None:
         """This reads the disk."""
         self._path, self._writing = path, asyncio.Lock()
-        self.kept = Progress(bot=bot)
+        self.kept = PollState(bot=bot)
         try:
-            found = Progress.model_validate_json(path.read_bytes())
+            found = PollState.model_validate_json(path.read_bytes())
         except FileNotFoundError:
             return
         except (OSError, ValidationError):
             log.warning("%s cannot be read, so Telegram starts afresh", path)
             return
-        self.kept = found if found.bot == bot else Progress(bot=bot, reminders=found.reminders)
+        self.kept = found if found.bot == bot else PollState(bot=bot, reminders=found.reminders)
 
     async def save(self) -> None:
         """Raises `StartupError` if the disk is full."""

@@ -34,7 +34,7 @@ class AllowedChat(BaseModel):
         )
 
 
-class Invitation(BaseModel):
+class ChatInvitation(BaseModel):
     code_hash: str
     expires: float  # Unix time
     person: str | None
@@ -46,7 +46,7 @@ class Settings(BaseModel):
     username: str
     server: str = SERVER
     chats: list[AllowedChat] = []
-    invitation: Invitation | None = None
+    invitation: ChatInvitation | None = None
 
     def chat(self, chat_id: int) -> AllowedChat | None:
         return next((chat for chat in self.chats if chat.id == chat_id), None)
@@ -68,7 +68,7 @@ class Settings(BaseModel):
     def invite(self, person: str | None, chat_only: bool, now: float) -> str:
         """Return a code that is too long to guess, in place of any earlier one."""
         code = secrets.token_hex(10)
-        self.invitation = Invitation(
+        self.invitation = ChatInvitation(
             code_hash=_hashed(code), expires=now + CODE_LASTS_S, person=person, chat_only=chat_only
         )
         return code

@@ -9,7 +9,12 @@ from typing import NoReturn
 
 from roomtone_hub.connectors.home_assistant import entities
 from roomtone_hub.connectors.home_assistant.socket import Json, Socket
-from roomtone_hub.connectors.home_assistant.states import Entity, Entry, domain_of, read_entity
+from roomtone_hub.connectors.home_assistant.states import (
+    Entity,
+    RegistryEntry,
+    domain_of,
+    read_entity,
+)
 from roomtone_hub.connectors.services import Away, Feed
 from roomtone_hub.home.connections import HOME_ASSISTANT, Login
 from roomtone_hub.home.devices import Change, Device, Kind, State
@@ -215,7 +220,7 @@ def _description(entity: Entity) -> list[object]:
     ]
 
 
-def _area_of(entry: Entry, owners: dict[str, Json]) -> str | None:
+def _area_of(entry: RegistryEntry, owners: dict[str, Json]) -> str | None:
     owner = owners.get(entry.device_id or "", {})
     parent = owners.get(owner.get("parent_device_id", ""), {})
     return entry.area_id or owner.get("area_id") or parent.get("area_id")

@@ -8,7 +8,7 @@ from typing import Any
 
 import aiohttp
 
-from roomtone_hub.connectors.services import CONNECT_WITHIN_S, Away, Refused
+from roomtone_hub.connectors.services import CONNECT_WITHIN_S, Away, LoginRefused
 from roomtone_hub.home.connections import Login
 from roomtone_hub.support.tasks import Tasks
 
@@ -56,7 +56,7 @@ class Socket:
         if message["success"]:
             return message.get("result")
         if message["error"]["code"] == "unauthorized":
-            raise Refused(f"only an administrator may list what is exposed. {_CURE}")
+            raise LoginRefused(f"only an administrator may list what is exposed. {_CURE}")
         raise Away(f"{command} failed: {message['error']['message']!r}")
 
     async def _read(self) -> None:
@@ -89,7 +89,7 @@ async def _log_in(session: aiohttp.ClientSession, login: Login) -> aiohttp.Clien
                 raise ValueError
             await websocket.send_json({"type": "auth", "access_token": login.secret})
             if (await websocket.receive_json())["type"] != "auth_ok":
-                raise Refused(f"it does not accept the token. {_CURE}")
+                raise LoginRefused(f"it does not accept the token. {_CURE}")
             return websocket
     except aiohttp.ClientSSLError:
         raise Away(f"{login.address} has no certificate that this computer trusts") from None

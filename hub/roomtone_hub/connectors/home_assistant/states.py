@@ -49,7 +49,7 @@ class Attributes(BaseModel):
     unit_of_measurement: Text | None = None
 
 
-class Entry(BaseModel):
+class RegistryEntry(BaseModel):
     """What the entity registry says."""
 
     area_id: Text | None = None
@@ -62,7 +62,7 @@ class Entity(BaseModel):
     id: str
     state: Text
     attributes: Attributes
-    entry: Entry
+    entry: RegistryEntry
     faults: frozenset[str] = frozenset()  # the fields that could not be read
 
     @property

@@ -16,7 +16,7 @@ from aiohue.v2.models.zigbee_connectivity import ConnectivityServiceStatus
 from roomtone_hub.connectors.hue import pairing as hue_pairing
 from roomtone_hub.connectors.hue.colours import from_xy, to_xy
 from roomtone_hub.connectors.hue.resources import CheckedBridge
-from roomtone_hub.connectors.services import CONNECT_WITHIN_S, Away, Feed, Refused
+from roomtone_hub.connectors.services import CONNECT_WITHIN_S, Away, Feed, LoginRefused
 from roomtone_hub.home.connections import HUE, Login
 from roomtone_hub.home.devices import Ability, Change, Device, Kind, State
 from roomtone_hub.home.house import Result
@@ -210,7 +210,7 @@ async def _load(bridge: CheckedBridge) -> None:
         async with asyncio.timeout(CONNECT_WITHIN_S):
             await bridge.fetch_full_state()
     except Unauthorized:
-        raise Refused(f"the bridge no longer knows this hub. {_PAIR_AGAIN}") from None
+        raise LoginRefused(f"the bridge no longer knows this hub. {_PAIR_AGAIN}") from None
     except aiohttp.ServerFingerprintMismatch:
         raise Away(f"{bridge.host} is not the bridge that was paired. {_PAIR_AGAIN}") from None
     except aiohttp.ClientResponseError:

@@ -34,13 +34,13 @@ WAIT_S = 5
 SPARE_S = 60
 
 
-class Login(BaseModel):
+class SpotifyLogin(BaseModel):
     client_id: str
     refresh_token: str = Field(repr=False)  # nothing, once Spotify has refused it
     signed_in_at: AwareDatetime
 
 
-class Tokens(BaseModel):
+class OAuthTokens(BaseModel):
     access_token: str = Field(repr=False, pattern=r"^[!-~]+$")
     refresh_token: str | None = Field(None, repr=False)
     expires_in: float = 3600
@@ -50,20 +50,20 @@ def new_client() -> httpx.AsyncClient:
     return limited_client(timeout=WAIT_S)
 
 
-def read_login(data_dir: Path) -> Login | None:
+def read_login(data_dir: Path) -> SpotifyLogin | None:
     if not (file := data_dir / SPOTIFY_LOGIN).exists():
         return None
     try:
-        return Login.model_validate_json(lasting_secret(file, bytes))
+        return SpotifyLogin.model_validate_json(lasting_secret(file, bytes))
     except ValidationError:
         return None
 
 
-def write_login(data_dir: Path, login: Login) -> None:
+def write_login(data_dir: Path, login: SpotifyLogin) -> None:
     write_private(data_dir / SPOTIFY_LOGIN, login.model_dump_json().encode())
 
 
-class SignIn:
+class OAuthFlow:
     """One attempt. The code that the browser brings back is useless without its verifier."""
 
     def __init__(self, client_id: str) -> None:
@@ -84,7 +84,7 @@ class SignIn:
         }
         return f"{ACCOUNTS}/authorize?{urlencode(query)}"
 
-    async def finish(self, client: httpx.AsyncClient, code: str, now: datetime) -> Login:
+    async def finish(self, client: httpx.AsyncClient, code: str, now: datetime) -> SpotifyLogin:
         tokens = await _ask_for_tokens(
             client,
             grant_type="authorization_code",
@@ -95,12 +95,12 @@ class SignIn:
         )
         if not tokens.refresh_token:
             raise Trouble("spotify_garbled")
-        return Login(
+        return SpotifyLogin(
             client_id=self._client_id, refresh_token=tokens.refresh_token, signed_in_at=now
         )
 
 
-async def _ask_for_tokens(client: httpx.AsyncClient, **form: str) -> Tokens:
+async def _ask_for_tokens(client: httpx.AsyncClient, **form: str) -> OAuthTokens:
     try:
         response = await client.post(f"{ACCOUNTS}/api/token", data=form)
     except httpx.HTTPError:
@@ -112,7 +112,7 @@ async def _ask_for_tokens(client: httpx.AsyncClient, **form: str) -> Tokens:
     if not response.is_success:
         raise Trouble("spotify_away")
     try:
-        return Tokens.model_validate_json(response.content)
+        return OAuthTokens.model_validate_json(response.content)
     except ValidationError:
         raise Trouble("spotify_garbled") from None
 
@@ -124,8 +124,8 @@ class Account:
         self, data_dir: Path, client: httpx.AsyncClient, now: Callable[[], datetime]
     ) -> None:
         self._data_dir, self._client, self._now = data_dir, client, now
-        self.login: Login | None = None
-        self._on_disk: Login | None = None
+        self.login: SpotifyLogin | None = None
+        self._on_disk: SpotifyLogin | None = None
         self._token, self._good_until = "", -math.inf
         self._lock = asyncio.Lock()  # a refresh token may be good for one use only
 
@@ -158,7 +158,7 @@ class Account:
                 self._good_until = clock() + tokens.expires_in - SPARE_S
             return self._token
 
-    async def _refresh(self) -> Tokens:
+    async def _refresh(self) -> OAuthTokens:
         assert self.login
         login = self.login
         try:
@@ -176,7 +176,7 @@ class Account:
             await self._replace_token(login, tokens.refresh_token)
         return tokens
 
-    async def _replace_token(self, login: Login, token: str) -> None:
+    async def _replace_token(self, login: SpotifyLogin, token: str) -> None:
         await self._reload()
         if self.login != login:  # somebody signed in meanwhile, or out
             return

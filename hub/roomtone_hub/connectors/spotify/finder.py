@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from roomtone_hub.connectors.spotify.web_api import Item, WebApi
-from roomtone_hub.music.names import SURE, Names, plain_words
+from roomtone_hub.music.names import SURE, NameIndex, plain_words
 from roomtone_hub.music.terms import WORDING, Choice, Kind, Request, Trouble, Wish
 
 KEEP_PLAYLISTS_S = 300
@@ -19,7 +19,7 @@ _STYLES = frozenset(plain_words(WORDING.data["names"]["styles"]))
 _Results = Mapping[Kind, Sequence[Item]]
 
 
-class Found(NamedTuple):
+class Playable(NamedTuple):
     choice: Choice
     context: str  # the URI of its album, artist, playlist or the liked songs
     tracks: Sequence[str] = ()  # the URIs of the songs that were asked for within that
@@ -36,10 +36,10 @@ class Found(NamedTuple):
 class Finder:
     def __init__(self, api: WebApi) -> None:
         self._api = api
-        self._playlists: Names[Item] = Names(())
+        self._playlists: NameIndex[Item] = NameIndex(())
         self._playlists_until = -math.inf
 
-    async def find(self, request: Request) -> Found:
+    async def find(self, request: Request) -> Playable:
         meant = request.wishes[-1]
         if meant.kind in (Kind.LIKED, Kind.ANYTHING):
             return await self._liked(request.shuffle or meant.kind is Kind.ANYTHING)
@@ -48,14 +48,14 @@ class Finder:
             return found
         raise Trouble("not_found", words=request.words)
 
-    async def _liked(self, shuffled: bool) -> Found:
+    async def _liked(self, shuffled: bool) -> Playable:
         liked, context = await asyncio.gather(self._api.liked(), self._api.liked_context())
         uris = [one.uri for one in liked if one.uri.startswith("spotify:track:")]
         if not uris:
             raise Trouble("nothing_liked")
         if shuffled:
             random.shuffle(uris)
-        return Found(Choice(Kind.LIKED), context, uris[:MOST_LIKED])
+        return Playable(Choice(Kind.LIKED), context, uris[:MOST_LIKED])
 
     async def _own_playlist(self, request: Request) -> Item | None:
         """A search knows nothing of private ones."""
@@ -63,7 +63,7 @@ class Finder:
         if meant.artist or meant.kind not in (None, Kind.PLAYLIST, Kind.GENRE):
             return None
         if (now := asyncio.get_running_loop().time()) >= self._playlists_until:
-            self._playlists = Names((one.name, one) for one in await self._api.playlists())
+            self._playlists = NameIndex((one.name, one) for one in await self._api.playlists())
             self._playlists_until = now + KEEP_PLAYLISTS_S
         least = 0 if meant.kind is Kind.PLAYLIST else SURE
         matches = (match for wish in request.wishes for match in self._playlists.matches(wish.name))
@@ -78,7 +78,7 @@ class Finder:
         return {kind: [item for each in found for item in each[kind]] for kind in _SEARCHED}
 
 
-def _choose(request: Request, results: _Results) -> Found | None:
+def _choose(request: Request, results: _Results) -> Playable | None:
     meant, playlists = request.wishes[-1], results[Kind.PLAYLIST]
     is_style = meant.kind in (None, Kind.GENRE) and not meant.artist
     if is_style and playlists and _STYLES.issuperset(plain_words(meant.name)):
@@ -94,7 +94,7 @@ def _choose(request: Request, results: _Results) -> Found | None:
     return next((_as_found(kind, item) for item in results.get(kind, ())), found)
 
 
-def _scored(wish: Wish, results: _Results) -> Iterator[tuple[float, Found]]:
+def _scored(wish: Wish, results: _Results) -> Iterator[tuple[float, Playable]]:
     kinds = (Kind.TRACK, Kind.ALBUM) if wish.artist else _SEARCHED[:-1]
     for kind in [wish.kind] if wish.kind else kinds:
         items = results.get(kind, ())
@@ -102,14 +102,14 @@ def _scored(wish: Wish, results: _Results) -> Iterator[tuple[float, Found]]:
             # Somebody has taken nearly every title as a name. A real match has tracks here too.
             known = {one.name for track in results[Kind.TRACK] for one in track.artists}
             items = [artist for artist in items if artist.name in known]
-        for score, item in Names((one.name, one) for one in items).matches(wish.name):
-            artists = Names((one.name, one) for one in item.artists)
+        for score, item in NameIndex((one.name, one) for one in items).matches(wish.name):
+            artists = NameIndex((one.name, one) for one in item.artists)
             if not wish.artist or any(artists.matches(wish.artist)):
                 yield score, _as_found(kind, item)
 
 
-def _as_found(kind: Kind, item: Item) -> Found:
+def _as_found(kind: Kind, item: Item) -> Playable:
     choice = Choice(kind, item.name, item.artist)
     if kind is Kind.TRACK:
-        return Found(choice, item.album.uri if item.album else "", [item.uri])
-    return Found(choice, item.uri)
+        return Playable(choice, item.album.uri if item.album else "", [item.uri])
+    return Playable(choice, item.uri)

@@ -23,7 +23,7 @@ from roomtone_hub.connectors.spotify.pipe import Pipe, open_fifo
 from roomtone_hub.music.terms import Trouble, tidy
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.support.errors import StartupError
-from roomtone_hub.support.processes import tethered
+from roomtone_hub.support.processes import die_with_parent
 from roomtone_hub.support.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -127,7 +127,7 @@ class Librespot:
     async def _spawn(self) -> asyncio.subprocess.Process:
         # If the hub is killed, an orphan would keep the folder's lock from every successor.
         return await asyncio.create_subprocess_exec(
-            *tethered(self._program),
+            *die_with_parent(self._program),
             *("--config_dir", self._folder),
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.DEVNULL,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from roomtone_hub.music.decoding import BYTES_A_SECOND
-from roomtone_hub.music.stream import FRAME_BYTES, News
+from roomtone_hub.music.stream import FRAME_BYTES, Notifier
 
 CHUNK_BYTES = 16_384
 ENOUGH_BYTES = BYTES_A_SECOND // 5
@@ -23,7 +23,7 @@ class Pipe:
         self.received = 0  # bytes, ever
         self._waiting = bytearray()
         self._is_finished = False
-        self._news = News()
+        self._news = Notifier()
 
     async def keep_reading(self, descriptor: int) -> NoReturn:
         loop, readable = asyncio.get_running_loop(), asyncio.Event()

@@ -8,7 +8,7 @@ from typing import Any
 
 from roomtone_hub.connectors.spotify.librespot import GONE, Librespot, OnEvent
 from roomtone_hub.music.decoding import BYTES_A_SECOND
-from roomtone_hub.music.sessions import FedSession, Sessions
+from roomtone_hub.music.sessions import FedSession, MusicSessions
 from roomtone_hub.music.terms import Heading, Repeat, Trouble, tidy
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ MOST_EMPTY_TRACKS = 4  # in a row
 class ConnectSession(FedSession):
     origin = "spotify"
 
-    def __init__(self, sessions: Sessions, receiver: "Receiver") -> None:
+    def __init__(self, sessions: MusicSessions, receiver: "Receiver") -> None:
         super().__init__(sessions)
         self.receiver, self._player = receiver, receiver.player
 
@@ -57,7 +57,7 @@ class ConnectSession(FedSession):
 class Receiver:
     def __init__(
         self,
-        sessions: Sessions,
+        sessions: MusicSessions,
         usual_rooms: Callable[[], list[str]],
         new_player: Callable[[OnEvent], Librespot],
         on_playing: Callable[[Sequence[str]], None],

@@ -21,9 +21,9 @@ from roomtone_hub.connectors.spotify import account, librespot
 from roomtone_hub.connectors.spotify.finder import Finder
 from roomtone_hub.connectors.spotify.receiver import Receiver
 from roomtone_hub.connectors.spotify.speaker import SpeakerSession
-from roomtone_hub.connectors.spotify.web_api import Device, Playback, WebApi
-from roomtone_hub.music.names import SURE, Names
-from roomtone_hub.music.sessions import Session, Sessions
+from roomtone_hub.connectors.spotify.web_api import Playback, SpotifyDevice, WebApi
+from roomtone_hub.music.names import SURE, NameIndex
+from roomtone_hub.music.sessions import MusicSession, MusicSessions
 from roomtone_hub.music.terms import WORDING, Choice, Occupied, Request, Trouble
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.tasks import Tasks
@@ -40,7 +40,7 @@ class Spotify:
     def __init__(
         self,
         config: Config,
-        sessions: Sessions,
+        sessions: MusicSessions,
         now: Callable[[], datetime],
         client: httpx.AsyncClient,
         local_client: httpx.AsyncClient,
@@ -59,7 +59,7 @@ class Spotify:
     @classmethod
     @asynccontextmanager
     async def running(
-        cls, config: Config, sessions: Sessions, now: Callable[[], datetime]
+        cls, config: Config, sessions: MusicSessions, now: Callable[[], datetime]
     ) -> AsyncIterator["Spotify"]:
         async with (
             await asyncio.to_thread(account.new_client) as client,
@@ -114,14 +114,14 @@ class Spotify:
         await self._start(device, ours, rooms, partial(self._send, body, request, playback))
         return found.choice
 
-    def must_hand_over(self, session: Session, rooms: Sequence[str]) -> bool:
+    def must_hand_over(self, session: MusicSession, rooms: Sequence[str]) -> bool:
         """The hub cannot itself move music to or from a speaker that it does not feed."""
         if session.origin == "spotify":
             self._check_rooms([room for room in rooms if room not in session.rooms], len(rooms))
         is_remote = isinstance(session, SpeakerSession) or self._own_speaker(rooms)
         return session.origin == "spotify" and bool(is_remote)
 
-    async def hand_over(self, session: Session, rooms: Sequence[str]) -> None:
+    async def hand_over(self, session: MusicSession, rooms: Sequence[str]) -> None:
         self._check_rooms(rooms)
         ours, sleeps_at = await self._receivers_by_id(), session.sleeps_at
         device = self._device_for(rooms, await self._api.devices(), ours)
@@ -151,7 +151,7 @@ class Spotify:
         await asyncio.gather(*map(set_mode, unset))
 
     async def _start(
-        self, device: Device, ours: dict[str, Receiver], rooms: Sequence[str], send: Send
+        self, device: SpotifyDevice, ours: dict[str, Receiver], rooms: Sequence[str], send: Send
     ) -> None:
         assert device.id
         earlier = [one for one in self._sessions.current() if isinstance(one, SpeakerSession)]
@@ -192,10 +192,10 @@ class Spotify:
                 raise Trouble("spotify_own_speaker", room=room, name=speaker)
 
     def _device_for(
-        self, rooms: Sequence[str], devices: Sequence[Device], ours: dict[str, Receiver]
-    ) -> Device:
+        self, rooms: Sequence[str], devices: Sequence[SpotifyDevice], ours: dict[str, Receiver]
+    ) -> SpotifyDevice:
         if name := self._own_speaker(rooms):
-            listed = Names((one.name, one) for one in devices if one.id not in ours)
+            listed = NameIndex((one.name, one) for one in devices if one.id not in ours)
             device = next((one for score, one in listed.matches(name) if score >= SURE), None)
             if device and (device.is_restricted or not device.id):
                 raise Trouble("spotify_restricted", name=name)
@@ -203,7 +203,7 @@ class Spotify:
             if not self._receivers:
                 raise Trouble("spotify_no_room" if self._program else "spotify_no_program")
 
-            def fit(device: Device) -> tuple[bool, bool]:
+            def fit(device: SpotifyDevice) -> tuple[bool, bool]:
                 receiver = ours[device.id or ""]
                 return bool(receiver.session), receiver.usual_rooms() == sorted(rooms)
 
@@ -215,7 +215,7 @@ class Spotify:
             raise Trouble("spotify_no_speaker", name=name)
         return device
 
-    def _session_on(self, device: str | None, ours: dict[str, Receiver]) -> Session | None:
+    def _session_on(self, device: str | None, ours: dict[str, Receiver]) -> MusicSession | None:
         if device in ours:
             return ours[device].session
         speakers = (one for one in self._sessions.current() if isinstance(one, SpeakerSession))

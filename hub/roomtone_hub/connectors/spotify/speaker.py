@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 
-from roomtone_hub.connectors.spotify.web_api import Device, WebApi
-from roomtone_hub.music.sessions import Session, Sessions
+from roomtone_hub.connectors.spotify.web_api import SpotifyDevice, WebApi
+from roomtone_hub.music.sessions import MusicSession, MusicSessions
 from roomtone_hub.music.terms import Heading, Repeat, Trouble
 
 SETTLES_IN_S = 5  # until then, Spotify may still report what was before a command
@@ -13,10 +13,12 @@ LOOK_EVERY_S = 20
 FORGET_AFTER_S = 1800  # of being paused, so that a quiet house asks Spotify nothing
 
 
-class SpeakerSession(Session):
+class SpeakerSession(MusicSession):
     origin = "spotify"
 
-    def __init__(self, sessions: Sessions, api: WebApi, device: Device, room: str) -> None:
+    def __init__(
+        self, sessions: MusicSessions, api: WebApi, device: SpotifyDevice, room: str
+    ) -> None:
         super().__init__(sessions)
         self._api, self.device, self._room = api, device.id or "", room
         self.volume = device.volume_percent

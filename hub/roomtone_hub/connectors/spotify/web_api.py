@@ -45,12 +45,12 @@ class Saved(BaseModel):
     track: Item | None = None
 
 
-class Page(BaseModel, Generic[Model]):
+class ResultPage(BaseModel, Generic[Model]):
     items: list[Model | None] = []  # what this app may not see comes as null
     total: int = 0
 
 
-class Device(BaseModel):
+class SpotifyDevice(BaseModel):
     id: str | None = None
     name: Text = ""
     is_restricted: bool = False
@@ -58,7 +58,7 @@ class Device(BaseModel):
 
 
 class Playback(BaseModel):
-    device: Device = Device()
+    device: SpotifyDevice = SpotifyDevice()
     is_playing: bool = False
     shuffle_state: bool = False
     repeat_state: str = "off"
@@ -70,14 +70,14 @@ class _User(BaseModel):
 
 
 class _Devices(BaseModel):
-    devices: list[Device]
+    devices: list[SpotifyDevice]
 
 
 class _Results(BaseModel):
-    tracks: Page[Item] = Page()
-    albums: Page[Item] = Page()
-    artists: Page[Item] = Page()
-    playlists: Page[Item] = Page()
+    tracks: ResultPage[Item] = ResultPage()
+    albums: ResultPage[Item] = ResultPage()
+    artists: ResultPage[Item] = ResultPage()
+    playlists: ResultPage[Item] = ResultPage()
 
 
 class WebApi:
@@ -96,16 +96,18 @@ class WebApi:
         return {kind: [one for one in getattr(found, f"{kind}s").items if one] for kind in types}
 
     async def playlists(self) -> list[Item]:
-        return await self._pages(Page[Item], "/me/playlists")
+        return await self._pages(ResultPage[Item], "/me/playlists")
 
     async def liked(self) -> list[Item]:
-        return [one.track for one in await self._pages(Page[Saved], "/me/tracks") if one.track]
+        return [
+            one.track for one in await self._pages(ResultPage[Saved], "/me/tracks") if one.track
+        ]
 
     async def liked_context(self) -> str:
         """The apps' name for the liked songs. The Web API takes it, but does not document it."""
         return f"spotify:user:{quote((await self._get(_User, '/me')).id)}:collection"
 
-    async def devices(self) -> list[Device]:
+    async def devices(self) -> list[SpotifyDevice]:
         return (await self._get(_Devices, "/me/player/devices")).devices
 
     async def playback(self) -> Playback:
@@ -119,7 +121,7 @@ class WebApi:
         method = "POST" if name in ("next", "previous") else "PUT"
         await self._send(method, f"/me/player/{name}", {"device_id": device, **query}, body)
 
-    async def _pages(self, shape: type[Page[Model]], path: str) -> list[Model]:
+    async def _pages(self, shape: type[ResultPage[Model]], path: str) -> list[Model]:
         first = await self._get(shape, path, limit=PAGE, offset=0)
         offsets = range(PAGE, min(first.total, MOST_PAGES * PAGE), PAGE)
         more = await asyncio.gather(

@@ -13,8 +13,8 @@ from aioesphomeapi import core
 from aioesphomeapi.client import APIClient
 from aioesphomeapi.host_resolver import async_resolve_host
 
-from roomtone_hub.config import StockSatellite
-from roomtone_hub.satellites.dialler import Unusable
+from roomtone_hub.config import SatelliteSettings
+from roomtone_hub.satellites.dialler import NeedsSetup
 from roomtone_hub.satellites.wyoming.link import spoken_wake_word
 from roomtone_protocols.connection import CONNECT_TIMEOUT_S, HungUp
 
@@ -48,10 +48,10 @@ def shown(text: str) -> str:
     return text[:MAX_SHOWN_CHARACTERS] or "..."
 
 
-class Device:
+class EsphomeDevice:
     """Its messages wait in order until `handle_messages`. Sending on a dead link does nothing."""
 
-    def __init__(self, listed: StockSatellite, timezone: str) -> None:
+    def __init__(self, listed: SatelliteSettings, timezone: str) -> None:
         self._address = listed.uri
         self._client = APIClient(
             listed.uri.host,
@@ -75,7 +75,7 @@ class Device:
             yield
         except core.APIConnectionError as error:
             if cure := _CURES.get(type(error)):
-                raise Unusable(cure) from None
+                raise NeedsSetup(cure) from None
             raise self._hung_up(error) from None
         finally:
             self._client.force_disconnect()
@@ -117,7 +117,7 @@ class Device:
         )
         await self._client.device_info()  # any complaint comes before this answer
         if taken:
-            raise Unusable(_TAKEN)
+            raise NeedsSetup(_TAKEN)
         self._client.subscribe_states(partial(self._post, on_state))
 
     async def enable_wake_word(self, phrase: str) -> None:
@@ -164,9 +164,9 @@ class Device:
             voice = (await client.device_capabilities_compat(info)).voice_assistant
         self.features = Feature(voice.feature_flags)
         if not self.features & Feature.VOICE_ASSISTANT:
-            raise Unusable("it has no voice assistant. Add `voice_assistant` to its ESPHome YAML")
+            raise NeedsSetup("it has no voice assistant. Add `voice_assistant` to its ESPHome YAML")
         if not self.features & Feature.API_AUDIO:
-            raise Unusable("its ESPHome is too old to send audio over the API. Update it")
+            raise NeedsSetup("its ESPHome is too old to send audio over the API. Update it")
 
     async def _open_socket(self) -> socket.socket:
         """Prefer IPv4, on which the hub serves speech by default."""

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import aioesphomeapi as api
 
-from roomtone_hub.config import Config, StockSatellite
+from roomtone_hub.config import Config, SatelliteSettings
 from roomtone_hub.config.fields import Address
 from roomtone_hub.music.room_playback import Obstacle
 from roomtone_hub.satellites.dialler import Dial
-from roomtone_hub.satellites.esphome.device import Device, Feature
+from roomtone_hub.satellites.esphome.device import EsphomeDevice, Feature
 from roomtone_hub.satellites.esphome.encoding import music_format_for
 from roomtone_hub.satellites.esphome.link import EsphomeLink
 from roomtone_hub.satellites.esphome.music import MusicPlayer
 from roomtone_hub.satellites.esphome.outputs import MediaPlayer, Speaker
 from roomtone_hub.satellites.esphome.speech_server import SpeechServer
-from roomtone_hub.satellites.esphome.timers import Timers
+from roomtone_hub.satellites.esphome.timers import EsphomeTimers
 from roomtone_hub.satellites.wake_spotter import WakeSpotter
 from roomtone_hub.satellites.wyoming.link import spoken_wake_word
 from roomtone_models.wake_word import WakeWord
@@ -33,10 +33,13 @@ async def esphome_dialler(
     shown_timers: dict[Address, deque[str]] = defaultdict(lambda: deque(maxlen=REMEMBERED_TIMERS))
 
     @contextlib.asynccontextmanager
-    async def dial(listed: StockSatellite) -> AsyncIterator[EsphomeLink]:
-        device = Device(listed, config.timezone)
+    async def dial(listed: SatelliteSettings) -> AsyncIterator[EsphomeLink]:
+        device = EsphomeDevice(listed, config.timezone)
         async with device.connected():
-            output, timers = _output(device, server), Timers(device, shown_timers[listed.uri])
+            output, timers = (
+                _output(device, server),
+                EsphomeTimers(device, shown_timers[listed.uri]),
+            )
             spotter = WakeSpotter(new_detector)
             link = EsphomeLink(str(listed.uri), listed.room, device, output, timers, spotter)
             link.music = _music(device, server)
@@ -48,7 +51,7 @@ async def esphome_dialler(
         yield dial
 
 
-def _output(device: Device, server: SpeechServer) -> Speaker | MediaPlayer | None:
+def _output(device: EsphomeDevice, server: SpeechServer) -> Speaker | MediaPlayer | None:
     if device.features & Feature.SPEAKER:
         return Speaker(device)
     players = [each for each in device.entities if isinstance(each, api.MediaPlayerInfo)]
@@ -58,7 +61,7 @@ def _output(device: Device, server: SpeechServer) -> Speaker | MediaPlayer | Non
     return None
 
 
-def _music(device: Device, server: SpeechServer) -> MusicPlayer | Obstacle:
+def _music(device: EsphomeDevice, server: SpeechServer) -> MusicPlayer | Obstacle:
     for entity in device.entities:
         if isinstance(entity, api.MediaPlayerInfo) and (wanted := music_format_for(entity)):
             return MusicPlayer(device, entity, wanted, server)

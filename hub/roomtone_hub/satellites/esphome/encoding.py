@@ -6,7 +6,7 @@ import aioesphomeapi as api
 import av
 import numpy as np
 
-from roomtone_hub.satellites.dialler import Unusable
+from roomtone_hub.satellites.dialler import NeedsSetup
 from roomtone_models.audio import Audio, Samples
 
 
@@ -33,12 +33,12 @@ class Format(NamedTuple):
 
 
 def format_for(player: api.MediaPlayerInfo) -> Format:
-    """Raises `Unusable`."""
+    """Raises `NeedsSetup`."""
     if not player.supported_formats:
         return Format()
     if wanted := _first_usable(sorted(player.supported_formats, key=_is_for_music)):
         return wanted
-    raise Unusable("its media player takes no format that the hub makes. Set its format to FLAC")
+    raise NeedsSetup("its media player takes no format that the hub makes. Set its format to FLAC")
 
 
 def music_format_for(player: api.MediaPlayerInfo) -> Format | None:

@@ -17,10 +17,10 @@ import numpy as np
 from roomtone_hub.home.speakers import TimerChange
 from roomtone_hub.music.room_playback import Obstacle, Output
 from roomtone_hub.satellites.dialler import until_one_fails
-from roomtone_hub.satellites.esphome.device import Device, Event, Feature, shown
+from roomtone_hub.satellites.esphome.device import EsphomeDevice, Event, Feature, shown
 from roomtone_hub.satellites.esphome.outputs import MediaPlayer, Speaker
-from roomtone_hub.satellites.esphome.sensors import Sensors
-from roomtone_hub.satellites.esphome.timers import Timers
+from roomtone_hub.satellites.esphome.sensors import EsphomeSensors
+from roomtone_hub.satellites.esphome.timers import EsphomeTimers
 from roomtone_hub.satellites.pacing import unbroken
 from roomtone_hub.satellites.wake_spotter import WakeSpotter
 from roomtone_hub.satellites.wyoming.link import spoken_wake_word
@@ -51,15 +51,15 @@ class EsphomeLink:
         self,
         name: str,
         room: str,
-        device: Device,
+        device: EsphomeDevice,
         output: Speaker | MediaPlayer | None,
-        timers: Timers,
+        timers: EsphomeTimers,
         spotter: WakeSpotter,
     ) -> None:
         self.name, self.room = name, room
         self.on_reading: Callable[[object, object], None] = lambda _quantity, _value: None
         self._device, self._output, self._timers, self._spotter = device, output, timers, spotter
-        self._sensors = Sensors(device.entities)
+        self._sensors = EsphomeSensors(device.entities)
         self._run = _Run.NONE
         self._run_changed = asyncio.Event()
         self._microphone: Microphone | None = None

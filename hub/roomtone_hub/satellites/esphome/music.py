@@ -9,7 +9,7 @@ import aioesphomeapi as api
 import numpy as np
 
 from roomtone_hub.music.stream import RATE, Run, Stream
-from roomtone_hub.satellites.esphome.device import Device
+from roomtone_hub.satellites.esphome.device import EsphomeDevice
 from roomtone_hub.satellites.esphome.encoding import CODECS, Encoder, Format
 from roomtone_hub.satellites.esphome.speech_server import GrowingFile, SpeechServer
 
@@ -21,7 +21,11 @@ MAX_UNSENT_BYTES = 1024 * 1024  # about ten seconds
 
 class MusicPlayer:
     def __init__(
-        self, device: Device, player: api.MediaPlayerInfo, wanted: Format, server: SpeechServer
+        self,
+        device: EsphomeDevice,
+        player: api.MediaPlayerInfo,
+        wanted: Format,
+        server: SpeechServer,
     ) -> None:
         self._device, self._player, self._format, self._server = device, player, wanted, server
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 import aioesphomeapi as api
 
-from roomtone_hub.satellites.esphome.device import Device, Event, shown
+from roomtone_hub.satellites.esphome.device import EsphomeDevice, Event, shown
 from roomtone_hub.satellites.esphome.encoding import CODECS, Encoder, format_for
 from roomtone_hub.satellites.esphome.speech_server import GrowingFile, SpeechServer
 from roomtone_hub.satellites.pacing import Pacer, following
@@ -34,7 +34,7 @@ UNLISTED_ENDS_EARLY_S = 1.0
 class Speaker:
     """It takes speech only as the reply of a run, and never says that it has played."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: EsphomeDevice) -> None:
         self._device = device
 
     async def play(self, line: Line, speech: AsyncIterator[Audio], in_run: bool) -> bool:
@@ -70,7 +70,9 @@ class Speaker:
 class MediaPlayer:
     """It reports the end of a line in the same words, whether it played, failed or was stopped."""
 
-    def __init__(self, device: Device, player: api.MediaPlayerInfo, server: SpeechServer) -> None:
+    def __init__(
+        self, device: EsphomeDevice, player: api.MediaPlayerInfo, server: SpeechServer
+    ) -> None:
         self._device, self._player, self._server = device, player, server
         self._format = format_for(player)
         self._ends_early_s = ROUNDING_S if player.supported_formats else UNLISTED_ENDS_EARLY_S
@@ -148,7 +150,7 @@ class MediaPlayer:
             )
 
 
-def _reply(device: Device, line: Line, url: str) -> None:
+def _reply(device: EsphomeDevice, line: Line, url: str) -> None:
     device.listen_again(line.afterwards is Afterwards.LISTEN)
     device.tell(Event.VOICE_ASSISTANT_TTS_START, text=shown(line.text))
     device.tell(Event.VOICE_ASSISTANT_TTS_END, url=url)

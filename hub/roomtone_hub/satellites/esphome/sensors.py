@@ -35,7 +35,7 @@ _MUTE = re.compile(r"(mic(rophone)? )?muted?( mic(rophone)?| switch)?")
 _Id = tuple[int, int]
 
 
-class Sensors:
+class EsphomeSensors:
     """Presence is any of its sensors. Of several for another quantity, the first one counts."""
 
     def __init__(self, entities: Iterable[api.EntityInfo]) -> None:

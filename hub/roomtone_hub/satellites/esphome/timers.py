@@ -9,7 +9,7 @@ from collections import deque
 import aioesphomeapi as api
 
 from roomtone_hub.home.speakers import TimerChange
-from roomtone_hub.satellites.esphome.device import Device, Feature
+from roomtone_hub.satellites.esphome.device import EsphomeDevice, Feature
 
 _Event = api.VoiceAssistantTimerEventType
 _EVENTS = {
@@ -20,8 +20,8 @@ _EVENTS = {
 }
 
 
-class Timers:
-    def __init__(self, device: Device, shown: deque[str]) -> None:
+class EsphomeTimers:
+    def __init__(self, device: EsphomeDevice, shown: deque[str]) -> None:
         """`shown` has the ids that the device may hold, and outlives a connection as they do."""
         self._device, self._shown = device, shown
 

@@ -12,8 +12,8 @@ from roomtone_hub.config import Config
 from roomtone_hub.satellites.own.certificate import Identity, load_identity
 from roomtone_hub.satellites.own.discovery import keep_announcing
 from roomtone_hub.satellites.own.pairing import Pairing, Refused, Rooms
-from roomtone_hub.satellites.own.store import Device, SatelliteStore
-from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, RationedReader, Strangers
+from roomtone_hub.satellites.own.store import PairedSatellite, SatelliteStore
+from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, RationedReader, UnknownPeers
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.support.ports import listening_socket
 from roomtone_protocols.connection import LINK_ERRORS, Connection, explain
@@ -22,7 +22,7 @@ from roomtone_protocols.wire.framing import Event
 
 log = logging.getLogger(__name__)
 
-Serve = Callable[[Device, Connection, Event], Awaitable[None]]
+Serve = Callable[[PairedSatellite, Connection, Event], Awaitable[None]]
 
 SPEAKER_RATES = range(8000, 48_001)
 REFUSAL_READ_WITHIN_S = 0.5
@@ -67,7 +67,7 @@ class Gate:
 class _Gatekeeper:
     def __init__(self, pairing: Pairing, tls: ssl.SSLContext, serve: Serve) -> None:
         self._pairing, self._tls, self._serve = pairing, tls, serve
-        self._strangers = Strangers()
+        self._strangers = UnknownPeers()
 
     async def accept(self, listener: socket.socket) -> None:
         # asyncio's own server tells of a connection only after its handshake: too late to count it.
@@ -108,7 +108,7 @@ class _Gatekeeper:
         )
         return Connection(reader, asyncio.StreamWriter(transport, protocol, reader, loop))
 
-    async def _admit(self, hello: Event, connection: Connection) -> Device | None:
+    async def _admit(self, hello: Event, connection: Connection) -> PairedSatellite | None:
         try:
             return await self._pairing.admit(*credentials_in(hello, link.HELLO))
         except Refused as refusal:
@@ -121,7 +121,7 @@ class _Gatekeeper:
                     await connection.receive()
         return None
 
-    async def _host(self, admitted: Device, connection: Connection, hello: Event) -> None:
+    async def _host(self, admitted: PairedSatellite, connection: Connection, hello: Event) -> None:
         with suppress(*LINK_ERRORS):
             async with self._pairing.welcoming(admitted.key_hash, connection) as device:
                 await self._serve(device, connection, hello)

@@ -14,7 +14,7 @@ from roomtone_hub.satellites.link import Channel, Converse, in_chunks
 from roomtone_hub.satellites.own import fields as read
 from roomtone_hub.satellites.own.echo_canceller import HubEchoCanceller, Overheard
 from roomtone_hub.satellites.own.music_feed import MusicFeed
-from roomtone_hub.satellites.own.store import Device
+from roomtone_hub.satellites.own.store import PairedSatellite
 from roomtone_hub.satellites.wake_spotter import WakeSpotter
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.turn.satellite import Line, Microphone
@@ -35,7 +35,7 @@ MAX_UPDATE_EVENTS = 16  # beyond these, nobody is reading, and the oldest are dr
 async def serve_paired(
     converse: Converse,
     new_detector: Callable[[], WakeWord],
-    device: Device,
+    device: PairedSatellite,
     connection: Channel,
     hello: Event,
 ) -> None:
@@ -85,7 +85,7 @@ class PairedLink:
         if hello.data.get("music") is True:
             self.music = MusicFeed(connection.send, self._speaker_rate)
         self.on_music_pause: Callable[[], None] = lambda: None
-        self._overhearing: HubEchoCanceller | None = None
+        self._canceller: HubEchoCanceller | None = None
         self._spotter = WakeSpotter(new_detector) if hello.data.get("spot") else None
         self._spotter_fault: str | None = None
         self._microphone: Microphone | None = None
@@ -96,7 +96,7 @@ class PairedLink:
         if self._hello.data.get("echo") == "hub":
             if self._speaker_rate != link.MICROPHONE_RATE:
                 raise ProtocolError(f"its speaker must run at {link.MICROPHONE_RATE} Hz")
-            self._overhearing = await asyncio.to_thread(HubEchoCanceller)
+            self._canceller = await asyncio.to_thread(HubEchoCanceller)
         spotting = asyncio.create_task(self._spot(), name="wake word")
         try:
             await self._read(begin_turn)
@@ -113,8 +113,8 @@ class PairedLink:
             match event.type:
                 case link.LISTENING:
                     begin_turn(self._open(event))
-                case link.OVERHEARD if self._overhearing:
-                    self._on_overheard(read.overheard(event), self._overhearing)
+                case link.OVERHEARD if self._canceller:
+                    self._on_overheard(read.overheard(event), self._canceller)
                 case link.AUDIO_CHUNK | link.MICROPHONE_CLOSED:
                     self._on_microphone(event)
                 case link.POSITION | link.PLAYED:
@@ -155,8 +155,8 @@ class PairedLink:
 
     async def play(self, line: Line, speech: AsyncIterator[Audio]) -> bool:
         playback = self._playback = _Playback(self._playback.number + 1, line, line.text)
-        if self._overhearing and (line.talk_over or self._spotter):
-            self._overhearing.begin_reply(playback.number)
+        if self._canceller and (line.talk_over or self._spotter):
+            self._canceller.begin_reply(playback.number)
         self._send(
             link.AUDIO_START,
             reply=playback.number,
@@ -203,8 +203,8 @@ class PairedLink:
             if more := playback.line.text.removeprefix(playback.told):  # an LLM's reply grows
                 data["text"], playback.told = more, playback.line.text
             self._connection.send(Event(link.AUDIO_CHUNK, data, samples.tobytes()))
-            if self._overhearing:
-                self._overhearing.note_sent(playback.number, samples)
+            if self._canceller:
+                self._canceller.note_sent(playback.number, samples)
 
     async def _progress(self, playback: _Playback) -> None:
         playback.news.clear()
@@ -230,19 +230,19 @@ class PairedLink:
     def _open(self, event: Event) -> Microphone:
         self._mic = int(read.number(event, "mic", 0, 2**31))
         self._microphone = read.microphone(event)
-        if self._overhearing:
+        if self._canceller:
             overheard_ms = int(read.number(event, "overheard_ms", 0, link.MAX_PRE_ROLL_MS))
-            self._overhearing.expect_pre_roll(self._microphone.pre_roll_ms, overheard_ms)
+            self._canceller.expect_pre_roll(self._microphone.pre_roll_ms, overheard_ms)
         return self._microphone
 
-    def _on_overheard(self, block: Overheard, overhearing: HubEchoCanceller) -> None:
-        sound = overhearing.clean(block)
+    def _on_overheard(self, block: Overheard, canceller: HubEchoCanceller) -> None:
+        sound = canceller.clean(block)
         if self._spotter:
             self._spotter.add(sound)
         if self._microphone:
             self._microphone.add(sound)
         # The board can pause a reply while a doubtful wake is still being checked.
-        if not self._playback.over and (voice := overhearing.voice()):
+        if not self._playback.over and (voice := canceller.voice()):
             self._send(link.VOICE_HEARD, **voice)
 
     def _on_status(self, event: Event) -> None:
@@ -259,8 +259,8 @@ class PairedLink:
             return
         if event.type == link.MICROPHONE_CLOSED:
             self._microphone.abandon()
-        elif self._overhearing:
-            self._microphone.add(self._overhearing.without_echo(read.samples(event)))
+        elif self._canceller:
+            self._microphone.add(self._canceller.without_echo(read.samples(event)))
         else:
             self._microphone.add(read.samples(event))
 

@@ -14,8 +14,8 @@ from contextlib import aclosing
 import numpy as np
 import soxr
 
-from roomtone_hub.music.far_clock import FarClock
-from roomtone_hub.music.stream import RATE, START_S, News, Run, Stream
+from roomtone_hub.music.far_clock import RemoteClock
+from roomtone_hub.music.stream import RATE, START_S, Notifier, Run, Stream
 from roomtone_models.audio import from_float
 from roomtone_protocols.wire import link
 from roomtone_protocols.wire.framing import Event
@@ -30,9 +30,9 @@ class MusicFeed:
     def __init__(self, send: Callable[[Event], None], rate: int) -> None:
         self._send, self._rate = send, rate
         self._now = asyncio.get_running_loop().time
-        self._clock = FarClock()
+        self._clock = RemoteClock()
         self._unanswered: deque[tuple[int, float]] = deque()  # each probe, and when it was sent
-        self._answers = News()
+        self._answers = Notifier()
         self._answered_at = -math.inf
         self._probe = self._take = 0
 

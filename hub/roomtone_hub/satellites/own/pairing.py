@@ -17,7 +17,7 @@ from typing import Protocol
 from roomtone_hub.config.fields import did_you_mean, room_name, tidy_name
 from roomtone_hub.satellites.own.discovery import reachable_addresses
 from roomtone_hub.satellites.own.live_links import LiveLinks
-from roomtone_hub.satellites.own.store import Device, OpenInvitation, SatelliteStore
+from roomtone_hub.satellites.own.store import OpenInvitation, PairedSatellite, SatelliteStore
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.support.words import name_key
 from roomtone_protocols.connection import Connection
@@ -59,7 +59,7 @@ class Pairing:
     ) -> None:
         self.port = port
         self._store, self._house, self._fingerprint, self._host = store, house, fingerprint, host
-        self._devices: dict[str, Device] = {}
+        self._devices: dict[str, PairedSatellite] = {}
         self._invitations: dict[str, OpenInvitation] = {}
         self._temporary_until: dict[str, float] = {}
         self._links = LiveLinks()
@@ -91,12 +91,12 @@ class Pairing:
         addresses = await asyncio.to_thread(reachable_addresses, self._host)
         return Invitation(self._fingerprint, secret, addresses[0], self.port)
 
-    async def list(self) -> list[Device]:
+    async def list(self) -> list[PairedSatellite]:
         """Return the paired satellites, and the temporary ones that are connected."""
         shown = (d for d in self._devices.values() if not d.temporary or d.key_hash in self._links)
         return sorted(shown, key=lambda device: (device.room, device.name))
 
-    def in_room(self, room: str) -> tuple[Device, ...]:
+    def in_room(self, room: str) -> tuple[PairedSatellite, ...]:
         return tuple(
             device
             for device in tuple(self._devices.values())
@@ -112,7 +112,7 @@ class Pairing:
             self._forget_expired()
             return {*self._devices, *self._invitations}
 
-    async def rename(self, name: str, new_name: str) -> Device:
+    async def rename(self, name: str, new_name: str) -> PairedSatellite:
         async with self._changing:
             device = replace(self._find(name), name=tidy_name(new_name))
             self._require_free(device.name, but_for=device.key_hash)
@@ -120,14 +120,14 @@ class Pairing:
         await self._links.cut(device.key_hash, "it was renamed")
         return device
 
-    async def move(self, name: str, room: str) -> Device:
+    async def move(self, name: str, room: str) -> PairedSatellite:
         async with self._changing:
             device = replace(self._find(name), room=room_name(room))
             await self._save(device)
         await self._links.cut(device.key_hash, "it was moved")
         return device
 
-    async def set_volume(self, name: str, volume: int) -> Device:
+    async def set_volume(self, name: str, volume: int) -> PairedSatellite:
         if not 0 <= volume <= 100:
             raise ValueError("a volume is 0 to 100")
         async with self._changing:
@@ -136,7 +136,7 @@ class Pairing:
         self._links.send(device.key_hash, _settings(device))
         return device
 
-    async def revoke(self, name: str) -> Device:
+    async def revoke(self, name: str) -> PairedSatellite:
         """It takes effect even if it cannot be saved."""
         unsaved = None
         async with self._changing:
@@ -152,7 +152,7 @@ class Pairing:
             raise StoreError(f"{device.name} is revoked, but a restart would undo that. {unsaved}")
         return device
 
-    async def admit(self, key: str, secret: str | None) -> Device:
+    async def admit(self, key: str, secret: str | None) -> PairedSatellite:
         """Return the device with this key, pairing it if it brings a secret, or raise `Refused`."""
         async with self._changing:
             self._forget_expired()
@@ -171,7 +171,9 @@ class Pairing:
         raise Refused(f"{cause} Run `roomtone satellites pair --room ROOM` on the hub.")
 
     @asynccontextmanager
-    async def welcoming(self, key_hash: str, connection: Connection) -> AsyncIterator[Device]:
+    async def welcoming(
+        self, key_hash: str, connection: Connection
+    ) -> AsyncIterator[PairedSatellite]:
         """Make this the link of the device just admitted, in place of any other, and greet it."""
         try:
             async with self._links.holding(key_hash, connection):
@@ -183,12 +185,16 @@ class Pairing:
             if key_hash in self._temporary_until:
                 self._temporary_until[key_hash] = time.time() + TEMPORARY_KEY_LASTS_S
 
-    async def _pair(self, key_hash: str, invitation: OpenInvitation, was: Device | None) -> Device:
+    async def _pair(
+        self, key_hash: str, invitation: OpenInvitation, was: PairedSatellite | None
+    ) -> PairedSatellite:
         room, temporary = invitation.room, invitation.temporary
         wanted = invitation.name or (f"temporary {room}" if temporary else room)
         names = itertools.chain([wanted], (f"{wanted} {n}" for n in itertools.count(2)))
         name = next(name for name in names if self.is_free(name, but_for=key_hash))
-        device = Device(key_hash, name, room, was.volume if was else FIRST_VOLUME, temporary)
+        device = PairedSatellite(
+            key_hash, name, room, was.volume if was else FIRST_VOLUME, temporary
+        )
         await self._save(device, using_up=invitation)
         del self._invitations[invitation.secret_hash]
         if temporary:
@@ -198,11 +204,11 @@ class Pairing:
             log.info("Paired %s in the %s", name, room)
         return device
 
-    async def _save(self, device: Device, using_up: OpenInvitation | None = None) -> None:
+    async def _save(self, device: PairedSatellite, using_up: OpenInvitation | None = None) -> None:
         await self._store.save_device(device, using_up)
         self._remember(device)
 
-    def _remember(self, device: Device) -> None:
+    def _remember(self, device: PairedSatellite) -> None:
         self._devices[device.key_hash] = device
         if not device.temporary:  # its room would outlast it
             self._house.add_room(device.room)
@@ -215,7 +221,7 @@ class Pairing:
                 del self._temporary_until[key_hash]
                 self._devices.pop(key_hash, None)
 
-    def _named(self, name: str, but_for: str | None = None) -> Device | None:
+    def _named(self, name: str, but_for: str | None = None) -> PairedSatellite | None:
         wanted = name_key(name)
         others = (device for device in self._devices.values() if device.key_hash != but_for)
         return next((device for device in others if name_key(device.name) == wanted), None)
@@ -224,7 +230,7 @@ class Pairing:
         if not self.is_free(name, but_for):
             raise NameTaken(f'A satellite is already called "{name}". Choose another name.')
 
-    def _find(self, name: str) -> Device:
+    def _find(self, name: str) -> PairedSatellite:
         if device := self._named(name):
             return device
         names = sorted(device.name for device in self._devices.values() if not device.temporary)
@@ -234,5 +240,5 @@ class Pairing:
         )
 
 
-def _settings(device: Device) -> Event:
+def _settings(device: PairedSatellite) -> Event:
     return Event(link.SETTINGS, {"volume": device.volume})

@@ -8,7 +8,7 @@ from roomtone_hub.store.revoked import Revoked
 
 
 @dataclass(frozen=True)
-class Device:
+class PairedSatellite:
     key_hash: str
     name: str
     room: str
@@ -29,10 +29,10 @@ class SatelliteStore:
     def __init__(self, database: Database) -> None:
         self._database, self._revoked = database, Revoked(database.folder)
 
-    async def devices(self) -> list[Device]:
-        def read(sqlite: sqlite3.Connection) -> list[Device]:
+    async def devices(self) -> list[PairedSatellite]:
+        def read(sqlite: sqlite3.Connection) -> list[PairedSatellite]:
             rows = sqlite.execute("SELECT * FROM satellites")
-            return [Device(**row) for row in rows if row["key_hash"] not in self._revoked]
+            return [PairedSatellite(**row) for row in rows if row["key_hash"] not in self._revoked]
 
         return await self._database.transaction(read)
 
@@ -53,7 +53,9 @@ class SatelliteStore:
         if not invitation.temporary:
             await self._database.transaction(save)
 
-    async def save_device(self, device: Device, using_up: OpenInvitation | None = None) -> None:
+    async def save_device(
+        self, device: PairedSatellite, using_up: OpenInvitation | None = None
+    ) -> None:
         """Store a device and use up its invitation: both or neither."""
 
         def save(sqlite: sqlite3.Connection) -> None:
@@ -69,7 +71,7 @@ class SatelliteStore:
         if not device.temporary:
             await self._database.transaction(save)
 
-    async def delete_device(self, device: Device) -> None:
+    async def delete_device(self, device: PairedSatellite) -> None:
         """If the disk is so full that this raises, it is still done once there is room."""
 
         def delete(sqlite: sqlite3.Connection) -> None:

@@ -32,7 +32,7 @@ class RationedReader(asyncio.StreamReader):
         self.ration = math.inf
 
 
-class Strangers:
+class UnknownPeers:
     def __init__(self) -> None:
         self._waiting: dict[asyncio.Task[None], str] = {}  # oldest first
         self._logged: set[str] = set()

@@ -24,7 +24,7 @@ from wyoming.tts import Synthesize
 from wyoming.vad import VoiceStarted, VoiceStopped
 from wyoming.wake import Detect, Detection
 
-from roomtone_hub.config import StockSatellite
+from roomtone_hub.config import SatelliteSettings
 from roomtone_hub.home.speakers import TimerChange
 from roomtone_hub.satellites.dialler import until_one_fails
 from roomtone_hub.satellites.link import CHUNK_S
@@ -51,7 +51,7 @@ _HEEDED = (AudioChunk, RunPipeline, Detection, AudioStart, AudioStop, Played, Pi
 
 @contextlib.asynccontextmanager
 async def dial_wyoming(
-    listed: StockSatellite, new_detector: Callable[[], WakeWord]
+    listed: SatelliteSettings, new_detector: Callable[[], WakeWord]
 ) -> AsyncIterator["WyomingLink"]:
     with contextlib.closing(await WyomingPeer.dial(listed.uri.host, listed.uri.port)) as peer:
         link = WyomingLink(str(listed.uri), listed.room, peer, new_detector)

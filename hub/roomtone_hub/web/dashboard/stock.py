@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.satellites.roster import Approved
-from roomtone_hub.satellites.search import Found, search
+from roomtone_hub.satellites.search import FoundSatellite, search
 from roomtone_hub.support.errors import StartupError
 
 
@@ -14,7 +14,7 @@ def stock_routes(hub: Hub) -> APIRouter:
     routes, one_search = APIRouter(), asyncio.Lock()
 
     @routes.get("/discovered")
-    async def discovered() -> list[Found]:
+    async def discovered() -> list[FoundSatellite]:
         """Search the network for stock satellites that the hub does not use."""
         if not hub.config.discovery:
             raise HTTPException(

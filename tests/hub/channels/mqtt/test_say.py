@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from roomtone_hub.channels.mqtt.client import Message
+from roomtone_hub.channels.mqtt.client import MqttMessage
 from roomtone_hub.channels.mqtt.say import GIVE_UP_AFTER_S, MAX_CHARACTERS, MAX_WAITING, Sayer
 from roomtone_hub.home.speakers import Silence
 
@@ -19,7 +19,7 @@ class House:
         self._handler = handler
 
     def send(self, payload, topic="roomtone/room/kitchen/say"):
-        self._handler(Message(topic, payload))
+        self._handler(MqttMessage(topic, payload))
 
     def silence(self, room):
         return self.silent.get(room)

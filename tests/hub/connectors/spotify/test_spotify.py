@@ -221,7 +221,7 @@ def connect(tmp_path, spotify, monkeypatch):
     (config := tmp_path / "roomtone.toml").write_text('data_dir = "data"\ntimezone = "UTC"')
 
     def run(pasted, *arguments):
-        class SignIn(account.SignIn):
+        class SignIn(account.OAuthFlow):
             def __init__(self, client_id):
                 super().__init__(client_id)
                 query = dict(parse_qsl(urlsplit(self.address).query))

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, MAX_WAITING, Strangers
+from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, MAX_WAITING, UnknownPeers
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.ports import listening_socket
 from roomtone_protocols.connection import Connection
@@ -79,7 +79,7 @@ async def test_a_crowd_of_strangers_shuts_nobody_out_and_logs_one_line(gate, cap
 
 
 async def test_a_flood_from_one_host_does_not_displace_a_slow_board():
-    strangers, visits = Strangers(), []
+    strangers, visits = UnknownPeers(), []
     for host in ["board"] + ["flood"] * 3 * MAX_WAITING:
         visits.append(asyncio.create_task(asyncio.sleep(HELLO_WITHIN_S)))
         strangers.arrived(visits[-1], host)

@@ -189,7 +189,7 @@ def test_a_playlists_entry_is_never_another_artists_track(entry, meant):
 @pytest.mark.parametrize("text", ["#EXTM3U\r\n{}\r\n", "[playlist]\r\nFile1={}\r\n"])
 def test_a_playlist_may_be_in_any_unicode(encoding, text):
     content = text.format("Björk/Jóga.mp3").encode(encoding)
-    assert playlists.entries(content) == [playlists.Entry("Björk/Jóga.mp3")]
+    assert playlists.entries(content) == [playlists.PlaylistEntry("Björk/Jóga.mp3")]
 
 
 async def test_only_changed_files_are_read_again(tmp_path, music_folder, monkeypatch):

@@ -8,7 +8,7 @@ from benchmarks.chromium import chromium
 from benchmarks.lived_in_house import write_album
 from benchmarks.scratch_house import free_port
 from benchmarks.scripted_llm import ScriptedLlm
-from roomtone_hub.satellites.search import Found
+from roomtone_hub.satellites.search import FoundSatellite
 from roomtone_hub.store.traces import Trace
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.tasks import Tasks
@@ -141,7 +141,7 @@ async def test_markup_in_any_name_is_shown_as_text(page, monkeypatch):
     await device.switch_on()
 
     async def search(*_, **__):
-        return [Found(MARKUP, f"tcp://127.0.0.1:{device.port}")]
+        return [FoundSatellite(MARKUP, f"tcp://127.0.0.1:{device.port}")]
 
     monkeypatch.setattr(stock, "search", search)
     hub.config = hub.config.model_copy(update={"discovery": True})  # the search is the one above
