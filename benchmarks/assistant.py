@@ -12,6 +12,9 @@ from itertools import cycle, islice
 from typing import Annotated, Any
 
 import typer
+from wyoming.audio import AudioChunk
+from wyoming.pipeline import PipelineStage, RunPipeline
+from wyoming.wake import Detection
 
 from benchmarks import recall
 from benchmarks.report import percentile, report
@@ -25,7 +28,6 @@ from roomtone_hub.config import load_config
 from roomtone_hub.satellites.wyoming.link import SPEAKER_RATE
 from roomtone_hub.speech.sounds import cue
 from roomtone_hub.turn.listener import STALLED_AFTER_S
-from roomtone_protocols.wire.framing import Event
 from roomtone_sim.people import Person
 
 app = typer.Typer(add_completion=False)
@@ -85,12 +87,12 @@ class Listening(StockSatellite):
         return self._exchange.reply_ms is not None
 
     def wake(self) -> None:
-        self._send(Event("detection", {"name": "hey_jarvis"}))
-        self._send(Event("run-pipeline", {"start_stage": "asr", "end_stage": "tts"}))
+        self._send(Detection("hey_jarvis"))
+        self._send(RunPipeline(PipelineStage.ASR, PipelineStage.TTS))
 
-    def _play(self, chunk: Event) -> None:
+    def _play(self, chunk: AudioChunk) -> None:
         is_reply = self._playing_reply
-        self._playing_reply = is_reply and chunk.payload not in self._cue
+        self._playing_reply = is_reply and chunk.audio not in self._cue
         super()._play(chunk)
         self._playing_reply = is_reply
 

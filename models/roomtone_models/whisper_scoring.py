@@ -98,7 +98,9 @@ class SentenceScorer:
         gamma, beta = (self._file.floats(f"{block}/layer_norm/{one}") for one in ("gamma", "beta"))
         x = x - x.mean(axis=1, keepdims=True)
         x /= np.sqrt(np.square(x).mean(axis=1, keepdims=True) + 1e-5)
-        return x * gamma + beta
+        x *= gamma
+        x += beta
+        return x
 
 
 def _attend(queries: Floats, keys: Floats, values: Floats, mask: Floats | None = None) -> Floats:
@@ -120,4 +122,5 @@ def _softmax(x: Floats) -> Floats:
 
 
 def _gelu(x: Floats) -> Floats:
-    return 0.5 * x * (1 + np.tanh(x * (0.7978846 + 0.0356774 * x * x)))  # type: ignore[return-value]
+    smoothed: Floats = 0.5 * x * (1 + np.tanh(x * (0.7978846 + 0.0356774 * x * x)))
+    return smoothed
