@@ -7,15 +7,6 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-
-from roomtone_hub.language.clauses import ClauseSplitter
-from roomtone_hub.language.spoken_form import spoken_form
-from roomtone_hub.speech.engines import Transcriber, Voice
-from roomtone_models.audio import RATE
-from roomtone_protocols.connection import HungUp
-from roomtone_protocols.pcm import PcmConverter, audio_chunks, audio_start
-from roomtone_protocols.wire.framing import ProtocolError
-from roomtone_protocols.wyoming_peer import WyomingPeer
 from wyoming.asr import Transcript
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.event import Eventable
@@ -32,6 +23,15 @@ from wyoming.tts import (
     SynthesizeStopped,
 )
 from wyoming.wake import Detect
+
+from roomtone_hub.language.clauses import ClauseSplitter
+from roomtone_hub.language.spoken_form import spoken_form
+from roomtone_hub.speech.engines import Transcriber, Voice
+from roomtone_models.audio import RATE
+from roomtone_protocols.connection import HungUp
+from roomtone_protocols.pcm import PcmConverter, audio_chunks, audio_start
+from roomtone_protocols.wire.framing import ProtocolError
+from roomtone_protocols.wyoming_peer import WyomingPeer
 
 MAX_AUDIO_S = 30
 MAX_TEXT_CHARS = 10_000

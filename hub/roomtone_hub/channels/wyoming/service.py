@@ -9,6 +9,8 @@ import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 
+from wyoming.error import Error
+
 from roomtone_hub.channels.wyoming.requests import SpeechRequests
 from roomtone_hub.config import WyomingService
 from roomtone_hub.config.fields import Network
@@ -16,7 +18,6 @@ from roomtone_hub.speech.engines import Transcriber, Voice
 from roomtone_hub.support.ports import listening_socket
 from roomtone_protocols.connection import LINK_ERRORS, Connection, explain
 from roomtone_protocols.wyoming_peer import WyomingPeer
-from wyoming.error import Error
 
 log = logging.getLogger(__name__)
 
