@@ -42,7 +42,7 @@ def read_the_rest(reading: Reading, at: int) -> Iterator[Found]:
 
 def answer_reader(language: Language) -> Reader:
     """Reads any answer to the hub's question as text, except one such as "never mind"."""
-    calling_off = frozenset(language.wording.data["words"]["calling_off"].split())
+    calling_off = language.wording.words["calling_off"]
 
     def read(reading: Reading, at: int) -> Iterator[Found]:
         if not calling_off.issuperset(reading.words):

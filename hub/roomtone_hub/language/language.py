@@ -3,15 +3,19 @@
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
+
+import snowballstemmer
 
 from roomtone_hub.language.numbers import UNIT_SECONDS, Numbers, add_up_duration
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
 from roomtone_hub.language.templates import Templates
+from roomtone_hub.support.words import split_words
 
 LONGEST_UNKNOWN_NAME = 3  # words
+LONGEST_STEMMED = 40  # letters
 
 
 class Wording:
@@ -20,6 +24,11 @@ class Wording:
     def __init__(self, module_file: str, code: str) -> None:
         self.path = Path(module_file).with_suffix(f".{code}.toml")
         self.data: dict[str, Any] = tomllib.loads(self.path.read_text(encoding="utf-8"))
+
+    @cached_property
+    def words(self) -> dict[str, frozenset[str]]:
+        """The file's [words]."""
+        return {name: frozenset(text.split()) for name, text in self.data["words"].items()}
 
     def phrase(self, key: str, /, **values: object) -> str:
         """A reply or a part of one. Of a pair, `count` picks the singular or the plural."""
@@ -46,8 +55,8 @@ class Language:
     def __init__(self, code: str) -> None:
         self.code = code
         self.wording = Wording(__file__, code)
-        data = self.wording.data
-        words = {name: frozenset(text.split()) for name, text in data["words"].items()}
+        data, words = self.wording.data, self.wording.words
+        self._wordings: dict[str, Wording] = {}
         self.ignored, self.dangling = words["ignored"], words["dangling"]
         self.never_names, self.never_misheard = words["never_names"], words["never_misheard"]
         self.vowels: str = data["vowels"]
@@ -56,6 +65,19 @@ class Language:
         self.numbers = Numbers(code, data["numbers"])
         readers = {"number": self.numbers.read, "unknown": self.read_unknown_name}
         self.templates = Templates(data, readers, {"duration": add_up_duration})
+
+    def wording_of(self, module_file: str) -> Wording:
+        """The data file beside a module, read once. It is shared, so nothing may change it."""
+        if module_file not in self._wordings:
+            self._wordings[module_file] = Wording(module_file, self.code)
+        return self._wordings[module_file]
+
+    def stem(self, word: str) -> str:
+        """The same for "battery" and "batteries"."""
+        return _stem(self.wording.data["stemmer"], word)
+
+    def stems(self, text: str) -> list[str]:
+        return [self.stem(word) for word in split_words(text)]
 
     def read_unknown_name(
         self, reading: Reading, at: int, numbered: bool = True
@@ -84,6 +106,15 @@ class Language:
         return " ".join(parts) if before_noun else self.listed(parts)
 
 
+@lru_cache(maxsize=16384)
+def _stem(algorithm: str, word: str) -> str:
+    """A stemmer has state, so threads cannot share one. It is slow on what is no word anyway."""
+    if len(word) > LONGEST_STEMMED:
+        return word
+    return str(snowballstemmer.stemmer(algorithm).stemWord(word))
+
+
 @cache
 def load_language(code: str = "en") -> Language:
+    """Call it only where a hub or a command starts, and pass the language on."""
     return Language(code)
