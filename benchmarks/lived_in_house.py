@@ -32,7 +32,7 @@ from roomtone_satellite.linux.identity import Identity
 from roomtone_satellite.linux.mixing import mix
 
 FIRST_ROOMS = ("kitchen", "living room", "bedroom", "study", "hall", "nursery")
-MORE_LIGHTS = {"Counter": "kitchen", "Bedside": "bedroom", "JobQueue": "study", "Porch": "hall"}
+MORE_LIGHTS = {"Counter": "kitchen", "Bedside": "bedroom", "Desk": "study", "Porch": "hall"}
 TURNS_SPAN_S = 29 * DAY_S  # the hub keeps 30 days of them
 TRACK_S = 180
 CONNECT_WITHIN_S = 60

@@ -1,7 +1,7 @@
 """The `roomtone` command. Only the subcommand that was asked for is imported."""
 
 import argparse
-import importlib
+import importlib.util
 import io
 import sys
 from collections.abc import Iterator, Sequence
@@ -49,6 +49,12 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     name = _choose_command(arguments[:1])
+    if not importlib.util.find_spec("roomtone_hub"):  # a clone's folders are listed at install time
+        sys.exit(
+            "Roomtone was upgraded, but not installed again. In its folder, run:\n"
+            f"  {sys.executable} -m pip install -c constraints.txt -e '.[hub]'\n"
+            "with the extras that you use, such as [satellite] on a Pi."
+        )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a name's letters
     try:

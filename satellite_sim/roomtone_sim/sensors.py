@@ -5,13 +5,21 @@ Set a chip's attributes to change what it senses, and `I2cBus.chips` to plug it 
 
 import struct
 
-from roomtone_satellite.sensors.sht4x import crc
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 ENODEV = 19
+
+
+def crc(data: bytes) -> int:
+    """Sensirion's CRC-8. It is not the driver's, so that any release's firmware can be run."""
+    remainder = 0xFF
+    for byte in data:
+        for bit in range(7, -1, -1):
+            feedback = (remainder >> 7 ^ byte >> bit) & 1
+            remainder = (remainder << 1 & 0xFF) ^ 0x31 * feedback
+    return remainder
 
 
 class I2cBus:

@@ -15,8 +15,7 @@ class Obstacle(StrEnum):
     """Why a room cannot play music."""
 
     NO_SPEAKER = "no_speaker"  # no satellite is connected there
-    OLD_FIRMWARE = "old_firmware"
-    SPEECH_ONLY = "speech_only"  # a stock Wyoming satellite, or ESPHome with no media player
+    SPEECH_ONLY = "speech_only"  # such as a Wyoming satellite, or ESPHome with no media player
 
 
 class Output(Protocol):

@@ -100,10 +100,10 @@ async def test_quiet_hours_turn_it_down(home):
 
 async def test_satellites_without_music_say_why_and_keep_working(tmp_path):
     async with Home(tmp_path) as home:
-        older, stage = await home.own_satellite("hall"), home.hub.switchboard.stage
+        hall, stage = await home.own_satellite("hall"), home.hub.switchboard.stage
         stage.play(hum(), ["hall", "kitchen"])
         reasons = [stage.obstacle(room) for room in ("hall", "kitchen", "attic")]
-        assert reasons == [Obstacle.OLD_FIRMWARE, Obstacle.SPEECH_ONLY, Obstacle.NO_SPEAKER]
+        assert reasons == [Obstacle.SPEECH_ONLY, Obstacle.SPEECH_ONLY, Obstacle.NO_SPEAKER]
         assert stage.rooms() == []
-        await older.say("turn on the hall lamp")
-        assert await older.heard() == "turned on the hall lamp"
+        await hall.say("turn on the hall lamp")
+        assert await hall.heard() == "turned on the hall lamp"

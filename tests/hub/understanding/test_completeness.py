@@ -45,7 +45,7 @@ def test_how_long_to_wait(text, completeness):
 
 
 def test_a_name_that_starts_a_longer_one_is_not_closed():
-    house = House(devices=[Light("JobQueue", "study"), Light("Desk Two", "study 2")])
+    house = House(devices=[Light("Desk", "study"), Light("Desk Two", "study 2")])
     for text in ("turn on the desk", "turn on the lights in the study"):
         assert dry(house).plan(text, "hall").completeness == Completeness.COULD_GO_ON
 

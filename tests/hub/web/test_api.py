@@ -143,9 +143,9 @@ async def test_satellites_are_paired_listed_changed_and_revoked(api):
         assert api.hub.switchboard.silence("hall")
         await api.patch("/api/satellites/hall", json={"volume": 40})
         assert not api.hub.switchboard.silence("hall")
-        change = {"name": "JobStore", "room": "attic", "volume": 0}
+        change = {"name": "Shelf", "room": "attic", "volume": 0}
         assert (await api.patch("/api/satellites/hall", json=change)).is_success
-    shelf = (await listing())["JobStore"]
+    shelf = (await listing())["Shelf"]
     assert (shelf["room"], shelf["volume"], shelf["online"]) == ("attic", 0, False)
     assert (await api.delete("/api/satellites/shelf")).is_success
     assert (await api.delete("/api/satellites/shelf")).status_code == 404

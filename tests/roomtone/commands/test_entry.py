@@ -39,6 +39,11 @@ def test_the_apis_clients_need_no_extra(name):
     assert run_without(EXTRA_PACKAGES, name, "--help").returncode == 0
 
 
+def test_a_clone_that_was_pulled_but_not_installed_again_says_so():
+    ran = run_without(["roomtone_hub"], "satellite")
+    assert ran.stderr.startswith("Roomtone was upgraded, but not installed again.")
+
+
 def test_a_missing_extra_is_named():
     ran = run_without(EXTRA_PACKAGES, "demo")
     assert ran.returncode == 1

@@ -60,7 +60,6 @@ class _Playback:
 class PairedLink:
     kind = "roomtone"
     has_speaker = True
-    without_music = Obstacle.OLD_FIRMWARE  # why, if its hello declares none
 
     def __init__(
         self,
@@ -81,7 +80,7 @@ class PairedLink:
         self.update_events: asyncio.Queue[Event] = asyncio.Queue(MAX_UPDATE_EVENTS)
         self._connection, self._hello = connection, hello
         self._speaker_rate: int = hello.data["speaker_rate"]
-        self.music: MusicFeed | Obstacle = self.without_music
+        self.music: MusicFeed | Obstacle = Obstacle.SPEECH_ONLY
         if hello.data.get("music") is True:
             self.music = MusicFeed(connection.send, self._speaker_rate)
         self.on_music_pause: Callable[[], None] = lambda: None

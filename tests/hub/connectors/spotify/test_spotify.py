@@ -100,7 +100,7 @@ async def test_a_request_does_not_inherit_shuffle_or_repeat(home, spotify):
 
 
 async def test_a_speaker_that_takes_no_commands_is_named_as_one(home, spotify):
-    spotify.devices.append({"id": None, "name": "JobQueue", "is_restricted": True})
+    spotify.devices.append({"id": None, "name": "Desk", "is_restricted": True})
     spotify.is_playing = True
     assert await home.say("play queen", "office") == "Desk doesn't take commands through Spotify."
 

@@ -120,14 +120,14 @@ async def test_a_new_name_room_and_volume_reach_the_satellite_and_last(gate):
     key, connection = await gate.pair("hall")
     await gate.pairing.set_volume("hall", 30)
     assert (await connection.receive()).data == {"volume": 30}
-    await gate.pairing.rename("hall", "JobStore")
+    await gate.pairing.rename("hall", "Shelf")
     assert not await is_served(connection)
     await gate.pairing.move("shelf", "Study")
     assert "study" in gate.rooms
 
     await gate.restart()
     connection, welcome = await gate.knock(key)
-    assert welcome.data == {"name": "JobStore", "room": "study"}
+    assert welcome.data == {"name": "Shelf", "room": "study"}
     assert (await connection.receive()).data == {"volume": 30}
 
 

@@ -21,13 +21,13 @@ async def test_an_approval_outlasts_a_restart_until_it_is_revoked(tmp_path):
         await api.post("/approved", json=approval)
         await until(lambda: device.connected)
         assert (await api.post("/approved", json=approval | {"name": "Twin"})).status_code == 409
-        await api.patch("/satellites/old pi", json={"name": "JobStore", "room": "shed"})
+        await api.patch("/satellites/old pi", json={"name": "Shelf", "room": "shed"})
     await until(lambda: not device.connected)
 
     async with house(tmp_path) as api:
         await until(api.hub.switchboard.links)
         [listed] = await shown(api, "satellites")
-        assert (listed["name"], listed["room"], listed["online"]) == ("JobStore", "shed", True)
+        assert (listed["name"], listed["room"], listed["online"]) == ("Shelf", "shed", True)
         assert "shed" in api.hub.house.rooms
         taken = await api.post("/invitations", json={"room": "hall", "name": "shelf"})
         assert taken.status_code == 409
