@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import filelock
-
 from roomtone_hub.store.snapshots import how_to_restore
 from roomtone_hub.support.errors import StartupError
 
@@ -32,6 +30,8 @@ def lost_database(file: Path) -> str | None:
 @contextmanager
 def owning_data_folder(folder: Path) -> Iterator[None]:
     """Two hubs on one database would ring every timer twice."""
+    import filelock  # only a hub has it, and every command imports this module
+
     lock = filelock.FileLock(folder / LOCK_FILE, blocking=False)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

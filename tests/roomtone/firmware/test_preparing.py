@@ -145,7 +145,9 @@ def test_the_bundle_compiles_the_same_each_time_and_fits_an_update():
     assert all(map(update.stays_in_slot, firmware))
     assert len(firmware) <= update.MAX_FILES
     assert sum(map(len, firmware.values())) <= update.MAX_FIRMWARE_BYTES
-    assert not any("linux" in path or path.endswith(("main.mpy", ".py")) for path in firmware)
+    assert not any("linux" in path or path.endswith("main.mpy") for path in firmware)
+    # The one line under the name that main.py imports.
+    assert [path for path in firmware if path.endswith(".py")] == ["satellite_firmware/esp32.py"]
     # Format 6.3, with machine code for xtensawin (architecture 10).
     assert firmware["roomtone_satellite/esp32/dsp.mpy"][:3] == bytes([ord("M"), 6, 10 << 2 | 3])
 

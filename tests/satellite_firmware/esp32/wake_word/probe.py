@@ -1,7 +1,7 @@
 """Plays audio to the firmware, on MicroPython or on the emulated chip."""
 
 from roomtone_satellite.esp32 import dsp
-from roomtone_satellite.esp32.wake_word import WakeWord
+from roomtone_satellite.esp32.wake_word import WakeWord, band_kernels, layer_kernels  # noqa: F401
 from roomtone_satellite.esp32.wake_word.frontend import Frontend
 from roomtone_satellite.esp32.wake_word.model_file import ModelFile
 
