@@ -18,16 +18,21 @@ import typer
 
 from benchmarks.report import report
 from roomtone.errors import Failure
-from roomtone_hub.app.everyday import Everyday
-from roomtone_hub.app.responder import Responder
+from roomtone_hub.app.responder import running_responder
+from roomtone_hub.app.services import Services
 from roomtone_hub.config import Config
 from roomtone_hub.home.history import DAY_S, KEPT_FOR_S
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import QUANTITIES, Readings
+from roomtone_hub.language.language import load_language
+from roomtone_hub.memory.memory import Memory
 from roomtone_hub.satellites.loudness import Loudness
 from roomtone_hub.satellites.own.gate import Gate
 from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.store.database import Database
+from roomtone_hub.store.traces import Traces
+from roomtone_hub.support.health import Health
+from roomtone_hub.turn.responder import Responder
 from roomtone_models.vad import SileroVad
 
 app = typer.Typer(add_completion=False)
@@ -59,10 +64,12 @@ async def _measure(path: Path) -> dict[str, float]:
         readings = Readings(database, _now)
         pairing = (await Gate.load(config, database, house)).pairing
         speakers = Switchboard(SileroVad, readings, Loudness(database, pairing, None, _now))
-        async with (
-            Everyday.running(config, house, database, speakers, readings, _now) as everyday,
-            Responder.running(house, database, speakers, _now, everyday) as responder,
-        ):
+        traces = Traces(database, 0, _now)
+        memory = Memory(config.memory, database, traces, None, _now)
+        services = Services(
+            config, load_language(), house, _now, database, speakers, readings, traces, memory
+        )
+        async with running_responder(services, Health()) as responder:
             times_ms = [await _answer_ms(responder, text) for text in _questions()]
     return {
         "rows": rows,
@@ -85,7 +92,7 @@ def _questions() -> list[str]:
 
 async def _answer_ms(responder: Responder, text: str) -> float:
     began = time.perf_counter()
-    reply = await responder.carry_out(await asyncio.to_thread(responder.plan, text, _ROOMS[0]))
+    reply = await responder.runner.run(await asyncio.to_thread(responder.plan, text, _ROOMS[0]))
     elapsed_s = time.perf_counter() - began
     if not any(mark in reply.text for mark in ("°", "%", "for about")):
         raise Failure(f'"{text}" got no figure: {reply.text}')

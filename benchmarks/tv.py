@@ -56,7 +56,7 @@ async def _measure(
         room = await home.add_room(ROOM, acoustics)
         doable = []
         for recording in recordings:
-            steps = hub.household.responder.plan(recording.text, ROOM).steps
+            steps = hub.responder.plan(recording.text, ROOM).steps
             if steps and not any(step.missing for step in steps):
                 doable.append((recording, [step.as_json() for step in steps]))
         commands = [

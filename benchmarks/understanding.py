@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import numpy as np
@@ -25,10 +26,11 @@ from benchmarks import staging
 from benchmarks.clips import Recording, load_recordings
 from benchmarks.report import report
 from benchmarks.scoring import does_as_expected
-from roomtone_hub.app.responder import Responder
+from roomtone_hub.app.responder import build_responder, dry_services
 from roomtone_hub.config import Config
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
+from roomtone_hub.language.language import load_language
 from roomtone_hub.understanding.plan import Plan
 from roomtone_models.embeddings import MiniLM
 from roomtone_sim.air import Acoustics
@@ -104,8 +106,10 @@ def plan_times(devices: int, embedder: MiniLM) -> dict[str, float]:
     numbers = ["", *(f" {number}" for number in range(2, devices))]
     names = list(product(numbers, _FITTINGS, _ROOMS))[:devices]
     lights = [Device(f"{room.title()} {fitting}{number}", room) for number, fitting, room in names]
-    responder = Responder.dry(House(_ROOMS, lights), lambda: datetime.now(UTC))
-    responder.learn(embedder)
+    with TemporaryDirectory() as folder:
+        config, house = Config(data_dir=Path(folder)), House(_ROOMS, lights)
+        services = dry_services(config, load_language(), house, lambda: datetime.now(UTC))
+        responder = build_responder(asyncio.run(services), embedder)
     times: list[tuple[float, str]] = []
     for sentence in _SENTENCES * ROUNDS:
         began = time.perf_counter()
@@ -139,7 +143,7 @@ async def _spoken(recordings: Sequence[Recording], far: bool) -> dict[str, Any]:
     typed, heard = [], []
     async with private_hub(config) as hub, home_around(hub) as home:
         room = await home.add_room(ROOM, Acoustics() if far else Acoustics(reverb_s=DRY_REVERB_S))
-        plans = [hub.household.responder.plan(one.text, ROOM) for one in recordings]
+        plans = [hub.responder.plan(one.text, ROOM) for one in recordings]
         for recording, plan in zip(recordings, plans, strict=True):
             await home.house.settle(BETWEEN_COMMANDS_S)
             clip = staging.addressed(wake_word, recording.clip.from_first_word())

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from roomtone.client import Json
 from roomtone.errors import BadLine, Failure
-from roomtone_hub.app.responder import Responder
+from roomtone_hub.app.responder import build_responder, dry_services
 from roomtone_hub.config import Config
 from roomtone_hub.home.house import House
+from roomtone_hub.language.language import load_language
 from roomtone_hub.plugins.running import add_for_dry_run
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
 from roomtone_hub.understanding.plan import Completeness, Plan
@@ -23,14 +24,13 @@ LONGEST_RECORDING_S = 40
 class DryRun:
     def __init__(self, config: Config, room: str, now: datetime) -> None:
         self._config, self._house = config, House.from_config(config)
-        self._responder = Responder.dry(self._house, lambda: now, config)
-        add_for_dry_run(config, self._responder.registry, self._house)
+        services = asyncio.run(dry_services(config, load_language(), self._house, lambda: now))
+        add_for_dry_run(config, services.registry, self._house)
         try:
             self._room = checked_room(room, self._house.rooms)
         except ValueError as error:
             raise Failure(f"--room: {error}") from None
-        if embedder := embedder_if_possible():
-            self._responder.learn(embedder)
+        self._responder = build_responder(services, embedder_if_possible())
 
     def plan(self, text: str, *, freely: bool = True) -> Plan:
         return self._responder.plan(text, self._room, freely)

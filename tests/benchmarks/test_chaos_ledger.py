@@ -3,13 +3,12 @@
 import pytest
 
 from benchmarks.chaos.ledger import Ledger
-from roomtone_hub.app.responder import Responder
-from tests.kit.text_home import AFTERNOON, make_house
+from tests.kit.text_home import dry
 
 
 @pytest.fixture(scope="module")
 def reply_to():
-    responder = Responder.dry(make_house(), lambda: AFTERNOON)
+    responder = dry()
     return lambda request: responder.foresee(responder.plan(request.text, "kitchen"))
 
 

@@ -34,7 +34,7 @@ class Talker:
     """Types to a whole hub."""
 
     def __init__(self, hub):
-        self.hub, self.house, self.responder = hub, hub.house, hub.household.responder
+        self.hub, self.house, self.responder = hub, hub.house, hub.responder
 
     async def say(self, text, room="kitchen"):
         return (await self.hub.ask(text, room)).reply

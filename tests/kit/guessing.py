@@ -7,6 +7,4 @@ from tests.kit.text_home import dry
 @cache
 def guessing():
     """A dry responder that also guesses, with the real model."""
-    responder = dry()
-    responder.learn(MiniLM())
-    return responder
+    return dry(embedder=MiniLM())

@@ -51,9 +51,11 @@ class Home:
 
 
 @asynccontextmanager
-async def home_in(folder, settings=PEOPLE):
+async def home_in(folder, settings=PEOPLE, embedder=None):
     config = load_config(write_config(folder, EMPTY_HOUSE + LIGHTS + settings))
-    async with running_hub(config, Engines(Silence(), Silence(), Silence, Silence)) as hub:
+    async with running_hub(
+        config, Engines(Silence(), Silence(), Silence, Silence, embedder=embedder)
+    ) as hub:
         yield Home(hub)
 
 

@@ -1,19 +1,14 @@
 """The skills' small house, with a real jukebox and stage. Each track is a tone of its own."""
 
 import asyncio
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import aclosing
 
 import numpy as np
 
-from roomtone_hub.app.everyday import Everyday
 from roomtone_hub.app.music import playing_music
-from roomtone_hub.app.responder import Responder
 from roomtone_hub.config import Config
-from roomtone_hub.home.readings import Readings
 from roomtone_hub.music.room_playback import Obstacle, RoomPlayback
 from roomtone_hub.music.stream import RATE
-from roomtone_hub.store.database import Database
-from roomtone_hub.support.health import Health
 from roomtone_sim.tunes import write_track
 from tests.kit import everyday_home as kit
 
@@ -60,29 +55,18 @@ class Home(kit.Home):
         super().__init__(data_dir, config=config)
         self.speakers = {room: Speaker() for room in ROOMS}
 
-    @asynccontextmanager
-    async def running(self):
-        self._loop = asyncio.get_running_loop()
-        self.health, config, house = Health(), self.config, self.house
-        async with AsyncExitStack() as stack:
-            enter = stack.enter_async_context
-            database = await enter(Database.open(self.path))
-            readings = await enter(Readings.running(database, self.now))
-            self.stage = await enter(aclosing(RoomPlayback()))
-            for room, output in {**self.speakers, "hall": Obstacle.SPEECH_ONLY}.items():
-                await enter(self.stage.connected(room, output, lambda: 1))
-            self.music = await enter(
-                playing_music(config, database, self.stage, self.announce, self.health, self.now)
+    async def start_music(self, enter):
+        self.stage = await enter(aclosing(RoomPlayback()))
+        for room, output in {**self.speakers, "hall": Obstacle.SPEECH_ONLY}.items():
+            await enter(self.stage.connected(room, output, lambda: 1))
+        self.music = await enter(
+            playing_music(
+                self.config, self.database, self.stage, self.announce, self.health, self.now
             )
-            everyday = await enter(
-                Everyday.running(config, house, database, self, readings, self.now, self.music)
-            )
-            self.responder = await enter(
-                Responder.running(house, database, self, self.now, everyday)
-            )
-            if self.music.folder:
-                await self.music.folder.scanned.wait()
-            yield self
+        )
+        if self.music.folder:
+            await self.music.folder.scanned.wait()
+        return self.music
 
     def was_busy(self, room):
         return False

@@ -1,14 +1,26 @@
 """A small house to talk to, with a clock that can be set and speakers that keep notes."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, timedelta
+from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
 
-from roomtone_hub.app.responder import Responder
+from roomtone_hub.app.responder import build_responder, dry_services, running_responder
+from roomtone_hub.app.services import Services
+from roomtone_hub.config import Config
 from roomtone_hub.home.alarm_relay import AlarmRelay
 from roomtone_hub.home.house import House, Light
+from roomtone_hub.home.readings import Readings
+from roomtone_hub.home.speakers import Volume
+from roomtone_hub.language.language import load_language
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.skills.routines.skill import Routines
+from roomtone_hub.skills.routines.triggers import watching_for_routines
 from roomtone_hub.store.database import Database
+from roomtone_hub.store.traces import Traces
+from roomtone_hub.support.health import Health
 
 LONDON = ZoneInfo("Europe/London")
 AFTERNOON = datetime(2027, 3, 10, 15, 5, tzinfo=LONDON)
@@ -28,12 +40,19 @@ def make_house(connector=None):
     return House(["office"], LIGHTS, connector)
 
 
-def dry(house=None, now=AFTERNOON):
-    return Responder.dry(house or make_house(), lambda: now)
+def dry(house=None, now=AFTERNOON, config=None, embedder=None):
+    """A responder that can only plan and foresee, as that of `roomtone ask --dry-run`."""
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(1) as thread:  # a test may have a loop
+        config = config or Config(data_dir=folder, timezone="Europe/London")
+        services = dry_services(config, load_language(), house or make_house(), lambda: now)
+        return build_responder(thread.submit(asyncio.run, services).result(), embedder)
 
 
 class Home:
-    def __init__(self, folder, house=None, start=AFTERNOON):
+    def __init__(self, folder, house=None, start=AFTERNOON, config=None, **settings):
+        self.config = config or Config(
+            **{"data_dir": folder, "timezone": "Europe/London"} | settings
+        )
         self.path = folder / "hub.db"
         self.house = house or make_house()
         self.start = start.astimezone(UTC)
@@ -42,29 +61,48 @@ class Home:
         self.rings, self.hushed, self.shown = [], [], []
 
     def now(self):
-        return (self.start + timedelta(seconds=asyncio.get_running_loop().time())).astimezone(
-            LONDON
-        )
+        """Some planning is done on a thread, which has no loop to ask."""
+        return (self.start + timedelta(seconds=self._loop.time())).astimezone(LONDON)
 
     def set_clock(self, **forward):
         self.start += timedelta(**forward)
 
     @asynccontextmanager
     async def running(self):
-        async with (
-            Database.open(self.path, self.now) as self.database,
-            Responder.running(self.house, self.database, self, self.now) as self.responder,
-        ):
+        self._loop, self.health = asyncio.get_running_loop(), Health()
+        config, house, now = self.config, self.house, self.now
+        async with AsyncExitStack() as stack:
+            enter = stack.enter_async_context
+            self.database = database = await enter(Database.open(self.path, now))
+            self.readings = readings = await enter(Readings.running(database, now))
+            traces, music = Traces(database, 0, now), await self.start_music(enter)
+            memory = Memory(config.memory, database, traces, None, now)
+            self.services = services = Services(
+                config, load_language(), house, now, database, self, readings, traces, memory, music
+            )
+            self.responder = await enter(running_responder(services, self.health))
+            routines, run = services.skill(Routines), services.runner.run
+            await enter(watching_for_routines(config, house, routines, readings, self, run, now))
+            await asyncio.sleep(0)
             yield self
 
+    async def start_music(self, enter):
+        return None
+
     async def reply(self, text, room="kitchen"):
-        return await self.responder.carry_out(self.responder.plan(text, room))
+        return await self.responder.runner.run(self.responder.plan(text, room))
 
     async def say(self, text, room="kitchen"):
         return (await self.reply(text, room)).text
 
     def lit(self):
         return {light.id for light in self.house.lights if self.house.state(light).on}
+
+    def volume(self, room):
+        return Volume(50)
+
+    def silence(self, room):
+        return None
 
     def room_to_ring(self, room):
         return room

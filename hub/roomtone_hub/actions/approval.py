@@ -26,6 +26,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import Reading, Slot
 from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding import pipeline
 from roomtone_hub.understanding.plan import Approval, Completeness, Plan, Step
 
 APPROVAL = "approval"  # the family of an answer's intent, and the slot that is asked for
@@ -76,21 +77,21 @@ class Approvals:
         """For words that are kept or spoken without being planned. Call it on a thread."""
         return self._pin_filter.hide(text, is_a_guess=is_a_guess) if self._pin_filter else text
 
-    def plan(self, text: str, room: str, place: str, understand: Callable[[str], Plan]) -> Plan:
+    def plan(self, request: pipeline.Request, rest: pipeline.Rest) -> Plan:
         """Understand the words, in such a way that the plan holds no PIN."""
-        request = self.pending.asked_in(place)
-        if request and (answer := self._answer(text, room, request)):
+        text, waiting = request.text, self.pending.asked_in(request.asker.place)
+        if waiting and (answer := self._answer(text, request.room, waiting)):
             return answer
-        plan = understand(text)
+        plan = rest(text)
         if self._may_hold_a_pin(plan):
             expected = self._clock() < self._hide_until and not plan.is_understood
             hidden = self._pin_words.hide(text, PART_OF_A_PIN if expected else SHORTEST)
             if hidden != text:
-                again = understand(hidden)  # without its number, it must not become a command
+                again = rest(hidden)  # without its number, it must not become a command
                 is_safe = again.is_chat or all(map(self._ways_in, again.steps))
                 plan = again if is_safe else replace(again, steps=(), route="none", reason="")
         if self._has_free_words(plan) and (hidden := self.hide_pin(plan.text)) != plan.text:
-            plan = understand(hidden)
+            plan = rest(hidden)
             if not plan.is_chat:
                 plan = replace(plan, steps=(Step(WITHHELD),), route="grammar", reason="has the PIN")
         if plan.route not in EXACT_ROUTES:  # the mark stays on through a question and its answer

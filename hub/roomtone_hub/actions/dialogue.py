@@ -6,8 +6,8 @@ from typing import NamedTuple
 from roomtone_hub.actions.approval import APPROVAL
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.understanding.grammar import AMENDMENT
+from roomtone_hub.understanding.pipeline import Opening
 from roomtone_hub.understanding.plan import Step
-from roomtone_hub.understanding.planner import Opening
 
 ANSWER_WITHIN_S = 30
 AMEND_WITHIN_S = 10

@@ -7,8 +7,8 @@ from roomtone_hub.actions.approval import APPROVAL
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.language.language import Wording
 from roomtone_hub.skills.routines.skill import in_brief
+from roomtone_hub.understanding.exact import MAX_CHARACTERS
 from roomtone_hub.understanding.plan import Plan
-from roomtone_hub.understanding.planner import MAX_CHARACTERS
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,90 @@
-"""Taking approved steps, each between the hooks, whether it was said, stored or in a routine."""
+"""The one way that a step is taken: permission, approval, the hooks, and then its skill."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import Protocol
 
+from roomtone_hub.actions.approval import APPROVAL, Approvals
+from roomtone_hub.actions.dialogue import Dialogue
 from roomtone_hub.actions.hooks import Action, Hooks, Result
 from roomtone_hub.actions.offered import PLUGGED, arguments_of
+from roomtone_hub.actions.reply import Reply, reply_to
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.asker import ROUTINE, TELEGRAM, Asker
-from roomtone_hub.language.language import Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.skills.delays.skill import ENDS, delay_of
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.understanding.plan import Step, family_of
+from roomtone_hub.understanding.plan import Plan, Step, family_of
 
 log = logging.getLogger(__name__)
 
 NEXT_DEVICE_AFTER_S = 0.05
 
 
-@dataclass(frozen=True)
-class StepRunner:
-    skill_for: Callable[[Step], Skill]
-    hooks: Hooks
-    wording: Wording
-    tasks: Tasks
+class Observer(Protocol):
+    """Follows the talk in each place."""
 
-    async def take_all(self, steps: Sequence[Step], room: str) -> list[Outcome]:
+    def note(self, place: str, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> None: ...
+
+    def move_on(self, place: str) -> None: ...
+
+
+class StepRunner:
+    def __init__(
+        self,
+        skill_for: Callable[[Step], Skill],
+        approvals: Approvals,
+        hooks: Hooks,
+        dialogue: Dialogue,
+        language: Language,
+        tasks: Tasks,
+    ) -> None:
+        self._skill_for, self._approvals, self._hooks = skill_for, approvals, hooks
+        self._dialogue, self._wording, self._tasks = dialogue, language.wording, tasks
+        self.observers: list[Observer] = []
+
+    def foresee(self, plan: Plan) -> Reply:
+        """What `run` would give now. Any thread may call it."""
+        try:
+            held = self._approvals.foresee(plan.steps)
+            outcomes = [
+                held.get(index) or self._skill_for(step).foresee(step, plan.room)
+                for index, step in enumerate(plan.steps)
+            ]
+        except Exception:
+            log.exception("Could not foresee a reply in the %s", plan.room)
+            return Reply(self._wording.say("failed"), failed=True)
+        return reply_to(plan, outcomes, self._wording)
+
+    async def run(self, plan: Plan) -> Reply:
+        """Once begun, a plan is finished even if its turn is cancelled, so none is half done."""
+        return await asyncio.shield(self._tasks.start(self._run(plan)))
+
+    def move_on(self, place: str) -> None:
+        """The talk has turned to the assistant, so a later "yes" or "it" is not the house's."""
+        self._dialogue.close(place)
+        self._approvals.withdraw(place)
+        for observer in self.observers:
+            observer.move_on(place)
+
+    async def _run(self, plan: Plan) -> Reply:
+        if not plan.steps:  # words that were not understood leave a question open for another try
+            for observer in self.observers if plan.is_attended else ():
+                observer.move_on(plan.room)
+            return reply_to(plan, [], self._wording)
+        steps, place = plan.steps, plan.steps[0].place(plan.room)
+        outcomes = await self._approvals.guard(steps, plan.room, plan.is_attended, self._take_all)
+        if plan.is_attended:
+            if steps[0].intent.startswith(APPROVAL):
+                steps *= len(outcomes)
+            else:
+                self._dialogue.note(place, steps, outcomes)
+            for observer in self.observers:
+                observer.note(place, steps, outcomes)
+        return reply_to(plan, outcomes, self._wording)
+
+    async def _take_all(self, steps: Sequence[Step], room: str) -> list[Outcome]:
         """An ending is saved first, so that nothing is begun that would not end."""
         outcomes = {at: await self._take(one, room) for at, one in enumerate(steps) if _ends(one)}
         for ending in [at for at, outcome in outcomes.items() if outcome.failed]:
@@ -44,19 +102,19 @@ class StepRunner:
             for earlier, task in started:
                 if not set(earlier.ids).isdisjoint(step.ids):
                     await task
-            started.append((step, task := self.tasks.start(self._take(step, room))))
+            started.append((step, task := self._tasks.start(self._take(step, room))))
             is_device = step.ids and step.intent.startswith(("lights.", "device."))
             await asyncio.wait([task], timeout=NEXT_DEVICE_AFTER_S if is_device else None)
         return [await task for _, task in started]
 
     async def _take(self, step: Step, room: str) -> Outcome:
         if not room and _would_ring_nowhere(step):
-            return Outcome(self.wording.say("no_room"), failed=True)
+            return Outcome(self._wording.say("no_room"), failed=True)
         try:
-            return await self._between_hooks(self.skill_for(step), step, room)
+            return await self._between_hooks(self._skill_for(step), step, room)
         except Exception:
             log.exception("%s failed in the %s", step.intent, room)
-            return Outcome(self.wording.say("failed"), failed=True)
+            return Outcome(self._wording.say("failed"), failed=True)
 
     async def _between_hooks(self, skill: Skill, step: Step, room: str) -> Outcome:
         # A step that lacks something only asks for it.
@@ -69,7 +127,7 @@ class StepRunner:
             outcome = await skill.carry_out(step, room)
             return Result(outcome.text, outcome.failed)
 
-        result = await self.hooks.around(_action(step, room), work)
+        result = await self._hooks.around(_action(step, room), work)
         return outcome or Outcome(result.text, failed=True)
 
 

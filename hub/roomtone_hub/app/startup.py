@@ -9,11 +9,10 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import datetime
 from functools import partial
 
-from roomtone_hub.app.everyday import Everyday
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.music import playing_music
-from roomtone_hub.app.responder import Responder
-from roomtone_hub.assistant.setup import running_assistant
+from roomtone_hub.app.responder import running_responder
+from roomtone_hub.app.services import Services
 from roomtone_hub.channels.telegram.settings import SettingsFile
 from roomtone_hub.channels.wyoming.service import serving_speech
 from roomtone_hub.config import Config
@@ -33,6 +32,9 @@ from roomtone_hub.satellites.own.gate import Gate, Serve
 from roomtone_hub.satellites.own.link import serve_paired
 from roomtone_hub.satellites.roster import SatelliteRoster
 from roomtone_hub.satellites.switchboard import Switchboard
+from roomtone_hub.skills.research.skill import Researching
+from roomtone_hub.skills.routines.skill import Routines
+from roomtone_hub.skills.routines.triggers import watching_for_routines
 from roomtone_hub.speech.configured_engines import configured_engines
 from roomtone_hub.speech.engines import Engines
 from roomtone_hub.speech.synthesis import Speech
@@ -45,7 +47,7 @@ from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.extras import require_extra
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.turn.household import Household
+from roomtone_hub.turn.turn import TurnContext
 from roomtone_hub.web.server import serving_api
 
 
@@ -56,6 +58,7 @@ async def running_hub(
     """Yield a hub that is ready to answer. Tests may bring their own engines and clock."""
     _require_extras(config)
     now = now or partial(datetime.now, config.zone)
+    language = load_language()
     house, health = House.from_config(config), Health()
     if any(one.door or one.confirm for one in config.device):
         health.append(house.guard_status)
@@ -70,7 +73,7 @@ async def running_hub(
         # What is kept, and the models.
         stack.enter_context(owning_data_folder(config.data_dir))
         database = await enter(Database.open(config.data_dir / DATABASE_FILE, now))
-        await sweep_out_pin(database, load_language())
+        await sweep_out_pin(database, language)
         await enter(Caretaker.running(database, health))
         traces = Traces(database, keep_days, now)
         stack.push_async_callback(traces.flush)
@@ -93,45 +96,52 @@ async def running_hub(
         )
 
         # From words to actions.
-        everyday = await enter(
-            Everyday.running(config, house, database, switchboard, readings, now, music, memory)
+        services = Services(
+            config, language, house, now, database, switchboard, readings, traces, memory, music
         )
-        hooks = everyday.registry.hooks
+        registry = services.registry
+        hooks = registry.hooks
         traces.listeners.append(hooks.after_turn)
         actions = await enter(ActionLog.running(database, hooks, memory, keep_days, now))
-        await enter(running_plugins(config, everyday.registry, house, readings, health))
-        responder = await enter(Responder.running(house, database, switchboard, now, everyday))
-        if embedder:
-            await asyncio.to_thread(responder.learn, embedder)
-        assistant = await enter(running_assistant(config, database, responder, memory, health, now))
+        await enter(running_plugins(config, registry, house, readings, health))
+        responder = await enter(running_responder(services, health, embedder))
+        assistant = responder.assistant
 
         # Turns, and the satellites that have them.
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
         speech = await enter(aclosing(Speech(engines.voice)))
         voices = await enter(aclosing(Voices(speech, engines.load_voice)))
-        household = Household(responder, queue, speech, traces, now, assistant, voices)
-        converse = partial(switchboard.serve, household=household)
+        turns = TurnContext(responder, queue, voices)
+        converse = partial(switchboard.serve, context=turns)
         stock = await asyncio.to_thread(
             SatelliteRoster, config, house, converse, gate.pairing, engines.new_wake_word
         )
 
         # What goes on with nobody asking.
-        await enter(everyday.starting_routines(responder.run))
-        quiet, skill = household.contest.nobody_listening, everyday.researching
+        routines, run = services.skill(Routines), services.runner.run
+        await enter(watching_for_routines(config, house, routines, readings, switchboard, run, now))
+        quiet, skill = turns.arbiter.nobody_listening, services.skill(Researching)
         research = await enter(
-            running_research(config, skill, assistant, switchboard, quiet, health, now)
+            running_research(config, skill, registry, assistant, switchboard, quiet, health, now)
         )
 
-        assert everyday.lists
         hub = Hub(
             config,
             house,
             health,
-            household,
+            now,
+            responder,
+            assistant,
+            services.approvals,
+            registry,
+            traces,
+            services.timers,
+            services.publishers,
+            turns,
             switchboard,
             gate.pairing,
             stock,
-            everyday.lists,
+            services.lists,
             music,
             memory,
             actions,
@@ -164,7 +174,7 @@ async def _serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> Async
 
             await enter(serving_telegram(hub, telegram))
         if service := config.wyoming_service:
-            await enter(serving_speech(service, hub.household.transcription, engines.voice))
+            await enter(serving_speech(service, hub.turns.transcription, engines.voice))
         if config.broker or config.mqtt:
             from roomtone_hub.channels.mqtt.service import serving_mqtt
 
@@ -174,13 +184,15 @@ async def _serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> Async
 
 @asynccontextmanager
 async def _doing_chores(hub: Hub, engines: Engines) -> AsyncIterator[None]:
-    household = hub.household
+    turns = hub.turns
     for room in hub.house.rooms:
-        household.speech_for(Asker(room))  # its persona's voice starts to load
+        turns.voices.speech(
+            hub.assistant.voice_for(Asker(room))
+        )  # its persona's voice starts to load
     async with aclosing(Tasks()) as chores:
         chores.start(hub.traces.keep_forgetting())
         if engines.embedder:  # a hub with no models leaves this until it is needed
-            chores.start(asyncio.to_thread(household.responder.sound_search.prepare))
-        likeliest = household.responder.stock_replies()
-        chores.start(household.speech.stock_up(likeliest, household.contest.nobody_listening))
+            chores.start(asyncio.to_thread(hub.responder.sound_search.prepare))
+        likeliest = hub.responder.stock_replies()
+        chores.start(turns.voices.usual.stock_up(likeliest, turns.arbiter.nobody_listening))
         yield

@@ -13,7 +13,7 @@ from roomtone_hub.actions.pending import PROPOSED
 from roomtone_hub.actions.plugged import step_for
 from roomtone_hub.actions.registry import Listed, Registry
 from roomtone_hub.actions.reply import Reply
-from roomtone_hub.app.responder import Responder
+from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.assistant.claims import truthful
 from roomtone_hub.assistant.clauses import in_clauses
 from roomtone_hub.assistant.personas import Personas
@@ -64,13 +64,13 @@ class Question:
     text: str
     asker: Asker
     session: Session
+    runner: StepRunner | None = None  # a draft has none
 
 
 @dataclass
 class Brain:
     llm: Llm
     registry: Registry
-    responder: Responder
     memory: Memory
     personas: Personas
     tasks: Tasks
@@ -200,7 +200,8 @@ class Brain:
         proposed = Slot(PROPOSED, json.dumps(arguments_of(step), ensure_ascii=False))
         steps, room = (replace(step, slots=(*step.slots, proposed)),), question.asker.room or ""
         plan = Plan(question.text, room, steps, Completeness.CLOSED, ASSISTANT, "")
-        return await self.responder.carry_out(plan.asked_by(question.asker))
+        assert question.runner
+        return await question.runner.run(plan.asked_by(question.asker))
 
 
 def _basis(session: Session) -> object:

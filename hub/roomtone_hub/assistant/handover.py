@@ -3,18 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from roomtone_hub.assistant.personas import Personas
 from roomtone_hub.assistant.words import WORDING, pattern
-from roomtone_hub.config import Config
-from roomtone_hub.config.assistant import ROUTER, TALKER
+from roomtone_hub.config.assistant import Agent
 from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.config.file import ConfigError
-from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
-from roomtone_hub.language.language import load_language
-from roomtone_hub.llm.connection import models_of
-from roomtone_hub.skills.conversation.skill import ConversationSkill
 from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import (
     ASSISTANT,
     CHAT,
@@ -40,15 +35,9 @@ class Handover:
 
     foreseen = WORDING.phrase("foreseen")
 
-    def __init__(self, house: House, config: Config | None) -> None:
-        self._house = house
-        self._agent = config and config.assistant.agent
-        self.models = models_of(config) if config else []
-        talks = any({TALKER, ROUTER} & set(model.roles) for model in self.models)
+    def __init__(self, house: House, agent: Agent | None, has_brain: bool) -> None:
+        self._house, self._agent, self._has_brain = house, agent, has_brain
         self._asked: dict[str, None] = {}  # places, the oldest first
-        self.skill: ConversationSkill | None = None  # there is one if the brain is ours
-        if config and talks and not self._agent:
-            self.skill = ConversationSkill(load_language(), house, Personas(config))
 
     def check(self, families: Collection[str]) -> None:
         """A slip in `local` would send a skill's commands out of the house without a word."""
@@ -71,12 +60,13 @@ class Handover:
         if len(self._asked) > MOST_OPEN_QUESTIONS:
             del self._asked[next(iter(self._asked))]
 
-    def sort(self, plan: Plan, asker: Asker, may_chat: bool) -> Plan:
-        if not (self._agent or self.skill):
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        plan, asker = rest(request.text), request.asker
+        if not (self._agent or self._has_brain):
             return plan
         if not all(map(self._is_local, plan.steps)):
             plan = replace(plan, steps=(), route="none", reason="its skill is left to the agent")
-        if not may_chat or not split_words(plan.text):
+        if not request.may_chat or not split_words(plan.text):
             return plan
         if plan.only_stops and _SMALL_TALK.match(plan.text):
             is_talk = self.has_asked(asker.place) or not asker.is_in_a_room

@@ -7,9 +7,11 @@ from typing import Annotated
 from pydantic import Field, ValidationError
 
 from roomtone_hub.config import Config
+from roomtone_hub.config.assistant import ROUTER, TALKER
 from roomtone_hub.config.fields import Name, NameOrPath, Section, did_you_mean
 from roomtone_hub.config.file import ConfigError, cure_in, read_toml
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.llm.connection import models_of
 from roomtone_hub.store.database import Database
 
 SHIPPED = Path(__file__).with_name("shipped_personas")
@@ -61,6 +63,12 @@ class Personas:
         else:
             await self._database.execute("DELETE FROM personas WHERE place = ?", [asker.place])
             self._chosen.pop(asker.place, None)
+
+
+def personas_of(config: Config) -> Personas | None:
+    """There are none unless the hub has a brain of its own."""
+    talks = any({TALKER, ROUTER} & set(model.roles) for model in models_of(config))
+    return Personas(config) if talks and not config.assistant.agent else None
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

@@ -72,3 +72,16 @@ class Speakers(Protocol):
 
     def show_timer(self, room: str, change: TimerChange) -> None:
         """Tell the room's satellites, which may have a light or a display for it."""
+
+
+class SilentSpeakers:
+    """For a dry run: every room has a speaker at half volume, and nothing is ever played."""
+
+    def __init__(self) -> None:
+        self.alarm_relay = AlarmRelay()
+
+    def volume(self, room: str) -> Volume:
+        return Volume(50)
+
+    def silence(self, room: str) -> None:
+        return None

@@ -7,6 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 from datetime import datetime
 from functools import partial
 
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.assistant.assistant import Assistant
 from roomtone_hub.config import Config
 from roomtone_hub.home.speakers import Speakers
@@ -27,6 +28,7 @@ Quiet = Callable[[], Awaitable[None]]  # it returns once no room is listening
 async def running_research(
     config: Config,
     skill: Researching,
+    registry: Registry,
     assistant: Assistant,
     speakers: Speakers,
     quiet: Quiet,
@@ -42,7 +44,7 @@ async def running_research(
             skill.desk = desk
             assistant.memory.belongings.append(desk)
             if not skill.lacks:
-                offer_to_the_router(skill, assistant.responder.registry)
+                offer_to_the_router(skill, registry)
             if shelf.damaged:
                 health.append(desk.damage)
             yield desk

@@ -16,8 +16,8 @@ from roomtone_hub.satellites.own.link import PairedLink
 from roomtone_hub.satellites.running_timers import RunningTimers
 from roomtone_hub.speech.engines import Vad
 from roomtone_hub.turn.conversation import ACTIVITIES, Announcement, Conversation
-from roomtone_hub.turn.household import Household
 from roomtone_hub.turn.satellite import Line
+from roomtone_hub.turn.turn import TurnContext
 from roomtone_protocols.wire.link import ALARM_RINGS_MS
 
 RING_AGAIN_AFTER_S = 0.5
@@ -37,7 +37,7 @@ class Switchboard:
         self._began_at = self._clock()
         self._lost_link_at: dict[str, float] = {}  # by room
 
-    async def serve(self, link: Link, household: Household) -> NoReturn:
+    async def serve(self, link: Link, context: TurnContext) -> NoReturn:
         """Converse with a satellite, until its link fails with one of `LINK_ERRORS`."""
         if isinstance(link, Sensing):
             link.on_reading = partial(self._report, link)
@@ -48,7 +48,7 @@ class Switchboard:
         music = link.music if isinstance(link, Musical) else Obstacle.SPEECH_ONLY
         async with (
             self.stage.connected(link.room, music, gain),
-            aclosing(Conversation(link, vad, household, gain)) as conversation,
+            aclosing(Conversation(link, vad, context, gain)) as conversation,
         ):
             self._conversations[link] = conversation
             for timer in self._timers.as_of_now(link.room):

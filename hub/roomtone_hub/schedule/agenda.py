@@ -84,7 +84,7 @@ class Agenda:
         self.scheduler = scheduler
         self.courier: Courier | None = None
         self._database, self._now = database, scheduler.now
-        self._keeping: dict[Kind, Keeping] = {}
+        self.keeping: dict[Kind, Keeping] = {}  # what each kind's skill does when one is due
         self._restored: set[str] = set()  # read from disk, and not changed since
         self.hidden: dict[str, Appointment] = {}  # copies, in case the clock is wrong
         self._clock = database.clock
@@ -93,9 +93,7 @@ class Agenda:
         self._relay = scheduler.speakers.alarm_relay
         self._relayed_at = scheduler.clock()
 
-    async def start(self, keeping: dict[Kind, Keeping]) -> None:
-        """`keeping` says what to do when one of each kind is due."""
-        self._keeping = keeping
+    async def start(self) -> None:
         self._adopt(await load_appointments(self._database), ())
         self._restored = {one.id for one in self.appointments}
         await self._follow_leap()
@@ -185,7 +183,7 @@ class Agenda:
         copies = self._copies_to_keep(appointment)
         if not appointment.repeat:
             try:
-                await self._keeping[appointment.kind](appointment)
+                await self.keeping[appointment.kind](appointment)
             except Exception:
                 log.exception("The %s in the %s failed", appointment.kind, appointment.room)
         async with self.scheduler.lock:

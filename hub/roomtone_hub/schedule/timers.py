@@ -28,6 +28,8 @@ RingText = Callable[[Timer, float, str], str]  # a timer, how long ago it ended,
 class TimerService:
     """Any thread may read `timers`, `left` and what rings. The rest belongs to the event loop."""
 
+    ring_text: RingText  # from the skill
+
     def __init__(self, database: Database, speakers: Speakers, now: Callable[[], datetime]) -> None:
         self.timers: tuple[Timer, ...] = ()  # their `counting_since` is on the steady clock
         self._scheduler = scheduler = Scheduler(speakers, now)
@@ -38,8 +40,7 @@ class TimerService:
         self._restored: dict[str, Timer] = {}  # as read from disk, and not changed since
         self._last_rang: dict[str, tuple[Timer, float]] = {}
 
-    async def start(self, ring_text: RingText) -> None:
-        self._ring_text = ring_text
+    async def start(self) -> None:
         stored = await load_timers(self._database)
         self._restored = {timer.id: timer for timer in stored}
         self.timers = tuple(map(self._from_wall_clock, stored))
@@ -104,7 +105,7 @@ class TimerService:
             log.warning("A timer in the %s ended %d s ago, with the hub away", timer.room, late)
 
         async def attempt(number: int) -> None:
-            text_in = partial(self._ring_text, timer, -self.left(timer))
+            text_in = partial(self.ring_text, timer, -self.left(timer))
             text, courier = text_in(timer.room), self.agenda.courier
             if (
                 timer.room or not courier or not await courier.take(text, "", timer.person)

@@ -15,7 +15,7 @@ MOST_LOADED = 2  # each takes about 100 MiB
 
 class Voices:
     def __init__(self, usual: Speech, load: Callable[[str], Voice] | None) -> None:
-        self._usual, self._load, self._tasks = usual, load, Tasks()
+        self.usual, self._load, self._tasks = usual, load, Tasks()
         self._loaded: dict[str, Speech] = {}  # the least recently used first
         self._tried: set[str] = set()  # those that are loading, or failed to
 
@@ -27,7 +27,7 @@ class Voices:
         if voice and self._load and voice not in self._tried:
             self._tried.add(voice)
             self._tasks.start(self._add(voice, self._load))
-        return self._usual
+        return self.usual
 
     async def aclose(self) -> None:
         await self._tasks.aclose()

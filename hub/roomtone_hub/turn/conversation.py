@@ -11,10 +11,9 @@ from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.sounds import bell, silence
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.turn.household import Household
 from roomtone_hub.turn.satellite import Cause, Line, Microphone, Satellite
 from roomtone_hub.turn.speaker_lock import SpeakerLock
-from roomtone_hub.turn.turn import Turn
+from roomtone_hub.turn.turn import Turn, TurnContext
 from roomtone_models.audio import Audio
 
 log = logging.getLogger(__name__)
@@ -41,10 +40,10 @@ class Announcement:
 
 class Conversation:
     def __init__(
-        self, satellite: Satellite, vad: Vad, household: Household, gain: Callable[[], float]
+        self, satellite: Satellite, vad: Vad, context: TurnContext, gain: Callable[[], float]
     ) -> None:
-        self.satellite, self._vad, self._household = satellite, vad, household
-        self._floor = SpeakerLock(satellite, household.airwaves, gain)
+        self.satellite, self._vad, self._context = satellite, vad, context
+        self._floor = SpeakerLock(satellite, context.own_speech, gain)
         self._latest: tuple[Turn, asyncio.Task[None]] | None = None
         self._turns = Tasks()
         self._announcements = Tasks()
@@ -78,7 +77,7 @@ class Conversation:
             self.spoken_to_at = asyncio.get_running_loop().time()
             if self.ring:
                 self.ring.dismiss()
-        turn = Turn(self.satellite, microphone, self._floor, self._vad, self._household)
+        turn = Turn(self.satellite, microphone, self._floor, self._vad, self._context)
         self._latest = turn, self._turns.start(self._run(turn))
 
     def announce(self, announcement: Announcement) -> asyncio.Task[None]:
@@ -133,7 +132,7 @@ class Conversation:
             await asyncio.sleep(self._quiet_from - clock())
 
     async def _sounds(self, announcement: Announcement) -> AsyncGenerator[Audio]:
-        speech = self._household.speech
+        speech = self._context.voices.usual
         speech.prepare(announcement.line.text)
         self._announcing = announcement
         rings = announcement.line.rings

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
 from functools import partial
 
 from roomtone_hub.actions.reply import Reply
@@ -11,15 +12,17 @@ from roomtone_hub.assistant.brain import Draft
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.synthesis import Speech
+from roomtone_hub.speech.transcription_queue import TranscriptionQueue
+from roomtone_hub.speech.voices import Voices
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.turn import words
-from roomtone_hub.turn.household import Household
 from roomtone_hub.turn.listener import Listener, ListeningFailed
-from roomtone_hub.turn.room_arbiter import Entry
+from roomtone_hub.turn.responder import Responder
+from roomtone_hub.turn.room_arbiter import Entry, RoomArbiter
 from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite
 from roomtone_hub.turn.second_opinion import Understanding
-from roomtone_hub.turn.speaker_lock import SpeakerLock
+from roomtone_hub.turn.speaker_lock import OwnSpeechFilter, SpeakerLock
 from roomtone_hub.turn.streamed_reply import StreamedReply
 from roomtone_hub.turn.wake_check import wake_word_was_said
 from roomtone_hub.understanding.plan import Completeness, Plan
@@ -36,6 +39,17 @@ class _Dropped(Exception):
     """The turn ends quietly; the message says why."""
 
 
+@dataclass(frozen=True)
+class TurnContext:
+    """What the turns of all rooms share."""
+
+    responder: Responder
+    transcription: TranscriptionQueue
+    voices: Voices
+    arbiter: RoomArbiter = field(default_factory=RoomArbiter)
+    own_speech: OwnSpeechFilter = field(default_factory=OwnSpeechFilter)
+
+
 class Turn:
     def __init__(
         self,
@@ -43,23 +57,23 @@ class Turn:
         microphone: Microphone,
         floor: SpeakerLock,
         vad: Vad,
-        household: Household,
+        context: TurnContext,
     ) -> None:
         self._satellite, self._microphone = satellite, microphone
-        self._floor, self._household = floor, household
+        self._floor, self._context = floor, context
+        self._responder = responder = context.responder
         self._asker = Asker(satellite.room)
         self._is_called = microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP)
-        has_asked = household.responder.handover.has_asked(self._asker.place)
+        has_asked = responder.assistant.handover.has_asked(self._asker.place)
         self._answers_us = has_asked and microphone.cause is Cause.FOLLOW_UP
-        responder = household.responder
         mind = Understanding(self._plan, responder.is_risky, responder.sound_search)
-        self._listener = Listener(microphone, vad, household.transcription, mind, self._anticipate)
+        self._listener = Listener(microphone, vad, context.transcription, mind, self._anticipate)
         self._draft: Draft | None = None
         self._clock = asyncio.get_running_loop().time
         self._opened_at = self._speech_ended_at = self._clock()
         self.listening = True
         self._talked_over = floor.playing
-        self._trace = Trace(household.now(), satellite.room, source=microphone.cause)
+        self._trace = Trace(responder.now(), satellite.room, source=microphone.cause)
 
     async def run(self) -> None:
         try:
@@ -71,7 +85,7 @@ class Turn:
                 # Nobody said the wake word, so these words get no apology and are not kept.
                 raise _Dropped("the words ended the reply, but were no command")
             self._satellite.stop_listening(self._microphone, plan.text)
-            is_for_assistant = self._household.assistant.takes(plan)
+            is_for_assistant = self._responder.assistant.takes(plan)
             await (self._converse(plan) if is_for_assistant else self._act(plan))
         except _Dropped as why:
             self._trace.outcome, self._trace.reason = Outcome.IGNORED, str(why)
@@ -92,19 +106,19 @@ class Turn:
                 self._satellite.end_turn()
             else:
                 self._satellite.resume()
-            self._household.finish(self._asker, self._trace)
+            self._responder.finish(self._asker, self._trace)
 
     async def _act(self, plan: Plan) -> None:
         self._drop_draft()
         asker = self._asker if self._is_called else None
-        reply = await self._household.carry_out(plan, self._trace, asker)
+        reply = await self._responder.carry_out(plan, self._trace, asker)
         self._mark("acted", self._clock())
         if reply.text:
             await self._speak(reply)
 
     async def _converse(self, plan: Plan) -> None:
         trace = self._trace
-        reply = self._household.assistant.answer(plan, self._asker, trace, self._draft)
+        reply = self._responder.converse(plan, self._asker, trace, self._draft)
         if self._satellite.has_speaker:
             telling = StreamedReply(self._speech, self._floor, trace, self._mark)
             await telling.tell(reply, self._speech_ended_at)
@@ -116,7 +130,7 @@ class Turn:
         """Guesses and the assistant are only for someone who asked to be listened to."""
         may_guess = freely and self._is_called
         may_chat = may_guess or (freely and self._answers_us)
-        return self._household.responder.plan(text, self._asker, may_guess, may_chat)
+        return self._responder.plan(text, self._asker, may_guess, may_chat)
 
     def _anticipate(self, question: Plan) -> None:
         if self._draft and self._draft.text == question.text:
@@ -124,7 +138,7 @@ class Turn:
         self._drop_draft()
         may_be_whole = question.completeness is not Completeness.UNFINISHED
         if (may_be_whole or question.text.endswith("?")) and self._is_addressed():
-            self._draft = self._household.assistant.anticipate(question.text, self._asker)
+            self._draft = self._responder.assistant.anticipate(question.text, self._asker)
 
     def _drop_draft(self) -> None:
         if self._draft:
@@ -137,23 +151,23 @@ class Turn:
 
     @property
     def _speech(self) -> Speech:
-        return self._household.speech_for(self._asker)
+        return self._context.voices.speech(self._responder.assistant.voice_for(self._asker))
 
     async def _check_wake(self) -> None:
-        microphone, household = self._microphone, self._household
-        if microphone.wake_word and household.airwaves.mention(microphone.wake_word):
+        microphone, context = self._microphone, self._context
+        if microphone.wake_word and context.own_speech.mention(microphone.wake_word):
             raise _Dropped("the wake word was in one of our own replies")
         if microphone.cause is Cause.DOUBTFUL_WAKE:
-            if not await wake_word_was_said(microphone, household.transcription):
+            if not await wake_word_was_said(microphone, context.transcription):
                 raise _Dropped("it was not the wake word")
             self._satellite.confirm_wake(microphone)
         if microphone.cause is not Cause.VOICE:
             await self._floor.take()
 
     async def _listen(self) -> Plan:
-        contest, room = self._household.contest, self._satellite.room
+        arbiter, room = self._context.arbiter, self._satellite.room
         entry = Entry(room, self._microphone, self._listener.utterance, self._opened_at)
-        with contest.entered(entry):
+        with arbiter.entered(entry):
             began = partial(self._satellite.speech_began, self._microphone)
             heard = await self._listener.listen(on_speech=began, on_guess=self._prepare_reply)
             if not heard or not heard.plan:
@@ -167,7 +181,7 @@ class Turn:
             if heard.plan.is_chat and not self._is_addressed():
                 raise _Dropped("the words may have been the TV's")
             stops_us = self._talked_over and heard.plan.only_stops  # no other room can do that
-            if not stops_us and (other_room := await contest.better_placed(entry, heard.plan)):
+            if not stops_us and (other_room := await arbiter.better_placed(entry, heard.plan)):
                 raise _Dropped(f"it was heard better in the {other_room}")
         self._mark("decided", self._clock())
         return heard.plan
@@ -176,7 +190,7 @@ class Turn:
         if not self._talked_over:
             if not plan.continues and not plan.only_stops:
                 raise _Dropped("the words after the reply did not amend it")
-        elif not plan.only_stops and self._household.airwaves.explain(plan.text):
+        elif not plan.only_stops and self._context.own_speech.explain(plan.text):
             raise _Dropped("it was our own voice")
         elif not plan.steps and not self._is_clearly_a_person():
             raise _Dropped("the words were no command, and may have been the TV's")
@@ -189,7 +203,7 @@ class Turn:
     def _prepare_reply(self, guess: Plan) -> None:
         if not guess.is_chat:
             self._drop_draft()
-            self._speech.prepare(self._household.responder.foresee(guess))
+            self._speech.prepare(self._responder.foresee(guess))
 
     async def _speak(self, reply: Reply) -> None:
         afterwards = Afterwards.LINGER if reply.amendable else None

@@ -1,13 +1,12 @@
 """A plan that is put as "Did you mean ...?", and the answer to that."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import Reading, Slot
 from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Completeness, Plan, Step
-from roomtone_hub.understanding.planner import Opening
 
 SENTENCE = "sentence meant"  # the slot with the words that a yes stands for
 
@@ -27,21 +26,20 @@ class Confirmation:
         data = Wording(__file__, language.code).data
         self._yes, self._no = (language.templates.compile(data[key]) for key in ("yes", "no"))
 
-    def plan(
-        self, text: str, room: str, opening: Opening | None, planning: Callable[[str], Plan]
-    ) -> Plan:
+    def plan(self, request: Request, rest: Rest) -> Plan:
         """After a yes the sentence is planned as if it had been said, so it passes every guard."""
+        text, room, opening = request.text, request.room, request.opening
         if not opening or opening.wants != CONFIRMATION:
-            return planning(text)
+            return rest(text)
         reading = Reading(split_words(text))
         yes, no = (
             any(match.end == len(reading.words) for match in answer.match(reading, 0))
             for answer in (self._yes, self._no)
         )
         if yes:
-            plan = planning(dict(opening.step.slots)[SENTENCE])
+            plan = rest(dict(opening.step.slots)[SENTENCE])
             return replace(plan, reason=f"{plan.reason}, once confirmed", continues=True)
         if no:
             steps = (Step(opening.step.intent, missing=UNCLEAR),)
             return Plan(text, room, steps, Completeness.COULD_GO_ON, "dialogue", "said no", True)
-        return planning(text)
+        return rest(text)

@@ -12,7 +12,8 @@ from roomtone_hub.language.patterns import Reading
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.meanings import spans
-from roomtone_hub.understanding.plan import Completeness, Plan
+from roomtone_hub.understanding.pipeline import Request, Rest
+from roomtone_hub.understanding.plan import CORRECTED, Completeness, Plan
 
 MOST_CORRECTIONS = 3
 MOST_ANCHORS = 3
@@ -39,7 +40,13 @@ class Corrections:
         self._words = {name: frozenset(text.split()) for name, text in data["words"].items()}
         self._kinds = {word: kind for kind, text in data["kinds"].items() for word in text.split()}
 
-    def plan(self, text: str, exact: Callable[[str], Plan]) -> Plan | None:
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        plan = rest(request.text)
+        if plan.is_whole or plan.continues:
+            return plan
+        return self._corrected(request.text, rest.referring_to(None)) or plan
+
+    def _corrected(self, text: str, rest: Rest) -> Plan | None:
         """The plan for the corrected words, if they hold a correction that makes sense."""
         words = [word for word in written_words(text) if word not in self._language.ignored]
         first, *repairs = self._split(words)
@@ -47,7 +54,7 @@ class Corrections:
             return None
 
         def plan(words: Words) -> Plan:
-            return exact(spliced(words, text))
+            return rest(spliced(words, text))
 
         found = plan(first)
         for repair in repairs:
@@ -60,7 +67,7 @@ class Corrections:
             return None
         completeness = found.completeness.or_later(Completeness.COULD_GO_ON)
         reason = f"{found.reason}, corrected to {found.text!r}"
-        return replace(found, completeness=completeness, route="correction", reason=reason)
+        return replace(found, text=text, completeness=completeness, route=CORRECTED, reason=reason)
 
     def _split(self, words: Words) -> list[Words]:
         parts, start = [], 0

@@ -1,5 +1,6 @@
 """What a sentence asks for. A Plan is a value: making one changes nothing."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -11,7 +12,9 @@ STOP = "stop"
 CHAT = "chat"  # the intent of words that are for the assistant
 ASSISTANT = "assistant"  # and their route
 GUESSED = "examples"  # the route of a plan that no sentence of the grammar gave
+CORRECTED = "correction"  # and of one whose speaker corrected themselves
 BY_SOUND = "sound"  # and of one whose sentence only sounded like the words that were written down
+STORED = "stored"  # and of one that had no words just now
 CONFIRMATION = "confirmation"  # is missing from the steps behind a "Did you mean ...?"
 UNCLEAR = "meaning"  # is missing from a step whose `name` holds words that could not be placed
 
@@ -94,8 +97,18 @@ class Plan:
     overrules_grammar: bool = False  # a guess, where the grammar would have asked about a name
     has_free_text: bool = False  # some words were taken as they came, not as words that it knows
 
+    @classmethod
+    def stored(cls, steps: Iterable[Step], room: str) -> "Plan":
+        """Steps that nobody is asking for just now: a delayed command, or a sensor's routine."""
+        return cls("", room, tuple(steps), Completeness.CLOSED, STORED, "")
+
     def asked_by(self, asker: Asker) -> "Plan":
         return replace(self, steps=tuple(replace(step, asker=asker) for step in self.steps))
+
+    @property
+    def is_attended(self) -> bool:
+        """Someone is there to ask. If not, a risky step must be approved already."""
+        return self.route != STORED
 
     @property
     def is_chat(self) -> bool:

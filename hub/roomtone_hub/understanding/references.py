@@ -1,30 +1,35 @@
 """Words that lean on an earlier step: "turn it off", "and the bedroom", "no, the hall"."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reader, Reading, Slots
+from roomtone_hub.language.names import plain_names
+from roomtone_hub.language.patterns import Found, Reading, Slots
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.corrections import spliced
 from roomtone_hub.understanding.grammar import Interpreter
 from roomtone_hub.understanding.meanings import examples_of, spans
+from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of
 
 _PLACES = ("room", "here", "everywhere", "all")
 
 
 class References:
-    def __init__(
-        self, language: Language, skills: Mapping[str, Interpreter], rooms: Reader
-    ) -> None:
+    def __init__(self, language: Language, house: House, skills: Mapping[str, Interpreter]) -> None:
         self._language, self._skills = language, skills
         self._allowed = {
             family: examples_of(skill).get("references", {}) for family, skill in skills.items()
         }
         data = Wording(__file__, language.code).data
+
+        def rooms(reading: Reading, at: int) -> Iterator[Found]:
+            return plain_names(language, house.rooms).read(reading, at)
+
         templates = Templates(data, {"room": rooms}, shared=language.templates)
         self._variations = {
             family: Templates(own, skill.readers(), shared=language.templates).rule("variation")
@@ -33,14 +38,13 @@ class References:
         }
         self._pronoun, self._elsewhere = templates.rule("pronoun"), templates.rule("elsewhere")
 
-    def plan(
-        self, text: str, room: str, earlier: Step, exact: Callable[[str], Plan]
-    ) -> Plan | None:
-        """The plan for words that refer to the earlier step, if these do."""
-        if earlier.missing:
-            return None
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        text, room, earlier = request.text, request.room, request.earlier
+        plain = rest(text)
+        if not earlier or earlier.missing or plain.continues or plain.only_stops:
+            return plain
         again = self._in_another_room(text, room, earlier) or self._varied(text, room, earlier)
-        return again or self._same_thing(text, earlier, exact)
+        return again or self._same_thing(plain, earlier, rest) or plain
 
     def _varied(self, text: str, room: str, earlier: Step) -> Plan | None:
         """A skill's `variation` rule, such as "what about tomorrow?", asks it again."""
@@ -54,13 +58,13 @@ class References:
                 return self._again(text, room, earlier, slots)
         return None
 
-    def _same_thing(self, text: str, earlier: Step, exact: Callable[[str], Plan]) -> Plan | None:
-        family = family_of(earlier.intent)
+    def _same_thing(self, alone: Plan, earlier: Step, rest: Rest) -> Plan | None:
+        text, family = alone.text, family_of(earlier.intent)
         allowed, words = self._allowed.get(family, {}), written_words(text)
         span = next(spans(self._pronoun, Reading(words)), None)
         if span is None or "stand_in" not in allowed:
             return None
-        if (alone := exact(text)).is_whole:
+        if alone.is_whole:
             if allowed.get("last_resort"):
                 return self._in_same_rooms(alone, earlier, allowed.get("same_rooms", ()))
             is_another = family_of(alone.steps[0].intent) != family
@@ -68,7 +72,7 @@ class References:
                 return None
         stand_in = allowed["stand_in"].format(name=next(iter(earlier.targets), ""))
         said = [*words[: span.start], *stand_in.split(), *words[span.stop :]]
-        plan = exact(spliced(said, text))
+        plan = rest(spliced(said, text))
         if [family_of(step.intent) for step in plan.steps] != [family] or plan.continues:
             return None
         (step,), naming = plan.steps, allowed["slots"]

@@ -1,11 +1,11 @@
 """One verb for the things of two skills: "turn off the lights and the fan"."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Plan
 
 MOST_PARTS = 6
@@ -16,16 +16,19 @@ class SharedVerb:
         self._data = Wording(__file__, language.code).data
         self._sentences = [re.compile(pattern) for pattern in self._data["sentences"]]
 
-    def plan(self, text: str, exact: Callable[[str], Plan]) -> Plan | None:
-        """The plan for the words with their verb said twice, if that is a whole request."""
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        """The words with their verb said twice win, if they are a whole request."""
+        text, plain = request.text, rest(request.text)
+        if plain.is_whole or plain.continues:
+            return plain
         words, joiner = split_words(text), self._data["joiner"]
         said = next(filter(None, (one.fullmatch(" ".join(words)) for one in self._sentences)), None)
         if said is None or set(words) & set(self._data["exceptions"]):
-            return None
+            return plain
         parts = said["things"].split(joiner)
         for at in range(1, len(parts)) if len(parts) <= MOST_PARTS else ():
             sides = (joiner.join(parts[:at]), joiner.join(parts[at:]))
             requests = (said["before"] + side + said["after"] for side in sides)
-            if (plan := exact(said["opening"] + joiner.join(requests))).is_whole:
+            if (plan := rest(said["opening"] + joiner.join(requests))).is_whole:
                 return replace(plan, text=text)
-        return None
+        return plain

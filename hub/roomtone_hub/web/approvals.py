@@ -46,7 +46,7 @@ def waiting_approvals(hub: Hub) -> list[Waiting]:
             needs_pin=request.needs_pin,
             expires_in_s=round(request.closes - now),
         )
-        for request in hub.household.responder.approvals.pending.open_at(now)
+        for request in hub.approvals.pending.open_at(now)
     ]
 
 
@@ -62,10 +62,10 @@ def approval_routes(hub: Hub) -> APIRouter:
     async def answer_approval(id: str, verdict: Verdict) -> Answered:
         """Approve or refuse an action, once. A wrong PIN counts as it does when spoken."""
         pin = verdict.pin.get_secret_value().strip() if verdict.pin else ""
-        request = hub.household.responder.approvals.pending.with_id(id)
+        request = hub.approvals.pending.with_id(id)
         if request and request.needs_pin and verdict.approve and not pin:
             raise HTTPException(422, "pin: this opens a door, so it needs the PIN.")
-        trace = await hub.household.answer_approval(id, Asker(None, API), verdict.approve, pin)
+        trace = await hub.responder.answer_approval(id, Asker(None, API), verdict.approve, pin)
         if not trace:
             raise HTTPException(404, GONE)
         return Answered(reply=trace.reply, done=trace.outcome is Outcome.DONE)

@@ -12,7 +12,7 @@ class ChatNews:
     def __init__(self, hub: Hub) -> None:
         self._research = hub.research
         self._verdicts: list[tuple[Asker, str]] = []
-        hub.household.after_verdict.append(self._keep)
+        hub.responder.after_verdict.append(self._keep)
         hub.memory.on_forget.append(self._forget)
 
     async def take(self, asker: Asker) -> list[str]:

@@ -159,7 +159,7 @@ def memory_routes(hub: Hub) -> APIRouter:
         """Read one day's turns and new facts, as Markdown. Only the owner may."""
         if request.state.person:
             raise HTTPException(403, "The log has everyone's words, so it needs the owner's token.")
-        day = day or hub.household.now().date()
+        day = day or hub.now().date()
         start, end = (datetime.combine(day, at, hub.config.zone) for at in (time.min, time.max))
         turns = await hub.traces.between(start, end)
         kept = await hub.memory.kept_between(start, end)

@@ -48,7 +48,7 @@ def tab_routes(hub: Hub, engines: Engines) -> APIRouter:
             channel.send(Event(link.WELCOME, {"name": name, "room": hello.room}))
             said = Event(link.HELLO, hello.model_dump())
             tab = TabLink(name, hello.room, channel, said, engines)
-            await hub.switchboard.serve(tab, hub.household)
+            await hub.switchboard.serve(tab, hub.turns)
         finally:
             names.remove(name)
 

@@ -6,10 +6,13 @@ from dataclasses import replace
 import pytest
 
 from roomtone_hub.actions.pin import store_pin
+from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.devices import Change
 from roomtone_hub.home.house import Result
 from roomtone_hub.skills.delays.stored_steps import steps_from_json, steps_to_json
 from roomtone_hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
+from roomtone_hub.understanding.pipeline import Request
+from roomtone_hub.understanding.plan import Plan
 from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.device_home import DEVICES, PIN, talking
 from tests.kit.quiet_hub import EMPTY_HOUSE, write_config
@@ -61,13 +64,13 @@ async def test_an_answer_is_for_one_action_in_one_room_once(home):
     await home.say(PIN, "bedroom")
     early = home.responder.plan(PIN, "kitchen")
     await home.say("open the garage")
-    await home.responder.carry_out(early)
+    await home.responder.runner.run(early)
     assert home.active() == set()
     answer = home.responder.plan(PIN, "kitchen")
-    await home.responder.carry_out(answer)
+    await home.responder.runner.run(answer)
     assert home.active() == {"garage/Garage Door"}
     await home.say("close the garage")
-    await home.responder.carry_out(answer)
+    await home.responder.runner.run(answer)
     assert home.active() == set()
 
 
@@ -136,7 +139,7 @@ async def test_stored_steps_need_an_approval_of_that_action_at_that_time(home):
 
     async def run(one):
         steps = steps_from_json(steps_to_json([one]))
-        return (await home.responder.run(steps, "hall", attended=False)).text
+        return (await home.responder.runner.run(Plan.stored(steps, "hall"))).text
 
     assert await run(step) == "I didn't unlock the Front Door, because nobody approved it."
     assert "nobody approved" in await run(garage)
@@ -237,7 +240,7 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
     assert home.active() == set()
     gate = home.responder.approvals
     paraphrased = gate.plan(
-        "let me in", "hall", "hall", lambda _: replace(plan(UNLOCK), route="examples")
+        Request("let me in", Asker("hall")), lambda _: replace(plan(UNLOCK), route="examples")
     )
     assert "not sure" in home.responder.foresee(paraphrased)
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roomtone_hub.app.responder import Responder
 from roomtone_hub.assistant.claims import truthful
 from roomtone_hub.assistant.clauses import in_clauses
 from roomtone_hub.config import Config
 from roomtone_hub.home.house import House
 from roomtone_hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
 from roomtone_models.embeddings import MiniLM
+from tests.kit.text_home import dry
 
 GENERAL = """
 How hot is the sun?
@@ -120,9 +120,7 @@ def responder(tmp_path_factory):
         virtual_light=[{"name": "Kitchen Ceiling", "room": "kitchen"}],
         assistant={"model": [{"url": "http://127.0.0.1:9", "name": "never asked"}]},
     )
-    responder = Responder.dry(House.from_config(config), lambda: datetime.now(UTC), config)
-    responder.learn(MiniLM())
-    return responder
+    return dry(House.from_config(config), datetime.now(UTC), config, MiniLM())
 
 
 def test_no_skill_swallows_a_general_question(responder):

@@ -44,7 +44,7 @@ async def test_nothing_is_left_anywhere(home):
     await asyncio.sleep(30)
     await home.hub.traces.flush()
     async with Database.open(folder / DATABASE_FILE) as database:
-        await Examples(database).collect(home.hub.household.now() + timedelta(hours=1))
+        await Examples(database).collect(home.hub.now() + timedelta(hours=1))
         assert len(await Examples(database).without_advice()) == 2
     (folder / SNAPSHOTS).mkdir(exist_ok=True)
     (folder / SNAPSHOTS / "before-10.db").write_text(FACT)
@@ -99,7 +99,7 @@ async def collected(home, *imported):
     await home.hub.traces.flush()
     async with Database.open(home.hub.config.data_dir / DATABASE_FILE) as database:
         examples = Examples(database)
-        await examples.collect(home.hub.household.now() + timedelta(hours=1))
+        await examples.collect(home.hub.now() + timedelta(hours=1))
         reply = {"role": "assistant", "content": "I see."}
         await examples.add("file", [[{"role": "user", "content": one}, reply] for one in imported])
         return {one.messages[0]["content"] async for one in examples.each()}

@@ -39,7 +39,7 @@ async def _hang(*_, **__):
 FAILURES = {
     "the transcriber fails": lambda home: (home.engines.transcriber, "transcribe", _fail),
     "the transcriber hangs": lambda home: (home.engines.transcriber, "transcribe", _hang),
-    "the skill fails": lambda home: (type(home.hub.household), "carry_out", _fail),
+    "the skill fails": lambda home: (type(home.hub.responder), "carry_out", _fail),
     "the voice fails": lambda home: (home.engines.voice, "say", _fail),
     "the voice hangs": lambda home: (home.engines.voice, "say", _hang),
 }

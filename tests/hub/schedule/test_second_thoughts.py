@@ -17,12 +17,12 @@ SETTINGS = [
 
 
 def waiting(home):
-    keeper = home.responder.keeper
+    keeper = home.services.timers
     return len(keeper.timers) + len(keeper.agenda.appointments)
 
 
 def timers(home):
-    return [timer.set_seconds // 60 for timer in home.responder.keeper.timers]
+    return [timer.set_seconds // 60 for timer in home.services.timers.timers]
 
 
 async def rings_on_days(home, days):
@@ -69,7 +69,7 @@ async def test_later_counts_from_the_time_that_was_set(home, setting, pause_s):
 async def test_more_minutes_are_added(home):
     for words in ("set a timer for 10 minutes", "actually 5 more minutes"):
         await home.say(words)
-    assert [timer.total_seconds for timer in home.responder.keeper.timers] == [900]
+    assert [timer.total_seconds for timer in home.services.timers.timers] == [900]
 
 
 async def test_saying_which_series_does_not_delete_it(home):

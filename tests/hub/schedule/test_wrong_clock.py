@@ -121,7 +121,7 @@ async def test_a_daily_alarm_rings_while_the_date_is_wrong(home, days):
         home.set_clock(days=-days)
         await asyncio.sleep(60)
         assert "3:15 PM every day" in await home.say("when is my next alarm")
-        (alarm,) = home.responder.keeper.agenda.appointments
+        (alarm,) = home.services.timers.agenda.appointments
     assert f"{datetime.fromtimestamp(alarm.due, UTC):%F %R}" == "2027-03-11 15:15"
     assert (len(home.rung_at), len(home.announced)) == (1, announced)
 

@@ -226,7 +226,7 @@ async def test_only_talk_is_collected_and_only_when_asked(home):
         await home.say(f"tell me about chat {session}", Asker(None, "chat", session))
     await home.hub.traces.flush()
     async with Database.open(home.hub.config.data_dir / DATABASE_FILE) as database:
-        examples, now = Examples(database), home.hub.household.now()
+        examples, now = Examples(database), home.hub.now()
         assert not await examples.without_advice()
         assert await examples.collect(now) == {"new": 2}  # the room's talk may go on
         await examples.collect(now + timedelta(hours=1))

@@ -21,8 +21,7 @@ HALL, KITCHEN = ("Hall Pendant",), ("Kitchen Ceiling", "Worktop")
 
 @pytest.fixture(scope="module")
 def plan():
-    responder = dry()
-    responder.learn(model())
+    responder = dry(embedder=model())
     return lambda text: responder.plan(text, "kitchen")
 
 

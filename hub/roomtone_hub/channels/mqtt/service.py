@@ -54,7 +54,7 @@ async def serving_mqtt(hub: Hub, serve: Serve) -> AsyncIterator[None]:
                 hub.hide_pin,
             )
             stack.push_async_callback(sayer.aclose)
-        hub.household.responder.custom.publish = shared.publish
+        hub.publishers.append(shared.publish)
         tasks.start(Publisher(shared, hub, say, settings.transcripts).run())
         for client in filter(None, (own, home)):
             hub.health.append(client.status)

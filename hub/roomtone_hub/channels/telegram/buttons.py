@@ -9,19 +9,19 @@ from roomtone_hub.channels.telegram.outgoing import Outgoing
 from roomtone_hub.channels.telegram.updates import Press
 from roomtone_hub.home.asker import IN_TELEGRAM, Asker
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.turn.household import Household
+from roomtone_hub.turn.responder import Responder
 
 YES, NO = "Yes", "No"
 GONE = "That was answered already, or has lapsed."
 
 
 class Buttons:
-    def __init__(self, household: Household, outgoing: Outgoing, tasks: Tasks) -> None:
-        self._household, self._outgoing, self._tasks = household, outgoing, tasks
-        self._pending = household.responder.approvals.pending
+    def __init__(self, responder: Responder, outgoing: Outgoing, tasks: Tasks) -> None:
+        self._responder, self._outgoing, self._tasks = responder, outgoing, tasks
+        self._pending = responder.approvals.pending
         self._offered: set[tuple[int, str]] = set()  # chats, each with a request's id
         self._pending.listeners.append(self._pass_on)
-        household.after_verdict.append(self._tell_verdict)
+        responder.after_verdict.append(self._tell_verdict)
 
     async def ask(self, chat: int, question: str, request: Request) -> None:
         """A door has no "yes": it takes the PIN."""
@@ -59,7 +59,7 @@ class Buttons:
         is_offered = allows(chat.asker, ActionKind.APPROVE) and (chat.id, id_) in self._offered
         self._tasks.start(self._take_buttons_away(press))
         if request and is_offered and (label == NO or (label == YES and not request.needs_pin)):
-            trace = await self._household.answer_approval(id_, chat.asker, approve=label == YES)
+            trace = await self._responder.answer_approval(id_, chat.asker, approve=label == YES)
         await self._outgoing.send(chat.id, (trace.reply or "Done.") if trace else GONE)
 
     async def _take_buttons_away(self, press: Press) -> None:

@@ -139,13 +139,13 @@ class Chats:
         download, text = self._outgoing.bot.download, message.words(self._progress.kept.bot)
         if message.voice:
             note = await download(message.voice, voice_notes.MAX_BYTES)
-            return await voice_notes.words_in(note, self._hub.household), None
+            return await voice_notes.words_in(note, self._hub.turns), None
         if file := message.photo[-1] if message.photo else message.document:
             return text, checked_picture(await download(file, MAX_PICTURE_BYTES))
         return text, None
 
     async def _tell(self, message: Message, asker: Asker, trace: Trace) -> None:
-        approvals, chat = self._hub.household.responder.approvals, message.chat.id
+        approvals, chat = self._hub.approvals, message.chat.id
         if approvals.hid_a_pin(message.words(self._progress.kept.bot), trace.text):
             await self._outgoing.try_once(
                 "deleteMessage", chat_id=chat, message_id=message.message_id

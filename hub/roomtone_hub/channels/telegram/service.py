@@ -59,15 +59,15 @@ class _Service:
         tasks: Tasks,
     ) -> None:
         self._bot, self._file, self._token, self._progress = bot, file, token, progress
-        self._now = hub.household.now
+        self._now = hub.now
         self._trouble: str | None = None
         self._outgoing = outgoing = Outgoing(bot, file)
-        self._buttons = Buttons(hub.household, outgoing, tasks)
+        self._buttons = Buttons(hub.responder, outgoing, tasks)
         self._chats = Chats(hub, outgoing, self._buttons, progress, tasks)
         reminders = Reminders(outgoing, progress, self._now, lambda: not self._trouble, tasks)
-        hub.household.responder.keeper.agenda.courier = reminders
+        hub.timers.agenda.courier = reminders
         hub.research.messenger.by_telegram = outgoing.send
-        hub.household.after_turn.append(reminders.turn_finished)
+        hub.responder.after_turn.append(reminders.turn_finished)
 
     def status(self) -> Status:
         for chat, why in () if self._trouble else self._outgoing.refusals.items():

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
-from roomtone_hub.turn.household import Household
+from roomtone_hub.turn.turn import TurnContext
 from roomtone_models.audio import RATE, Samples
 from roomtone_models.audio_file import decode
 
@@ -23,11 +23,11 @@ class Unheard(Exception):
     """The message is for the sender."""
 
 
-async def words_in(note: bytes, household: Household) -> str:
+async def words_in(note: bytes, turns: TurnContext) -> str:
     words = []
     for part in await asyncio.to_thread(lambda: list(_parts(_samples(note)))):
-        await household.contest.nobody_listening()
-        words.append(await household.transcription.transcribe(part, is_awaited=lambda: False))
+        await turns.arbiter.nobody_listening()
+        words.append(await turns.transcription.transcribe(part, is_awaited=lambda: False))
     if not (text := " ".join(filter(None, words)).strip()):
         raise Unheard("I heard no words in that.")
     return text

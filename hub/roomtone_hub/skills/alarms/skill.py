@@ -32,7 +32,7 @@ class Alarms(Appointments):
     rings = belongs_to_room = True
 
     def __init__(
-        self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda | None
+        self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda
     ) -> None:
         super().__init__(__file__, language, house, now, agenda)
         self._other_kinds = frozenset(self.wording.data["other_kinds"].split())
@@ -99,7 +99,6 @@ class Alarms(Appointments):
         )
 
     async def keep(self, appointment: Appointment) -> None:
-        assert self.agenda
         agenda, room = self.agenda, appointment.room
         speakers, key = agenda.scheduler.speakers, ring_key(appointment, appointment.due)
 
@@ -141,7 +140,7 @@ class Alarms(Appointments):
         return self.say("set_named" if new.words else "set", name=new.words, time=time)
 
     def _snooze(self, step: Step, room: str) -> Decision:
-        rang = self.agenda and self.agenda.last_ring(room, SNOOZE_WITHIN_S)
+        rang = self.agenda.last_ring(room, SNOOZE_WITHIN_S)
         if not rang:
             return Decision(Outcome(self.say("nothing_to_snooze")))
         if not step.seconds or step.seconds > LONGEST_SNOOZE_S:
@@ -155,7 +154,7 @@ class Alarms(Appointments):
     def _ringing(self, step: Step, room: str) -> list[Appointment]:
         """Those that are sounding and fit the words. This room's comes before any other's."""
         said, when = dict(step.slots), when_in(step.slots)
-        if not self.agenda or step.about or "next" in said or (when and (when.day or when.repeat)):
+        if step.about or "next" in said or (when and (when.day or when.repeat)):
             return []
         rooms = dict.fromkeys((room, *self.house.rooms))
         rang = (self.agenda.last_ring(one, RINGS_FOR_S, unless_hushed=True) for one in rooms)

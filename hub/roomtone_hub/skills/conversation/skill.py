@@ -17,14 +17,15 @@ from roomtone_hub.understanding.plan import Completeness, Step
 class ConversationSkill(Skill):
     family = "conversation"
 
-    def __init__(self, language: Language, house: House, personas: Personas) -> None:
+    def __init__(
+        self, language: Language, house: House, personas: Personas, sessions: Sessions
+    ) -> None:
         super().__init__(__file__, language)
-        self._house, self.personas = house, personas
-        self.sessions: Sessions | None = None  # a dry run has none
+        self._house, self._personas, self._sessions = house, personas, sessions
 
     def readers(self) -> Mapping[str, Reader]:
         return {
-            "persona": plain_names(self.language, tuple(self.personas.by_name)).read,
+            "persona": plain_names(self.language, tuple(self._personas.by_name)).read,
             "room": room_reader(self.language, self._house),
         }
 
@@ -37,28 +38,27 @@ class ConversationSkill(Skill):
         say = self.wording.say
         match step.intent:
             case "conversation.persona" if step.name:
-                return Outcome(self.personas.by_name[step.name].greeting or say("switched"))
+                return Outcome(self._personas.by_name[step.name].greeting or say("switched"))
             case "conversation.persona":
                 return Outcome(say("usual"))
             case "conversation.query":
-                name = self.personas.name_for(step.asker or Asker(room))
-                everyone = self.language.listed(list(self.personas.by_name))
+                name = self._personas.name_for(step.asker or Asker(room))
+                everyone = self.language.listed(list(self._personas.by_name))
                 return Outcome(say("personas", name=name, all=everyone))
             case "conversation.move":
                 return Outcome(say("moved"))
         return Outcome(say("afresh"))
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        assert self.sessions
         asker = step.asker or Asker(room)
         match step.intent:
             case "conversation.persona":
-                await self.personas.choose(asker, step.name)
+                await self._personas.choose(asker, step.name)
             case "conversation.reset":
-                await self.sessions.delete(asker)
+                await self._sessions.delete(asker)
             case "conversation.move":
-                session = self.sessions.elsewhere(asker, step.name)
+                session = self._sessions.elsewhere(asker, step.name)
                 if not session:
                     return Outcome(self.wording.say("nothing_to_move"), failed=True)
-                self.sessions.move(session, asker)
+                self._sessions.move(session, asker)
         return self.foresee(step, room)

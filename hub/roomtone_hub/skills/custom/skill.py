@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import Either, Found, Nested, Pattern, Reader, Reading, Slot
 from roomtone_hub.skills.custom.files import BLOCK, Block, FreeText, load_sentences
 from roomtone_hub.skills.routines.skill import Routines, Unusable
+from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of
 
 Publish = Callable[[str, bytes], bool]  # takes a topic and a payload, and says if it was sent
@@ -33,24 +34,24 @@ class Custom(Skill):
         self,
         language: Language,
         house: House,
-        config: Config | None,
+        config: Config,
         registry: Registry,
         routines: Routines,
+        publishers: Sequence[Publish],
     ) -> None:
         """Raises `ConfigError`."""
         super().__init__(__file__, language)
         self._registry, self._routines = registry, routines
-        self._actions = config.custom_intents if config else {}
-        self.publish: Publish = lambda topic, payload: False  # until MQTT is connected
+        self._actions, self._publishers = config.custom_intents, publishers
         self._pattern: Pattern = Either([])
         self._blocks: list[Block] = []
-        if config and config.custom_sentences:
+        if config.custom_sentences:
             lists = {
                 "area": self._name_among(lambda: house.rooms),
                 "name": self._name_among(lambda: tuple(one.name for one in house.devices)),
             }
             self._pattern, self._blocks = load_sentences(config.custom_sentences, language, lists)
-        if config and (mistakes := list(self._mistakes(config))):
+        if mistakes := list(self._mistakes(config)):
             raise ConfigError("\n".join(mistakes))
 
     def readers(self) -> Mapping[str, Reader]:
@@ -62,8 +63,9 @@ class Custom(Skill):
         step = Step(f"{self.family}.{block.intent}", values=values, slots=(Slot(BLOCK, block),))
         return step, Completeness.COULD_GO_ON
 
-    def expanded(self, plan: Plan) -> Plan:
+    def plan(self, request: Request, rest: Rest) -> Plan:
         """The steps that a sentence leads to come after its own, and are approved like any."""
+        plan = rest(request.text)
         steps = (one for step in plan.steps for one in self._with_what_follows(step, plan.room))
         return replace(plan, steps=tuple(steps))
 
@@ -85,7 +87,8 @@ class Custom(Skill):
         if action and action.topic and not outcome.failed:
             intent = dict(step.slots)[BLOCK].intent
             message = {"intent": intent, "slots": dict(step.values or ()), "room": room}
-            if not self.publish(action.topic, json.dumps(message).encode()):
+            payload = json.dumps(message).encode()
+            if not any(publish(action.topic, payload) for publish in self._publishers):
                 return Outcome(self.wording.say("not_sent"), failed=True)
         return outcome
 

@@ -11,9 +11,10 @@ from roomtone_hub.language.time_said import Day, When, when_in
 from roomtone_hub.skills.delays.durations import Durations
 from roomtone_hub.skills.delays.skill import ENDS, Delays, delay_of
 from roomtone_hub.skills.shared.appointments import AT
+from roomtone_hub.understanding.exact import MAX_CHARACTERS, MAX_WORDS
 from roomtone_hub.understanding.grammar import AMENDMENT
+from roomtone_hub.understanding.pipeline import Opening, Request, Rest
 from roomtone_hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Plan, Step
-from roomtone_hub.understanding.planner import MAX_CHARACTERS, MAX_WORDS, Opening
 
 Planning = Callable[[str], Plan]
 
@@ -32,8 +33,8 @@ class DelayReading:
             self._rules.rule(name)
         self._a_while = Durations(delays, self._rules)
 
-    def exact(self, text: str, room: str, grammar: Planning, opening: Opening | None) -> Plan:
-        """Plan by the grammar. `opening` is what the room's last words left open."""
+    def exact(self, request: Request, grammar: Rest) -> Plan:
+        text, room, opening = request.text, request.room, request.opening
         plan, earlier = grammar(text), opening and delay_of(opening.step)
         if opening and not plan.continues and self._delays.can_delay(opening.step):
             plan = self._follow_up(plan, room, opening) or plan
@@ -44,8 +45,9 @@ class DelayReading:
         lasting = None if plan.is_whole else self._a_while.plan(plan, self._words(text), grammar)
         return lasting or self._with_times(plan, grammar)
 
-    def guessed(self, text: str, planning: Planning) -> Plan:
-        """Plan by every tier, of which `exact` is the first."""
+    def guessed(self, request: Request, planning: Rest) -> Plan:
+        """For a time that `exact`, further down, could not place."""
+        text = request.text
         plan = self._one_time_only(planning(text))
         if plan.route == GUESSED or not plan.steps:
             # A whole guess has placed every time, unless one passed for a level or holds for more.

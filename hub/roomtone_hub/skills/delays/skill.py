@@ -5,7 +5,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from roomtone_hub.actions.reply import Reply
 from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.home.asker import DELAYED, Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot
@@ -17,7 +19,7 @@ from roomtone_hub.schedule.time_meaning import Purpose, leaning
 from roomtone_hub.skills.delays.stored_steps import steps_from_json, steps_to_json
 from roomtone_hub.skills.shared.appointments import AT, Appointments, Decision
 from roomtone_hub.store.database import StoreError
-from roomtone_hub.understanding.plan import Step, family_of, is_query
+from roomtone_hub.understanding.plan import Plan, Step, family_of, is_query
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +27,7 @@ DELAY = "delay"  # the slot that makes another skill's step a delayed one
 ENDS = Slot("ends", True)  # on the delayed step that ends a command "for ten minutes"
 STALE_AFTER_S = 5 * 60
 
-# Takes stored steps in a room with nobody to ask, and gives the reason if that failed.
-Run = Callable[[Sequence[Step], str], Awaitable[str | None]]
+Run = Callable[[Plan], Awaitable[Reply]]  # as `StepRunner.run`
 
 
 def delay_of(step: Step) -> When | None:
@@ -51,7 +52,7 @@ class Delays(Appointments):
         language: Language,
         house: House,
         now: Callable[[], datetime],
-        agenda: Agenda | None,
+        agenda: Agenda,
         run: Run,
     ) -> None:
         super().__init__(__file__, language, house, now, agenda)
@@ -60,6 +61,12 @@ class Delays(Appointments):
 
     def readers(self) -> Mapping[str, Reader]:
         return {**super().readers(), "name": self.language.read_unknown_name}
+
+    def note(self, place: str, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> None:
+        self.last_taken[place] = list(zip(steps, outcomes, strict=True))
+
+    def move_on(self, place: str) -> None:
+        """A time may still follow, for as long as the dialogue is open."""
 
     def can_delay(self, step: Step) -> bool:
         return family_of(step.intent) in self.wording.data["delayable"] and not is_query(
@@ -104,8 +111,7 @@ class Delays(Appointments):
         return self.wording.phrase("label", time=time, words=appointment.words)
 
     async def keep(self, appointment: Appointment) -> None:
-        assert self.agenda
-        if not (trouble := await self._take(appointment, self.agenda)):
+        if not (trouble := await self._take(appointment)):
             return
         log.warning("A delayed command from the %s: %s", appointment.room, trouble)
         scheduler = self.agenda.scheduler
@@ -117,7 +123,7 @@ class Delays(Appointments):
             "delayed command's failure",
         )
 
-    async def _take(self, appointment: Appointment, agenda: Agenda) -> str | None:
+    async def _take(self, appointment: Appointment) -> str | None:
         """At most once. Gives what went wrong, if anything did."""
         about = {"words": appointment.words, "time": self.due(appointment)}
         if appointment.state == "begun":
@@ -127,11 +133,15 @@ class Delays(Appointments):
         if self.now().timestamp() - appointment.due > STALE_AFTER_S and not is_an_end:
             return self.say("missed", **about)
         try:
-            await agenda.begin(appointment)
+            await self.agenda.begin(appointment)
         except StoreError as error:
             log.error("A restart in the next minutes would repeat a delayed command. %s", error)
-        why = await self._run(steps, appointment.room)
-        return why and self.say("failed", why=why, **about)
+        room = appointment.room
+        askers = (replace(step.asker or Asker(room), channel=DELAYED) for step in steps)
+        due = (replace(step, asker=asker) for step, asker in zip(steps, askers, strict=True))
+        reply = await self._run(Plan.stored(due, room))
+        went_wrong = reply.text and (reply.failed or reply.asks)
+        return self.say("failed", why=reply.text, **about) if went_wrong else None
 
     async def _take_back(self, amendment: Step, room: str) -> bool:
         """It replaces the same step just taken or promised, or else the last one."""

@@ -1,11 +1,12 @@
 """A call for help gets one fixed, true answer, before any other skill, model or agent has a say."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.language.language import Language
 from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 
 LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it was pasted
@@ -23,16 +24,15 @@ class Emergency(Skill):
             self.wording.pattern, ("cry", "opening_cry", "only_talk")
         )
 
-    def plan(
-        self, text: str, room: str, otherwise: Callable[[str], Plan], skills: Iterable[Skill]
-    ) -> Plan:
+    def plan(self, request: Request, rest: Rest, skills: Iterable[Skill]) -> Plan:
         """A cry that does not open the text may be part of a reminder, a title or a question.
 
         The owner's own phrase wins, as a routine or a plug-in may really raise an alarm.
         """
+        text, room = request.text, request.room
         words = " ".join(split_words(text[:LONGEST_CHARACTERS]))
         if not self._opening_cry.match(words) or any(one.has_owners_phrase(text) for one in skills):
-            plan = otherwise(text)
+            plan = rest(text)
             cry = len(text) <= LONGEST_CHARACTERS and self._cry.search(words)
             is_command = plan.is_exact and plan.is_whole
             if not cry or is_command or self._only_talk.search(words[: cry.start()]):

@@ -34,7 +34,7 @@ class Reminders(Appointments):
     rings = True
 
     def __init__(
-        self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda | None
+        self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda
     ) -> None:
         super().__init__(__file__, language, house, now, agenda)
 
@@ -77,7 +77,6 @@ class Reminders(Appointments):
         return self.wording.phrase("label", time=time, words=appointment.words)
 
     async def keep(self, appointment: Appointment) -> None:
-        assert self.agenda
         agenda, speakers = self.agenda, self.agenda.scheduler.speakers
 
         async def attempt(number: int) -> bool:
@@ -106,7 +105,6 @@ class Reminders(Appointments):
         return [self.wording.phrase("held", count=count)] if count else []
 
     async def erase_for(self, person: str) -> None:
-        assert self.agenda
         async with self.agenda.scheduler.lock:
             kept = (*self._all, *self.agenda.hidden.values())
             await self.agenda.change((), [one for one in kept if one.is_of(person)])

@@ -8,6 +8,7 @@ from roomtone_hub.config import Routine
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading, Slot
 from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step, is_query
 
 RUN = "routine.run"
@@ -26,7 +27,7 @@ class Unusable(Exception):
 
 class Routines(Skill):
     family = "routine"
-    planning: Planning  # set later, as the planner needs the skills first
+    planning: Planning  # set later, as the grammar needs the skills first
 
     def __init__(self, language: Language, routines: Sequence[Routine]) -> None:
         super().__init__(__file__, language)
@@ -64,7 +65,8 @@ class Routines(Skill):
         key = "unusable" if "sentence" in said else "not_here"
         return Outcome(self.wording.say(key, **said), failed=True)
 
-    def expanded(self, plan: Plan) -> Plan:
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        plan = rest(request.text)
         if not any(step.intent == RUN for step in plan.steps):
             return plan
         try:

@@ -3,15 +3,20 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
 from datetime import datetime
-from typing import NoReturn, Protocol
+from typing import NoReturn
 
-from roomtone_hub.config import Routine
+from roomtone_hub.actions.reply import Reply
+from roomtone_hub.config import Config, Routine
+from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Reading, Readings, Resumed
 from roomtone_hub.home.speakers import Speakers
+from roomtone_hub.skills.routines.checks import check_routines
 from roomtone_hub.skills.routines.skill import RUN, Routines, Unusable
-from roomtone_hub.understanding.plan import Step, is_query
+from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.understanding.plan import Plan, is_query
 
 log = logging.getLogger(__name__)
 
@@ -21,15 +26,25 @@ MOST_RUNS_WITHIN_S = 120
 FAR_AGAIN_CM = 10  # beyond the limit
 
 
-class Answer(Protocol):
-    @property
-    def text(self) -> str: ...
-
-    @property
-    def failed(self) -> bool: ...
+Run = Callable[[Plan], Awaitable[Reply]]  # as `StepRunner.run`
 
 
-Run = Callable[[Sequence[Step], str, bool], Awaitable[Answer]]  # as `Responder.run`
+@asynccontextmanager
+async def watching_for_routines(
+    config: Config,
+    house: House,
+    routines: Routines,
+    readings: Readings,
+    speakers: Speakers,
+    run: Run,
+    now: Callable[[], datetime],
+) -> AsyncIterator[None]:
+    """Enter this once the house's rooms and devices are known. Raises `ConfigError`."""
+    await asyncio.to_thread(check_routines, config, house, routines)
+    async with aclosing(Tasks()) as watches:
+        for routine in filter(lambda routine: routine.when, config.routine):
+            watches.start(Trigger(routine, readings, now).watch(routines, run, speakers))
+        yield
 
 
 class Trigger:
@@ -92,7 +107,7 @@ class Trigger:
         if any(step.missing for step in steps):  # nobody is there to answer a question
             log.warning("%s: a routine did not run, as it names something unknown", self._room)
             return
-        answer = await run(steps, self._room, False)
+        answer = await run(Plan.stored(steps, self._room))
         if answer.failed:
             log.warning("%s: a routine failed: %s", self._room, answer.text)
         else:

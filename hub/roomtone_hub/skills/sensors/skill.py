@@ -30,7 +30,7 @@ class Sensors(RoomSkill):
         self,
         language: Language,
         house: House,
-        readings: Readings | None,
+        readings: Readings,
         units: str,
         now: Callable[[], datetime],
     ) -> None:
@@ -49,10 +49,10 @@ class Sensors(RoomSkill):
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing:
             return self.ask_for_room(step)
-        if _is_of_the_past(step):  # the history cannot be read without waiting
-            return Outcome("" if self._readings else self._past(step, room, {}))
         assert step.about
-        latest = self._readings.by_room(step.about) if self._readings else {}
+        latest = self._readings.by_room(step.about)
+        if _is_of_the_past(step):  # the history cannot be read without waiting
+            return Outcome("" if latest else self._past(step, room, {}))
         if "compare" in _said(step) and step.about != "presence":
             return Outcome(self._leader_now(step, latest))
         if _is_of_the_house(step) and step.about == "presence":
@@ -62,7 +62,7 @@ class Sensors(RoomSkill):
         return Outcome(self._in_brief(step, sentences))
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        if step.missing or not self._readings or not _is_of_the_past(step):
+        if step.missing or not _is_of_the_past(step):
             return self.foresee(step, room)
         assert step.about
         since, until, _ = self._period(step)

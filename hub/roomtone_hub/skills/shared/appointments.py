@@ -64,13 +64,14 @@ class Appointments(Skill):
         language: Language,
         house: House,
         now: Callable[[], datetime],
-        agenda: Agenda | None,
+        agenda: Agenda,
     ) -> None:
         super().__init__(module_file, language)
         own = self.wording.data
         own["replies"] = Wording(__file__, language.code).data["replies"] | own["replies"]
         self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
         self.house, self.now, self.agenda = house, now, agenda
+        agenda.keeping[self.kind] = self.keep
         self.spoken, self.earshot = time_wording(language), Earshot(language)
         self._last_set: dict[str, Sequence[Appointment]] = {}  # by the place that asked
 
@@ -111,7 +112,6 @@ class Appointments(Skill):
         return self.decide(step, room).outcome
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        assert self.agenda
         scheduler = self.agenda.scheduler
         async with scheduler.lock:
             await scheduler.follow_wall_clock()
@@ -239,7 +239,6 @@ class Appointments(Skill):
     async def ring(
         self, appointment: Appointment, room: str, text: str, alarm: str | None = None
     ) -> None:
-        assert self.agenda
         agenda = self.agenda
 
         def moved(to: str) -> str:
@@ -251,7 +250,6 @@ class Appointments(Skill):
 
     async def announce(self, room: str, text: str) -> bool:
         """In another room, if that one has no speaker."""
-        assert self.agenda
         speakers = self.agenda.scheduler.speakers
         if (where := speakers.room_to_ring(room) or room) != room:
             text = self.earshot.from_afar(text, room)
@@ -259,7 +257,6 @@ class Appointments(Skill):
 
     def listening_room(self, appointment: Appointment, attempt: int) -> str:
         """Its own, unless only others are occupied. After a vain attempt, it is the next."""
-        assert self.agenda
         speakers, own = self.agenda.scheduler.speakers, appointment.room
         occupied = [room for room in speakers.occupied_rooms() if speakers.volume(room)]
         rooms = list(dict.fromkeys([own, *occupied] if own in occupied else [*occupied, own]))
@@ -296,7 +293,7 @@ class Appointments(Skill):
 
     @property
     def _all(self) -> list[Appointment]:
-        everything = self.agenda.appointments if self.agenda else ()
+        everything = self.agenda.appointments
         return [one for one in everything if one.kind == self.kind]
 
     def _seen_by(self, step: Step) -> list[Appointment]:
@@ -384,7 +381,6 @@ class Appointments(Skill):
         return self.wording.phrase("days", count=len(days), first=first, last=last)
 
     async def _write(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> bool:
-        assert self.agenda
         try:
             await self.agenda.change(saved, removed)
         except StoreError as error:
@@ -394,7 +390,6 @@ class Appointments(Skill):
 
     async def _restore(self, before: Sequence[Appointment], saved: Sequence[Appointment]) -> bool:
         """Once its time has come, it is too late."""
-        assert self.agenda
         async with self.agenda.scheduler.lock:
             ahead = [one for one in before if one.due > self.now().timestamp()]
             is_as_left = all(one in self.agenda.appointments for one in saved)

@@ -1,9 +1,9 @@
 """Stop and never mind: the room goes quiet, and nothing is said unless something is called off."""
 
-from collections.abc import Awaitable, Callable
-
 from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
+from roomtone_hub.music.terms import Controls
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.undo.skill import UNDO_WITHIN_S, Undo
 from roomtone_hub.understanding.plan import STOP, Step
@@ -19,16 +19,17 @@ class Stop(Skill):
     def __init__(
         self,
         language: Language,
-        keeper: TimerService | None,
+        keeper: TimerService,
         undo: Undo,
-        stop_music: Callable[[str], Awaitable[None]],
+        speakers: Speakers,
+        music: Controls | None,
     ) -> None:
         super().__init__(__file__, language)
-        self._keeper, self._undo, self._stop_music = keeper, undo, stop_music
+        self._keeper, self._undo, self._speakers, self._music = keeper, undo, speakers, music
 
     def foresee(self, step: Step, room: str) -> Outcome:
         within_s = next((RETRACT_WITHIN_S[n] for n, _ in step.slots if n in RETRACT_WITHIN_S), None)
-        if within_s is None or (self._keeper and self._keeper.is_ringing(room)):
+        if within_s is None or self._keeper.is_ringing(room):
             return Outcome()
         place = step.place(room)
         text = self._undo.retraction_text(place, within_s)
@@ -39,10 +40,10 @@ class Stop(Skill):
         return Outcome(text)
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        assert self._keeper
         outcome = self.foresee(step, room)
-        if "halt" in dict(step.slots):
-            await self._stop_music(room)
+        # A bare "stop" is for the music only if there was nothing else to stop.
+        if "halt" in dict(step.slots) and self._music and not self._speakers.was_busy(room):
+            await self._music.stop_in(room)
         self._keeper.hush(room)
         return (
             await self._undo.retract(step.place(room), outcome)

@@ -33,21 +33,19 @@ Wording = Callable[[Threshold, float | None], str]  # takes the value now, if th
 class ThresholdMonitor:
     """`thresholds` is replaced, never changed in place, so any thread may read it."""
 
-    _wording: Wording
+    wording: Wording  # from the skill
 
-    def __init__(self, database: Database, readings: Readings, speakers: Speakers) -> None:
+    def __init__(
+        self, database: Database, readings: Readings, speakers: Speakers, tasks: Tasks
+    ) -> None:
         self._database, self._readings, self._speakers = database, readings, speakers
         self.thresholds: tuple[Threshold, ...] = ()
         self.lock = asyncio.Lock()  # held from deciding a change to making it
-        self._tasks = Tasks()
+        self._tasks = tasks
         self._watches: dict[str, asyncio.Task[NoReturn]] = {}
 
-    async def start(self, wording: Wording) -> None:
-        self._wording = wording
+    async def start(self) -> None:
         self._adopt(await load_thresholds(self._database), ())
-
-    async def aclose(self) -> None:
-        await self._tasks.aclose()
 
     async def change(self, added: Sequence[Threshold], removed: Sequence[Threshold]) -> None:
         await write_thresholds(self._database, added, removed)
@@ -96,7 +94,7 @@ class ThresholdMonitor:
             if room := self._audience(threshold):
                 value = self.value(threshold.room, threshold.quantity)
                 is_beyond = value is not None and threshold.passed_by(value) > 0
-                text = self._wording(threshold, value if is_beyond else None)
+                text = self.wording(threshold, value if is_beyond else None)
                 if await self._speakers.announce(room, text):
                     return
                 tries += 1

@@ -43,14 +43,13 @@ class _Decision:
 
 
 class Timers(Skill):
-    """With no keeper there are no timers, and steps can only be foreseen."""
-
     family = "timer"
 
-    def __init__(self, language: Language, house: House, keeper: TimerService | None) -> None:
+    def __init__(self, language: Language, house: House, keeper: TimerService) -> None:
         super().__init__(__file__, language)
         self._house = house
         self._keeper, self._earshot = keeper, Earshot(language)
+        keeper.ring_text = self.ring_text
         self._roughly = time_wording(language).roughly
         self._usual_names = tuple(self.wording.data["usual_names"])
 
@@ -106,7 +105,6 @@ class Timers(Skill):
         return self._decide(step, room).outcome
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        assert self._keeper
         async with self._keeper.lock:
             decision = self._decide(step, room)
             touched = {timer.id for timer in (*decision.saved, *decision.removed)}
@@ -134,7 +132,6 @@ class Timers(Skill):
 
     async def _restore(self, before: Sequence[Timer], after: Sequence[Timer]) -> bool:
         """Only if nothing has happened to the timers since."""
-        assert self._keeper
         kept = {timer.id for timer in before}
         async with self._keeper.lock:
             if any(timer not in self._timers for timer in after):
@@ -162,10 +159,10 @@ class Timers(Skill):
 
     @property
     def _timers(self) -> tuple[Timer, ...]:
-        return self._keeper.timers if self._keeper else ()
+        return self._keeper.timers
 
     def _clock(self) -> float:
-        return self._keeper.clock() if self._keeper else 0
+        return self._keeper.clock()
 
     def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
         """Any name will do, but a known one is mended if misheard and promises more words."""

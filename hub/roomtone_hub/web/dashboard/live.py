@@ -64,7 +64,7 @@ class Overview:
         return {}
 
     def as_json(self, sections: Sections) -> str:
-        return to_json(sections | {"now": self._hub.household.now().timestamp()}).decode()
+        return to_json(sections | {"now": self._hub.now().timestamp()}).decode()
 
     def _count(self, _: Trace) -> None:
         self._turns += 1

@@ -105,7 +105,7 @@ def room_routes(hub: Hub) -> APIRouter:
     ) -> Response:
         """Give each room's lowest, highest and mean over a period, in the house's units."""
         length_s, step_s = PERIODS[period]
-        until = int(hub.household.now().timestamp())
+        until = int(hub.now().timestamp())
         starts = range((until - length_s) // step_s * step_s, until + 1, step_s)
         unit = UNITS[hub.config.units][quantity]
         rooms = {
@@ -155,9 +155,9 @@ async def _take(hub: Hub, step: Step, asker: Asker) -> Trace:
     """By the path of a spoken command, so that approval and the trace are the same."""
     room = asker.room or ""
     plan = Plan("", room, (step,), Completeness.CLOSED, DASHBOARD, "a control on the page was used")
-    trace = Trace(hub.household.now(), room, DASHBOARD)
+    trace = Trace(hub.now(), room, DASHBOARD)
     try:
-        await hub.household.carry_out(plan.asked_by(asker), trace)
+        await hub.responder.carry_out(plan.asked_by(asker), trace)
     finally:
         hub.traces.add_soon(trace)
     return trace

@@ -75,7 +75,7 @@ class AppointmentChange(Section):
 
 
 def timers_now(hub: Hub) -> list[dict[str, object]]:
-    keeper = hub.household.responder.keeper
+    keeper = hub.timers
     wall_lead = keeper.agenda.scheduler.wall_lead
     return [
         {
@@ -91,7 +91,7 @@ def timers_now(hub: Hub) -> list[dict[str, object]]:
 
 
 def appointments_now(hub: Hub) -> list[dict[str, object]]:
-    agenda, spoken = hub.household.responder.keeper.agenda, time_wording(load_language())
+    agenda, spoken = hub.timers.agenda, time_wording(load_language())
 
     def shown(one: Appointment) -> dict[str, object]:
         due = datetime.fromtimestamp(one.due, hub.config.zone)
@@ -117,7 +117,7 @@ def schedule_routes(hub: Hub) -> APIRouter:
 
 
 def _timer_routes(hub: Hub) -> APIRouter:
-    routes, keeper = APIRouter(), hub.household.responder.keeper
+    routes, keeper = APIRouter(), hub.timers
 
     def find(id: str) -> Timer:
         if timer := next((one for one in keeper.timers if one.id == id), None):
@@ -162,7 +162,7 @@ def _timer_routes(hub: Hub) -> APIRouter:
 
 
 def _appointment_routes(hub: Hub) -> APIRouter:
-    routes, agenda = APIRouter(), hub.household.responder.keeper.agenda
+    routes, agenda = APIRouter(), hub.timers.agenda
 
     def find(id: str) -> Appointment:
         if found := next((one for one in agenda.appointments if one.id == id), None):
@@ -177,7 +177,7 @@ def _appointment_routes(hub: Hub) -> APIRouter:
             if sum(one.kind == new.kind for one in agenda.appointments) >= MOST_OF_A_KIND:
                 raise HTTPException(409, f"There are {MOST_OF_A_KIND} already. Cancel one first.")
             blank = Appointment(_new_id(), new.kind, room, words, None, 0, None, None, 0)
-            await agenda.change([_timed(blank, new.when, hub.household.now())], ())
+            await agenda.change([_timed(blank, new.when, hub.now())], ())
         return {"id": blank.id}
 
     @routes.patch("/{id}", status_code=204)
@@ -192,7 +192,7 @@ def _appointment_routes(hub: Hub) -> APIRouter:
             if "words" in change.model_fields_set and change.words != one.words:
                 one = replace(one, words=_words(one.kind, change.words))
             if change.when:
-                one = _timed(one, change.when, hub.household.now())
+                one = _timed(one, change.when, hub.now())
             await agenda.change([one], ())
 
     @routes.delete("/{id}", status_code=204)
@@ -203,7 +203,7 @@ def _appointment_routes(hub: Hub) -> APIRouter:
             gone = [one for one in agenda.appointments if id in (one.id, root_id(one))]
             await agenda.change((), gone)
             for one in gone:
-                if one.kind != "delay" and one.due <= hub.household.now().timestamp():
+                if one.kind != "delay" and one.due <= hub.now().timestamp():
                     agenda.scheduler.hush(one.room)
 
     return routes

@@ -79,7 +79,7 @@ class Kitchen(Room):
 
     async def last_played(self, hub):
         samples = np.frombuffer(self._speaker.read_bytes(), "<i2")
-        return await hub.household.transcription.transcribe(
+        return await hub.turns.transcription.transcribe(
             Audio(samples, 22_050).at_rate(RATE).samples
         )
 

@@ -3,11 +3,10 @@ import textwrap
 
 import pytest
 
-from roomtone_hub.app.responder import Responder
 from roomtone_hub.config import Config
 from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
-from tests.kit.text_home import AFTERNOON
+from tests.kit.text_home import dry
 
 TEA = """
 language: en
@@ -52,7 +51,7 @@ def hub(tmp_path):
             virtual_light=[{"name": "Desk Lamp", "room": "study"}],
             **settings,
         )
-        return Responder.dry(House.from_config(config), lambda: AFTERNOON, config)
+        return dry(House.from_config(config), config=config)
 
     return build
 
@@ -113,11 +112,12 @@ def test_a_sentence_leads_to_a_skill_with_its_slots_as_arguments(hub):
 async def test_a_sentence_leads_to_a_message_and_says_if_it_was_not_sent(hub):
     responder = hub(custom_intents={"Need": {"topic": "larder"}}, mqtt={"host": "127.0.0.1"})
     (step,) = responder.plan("we ran out of jam again", "study").steps
-    assert (await responder.custom.carry_out(step, "study")).failed
+    (custom,) = (one for one in responder.skills if one.family == "custom")
+    assert (await custom.carry_out(step, "study")).failed
 
     sent = {}
-    responder.custom.publish = lambda topic, payload: bool(sent.setdefault(topic, payload))
-    assert (await responder.custom.carry_out(step, "study")).text == "No more jam."
+    custom._publishers.append(lambda topic, payload: bool(sent.setdefault(topic, payload)))
+    assert (await custom.carry_out(step, "study")).text == "No more jam."
     message = {"intent": "Need", "slots": {"thing": "jam"}, "room": "study"}
     assert json.loads(sent["larder"]) == message
 

@@ -164,7 +164,7 @@ async def test_any_conversation_is_foreseen_and_never_fails(home):
         plan = home.responder.plan(chance.choice(lines), chance.choice(["kitchen", "office"]))
         before, foreseen = home.lit(), home.responder.foresee(plan)
         assert home.lit() == before
-        reply = await home.responder.carry_out(plan)
+        reply = await home.responder.runner.run(plan)
         assert (reply.text, reply.failed) == (foreseen, False)
         assert not reply.asks or home.lit() == before
 

@@ -52,7 +52,7 @@ async def test_other_skills_keep_their_sentences(home):
         ("what do you know about Rome", []),
         ("I'm tired", []),
     ]:
-        plan = home.hub.household.responder.plan(text, "kitchen")
+        plan = home.hub.responder.plan(text, "kitchen")
         assert [step.intent for step in plan.steps] == intents, text
 
 
@@ -123,9 +123,14 @@ async def test_what_was_parked_is_the_car_unless_it_was_named(home):
     assert await home.say("where is the car") == "You told me that the car is in the garage."
 
 
+@pytest.fixture
+def guessing_home(tmp_path):
+    return home_in(tmp_path, embedder=MiniLM())
+
+
 @pytest.mark.real_time
-async def test_a_fact_that_answers_beats_a_loose_guess(home):
-    await asyncio.to_thread(home.hub.household.responder.learn, MiniLM())
+async def test_a_fact_that_answers_beats_a_loose_guess(guessing_home):
+    home = guessing_home
     for fact, question in {
         "bin day is Tuesday": "What's the bin day?",
         "dinner time is ten past eight": "What's the dinner time?",

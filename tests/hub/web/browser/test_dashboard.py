@@ -64,7 +64,7 @@ async def test_a_reading_changes_and_is_plotted(page):
 
 
 async def test_timers_and_alarms_are_set_changed_and_cancelled(page):
-    keeper = page.hub.household.responder.keeper
+    keeper = page.hub.timers
     await page.hub.ask("set a pasta timer for ten minutes", "kitchen")
     await visit(page, "Schedule")
     await button(page, "Pause the pasta timer").click()
@@ -147,7 +147,7 @@ async def test_markup_in_any_name_is_shown_as_text(page, monkeypatch):
     hub.config = hub.config.model_copy(update={"discovery": True})  # the search is the one above
     hub.health.append(lambda: Status(MARKUP, False, MARKUP))
     hub.readings.report("constructor", "probe", "temperature", 20)
-    hub.traces.add_soon(Trace(hub.household.now(), "study", "typed", MARKUP, reply=MARKUP))
+    hub.traces.add_soon(Trace(hub.now(), "study", "typed", MARKUP, reply=MARKUP))
     await hub.lists.write(MARKUP, (MARKUP, "__proto__"))
     await hub.memory.remember(f"the gate says {MARKUP}", None)
 

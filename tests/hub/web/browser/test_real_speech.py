@@ -22,7 +22,7 @@ from tests.kit.quiet_hub import write_config
 
 @pytest.fixture(autouse=True)
 def _steady_and_few_replies(monkeypatch):
-    monkeypatch.setattr("roomtone_hub.app.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_STOCK_REPLIES", 1)
     monkeypatch.setattr(local_engines, "Piper", partial(Piper, steady=True))
 
 
@@ -44,7 +44,7 @@ async def test_the_button_gets_a_spoken_answer_and_a_voice_interrupts(tmp_path):
         assert tab.hub.house.state_of("Lamp").on
         played = await tab.played()
         reply = played[np.flatnonzero(played)[0] + RATE :]  # from after the chime
-        words = await tab.hub.household.transcription.transcribe(np.trim_zeros(reply))
+        words = await tab.hub.turns.transcription.transcribe(np.trim_zeros(reply))
         assert fuzz.ratio(plain(words), plain(await tab.get("tab.reply"))) > 75
 
         await asyncio.to_thread(record, recording, "Stop.")

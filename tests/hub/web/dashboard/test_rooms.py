@@ -135,7 +135,7 @@ async def test_plots_are_in_the_houses_units_with_gaps_and_the_latest_readings(t
 
 async def test_turns_are_found_in_either_case_of_any_alphabet(api):
     for words in ("Ring ÉMILE", "ring Emma"):
-        api.hub.traces.add_soon(traces.Trace(api.hub.household.now(), "study", "typed", words))
+        api.hub.traces.add_soon(traces.Trace(api.hub.now(), "study", "typed", words))
     found = (await api.get("/turns/search", params={"words": "émile RING"})).json()
     assert [one["text"] for one in found["turns"]] == ["Ring ÉMILE"]
 
@@ -145,7 +145,7 @@ async def test_paging_finds_each_turn_once_however_far_apart(api, monkeypatch):
     for number in range(40):
         words = f"100% Rare {number}" if number % 13 == 0 else f"1000 common {number}"
         room = ("study", "kitchen")[number % 2]
-        api.hub.traces.add_soon(traces.Trace(api.hub.household.now(), room, "typed", words))
+        api.hub.traces.add_soon(traces.Trace(api.hub.now(), room, "typed", words))
 
     async def found(**query):
         pages = [(await api.get("/turns/search", params=query)).json()]

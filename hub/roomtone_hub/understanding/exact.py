@@ -1,11 +1,12 @@
-"""Words become a Plan. Nothing here changes anything, so a wrong guess is free to discard."""
+"""The last stage: a skill's sentence as it stands, or the answer to its question."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.language import Language
 from roomtone_hub.understanding.grammar import AMENDMENT, Grammar, Interpreter, Parse
+from roomtone_hub.understanding.pipeline import Opening, Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 
 MAX_CHARACTERS = 1000
@@ -14,31 +15,27 @@ MAX_WORDS = 60  # several commands in one breath still fit
 _Understood = list[tuple[Step, Completeness]]
 
 
-@dataclass(frozen=True)
-class Opening:
-    """A step that the room's next words may complete or amend."""
-
-    skill: Interpreter
-    step: Step
-    wants: str  # the slot that the hub asked for, or AMENDMENT
+def within_length(request: Request, rest: Rest) -> Plan:
+    if len(request.text) > MAX_CHARACTERS:
+        return _refusal(request.text, request.room, f"longer than {MAX_CHARACTERS} characters")
+    return rest(request.text)
 
 
-class Planner:
+class ExactMatch:
     def __init__(self, language: Language, skills: Iterable[Interpreter]) -> None:
         self._language = language
         self._grammar = Grammar(language, skills)
         self.sentence = self._grammar.sentence  # the pattern of every request
 
-    def plan(self, text: str, room: str, opening: Opening | None = None) -> Plan:
-        if len(text) > MAX_CHARACTERS:
-            return _refusal(text, room, f"longer than {MAX_CHARACTERS} characters")
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        text, room = request.text, request.room
         if not (heard := written_words(text)):
             return _refusal(text, room, "no words")
         words = [word for word in heard if word not in self._language.ignored]
         if len(words) > MAX_WORDS:
             plan = _refusal(text, room, "longer than any command")
         else:
-            plan = self._read(text, words, room, opening)
+            plan = self._read(text, words, room, request.opening)
         if heard[-1] in self._language.dangling:
             return replace(plan, completeness=Completeness.UNFINISHED, starts_loosely=False)
         return plan

@@ -1,0 +1,101 @@
+"""What the skills work with."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from roomtone_hub.actions.approval import Approvals
+from roomtone_hub.actions.dialogue import Dialogue
+from roomtone_hub.actions.pin import Pin
+from roomtone_hub.actions.runner import StepRunner
+from roomtone_hub.actions.skill import Skill
+from roomtone_hub.app.built_in import built_in_skills
+from roomtone_hub.assistant.personas import personas_of
+from roomtone_hub.assistant.sessions import Sessions
+from roomtone_hub.config import Config
+from roomtone_hub.home.house import House
+from roomtone_hub.home.readings import Readings
+from roomtone_hub.home.speakers import Speakers
+from roomtone_hub.language.language import Language
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.music.terms import Controls
+from roomtone_hub.schedule.timers import TimerService
+from roomtone_hub.skills.clarify.skill import Clarify
+from roomtone_hub.skills.custom.skill import Publish
+from roomtone_hub.skills.delays.skill import Delays
+from roomtone_hub.skills.lists.store import ListStore
+from roomtone_hub.skills.thresholds.monitor import ThresholdMonitor
+from roomtone_hub.store.database import Database
+from roomtone_hub.store.traces import Traces
+from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Step, family_of
+
+Kind = TypeVar("Kind", bound=Skill)
+
+
+@dataclass
+class Services:
+    """Until it is `running`, its stores are empty and only in memory, as a dry run needs."""
+
+    config: Config
+    language: Language
+    house: House
+    now: Callable[[], datetime]
+    database: Database
+    speakers: Speakers
+    readings: Readings
+    traces: Traces
+    memory: Memory
+    music: Controls | None = None  # its decoders are slow to import
+
+    def __post_init__(self) -> None:
+        config, language, database, now = self.config, self.language, self.database, self.now
+        self.tasks = Tasks()
+        self.timers = TimerService(database, self.speakers, now)
+        self.lists = ListStore(database)
+        self.thresholds = ThresholdMonitor(database, self.readings, self.speakers, self.tasks)
+        self.publishers: list[Publish] = []  # MQTT, once it is connected
+        self.personas = personas_of(config)
+        keep_days, idle_minutes = config.keep_transcripts_days, config.assistant.session_minutes
+        self.sessions = Sessions(database, keep_days, idle_minutes, self.memory.person_of, now)
+        self.registry = built_in_skills(config, now)
+        self.skills: dict[str, Skill] = {}  # by family
+        self._clarify = Clarify(language)
+        self.dialogue = Dialogue(self.timers.clock, self._skill_of)
+        self.approvals = Approvals(
+            language, self.house, now, self._skill_if_any, config.approvals.rooms
+        )
+        self.runner = StepRunner(
+            self._actor, self.approvals, self.registry.hooks, self.dialogue, language, self.tasks
+        )
+
+    def skill(self, kind: type[Kind]) -> Kind:
+        found = self.skills[kind.family]
+        assert isinstance(found, kind)
+        return found
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Enter it once the skills are there, as something that is stored may be overdue."""
+        async with aclosing(self.timers), aclosing(self.tasks):
+            self.approvals.start(Pin(self.database, self.now))
+            await self.lists.load()
+            await self.thresholds.start()
+            await self.timers.start()
+            await self.timers.agenda.start()
+            yield
+
+    def _skill_of(self, step: Step) -> Skill:
+        if step.missing in (UNCLEAR, CONFIRMATION):
+            return self._clarify
+        return self.skills[family_of(step.intent)]
+
+    def _skill_if_any(self, step: Step) -> Skill | None:
+        """The assistant's steps have none, and nor does the answer to a request for approval."""
+        return self._skill_of(step) if family_of(step.intent) in self.skills else None
+
+    def _actor(self, step: Step) -> Skill:
+        delays = self.skill(Delays)
+        return delays if delays.takes(step) else self._skill_of(step)

@@ -1,0 +1,62 @@
+"""The one list of skills. Of two that could read a sentence, the earlier wins it."""
+
+from roomtone_hub.actions.skill import Skill
+from roomtone_hub.app.offering import with_offered_skills
+from roomtone_hub.app.services import Services
+from roomtone_hub.skills.alarms.skill import Alarms
+from roomtone_hub.skills.announce.skill import Announce
+from roomtone_hub.skills.clock.skill import Clock
+from roomtone_hub.skills.conversation.skill import ConversationSkill
+from roomtone_hub.skills.custom.skill import Custom
+from roomtone_hub.skills.delays.skill import Delays
+from roomtone_hub.skills.devices.skill import Devices
+from roomtone_hub.skills.emergency.skill import Emergency
+from roomtone_hub.skills.lights.skill import Lights
+from roomtone_hub.skills.lists.skill import Lists
+from roomtone_hub.skills.memory.skill import Remembering
+from roomtone_hub.skills.music.skill import Music
+from roomtone_hub.skills.reminders.skill import Reminders
+from roomtone_hub.skills.research.skill import Researching
+from roomtone_hub.skills.routines.skill import Routines
+from roomtone_hub.skills.scenes.skill import Scenes
+from roomtone_hub.skills.sensors.skill import Sensors
+from roomtone_hub.skills.stop.skill import Stop
+from roomtone_hub.skills.thresholds.skill import Thresholds
+from roomtone_hub.skills.timers.skill import Timers
+from roomtone_hub.skills.undo.skill import Undo
+from roomtone_hub.skills.volume.music import MusicVolume
+from roomtone_hub.skills.volume.skill import Volumes
+
+
+def all_skills(services: Services) -> list[Skill]:
+    config, language, house, now = services.config, services.language, services.house, services.now
+    speakers, music, personas = services.speakers, services.music, services.personas
+    timers, agenda = services.timers, services.timers.agenda
+    undo = Undo(language, timers.clock)
+    skills = [
+        routines := Routines(language, config.routine),  # first, so that the owner's phrases win
+        Custom(language, house, config, services.registry, routines, services.publishers),
+        Lights(language, house),
+        Devices(language, house),
+        Scenes(language, house),
+        Timers(language, house, timers),
+        Alarms(language, house, now, agenda),
+        reminders := Reminders(language, house, now, agenda),
+        delays := Delays(language, house, now, agenda, services.runner.run),
+        Clock(language, now),
+        Stop(language, timers, undo, speakers, music),
+        undo,
+        Emergency(language),
+        Volumes(language, house, MusicVolume(speakers, music)),
+        Sensors(language, house, services.readings, config.units, now),
+        Thresholds(language, house, services.thresholds, config.units),
+        lists := Lists(language, services.lists),
+        Announce(language, house, speakers, services.tasks),
+        Music(language, house, music, config.music.is_set_up(config.data_dir)),
+        Researching(language, config),
+        Remembering(language, services.memory),
+        *([ConversationSkill(language, house, personas, services.sessions)] if personas else []),
+    ]
+    services.memory.belongings += [lists, reminders]
+    services.runner.observers += [undo, delays]
+    return with_offered_skills(language, house, services.registry, skills)

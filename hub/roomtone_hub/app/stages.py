@@ -1,0 +1,55 @@
+"""The stages from words to a plan, in order (see understanding/pipeline.py).
+
+The words go down the list, and the plan comes back up it. So a stage near the top has the last
+word, and one near the bottom has the first try.
+"""
+
+from functools import partial
+
+from roomtone_hub.app.services import Services
+from roomtone_hub.assistant.handover import Handover
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.embedder import Embedder
+from roomtone_hub.skills.custom.skill import Custom
+from roomtone_hub.skills.delays.reading import DelayReading
+from roomtone_hub.skills.delays.skill import Delays
+from roomtone_hub.skills.emergency.skill import Emergency
+from roomtone_hub.skills.routines.skill import Routines
+from roomtone_hub.understanding.confirmation import Confirmation
+from roomtone_hub.understanding.corrections import Corrections
+from roomtone_hub.understanding.exact import ExactMatch, within_length
+from roomtone_hub.understanding.guessing import Guessing
+from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
+from roomtone_hub.understanding.references import References
+from roomtone_hub.understanding.run_on import RunOn
+from roomtone_hub.understanding.shared_verb import SharedVerb
+
+
+def stages(
+    services: Services, handover: Handover, grammar: ExactMatch, embedder: Embedder | None
+) -> list[Stage]:
+    language, house, skills = services.language, services.house, services.skills
+    emergency = partial(services.skill(Emergency).plan, skills=skills.values())
+    routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
+    guessing = Guessing(language, house, skills.values(), embedder)
+    exactly: list[Stage] = [
+        delays.exact,  # a time in any skill's sentence: "... in ten minutes"
+        grammar.plan,  # the skills' own sentences, word for word
+    ]
+    routines.planning = lambda text, room: plan_by(exactly, Request(text, Asker(room)))
+    return [
+        services.approvals.plan,  # a yes or the PIN, which must be in no plan that is kept
+        Confirmation(language).plan,  # the answer to "Did you mean ...?"
+        emergency,  # a call for help is never left to a model
+        handover.plan,  # what no skill wants is for the assistant
+        delays.guessed,  # a time among words that fit no sentence
+        routines.plan,  # a routine's phrase becomes its steps
+        services.skill(Custom).plan,  # and so does a custom sentence
+        within_length,  # what follows would be slow on a pasted page
+        guessing.plan,  # words that are like a skill's examples
+        Corrections(language).plan,  # "the kitchen, no, the bedroom"
+        RunOn(language).plan,  # "play some jazz and turn off the lights"
+        SharedVerb(language).plan,  # "turn off the lights and the fan"
+        References(language, house, skills).plan,  # "turn it off", "and the bedroom"
+        *exactly,
+    ]

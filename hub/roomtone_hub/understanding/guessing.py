@@ -1,0 +1,112 @@
+"""Words that fit no sentence, but are like a skill's examples."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+
+from roomtone_hub.home.house import House
+from roomtone_hub.language.embedder import Embedder
+from roomtone_hub.language.language import Language
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.example_matcher import ExampleMatcher
+from roomtone_hub.understanding.grammar import Interpreter
+from roomtone_hub.understanding.pipeline import Request, Rest
+from roomtone_hub.understanding.plan import (
+    CORRECTED,
+    GUESSED,
+    UNCLEAR,
+    Completeness,
+    Plan,
+    Step,
+    family_of,
+    is_query,
+)
+
+_BREAK = re.compile(r"[,.;!] ")
+
+
+class Guessing:
+    """With no embedder there are no guesses."""
+
+    def __init__(
+        self,
+        language: Language,
+        house: House,
+        skills: Iterable[Interpreter],
+        embedder: Embedder | None,
+    ) -> None:
+        self._language, self._house = language, house
+        self._matcher = embedder and ExampleMatcher(language, skills, embedder, self._name_words)
+
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        plan = rest(request.text)
+        is_settled = plan.is_whole or plan.continues or plan.only_stops or plan.route == CORRECTED
+        if is_settled or not request.may_guess or not self._matcher:
+            return plan
+        guess = self._guess(self._matcher, request, rest.referring_to(None))
+        if plan.completeness is Completeness.UNFINISHED:
+            # Half a sentence is never finished for the speaker, but the rest may be asked for.
+            loose = plan.starts_loosely and guess.steps
+            asks = guess.steps and all(one.missing not in (None, UNCLEAR) for one in guess.steps)
+            return (
+                replace(guess, completeness=plan.completeness)
+                if (asks or loose) and not plan.steps
+                else plan
+            )
+        if not plan.steps:
+            return guess
+        return replace(guess, overrules_grammar=True) if _is_better(guess, plan) else plan
+
+    def _name_words(self) -> frozenset[str]:
+        return _words_in(tuple(self._house.names()))
+
+    def _guess(self, matcher: ExampleMatcher, request: Request, rest: Rest) -> Plan:
+        text = request.text
+        bare = matcher.without_address(text)
+        plan = self._guess_at(matcher, bare, request, rest)
+        switches = any(step.targets and not is_query(step.intent) for step in plan.steps)
+        if bare != text and switches and not self._name_words() & set(split_words(bare)):
+            # The strange word may have been a room that the house does not have.
+            return self._guess_at(matcher, text, request, rest)
+        return plan
+
+    def _guess_at(self, matcher: ExampleMatcher, bare: str, request: Request, rest: Rest) -> Plan:
+        """Several requests in one breath are guessed one by one: all of them, or none."""
+        text, room = request.text, request.room
+        sentences = _BREAK.split(bare)
+        if bare != text or len(sentences) > 1:
+            plan = rest(f" {self._language.ampersand} ".join(sentences))
+            if len(plan.steps) >= len(sentences) and not plan.continues:
+                completeness = plan.completeness.or_later(Completeness.COULD_GO_ON)
+                return replace(plan, text=text, completeness=completeness, route=GUESSED)
+        steps: list[Step] = []
+        parts = matcher.requests_in(bare)
+        for part in parts if len(parts) > 1 else ():
+            plan = self.plan(
+                replace(request, text=part), rest.referring_to(steps[-1] if steps else None)
+            )
+            # In "did you dim the lights and set a timer", the question carries on.
+            asked = steps and is_query(steps[-1].intent)
+            if not plan.is_whole or (asked and not is_query(plan.steps[0].intent)):
+                break
+            steps += plan.steps
+        else:
+            if steps:
+                reason = "taken in parts: " + ", ".join(step.intent for step in steps)
+                return Plan(text, room, tuple(steps), Completeness.COULD_GO_ON, GUESSED, reason)
+        return replace(matcher.plan(bare, room), text=text)
+
+
+@lru_cache(maxsize=2)
+def _words_in(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(split_words(" ".join(names)))
+
+
+def _is_better(guess: Plan, asking: Plan) -> bool:
+    """The grammar takes any words for a name that it must ask about: "turn on some jazz"."""
+    if not guess.steps or len(asking.steps) > len(guess.steps):
+        return False
+    if not any(slot.name == "unknown" for step in asking.steps for slot in step.slots):
+        return False
+    return guess.is_whole or family_of(guess.steps[0].intent) != family_of(asking.steps[0].intent)

@@ -1,0 +1,58 @@
+"""Words become a plan by passing down a list of stages, which app/stages.py gives.
+
+A stage may answer by itself, hand the words on, or hand on other words and mend the plan that
+comes back. No stage changes anything, so any thread may plan, and a wrong guess is free to discard.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.understanding.grammar import Interpreter
+from roomtone_hub.understanding.plan import Plan, Step
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A step that the next words from its place may complete or amend."""
+
+    skill: Interpreter
+    step: Step
+    wants: str  # the slot that the hub asked for, or AMENDMENT
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    asker: Asker
+    may_guess: bool = False  # the words may be compared with the skills' examples
+    may_chat: bool = False  # they may go to the assistant
+    opening: Opening | None = None
+    earlier: Step | None = None  # what "it" would refer to
+
+    @property
+    def room(self) -> str:
+        """A chat need not have one."""
+        return self.asker.room or ""
+
+
+Stage = Callable[[Request, "Rest"], Plan]
+
+
+@dataclass(frozen=True)
+class Rest:
+    """The stages after one. Call it with the request's words, or with others in their place."""
+
+    stages: Sequence[Stage]
+    request: Request
+
+    def __call__(self, text: str) -> Plan:
+        stage, *later = self.stages
+        return stage(replace(self.request, text=text), Rest(later, self.request))
+
+    def referring_to(self, earlier: Step | None) -> "Rest":
+        return Rest(self.stages, replace(self.request, earlier=earlier))
+
+
+def plan_by(stages: Sequence[Stage], request: Request) -> Plan:
+    return Rest(stages, request)(request.text)
