@@ -16,5 +16,7 @@ class Transcript(str):
     """The words. A recogniser that can say no more about them returns a plain `str`."""
 
     doubts: Sequence[Doubt] = ()
-    # The log-probability of each sentence, given the same audio. It blocks.
-    score: Callable[[Sequence[str]], list[float]] | None = None
+    # The log-probability of each sentence, given the same audio and some more words to expect.
+    # It blocks.
+    score: Callable[[Sequence[str], Sequence[str]], list[float]] | None = None
+    without_hint: Callable[[], str] = str  # the same audio with no words expected. It blocks.

@@ -7,7 +7,7 @@ silence are encoded, and a cached encoding of silence stands in for the rest.
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import ctranslate2
@@ -96,15 +96,27 @@ class Whisper:
         speech = self._encode(np.pad(to_float(samples), (0, PADDING_SAMPLES)))
         if not still_wanted():
             return ""
-        prompt, limit = self._prompt(hint, starts_with), _token_limit(samples)
-        decoded = self._decode(self._with_silence(speech, SILENCE_STRIDE), prompt, limit)
+        transcript = self._read(speech, hint, starts_with, _token_limit(samples))
         if len(samples) > LONG_SAMPLES:
             release_freed_memory()
-        if not decoded:
-            is_wanted = still_wanted()
-            return self.transcribe_in_full_window(samples, hint, starts_with) if is_wanted else ""
+        if transcript is None and still_wanted():
+            return self.transcribe_in_full_window(samples, hint, starts_with)
+        return transcript or ""
+
+    def _read(
+        self, speech: NDArray[np.float32], hint: Sequence[str], starts_with: str, limit: int
+    ) -> str | None:
+        """None if the decoder ran into a loop."""
+        encoded = self._with_silence(speech, SILENCE_STRIDE)
+        if not (decoded := self._decode(encoded, self._prompt(hint, starts_with), limit)):
+            return None
         written = self._tokenizer.decode(decoded.tokens).strip()
+        if any(
+            f"{one}, {following}".lower() in written.lower() for one, following in pairwise(hint)
+        ):
+            return self._read(speech, (), starts_with, limit)  # it has read the hint out
         transcript = Transcript(_words(written))
+        transcript.without_hint = lambda: self._read(speech, (), starts_with, limit) or ""
         if transcript and self._scorer.size <= LARGEST_TO_SCORE:
             behind = decoded.logits.max(axis=1, keepdims=True) - decoded.logits
             plausible = np.flatnonzero((behind < PLAUSIBLE_WITHIN).any(axis=0)).tolist()
@@ -129,10 +141,13 @@ class Whisper:
         hint: Sequence[str],
         plausible: list[int],
         sentences: Sequence[str],
+        expect: Sequence[str] = (),
     ) -> list[float]:
         """Capitals and the last mark cannot be heard, so they make no difference."""
+        hint = [*(one for one in expect if one.lower() not in " ".join(hint).lower()), *hint]
+        ending = [self._ending, self._ending[-1:]]
         choices = [
-            [*map(self._in_any_case, self._tokens(sentence.rstrip(".?!- "))), self._ending]
+            [*map(self._in_any_case, self._tokens(sentence.rstrip(".,?!- "))), *ending]
             for sentence in sentences
         ]
         encoded = self._with_silence(speech, SCORING_SILENCE_STRIDE)[0]

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import TypeVar
 
 from roomtone_hub.speech.engines import Transcriber
 from roomtone_models.audio import Samples
 
+Result = TypeVar("Result")
 Awaited = Callable[[], bool]  # whether the speaker has finished, and so waits on these words
 
 
@@ -26,9 +28,9 @@ class TranscriptionQueue:
         async with self._place(is_awaited):
             return await self._transcriber.transcribe(samples, starts_with, expect)
 
-    async def run(self, scoring: Callable[[], list[float]]) -> list[float]:
+    async def run(self, work: Callable[[], Result]) -> Result:
         async with self._place(lambda: False):  # a second hearing must not hold up a plain command
-            return await asyncio.to_thread(scoring)
+            return await asyncio.to_thread(work)
 
     @asynccontextmanager
     async def _place(self, is_awaited: Awaited) -> AsyncIterator[None]:

@@ -105,10 +105,26 @@ class Candidates:
         sentence = candidate.sentence[:1].lower() + candidate.sentence[1:]
         return candidate._replace(sentence=self._data["negation"].format(sentence=sentence))
 
+    def no_commands(self, candidate: Candidate) -> Iterator[Candidate]:
+        """With a "don't" or a "who" before its verb, in place of a word that may stand there."""
+        words = candidate.sentence.lower().split()[:2]
+        at = next(
+            (at for at, word in enumerate(words) if word.strip(_MARKS) in self._data["past"]), 0
+        )
+        verb, *rest = candidate.sentence.split()[at:]
+        yield self.negated(candidate._replace(sentence=" ".join([verb.strip(_MARKS), *rest])))
+        if past := self._data["past"].get(verb.strip(_MARKS).lower()):
+            asked = self._data["who"].format(sentence=" ".join([past, *rest]).rstrip(_MARKS))
+            yield candidate._replace(sentence=asked)
+
     def is_question(self, candidate: Candidate) -> bool:
-        """The words that it replaces were put as one."""
+        """The words that it replaces were put as one, or told of something that was done."""
         own = self._all[len(split_words(candidate.before)) :]
-        return bool(own) and own[0] in self._data["question_words"]
+        first, second, *_ = *own, "", ""
+        is_verb = second in self._data["past"] or second in self._data["past"].values()
+        return first in self._data["question_words"] or (
+            first in self._data["subjects"] and is_verb
+        )
 
     def loses_a_proviso(self, candidate: Candidate) -> bool:
         """It drops a word such as "don't" or "if", from its own sentence or from one beside it."""

@@ -7,8 +7,9 @@ from functools import partial
 
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
 from roomtone_hub.turn import words
+from roomtone_hub.turn.options import Heard, Understanding
 from roomtone_hub.turn.satellite import Cause, Microphone
-from roomtone_hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
+from roomtone_hub.turn.second_opinion import Rehearing, understood
 from roomtone_hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, Span, Utterance, frames_in
 from roomtone_hub.understanding.plan import Plan
 from roomtone_models.transcript import Transcript
@@ -105,15 +106,22 @@ class EarlyTranscripts:
         expect = words.STOP if self._microphone.cause is Cause.VOICE else ""
         samples, opening = self._utterance.samples(span), self._opening(span)
         whole = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
-        text = str(words.after_wake_word(whole, self._microphone.wake_word, bool(opening)))
+        return self._heard(whole, span)
+
+    def _heard(self, whole: str, span: Span) -> Heard:
+        wake_word, is_in_audio = self._microphone.wake_word, bool(self._opening(span))
+        text = str(words.after_wake_word(whole, wake_word, is_in_audio))
         if not isinstance(whole, Transcript) or not (scoring := whole.score):
             return Heard(text, has_background=span.has_background)
 
-        async def score(sentences: Sequence[str]) -> list[float]:
+        async def score(sentences: Sequence[str], names: Sequence[str]) -> list[float]:
             in_full = [whole.removesuffix(text) + sentence for sentence in sentences]
-            return await self._queue.run(partial(scoring, in_full))
+            return await self._queue.run(partial(scoring, in_full, names))
 
-        return Heard(text, whole.doubts, score, span.has_background)
+        async def without_hint() -> Heard:
+            return self._heard(await self._queue.run(whole.without_hint), span)
+
+        return Heard(text, whole.doubts, score, span.has_background, without_hint)
 
     def _opening(self, span: Span) -> str:
         return self._microphone.wake_word if self._opens_with_wake_word(span) else ""

@@ -12,8 +12,8 @@ from contextlib import aclosing
 from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
 from roomtone_hub.turn.early_transcripts import EarlyTranscript, EarlyTranscripts
+from roomtone_hub.turn.options import Understanding
 from roomtone_hub.turn.satellite import Cause, Microphone
-from roomtone_hub.turn.second_opinion import Understanding
 from roomtone_hub.turn.utterance import SPEECH_PROBABILITY, Span, Utterance
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
 from roomtone_hub.understanding.plan import Completeness, Plan
@@ -41,8 +41,9 @@ BACKGROUND_SPEECH_MS = 256
 BACKGROUND_PAUSE_MS = {
     Completeness.CLOSED: 256,
     Completeness.COULD_GO_ON: 448,
-    Completeness.UNFINISHED: 1200,
+    Completeness.UNFINISHED: 3200,  # the quieter speech may be the rest of the sentence
 }
+BACKGROUND_DOUBT_MS = 1200
 
 
 class ListeningFailed(Exception):
@@ -160,8 +161,10 @@ class Listener:
             return self._pause_ms >= _pause_after(plan) + grace_ms
         since_ms = max(self._pause_ms, (len(self.utterance) - span.end) * FRAME_MS)
         # Words that make no sense may be a bang and then the start of a soft command.
-        completeness = plan.completeness if plan.is_exact else Completeness.UNFINISHED
-        return since_ms >= BACKGROUND_PAUSE_MS[completeness]
+        is_known = plan.is_exact or plan.completeness is Completeness.UNFINISHED
+        return since_ms >= (
+            BACKGROUND_PAUSE_MS[plan.completeness] if is_known else BACKGROUND_DOUBT_MS
+        )
 
     def _is_only_the_room(self) -> bool:
         judged = self.utterance.open_ms >= JUDGE_A_VOICE_AFTER_MS

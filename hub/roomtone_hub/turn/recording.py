@@ -3,8 +3,8 @@
 from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
 from roomtone_hub.turn.listener import Listener
+from roomtone_hub.turn.options import Understanding
 from roomtone_hub.turn.satellite import Cause, Microphone
-from roomtone_hub.turn.second_opinion import Understanding
 from roomtone_hub.understanding.plan import Plan
 from roomtone_models.audio import Samples
 

@@ -3,11 +3,21 @@
 The grammar has too many sentences to list, so its states are made only as a search reaches them.
 """
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterator
+from functools import cached_property, lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
-from roomtone_hub.language.patterns import Chain, Either, Nested, Pattern, Read, Reader, Word
+from roomtone_hub.language.patterns import (
+    Captured,
+    Chain,
+    Either,
+    Nested,
+    Pattern,
+    Read,
+    Reader,
+    Word,
+)
 
 Symbol = int  # the number of a word or of a reader
 Rest = tuple[int, ...]  # the nodes that are still to be matched, in order
@@ -30,6 +40,7 @@ class Automaton:
         self._symbol_numbers: dict[object, Symbol] = {}
         self._nodes: list[_Node] = []
         self._node_numbers: dict[object, int] = {}
+        self._captured: set[int] = set()
         self.start: State = frozenset([self._rest(pattern)])
         self._firsts: list[Next | None] = [None] * len(self._nodes)
         self._inside = lru_cache(8192)(self._left_inside)
@@ -45,6 +56,22 @@ class Automaton:
         """The state after any one of some symbols, given as bits."""
         able = (rest for rest in state if self._next_of(rest).symbols & symbols)
         return frozenset(left for rest in able for left in self._left(rest, symbols))
+
+    @cached_property
+    def vocabularies(self) -> list[int]:
+        """The symbols of each kind of sentence, which is a pattern that captures all its slots."""
+        starts = [node for rest in self.start for node in rest]
+        kinds = self._reached(starts, not_inside=self._captured) & self._captured
+        leaves = ((self._nodes[node].own for node in self._reached([kind])) for kind in kinds)
+        return [reduce(or_, (one.symbols for one in some if one), 0) for some in leaves]
+
+    def _reached(self, nodes: list[int], not_inside: Collection[int] = ()) -> set[int]:
+        reached: set[int] = set()
+        while nodes:
+            if (node := nodes.pop()) not in reached and node not in not_inside:
+                nodes += (inner for rest in self._nodes[node].choices for inner in rest)
+            reached.add(node)
+        return reached
 
     def _left(self, rest: Rest, symbols: int) -> Iterator[Rest]:
         for at, node in enumerate(rest):
@@ -84,6 +111,8 @@ class Automaton:
         if id(pattern) not in self._node_numbers:  # numbered first, as a rule may contain itself
             number = self._node_numbers[id(pattern)] = len(self._nodes)
             self._nodes.append(_Node())
+            if isinstance(pattern, Captured):
+                self._captured.add(number)
             inner = pattern.reader if isinstance(pattern, Read) else pattern
             parts = inner.choices if isinstance(inner, Either) else [inner.body]  # type: ignore[union-attr]
             self._nodes[number] = _Node(choices=tuple(map(self._rest, parts)))

@@ -8,7 +8,9 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import accumulate
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +26,9 @@ from roomtone_hub.understanding.sound_distance import NO_WAY, WHOLE, Fits, Pronu
 Phonemes = Callable[[Sequence[str], str], list[str]]  # of some words, in a language
 
 BEAM = 16  # starts of sentences that are kept at each phoneme
-BEAM_COST = 30  # behind the cheapest
+OPENING_BEAM, OPENING_PHONEMES = 64, 12  # until it is clear what kind of sentence it is
+BEAM_COST = 40  # behind the cheapest
+NEAR_SHARE, ENOUGH_WORDS, KINDS_TRIED = 0.15, 3, 2
 MOST_FOUND = 40
 MOST_PHONEMES = 120
 MOST_NAMES = 80  # of a large house or a music library, only those that sound nearest are tried
@@ -43,6 +47,7 @@ class Near(NamedTuple):
     end: int
     length: int  # their phonemes
     left_out: float  # the part of the distance that is for the other words
+    names: tuple[str, ...]  # of those among its words that were not heard just so
 
 
 class _Step(NamedTuple):
@@ -78,7 +83,7 @@ class SoundSearch:
         self.language, self._sentence = language, sentence
         self._house, self._skills_names, self._phonemes = house, names, phonemes
         data = Wording(__file__, language.code).data
-        self._never_offered = frozenset(data["never_offered"].split())
+        self._only_if_heard = data["only_if_heard"].split()
         self._said_as: dict[str, str] = data["said_as"]
         self._sounds: dict[str, str] = {}
         self._lock = threading.Lock()
@@ -90,6 +95,7 @@ class SoundSearch:
         """Do now what would slow the first search down."""
         with self._lock:
             lexicon = self._up_to_date()
+            lexicon.vocabulary_around(())
             for bit in lexicon.readers:
                 for number in lexicon.numbers:
                     lexicon.takes(bit, number)
@@ -103,7 +109,16 @@ class SoundSearch:
                 return []
             names = self._names_like(heard) | lexicon.numbers
             edge_cost = BACKGROUND_COST if amid_speech else LEFT_OUT_COST
-            return _Search(lexicon, names, words, sounds, edge_cost).run()
+            search = partial(_Search, lexicon, names, words, sounds, edge_cost)
+            allowed = ~lexicon.bits(self._only_if_heard) | lexicon.bits(words)
+            found = search(allowed).run()
+            is_near = found and found[0].distance - found[
+                0
+            ].left_out * amid_speech <= NEAR_SHARE * len(heard)
+            if not is_near and (likely := lexicon.vocabulary_around(words)):
+                # A sentence that starts badly is crowded out before its good part is reached.
+                found += (one for one in search(allowed & likely).run() if one not in found)
+            return sorted(found, key=lambda one: one.distance)
 
     def _up_to_date(self) -> "_Lexicon":
         if len(self._sounds) > MOST_REMEMBERED:
@@ -112,7 +127,7 @@ class SoundSearch:
             spelled = self.language.numbers.spelled
             numbers = [spelled[n] if n < 10 else str(n) for n in range(LARGEST_NUMBER + 1)]
             automaton = Automaton(self._sentence)
-            self._lexicon = _Lexicon(automaton, self._never_offered, numbers, self._sounds_of)
+            self._lexicon = _Lexicon(automaton, numbers, self._sounds_of)
         names = self._house.rooms, self._house.devices, self._skills_names()
         if names != self._names:
             self._names = names
@@ -143,15 +158,12 @@ class _Lexicon:
     def __init__(
         self,
         automaton: Automaton,
-        never_offered: frozenset[str],
         numbers: Sequence[str],
         sounds_of: Callable[[Sequence[str]], list[str]],
     ) -> None:
         self.automaton = automaton
-        self.texts = [
-            one if isinstance(one, str) and one not in never_offered else ""
-            for one in automaton.symbols
-        ]
+        self.texts = [one if isinstance(one, str) else "" for one in automaton.symbols]
+        self._bits = {text: 1 << at for at, text in enumerate(self.texts)}
         self.pronunciations = Pronunciations(sounds_of(self.texts))
         self.readers = {
             1 << at: one for at, one in enumerate(automaton.symbols) if not isinstance(one, str)
@@ -161,6 +173,22 @@ class _Lexicon:
         self._asked: dict[tuple[int, str], bool] = {}
         self._general: Collection[str] = ()
         self._owners: dict[str, int] = {}
+
+    def bits(self, words: Collection[str]) -> int:
+        return sum(self._bits.get(word, 0) for word in set(words))
+
+    def vocabulary_around(self, words: Collection[str]) -> int:
+        """The symbols of the kinds of sentence that have the most of these words, if enough."""
+        heard = self.bits(words)
+        kinds = sorted(
+            self.automaton.vocabularies,
+            key=lambda one: (-(one & heard).bit_count(), one.bit_count()),
+        )
+        return reduce(
+            or_,
+            (one for one in kinds[:KINDS_TRIED] if (one & heard).bit_count() >= ENOUGH_WORDS),
+            0,
+        )
 
     def learn(self, of_house: list[str], of_skills: Mapping[Reader, Sequence[str]]) -> list[str]:
         """Return all of the names."""
@@ -190,7 +218,9 @@ class _Search:
         words: Sequence[str],
         sounds: Sequence[str],
         edge_cost: int,
+        allowed: int,
     ) -> None:
+        self._allowed = allowed  # the symbols that it may use
         self._lexicon, self._names, self._edge_cost = lexicon, list(names), edge_cost
         self._reading, heard = Reading(words), "".join(sounds)
         self._bounds = [0, *accumulate(map(len, sounds))]
@@ -200,9 +230,9 @@ class _Search:
         self._name_fits = Pronunciations(list(names.values())).fits(heard)
         self._beams: list[list[_Partial]] = []
         # For each partial in each beam: its cost, and whether it takes each word, and any name.
-        self._costs = np.full((len(heard) + 1, BEAM), NO_WAY, np.int16)
-        self._takes = np.zeros((len(heard) + 1, len(lexicon.texts), BEAM), bool)
-        self._takes_names = np.zeros((len(heard) + 1, len(names), BEAM), bool)
+        self._costs = np.full((len(heard) + 1, OPENING_BEAM), NO_WAY, np.int16)
+        self._takes = np.zeros((len(heard) + 1, len(lexicon.texts), OPENING_BEAM), bool)
+        self._takes_names = np.zeros((len(heard) + 1, len(names), OPENING_BEAM), bool)
         self._copies: list[list[_Step]] = [[] for _ in range(len(heard) + 1)]
         self._after: dict[tuple[State, int], tuple[State, int, bool]] = {}
         self._read: dict[tuple[int, int], list[tuple[int, int]]] = {}
@@ -211,13 +241,14 @@ class _Search:
 
     def run(self) -> list[Near]:
         automaton, found = self._lexicon.automaton, dict[tuple[str, ...], Near]()
-        opening = automaton.next(automaton.start)
+        opening = self._next(automaton.start)
         for at in range(self._length + 1):
-            beam = self._beam(at, MOST_FOUND if at == self._length else BEAM - 1)
+            size = OPENING_BEAM - 1 if at < OPENING_PHONEMES else BEAM
+            beam = self._beam(at, MOST_FOUND if at == self._length else size)
             if (word := self._word_at.get(at)) is not None:
                 for one in beam:
                     distance = (one.cost + self._edge_cost * (self._length - at)) / WHOLE
-                    is_sentence = one.may_end or at == self._length
+                    is_sentence = one.may_end or at == self._length  # or one that breaks off
                     known = found.get(one.words)
                     if is_sentence and (not known or distance < known.distance):
                         length = at - self._bounds[one.start]
@@ -228,6 +259,7 @@ class _Search:
                             word,
                             length,
                             self._edge_cost * (self._length - length) / WHOLE,
+                            tuple(filter(self._is_mended_name, one.words)),
                         )
                 beam.append(_Partial(self._edge_cost * at, (), word, automaton.start, *opening))
             if at < self._length:
@@ -256,8 +288,16 @@ class _Search:
     def _moved(self, state: State, symbols: int) -> tuple[State, int, bool]:
         if (state, symbols) not in self._after:
             after = self._lexicon.automaton.after(state, symbols)
-            self._after[state, symbols] = (after, *self._lexicon.automaton.next(after))
+            self._after[state, symbols] = (after, *self._next(after))
         return self._after[state, symbols]
+
+    def _is_mended_name(self, item: str) -> bool:
+        is_name = item in self._names and item not in self._lexicon.numbers
+        return is_name and not set(split_words(item)).issubset(self._reading.words)
+
+    def _next(self, state: State) -> tuple[int, bool]:
+        symbols, may_end = self._lexicon.automaton.next(state)
+        return symbols & self._allowed, may_end
 
     def _by_words(self, at: int, count: int) -> Iterator[_Step]:
         for cost, source, word in self._cheapest(self._word_fits, self._takes, at, count):

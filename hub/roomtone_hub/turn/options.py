@@ -1,0 +1,175 @@
+"""What else may have been said, and could fairly be acted on. Handicaps are in nats."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import islice
+from typing import NamedTuple, Protocol
+
+from roomtone_hub.support.words import split_words
+from roomtone_hub.turn.candidates import Candidate, Candidates
+from roomtone_hub.understanding.plan import Completeness, Plan, is_query
+from roomtone_hub.understanding.sound_search import Near, SoundSearch
+from roomtone_models.transcript import Doubt
+
+MOST_MEANINGS, WORDINGS_EACH, MOST_RIVALS = 4, 2, 4
+FARTHEST_PHONEMES, FARTHEST_SHARE = 2.0, 0.3  # together; the share is of those that were heard
+UNCHECKED_SHARE = 0.15  # with no audio to ask
+NATS_PER_PHONEME = 0.3
+BREAKING_OFF_BONUS = 3.0  # Whisper finishes a sentence that the speaker did not
+SOFT_OPENING_BONUS = 2.5  # and it loses a "don't" or a "who", which are said softly
+STRANGER_BEHIND = 2.0  # words that are no command start this far behind one
+# A word that was further behind than this when it was written does not catch up.
+RIVAL_WITHIN, OPPOSITE_WITHIN = 2.5, 4.0
+
+
+class Planning(Protocol):
+    def __call__(self, text: str, *, freely: bool) -> Plan:
+        """`freely`, words that fit no sentence may be guessed at, or be for the assistant."""
+
+
+@dataclass(frozen=True)
+class Understanding:
+    """What listening needs of the rest of the hub. Any thread may call each."""
+
+    plan: Planning
+    is_risky: Callable[[Plan], bool]
+    search: SoundSearch
+
+
+@dataclass(frozen=True)
+class Heard:
+    """A transcript. Without a `score`, its recogniser cannot be questioned."""
+
+    text: str
+    doubts: Sequence[Doubt] = ()
+    score: Callable[[Sequence[str], Sequence[str]], Awaitable[list[float]]] | None = None
+    has_background: bool = False
+    without_hint: Callable[[], Awaitable["Heard"]] | None = None
+
+
+class Option(NamedTuple):
+    candidate: Candidate
+    plan: Plan
+    handicap: float = 0
+    length: int = 0  # in phonemes, if the search found it
+    is_opposite: bool = False
+    names: tuple[str, ...] = ()  # in it, that were not heard just so
+
+
+class Options:
+    """Unless it `may_mend`, only words that were heard just so are offered."""
+
+    def __init__(self, heard: Heard, first: Plan, mind: Understanding, may_mend: bool) -> None:
+        self._heard, self._first, self._may_mend = heard, first, may_mend
+        self._search, self._plan = mind.search, cache(partial(mind.plan, freely=False))
+        self._ways = Candidates(mind.search.language, heard.text)
+
+    def find(self) -> list[Option]:
+        first, heard = self._first, self._heard
+        if not self._ways.words or not (self._may_mend or heard.has_background):
+            return []
+        is_settled = is_command(first) and not first.has_free_text
+        options = [] if is_settled else self._by_sound()
+        if options is None or not (heard.score and self._may_mend):
+            return options or []
+        if not is_command(first):
+            own = [Option(Candidate(first.text), first)] * first.is_whole
+            for likeliest in islice((one for one in own + options if one.plan.is_whole), 1):
+                options += self._contraries(likeliest)
+        options += islice(self._rivals(), MOST_RIVALS)
+        return list({one.candidate.in_context: one for one in reversed(options)}.values())[::-1]
+
+    def _by_sound(self) -> list[Option] | None:
+        """None for half a sentence, which must not be finished for the speaker."""
+        first, heard = self._first, self._heard
+        is_unfinished = first.completeness is Completeness.UNFINISHED and not first.starts_loosely
+        by_meaning: dict[str, list[Option]] = {}
+        for near in self._search.nearest(self._ways.words, heard.has_background):
+            is_literal = (
+                split_words(" ".join(near.words)) == self._ways.words[near.start : near.end]
+            )
+            if is_literal and not near.left_out:
+                if is_unfinished and not heard.has_background and not by_meaning:
+                    return None
+                if is_command(first):
+                    break  # the rest are no nearer than its own free text
+            if not (self._is_near(near) if self._may_mend else is_literal):
+                continue
+            candidate = self._ways.written(near)
+            plan, handicap = self._plan(candidate.sentence), NATS_PER_PHONEME * near.distance
+            if not plan.is_whole:
+                if near.left_out or near.words[-1] not in self._search.language.dangling:
+                    continue
+                handicap -= BREAKING_OFF_BONUS * (first.is_whole and not first.is_exact)
+            elif not self._is_fair(candidate, plan):
+                continue
+            if meaning(plan) not in by_meaning and len(by_meaning) == MOST_MEANINGS:
+                break
+            option = Option(candidate, plan, handicap, near.length, names=near.names)
+            by_meaning.setdefault(meaning(plan), []).append(option)
+        return [one for same in by_meaning.values() for one in same[:WORDINGS_EACH]]
+
+    def _is_near(self, near: Near) -> bool:
+        distance = near.distance - near.left_out * self._heard.has_background
+        if not self._heard.score:
+            return distance <= UNCHECKED_SHARE * near.length
+        return distance <= FARTHEST_PHONEMES + FARTHEST_SHARE * near.length
+
+    def _is_fair(self, candidate: Candidate, plan: Plan) -> bool:
+        if candidate.before or candidate.after:
+            # Any one word could be the TV's, and so could any free text.
+            is_enough = len(candidate.sentence.split()) > 1 and not plan.has_free_text
+            is_over = plan.completeness is Completeness.CLOSED or not candidate.runs_on
+            is_apart = is_enough and is_over and not candidate.starts_midway
+            if not (is_apart and self._heard.has_background):
+                return False
+        twists = self._ways.is_question(candidate) or self._ways.loses_a_proviso(candidate)
+        return not plan.continues and not (twists and changes_something(plan))
+
+    def _contraries(self, option: Option) -> Iterator[Option]:
+        """The ways in which a command that is in doubt could be the worst thing to do."""
+        if not changes_something(option.plan):
+            return
+        for candidate in self._ways.opposites(option.candidate):
+            if (plan := self._plan(candidate.sentence)).is_whole:
+                yield option._replace(candidate=candidate, plan=plan, is_opposite=True)
+        for candidate in self._ways.no_commands(option.candidate):
+            if not (plan := self._plan(candidate.sentence)).is_whole or not changes_something(plan):
+                handicap = option.handicap - SOFT_OPENING_BONUS
+                yield option._replace(
+                    candidate=candidate, plan=plan, handicap=handicap, is_opposite=True
+                )
+
+    def _rivals(self) -> Iterator[Option]:
+        """Sentences with one word that the recogniser nearly wrote, if they mean something else."""
+        first, ways = self._first, self._ways
+        whole = Candidate(first.text)
+        contraries = [
+            split_words(one.sentence) for one in (*ways.opposites(whole), ways.negated(whole))
+        ]
+        may_be_stopped = first.is_whole and changes_something(first)
+        for doubt in sorted(self._heard.doubts, key=lambda doubt: doubt.behind):
+            for candidate in ways.doubted(doubt):
+                is_opposite = split_words(candidate.sentence) in contraries
+                within = OPPOSITE_WITHIN if is_opposite else RIVAL_WITHIN
+                if doubt.behind > within:
+                    continue
+                plan, handicap = self._plan(candidate.sentence), STRANGER_BEHIND * (not is_opposite)
+                if is_command(plan) and not plan.has_free_text:
+                    if meaning(plan) != meaning(first) and self._is_fair(candidate, plan):
+                        yield Option(candidate, plan, is_opposite=is_opposite)
+                elif may_be_stopped and not plan.is_whole and doubt.behind + handicap <= within:
+                    yield Option(candidate, plan, handicap, is_opposite=is_opposite)
+
+
+def is_command(plan: Plan) -> bool:
+    return plan.is_whole and plan.is_exact
+
+
+def changes_something(plan: Plan) -> bool:
+    return not all(is_query(step.intent) for step in plan.steps)
+
+
+def meaning(plan: Plan) -> str:
+    return repr([step.as_json() for step in plan.steps])
