@@ -83,7 +83,7 @@ def questionable(written, nearly):
     """A transcript whose audio also fits those other sentences, and no more."""
     behind = {plain(text): nats for text, nats in nearly.items()} | {plain(written): 0}
     transcript = Transcript(written)
-    transcript.score = lambda sentences: [-behind.get(plain(one), 30) for one in sentences]
+    transcript.score = lambda sentences, names: [-behind.get(plain(one), 30) for one in sentences]
     transcript.doubts = []
     for text, nats in nearly.items():
         pairs = enumerate(zip(written.split(), text.split(), strict=False), -len(written.split()))

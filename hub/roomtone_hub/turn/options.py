@@ -77,8 +77,8 @@ class Options:
             own = [Option(Candidate(first.text), first)] * first.is_whole
             for likeliest in islice((one for one in own + options if one.plan.is_whole), 1):
                 options += self._contraries(likeliest)
-        options += islice(self._rivals(), MOST_RIVALS)
-        return list({one.candidate.in_context: one for one in reversed(options)}.values())[::-1]
+        options = [*islice(self._rivals(), MOST_RIVALS), *options]
+        return list({one.candidate.in_context: one for one in options}.values())
 
     def _by_sound(self) -> list[Option] | None:
         """None for half a sentence, which must not be finished for the speaker."""

@@ -220,7 +220,7 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
         return home.responder.plan(text, "hall")
 
     async def second_hearing(text, meant, has_background=False):
-        async def score(sentences):
+        async def score(sentences, names):
             return [0 if one.lower().rstrip(".") in (text, meant) else -30 for one in sentences]
 
         responder = home.responder
