@@ -221,3 +221,52 @@ async def test_after_midnight_tomorrows_alarm_is_the_one_about_to_ring(tmp_path)
         await home.say("wake me at seven every day")
         await home.say("no alarm tomorrow")
     assert await rings_on_days(home, [11, 12]) == ["Fri 07:00"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "question"),
+    [
+        ("wake me at six", "when is my alarm"),
+        ("set a timer for 10 minutes", "how much time is left"),
+        ("remind me at five to eat", "list my reminders"),
+    ],
+)
+@pytest.mark.parametrize("words", ["never mind", "scrap that"])
+async def test_a_question_about_it_is_all_that_is_taken_back(home, setting, question, words):
+    for line in (setting, question, words):
+        await home.say(line)
+    assert waiting(home) == 1
+
+
+@pytest.mark.parametrize("words", ["cancel that", "oops, scratch that", "no, don't"])
+async def test_cancel_that_takes_back_any_change(home, words):
+    await home.say("switch on the worktop")
+    assert (await home.say(words), home.lit()) == ("Undone.", set())
+
+
+@pytest.mark.parametrize(
+    ("words", "room"),
+    [
+        ("unset the alarm", "bedroom"),
+        ("switch the alarm off", "bedroom"),
+        ("deactivate the alarm", "hall"),
+        ("cancel the alarm", "hall"),
+    ],
+)
+@pytest.mark.parametrize(("answer", "left"), [("yes", 0), ("no", 1)])
+async def test_what_may_be_a_burglar_alarm_is_asked_about(home, words, room, answer, left):
+    await home.say("wake me at six", "bedroom")
+    await asyncio.sleep(600)
+    assert (await home.say(words, room)).startswith("Do you mean the alarm for 6 AM")
+    await home.say(answer, room)
+    assert waiting(home) == left
+
+
+@pytest.mark.parametrize(
+    "words", ["take away my alarm", "turn off my alarm", "disable the six o'clock alarm"]
+)
+async def test_an_alarm_clock_that_is_plainly_meant_goes_at_once(home, words):
+    await home.say("wake me at six", "bedroom")
+    assert "6 AM" in await home.say("which alarms are on in the whole house", "hall")
+    await home.say(words, "hall")
+    assert waiting(home) == 0

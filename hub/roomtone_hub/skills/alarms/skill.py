@@ -90,6 +90,11 @@ class Alarms(Appointments):
             labels = self.language.listed([self.named(one, room) for one in series[:MOST_SAID]])
             text = self.say("once_or_for_good", count=len(series), labels=labels)
             return Decision(Outcome(text, asks_for="extent"))
+        # With no word of which one, "turn off the alarm" may be about burglars or smoke.
+        is_vague = said.keys() <= {"switch_off", "delete"} and not step.about
+        if is_vague and ("switch_off" in said or (room and chosen[0].room != room)):
+            text = self.say("this_one", label=self.named(chosen[0], room))
+            return Decision(Outcome(text, asks_for="agreement"))
         return super().cancel(chosen, step, room)
 
     def label(self, appointment: Appointment, time: str) -> str:

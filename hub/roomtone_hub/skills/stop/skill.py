@@ -31,11 +31,10 @@ class Stop(Skill):
         within_s = next((RETRACT_WITHIN_S[n] for n, _ in step.slots if n in RETRACT_WITHIN_S), None)
         if within_s is None or self._keeper.is_ringing(room):
             return Outcome()
-        place = step.place(room)
-        text = self._undo.retraction_text(place, within_s)
+        place, is_sure = step.place(room), "retract" in dict(step.slots)
+        text = self._undo.retraction_text(place, within_s, of_any=is_sure)
         if text and not self._undo.is_still_the_topic(place):
             # Silence would pass for a yes.
-            is_sure = "retract" in dict(step.slots)
             return Outcome(self.wording.say("which"), failed=True) if is_sure else Outcome()
         return Outcome(text)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.language.language import Language
-from roomtone_hub.understanding.plan import STOP, Step, family_of, is_query
+from roomtone_hub.understanding.plan import STOP, Step, is_query
 
 UNDO_WITHIN_S = 300
 
@@ -16,7 +16,7 @@ class Undo(Skill):
         super().__init__(__file__, language)
         self._clock, self._say = clock, self.wording.say
         self._done: dict[str, tuple[list[Outcome], float]] = {}  # by place, with when
-        self._topics: dict[str, set[str]] = {}  # the skills of what was done, until talk moves on
+        self._just_done: set[str] = set()  # the places where nothing has been said since
 
     def note(self, place: str, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> None:
         """A question in between does not stand in the way of undoing what came before it."""
@@ -28,32 +28,30 @@ class Undo(Skill):
         ]
         if changes:
             self._done[place] = (changes, self._clock())
-        families = {family_of(step.intent) for step in steps}
-        if any(outcome.asks_for for outcome in outcomes):
-            self.move_on(place)
-        elif changes:
-            self._topics[place] = families
-        elif not families <= self._topics.get(place, set()):
+            self._just_done.add(place)
+        if not changes or any(outcome.asks_for for outcome in outcomes):
             self.move_on(place)
 
     def move_on(self, place: str) -> None:
         """From now on, the "that" of "cancel that" is not what was last done."""
-        self._topics.pop(place, None)
+        self._just_done.discard(place)
 
     def is_still_the_topic(self, place: str) -> bool:
-        return place in self._topics
+        return place in self._just_done
 
-    def retraction_text(self, place: str, within_s: float) -> str:
-        """What `retract` would say; nothing if the last change set nothing for later."""
+    def retraction_text(self, place: str, within_s: float, of_any: bool = False) -> str:
+        """What `retract` would say. Unless `of_any`, only what was set for later counts."""
         changes = self._recent(place, within_s)
         texts = [change.retraction.text for change in changes if change.retraction]
         if not texts:
-            return ""
+            return self.foresee(Step(self.family), place).text if of_any and changes else ""
         return " ".join(texts) if len(texts) == len(changes) and all(texts) else self._say("done")
 
     async def retract(self, place: str, foreseen: Outcome) -> Outcome:
         """In order, so that a heater which will not go off again keeps its ending."""
         changes, _ = self._done.pop(place, ([], 0))
+        if not any(change.retraction for change in changes):
+            return await self._reverse(changes, foreseen)
         for done, change in enumerate(changes):
             act = change.retraction.act if change.retraction else change.undo
             if not (act and await act()):
@@ -70,9 +68,12 @@ class Undo(Skill):
     async def carry_out(self, step: Step, room: str) -> Outcome:
         outcome, changes = self.foresee(step, room), self._recent(step.place(room))
         self._done.pop(step.place(room), None)
+        return await self._reverse(changes, outcome)
+
+    async def _reverse(self, changes: Sequence[Outcome], foreseen: Outcome) -> Outcome:
         worked = [await change.undo() for change in reversed(changes) if change.undo]
         if all(worked):
-            return outcome
+            return foreseen
         return Outcome(self._say("partly" if any(worked) else "failed"), failed=True)
 
     def _recent(self, place: str, within_s: float = UNDO_WITHIN_S) -> list[Outcome]:
