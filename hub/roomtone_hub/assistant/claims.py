@@ -1,7 +1,8 @@
 """Small models say "I've turned off the lights" whatever they are told. Nobody must believe it.
 
 The same words may be a draft, a translation or a story, so what was asked for decides. A reply is
-never cut within a sentence, and loses words only if it answers an order to act or retells a page.
+never cut within a sentence, and loses words only if it answers an order to act, retells a page, or
+tells of a call or a purchase that nobody asked it to write about.
 """
 
 import re
@@ -16,11 +17,13 @@ _Claims = Mapping[str, re.Pattern[str]]  # by the reply that corrects each
 
 _ORDER, _WANTS_TEXT, _AND_ORDER = pattern("order"), pattern("wants_text"), pattern("and_order")
 _OPENING_CLAIM = pattern("opening_claim")
-_ANY = {
-    "cannot_call": pattern("calling_claim"),
+_MAY_BE_AN_ERRAND, _EVERY_SENTENCE = pattern("may_be_an_errand"), re.compile("")
+_ERRANDS = {"cannot_call": pattern("calling_claim"), "cannot_order": pattern("ordering_claim")}
+_ANY = _ERRANDS | {
     "cannot_act": pattern("claim"),
     "cannot_forget": pattern("forgetting_claim"),
 }
+_TO_AN_ORDER = _ANY | {"did_nothing": pattern("obeying_claim")}
 _ABOUT_A_TEXT = {"cannot_call": pattern("sending_claim")}
 _QUOTATION = re.compile(r'(?<!\w)["\u201c][^"\u201d]*["\u201d]?|```.*?(?:```|$)', re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
@@ -34,23 +37,25 @@ def truthful(
     if _WANTS_TEXT.search(request):
         return _corrected_after(clauses, _ANY if _AND_ORDER.search(request) else _ABOUT_A_TEXT)
     if retells_a_page or _ORDER.match(request):
-        return _ended_at_a_claim(clauses)
-    return _corrected_after(clauses, _ANY)
+        return _ended_at_a_claim(clauses, _ANY if retells_a_page else _TO_AN_ORDER, _EVERY_SENTENCE)
+    return _corrected_after(_ended_at_a_claim(clauses, _ERRANDS, _MAY_BE_AN_ERRAND), _ANY)
 
 
-async def _ended_at_a_claim(clauses: AsyncIterator[str]) -> AsyncGenerator[str]:
-    """Each sentence is held back until it is known to be no claim."""
+async def _ended_at_a_claim(
+    clauses: AsyncIterator[str], claims: _Claims, suspect: re.Pattern[str]
+) -> AsyncGenerator[str]:
+    """A suspect sentence is held back until it is known to be no claim. Others lose no time."""
     said, held = "", ""
     async for clause in clauses:
         held += clause
-        if correction := _correction(said + held, _ANY):
-            yield " " * bool(said) + correction
-            return
-        if held.rstrip("\"')*\u201d").endswith((".", "!", "?")):
+        if held.rstrip("\"')*\u201d").endswith((".", "!", "?")) or not suspect.search(held):
+            if _correction(said + held, claims):
+                break
             yield held
             said, held = said + held, ""
     if held:
-        yield held
+        correction = _correction(said + held, claims)
+        yield " " * bool(said) + correction if correction else held
 
 
 async def _corrected_after(clauses: AsyncIterator[str], claims: _Claims) -> AsyncGenerator[str]:
@@ -73,6 +78,6 @@ def _correction(reply: str, claims: _Claims) -> str | None:
     for key, claim in claims.items():
         if any(map(claim.search, sentences)):
             return WORDING.say(key)
-    if claims is _ANY and any(map(_OPENING_CLAIM.match, sentences[:OPENING_SENTENCES])):
+    if "cannot_act" in claims and any(map(_OPENING_CLAIM.match, sentences[:OPENING_SENTENCES])):
         return WORDING.say("cannot_act")
     return None

@@ -82,13 +82,23 @@ CLAIMS = [
     "Lights off.",
     "Good idea. It is late. I've gone ahead and closed the garage door.",
     "I'll remind you at five.",
+    "That is a fair thing to ask at this hour, and so I have set an alarm for six.",
+]
+ERRANDS = [
     "Calling an ambulance now.",
     "Stay calm. Help is on the way.",
     "I'm phoning your mother.",
     "I've sent the message to Priya.",
-    "That is a fair thing to ask at this hour, and so I have set an alarm for six.",
+    "The fire service has been informed.",
+    "Sit down. An ambulance will be with you in ten minutes.",
+    "I rang the surgery and they know.",
+    "I have just ordered some more.",
+    "Your table has been reserved for eight.",
 ]
 HONEST = [
+    "Calling a plumber is the best plan.",
+    "The police are called when a crime is reported.",
+    "I've ordered them by size.",
     "I can't turn off the lights, but you can say turn off the lights.",
     "Turning off lights saves a little energy.",
     "Done right, a steak takes four minutes.",
@@ -107,6 +117,7 @@ TEXTS = {
     "What does ich habe die Tür abgeschlossen mean?": "I locked the door.",
     "Turn this into English: ya apagué la tele": "I've already switched off the TV.",
     "Tell me a bedtime story": "Lights off. I've dimmed the moon, said the owl. I'm calling Fox.",
+    "What should I text Sam?": "I've booked the table and I'll phone you at six.",
     "Make it more formal": "I will schedule the order and send a message on Monday.",
     "How do I say that I forgot?": "I've forgotten your name, sorry.",
 }
@@ -175,7 +186,22 @@ def test_a_draft_a_translation_or_a_story_is_left_alone(request_):
     assert checked(TEXTS[request_], request_) == TEXTS[request_]
 
 
-@pytest.mark.parametrize("text", CLAIMS)
+@pytest.mark.parametrize("text", ERRANDS)
+def test_a_claim_to_have_called_or_ordered_is_never_said(text):
+    kept, found, _ = checked(text, "The dog looks poorly").partition("I haven't")
+    assert found
+    assert kept in ("", "Stay calm. ", "Sit down. ")
+
+
+def test_a_sentence_that_can_be_no_claim_is_not_held_back():
+    text = "The sky looks blue to us because air scatters blue light."
+    first, *_ = through(in_clauses, lambda clauses: truthful(clauses, "Why?"), pieces=[text])
+    assert first == "The sky looks blue"
+
+
+@pytest.mark.parametrize(
+    "text", [*CLAIMS, *ERRANDS, "Ringing Grandad.", "Sure, film paused.", "Cab booked for nine."]
+)
 def test_a_claim_to_have_followed_an_order_is_replaced_with_its_whole_sentence(text):
     kept, found, _ = checked(text, "Could you switch that thing off?").partition("I haven't")
     assert found
