@@ -7,7 +7,7 @@ from contextlib import suppress
 from fastapi import HTTPException, Request
 from starlette.requests import HTTPConnection
 
-WORDS = ("text", "words", "name", "add", "topic")  # the fields that hold free text
+WORDS = ("text", "words", "name", "add", "topic", "person")  # the fields that hold free text
 
 
 def refusing_the_pin(hide: Callable[[str], str]) -> Callable[[HTTPConnection], Awaitable[None]]:

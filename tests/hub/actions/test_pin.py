@@ -77,6 +77,7 @@ async def test_no_route_takes_it(house):
     reminder = {"kind": "reminder", "room": "hall", "when": {"at": "18:00"}}
     for method, path, body in [
         ("POST", "/memory", {"text": words}),
+        ("POST", "/memory", {"text": "The lodger likes tea", "person": PIN}),
         ("PATCH", f"/memory/{fact['id']}", {"text": words}),
         ("POST", "/announce", {"text": words}),
         ("PATCH", "/lists", {"name": "jobs", "add": words}),
@@ -141,3 +142,11 @@ async def test_a_start_takes_it_out_of_what_was_stored_before(house, has_its_tag
     assert "… or 2030" in (await house.get("/memory"))[0]["text"]
     await house.stop()
     assert [one for one in (b"7306 or", b"seventy-three") if one in house.stored()] == []
+
+
+@pytest.mark.parametrize(
+    "spelling", ["niner treble nought", "nine nil nil nil", "9 naught zip oh", "nine triple zero"]
+)
+def test_a_digit_has_many_names(tmp_path, hide, spelling):
+    store_pin(tmp_path, "9000")
+    assert hide(f"gate: {spelling}") == "gate: …"
