@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import NoReturn
 
 from roomtone_hub.actions.registry import Registry
+from roomtone_hub.actions.reply import Reply
 from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.assistant.brain import Brain, Draft, Question
 from roomtone_hub.assistant.external.agent import ExternalAgent
@@ -109,8 +110,8 @@ class Assistant:
         runner: StepRunner,
         draft: Draft | None = None,
         picture: bytes | None = None,
-    ) -> AsyncGenerator[str]:
-        """Yield whole clauses, and fill in the trace."""
+    ) -> AsyncGenerator[str | Reply]:
+        """Yield whole clauses and then the whole reply, and fill in the trace."""
         session = self._answering[id(trace)] = self.sessions.of(asker)
         trace.text, trace.route, trace.reason = plan.text, ASSISTANT, plan.reason
         trace.steps, question = [{"intent": CHAT}], Question(plan.text, asker, session, runner)
@@ -130,6 +131,7 @@ class Assistant:
             trace.outcome = Outcome.of(failed=False, asks=trace.reply.rstrip("\"')*").endswith("?"))
             # Now, as the microphone may open before the turn is over.
             self.handover.note_question(asker.place, trace.outcome is Outcome.ASKED)
+        yield Reply(trace.reply, trace.outcome is Outcome.ASKED)
 
     def turn_finished(self, asker: Asker, trace: Trace) -> Origin:
         said = self.memory.turn_finished(asker, trace)

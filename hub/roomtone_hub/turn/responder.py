@@ -60,6 +60,36 @@ class Responder:
     def is_risky(self, plan: Plan) -> bool:
         return bool(self.approvals.foresee(plan.steps))
 
+    async def answer(
+        self,
+        plan: Plan,
+        asker: Asker,
+        trace: Trace,
+        *,
+        draft: Draft | None = None,
+        picture: bytes | None = None,
+        may_recall: bool = True,
+    ) -> AsyncGenerator[str | Reply]:
+        """Act on the plan. Yield the reply's text in pieces, and last the whole `Reply`.
+
+        Closing this closes any request to an LLM.
+        """
+        # Words that come with a picture are about it, unless they are plainly a command.
+        is_about_picture = picture is not None and not (plan.is_exact and plan.is_whole)
+        if is_about_picture or self.assistant.takes(plan):
+            self.runner.move_on(asker.place)
+            talk = self.assistant.answer(plan, asker, trace, self.runner, draft, picture)
+            async with aclosing(talk):
+                async for event in talk:
+                    yield event
+            return
+        if draft:
+            draft.discard()
+        reply = await self.carry_out(plan, trace, asker if may_recall else None)
+        if reply.text:
+            yield reply.text
+        yield reply
+
     async def carry_out(self, plan: Plan, trace: Trace, asker: Asker | None = None) -> Reply:
         """An `asker` whose words were no command, or a loose guess, may be answered from memory."""
         trace.text, trace.route, trace.reason = plan.text, plan.route, plan.reason
@@ -75,17 +105,6 @@ class Responder:
         trace.reply, trace.outcome = reply.text, outcome
         return reply
 
-    def converse(
-        self,
-        plan: Plan,
-        asker: Asker,
-        trace: Trace,
-        draft: Draft | None = None,
-        picture: bytes | None = None,
-    ) -> AsyncGenerator[str]:
-        self.runner.move_on(asker.place)
-        return self.assistant.answer(plan, asker, trace, self.runner, draft, picture)
-
     def finish(self, asker: Asker, trace: Trace) -> None:
         """Every turn ends here, spoken or typed, even one that is being cancelled."""
         self.traces.add_soon(trace, self.assistant.turn_finished(asker, trace))
@@ -95,23 +114,16 @@ class Responder:
     async def answer_typed(
         self, text: str, asker: Asker, picture: bytes | None = None
     ) -> AsyncGenerator[str | Trace]:
-        """A whole turn in writing. Yield the reply in pieces, and last the finished `Trace`.
-
-        Closing this closes any request to an LLM.
-        """
+        """A whole turn in writing. Yield the reply in pieces, and last the finished `Trace`."""
         clock = asyncio.get_running_loop().time
         trace, asked_at = Trace(self.now(), asker.room or "", source=asker.channel), clock()
         try:
             plan = await asyncio.to_thread(self.plan, text, asker)
             trace.timings_ms["planned"] = round(1000 * (clock() - asked_at))
-            # Words that come with a picture are about it, unless they are plainly a command.
-            is_command = plan.is_exact and plan.is_whole
-            if self.assistant.takes(plan) or (picture is not None and not is_command):
-                async with aclosing(self.converse(plan, asker, trace, picture=picture)) as clauses:
-                    async for clause in clauses:
-                        yield clause
-            elif (reply := await self.carry_out(plan, trace, asker)).text:
-                yield reply.text
+            async with aclosing(self.answer(plan, asker, trace, picture=picture)) as events:
+                async for event in events:
+                    if isinstance(event, str):
+                        yield event
             trace.timings_ms["acted"] = round(1000 * (clock() - asked_at))
         finally:
             self.finish(asker, trace)

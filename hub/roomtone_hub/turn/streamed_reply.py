@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from typing import NamedTuple
 
+from roomtone_hub.actions.reply import Reply
 from roomtone_hub.speech.sounds import cue, silence
 from roomtone_hub.speech.synthesis import BETWEEN_CLAUSES_S, Speech, clauses_to_say
 from roomtone_hub.store.traces import Outcome, Trace
@@ -36,18 +37,20 @@ class StreamedReply:
         self._speech, self._floor, self._trace, self._mark = speech, floor, trace, mark
         self._clock = asyncio.get_running_loop().time
         self._line = Line(NO_TEXT_YET, talk_over=True)
+        self._text, self._asks = "", False  # as far as it has been read
         self._sent: list[_Sound] = []
         self._due_at: list[float] = []  # when each would start, if the speaker never pauses
 
-    async def tell(self, reply: AsyncGenerator[str], speech_ended_at: float) -> None:
+    async def tell(self, events: AsyncGenerator[str | Reply], speech_ended_at: float) -> None:
         """If it is cut short, the trace is left with only what was heard."""
         is_whole = False
         try:
             async with aclosing(Tasks()) as tasks:
-                sounds = ReadAhead(self._synthesised(ReadAhead(reply, tasks)), tasks, most=1)
+                pieces = ReadAhead(self._pieces(events), tasks)
+                sounds = ReadAhead(self._synthesised(pieces), tasks, most=1)
                 cue_at = max(speech_ended_at + CUE_AFTER_S, self._clock() + LEAST_WAIT_S)
                 is_late = not await _has_news(sounds, cue_at)
-                self._line.text = self._trace.reply or NO_TEXT_YET
+                self._line.text = self._text or NO_TEXT_YET
                 self._line.afterwards = Afterwards.LISTEN if self._asks else None
                 is_whole = await self._floor.play(self._line, self._played(sounds, is_late))
         finally:
@@ -56,9 +59,14 @@ class StreamedReply:
         if is_whole and self._asks and not self._line.afterwards:
             await self._listen_after_all()
 
-    @property
-    def _asks(self) -> bool:
-        return self._trace.outcome is Outcome.ASKED
+    async def _pieces(self, events: AsyncGenerator[str | Reply]) -> AsyncGenerator[str]:
+        async with aclosing(events):
+            async for event in events:
+                if isinstance(event, Reply):
+                    self._asks = event.asks
+                else:
+                    self._text += event
+                    yield event
 
     async def _synthesised(self, reply: ReadAhead[str]) -> AsyncGenerator[_Sound]:
         has_spoken = False
@@ -79,7 +87,7 @@ class StreamedReply:
                 yield self._send(_Sound("", cue()))
             if not (sound := await anext(sounds, None)):
                 return
-            self._line.text = self._trace.reply  # so that no room takes it for a person
+            self._line.text = self._text  # so that no room takes it for a person
             self._mark("speaking", self._clock())
             if self._needs_a_pause():
                 yield self._send(_Sound("", silence(BETWEEN_CLAUSES_S, sound.audio.rate)))

@@ -85,8 +85,7 @@ class Turn:
                 # Nobody said the wake word, so these words get no apology and are not kept.
                 raise _Dropped("the words ended the reply, but were no command")
             self._satellite.stop_listening(self._microphone, plan.text)
-            is_for_assistant = self._responder.assistant.takes(plan)
-            await (self._converse(plan) if is_for_assistant else self._act(plan))
+            await self._answer(plan)
         except _Dropped as why:
             self._trace.outcome, self._trace.reason = Outcome.IGNORED, str(why)
         except (ListeningFailed, SpeechFailed) as why:
@@ -108,23 +107,20 @@ class Turn:
                 self._satellite.resume()
             self._responder.finish(self._asker, self._trace)
 
-    async def _act(self, plan: Plan) -> None:
-        self._drop_draft()
-        asker = self._asker if self._is_called else None
-        reply = await self._responder.carry_out(plan, self._trace, asker)
+    async def _answer(self, plan: Plan) -> None:
+        events = self._responder.answer(
+            plan, self._asker, self._trace, draft=self._draft, may_recall=self._is_called
+        )
+        # With no speaker it shows the text, or has it spoken elsewhere, and so needs all of it.
+        if self._satellite.has_speaker and self._responder.assistant.takes(plan):
+            streamed = StreamedReply(self._speech, self._floor, self._trace, self._mark)
+            await streamed.tell(events, self._speech_ended_at)
+            return
+        *_, reply = [event async for event in events]
+        assert isinstance(reply, Reply)
         self._mark("acted", self._clock())
         if reply.text:
             await self._speak(reply)
-
-    async def _converse(self, plan: Plan) -> None:
-        trace = self._trace
-        reply = self._responder.converse(plan, self._asker, trace, self._draft)
-        if self._satellite.has_speaker:
-            telling = StreamedReply(self._speech, self._floor, trace, self._mark)
-            await telling.tell(reply, self._speech_ended_at)
-        else:  # it shows the text, or has it spoken elsewhere, and so needs all of it at once
-            text = "".join([piece async for piece in reply])
-            await self._speak(Reply(text, asks=trace.outcome is Outcome.ASKED))
 
     def _plan(self, text: str, *, freely: bool) -> Plan:
         """Guesses and the assistant are only for someone who asked to be listened to."""
