@@ -20,6 +20,8 @@ from hypothesis import settings
 
 from roomtone.logs import OUR_PACKAGES
 from roomtone_sim.virtual_time import run_on_virtual_time
+from tests.kit import tones
+from tests.kit.cli import roomtone  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -67,6 +69,16 @@ def _logging_as_it_was():
             root.removeHandler(handler)
     for package in OUR_PACKAGES:
         logging.getLogger(package).setLevel(logging.NOTSET)
+
+
+@pytest.fixture
+def warnings(caplog):
+    return lambda: [record.getMessage() for record in caplog.records if record.levelno >= 30]
+
+
+@pytest.fixture(autouse=True)
+def _fresh_tones():
+    tones.forget_words()
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from benchmarks.scripted_llm import ScriptedLlm
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.llm import discovery as finding
 from tests.kit import toy_home as turns
-from tests.kit.toy_home import _fresh_tones, warnings  # noqa: F401
 
 
 class Home(turns.Home):

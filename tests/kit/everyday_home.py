@@ -2,11 +2,13 @@
 
 import asyncio
 
+import pytest
+
 from roomtone_hub.home.speakers import Volume
-from tests.kit import text_home as home
+from tests.kit import text_home
 
 
-class Home(home.Home):
+class Home(text_home.Home):
     def __init__(self, *arguments, **settings):
         super().__init__(*arguments, **settings)
         self.announced, self.silences = [], {}
@@ -40,3 +42,8 @@ class Home(home.Home):
 
     async def set_volume(self, room, percent, muted):
         self.volumes[room] = Volume(percent or self.volumes[room].percent, muted)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path).running()

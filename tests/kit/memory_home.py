@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from roomtone_hub.app.startup import running_hub
 from roomtone_hub.config import load_config
@@ -61,3 +62,8 @@ async def home_in(folder, settings=PEOPLE, embedder=None):
 
 def llm_settings(llm):
     return f'assistant.model = [{{ url = "{llm.url}", name = "scripted", keep_warm = false }}]\n'
+
+
+@pytest.fixture
+def home(tmp_path):
+    return home_in(tmp_path)

@@ -84,13 +84,3 @@ class Home:
 @pytest.fixture
 def home(tmp_path):
     return Home(tmp_path)
-
-
-@pytest.fixture
-def warnings(caplog):
-    return lambda: [record.getMessage() for record in caplog.records if record.levelno >= 30]
-
-
-@pytest.fixture(autouse=True)
-def _fresh_tones():
-    tones.forget_words()

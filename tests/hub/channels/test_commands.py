@@ -14,7 +14,6 @@ import pytest
 from benchmarks.scripted_llm import Say
 from roomtone_hub.channels.telegram.settings import SettingsFile
 from roomtone_hub.store.tokens import PersonTokens
-from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.fake_telegram import BOT, GROUP, SAM, STRANGER, TOKEN, Telegram
 from tests.kit.quiet_hub import write_config
 from tests.kit.rooms import until
@@ -98,7 +97,7 @@ async def test_a_chat_resumes_edits_cancels_and_attaches(house):
 
 
 @pytest.mark.real_time
-async def test_a_piped_chat_as_a_person(house, roomtone, monkeypatch):  # noqa: F811
+async def test_a_piped_chat_as_a_person(house, roomtone, monkeypatch):
     monkeypatch.setenv("ROOMTONE_TOKEN", roomtone("token", "add", " Sam ").out.strip())
     typed = f"\ufeffturn on the lamp\r\n\r\n{QUESTION}".encode()
     ran = await asyncio.to_thread(roomtone, "chat", "--url", house.url, typed=typed)
@@ -110,7 +109,7 @@ async def test_a_piped_chat_as_a_person(house, roomtone, monkeypatch):  # noqa: 
     assert "needs a token" in roomtone("chat", "--url", house.url, "hello").failure
 
 
-def test_tokens_are_listed_and_revoked_by_person(tmp_path, roomtone):  # noqa: F811
+def test_tokens_are_listed_and_revoked_by_person(tmp_path, roomtone):
     write_config(tmp_path)
     sam, alex = (roomtone("token", "add", name).out.strip() for name in ("Sam", "alex"))
     assert re.findall(r"^\w+", roomtone("token", "list").out, re.M) == ["Person", "alex", "sam"]
@@ -129,7 +128,7 @@ def test_chat_and_tokens_need_only_the_base_install():
 
 
 @pytest.mark.real_time
-async def test_connecting_telegram_allows_only_the_chat_with_the_code(tmp_path, roomtone):  # noqa: F811
+async def test_connecting_telegram_allows_only_the_chat_with_the_code(tmp_path, roomtone):
     write_config(tmp_path)
     file = SettingsFile(tmp_path / "data")
     async with Telegram(time.time) as telegram:

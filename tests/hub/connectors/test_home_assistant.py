@@ -6,7 +6,6 @@ import pytest
 
 from roomtone_hub.actions.pin import store_pin
 from roomtone_hub.home.connections import HOME_ASSISTANT, Connection
-from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.device_home import PIN, talking
 from tests.kit.fake_home_assistant import TOKEN, FakeHomeAssistant
 from tests.kit.quiet_hub import EMPTY_HOUSE, write_config
@@ -161,7 +160,7 @@ async def test_a_refused_token_is_not_tried_over_and_over(tmp_path, caplog):
 
 
 @pytest.mark.real_time
-async def test_the_connect_command(roomtone, tmp_path):  # noqa: F811
+async def test_the_connect_command(roomtone, tmp_path):
     async def connect(*arguments, token=TOKEN):
         typed = f"{token}\r\n".encode()
         return await asyncio.to_thread(

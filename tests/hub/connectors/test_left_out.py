@@ -1,7 +1,6 @@
 import asyncio
 
 from roomtone_hub.home.connections import HOME_ASSISTANT
-from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.device_home import talking
 from tests.kit.fake_home_assistant import TOKEN, FakeHomeAssistant
 from tests.kit.quiet_hub import EMPTY_HOUSE, write_config
@@ -18,7 +17,7 @@ REASONS = {
 }
 
 
-async def test_connect_and_health_name_each_entity_that_is_left_out(tmp_path, roomtone):  # noqa: F811
+async def test_connect_and_health_name_each_entity_that_is_left_out(tmp_path, roomtone):
     async with FakeHomeAssistant() as server:
         server.add("vacuum.rover", "docked")
         server.add("sensor.battery", "80", device_class="battery", unit_of_measurement="%")

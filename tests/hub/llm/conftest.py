@@ -1,2 +1,1 @@
 from tests.kit.assistant_home import usual_servers  # noqa: F401
-from tests.kit.toy_home import _fresh_tones  # noqa: F401

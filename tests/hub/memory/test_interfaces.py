@@ -9,14 +9,13 @@ import pytest
 
 from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.training.examples import Examples
-from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.memory_home import JOS_PHONE, SAMS_PHONE, home_in
 
 pytestmark = pytest.mark.real_time
 
 
 @pytest.fixture
-def run(roomtone):  # noqa: F811
+def run(roomtone):
     return partial(asyncio.to_thread, roomtone, "memory")
 
 

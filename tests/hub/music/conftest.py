@@ -12,7 +12,7 @@ from roomtone_sim.records import Record
 from roomtone_sim.rig import rigged
 from tests.kit import tones
 from tests.kit.rooms import OwnRoom, clock, until
-from tests.kit.toy_home import Home, _fresh_tones, warnings  # noqa: F401
+from tests.kit.toy_home import Home
 
 BLOCK = RATE // 50
 

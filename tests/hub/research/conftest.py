@@ -5,7 +5,6 @@ from roomtone_hub.memory.facts import EVERYONE
 from roomtone_hub.web.approvals import waiting_approvals
 from tests.kit import assistant_home as assistant
 from tests.kit.rooms import until
-from tests.kit.toy_home import _fresh_tones  # noqa: F401
 
 ASK = "Research heat pumps and tell me when it's done."
 

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.kit.rooms import until
-from tests.kit.toy_home import Home, _fresh_tones  # noqa: F401
+from tests.kit.toy_home import Home
 
 
 @pytest.fixture

@@ -16,7 +16,6 @@ from roomtone_hub.training.importing import BadFile, read_conversations
 from roomtone_hub.training.reviewer import reviewers
 from roomtone_hub.training.scores import Scorer
 from tests.hub.memory.test_learning import chat, talking_home
-from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.memory_home import JOS_PHONE, SAMS_PHONE
 
 
@@ -69,7 +68,7 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def run(roomtone):  # noqa: F811
+def run(roomtone):
     return partial(asyncio.to_thread, roomtone, "training")
 
 

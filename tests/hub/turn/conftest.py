@@ -1,1 +1,1 @@
-from tests.kit.toy_home import _fresh_tones, home, warnings  # noqa: F401
+from tests.kit.toy_home import home  # noqa: F401

@@ -3,7 +3,6 @@ from esptool.bin_image import ESP32C3FirmwareImage, ESP32S3FirmwareImage, ImageS
 from serial.tools import list_ports
 
 from roomtone.firmware import images
-from tests.kit.cli import roomtone  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,6 @@ import pytest
 
 from roomtone_protocols.wire import link
 from roomtone_protocols.wire.framing import Event
-from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.quiet_hub import paired_satellite, quiet_hub
 
 
@@ -18,7 +17,7 @@ def hub(tmp_path):
 
 
 @pytest.fixture
-def run(roomtone, monkeypatch):  # noqa: F811
+def run(roomtone, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     return partial(asyncio.to_thread, roomtone)
 

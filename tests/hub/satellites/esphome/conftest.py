@@ -2,7 +2,6 @@ import pytest
 
 from tests.kit.esphome_home import Home
 from tests.kit.fake_esphome import Device
-from tests.kit.toy_home import warnings  # noqa: F401
 
 KINDS = {
     "Voice PE": {},

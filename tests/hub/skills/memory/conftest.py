@@ -1,1 +1,1 @@
-from tests.hub.memory.conftest import home  # noqa: F401
+from tests.kit.memory_home import home  # noqa: F401

@@ -1,8 +1,1 @@
-import pytest
-
-from tests.kit.everyday_home import Home
-
-
-@pytest.fixture
-def home(tmp_path):
-    return Home(tmp_path).running()
+from tests.kit.everyday_home import home  # noqa: F401

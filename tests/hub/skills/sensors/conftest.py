@@ -1,1 +1,1 @@
-from tests.hub.skills.routines.conftest import home  # noqa: F401
+from tests.kit.everyday_home import home  # noqa: F401

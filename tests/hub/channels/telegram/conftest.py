@@ -1,1 +1,0 @@
-from tests.kit.typed_house import house  # noqa: F401

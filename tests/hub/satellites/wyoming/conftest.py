@@ -1,1 +1,0 @@
-from tests.kit.toy_home import _fresh_tones, home  # noqa: F401

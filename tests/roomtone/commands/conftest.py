@@ -1,1 +1,0 @@
-from tests.kit.cli import roomtone  # noqa: F401
