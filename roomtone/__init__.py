@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from roomtone_hub.actions.hooks import Action, Hook, Result
-    from roomtone_hub.actions.schema_skill import Skill, SkillError
+    from roomtone_hub.actions.skill import Skill, SkillError
     from roomtone_hub.connectors.services import Away
     from roomtone_hub.home.asker import Asker
     from roomtone_hub.home.devices import Ability, Change, Colour, Device, Kind, State
@@ -21,7 +21,7 @@ __all__ = [
 
 _HOMES = {
     "roomtone_hub.home.asker": ["Asker"],
-    "roomtone_hub.actions.schema_skill": ["Skill", "SkillError"],
+    "roomtone_hub.actions.skill": ["Skill", "SkillError"],
     "roomtone_hub.connectors.services": ["Away"],
     "roomtone_hub.home.devices": ["Ability", "Change", "Colour", "Device", "Kind", "State"],
     "roomtone_hub.actions.hooks": ["Action", "Hook", "Result"],

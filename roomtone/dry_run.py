@@ -25,7 +25,7 @@ class DryRun:
     def __init__(self, config: Config, room: str, now: datetime) -> None:
         self._config, self._house = config, House.from_config(config)
         services = asyncio.run(dry_services(config, load_language(), self._house, lambda: now))
-        add_for_dry_run(config, services.registry, self._house)
+        add_for_dry_run(config, services.language, services.registry, self._house)
         try:
             self._room = checked_room(room, self._house.rooms)
         except ValueError as error:

@@ -9,19 +9,21 @@ from unittest.mock import AsyncMock
 import httpx
 import pytest
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.config import skills as settings
 from roomtone_hub.connectors.spotify.librespot import Librespot
 from roomtone_hub.connectors.spotify.receiver import Receiver
 from roomtone_hub.connectors.spotify.web_api import WebApi
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import load_language
 from roomtone_hub.music.terms import Heading, Trouble
 from roomtone_hub.skills.shared.fetching import Service
-from roomtone_hub.skills.stocks.answer import Company, Stocks
-from roomtone_hub.skills.weather.answer import Question, Weather
+from roomtone_hub.skills.stocks.skill import Company, Stocks
+from roomtone_hub.skills.weather.skill import Question, Weather
 from roomtone_hub.support.tasks import Tasks
 from tests.fuzz.kit import NESTED, spoilt
 from tests.hub.skills.test_online import PLACES, chart, forecast
+from tests.kit.text_home import make_house
 
 URL = "http://127.0.0.1:1"  # never dialled
 TRACK = {"name": "a", "uri": "spotify:track:a", "artists": [{"name": "b"}], "album": {"name": "c"}}
@@ -114,7 +116,13 @@ async def answers_to(questions, skill, pages, good):
 async def test_forecasts(pages):
     urls = {"forecast_url": f"{URL}/forecast", "geocoding_url": f"{URL}/places"}
     now = datetime(2027, 3, 10, 15, tzinfo=UTC)
-    skill = Weather(settings.Weather(place="Leeds", **urls), "metric", lambda: now)
+    skill = Weather(
+        load_language(),
+        make_house(),
+        settings.Weather(place="Leeds", **urls),
+        "metric",
+        lambda: now,
+    )
     questions = [Question(place="Leeds"), Question(day="week"), Question(about="sunset")]
     good = {"forecast": forecast({"longitude": ""}), "places": {"results": PLACES}}
     good["forecast"]["current"]["temperature_2m"] = 210
@@ -124,4 +132,6 @@ async def test_forecasts(pages):
 async def test_share_prices(pages):
     matches = {"quotes": [{"symbol": "AAPL", "shortname": "Apple Inc."}]}
     good = {"search": matches, "chart": chart(210, 200, "USD")}
-    await answers_to([Company(company="Apple")], Stocks(settings.Stocks(url=URL)), pages, good)
+    await answers_to(
+        [Company(company="Apple")], Stocks(load_language(), settings.Stocks(url=URL)), pages, good
+    )

@@ -16,8 +16,8 @@ from roomtone_hub.config.file import ConfigError
 from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.documents import PASSAGE_CHARACTERS, passages_of
 from roomtone_hub.research.page_text import read_page
-from roomtone_hub.skills.news import answer as news
-from roomtone_hub.skills.search import answer as search
+from roomtone_hub.skills.news import skill as news
+from roomtone_hub.skills.search import skill as search
 from roomtone_hub.skills.shared.fetching import plain
 from roomtone_hub.support.daily_hours import DailyHours
 from roomtone_hub.support.errors import StartupError

@@ -7,7 +7,9 @@ from contextlib import asynccontextmanager
 from textwrap import dedent
 from urllib.parse import parse_qsl, urlsplit
 
+from roomtone_hub.actions.skill import step_for
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.understanding.plan import Completeness, Plan
 from tests.kit.paths import ROOT
 from tests.kit.quiet_hub import EMPTY_HOUSE, quiet_hub
 
@@ -51,6 +53,13 @@ def hub_with(folder, settings="", **files):
 
 async def say(hub, text, room="kitchen"):
     return (await hub.ask(text, room)).reply
+
+
+async def take(hub, id, arguments, asker):
+    """As if the router had chosen the skill, and filled in its arguments."""
+    steps = (step_for(hub.skills[id], arguments),)
+    plan = Plan("", asker.room or "", steps, Completeness.CLOSED, "grammar", "")
+    return await hub.responder.runner.run(plan.asked_by(asker))
 
 
 def troubles(hub):

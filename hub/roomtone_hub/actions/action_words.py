@@ -4,9 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from roomtone_hub.actions.offered import arguments_of
-from roomtone_hub.actions.pending import PROPOSED
-from roomtone_hub.actions.plugged import NEEDS_APPROVAL
+from roomtone_hub.actions.skill import RUN, arguments_of
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.understanding.plan import Step
@@ -21,7 +19,7 @@ class ActionWords:
     def described(self, steps: Sequence[Step]) -> str:
         phrase, actions = self._wording.phrase, []
         for step in steps:
-            if is_a_risky_skill(step):
+            if step.intent == RUN:
                 actions.append(self._skill_in_words(step))
                 continue
             names = self._language.listed([phrase("device", name=one) for one in step.targets])
@@ -38,8 +36,6 @@ class ActionWords:
 
     def _skill_in_words(self, step: Step) -> str:
         """Every argument is read out, as a yes is to all of them."""
-        if NEEDS_APPROVAL not in step.slots:
-            return str(step.name)
         values = [
             f"{name.replace('_', ' ')} {json.dumps(value, ensure_ascii=False)}"
             for name, value in arguments_of(step).items()
@@ -48,7 +44,3 @@ class ActionWords:
         if not values:
             return action
         return self._wording.phrase("with", action=action, values=self._language.listed(values))
-
-
-def is_a_risky_skill(step: Step) -> bool:
-    return NEEDS_APPROVAL in step.slots or PROPOSED in dict(step.slots)

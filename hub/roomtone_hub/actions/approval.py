@@ -2,6 +2,7 @@
 
 The table in `permission` says whether its caller may take it. A risky step is held,
  and taken only if that very action is approved in time, by the next words
+from roomtone_hub.actions.skill import RUN
 from the room or the chat that asked for it, or by the owner from elsewhere.
 """
 
@@ -13,13 +14,13 @@ from datetime import datetime
 
 from pydantic import SecretStr
 
-from roomtone_hub.actions.action_words import ActionWords, is_a_risky_skill
+from roomtone_hub.actions.action_words import ActionWords
 from roomtone_hub.actions.pending import Pending, Request
 from roomtone_hub.actions.permission import ActionKind, Rule, allows, caller_of, rule_for
 from roomtone_hub.actions.pin import LONGEST, SHORTEST, Pin
 from roomtone_hub.actions.pin_filter import PinFilter
 from roomtone_hub.actions.pin_words import PinWords
-from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.actions.skill import RUN, Outcome, Skill
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
@@ -333,4 +334,4 @@ class Approvals:
 
 def _action(step: Step) -> str:
     action = (step.intent, step.ids, step.percent, step.degrees, step.colour, step.kelvin)
-    return repr((action, step.name, step.slots) if is_a_risky_skill(step) else action)
+    return repr((action, step.name, step.slots) if step.intent == RUN else action)

@@ -65,30 +65,30 @@ class Hook:
 
 
 @dataclass(frozen=True)
-class Plugged:
+class LoadedHook:
     """A hook as it was loaded. The hub's own thread reads nothing of the hook itself."""
 
     id: str
-    apart: PluginThread
+    thread: PluginThread
     methods: Mapping[str, Callable[..., Any]]  # by point
     skills: frozenset[str] = frozenset()
 
     async def call(self, point: str, *values: object) -> str:
         work = partial(self.methods[point], *copy.deepcopy(values))
         if point.startswith("after"):
-            return await self.apart.call(point, work, lambda _: "", UNAWAITED_WITHIN_S)
+            return await self.thread.call(point, work, lambda _: "", UNAWAITED_WITHIN_S)
         check = _verdict if point == GUARD else _lines
-        return await self.apart.call(point, work, check, AWAITED_WITHIN_S)
+        return await self.thread.call(point, work, check, AWAITED_WITHIN_S)
 
 
-def broken_guard(id: str, apart: PluginThread) -> Plugged:
+def broken_guard(id: str, thread: PluginThread) -> LoadedHook:
     """What stands in for a guard that could not be loaded."""
-    return Plugged(id, apart, {GUARD: lambda action: _BROKEN_GUARD.format(id)})
+    return LoadedHook(id, thread, {GUARD: lambda action: _BROKEN_GUARD.format(id)})
 
 
 @dataclass
 class Hooks:
-    plugged: list[Plugged] = field(default_factory=list)
+    loaded: list[LoadedHook] = field(default_factory=list)
     # The hub's own listeners after a skill. They must not wait for anything.
     recorders: list[Callable[[Action, Result], None]] = field(default_factory=list)
     telling: Tasks = field(default_factory=Tasks)
@@ -124,15 +124,15 @@ class Hooks:
                 return Result(refusal, failed=True, refused_by=hook.id)
         return None
 
-    def _at(self, point: str, skill: str | None = None) -> list[Plugged]:
+    def _at(self, point: str, skill: str | None = None) -> list[LoadedHook]:
         return [
             hook
-            for hook in self.plugged
+            for hook in self.loaded
             if point in hook.methods and (not skill or not hook.skills or skill in hook.skills)
         ]
 
 
-async def _tolerant(hook: Plugged, point: str, *values: object) -> str:
+async def _tolerant(hook: LoadedHook, point: str, *values: object) -> str:
     with contextlib.suppress(Broken):  # it has been named already
         return await hook.call(point, *values)
     return ""

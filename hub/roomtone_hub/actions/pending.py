@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from roomtone_hub.actions.skill import PROPOSED
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.understanding.plan import Step
 
-PROPOSED = "proposed"  # the slot with the arguments of a risky skill that an LLM has chosen
 MOST_WAITING_ELSEWHERE = 20
 MOST_PLACES = 200
 

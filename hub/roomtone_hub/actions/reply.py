@@ -17,6 +17,7 @@ class Reply:
     asks: bool = False  # it ends on a question, so listen for the answer
     amendable: bool = False  # "... in the bedroom" would change what was just done
     failed: bool = False
+    to_reword: str = ""  # the last step's result in full, if an LLM is to put it in its own words
 
 
 def reply_to(plan: Plan, outcomes: Sequence[Outcome], wording: Wording) -> Reply:
@@ -33,4 +34,5 @@ def reply_to(plan: Plan, outcomes: Sequence[Outcome], wording: Wording) -> Reply
         asks=bool(questions),
         amendable=not questions and outcomes[-1].amendable,
         failed=any(outcome.failed for outcome in outcomes),
+        to_reword=outcomes[-1].to_reword,
     )

@@ -8,9 +8,8 @@ from typing import Protocol
 from roomtone_hub.actions.approval import APPROVAL, Approvals
 from roomtone_hub.actions.dialogue import Dialogue
 from roomtone_hub.actions.hooks import Action, Hooks, Result
-from roomtone_hub.actions.offered import PLUGGED, arguments_of
 from roomtone_hub.actions.reply import Reply, reply_to
-from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.actions.skill import RUN, Outcome, Skill, arguments_of
 from roomtone_hub.home.asker import ROUTINE, TELEGRAM, Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.skills.delays.skill import ENDS, delay_of
@@ -125,7 +124,7 @@ class StepRunner:
         async def work() -> Result:
             nonlocal outcome
             outcome = await skill.carry_out(step, room)
-            return Result(outcome.text, outcome.failed)
+            return Result(outcome.to_reword or outcome.text, outcome.failed)
 
         result = await self._hooks.around(_action(step, room), work)
         return outcome or Outcome(result.text, failed=True)
@@ -154,7 +153,7 @@ def _would_ring_nowhere(step: Step) -> bool:
 
 def _action(step: Step, room: str) -> Action:
     asker, family = step.asker or Asker(room, ROUTINE), family_of(step.intent)
-    if family == PLUGGED:
+    if step.intent == RUN:
         return Action(str(step.name), f"{step.name}.run", arguments_of(step), asker)
     shown = {key: value for key, value in step.as_json().items() if key != "intent"}
     return Action(family, step.intent, shown | arguments_of(step), asker)

@@ -1,16 +1,54 @@
-"""What every skill is: it reads its own sentences into steps, and carries those out."""
+"""The one contract of a skill, whether it is built in or a plug-in (docs/plugins.md).
 
-from abc import ABC, abstractmethod
+A simple skill writes `run`. A fuller one writes `interpret`, `foresee` and `carry_out`.
+Plug-ins extend this class too, so it is light to import, and has no property that could stand in
+the way of an attribute of theirs.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import inspect
+import json
+import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pydantic import BaseModel, ValidationError
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.home.house import House
-from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Reader, Slots
-from roomtone_hub.understanding.plan import Completeness, Step, is_query
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.patterns import Reader, Slot, Slots
+from roomtone_hub.support.health import Status
+from roomtone_hub.support.plugin_thread import Broken, text_or_nothing
+from roomtone_hub.understanding.plan import Completeness, Step, family_of, is_query
+
+if TYPE_CHECKING:
+    from roomtone_hub.language.language import Language, Wording
+
+log = logging.getLogger(__name__)
+
+RUN = "skill.run"  # the intent of a step that names its skill, and holds only arguments
+ARGUMENTS = "arguments"  # the slot that holds them, as JSON
+PROPOSED = "proposed"  # the slot with the arguments of a risky skill that an LLM has chosen
+MOST_RESULT_CHARACTERS = 8000
+
+Arguments = Mapping[str, Any]
+
+
+class SkillError(Exception):
+    """The request cannot be met, and the skill is not broken. The message is spoken."""
+
+
+class BadArguments(ValueError):
+    """The message says what is wrong, in a way that an LLM can act on."""
+
+
+class NoArguments(BaseModel):
+    pass
 
 
 class Retraction(NamedTuple):
@@ -28,20 +66,44 @@ class Outcome:
     failed: bool = False
     undo: Callable[[], Awaitable[bool]] | None = None  # takes it back, and says if that worked
     retraction: Retraction | None = None
+    to_reword: str = ""  # the whole of a result that is not verbatim; `text` is its first paragraph
 
 
-class Skill(ABC):
-    """Only `carry_out` may change anything. Any thread may call the rest."""
+class Skill:
+    """Only `run` and `carry_out` may change anything. Any thread may call the rest."""
 
-    family: ClassVar[str]  # its intents' names up to the dot
+    id: str  # its intents' names up to the dot
+    description: str  # with one, the router may choose it
+    examples: Sequence[str]  # for the router
+    schema: type[BaseModel] = NoArguments
+
+    outward = False  # it sends something out of the house, so it needs approval
+    destructive = False  # it cannot be undone, so it needs approval
+    fetched = False  # its result holds other people's text, which must start no action
+    verbatim = True  # its result is spoken as it is, and not reworded by the LLM
+    within_s: float = 10
+    settings: Mapping[str, Any] = {}  # a plug-in's table under [plugins.settings]
+
+    off: str | None = None  # what to say, if it is not set up
+    is_plugin = False
     # For the table of permissions, by intent. Any other is a question, or everyday control.
-    action_kinds: ClassVar[Mapping[str, ActionKind]] = {}
-    opens_doors: ClassVar[bool] = False  # then a guess at its words opens nothing
-    skips_hooks: ClassVar[bool] = False  # it must work whatever is broken
+    action_kinds: Mapping[str, ActionKind] = {}
+    opens_doors = False  # then a guess at its words opens nothing
+    skips_hooks = False  # it must work whatever is broken
 
-    def __init__(self, module_file: str, language: Language) -> None:
-        self.language = language
-        self.wording = Wording(module_file, language.code)
+    def __init__(self, language: Language | None = None) -> None:
+        """A built-in skill's words are in the file beside its module. A plug-in has none."""
+        super().__init__()
+        if language:
+            self.language, self.wording = language, _wording_of(type(self), language)
+            data = self.wording.data
+            self.description, self.examples = data["description"], data["examples"]
+
+    def run(self, arguments: Any, asker: Asker) -> str | Awaitable[str | None] | None:
+        """Take an instance of `schema`, and return the answer. It may be `async`."""
+        raise NotImplementedError
+
+    # From words to a step.
 
     def readers(self) -> Mapping[str, Reader]:
         """The slots of its sentences that code reads, such as the names in the house."""
@@ -51,36 +113,133 @@ class Skill(ABC):
         """What its readers know by name just now, besides the house's, to be found by sound."""
         return {}
 
-    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
-        return step, Completeness.CLOSED
-
-    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
-        return earlier.slots + more
-
     def has_owners_phrase(self, text: str) -> bool:
         """Whether the owner gave it these very words, in a routine or a plug-in."""
         return False
 
-    def action_kind(self, step: Step) -> ActionKind:
-        usual = ActionKind.ASK if is_query(step.intent) else ActionKind.CONTROL
-        return self.action_kinds.get(step.intent, usual)
+    def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        """Fill in a step from its slots, and say whether they leave anything open."""
+        if not _has_run(self):
+            return step, Completeness.CLOSED
+        slots = tuple(slot for slot in step.slots if slot.name != ARGUMENTS)
+        arguments = Slot(ARGUMENTS, json.dumps(self.arguments_from(dict(slots))))
+        return replace(step, slots=(*slots, arguments)), Completeness.COULD_GO_ON
 
-    @abstractmethod
-    def foresee(self, step: Step, room: str) -> Outcome:
-        """What carrying out the step now would give, if nothing failed."""
+    def arguments_from(self, slots: Mapping[str, Any]) -> Arguments:
+        """By default, the slots are named as the schema's fields are."""
+        return slots
 
-    async def carry_out(self, step: Step, room: str) -> Outcome:
-        return self.foresee(step, room)
+    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
+        """The slots of an earlier step once a follow-up has added to them."""
+        return earlier.slots + more
+
+    # What it says of itself and of its steps.
 
     def is_set_up(self) -> bool:
         """Whether "what can you do?" counts it as working."""
-        return True
+        return not self.off
+
+    def health_checks(self) -> list[Callable[[], Status]]:
+        return []
 
     def stock_replies(self) -> Iterator[str]:
         """The sentences that it is likely to say, likeliest first."""
         return iter(())
 
+    def needs_approval(self) -> bool:
+        return self.outward or self.destructive
 
-def room_reader(language: Language, house: House) -> Reader:
-    """Reads the names of the rooms, those added later included."""
-    return lambda reading, at: plain_names(language, house.rooms).read(reading, at)
+    def action_kind(self, step: Step) -> ActionKind:
+        if self.needs_approval():
+            return ActionKind.PROPOSED if PROPOSED in dict(step.slots) else ActionKind.RISKY
+        usual = ActionKind.ASK if is_query(step.intent) else ActionKind.CONTROL
+        return self.action_kinds.get(step.intent, usual)
+
+    # Taking a step.
+
+    def foresee(self, step: Step, room: str) -> Outcome:
+        """What carrying out the step now would give, if nothing failed."""
+        return Outcome(self.off, failed=True) if self.off else Outcome()
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        foreseen, say = self.foresee(step, room), self.wording.say
+        if foreseen.failed or not _has_run(self):
+            return foreseen
+        if self.needs_approval() and not step.approval:
+            return Outcome(say("run_unapproved"), failed=True)
+        try:
+            text = await self.call(arguments_of(step), step.asker or Asker(room)) or say("run_done")
+        except SkillError as error:
+            return Outcome(str(error), failed=True)
+        except BadArguments:
+            return Outcome(say("run_without_details"), failed=True)
+        except TimeoutError:
+            return Outcome(say("run_too_slow"), failed=True)
+        except Exception as error:
+            if not isinstance(error, Broken):  # which has been named already
+                log.exception("The %s skill failed", self.id)
+            return Outcome(say("run_broken", name=self.id.replace("_", " ")), failed=True)
+        if self.verbatim:
+            return Outcome(text)
+        return Outcome(text.strip().partition("\n\n")[0], to_reword=text)
+
+    def json_schema(self) -> dict[str, Any]:
+        return self.schema.model_json_schema()
+
+    async def check(self, arguments: Arguments) -> None:
+        """Raises `BadArguments`."""
+        validated(self, arguments)
+
+    async def call(self, arguments: Arguments, asker: Asker) -> str:
+        """Call `run` within its time limit."""
+        async with asyncio.timeout(self.within_s):
+            return await result_of(self, arguments, asker)
+
+
+def step_for(skill: Skill, arguments: Arguments) -> Step:
+    """The step that calls a skill's `run`, when none of its own sentences was said."""
+    slots = (Slot(ARGUMENTS, json.dumps(arguments)),)
+    return Step(RUN, (skill.id.replace("_", " "),), name=skill.id, slots=slots)
+
+
+def skill_id(step: Step) -> str:
+    return str(step.name) if step.intent == RUN else family_of(step.intent)
+
+
+def arguments_of(step: Step) -> dict[str, Any]:
+    return dict(json.loads(dict(step.slots).get(ARGUMENTS, "{}")))
+
+
+def validated(skill: Skill, arguments: Arguments) -> BaseModel:
+    try:
+        return skill.schema.model_validate(dict(arguments))
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+        raise BadArguments("; ".join(problems)) from None
+
+
+async def result_of(skill: Skill, arguments: Arguments, asker: Asker) -> str:
+    try:
+        result = skill.run(validated(skill, arguments), asker)
+        result = await result if isinstance(result, Awaitable) else result
+    except SkillError as error:
+        raise SkillError(text_or_nothing(str(error), MOST_RESULT_CHARACTERS)) from None
+    return text_or_nothing(result, MOST_RESULT_CHARACTERS)
+
+
+def _has_run(skill: Skill) -> bool:
+    return skill.is_plugin or type(skill).run is not Skill.run
+
+
+def _wording_of(kind: type, language: Language) -> Wording:
+    """Its own file, with whatever it lacks taken from those of the bases that skills share."""
+    bases = [one for one in kind.__mro__[1:] if issubclass(one, Skill) and not hasattr(one, "id")]
+    files = map(inspect.getfile, [kind, *bases])
+    worded = (one for one in files if Path(one).with_suffix(f".{language.code}.toml").exists())
+    own, *shared = map(language.wording_of, worded)
+    data = dict(own.data)
+    for key, value in (item for one in shared for item in one.data.items()):
+        data[key] = value | data.get(key, {}) if isinstance(value, dict) else data.get(key, value)
+    wording = copy.copy(own)
+    wording.data = data
+    return wording

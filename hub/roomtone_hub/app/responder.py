@@ -32,9 +32,9 @@ def build_responder(services: Services, embedder: Embedder | None = None) -> Res
     """It can plan and foresee, and nothing is started. With no embedder, nothing is guessed."""
     config, language, house = services.config, services.language, services.house
     skills = all_skills(services)
-    services.skills |= {skill.family: skill for skill in skills}
+    services.registry.add(*skills)
     handover = Handover(house, config.assistant.agent, has_brain=bool(services.personas))
-    handover.check(services.skills)
+    handover.check([skill.id for skill in skills])
     grammar = ExactMatch(language, skills)
     sound_search = SoundSearch(
         language,
@@ -62,6 +62,7 @@ async def running_responder(
     services: Services, health: Health, embedder: Embedder | None = None
 ) -> AsyncIterator[Responder]:
     responder = await asyncio.to_thread(build_responder, services, embedder)
+    health.extend(check for skill in services.registry for check in skill.health_checks())
     thinking = responder.assistant.running(
         services.config,
         services.registry,

@@ -9,9 +9,9 @@ from typing import TypeVar
 from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.actions.dialogue import Dialogue
 from roomtone_hub.actions.pin import Pin
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.runner import StepRunner
-from roomtone_hub.actions.skill import Skill
-from roomtone_hub.app.built_in import built_in_skills
+from roomtone_hub.actions.skill import Skill, skill_id
 from roomtone_hub.assistant.personas import personas_of
 from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.config import Config
@@ -30,7 +30,7 @@ from roomtone_hub.skills.thresholds.monitor import ThresholdMonitor
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Step, family_of
+from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Step
 
 Kind = TypeVar("Kind", bound=Skill)
 
@@ -60,8 +60,7 @@ class Services:
         self.personas = personas_of(config)
         keep_days, idle_minutes = config.keep_transcripts_days, config.assistant.session_minutes
         self.sessions = Sessions(database, keep_days, idle_minutes, self.memory.person_of, now)
-        self.registry = built_in_skills(config, now)
-        self.skills: dict[str, Skill] = {}  # by family
+        self.registry = Registry()
         self._clarify = Clarify(language)
         self.dialogue = Dialogue(self.timers.clock, self._skill_of)
         self.approvals = Approvals(
@@ -72,7 +71,7 @@ class Services:
         )
 
     def skill(self, kind: type[Kind]) -> Kind:
-        found = self.skills[kind.family]
+        found = self.registry[kind.id]
         assert isinstance(found, kind)
         return found
 
@@ -90,11 +89,10 @@ class Services:
     def _skill_of(self, step: Step) -> Skill:
         if step.missing in (UNCLEAR, CONFIRMATION):
             return self._clarify
-        return self.skills[family_of(step.intent)]
+        return self.registry[skill_id(step)]
 
     def _skill_if_any(self, step: Step) -> Skill | None:
-        """The assistant's steps have none, and nor does the answer to a request for approval."""
-        return self._skill_of(step) if family_of(step.intent) in self.skills else None
+        return self._skill_of(step) if self.registry.for_step(step) else None
 
     def _actor(self, step: Step) -> Skill:
         delays = self.skill(Delays)

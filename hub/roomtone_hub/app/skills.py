@@ -1,10 +1,12 @@
 """The one list of skills. Of two that could read a sentence, the earlier wins it."""
 
 from roomtone_hub.actions.skill import Skill
-from roomtone_hub.app.offering import with_offered_skills
 from roomtone_hub.app.services import Services
+from roomtone_hub.plugins.sentences import PluginSentences
+from roomtone_hub.skills.abilities.skill import Abilities
 from roomtone_hub.skills.alarms.skill import Alarms
 from roomtone_hub.skills.announce.skill import Announce
+from roomtone_hub.skills.calculator.skill import Calculator
 from roomtone_hub.skills.clock.skill import Clock
 from roomtone_hub.skills.conversation.skill import ConversationSkill
 from roomtone_hub.skills.custom.skill import Custom
@@ -13,19 +15,24 @@ from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.lights.skill import Lights
 from roomtone_hub.skills.lists.skill import Lists
+from roomtone_hub.skills.manual.skill import Manual
 from roomtone_hub.skills.memory.skill import Remembering
 from roomtone_hub.skills.music.skill import Music
+from roomtone_hub.skills.news.skill import News
 from roomtone_hub.skills.reminders.skill import Reminders
 from roomtone_hub.skills.research.skill import Researching
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.scenes.skill import Scenes
+from roomtone_hub.skills.search.skill import Search
 from roomtone_hub.skills.sensors.skill import Sensors
+from roomtone_hub.skills.stocks.skill import Stocks
 from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.skills.thresholds.skill import Thresholds
 from roomtone_hub.skills.timers.skill import Timers
 from roomtone_hub.skills.undo.skill import Undo
 from roomtone_hub.skills.volume.music import MusicVolume
 from roomtone_hub.skills.volume.skill import Volumes
+from roomtone_hub.skills.weather.skill import Weather
 
 
 def all_skills(services: Services) -> list[Skill]:
@@ -56,7 +63,16 @@ def all_skills(services: Services) -> list[Skill]:
         Researching(language, config),
         Remembering(language, services.memory),
         *([ConversationSkill(language, house, personas, services.sessions)] if personas else []),
+        # These come after the house's own, and a plug-in's examples last of all.
+        Weather(language, house, config.weather, config.units, now),
+        Calculator(language, config.timezone),
+        News(language, config.news),
+        Stocks(language, config.stocks),
+        Search(language, config.search),
+        Manual(language, config),
+        Abilities(language, services.registry),
+        PluginSentences(language, services.registry),
     ]
     services.memory.belongings += [lists, reminders]
     services.runner.observers += [undo, delays]
-    return with_offered_skills(language, house, services.registry, skills)
+    return skills

@@ -28,10 +28,10 @@ from roomtone_hub.understanding.shared_verb import SharedVerb
 def stages(
     services: Services, handover: Handover, grammar: ExactMatch, embedder: Embedder | None
 ) -> list[Stage]:
-    language, house, skills = services.language, services.house, services.skills
-    emergency = partial(services.skill(Emergency).plan, skills=skills.values())
+    language, house, skills = services.language, services.house, services.registry
+    emergency = partial(services.skill(Emergency).plan, skills=skills)
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
-    guessing = Guessing(language, house, skills.values(), embedder)
+    guessing = Guessing(language, house, skills, embedder)
     exactly: list[Stage] = [
         delays.exact,  # a time in any skill's sentence: "... in ten minutes"
         grammar.plan,  # the skills' own sentences, word for word
@@ -50,6 +50,8 @@ def stages(
         Corrections(language).plan,  # "the kitchen, no, the bedroom"
         RunOn(language).plan,  # "play some jazz and turn off the lights"
         SharedVerb(language).plan,  # "turn off the lights and the fan"
-        References(language, house, skills).plan,  # "turn it off", "and the bedroom"
+        References(
+            language, house, {one.id: one for one in skills}
+        ).plan,  # "turn it off", "and the bedroom"
         *exactly,
     ]

@@ -8,12 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from roomtone_hub.actions.offered import arguments_of, listed_for
-from roomtone_hub.actions.pending import PROPOSED
-from roomtone_hub.actions.plugged import step_for
-from roomtone_hub.actions.registry import Listed, Registry
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.reply import Reply
 from roomtone_hub.actions.runner import StepRunner
+from roomtone_hub.actions.skill import PROPOSED, Skill, arguments_of, step_for
 from roomtone_hub.assistant.claims import truthful
 from roomtone_hub.assistant.clauses import in_clauses
 from roomtone_hub.assistant.personas import Personas
@@ -40,7 +38,7 @@ class Draft:
 
     text: str
     basis: object  # the state of the session that it was made in
-    choice: asyncio.Task[Listed | None]
+    choice: asyncio.Task[Skill | None]
     talk: ReadAhead[str]
 
     async def has_verdict(self) -> bool:
@@ -86,16 +84,16 @@ class Brain:
 
     def anticipate(self, question: Question) -> Draft | None:
         """A plug-in may do anything with what it is shown, so it is never shown a guess."""
-        is_watched = any("before_prompt" in one.methods for one in self.registry.hooks.plugged)
+        is_watched = any("before_prompt" in one.methods for one in self.registry.hooks.loaded)
         return None if is_watched else self._start(question)
 
-    def retold_skill(self, plan: Plan) -> Listed | None:
+    def retold_skill(self, plan: Plan) -> Skill | None:
         """The skill that the grammar found, if its result is better put by the talker."""
         if len(plan.steps) != 1 or not plan.is_whole or not self.llm.has(TALKER):
             return None
-        skill = listed_for(self.registry, plan.steps[0])
+        skill = self.registry.for_step(plan.steps[0])
         return (
-            skill if skill and not (skill.verbatim or skill.off or skill.needs_approval) else None
+            skill if skill and not (skill.verbatim or skill.off or skill.needs_approval()) else None
         )
 
     async def reply(
@@ -110,7 +108,7 @@ class Brain:
                 yield clause
 
     async def talk(
-        self, question: Question, about: str, retold: Listed | None = None
+        self, question: Question, about: str, retold: Skill | None = None
     ) -> AsyncGenerator[str]:
         """`about` is the person's words, with whatever data they are to be answered from."""
         text, asker = question.text, question.asker
@@ -133,12 +131,12 @@ class Brain:
         talk = ReadAhead(self.talk(question, question.text), self.tasks)
         return Draft(question.text, _basis(question.session), choice, talk)
 
-    async def _choose(self, question: Question) -> Listed | None:
+    async def _choose(self, question: Question) -> Skill | None:
         with suppress(LlmFailed):  # the talker may still answer
             return await self._router.choose(question.text, question.session)
         return None
 
-    async def _verdict(self, draft: Draft) -> Listed | None:
+    async def _verdict(self, draft: Draft) -> Skill | None:
         if await draft.has_verdict():
             return draft.choice.result()
         draft.choice.cancel()
@@ -171,21 +169,16 @@ class Brain:
                 yield clause
 
     async def _use(
-        self, skill: Listed, arguments: dict[str, Any], question: Question, trace: Trace
+        self, skill: Skill, arguments: dict[str, Any], question: Question, trace: Trace
     ) -> AsyncGenerator[str]:
         step = step_for(skill, arguments)
         trace.steps = [{"intent": step.intent, "name": skill.id, "arguments": arguments}]
-        if skill.needs_approval and not skill.off:
-            reply = await self._propose(step, question)
+        reply = await self._take(step, skill, question)
+        if not reply.to_reword:
             trace.outcome = Outcome.of(reply.failed, reply.asks)
             yield reply.text
             return
-        result = await self.registry.run(skill.id, arguments, question.asker)
-        if result.failed or skill.verbatim:
-            trace.outcome = Outcome.of(result.failed, asks=False)
-            yield result.text
-            return
-        data = as_data(result.text)
+        data = as_data(reply.to_reword)
         about = WORDING.phrase("result", text=question.text, skill=skill.id, result=data)
         try:
             async with aclosing(self.talk(question, about, skill)) as clauses:
@@ -194,12 +187,16 @@ class Brain:
         except LlmFailed:
             if trace.reply:
                 raise
-            yield result.text.strip().partition("\n\n")[0]  # without a talker, this must do
+            yield reply.text  # without a talker, this must do
 
-    async def _propose(self, step: Step, question: Question) -> Reply:
-        proposed = Slot(PROPOSED, json.dumps(arguments_of(step), ensure_ascii=False))
-        steps, room = (replace(step, slots=(*step.slots, proposed)),), question.asker.room or ""
-        plan = Plan(question.text, room, steps, Completeness.CLOSED, ASSISTANT, "")
+    async def _take(self, step: Step, skill: Skill, question: Question) -> Reply:
+        """Unless it must ask, it is no turn of the house's, for "undo" or "it" to refer to."""
+        room = question.asker.room or ""
+        plan = Plan.stored([step], room)
+        if skill.needs_approval():
+            proposed = Slot(PROPOSED, json.dumps(arguments_of(step), ensure_ascii=False))
+            steps = (replace(step, slots=(*step.slots, proposed)),)
+            plan = Plan(question.text, room, steps, Completeness.CLOSED, ASSISTANT, "")
         assert question.runner
         return await question.runner.run(plan.asked_by(question.asker))
 

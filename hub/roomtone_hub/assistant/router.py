@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from pydantic import create_model
 
-from roomtone_hub.actions.registry import Listed, Registry
+from roomtone_hub.actions.registry import Registry
+from roomtone_hub.actions.skill import Skill
 from roomtone_hub.assistant.sessions import Session
 from roomtone_hub.assistant.words import WORDING
 from roomtone_hub.config.assistant import ROUTER
@@ -36,13 +37,13 @@ class Router:
                 description=one.description,
                 examples="; ".join(one.examples[:MOST_EXAMPLES]),
             )
-            for one in self._registry.list()
+            for one in self._registry.routable().values()
         )
         return WORDING.phrase("router", skills="\n".join(lines))
 
-    async def choose(self, text: str, session: Session) -> Listed | None:
+    async def choose(self, text: str, session: Session) -> Skill | None:
         """It changes nothing, so it may be given a guess. Raises `LlmFailed`."""
-        ids = tuple(one.id for one in self._registry.list())
+        ids = tuple(self._registry.routable())
         if not ids or not self._llm.has(ROUTER):
             return None
         choices: Any = Literal.__getitem__((NONE, *ids))
@@ -51,27 +52,26 @@ class Router:
         choice = await self._llm.fill(ROUTER, form, messages, max_tokens=MOST_TOKENS)
         return self._registry.get(choice.model_dump()["skill"])
 
-    async def arguments(self, skill: Listed, text: str, session: Session) -> dict[str, Any]:
+    async def arguments(self, skill: Skill, text: str, session: Session) -> dict[str, Any]:
         """They have passed the skill's own schema. Raises `LlmFailed`."""
-        if skill.off or not skill.json_schema.get("properties"):
+        schema = skill.json_schema()
+        if skill.off or not schema.get("properties"):
             return {}
 
         async def checked(arguments: dict[str, Any]) -> dict[str, Any]:
-            await self._registry.check(skill.id, arguments)
+            await skill.check(arguments)
             return arguments
 
         orders = WORDING.phrase("filler", id=skill.id, description=skill.description)
         orders += "\n" + WORDING.phrase("now", now=self._now())
         messages = self._messages(orders, text, session)
-        return await self._llm.fill_in(
-            ROUTER, skill.json_schema, checked, messages, max_tokens=MOST_TOKENS
-        )
+        return await self._llm.fill_in(ROUTER, schema, checked, messages, max_tokens=MOST_TOKENS)
 
     def _messages(self, orders: str, text: str, session: Session) -> list[Message]:
         since = self._now() - SUBJECT_LASTS
         earlier = [one for one in session.exchanges[-MOST_EARLIER:] if one.at >= since]
         lines = [WORDING.phrase("earlier", said=one.said[:MOST_CHARACTERS]) for one in earlier]
-        if earlier and self._registry.get((last := earlier[-1]).skill):
+        if earlier and (last := earlier[-1]).skill in self._registry.routable():
             lines.append(WORDING.phrase("subject", skill=last.skill, arguments=last.arguments))
         lines.append(WORDING.phrase("last", text=text))
         return [

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from roomtone_hub.actions.hooks import GUARD, Hook
-from roomtone_hub.actions.schema_skill import Skill
+from roomtone_hub.actions.skill import Skill
 from roomtone_hub.plugins.connector import Connector
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.plugin_thread import Broken

@@ -13,23 +13,25 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from roomtone_hub.actions.hooks import GUARD, POINTS, Hook, Plugged, broken_guard
-from roomtone_hub.actions.registry import Listed, Registry
-from roomtone_hub.actions.schema_skill import Skill
-from roomtone_hub.actions.skill import Skill as HouseSkill
+from roomtone_hub.actions.hooks import GUARD, POINTS, Hook, LoadedHook, broken_guard
+from roomtone_hub.actions.registry import Registry
+from roomtone_hub.actions.skill import RUN, Skill
 from roomtone_hub.config import Config
 from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.home.connections import SERVICES
+from roomtone_hub.language.language import Language
 from roomtone_hub.plugins.connector import Connector, Followed
 from roomtone_hub.plugins.finding import Source, classes_in, find_sources
+from roomtone_hub.plugins.proxy import PluginSkill
 from roomtone_hub.support.plugin_thread import Broken, PluginThread
-from roomtone_hub.understanding.plan import CHAT
+from roomtone_hub.understanding.plan import CHAT, family_of
 
 log = logging.getLogger(__name__)
 
 LOAD_WITHIN_S = 10
 
 _ID = re.compile(r"[a-z][a-z0-9_]{0,39}")
+_BUILT_IN = re.compile(r"roomtone_hub\.skills\.\w+\.skill")
 _Line = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w", max_length=300)]
 
 
@@ -53,12 +55,12 @@ class _OfAConnector(_Attributes):
 
 
 class Plugins:
-    def __init__(self, config: Config, registry: Registry) -> None:
-        self._config, self._registry = config, registry
+    def __init__(self, config: Config, language: Language, registry: Registry) -> None:
+        self._config, self._language, self._registry = config, language, registry
         self.threads: list[PluginThread] = []  # of all that loaded, and of all that did not
         self.connectors: list[Followed] = []
         self._ids: set[tuple[type, str]] = {(Connector, name) for name in SERVICES}
-        taken = [*_families(HouseSkill), *(one.id for one in registry.list())]
+        taken = [*_built_in_ids(Skill), *(one.id for one in registry), family_of(RUN)]
         self._ids |= {(Skill, name) for name in [*taken, CHAT, "approval", "none"]}
 
     async def load(self) -> None:
@@ -75,59 +77,59 @@ class Plugins:
             log.warning('No plug-in "%s" has loaded, so its settings do nothing%s', unused, hint)
 
     def close(self) -> None:
-        for apart in self.threads:
-            apart.close()
+        for thread in self.threads:
+            thread.close()
 
     def _has_failures(self) -> bool:
-        return not all(apart.status().ok for apart in self.threads)
+        return not all(thread.status().ok for thread in self.threads)
 
     def _check_what_hooks_watch(self, is_any_left_out: bool) -> None:
         """A guard of a misspelt skill would guard nothing, so it counts as one that has failed."""
-        known, hooks = {id for kind, id in self._ids if kind is Skill}, self._registry.hooks.plugged
+        known, hooks = {id for kind, id in self._ids if kind is Skill}, self._registry.hooks.loaded
         for at, hook in enumerate(hooks):
             for name in sorted(hook.skills - known):
                 hint = did_you_mean(name, known)
                 if hint or not is_any_left_out:  # otherwise it may be that plug-in's
-                    hook.apart.failed("Loading", f'its `skills` has the unknown "{name}"{hint}')
+                    hook.thread.failed("Loading", f'its `skills` has the unknown "{name}"{hint}')
                     if GUARD in hook.methods:
-                        hooks[at] = broken_guard(hook.id, hook.apart)
+                        hooks[at] = broken_guard(hook.id, hook.thread)
 
     async def _load(self, source: Source) -> None:
-        apart = PluginThread(f"plug-in {source.name}")
+        thread = PluginThread(f"plug-in {source.name}")
         try:
-            classes = await apart.call("Loading", source.load, classes_in, LOAD_WITHIN_S)
+            classes = await thread.call("Loading", source.load, classes_in, LOAD_WITHIN_S)
         except Broken:
-            self.threads.append(apart)
+            self.threads.append(thread)
             if source.may_guard:
-                self._registry.hooks.plugged.append(broken_guard(Path(source.name).stem, apart))
+                self._registry.hooks.loaded.append(broken_guard(Path(source.name).stem, thread))
             return
         finally:
-            apart.close()
+            thread.close()
         for kind in classes:
             await self._make(kind, source)
 
     async def _make(self, kind: type, source: Source) -> None:
-        self.threads.append(apart := PluginThread(f"plug-in {kind.__name__} ({source.name})"))
-        make = partial(self._made, kind, apart, asyncio.get_running_loop())
+        self.threads.append(thread := PluginThread(f"plug-in {kind.__name__} ({source.name})"))
+        make = partial(self._made, kind, thread, asyncio.get_running_loop())
         try:
-            made = await apart.call("Loading", make, lambda made: made, LOAD_WITHIN_S)
+            made = await thread.call("Loading", make, lambda made: made, LOAD_WITHIN_S)
         except Broken:
-            apart.close()
+            thread.close()
             if issubclass(kind, Hook) and _is_meant_to_guard(kind):
-                self._registry.hooks.plugged.append(broken_guard(Path(source.name).stem, apart))
+                self._registry.hooks.loaded.append(broken_guard(Path(source.name).stem, thread))
             return
-        if isinstance(made, Listed):
+        if isinstance(made, PluginSkill):
             self._registry.add(made)
-        elif isinstance(made, Plugged):
-            self._registry.hooks.plugged.append(made)
+        elif isinstance(made, LoadedHook):
+            self._registry.hooks.loaded.append(made)
         else:
             self.connectors.append(made)
         self._ids.add((_base(kind), made.id))
-        log.info("Loaded %s", apart.name)
+        log.info("Loaded %s", thread.name)
 
     def _made(
-        self, kind: Any, apart: PluginThread, loop: asyncio.AbstractEventLoop
-    ) -> Listed | Plugged | Followed:
+        self, kind: Any, thread: PluginThread, loop: asyncio.AbstractEventLoop
+    ) -> PluginSkill | LoadedHook | Followed:
         """This runs on the plug-in's thread, as even reading an attribute may run its code."""
         id = getattr(kind, "id", None)
         if type(id) is not str or not _ID.fullmatch(id):
@@ -135,21 +137,21 @@ class Plugins:
         if (_base(kind), id) in self._ids:
             raise Broken(f'its id "{id}" is taken')
         kind.settings = copy.deepcopy(self._config.plugins.settings.get(id, {}))
-        apart.conceal(kind.settings)
+        thread.conceal(kind.settings)
         plugin = kind()
         if isinstance(plugin, Skill):
             _require(kind, "run")
             _attributes(_OfASkill, plugin)
-            return Listed.of(plugin, apart=apart)
+            return PluginSkill(self._language, plugin, thread)
         if isinstance(plugin, Hook):
             for name in _misspelt_points(kind):
                 raise Broken(f"no hook is called `{name}`{did_you_mean(name, POINTS)}")
             points = {one: getattr(plugin, one) for one in POINTS if _writes(kind, Hook, one)}
             if not points:
                 raise Broken(f"it has none of the methods {', '.join(POINTS)}")
-            return Plugged(id, apart, points, frozenset(_attributes(_OfAHook, plugin).skills))
+            return LoadedHook(id, thread, points, frozenset(_attributes(_OfAHook, plugin).skills))
         _require(kind, "devices", "apply")
-        followed = Followed(id, plugin, apart, _attributes(_OfAConnector, plugin).every_s)
+        followed = Followed(id, plugin, thread, _attributes(_OfAConnector, plugin).every_s)
         plugin.refresh = partial(_set_soon, loop, followed.stale)
         return followed
 
@@ -195,7 +197,9 @@ def _set_soon(loop: asyncio.AbstractEventLoop, event: asyncio.Event) -> None:
         loop.call_soon_threadsafe(event.set)
 
 
-def _families(base: Any) -> Iterator[str]:
+def _built_in_ids(base: type[Skill]) -> Iterator[str]:
+    """Those of skills that this config leaves out too, so that no later setting causes a clash."""
     for kind in base.__subclasses__():
-        yield getattr(kind, "family", "")
-        yield from _families(kind)
+        if _BUILT_IN.fullmatch(kind.__module__):
+            yield kind.id
+        yield from _built_in_ids(kind)

@@ -11,6 +11,7 @@ from roomtone_hub.connectors.services import Feed
 from roomtone_hub.home.connections import Connection
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
+from roomtone_hub.language.language import Language
 from roomtone_hub.plugins.loading import Plugins
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks
@@ -20,14 +21,19 @@ FIRST_DEVICES_WITHIN_S = 2
 
 @asynccontextmanager
 async def running_plugins(
-    config: Config, registry: Registry, house: House, readings: Readings, health: Health
+    config: Config,
+    language: Language,
+    registry: Registry,
+    house: House,
+    readings: Readings,
+    health: Health,
 ) -> AsyncIterator[None]:
     """Enter this before any step can be taken, so that no guard misses one."""
-    with closing(Plugins(config, registry)) as plugins:
+    with closing(Plugins(config, language, registry)) as plugins:
         await plugins.load()
         if not config.plugins.connectors:
             plugins.connectors.clear()
-        health.extend([*registry.checks, *(apart.status for apart in plugins.threads)])
+        health.extend(thread.status for thread in plugins.threads)
         async with aclosing(Tasks()) as following, aclosing(registry.hooks.telling):
             new = _recall_devices(config, plugins, house)
             for one in plugins.connectors:
@@ -40,9 +46,9 @@ async def running_plugins(
             yield
 
 
-def add_for_dry_run(config: Config, registry: Registry, house: House) -> None:
+def add_for_dry_run(config: Config, language: Language, registry: Registry, house: House) -> None:
     """Know the plug-ins' examples and devices. None of them is asked to do anything."""
-    with closing(Plugins(config, registry)) as plugins:
+    with closing(Plugins(config, language, registry)) as plugins:
         asyncio.run(plugins.load())
         _recall_devices(config, plugins, house)
 

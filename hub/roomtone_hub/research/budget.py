@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import NoReturn, TypeVar
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.config.research import Research
 from roomtone_hub.llm.llm import LlmFailed
 from roomtone_hub.research.job import Job

@@ -18,7 +18,7 @@ from roomtone_hub.research.job_store import JobStore
 from roomtone_hub.research.messenger import Messenger
 from roomtone_hub.skills.research.routed import offer_to_the_router
 from roomtone_hub.skills.research.skill import Researching
-from roomtone_hub.skills.search.answer import SearchClient
+from roomtone_hub.skills.search.skill import SearchClient
 from roomtone_hub.support.health import Health
 
 Quiet = Callable[[], Awaitable[None]]  # it returns once no room is listening

@@ -19,7 +19,7 @@ from roomtone_hub.research.budget import Budget
 from roomtone_hub.research.fetcher import Fetcher, NotFetched
 from roomtone_hub.research.job import Job, Lead, Source
 from roomtone_hub.research.job_store import JobStore
-from roomtone_hub.skills.search.answer import SearchClient
+from roomtone_hub.skills.search.skill import SearchClient
 from roomtone_hub.skills.shared.fetching import plain
 
 log = logging.getLogger(__name__)

@@ -27,7 +27,17 @@ def skill_routes(hub: Hub) -> APIRouter:
     @routes.get("/skills")
     async def skills() -> list[SkillInfo]:
         """The skills that the router can choose. One that is off says how to set it up."""
-        return [SkillInfo(**vars(one), plugin=bool(one.apart)) for one in hub.skills.list()]
+        return [
+            SkillInfo(
+                id=one.id,
+                description=one.description,
+                examples=[*one.examples],
+                off=one.off,
+                needs_approval=one.needs_approval(),
+                plugin=one.is_plugin,
+            )
+            for one in hub.skills.routable().values()
+        ]
 
     @routes.get("/actions")
     async def actions(

@@ -5,8 +5,10 @@ import pytest
 from pydantic import BaseModel, Field
 
 from benchmarks.scripted_llm import HANG, Say
-from roomtone_hub.actions.registry import Listed
-from roomtone_hub.actions.schema_skill import Skill
+from roomtone_hub.actions.skill import Skill
+from roomtone_hub.language.language import load_language
+from roomtone_hub.plugins.proxy import PluginSkill
+from roomtone_hub.support.plugin_thread import PluginThread
 from tests.kit.assistant_home import chat
 
 PNG = b"\x89PNG\r\n\x1a\n" + b"pixels"
@@ -39,8 +41,12 @@ class Parcel(Tides):
     id, outward = "parcel", True
 
 
+def plugged_in(skill):
+    return PluginSkill(load_language(), skill, PluginThread(skill.id))
+
+
 async def with_skill(home, skill, **assistant):
-    (await home.start(**assistant)).skills.add(Listed.of(skill))
+    (await home.start(**assistant)).skills.add(plugged_in(skill))
     choose(home, skill.id)
     return skill
 
@@ -150,7 +156,7 @@ async def test_a_yes_after_other_talk_approves_nothing(home):
 
 async def test_a_skill_does_not_run_on_a_guess(home):
     kitchen, tides = await home.with_voice(), Tides()
-    home.hub.skills.add(Listed.of(tides))
+    home.hub.skills.add(plugged_in(tides))
     home.llm.fill = lambda ask: {
         "skill": "none" if "dogs" in ask.last else "tides",
         "harbour": "Rye",

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from benchmarks.scripted_llm import ScriptedLlm
 from roomtone.commands import turns
 from roomtone_hub.home.asker import Asker
-from tests.kit.plugin_hub import IMPORTS, Site, documented, hub_with, say, skill, troubles
+from tests.kit.plugin_hub import IMPORTS, Site, documented, hub_with, say, skill, take, troubles
 
 WATCHER = f"""{IMPORTS}
 seen = []
@@ -41,7 +41,7 @@ async def test_a_hook_sees_each_point_and_a_delayed_command_when_it_is_due(tmp_p
     async with hub_with(tmp_path, watcher=WATCHER, own=skill("own")) as hub:
         trace = await hub.ask("turn on the lights in one minute", "kitchen")
         await asyncio.sleep(90)
-        await hub.skills.run("own", {}, Asker(None, "chat"))
+        await take(hub, "own", {}, Asker(None, "chat"))
         await asyncio.sleep(1)
     seen = sys.modules["roomtone_plugins.watcher"].seen
     assert [one[1:] for one in seen if one[0] == "before"] == [

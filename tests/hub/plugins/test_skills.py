@@ -6,12 +6,23 @@ from datetime import datetime
 
 import pytest
 
+from roomtone import Skill
 from roomtone.dry_run import DryRun
-from roomtone_hub.actions.registry import BadArguments
+from roomtone_hub.actions.skill import BadArguments
 from roomtone_hub.config import load_config
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.support.errors import StartupError
-from tests.kit.plugin_hub import HOUSE, IMPORTS, documented, hub_with, install, say, skill, troubles
+from tests.kit.plugin_hub import (
+    HOUSE,
+    IMPORTS,
+    documented,
+    hub_with,
+    install,
+    say,
+    skill,
+    take,
+    troubles,
+)
 from tests.kit.quiet_hub import write_config
 
 KITCHEN = Asker("kitchen")
@@ -38,12 +49,12 @@ async def test_the_documented_schema_is_checked_and_the_skill_waits_for_approval
     settings = f'plugins.settings.print_label.spool = "{spool}"'
     async with hub_with(tmp_path, settings, label=documented("PrintLabel")) as hub:
         with pytest.raises(BadArguments, match=r"copies: .* 10"):
-            await hub.skills.check("print_label", label | {"copies": 99})
+            await hub.skills["print_label"].check(label | {"copies": 99})
         assert "didn't understand" in await say(hub, "print two labels that say plum jam")
-        assert (await hub.skills.run("print_label", label, KITCHEN)).failed
+        assert (await take(hub, "print_label", label, KITCHEN)).asks
         assert not spool.exists()
-        result = await hub.skills.run("print_label", label, KITCHEN, approved=True)
-    assert (result.text, spool.read_text()) == ("Printing 2.", "jam\njam\n")
+        reply = await say(hub, "yes")
+    assert (reply, spool.read_text()) == ("Printing 2.", "jam\njam\n")
 
 
 async def test_a_destructive_skill_asks_before_its_example_runs_it(tmp_path):
@@ -118,7 +129,7 @@ async def test_a_skill_that_fails_as_it_runs_is_named(tmp_path):
 async def test_the_house_answers_while_a_skill_blocks_and_the_skill_recovers(tmp_path):
     body = "type(self).calls += 1; time.sleep(60 * (self.calls == 1)); return 'Back.'"
     async with hub_with(tmp_path, slow=skill("slow", body, "calls = 0; within_s = 0.5")) as hub:
-        asking = asyncio.create_task(hub.skills.run("slow", {}, KITCHEN))
+        asking = asyncio.create_task(take(hub, "slow", {}, KITCHEN))
         assert "Turned on" in await say(hub, "lights on")
         assert not asking.done()
         assert (await asking).failed
@@ -133,7 +144,7 @@ async def test_a_validator_that_exits_is_a_bad_argument_and_no_more(tmp_path):
     code = skill("form", more="schema = Form").replace(IMPORTS, IMPORTS + schema)
     async with hub_with(tmp_path, form=code) as hub:
         with pytest.raises(BadArguments):
-            await hub.skills.check("form", {"n": 1})
+            await hub.skills["form"].check({"n": 1})
 
 
 async def test_an_installed_package_is_found_by_its_entry_point(tmp_path, monkeypatch):
@@ -158,6 +169,30 @@ def test_importing_roomtone_loads_nothing_of_the_hub():
         "from roomtone import *; Skill, Hook"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_importing_the_skill_class_loads_neither_grammar_nor_config():
+    heavy = {"hassil", "numpy", "roomtone_hub.config"}
+    code = f"import sys; from roomtone import Skill; assert not {heavy} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+async def test_a_plugin_may_use_any_name_that_the_manual_does_not(tmp_path):
+    its_own = {"run", "schema", "outward", "destructive", "fetched", "verbatim", "within_s"}
+    names = [one for one in vars(Skill) if one not in its_own and not one.startswith("_")]
+    names += ["language", "wording"]
+    methods = "; ".join(f"{name} = lambda *_: 1 / 0" for name in names)
+    assigning = f"def __init__(self): [setattr(self, name, 7) for name in {names}]"
+    files = {
+        "methods": skill("methods", more=methods),
+        "values": skill("values", "return str(self.off + self.wording)", assigning),
+        "polite": skill("polite", more="def __init__(self): super().__init__()"),
+    }
+    async with hub_with(tmp_path, **files) as hub:
+        replies = [await say(hub, f"try the {name} skill") for name in files]
+        assert "I can try methods, try polite and try values." in await say(hub, "what can you do")
+        assert not troubles(hub)
+    assert replies == ["Fine.", "14", "Fine."]
 
 
 def test_a_dry_run_knows_a_plugin_and_does_not_run_it(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import pytest
 
 from roomtone_hub.config import Config
-from roomtone_hub.skills.search.answer import Hit, SearchClient
+from roomtone_hub.skills.search.skill import Hit, SearchClient
 from tests.kit.everyday_home import Home
 from tests.kit.plugin_hub import HANG, Site
 from tests.kit.text_home import dry
@@ -226,14 +226,14 @@ async def test_a_service_that_misbehaves_gives_a_plain_failure(home):
         ]:
             home.site.pages["forecast"] = page
             assert await home.say("what's the weather") == f"Sorry, the weather service {trouble}."
-            assert trouble in home.services.registry.checks[0]().detail
+            assert trouble in home.services.registry["weather"].health_checks()[0]().detail
     assert not relay.asked
     home.site.pages |= {
         "forecast": (301, "Location: /moved?longitude=0\r\n", b""),
         "moved": forecast,
     }
     assert (await home.say("what's the weather")).startswith("It's 0°")
-    assert home.services.registry.checks[0]().ok
+    assert home.services.registry["weather"].health_checks()[0]().ok
 
 
 def test_each_says_how_to_set_it_up():

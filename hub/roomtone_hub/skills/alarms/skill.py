@@ -28,13 +28,13 @@ RINGS_FOR_S = link.ALARM_RINGS_MS / 1000
 
 
 class Alarms(Appointments):
-    family = kind = "alarm"
+    id = kind = "alarm"
     rings = belongs_to_room = True
 
     def __init__(
         self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda
     ) -> None:
-        super().__init__(__file__, language, house, now, agenda)
+        super().__init__(language, house, now, agenda)
         self._other_kinds = frozenset(self.wording.data["other_kinds"].split())
 
     def readers(self) -> Mapping[str, Reader]:

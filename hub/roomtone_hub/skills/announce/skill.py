@@ -21,13 +21,13 @@ MOST_WAITING = 10
 class Announce(RoomSkill):
     """With no speakers, steps can only be foreseen."""
 
-    family = "announce"
+    id = "announce"
     action_kinds = dict.fromkeys(["announce"], ActionKind.ANNOUNCE)
 
     def __init__(
         self, language: Language, house: House, speakers: Speakers | None, sending: Tasks
     ) -> None:
-        super().__init__(__file__, language, house)
+        super().__init__(language, house)
         self._speakers, self._sending = speakers, sending
 
     def readers(self) -> Mapping[str, Reader]:

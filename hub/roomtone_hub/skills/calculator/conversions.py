@@ -4,7 +4,7 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, english
 from roomtone_hub.skills.calculator.sums import Value, constant
 

@@ -1,35 +1,64 @@
-"""The sentences that ask for a sum or a conversion.
+"""Sums and conversions. An answer is exact, or says "about", or is refused.
 
 The calculator reads the words as they were written, as the grammar's own have lost "*" and "-".
 """
 
+import contextlib
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
+from typing import Annotated
 
-from roomtone_hub.actions.offered import Offered, arguments_of
-from roomtone_hub.actions.registry import Registry
-from roomtone_hub.actions.schema_skill import SkillError
-from roomtone_hub.actions.skill import Outcome
+from pydantic import BaseModel, Field, ValidationError
+
+from roomtone_hub.actions.skill import Outcome, Skill, SkillError, arguments_of
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.free_text import WrittenWord
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
-from roomtone_hub.skills.calculator.answer import Problem, read_problem
-from roomtone_hub.skills.calculator.spoken_numbers import english
+from roomtone_hub.skills.calculator.conversions import Conversion, read_conversion
+from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, english
+from roomtone_hub.skills.calculator.sums import Term, read_sum
 from roomtone_hub.understanding.plan import Step
 
+MOST_CHARACTERS = 300
+IMPERIAL_PINT_ZONES = (
+    *("Europe/London", "Europe/Dublin", "Europe/Guernsey", "Europe/Jersey", "Europe/Isle_of_Man"),
+    *("Australia/", "Pacific/Auckland", "Africa/Johannesburg", "Asia/Kolkata"),
+    *("America/Toronto", "America/Vancouver", "America/Edmonton", "America/Winnipeg"),
+    *("America/Halifax", "America/Regina", "America/St_Johns"),
+)
 MOST_ENDS = 6  # places to try as the end of a sum, other than the last word
 
 # Unless someone asks what they make, these are more likely a PIN, a date or a score.
 _DOUBTFUL = re.compile(r"[-\u2013/]\s*\d|^\W*(double|triple)", re.IGNORECASE)
 
 
-class Arithmetic(Offered):
-    family = "calculator"
+class Problem(BaseModel):
+    problem: Annotated[
+        str,
+        Field(max_length=MOST_CHARACTERS, description="Such as (12 + 3) * 9, or 5 miles in km"),
+    ]
 
-    def __init__(self, language: Language, registry: Registry) -> None:
-        super().__init__(__file__, language, registry)
+
+def read_problem(text: str) -> Term | Conversion | None:
+    if len(text) > MOST_CHARACTERS:
+        return None
+    for read in (read_conversion, read_sum):
+        with contextlib.suppress(NotASum):
+            problem = read(tokens := Tokens(text))
+            if not tokens.next and (isinstance(problem, Conversion) or problem.is_sum):
+                return problem
+    return None
+
+
+class Calculator(Skill):
+    id = "calculator"
+    schema = Problem
+
+    def __init__(self, language: Language, timezone: str) -> None:
+        super().__init__(language)
+        self._is_british = timezone.startswith(IMPERIAL_PINT_ZONES)
         data = english()
         phrases = [one for form in data["forms"] for one in form["before"]]
         phrases += [one for some in data["operators"].values() for one in some]
@@ -40,12 +69,23 @@ class Arithmetic(Offered):
     def readers(self) -> Mapping[str, Reader]:
         return {"asked": partial(self._read, True), "bare": partial(self._read, False)}
 
+    def run(self, arguments: Problem, asker: Asker) -> str:
+        problem, replies = read_problem(arguments.problem), english()["replies"]
+        if problem is None:
+            raise SkillError(replies["unread"])
+        if isinstance(problem, Conversion):
+            text = problem.answer(self._is_british)
+        else:
+            result = f"{problem.value()}{problem.unit}"
+            text = replies["answer"].format(question=problem.said, result=result)
+        return text[0].upper() + text[1:]
+
     def foresee(self, step: Step, room: str) -> Outcome:
         """A sum changes nothing and takes no time, so its answer can be spoken at once."""
-        calculator = self.registry.get(self.family)
-        assert calculator
         try:
-            return Outcome(str(calculator.skill.run(Problem(**arguments_of(step)), Asker(room))))
+            return Outcome(self.run(Problem(**arguments_of(step)), Asker(room)))
+        except ValidationError:
+            return Outcome()  # `carry_out` says what is wrong
         except SkillError as error:
             return Outcome(str(error), failed=True)
 

@@ -30,7 +30,7 @@ class NotASum(Exception):
 
 @cache
 def english() -> dict[str, Any]:
-    return Wording(__file__.replace("spoken_numbers", "answer"), "en").data
+    return Wording(__file__.replace("spoken_numbers", "sums"), "en").data
 
 
 class Tokens:

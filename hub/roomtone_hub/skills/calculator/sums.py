@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, english
 
 LARGEST_POWER_OF_TEN = 300

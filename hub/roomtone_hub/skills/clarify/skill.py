@@ -1,16 +1,12 @@
 """Answers in place of another skill, when it is not sure what the words were or meant."""
 
 from roomtone_hub.actions.skill import Outcome, Skill
-from roomtone_hub.language.language import Language
 from roomtone_hub.understanding.confirmation import SENTENCE
 from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Step
 
 
 class Clarify(Skill):
-    family = UNCLEAR
-
-    def __init__(self, language: Language) -> None:
-        super().__init__(__file__, language)
+    id = UNCLEAR
 
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing == CONFIRMATION:

@@ -27,10 +27,10 @@ Said = Mapping[str, Any]
 
 
 class Clock(Skill):
-    family = "clock"
+    id = "clock"
 
     def __init__(self, language: Language, now: Callable[[], datetime]) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._now, self._say = now, self.wording.say
         self._spoken = time_wording(language)
         self._places = Places(self.wording.data["places"])

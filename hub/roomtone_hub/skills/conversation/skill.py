@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from roomtone_hub.actions.skill import Outcome, Skill, room_reader
+from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.assistant.personas import Personas
 from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.home.asker import Asker
@@ -11,16 +11,17 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import Reader
+from roomtone_hub.skills.shared.readers import room_reader
 from roomtone_hub.understanding.plan import Completeness, Step
 
 
 class ConversationSkill(Skill):
-    family = "conversation"
+    id = "conversation"
 
     def __init__(
         self, language: Language, house: House, personas: Personas, sessions: Sessions
     ) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._house, self._personas, self._sessions = house, personas, sessions
 
     def readers(self) -> Mapping[str, Reader]:

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from roomtone_hub.actions.plugged import step_for
 from roomtone_hub.actions.registry import Registry
-from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.actions.skill import Outcome, Skill, step_for
 from roomtone_hub.config import Config, CustomIntent
 from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.config.file import ConfigError
@@ -28,7 +27,7 @@ _IN_A_RESPONSE = re.compile(r"\{\{\s*slots\.(\w+)\s*\}\}")
 
 
 class Custom(Skill):
-    family = "custom"
+    id = "custom"
 
     def __init__(
         self,
@@ -40,7 +39,7 @@ class Custom(Skill):
         publishers: Sequence[Publish],
     ) -> None:
         """Raises `ConfigError`."""
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._registry, self._routines = registry, routines
         self._actions, self._publishers = config.custom_intents, publishers
         self._pattern: Pattern = Either([])
@@ -60,7 +59,7 @@ class Custom(Skill):
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         (_, block), *said = dict(step.slots)["sentence"]
         values = tuple({**block.fixed, **dict(said)}.items())
-        step = Step(f"{self.family}.{block.intent}", values=values, slots=(Slot(BLOCK, block),))
+        step = Step(f"{self.id}.{block.intent}", values=values, slots=(Slot(BLOCK, block),))
         return step, Completeness.COULD_GO_ON
 
     def plan(self, request: Request, rest: Rest) -> Plan:
@@ -97,7 +96,7 @@ class Custom(Skill):
 
     def _action(self, step: Step) -> CustomIntent | None:
         family, _, intent = step.intent.partition(".")
-        return self._actions.get(intent) if family == self.family else None
+        return self._actions.get(intent) if family == self.id else None
 
     def _with_what_follows(self, step: Step, room: str) -> list[Step]:
         """All of them or none."""
@@ -108,9 +107,9 @@ class Custom(Skill):
             for command in action.do:
                 steps += self._steps_of(command, values, room)
             if action.skill:
-                if not (listed := self._registry.get(action.skill)):
+                if not (skill := self._registry.routable().get(action.skill)):
                     raise Unusable(action.skill, "is no skill")
-                steps.append(step_for(listed, values))
+                steps.append(step_for(skill, values))
         except Unusable as why:
             return [replace(step, slots=(*step.slots, Slot("unusable", why.sentence)))]
         return steps
@@ -118,7 +117,7 @@ class Custom(Skill):
     def _steps_of(self, command: str, values: Mapping[str, Any], room: str) -> list[Step]:
         sentence = _filled(_PLACEHOLDER, command, values)
         steps = self._routines.steps_of(sentence, room, ())
-        if any(family_of(step.intent) == self.family for step in steps):
+        if any(family_of(step.intent) == self.id for step in steps):
             raise Unusable(sentence, "is a custom sentence too")
         # A wildcard's words stay text: they may not add a command, or turn this one into another.
         neutral = self.wording.data["any_text"]

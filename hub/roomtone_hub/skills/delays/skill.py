@@ -45,7 +45,7 @@ def _ends(appointment: Appointment, step: Step) -> bool:
 
 
 class Delays(Appointments):
-    family = kind = "delay"
+    id = kind = "delay"
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class Delays(Appointments):
         agenda: Agenda,
         run: Run,
     ) -> None:
-        super().__init__(__file__, language, house, now, agenda)
+        super().__init__(language, house, now, agenda)
         self._run = run
         self.last_taken: dict[str, list[tuple[Step, Outcome]]] = {}  # by place
 

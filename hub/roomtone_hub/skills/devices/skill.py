@@ -8,13 +8,14 @@ from functools import partial
 
 from roomtone_hub.actions.approval import INEXACT
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Skill, room_reader
+from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.devices import Ability, Change, Device, Kind, State
 from roomtone_hub.home.house import House, Result
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.devices.targets import DeviceTargets, Mended, is_plural, noting_slips
 from roomtone_hub.skills.lights.targets import Unclear
+from roomtone_hub.skills.shared.readers import room_reader
 from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
 from roomtone_hub.understanding.plan import Completeness, Step
 
@@ -47,13 +48,13 @@ _RELATIVE = ("device.warmer", "device.cooler")
 
 
 class Devices(Skill):
-    family = "device"
+    id = "device"
     action_kinds = dict.fromkeys(["device.lock", "device.close", "device.off"], ActionKind.SHUT)
     opens_doors = True
     kinds: Sequence[Kind] = _ALL
 
-    def __init__(self, language: Language, house: House, module_file: str = __file__) -> None:
-        super().__init__(module_file, language)
+    def __init__(self, language: Language, house: House) -> None:
+        super().__init__(language)
         self._house = house
         self._targets = DeviceTargets(house, language, self.wording, self.kinds)
 

@@ -15,11 +15,11 @@ LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it w
 class Emergency(Skill):
     """It reads patterns and no grammar: in a panic, any words may surround the ones that count."""
 
-    family = "emergency"
+    id = "emergency"
     skips_hooks = True
 
     def __init__(self, language: Language) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._cry, self._opening_cry, self._only_talk = map(
             self.wording.pattern, ("cry", "opening_cry", "only_talk")
         )

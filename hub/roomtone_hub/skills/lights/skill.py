@@ -6,13 +6,14 @@ from fractions import Fraction
 from functools import partial
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Skill, room_reader
+from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.devices import Change, Colour
 from roomtone_hub.home.house import House, Light, LightState, Result
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.lights.changes import ability_needed, change_for, nearest_colour
 from roomtone_hub.skills.lights.targets import LightTargets, Unclear, amended, is_settled
+from roomtone_hub.skills.shared.readers import room_reader
 from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
 from roomtone_hub.understanding.plan import Completeness, Step
 
@@ -25,11 +26,11 @@ States = dict[Light, LightState]
 
 
 class Lights(Skill):
-    family = "lights"
+    id = "lights"
     action_kinds = dict.fromkeys(["lights.off"], ActionKind.SHUT)
 
     def __init__(self, language: Language, house: House) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._house = house
         self._index = LightTargets(house, language, self.wording)
         self._colours = {name: Colour(*one) for name, one in self.wording.data["colours"].items()}

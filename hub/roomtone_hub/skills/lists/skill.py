@@ -50,10 +50,10 @@ def _divided(items: Items | None, before: Contents) -> Contents:
 class Lists(Skill):
     """With no store there are no lists, and steps can only be foreseen."""
 
-    family = "list"
+    id = "list"
 
     def __init__(self, language: Language, store: ListStore | None) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._store = store
         self._names = self.wording.data["names"]
         self._words = ItemWords(self.wording.data["items"], language.ignored)

@@ -31,10 +31,10 @@ MOST_ASKED_ABOUT = 3
 class Remembering(Skill):
     """Without a `memory`, steps can only be foreseen."""
 
-    family = "memory"
+    id = "memory"
 
     def __init__(self, language: Language, memory: "Memory | None") -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self.memory = memory
         # By place. A yes covers these facts, and none that is added meanwhile.
         self._to_forget: dict[str, That] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from roomtone_hub.actions.skill import Outcome, room_reader
+from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
@@ -11,6 +11,7 @@ from roomtone_hub.music.terms import Choice, Controls, Occupied, Request, Troubl
 from roomtone_hub.skills.music.commands import LONGEST_SLEEP_S, Commands, Decision, spared
 from roomtone_hub.skills.music.titles import Titles
 from roomtone_hub.skills.music.wishes import Wishes
+from roomtone_hub.skills.shared.readers import room_reader
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.understanding.plan import Completeness, Step
 from roomtone_hub.understanding.run_on import MAY_RUN_ON
@@ -21,7 +22,7 @@ PLAY = "music.play"
 class Music(RoomSkill):
     """With no controls, steps can only be foreseen."""
 
-    family = "music"
+    id = "music"
 
     def __init__(
         self,
@@ -30,7 +31,7 @@ class Music(RoomSkill):
         controls: Controls | None = None,
         is_set_up: bool = False,
     ) -> None:
-        super().__init__(__file__, language, house)
+        super().__init__(language, house)
         self.wishes = Wishes(language, self.wording, room_reader(language, house))
         self._controls, self._is_set_up = controls, is_set_up
         self._titles = Titles(language, self.wording, self.wishes, controls)

@@ -30,13 +30,13 @@ RINGS_UNTIL_S = 3600  # later than this it has no bell, and waits out quiet hour
 
 
 class Reminders(Appointments):
-    family = kind = "reminder"
+    id = kind = "reminder"
     rings = True
 
     def __init__(
         self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda
     ) -> None:
-        super().__init__(__file__, language, house, now, agenda)
+        super().__init__(language, house, now, agenda)
 
     def readers(self) -> Mapping[str, Reader]:
         own = {

@@ -4,21 +4,25 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Annotated
+
+from pydantic import BaseModel, Field
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.actions.skill import RUN, Outcome, Skill, SkillError
 from roomtone_hub.config import Config
 from roomtone_hub.config.assistant import RESEARCHER
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.language.free_text import TEXT_COST, answer_reader, as_written, read_the_rest
+from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Reading
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.memory.words import key_words
 from roomtone_hub.research.job import Job, State
-from roomtone_hub.research.job_queue import JobQueue, Refused, as_words
+from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, Refused, as_words
 from roomtone_hub.research.job_store import SUMMARY, NotStored
 from roomtone_hub.research.messenger import can_be_told, is_told_when_it_writes
+from roomtone_hub.skills.shared.readers import few_words_reader
 from roomtone_hub.understanding.plan import Completeness, Step
 
 LONGEST_WHICH = 8  # words
@@ -26,14 +30,19 @@ MOST_SAID = 3  # jobs
 MOST_SUMMARY_CHARACTERS = 900
 
 
+class Topic(BaseModel):
+    topic: Annotated[str, Field(min_length=1, max_length=MOST_TOPIC_CHARACTERS)]
+
+
 class Researching(Skill):
     """Until it is given a `desk`, steps can only be foreseen."""
 
-    family = "research"
+    id = "research"
+    schema = Topic
     action_kinds = dict.fromkeys(["research.cancel"], ActionKind.CANCEL)
 
     def __init__(self, language: Language, config: Config | None) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self.desk: JobQueue | None = None
         can_search = config and config.search
         if config and any(RESEARCHER in model.roles for model in models_of(config)):
@@ -41,11 +50,17 @@ class Researching(Skill):
         else:
             key = "no_model" if can_search else "neither"
         self.lacks = key and self.wording.phrase(key)
+        if self.lacks:
+            self.description = ""  # so the router is not offered it
         self._sign_off = re.compile(self.wording.data["sign_off"], re.IGNORECASE)
 
     def readers(self) -> Mapping[str, Reader]:
         texts = {"topic": self._read_topic, "errand": self._read_errand}
-        return {**texts, "which": self._read_which, "answer": answer_reader(self.language)}
+        return {
+            **texts,
+            "which": few_words_reader(self.language, LONGEST_WHICH),
+            "answer": answer_reader(self.language),
+        }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         slots = dict(step.slots)
@@ -66,11 +81,16 @@ class Researching(Skill):
         asker, name = step.asker or Asker(room, "routine"), step.name or ""
         if step.missing:
             return self.foresee(step, room)
+        if step.intent == RUN:
+            return await super().carry_out(step, room)
         if step.intent == "research.start":
             return await self.start(name, asker)
         if step.intent == "research.cancel":
             return await self.cancel(name, asker)
         return await self.tell(name, asker, step.about == "summary")
+
+    async def run(self, arguments: Topic, asker: Asker) -> str:
+        return as_result(await self.start(arguments.topic, asker))
 
     def is_set_up(self) -> bool:
         return not self.lacks
@@ -163,8 +183,8 @@ class Researching(Skill):
         if re.search(self.wording.data["later"], " ".join(reading.words[at:])):
             yield from read_the_rest(reading, at)
 
-    def _read_which(self, reading: Reading, at: int) -> Iterator[Found]:
-        for end in range(at + 1, min(at + LONGEST_WHICH, len(reading.words)) + 1):
-            if reading.words[end - 1] == self.language.ampersand:
-                return
-            yield Found(end, as_written(reading.words[at:end]), TEXT_COST * (end - at))
+
+def as_result(outcome: Outcome) -> str:
+    if outcome.failed:
+        raise SkillError(outcome.text)
+    return outcome.text

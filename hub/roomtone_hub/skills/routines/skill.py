@@ -26,11 +26,11 @@ class Unusable(Exception):
 
 
 class Routines(Skill):
-    family = "routine"
+    id = "routine"
     planning: Planning  # set later, as the grammar needs the skills first
 
     def __init__(self, language: Language, routines: Sequence[Routine]) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._routines: dict[str, list[Routine]] = {}  # by phrase
         self._starts: set[str] = set()
         for routine in routines:

@@ -24,7 +24,7 @@ WELL_COVERED = 0.8  # of a period; with less, the answer says that readings are 
 class Sensors(RoomSkill):
     """With no readings, every answer is that there are none."""
 
-    family = "sensor"
+    id = "sensor"
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class Sensors(RoomSkill):
         units: str,
         now: Callable[[], datetime],
     ) -> None:
-        super().__init__(__file__, language, house)
+        super().__init__(language, house)
         self._readings, self._units, self._now = readings, units, now
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:

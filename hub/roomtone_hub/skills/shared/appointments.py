@@ -2,7 +2,7 @@
 
 import logging
 import uuid
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -11,9 +11,9 @@ from itertools import islice
 from typing import ClassVar
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Retraction, Skill, room_reader
+from roomtone_hub.actions.skill import Outcome, Retraction, Skill
 from roomtone_hub.home.house import House
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.language.time_reading import times
 from roomtone_hub.language.time_said import When, when_in
@@ -31,6 +31,7 @@ from roomtone_hub.schedule.time_meaning import (
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.skills.shared.appointment_choice import day_asked, days_asked, fits, rings_on
 from roomtone_hub.skills.shared.earshot import Earshot
+from roomtone_hub.skills.shared.readers import room_reader
 from roomtone_hub.skills.shared.rescheduling import moved_time, one_day_of, skipping
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.understanding.plan import Completeness, Step, is_query
@@ -51,7 +52,7 @@ class Decision:
     hushes: Sequence[str] = ()  # rooms
 
 
-class Appointments(Skill):
+class Appointments(Skill, ABC):
     """With no agenda there are none, and steps can only be foreseen."""
 
     kind: ClassVar[Kind]
@@ -60,15 +61,13 @@ class Appointments(Skill):
 
     def __init__(
         self,
-        module_file: str,
         language: Language,
         house: House,
         now: Callable[[], datetime],
         agenda: Agenda,
     ) -> None:
-        super().__init__(module_file, language)
+        super().__init__(language)
         own = self.wording.data
-        own["replies"] = Wording(__file__, language.code).data["replies"] | own["replies"]
         self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
         self.house, self.now, self.agenda = house, now, agenda
         agenda.keeping[self.kind] = self.keep
@@ -95,12 +94,12 @@ class Appointments(Skill):
         return step, Completeness.COULD_GO_ON
 
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
-        if earlier.intent == f"{self.family}.move" and earlier.missing == AT:
+        if earlier.intent == f"{self.id}.move" and earlier.missing == AT:
             more = tuple(Slot("to", slot.value) for slot in more)
         return earlier.slots + more
 
     def action_kind(self, step: Step) -> ActionKind:
-        if is_query(step.intent) or step.intent == f"{self.family}.set":
+        if is_query(step.intent) or step.intent == f"{self.id}.set":
             return super().action_kind(step)
         if "all" in dict(step.slots):
             return ActionKind.ERASE
@@ -145,7 +144,7 @@ class Appointments(Skill):
             return Decision(Outcome(self._report(chosen, step, room)))
         if question := self.ask_which(chosen, step, room):
             return question
-        if step.intent == f"{self.family}.move":
+        if step.intent == f"{self.id}.move":
             return self._move(chosen[0], step, room)
         return self.cancel(chosen, step, room)
 

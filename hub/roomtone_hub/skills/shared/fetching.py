@@ -10,7 +10,7 @@ from contextlib import aclosing
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.support.health import Status
 
 if TYPE_CHECKING:

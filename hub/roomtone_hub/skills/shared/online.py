@@ -1,8 +1,11 @@
 """What the built-in skills that use the internet share."""
 
-from roomtone_hub.actions.schema_skill import Skill
-from roomtone_hub.language.language import Wording
+from collections.abc import Callable
+
+from roomtone_hub.actions.skill import Skill
+from roomtone_hub.language.language import Language
 from roomtone_hub.skills.shared.fetching import Service
+from roomtone_hub.support.health import Status
 
 
 class OnlineSkill(Skill):
@@ -10,9 +13,10 @@ class OnlineSkill(Skill):
 
     fetched = True
 
-    def __init__(self, module_file: str, is_set_up: bool) -> None:
-        self.wording = Wording(module_file, "en")
+    def __init__(self, language: Language, is_set_up: bool) -> None:
+        super().__init__(language)
         self.off = None if is_set_up else self.wording.say("not_set_up")
-        data = self.wording.data
-        self.description, self.examples = data["description"], data["examples"]
-        self.service = Service(self.id, data["service"], data["cure"])
+        self.service = Service(self.id, self.wording.data["service"], self.wording.data["cure"])
+
+    def health_checks(self) -> list[Callable[[], Status]]:
+        return [] if self.off else [self.service.status]

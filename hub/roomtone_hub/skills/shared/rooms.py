@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from roomtone_hub.actions.skill import Outcome, Skill, room_reader
+from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.house import House
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
+from roomtone_hub.skills.shared.readers import room_reader
 from roomtone_hub.understanding.plan import Step
 
 PLACES = frozenset({"room", "here", "everywhere", "unknown_room"})
@@ -15,11 +16,9 @@ PLACES = frozenset({"room", "here", "everywhere", "unknown_room"})
 class RoomSkill(Skill):
     """Its sentences name a place with the `<a_room>` and `<in_a_room>` of places.en.toml."""
 
-    def __init__(self, module_file: str, language: Language, house: House) -> None:
-        super().__init__(module_file, language)
+    def __init__(self, language: Language, house: House) -> None:
+        super().__init__(language)
         self.house = house
-        for table, entries in Wording(__file__, language.code).data.items():
-            self.wording.data[table] = entries | self.wording.data.get(table, {})
 
     def readers(self) -> Mapping[str, Reader]:
         return {"room": room_reader(self.language, self.house)}

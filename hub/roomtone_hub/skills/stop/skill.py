@@ -13,7 +13,7 @@ RETRACT_WITHIN_S = {"retract": UNDO_WITHIN_S, "never_mind": 30}
 
 
 class Stop(Skill):
-    family = STOP
+    id = STOP
     skips_hooks = True
 
     def __init__(
@@ -24,7 +24,7 @@ class Stop(Skill):
         speakers: Speakers,
         music: Controls | None,
     ) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._keeper, self._undo, self._speakers, self._music = keeper, undo, speakers, music
 
     def foresee(self, step: Step, room: str) -> Outcome:

@@ -34,13 +34,13 @@ class _Decision:
 class Thresholds(RoomSkill):
     """With no lookout there are no thresholds, and steps can only be foreseen."""
 
-    family = "threshold"
+    id = "threshold"
     action_kinds = dict.fromkeys(["threshold.cancel"], ActionKind.CANCEL)
 
     def __init__(
         self, language: Language, house: House, lookout: ThresholdMonitor, units: str
     ) -> None:
-        super().__init__(__file__, language, house)
+        super().__init__(language, house)
         self._lookout, self._units = lookout, units
         lookout.wording = self.announcement
 

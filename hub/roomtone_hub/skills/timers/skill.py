@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Retraction, Skill, room_reader
+from roomtone_hub.actions.skill import Outcome, Retraction, Skill
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
@@ -20,6 +20,7 @@ from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.schedule.timer_store import Timer
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.shared.earshot import Earshot
+from roomtone_hub.skills.shared.readers import room_reader
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
@@ -43,10 +44,10 @@ class _Decision:
 
 
 class Timers(Skill):
-    family = "timer"
+    id = "timer"
 
     def __init__(self, language: Language, house: House, keeper: TimerService) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._house = house
         self._keeper, self._earshot = keeper, Earshot(language)
         keeper.ring_text = self.ring_text

@@ -10,10 +10,10 @@ UNDO_WITHIN_S = 300
 
 
 class Undo(Skill):
-    family = "undo"
+    id = "undo"
 
     def __init__(self, language: Language, clock: Callable[[], float]) -> None:
-        super().__init__(__file__, language)
+        super().__init__(language)
         self._clock, self._say = clock, self.wording.say
         self._done: dict[str, tuple[list[Outcome], float]] = {}  # by place, with when
         self._just_done: set[str] = set()  # the places where nothing has been said since
@@ -23,7 +23,7 @@ class Undo(Skill):
         changes = [
             outcome
             for step, outcome in zip(steps, outcomes, strict=True)
-            if step.intent not in (STOP, self.family)
+            if step.intent not in (STOP, self.id)
             and not (is_query(step.intent) or outcome.asks_for)
         ]
         if changes:

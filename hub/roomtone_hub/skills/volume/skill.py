@@ -29,10 +29,10 @@ _Changes = dict[str, tuple[Volume, Volume]]  # by room: before and after
 class Volumes(RoomSkill):
     """With no speakers, steps can only be foreseen."""
 
-    family = "volume"
+    id = "volume"
 
     def __init__(self, language: Language, house: House, speakers: MusicVolume | None) -> None:
-        super().__init__(__file__, language, house)
+        super().__init__(language, house)
         self._speakers = speakers
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:

@@ -1,15 +1,19 @@
 """Questions about the weather. Even when it is off, no indoor sensor answers one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, datetime
 from typing import Any
 
-from roomtone_hub.actions.offered import Offered
-from roomtone_hub.actions.registry import Registry
-from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.actions.skill import Outcome, SkillError
+from roomtone_hub.config import skills as settings
+from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading, Slots
+from roomtone_hub.skills.shared.online import OnlineSkill
+from roomtone_hub.skills.weather.open_meteo import OpenMeteo, Place
+from roomtone_hub.skills.weather.report import Question, Report
 from roomtone_hub.understanding.plan import Step
 
 LONGEST_PLACE = 5  # words
@@ -17,12 +21,23 @@ TIMES = ("day", "part", "tonight", "days_later", "two_days_later", "beyond")
 MOST_DAYS = 999
 
 
-class Weather(Offered):
-    family = "weather"
+class Weather(OnlineSkill):
+    id = "weather"
+    schema = Question
 
-    def __init__(self, language: Language, registry: Registry, house: House) -> None:
-        super().__init__(__file__, language, registry)
-        self._house = house
+    def __init__(
+        self,
+        language: Language,
+        house: House,
+        config: settings.Weather | None,
+        units: str,
+        now: Callable[[], datetime],
+    ) -> None:
+        super().__init__(language, config is not None)
+        self._house, self._config, self._now = house, config, now
+        self._source = config and OpenMeteo(config, self.service, units == "imperial")
+        self._report = Report(language, self.wording, units)
+        self._credited_on: date | None = None
         self._words = {key: set(text.split()) for key, text in self.wording.data["words"].items()}
 
     def readers(self) -> Mapping[str, Reader]:
@@ -33,7 +48,7 @@ class Weather(Offered):
             "at_home": self._read_at_home,
         }
 
-    def arguments(self, said: Mapping[str, Any]) -> Mapping[str, Any]:
+    def arguments_from(self, said: Mapping[str, Any]) -> Mapping[str, Any]:
         arguments = {key: said[key] for key in ("place", "day", "part", "about") if key in said}
         if "tonight" in said:
             arguments |= {"day": "today", "part": "night"}
@@ -55,9 +70,27 @@ class Weather(Offered):
                 return Outcome(self.wording.say(key), failed=True)
         return super().foresee(step, room)
 
-    async def carry_out(self, step: Step, room: str) -> Outcome:
-        refusal = self.foresee(step, room)
-        return refusal if refusal.failed else await super().carry_out(step, room)
+    async def run(self, arguments: Question, asker: Asker) -> str:
+        assert self._source
+        place = await self._place(arguments.place)
+        forecast = await self._source.forecast(place)
+        text = " ".join(self._report.sentences(arguments, forecast, forecast.local(self._now())))
+        if arguments.place:
+            text = self.wording.say("elsewhere", place=place.spoken, text=text)
+        if self._credited_on != (today := self._now().date()):
+            self._credited_on, text = today, f"{text} {self.wording.say('credit')}"
+        return text
+
+    async def _place(self, name: str | None) -> Place:
+        assert self._source
+        home = self._config
+        assert home
+        if not name and home.latitude is not None and home.longitude is not None:
+            return Place(latitude=home.latitude, longitude=home.longitude)
+        if place := await self._source.find(name or home.place or ""):
+            return place
+        key = "unknown_place" if name else "unknown_home"
+        raise SkillError(self.wording.say(key, place=name or home.place))
 
     def _read_place(self, reading: Reading, at: int) -> Iterator[Found]:
         for count, word in enumerate(reading.words[at : at + LONGEST_PLACE], start=1):

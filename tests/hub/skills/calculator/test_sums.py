@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from unicode_rbnf import RbnfEngine
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.skills.calculator.answer import Calculator, Problem
+from roomtone_hub.language.language import load_language
 from roomtone_hub.skills.calculator.conversions import units
+from roomtone_hub.skills.calculator.skill import Calculator, Problem
 from roomtone_hub.skills.calculator.spoken_numbers import english
 from tests.kit.plugin_hub import DOCS
 from tests.kit.text_home import dry
@@ -24,7 +25,7 @@ def answer(text):
 
 
 def calculated(problem, timezone="UTC"):
-    return Calculator(timezone).run(Problem(problem=problem), Asker())
+    return Calculator(load_language(), timezone).run(Problem(problem=problem), Asker())
 
 
 def test_the_documented_answers():

@@ -112,7 +112,7 @@ def test_a_sentence_leads_to_a_skill_with_its_slots_as_arguments(hub):
 async def test_a_sentence_leads_to_a_message_and_says_if_it_was_not_sent(hub):
     responder = hub(custom_intents={"Need": {"topic": "larder"}}, mqtt={"host": "127.0.0.1"})
     (step,) = responder.plan("we ran out of jam again", "study").steps
-    (custom,) = (one for one in responder.skills if one.family == "custom")
+    (custom,) = (one for one in responder.skills if one.id == "custom")
     assert (await custom.carry_out(step, "study")).failed
 
     sent = {}

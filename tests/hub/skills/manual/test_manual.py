@@ -1,9 +1,10 @@
 import pytest
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.config import Config
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.skills.manual import answer as manual
+from roomtone_hub.language.language import load_language
+from roomtone_hub.skills.manual import skill as manual
 from tests.kit.text_home import Home
 
 
@@ -27,7 +28,9 @@ async def test_an_installed_wheel_is_read_and_nothing_private_is(tmp_path, monke
         (tmp_path / name).write_text(text)
     (tmp_path / "roomtone_docs/link.md").symlink_to(tmp_path / "config.toml")
     monkeypatch.setattr(manual, "ROOT", tmp_path)
-    skill = manual.Manual(Config(timezone="UTC", data_dir=tmp_path / "roomtone_hub/data"))
+    skill = manual.Manual(
+        load_language(), Config(timezone="UTC", data_dir=tmp_path / "roomtone_hub/data")
+    )
 
     async def about(topic):
         return (await skill.run(manual.Topic(topic=topic), Asker())).partition("\n\n")[0]

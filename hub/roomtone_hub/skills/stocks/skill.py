@@ -1,16 +1,20 @@
 """Share prices, from Yahoo Finance's unofficial API or a server that answers as it does."""
 
 import asyncio
+from collections.abc import Mapping
 from typing import Annotated
 from urllib.parse import quote
 
 from pydantic import AliasPath, BaseModel, Field
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Reader
 from roomtone_hub.skills.shared.fetching import Unavailable, plain
 from roomtone_hub.skills.shared.online import OnlineSkill
+from roomtone_hub.skills.shared.readers import written_name_reader
 from roomtone_hub.support.words import split_words
 
 PRICE_FRESH_S = 60
@@ -52,8 +56,8 @@ class Stocks(OnlineSkill):
     id = "stocks"
     schema = Company
 
-    def __init__(self, config: settings.Stocks | None) -> None:
-        super().__init__(__file__, config is not None)
+    def __init__(self, language: Language, config: settings.Stocks | None) -> None:
+        super().__init__(language, config is not None)
         self._url, self._own = (config.url.rstrip("/"), config.symbols) if config else ("", {})
         self._known = {
             _key(said): (symbol, index["name"])
@@ -64,6 +68,9 @@ class Stocks(OnlineSkill):
             for name, symbol in self._own.items()
             for said in (name, symbol)
         }
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {"name": written_name_reader(self.language)}
 
     async def run(self, arguments: Company, asker: Asker) -> str:
         if arguments.company:

@@ -6,17 +6,20 @@ A question only ever becomes search terms, never a path, and nothing here writes
 import asyncio
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from roomtone_hub.actions.schema_skill import Skill, SkillError
+from roomtone_hub.actions.skill import Skill, SkillError
 from roomtone_hub.config import Config
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.language.language import Wording
+from roomtone_hub.language.free_text import read_the_rest
+from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Reader
+from roomtone_hub.skills.shared.readers import few_words_reader
 
 ROOT = Path(__file__).resolve().parents[3]  # the folder that the hub's package is in
 DOCS = ("roomtone_docs", "../docs")  # in an installed wheel, and in a clone
@@ -54,28 +57,29 @@ class Topic(BaseModel):
 
 class Manual(Skill):
     id = "manual"
-    description = "Explain how this assistant works, from its own manual."
-    examples = ("how do you work", "how does your wake word work")
     schema = Topic
     verbatim = False
 
-    def __init__(self, config: Config | None) -> None:
+    def __init__(self, language: Language, config: Config | None) -> None:
+        super().__init__(language)
         self._private = (
             [config.data_dir, config.plugins.folder_in(config.data_dir)] if config else []
         )
-        self._wording = Wording(__file__, "en")
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {"rest": read_the_rest, "few": few_words_reader(self.language)}
 
     async def run(self, arguments: Topic, asker: Asker) -> str:
         """The first paragraph can be spoken alone. The others are for an LLM."""
         found = await asyncio.to_thread(self._search, arguments.topic or "")
         if not (spoken := next(filter(None, map(_opening, found)), None)):
-            raise SkillError(self._wording.say("nothing"))
+            raise SkillError(self.wording.say("nothing"))
         quoted = (f"{one.source}, {one.heading}: {one.text[:PASSAGE_CHARACTERS]}" for one in found)
         return "\n\n".join([spoken, *quoted])
 
     def _search(self, topic: str) -> list[Passage]:
         """The index takes a moment to build, which is cheaper than keeping it in memory."""
-        small = self._wording.data["small_words"].split()
+        small = self.wording.data["small_words"].split()
         terms = [f'"{word}"' for word in re.findall(r"\w+", topic.lower()) if word not in small]
         if not terms:
             return [one for one in self._sections() if one.heading == OVERVIEW]

@@ -1,50 +1,33 @@
-"""Steps for any skill with a schema, and the sentences that reach a plug-in with no LLM."""
+"""The sentences that reach a plug-in with no LLM: its examples, word for word."""
 
-import json
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-from roomtone_hub.actions.offered import ARGUMENTS, PLUGGED, Offered
-from roomtone_hub.actions.pending import PROPOSED
-from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.registry import Listed, Registry
+from roomtone_hub.actions.registry import Registry
+from roomtone_hub.actions.skill import RUN, Skill, step_for
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading, Slot
+from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
 from roomtone_hub.support.words import split_words
-from roomtone_hub.understanding.plan import Completeness, Step
-
-NEEDS_APPROVAL = Slot("needs_approval", True)
+from roomtone_hub.understanding.plan import Completeness, Step, family_of
 
 
-def step_for(listed: Listed, arguments: Mapping[str, Any]) -> Step:
-    slots = (Slot(ARGUMENTS, json.dumps(arguments)), *[NEEDS_APPROVAL] * listed.needs_approval)
-    return Step(f"{PLUGGED}.run", (listed.id.replace("_", " "),), name=listed.id, slots=slots)
-
-
-class Plugged(Offered):
+class PluginSentences(Skill):
     """It comes last among the skills, so no example can take a sentence from the house."""
 
-    family = PLUGGED
+    id = family_of(RUN)
 
     def __init__(self, language: Language, registry: Registry) -> None:
-        super().__init__(__file__, language, registry)
+        super().__init__(language)
+        self._registry = registry
         self._known: tuple[int, dict[tuple[str, ...], str | None]] = (0, {})
 
     def readers(self) -> Mapping[str, Reader]:
         return {"example": self._read_example}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
-        listed = self.registry.get(dict(step.slots)["example"])
-        assert listed
-        return step_for(listed, {}), Completeness.COULD_GO_ON
+        return step_for(self._registry[dict(step.slots)["example"]], {}), Completeness.COULD_GO_ON
 
     def has_owners_phrase(self, text: str) -> bool:
         return bool(self._examples().get(self._words(text)))
-
-    def action_kind(self, step: Step) -> ActionKind:
-        if PROPOSED in dict(step.slots):
-            return ActionKind.PROPOSED
-        return ActionKind.RISKY if NEEDS_APPROVAL in step.slots else ActionKind.CONTROL
 
     def _read_example(self, reading: Reading, at: int) -> Iterator[Found]:
         examples = self._examples()
@@ -60,11 +43,11 @@ class Plugged(Offered):
 
     def _examples(self) -> dict[tuple[str, ...], str | None]:
         """Each example's words with its skill's id, and each start of one with None."""
-        skills = self.registry.list()
+        skills = [one for one in self._registry if one.is_plugin]
         if self._known[0] != len(skills):
             whole: dict[tuple[str, ...], str | None] = {}
             for one in skills:
-                if one.apart and not one.json_schema.get("required"):
+                if not one.json_schema().get("required"):
                     whole = dict.fromkeys(map(self._words, one.examples), one.id) | whole
             starts = (words[:count] for words in whole for count in range(1, len(words)))
             self._known = (len(skills), dict.fromkeys(starts) | whole)

@@ -1,15 +1,20 @@
 """Web search, through a SearXNG instance that the owner names."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.free_text import read_the_rest
+from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.language.patterns import Found, Reader, Reading
 from roomtone_hub.skills.shared.fetching import Service, as_sentence, plain
 from roomtone_hub.skills.shared.online import OnlineSkill
+from roomtone_hub.skills.shared.readers import few_words_reader
 
 FRESH_S = 600
 MOST_HITS = 20
@@ -44,7 +49,7 @@ class SearchClient:
     def __init__(self, url: str, service: Service | None = None) -> None:
         base = url.rstrip("/")
         self._url = base if urlsplit(base).path.endswith("/search") else f"{base}/search"
-        self._service = service or Search(None).service
+        self._service = service or Search(load_language(), None).service
 
     async def search(self, query: str, limit: int = HITS_FOR_AN_ANSWER) -> list[Hit]:
         """Raises `SkillError`."""
@@ -77,9 +82,16 @@ class Search(OnlineSkill):
     schema = Query
     verbatim = False
 
-    def __init__(self, config: settings.Search | None) -> None:
-        super().__init__(__file__, config is not None)
+    def __init__(self, language: Language, config: settings.Search | None) -> None:
+        super().__init__(language, config is not None)
         self._client = config and SearchClient(config.url, self.service)
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {
+            "rest": read_the_rest,
+            "public": self._read_public,
+            "few": few_words_reader(self.language),
+        }
 
     async def run(self, arguments: Query, asker: Asker) -> str:
         assert self._client
@@ -89,3 +101,8 @@ class Search(OnlineSkill):
             self.wording.say("hit", site=hit.site, text=as_sentence(hit.snippet or hit.title))
             for hit in sorted(hits, key=lambda hit: not hit.snippet)
         )
+
+    def _read_public(self, reading: Reading, at: int) -> Iterator[Found]:
+        """Only words with nothing private in them go to the web without its being asked for."""
+        if set(self.wording.data["private"].split()).isdisjoint(reading.words[at:]):
+            yield from read_the_rest(reading, at)

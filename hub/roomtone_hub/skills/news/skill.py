@@ -2,17 +2,20 @@
 
 import asyncio
 import io
+from collections.abc import Mapping
 from itertools import zip_longest
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from roomtone_hub.actions.schema_skill import SkillError
+from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.language.language import load_language
+from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Reader
 from roomtone_hub.skills.shared.fetching import Unavailable, as_sentence, plain
 from roomtone_hub.skills.shared.online import OnlineSkill
+from roomtone_hub.skills.shared.readers import few_words_reader, written_name_reader
 from roomtone_hub.support.words import split_words
 
 FRESH_S = 600
@@ -34,10 +37,13 @@ class News(OnlineSkill):
     id = "news"
     schema = Topic
 
-    def __init__(self, config: settings.News | None) -> None:
-        super().__init__(__file__, config is not None)
+    def __init__(self, language: Language, config: settings.News | None) -> None:
+        super().__init__(language, config is not None)
         self._feeds, self._count = (config.feeds, config.headlines) if config else ({}, 0)
         self._small_words = frozenset(self.wording.data["small_words"].split())
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {"few": few_words_reader(self.language), "name": written_name_reader(self.language)}
 
     async def run(self, arguments: Topic, asker: Asker) -> str:
         wanted, say = self._stems(arguments.topic or ""), self.wording.say
@@ -47,7 +53,7 @@ class News(OnlineSkill):
         if wanted and not named:
             in_turn = await asyncio.to_thread(self._about, wanted, in_turn)
         titles = list(dict.fromkeys(as_sentence(story.title) for story in in_turn))[: self._count]
-        listed = load_language().listed
+        listed = self.language.listed
         if titles:
             sentences = [say("headlines", feeds=listed([*feeds])), *titles]
         else:

@@ -1,17 +1,14 @@
-"""The weather, at home or elsewhere, for now or for up to two weeks ahead."""
+"""A forecast in words, for now or for up to two weeks ahead."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from roomtone_hub.actions.schema_skill import SkillError
-from roomtone_hub.config import skills as settings
-from roomtone_hub.home.asker import Asker
-from roomtone_hub.language.language import load_language
-from roomtone_hub.skills.shared.online import OnlineSkill
-from roomtone_hub.skills.weather.open_meteo import Forecast, OpenMeteo, Place, Spell
+from roomtone_hub.actions.skill import SkillError
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.skills.weather.open_meteo import Forecast, Spell
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 PARTS = {"morning": (6, 12), "afternoon": (12, 18), "evening": (18, 23), "night": (18, 30)}  # hours
@@ -35,41 +32,11 @@ class Question(BaseModel):
     about: About = "all"
 
 
-class Weather(OnlineSkill):
-    id = "weather"
-    schema = Question
+class Report:
+    def __init__(self, language: Language, wording: Wording, units: str) -> None:
+        self._language, self.wording, self._units = language, wording, units
 
-    def __init__(
-        self, config: settings.Weather | None, units: str, now: Callable[[], datetime]
-    ) -> None:
-        super().__init__(__file__, config is not None)
-        self._config, self._units, self._now = config, units, now
-        self._source = config and OpenMeteo(config, self.service, units == "imperial")
-        self._credited_on: date | None = None
-
-    async def run(self, arguments: Question, asker: Asker) -> str:
-        assert self._source
-        place = await self._place(arguments.place)
-        forecast = await self._source.forecast(place)
-        text = " ".join(self._sentences(arguments, forecast, forecast.local(self._now())))
-        if arguments.place:
-            text = self.wording.say("elsewhere", place=place.spoken, text=text)
-        if self._credited_on != (today := self._now().date()):
-            self._credited_on, text = today, f"{text} {self.wording.say('credit')}"
-        return text
-
-    async def _place(self, name: str | None) -> Place:
-        assert self._source
-        home = self._config
-        assert home
-        if not name and home.latitude is not None and home.longitude is not None:
-            return Place(latitude=home.latitude, longitude=home.longitude)
-        if place := await self._source.find(name or home.place or ""):
-            return place
-        key = "unknown_place" if name else "unknown_home"
-        raise SkillError(self.wording.say(key, place=name or home.place))
-
-    def _sentences(self, asked: Question, forecast: Forecast, now: datetime) -> Iterator[str]:
+    def sentences(self, asked: Question, forecast: Forecast, now: datetime) -> Iterator[str]:
         days = _days(asked, now)
         if asked.day == "now" and not asked.part and not asked.days_later:
             if current := self._current(asked.about, forecast):
@@ -137,7 +104,7 @@ class Weather(OnlineSkill):
             for day, spell in spells.items()
             if max(spell.chances, default=0) >= LIKELY_PERCENT
         ]
-        rain = self.wording.say("wet_days", days=load_language().listed(wet)) if wet else ""
+        rain = self.wording.say("wet_days", days=self._language.listed(wet)) if wet else ""
         temperature = self._about("temperature", whole, when)
         dry = self.wording.say("no_wet_days") if whole.chances else ""
         return f"{temperature} {rain or dry}".rstrip()
