@@ -1,22 +1,22 @@
-"""A running hub, as its interfaces see it."""
+"""A running hub, as a record of its parts. Only `app` and what is above it may know this."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from roomtone_hub.actions.approval import Approvals
-from roomtone_hub.actions.hooks import Hooks
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.assistant.assistant import Assistant
 from roomtone_hub.config import Config
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
+from roomtone_hub.language.language import Language
 from roomtone_hub.memory.action_log import ActionLog
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.music.jukebox import Jukebox
 from roomtone_hub.research.job_queue import JobQueue
-from roomtone_hub.satellites.own.pairing import Pairing
+from roomtone_hub.satellites.own.pairing import Invite, Pairing
 from roomtone_hub.satellites.roster import SatelliteRoster
 from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.schedule.timers import TimerService
@@ -26,14 +26,12 @@ from roomtone_hub.store.traces import Trace, Traces
 from roomtone_hub.support.health import Health
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.turn.turn import TurnContext
-from roomtone_protocols.wire.invitation import Invitation
-
-Invite = Callable[[str, str | None, bool], Awaitable[Invitation]]  # as `Pairing.invite`
 
 
 @dataclass
 class Hub:
     config: Config
+    language: Language
     house: House
     health: Health
     now: Callable[[], datetime]
@@ -46,8 +44,9 @@ class Hub:
     publishers: list[Publish]
     turns: TurnContext
     switchboard: Switchboard
+    readings: Readings
     pairing: Pairing
-    stock: SatelliteRoster
+    roster: SatelliteRoster
     lists: ListStore
     music: Jukebox
     memory: Memory
@@ -57,18 +56,6 @@ class Hub:
     http_port: int = field(init=False)
     sign_in_link: Callable[[], str] = field(init=False)  # a new one at each call
     invite_by_broker: Invite | None = field(default=None, init=False)
-
-    @property
-    def hooks(self) -> Hooks:
-        return self.skills.hooks
-
-    @property
-    def readings(self) -> Readings:
-        return self.switchboard.readings
-
-    def hide_pin(self, text: str) -> str:
-        """Call it on a thread."""
-        return self.approvals.hide_pin(text)
 
     def answer(
         self, text: str, asker: Asker, picture: bytes | None = None

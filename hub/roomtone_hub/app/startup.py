@@ -10,11 +10,10 @@ from datetime import datetime
 from functools import partial
 
 from roomtone_hub.app.hub import Hub
+from roomtone_hub.app.interfaces import serving_interfaces
 from roomtone_hub.app.music import playing_music
 from roomtone_hub.app.responder import running_responder
 from roomtone_hub.app.services import Services
-from roomtone_hub.channels.telegram.settings import SettingsFile
-from roomtone_hub.channels.wyoming.service import serving_speech
 from roomtone_hub.config import Config
 from roomtone_hub.config.fields import ESPHOME
 from roomtone_hub.connectors.services import following_services
@@ -28,7 +27,7 @@ from roomtone_hub.memory.pin_sweep import sweep_out_pin
 from roomtone_hub.plugins.running import running_plugins
 from roomtone_hub.research.setup import running_research
 from roomtone_hub.satellites.loudness import Loudness
-from roomtone_hub.satellites.own.gate import Gate, Serve
+from roomtone_hub.satellites.own.gate import Gate
 from roomtone_hub.satellites.own.link import serve_paired
 from roomtone_hub.satellites.roster import SatelliteRoster
 from roomtone_hub.satellites.switchboard import Switchboard
@@ -48,7 +47,6 @@ from roomtone_hub.support.extras import require_extra
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn.turn import TurnContext
-from roomtone_hub.web.server import serving_api
 
 
 @asynccontextmanager
@@ -90,9 +88,9 @@ async def running_hub(
         loudness = Loudness(database, gate.pairing, config.quiet_hours, now)
         await loudness.load()
         switchboard = Switchboard(engines.new_vad, readings, loudness)
-        stage = await enter(aclosing(switchboard.stage))
+        playback = await enter(aclosing(switchboard.stage))
         music = await enter(
-            playing_music(config, database, stage, switchboard.announce, health, now)
+            playing_music(config, database, playback, switchboard.announce, health, now)
         )
 
         # From words to actions.
@@ -113,7 +111,7 @@ async def running_hub(
         voices = await enter(aclosing(Voices(speech, engines.load_voice)))
         turns = TurnContext(responder, queue, voices)
         converse = partial(switchboard.serve, context=turns)
-        stock = await asyncio.to_thread(
+        roster = await asyncio.to_thread(
             SatelliteRoster, config, house, converse, gate.pairing, engines.new_wake_word
         )
 
@@ -127,6 +125,7 @@ async def running_hub(
 
         hub = Hub(
             config,
+            language,
             house,
             health,
             now,
@@ -139,8 +138,9 @@ async def running_hub(
             services.publishers,
             turns,
             switchboard,
+            readings,
             gate.pairing,
-            stock,
+            roster,
             services.lists,
             music,
             memory,
@@ -149,9 +149,9 @@ async def running_hub(
         )
         serve = partial(serve_paired, converse, engines.new_wake_word)
         await enter(gate.open(serve))
-        await enter(_serving_interfaces(hub, engines, serve))
+        await enter(serving_interfaces(hub, engines, serve))
         await enter(_doing_chores(hub, engines))
-        await enter(stock.dialling())
+        await enter(roster.dialling())
         yield hub
 
 
@@ -160,26 +160,6 @@ def _require_extras(config: Config) -> None:
         require_extra("An ESPHome device", "esphome", "aioesphomeapi")
     if config.broker or config.mqtt:
         require_extra("MQTT", "mqtt", "aiomqtt")
-
-
-@asynccontextmanager
-async def _serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncIterator[None]:
-    """Telegram and MQTT are imported only if they are set up."""
-    config = hub.config
-    async with AsyncExitStack() as stack:
-        enter = stack.enter_async_context
-        hub.http_port = await enter(serving_api(hub, engines))
-        if (telegram := SettingsFile(config.data_dir)).path.exists():
-            from roomtone_hub.channels.telegram.service import serving_telegram
-
-            await enter(serving_telegram(hub, telegram))
-        if service := config.wyoming_service:
-            await enter(serving_speech(service, hub.turns.transcription, engines.voice))
-        if config.broker or config.mqtt:
-            from roomtone_hub.channels.mqtt.service import serving_mqtt
-
-            await enter(serving_mqtt(hub, serve))
-        yield
 
 
 @asynccontextmanager

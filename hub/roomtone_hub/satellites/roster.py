@@ -47,7 +47,7 @@ class SatelliteRoster:
     ) -> None:
         self._config, self._house, self._converse = config, house, converse
         self._pairing, self._new_detector = pairing, new_detector
-        pairing.stock_named = self.named
+        pairing.roster_named = self.named
         self._path = config.data_dir / APPROVED_FILE
         in_config = {one.uri for one in config.satellite}
         self.approved = tuple(one for one in self._read() if one.uri not in in_config)
@@ -62,13 +62,16 @@ class SatelliteRoster:
     async def dialling(self) -> AsyncIterator[None]:
         async with self._stack, aclosing(self._tasks):
             async with self._changing:
-                for one in (*self._config.satellite, *self.approved):
+                for one in self.listed():
                     await self._prepare(one.uri.scheme)
                     self._dial(one)
             yield
 
+    def listed(self) -> tuple[SatelliteSettings, ...]:
+        return (*self._config.satellite, *self.approved)
+
     def addresses(self) -> set[Address]:
-        return {one.uri for one in (*self._config.satellite, *self.approved)}
+        return {one.uri for one in self.listed()}
 
     def named(self, name: str) -> Approved | None:
         wanted = name_key(name)

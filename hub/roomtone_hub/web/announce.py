@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException
 from pydantic import AfterValidator, BaseModel, Field
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Room, Section
+from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Silence
+from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.skills.announce.skill import MOST_WAITING
 from roomtone_hub.web.asking import MAX_TEXT_LENGTH
 from roomtone_hub.web.openapi import refusals
@@ -35,7 +36,7 @@ class Announced(BaseModel):
     rooms: dict[str, Result]
 
 
-def announce_routes(hub: Hub) -> APIRouter:
+def announce_routes(house: House, switchboard: Switchboard) -> APIRouter:
     routes, places = APIRouter(), asyncio.Semaphore(MOST_WAITING)
 
     @routes.post("/announce", responses=refusals({429: f"{MOST_WAITING} are waiting already."}))
@@ -44,24 +45,24 @@ def announce_routes(hub: Hub) -> APIRouter:
 
         A room that is named hears it in quiet hours too.
         """
-        connected = (link.room for link in hub.switchboard.links())
-        named = announcing.room and known_room(hub, announcing.room)
-        rooms = [named] if named else sorted({*hub.house.rooms, *connected})
+        connected = (link.room for link in switchboard.links())
+        named = announcing.room and known_room(house, switchboard, announcing.room)
+        rooms = [named] if named else sorted({*house.rooms, *connected})
         if places.locked():
             raise HTTPException(429, f"{MOST_WAITING} announcements are waiting. Try again later.")
         async with places:
-            saying = (_say(hub, room, announcing.text, bool(named)) for room in rooms)
+            saying = (_say(switchboard, room, announcing.text, bool(named)) for room in rooms)
             return Announced(rooms=dict(zip(rooms, await asyncio.gather(*saying), strict=True)))
 
     return routes
 
 
-async def _say(hub: Hub, room: str, text: str, in_quiet_hours: bool) -> Result:
-    why = hub.switchboard.silence(room)
+async def _say(switchboard: Switchboard, room: str, text: str, in_quiet_hours: bool) -> Result:
+    why = switchboard.silence(room)
     if why and not (why is Silence.QUIET_HOURS and in_quiet_hours):
         return why
     with suppress(TimeoutError):
         async with asyncio.timeout(GIVE_UP_AFTER_S):
-            if await hub.switchboard.announce(room, text, in_quiet_hours=in_quiet_hours):
+            if await switchboard.announce(room, text, in_quiet_hours=in_quiet_hours):
                 return "heard"
     return "not_heard"

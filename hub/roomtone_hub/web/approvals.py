@@ -6,11 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field, SecretStr
 
+from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.actions.pin import LONGEST
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Section
 from roomtone_hub.home.asker import API, Asker
 from roomtone_hub.store.traces import Outcome
+from roomtone_hub.turn.responder import Responder
 from roomtone_hub.web.openapi import refusals
 
 GONE = "That request was answered already, or has lapsed."
@@ -35,7 +36,7 @@ class Answered(BaseModel):
     done: bool = Field(description="Whether it was carried out or, if refused, dropped.")
 
 
-def waiting_approvals(hub: Hub) -> list[Waiting]:
+def waiting_approvals(approvals: Approvals) -> list[Waiting]:
     now = asyncio.get_running_loop().time()
     return [
         Waiting(
@@ -46,26 +47,26 @@ def waiting_approvals(hub: Hub) -> list[Waiting]:
             needs_pin=request.needs_pin,
             expires_in_s=round(request.closes - now),
         )
-        for request in hub.approvals.pending.open_at(now)
+        for request in approvals.pending.open_at(now)
     ]
 
 
-def approval_routes(hub: Hub) -> APIRouter:
+def approval_routes(approvals: Approvals, responder: Responder) -> APIRouter:
     routes = APIRouter()
 
-    @routes.get("/approvals")
-    async def approvals() -> list[Waiting]:
+    @routes.get("/approvals", name="approvals")
+    async def waiting() -> list[Waiting]:
         """List the actions that wait for approval. One that nobody answers is not taken."""
-        return waiting_approvals(hub)
+        return waiting_approvals(approvals)
 
     @routes.post("/approvals/{id}", responses=refusals({404: GONE}))
     async def answer_approval(id: str, verdict: Verdict) -> Answered:
         """Approve or refuse an action, once. A wrong PIN counts as it does when spoken."""
         pin = verdict.pin.get_secret_value().strip() if verdict.pin else ""
-        request = hub.approvals.pending.with_id(id)
+        request = approvals.pending.with_id(id)
         if request and request.needs_pin and verdict.approve and not pin:
             raise HTTPException(422, "pin: this opens a door, so it needs the PIN.")
-        trace = await hub.responder.answer_approval(id, Asker(None, API), verdict.approve, pin)
+        trace = await responder.answer_approval(id, Asker(None, API), verdict.approve, pin)
         if not trace:
             raise HTTPException(404, GONE)
         return Answered(reply=trace.reply, done=trace.outcome is Outcome.DONE)

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from roomtone_hub.app.hub import Hub
+from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.config.fields import Name
 from roomtone_hub.home.asker import CHAT, Asker
 from roomtone_hub.store.tokens import PersonTokens
@@ -48,8 +48,8 @@ class Message(BaseModel):
     text: str
 
 
-def chat_routes(hub: Hub) -> APIRouter:
-    routes, chats, tokens = APIRouter(), Chats(hub), PersonTokens(hub.config.data_dir)
+def chat_routes(chats: Chats, sessions: Sessions, tokens: PersonTokens) -> APIRouter:
+    routes = APIRouter()
     streamed: dict[int | str, Json] = {
         200: {"model": Done, "content": {LINES: {"schema": _ONE_LINE}}}
     }
@@ -73,12 +73,12 @@ def chat_routes(hub: Hub) -> APIRouter:
     async def chat_socket(socket: WebSocket) -> None:
         await ChatSocket(socket, chats, tokens).serve()
 
-    @routes.get("/chat/sessions")
-    async def sessions(request: Request) -> list[SessionSummary]:
+    @routes.get("/chat/sessions", name="sessions")
+    async def list_sessions(request: Request) -> list[SessionSummary]:
         """List the caller's own sessions, the latest first."""
         return [
             SessionSummary(session=one.asker.session, last_at=one.last_at)
-            for one in hub.assistant.sessions.listed()
+            for one in sessions.listed()
             if one.asker.session
             and (one.asker.channel, one.asker.person) == (CHAT, request.state.person)
         ]
@@ -86,7 +86,7 @@ def chat_routes(hub: Hub) -> APIRouter:
     @routes.get("/chat/sessions/{name:path}")
     async def session(name: Name, request: Request) -> list[Message]:
         """Give a session's recent messages, the oldest first. A new session has none."""
-        found = hub.assistant.sessions.find(Asker(None, CHAT, name, request.state.person))
+        found = sessions.find(Asker(None, CHAT, name, request.state.person))
         return [
             message
             for one in (found.exchanges if found else ())
@@ -99,7 +99,7 @@ def chat_routes(hub: Hub) -> APIRouter:
     @routes.delete("/chat/sessions/{name:path}", status_code=204)
     async def delete_session(name: Name, request: Request) -> None:
         """Delete a session. Facts in long-term memory stay."""
-        await hub.assistant.sessions.delete(Asker(None, CHAT, name, request.state.person))
+        await sessions.delete(Asker(None, CHAT, name, request.state.person))
 
     return routes
 

@@ -11,7 +11,6 @@ from typing import Annotated, Any, Literal
 from fastapi import HTTPException
 from pydantic import BaseModel, Field, PlainValidator, WithJsonSchema
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.channels.chat_limits import (
     MAX_MESSAGE_LENGTH,
     MAX_PICTURE_BYTES,
@@ -22,9 +21,10 @@ from roomtone_hub.config.fields import Name, Room, Section
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.store.traces import Outcome
+from roomtone_hub.turn.responder import Responder
 from roomtone_hub.understanding.plan import CHAT
 from roomtone_hub.web.chat_news import ChatNews
-from roomtone_hub.web.turns import known_room
+from roomtone_hub.web.turns import CheckRoom
 
 log = logging.getLogger(__name__)
 
@@ -88,15 +88,15 @@ class Failed(BaseModel):
 
 
 class Chats:
-    def __init__(self, hub: Hub) -> None:
-        self._hub, self._news = hub, ChatNews(hub)
+    def __init__(self, responder: Responder, news: ChatNews, check_room: CheckRoom) -> None:
+        self._responder, self._news, self._check_room = responder, news, check_room
         self._under_way: Counter[str | None] = Counter()  # by person
 
     def admit(self, saying: ChatRequest, person: str | None) -> Asker:
         """Raises `HTTPException`."""
         if not saying.text and not saying.picture:
             raise HTTPException(422, "text: is empty. Say something, or attach a picture.")
-        room = saying.room and known_room(self._hub, saying.room)
+        room = saying.room and self._check_room(saying.room)
         return Asker(room, saying.channel, saying.session, person)
 
     @contextmanager
@@ -115,7 +115,9 @@ class Chats:
     ) -> AsyncGenerator[Piece | Done | Failed]:
         """Closing this closes any request to an LLM."""
         try:
-            async with aclosing(self._hub.answer(saying.text, asker, saying.picture)) as parts:
+            async with aclosing(
+                self._responder.answer_typed(saying.text, asker, saying.picture)
+            ) as parts:
                 async for part in parts:
                     if isinstance(part, str):
                         yield Piece(text=part)

@@ -1,19 +1,21 @@
 """What a chat of the API has yet to hear. The hub cannot call one, so it follows the next reply."""
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.home.asker import CHAT, MCP, Asker
 from roomtone_hub.memory.forgotten import Forgotten
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.research.job_queue import JobQueue
 from roomtone_hub.store.traces import Origin
+from roomtone_hub.turn.responder import Responder
 
 MOST_VERDICTS = 100  # past it, the oldest is not told
 
 
 class ChatNews:
-    def __init__(self, hub: Hub) -> None:
-        self._research = hub.research
+    def __init__(self, responder: Responder, memory: Memory, research: JobQueue) -> None:
+        self._research = research
         self._verdicts: list[tuple[Asker, str]] = []
-        hub.responder.after_verdict.append(self._keep)
-        hub.memory.on_forget.append(self._forget)
+        responder.after_verdict.append(self._keep)
+        memory.on_forget.append(self._forget)
 
     async def take(self, asker: Asker) -> list[str]:
         verdicts = [text for to, text in self._verdicts if to.place == asker.place]

@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter
 
-from roomtone_hub.app.hub import Hub
+from roomtone_hub.support.health import Health
 
 
-def health_routes(hub: Hub) -> APIRouter:
+def health_routes(health: Health) -> APIRouter:
     routes = APIRouter()
 
-    @routes.get("/health")
-    async def health() -> dict[str, object]:
-        parts = hub.health.statuses()
+    @routes.get("/health", name="health")
+    async def health_of_parts() -> dict[str, object]:
+        parts = health.statuses()
         return {"ok": all(part.ok for part in parts), "parts": [part._asdict() for part in parts]}
 
     return routes

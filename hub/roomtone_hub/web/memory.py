@@ -2,16 +2,15 @@
 
 import asyncio
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from pydantic import Field
 
 from roomtone_hub.actions.permission import ActionKind, allows
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Section
 from roomtone_hub.config.memory import Person
 from roomtone_hub.memory import markdown
@@ -24,6 +23,8 @@ from roomtone_hub.memory.facts import (
     NotKept,
     Viewer,
 )
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.store.traces import Traces
 
 MOST_FOUND = 100
 MOST_FORGOTTEN_AT_ONCE = 1000
@@ -68,7 +69,9 @@ async def _viewer(
 Reaching = Annotated[Viewer, Depends(_viewer)]
 
 
-def memory_routes(hub: Hub) -> APIRouter:
+def memory_routes(
+    memory: Memory, traces: Traces, now: Callable[[], datetime], zone: tzinfo
+) -> APIRouter:
     routes = APIRouter(prefix="/memory")
 
     @routes.get("", response_model=list[Json])
@@ -79,8 +82,8 @@ def memory_routes(hub: Hub) -> APIRouter:
         offset: Annotated[int, Query(ge=0, le=LARGEST_INTEGER)] = 0,
     ) -> Response:
         """List the facts, newest first."""
-        found = await hub.memory.facts(viewer, kind, limit or -1, offset)
-        return await _as_json(found, await hub.memory.replaced(viewer))
+        found = await memory.facts(viewer, kind, limit or -1, offset)
+        return await _as_json(found, await memory.replaced(viewer))
 
     @routes.get("/search")
     async def search(
@@ -89,8 +92,8 @@ def memory_routes(hub: Hub) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=MOST_FOUND)] = 5,
     ) -> list[Json]:
         """Search facts and documents, by meaning and by words."""
-        replaced = await hub.memory.replaced(viewer)
-        return [_shown(one, replaced) for one in await hub.memory.search(q, viewer, limit)]
+        replaced = await memory.replaced(viewer)
+        return [_shown(one, replaced) for one in await memory.search(q, viewer, limit)]
 
     @routes.post("")
     async def remember(request: Request, new: NewFact) -> Json:
@@ -99,20 +102,20 @@ def memory_routes(hub: Hub) -> APIRouter:
         person = owner if isinstance(owner, str) else None
         may_replace = allows(request.state.asker, ActionKind.REPLACE)
         with _refusing():
-            kept = await hub.memory.remember(new.text, person, may_replace)
+            kept = await memory.remember(new.text, person, may_replace)
         return _shown(kept.fact, {kept.fact.id: kept.replaced})
 
     @routes.patch("/{fact_id}")
     async def edit(viewer: Reaching, fact_id: Id, change: Rewording) -> Json:
         """Reword a fact."""
         with _refusing():
-            return (await hub.memory.edit(fact_id, change.text, viewer, change.private)).as_json()
+            return (await memory.edit(fact_id, change.text, viewer, change.private)).as_json()
 
     @routes.post("/{fact_id}/restore")
     async def restore(viewer: Reaching, fact_id: Id) -> Json:
         """Bring back a fact that was replaced. The one that replaced it stays too."""
         with _refusing():
-            return (await hub.memory.restore(fact_id, viewer)).as_json()
+            return (await memory.restore(fact_id, viewer)).as_json()
 
     @routes.delete("/{fact_id}", status_code=204)
     async def forget(viewer: Reaching, fact_id: Id, confirm: bool = False) -> None:
@@ -124,17 +127,17 @@ def memory_routes(hub: Hub) -> APIRouter:
         """Forget all of these facts, or none if an id is wrong."""
         with _refusing():
             if not forgetting.confirm:
-                found = await hub.memory.preview(forgetting.ids, viewer)
+                found = await memory.preview(forgetting.ids, viewer)
                 if found.goes_further:
                     also = ", ".join(found.phrases())
                     raise HTTPException(409, f"That would also erase {also}. Send confirm=true.")
-            await hub.memory.forget(forgetting.ids, viewer)
+            await memory.forget(forgetting.ids, viewer)
 
     @routes.post("/forget/preview")
     async def preview(viewer: Reaching, forgetting: Forgetting) -> Json:
         """Show what forgetting these facts would take, and change nothing."""
         with _refusing():
-            found = await hub.memory.preview(forgetting.ids, viewer)
+            found = await memory.preview(forgetting.ids, viewer)
         return {
             "facts": [one.as_json() for one in found.facts],
             "earlier": [one.text for one in found.earlier],
@@ -146,10 +149,10 @@ def memory_routes(hub: Hub) -> APIRouter:
     @routes.get("/export", responses={200: _IN_MARKDOWN})
     async def export(viewer: Reaching, format: Literal["json", "markdown"] = "json") -> Response:
         """Export the facts."""
-        kept = await hub.memory.facts(viewer)
+        kept = await memory.facts(viewer)
         if format == "markdown":
             return Response(await asyncio.to_thread(markdown.profile, kept), media_type=MARKDOWN)
-        return await _as_json(kept[::-1], await hub.memory.replaced(viewer))
+        return await _as_json(kept[::-1], await memory.replaced(viewer))
 
     @routes.get("/log", response_class=Response, responses={200: _IN_MARKDOWN})
     async def log(
@@ -159,10 +162,10 @@ def memory_routes(hub: Hub) -> APIRouter:
         """Read one day's turns and new facts, as Markdown. Only the owner may."""
         if request.state.person:
             raise HTTPException(403, "The log has everyone's words, so it needs the owner's token.")
-        day = day or hub.now().date()
-        start, end = (datetime.combine(day, at, hub.config.zone) for at in (time.min, time.max))
-        turns = await hub.traces.between(start, end)
-        kept = await hub.memory.kept_between(start, end)
+        day = day or now().date()
+        start, end = (datetime.combine(day, at, zone) for at in (time.min, time.max))
+        turns = await traces.between(start, end)
+        kept = await memory.kept_between(start, end)
         text = await asyncio.to_thread(markdown.daily_log, day, turns, kept)
         return Response(text, media_type=MARKDOWN)
 

@@ -9,10 +9,10 @@ from datetime import datetime, tzinfo
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import StreamingResponse
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Room
 from roomtone_hub.home.history import HistoryBucket, Summary
-from roomtone_hub.home.readings import QUANTITIES, Reading
+from roomtone_hub.home.house import House
+from roomtone_hub.home.readings import QUANTITIES, Reading, Readings
 from roomtone_hub.web.asking import checked_room
 
 COLUMNS = ("start", "span_s", "room", "source", "quantity", "unit", "min", "max", "mean")
@@ -23,32 +23,31 @@ class _Csv(StreamingResponse):
     media_type = "text/csv"
 
 
-def reading_routes(hub: Hub) -> APIRouter:
+def reading_routes(house: House, readings: Readings, zone: tzinfo) -> APIRouter:
     routes = APIRouter()
 
     async def known(room: str | None) -> str | None:
         if room is None:
             return None
         try:
-            return checked_room(room, {*hub.house.rooms, *await hub.readings.rooms()})
+            return checked_room(room, {*house.rooms, *await readings.rooms()})
         except ValueError as error:
             raise HTTPException(422, str(error)) from None
 
-    @routes.get("/readings")
-    async def readings(room: Room | None = None) -> list[Reading]:
+    @routes.get("/readings", name="readings")
+    async def latest(room: Room | None = None) -> list[Reading]:
         """Give each sensor's latest reading."""
-        return in_order(hub.readings.latest(await known(room)))
+        return in_order(readings.latest(await known(room)))
 
     @routes.get("/readings.csv", response_class=_Csv)
     async def export(
         room: Room | None = None, since: str | None = None, until: str | None = None
     ) -> StreamingResponse:
         """Export the history. Times are ISO 8601, in the house's zone unless one is given."""
-        zone = hub.config.zone
         start, stop = _moment("since", since, zone), _moment("until", until, zone)
         if start and stop and start >= stop:
             raise HTTPException(422, "since must be earlier than until.")
-        pages = hub.readings.history(start, stop, await known(room))
+        pages = readings.history(start, stop, await known(room))
 
         async def text() -> AsyncIterator[str]:
             yield _as_csv([COLUMNS])

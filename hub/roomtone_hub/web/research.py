@@ -3,24 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Request
 from pydantic import BaseModel, Field
 
-from roomtone_hub.actions.hooks import Action, Result
+from roomtone_hub.actions.hooks import Action, Hooks, Result
 from roomtone_hub.config.fields import Section
 from roomtone_hub.config.research import RoleName
 from roomtone_hub.home.asker import CHAT, Asker
 from roomtone_hub.memory.facts import Viewer
 from roomtone_hub.research.job import Job, State
-from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, Refused
+from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, Refused
 from roomtone_hub.research.job_store import REPORT, NotStored
 from roomtone_hub.web.memory import Reaching
-from roomtone_hub.web.turns import known_room
-
-if TYPE_CHECKING:
-    from roomtone_hub.app.hub import Hub
+from roomtone_hub.web.turns import CheckRoom
 
 # Stated and not enforced, so that a mistyped id gets the 404, which names the cure.
 Id = Annotated[str, Path(json_schema_extra={"pattern": "^[0-9a-f]{8}$"})]
@@ -55,34 +52,34 @@ class JobInFull(JobInBrief):
     report: str = ""
 
 
-def research_routes(hub: "Hub") -> APIRouter:
+def research_routes(research: JobQueue, hooks: Hooks, check_room: CheckRoom) -> APIRouter:
     routes = APIRouter(prefix="/research")
 
     def reached(job_id: str, viewer: Viewer) -> Job:
-        if job := next((one for one in hub.research.jobs(viewer) if one.id == job_id), None):
+        if job := next((one for one in research.jobs(viewer) if one.id == job_id), None):
             return job
         raise HTTPException(404, "There is no such job. `roomtone research list` shows the ids.")
 
     @routes.get("")
     async def jobs(viewer: Reaching) -> list[JobInBrief]:
         """List the research jobs, newest first."""
-        return list(map(_in_brief, hub.research.jobs(viewer)))
+        return list(map(_in_brief, research.jobs(viewer)))
 
     @routes.post("")
     async def start(request: Request, new: NewJob) -> JobInBrief:
         """Start a research job."""
-        asker = Asker(new.room and known_room(hub, new.room), CHAT, None, request.state.person)
+        asker = Asker(new.room and check_room(new.room), CHAT, None, request.state.person)
         started: list[Job] = []
 
         async def work() -> Result:
             try:
-                started.append(await hub.research.start(new.topic, asker))
+                started.append(await research.start(new.topic, asker))
             except (Refused, NotStored) as why:
                 return Result(_sentence(why), failed=True)
             return Result("Started.")
 
         action = Action("research", "research.start", {"name": new.topic}, asker)
-        result = await hub.hooks.around(action, work)
+        result = await hooks.around(action, work)
         if not started:
             raise HTTPException(409, result.text)
         return _in_brief(started[0])
@@ -94,20 +91,20 @@ def research_routes(hub: "Hub") -> APIRouter:
         shown = JobInFull.model_validate(job, from_attributes=True)
         if job.state is State.DONE:
             with _on_disk():
-                shown.report = await hub.research.shelf.read(job, REPORT)
+                shown.report = await research.shelf.read(job, REPORT)
         return shown
 
     @routes.post("/{job_id}/cancel", status_code=204)
     async def cancel(viewer: Reaching, job_id: Id) -> None:
         """Stop a job. One that has ended stays as it is."""
         with _on_disk():
-            await hub.research.cancel(reached(job_id, viewer))
+            await research.cancel(reached(job_id, viewer))
 
     @routes.delete("/{job_id}", status_code=204)
     async def delete(viewer: Reaching, job_id: Id) -> None:
         """Take a job out of memory search, and move its folder to the trash."""
         with _on_disk():
-            await hub.research.discard(reached(job_id, viewer))
+            await research.discard(reached(job_id, viewer))
 
     return routes
 

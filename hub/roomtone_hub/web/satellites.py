@@ -6,12 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException
 from pydantic import Field
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Name, Room, Section
-from roomtone_hub.home.readings import Reading
+from roomtone_hub.home.house import House
+from roomtone_hub.home.readings import Reading, Readings
 from roomtone_hub.satellites.own.link import PairedLink
-from roomtone_hub.satellites.own.pairing import INVITATION_LASTS_S
-from roomtone_hub.satellites.roster import Approved
+from roomtone_hub.satellites.own.pairing import INVITATION_LASTS_S, Invite, Pairing
+from roomtone_hub.satellites.roster import Approved, SatelliteRoster
+from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.web.openapi import refusals
 from roomtone_hub.web.readings import in_order
 
@@ -53,23 +54,66 @@ class Listed:
     readings: list[Reading] = field(default_factory=list)
 
 
-def satellite_routes(hub: Hub) -> APIRouter:
-    routes = APIRouter()
+@dataclass
+class SatelliteList:
+    """Every satellite that the hub knows, connected or not."""
+
+    pairing: Pairing
+    roster: SatelliteRoster
+    switchboard: Switchboard
+    readings: Readings
+
+    async def now(self) -> list[Listed]:
+        everyone = [
+            Listed(one.name, one.room, "temporary" if one.temporary else "paired", one.volume)
+            for one in await self.pairing.list()
+        ]
+        for one in self.roster.listed():
+            name, kind = (
+                (one.name, "approved") if isinstance(one, Approved) else (str(one.uri), "stock")
+            )
+            everyone.append(
+                Listed(name, one.room, kind, away_because=self.roster.troubles.get(one.uri) or None)
+            )
+        links = {link.name: link for link in self.switchboard.links()}
+        readings: dict[str, list[Reading]] = {}
+        for reading in in_order(self.readings.latest()):
+            readings.setdefault(reading.source, []).append(reading)
+        for listed in everyone:
+            listed.readings = readings.get(listed.name, [])
+            if link := links.get(listed.name):
+                listed.online, listed.muted, listed.fault = True, link.muted, link.fault
+                listed.away_because = None
+            if isinstance(link, PairedLink):
+                listed.headroom, listed.firmware = link.headroom, link.firmware
+                listed.signal_dbm = link.signal_dbm
+        return sorted(everyone, key=lambda listed: (listed.room, listed.name))
+
+
+def satellite_routes(
+    listing: SatelliteList, house: House, invite_by_broker: Invite | None
+) -> APIRouter:
+    routes, pairing, roster, readings = (
+        APIRouter(),
+        listing.pairing,
+        listing.roster,
+        listing.readings,
+    )
 
     @routes.get("/satellites")
     async def satellites() -> list[Listed]:
         """List the satellites, connected or not."""
-        return await listing(hub)
+        return await listing.now()
 
     @routes.post(
         "/invitations", status_code=201, responses=refusals({409: "The hub has no broker."})
     )
     async def invite(inviting: InviteRequest) -> Invited:
         """Make a pairing string for one new satellite."""
-        make = hub.invite_by_broker if inviting.mqtt else hub.pairing.invite
+        make = invite_by_broker if inviting.mqtt else pairing.invite
         if not make:
             raise HTTPException(409, "Add the line [broker] to the hub's config, and restart it.")
-        room = hub.house.room_called(inviting.room)
+        room = house.room_called(inviting.room)
         invitation = await make(room, inviting.name, inviting.temporary)
         return Invited(str(invitation), INVITATION_LASTS_S)
 
@@ -80,56 +124,27 @@ def satellite_routes(hub: Hub) -> APIRouter:
     )
     async def change(name: str, change: SatelliteChange) -> None:
         """Rename a satellite, move it or set its volume."""
-        if hub.stock.named(name):
+        if roster.named(name):
             if change.volume is not None:
                 raise HTTPException(422, "A stock satellite has its room's volume. Set that.")
-            await hub.stock.change(
-                name, change.name, change.room and hub.house.room_called(change.room)
-            )
-            hub.readings.retire(name)
+            await roster.change(name, change.name, change.room and house.room_called(change.room))
+            readings.retire(name)
             return
         # The name first: it is the only part that can be refused, and then nothing has changed.
         if change.name:
-            was, name = name, (await hub.pairing.rename(name, change.name)).name
-            hub.readings.retire(was)
+            was, name = name, (await pairing.rename(name, change.name)).name
+            readings.retire(was)
         if change.room:
-            await hub.pairing.move(name, hub.house.room_called(change.room))
+            await pairing.move(name, house.room_called(change.room))
         if change.volume is not None:
-            device = await hub.pairing.set_volume(name, change.volume)
+            device = await pairing.set_volume(name, change.volume)
             if change.volume:  # whoever sets a level expects to hear it
-                await hub.switchboard.set_volume(device.room, None, muted=False)
+                await listing.switchboard.set_volume(device.room, None, muted=False)
 
     @routes.delete("/satellites/{name:path}", status_code=204, responses=refusals(_UNKNOWN))
     async def revoke(name: str) -> None:
         """Revoke a satellite, and cut its link."""
-        await (hub.stock if hub.stock.named(name) else hub.pairing).revoke(name)
-        hub.readings.retire(name)
+        await (roster if roster.named(name) else pairing).revoke(name)
+        readings.retire(name)
 
     return routes
-
-
-async def listing(hub: Hub) -> list[Listed]:
-    everyone = [
-        Listed(one.name, one.room, "temporary" if one.temporary else "paired", one.volume)
-        for one in await hub.pairing.list()
-    ]
-    for stock in (*hub.config.satellite, *hub.stock.approved):
-        name, kind = (
-            (stock.name, "approved") if isinstance(stock, Approved) else (str(stock.uri), "stock")
-        )
-        everyone.append(
-            Listed(name, stock.room, kind, away_because=hub.stock.troubles.get(stock.uri) or None)
-        )
-    links = {link.name: link for link in hub.switchboard.links()}
-    readings: dict[str, list[Reading]] = {}
-    for reading in in_order(hub.readings.latest()):
-        readings.setdefault(reading.source, []).append(reading)
-    for listed in everyone:
-        listed.readings = readings.get(listed.name, [])
-        if link := links.get(listed.name):
-            listed.online, listed.muted, listed.fault = True, link.muted, link.fault
-            listed.away_because = None
-        if isinstance(link, PairedLink):
-            listed.headroom, listed.firmware = link.headroom, link.firmware
-            listed.signal_dbm = link.signal_dbm
-    return sorted(everyone, key=lambda listed: (listed.room, listed.name))

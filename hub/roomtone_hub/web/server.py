@@ -3,51 +3,37 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
 from functools import partial
 
 import uvicorn
-from fastapi import Depends, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from roomtone_hub.app.hub import Hub
+from roomtone_hub.config import Config
 from roomtone_hub.config.fields import bracketed
+from roomtone_hub.memory.people import People
 from roomtone_hub.satellites.own.discovery import reachable_addresses
 from roomtone_hub.satellites.own.pairing import NameTaken, NoSuchSatellite
 from roomtone_hub.satellites.own.updates import UpdateFailed
-from roomtone_hub.speech.engines import Engines
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.support.ports import EVERY_ADDRESS, listening_socket
 from roomtone_hub.web.access import ADDRESS_FILE
-from roomtone_hub.web.announce import announce_routes
-from roomtone_hub.web.approvals import approval_routes
-from roomtone_hub.web.chat import chat_routes
 from roomtone_hub.web.crowding import JsonValueLimit
-from roomtone_hub.web.dashboard import dashboard_routes
 from roomtone_hub.web.guard import Guard, load_token
-from roomtone_hub.web.health import health_routes
 from roomtone_hub.web.https import tls_for
 from roomtone_hub.web.mcp import MCP_PATH, McpEndpoint
-from roomtone_hub.web.memory import memory_routes
-from roomtone_hub.web.no_pin import refusing_the_pin
 from roomtone_hub.web.openapi import add_openapi
 from roomtone_hub.web.origins import own_names
 from roomtone_hub.web.pages import add_pages
-from roomtone_hub.web.readings import reading_routes
-from roomtone_hub.web.research import research_routes
-from roomtone_hub.web.satellites import satellite_routes
 from roomtone_hub.web.sign_ins import SignIns
 from roomtone_hub.web.signing_in import Addresses, new_link, sign_in_routes
-from roomtone_hub.web.skills import skill_routes
-from roomtone_hub.web.tab import tab_routes
-from roomtone_hub.web.turns import turn_routes
-from roomtone_hub.web.updates import update_routes
 
 MAX_BODY_BYTES = 16 * 1024
 MAX_SOCKET_MESSAGE_BYTES = 8 * 1024 * 1024  # a chat's picture, in base64
@@ -63,18 +49,16 @@ _STATUSES = {
 
 
 @asynccontextmanager
-async def serving_api(hub: Hub, engines: Engines) -> AsyncIterator[int]:
-    """Serve the API, and yield the port that it is on."""
-    config = hub.config
+async def serving_api(
+    config: Config, routes: APIRouter, people: People
+) -> AsyncIterator[tuple[int, Callable[[], str]]]:
+    """Serve the page, and `routes` under /api. Yield the port, and a maker of sign-in links."""
     token = await asyncio.to_thread(load_token, config.data_dir)
     sign_ins = await asyncio.to_thread(SignIns, config.data_dir, token)
     addresses, names = Addresses(), own_names(config)
-    app = _application(hub)
-    app.include_router(tab_routes(hub, engines), prefix="/api")
+    app = _application(routes, people)
     app.include_router(sign_in_routes(sign_ins, addresses))
-    guarded = Guard(
-        app, token, sign_ins, PersonTokens(config.data_dir), hub.memory.people.called, names
-    )
+    guarded = Guard(app, token, sign_ins, PersonTokens(config.data_dir), people.called, names)
     async with AsyncExitStack() as stack:
         mcp = await stack.enter_async_context(aclosing(McpEndpoint(lambda: addresses.here)))
         app.router.routes.append(Route(MCP_PATH, mcp, methods=["POST"]))
@@ -89,11 +73,10 @@ async def serving_api(hub: Hub, engines: Engines) -> AsyncIterator[int]:
             await stack.enter_async_context(_serving(guarded, secure, tls))
             known_as = [*config.http.names, *hosts][0]
             addresses.elsewhere = _url("https", known_as, secure.getsockname()[1])
-        hub.sign_in_link = lambda: new_link(sign_ins, addresses).link
         address_file = config.data_dir / ADDRESS_FILE
         await asyncio.to_thread(write_private, address_file, addresses.here.encode())
         stack.callback(address_file.unlink, missing_ok=True)
-        yield port
+        yield port, lambda: new_link(sign_ins, addresses).link
 
 
 def _url(scheme: str, host: str, port: int) -> str:
@@ -143,30 +126,14 @@ class _Guest(uvicorn.Server):
         await self.told_to_stop.wait()
 
 
-def _application(hub: Hub) -> FastAPI:
+def _application(routes: APIRouter, people: People) -> FastAPI:
     app = FastAPI(
         openapi_url=None,  # its pages load scripts from the internet
         max_body_size=MAX_BODY_BYTES,
         telemetry={"auto_configure": False},
     )
-    app.state.people = hub.memory.people
-    for routes in (
-        health_routes,
-        turn_routes,
-        chat_routes,
-        announce_routes,
-        approval_routes,
-        satellite_routes,
-        reading_routes,
-        memory_routes,
-        research_routes,
-        skill_routes,
-        update_routes,
-        dashboard_routes,
-    ):
-        is_planned = routes in (turn_routes, chat_routes)
-        checks = [] if is_planned else [Depends(refusing_the_pin(hub.hide_pin))]
-        app.include_router(routes(hub), prefix="/api", dependencies=checks)
+    app.state.people = people
+    app.include_router(routes, prefix="/api")
     app.add_middleware(JsonValueLimit)
     add_openapi(app)
     add_pages(app)

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from roomtone_hub.app.hub import Hub
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.config.fields import Room
-from roomtone_hub.memory.action_log import Entry
+from roomtone_hub.memory.action_log import ActionLog, Entry
 
 MAX_ACTIONS = 1000
 
@@ -21,7 +21,7 @@ class SkillInfo(BaseModel):
     plugin: bool
 
 
-def skill_routes(hub: Hub) -> APIRouter:
+def skill_routes(registry: Registry, action_log: ActionLog) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/skills")
@@ -36,7 +36,7 @@ def skill_routes(hub: Hub) -> APIRouter:
                 needs_approval=one.needs_approval(),
                 plugin=one.is_plugin,
             )
-            for one in hub.skills.routable().values()
+            for one in registry.routable().values()
         ]
 
     @routes.get("/actions")
@@ -44,6 +44,6 @@ def skill_routes(hub: Hub) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=MAX_ACTIONS)] = 20, room: Room | None = None
     ) -> list[Entry]:
         """What was done, by whom, where and with what result, newest first."""
-        return await hub.actions.recent(limit, room)
+        return await action_log.recent(limit, room)
 
     return routes

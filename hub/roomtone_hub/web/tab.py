@@ -10,11 +10,12 @@ from typing import Annotated, Literal, NoReturn
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, Field, ValidationError
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Room
 from roomtone_hub.satellites.own.gate import SPEAKER_RATES
 from roomtone_hub.satellites.own.tab import TabLink
+from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.speech.engines import Engines
+from roomtone_hub.turn.turn import TurnContext
 from roomtone_protocols.connection import LINK_ERRORS, MAX_UNSENT_BYTES, HungUp, explain
 from roomtone_protocols.wire import framing, link
 from roomtone_protocols.wire.framing import Event, ProtocolError
@@ -33,7 +34,7 @@ class _Hello(BaseModel):
     music: bool = False
 
 
-def tab_routes(hub: Hub, engines: Engines) -> APIRouter:
+def tab_routes(switchboard: Switchboard, turns: TurnContext, engines: Engines) -> APIRouter:
     routes = APIRouter()
     names: set[str] = set()
 
@@ -48,7 +49,7 @@ def tab_routes(hub: Hub, engines: Engines) -> APIRouter:
             channel.send(Event(link.WELCOME, {"name": name, "room": hello.room}))
             said = Event(link.HELLO, hello.model_dump())
             tab = TabLink(name, hello.room, channel, said, engines)
-            await hub.switchboard.serve(tab, hub.turns)
+            await switchboard.serve(tab, turns)
         finally:
             names.remove(name)
 

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import AfterValidator, Base64Bytes, Field
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Section
 from roomtone_hub.satellites.own.updates import Updates
+from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.web.openapi import refusals
 from roomtone_protocols.wire import update
 
@@ -31,9 +31,9 @@ class FirmwareUpdate(Section):
     ]
 
 
-def update_routes(hub: Hub) -> APIRouter:
+def update_routes(switchboard: Switchboard) -> APIRouter:
     routes = APIRouter(max_body_size=MAX_BODY_BYTES)
-    updates = Updates(hub.switchboard)
+    updates = Updates(switchboard)
 
     @routes.get("/firmware")
     async def firmware() -> dict[str, str | None]:

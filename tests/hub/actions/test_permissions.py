@@ -27,7 +27,9 @@ class Visit:
         self.room, self.spoken = "hall", []
         self.hub.switchboard.silence = lambda room: None
         self.hub.switchboard.announce = self._hear
-        self.sayer = Sayer(self, self.hub.switchboard, lambda: {"hall"}, self.hub.hide_pin)
+        self.sayer = Sayer(
+            self, self.hub.switchboard, lambda: {"hall"}, self.hub.approvals.hide_pin
+        )
 
     def subscribe(self, topics, handler):
         self._publish = handler

@@ -33,7 +33,7 @@ class Home(assistant.Home):
         return job
 
     def approvals(self):
-        return waiting_approvals(self.hub)
+        return waiting_approvals(self.hub.approvals)
 
     def report(self, job):
         return (self.data_dir / "research" / job.id / "report.md").read_text()

@@ -2,16 +2,19 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.channels.mqtt import discovery
 from roomtone_hub.channels.mqtt.client import Client, MqttMessage
 from roomtone_hub.channels.mqtt.discovery import Owner, Retained
+from roomtone_hub.config import SatelliteSettings
 from roomtone_hub.home.asker import TYPED
-from roomtone_hub.home.readings import QUANTITIES
-from roomtone_hub.store.traces import Trace
+from roomtone_hub.home.readings import QUANTITIES, Readings
+from roomtone_hub.satellites.own.pairing import Pairing
+from roomtone_hub.satellites.switchboard import Switchboard
+from roomtone_hub.store.traces import Trace, Traces
 from roomtone_hub.turn.satellite import Cause
 from roomtone_protocols import mqtt_topics as topics
 from roomtone_protocols.wire import broker
@@ -22,8 +25,18 @@ MAX_LEFT_OVER = 10_000
 
 
 class Publisher:
-    def __init__(self, client: Client, hub: Hub, takes_say: bool, transcripts: bool) -> None:
-        self._client, self._hub = client, hub
+    def __init__(
+        self,
+        client: Client,
+        pairing: Pairing,
+        switchboard: Switchboard,
+        readings: Readings,
+        listed: Sequence[SatelliteSettings],
+        takes_say: bool,
+        transcripts: Traces | None,
+    ) -> None:
+        self._client, self._pairing, self._switchboard = client, pairing, switchboard
+        self._readings, self._listed = readings, listed
         self._takes_say, self._transcripts = takes_say, transcripts
         self._on_broker: Retained = {}
         self._news = asyncio.Event()
@@ -32,10 +45,10 @@ class Publisher:
         for ours in (discovery.OUR_ENTITIES, topics.ABOUT_SATELLITES):
             client.subscribe(ours, self._on_left_over)
         if transcripts:
-            hub.traces.listeners.append(self._on_trace)
+            transcripts.listeners.append(self._on_trace)
 
     async def run(self) -> NoReturn:
-        with self._hub.readings.subscribed(lambda _: self._news.set()):
+        with self._readings.subscribed(lambda _: self._news.set()):
             while True:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(LOOK_EVERY_S):
@@ -46,10 +59,9 @@ class Publisher:
                 await asyncio.sleep(AT_MOST_EVERY_S)
 
     async def _satellites(self) -> list[Owner]:
-        paired = [device for device in await self._hub.pairing.list() if not device.temporary]
-        stock = self._hub.config.satellite
+        paired = [device for device in await self._pairing.list() if not device.temporary]
         return [Owner(each.key_hash, each.name, each.room) for each in paired] + [
-            Owner(str(each.uri), str(each.uri), each.room) for each in stock
+            Owner(str(each.uri), str(each.uri), each.room) for each in self._listed
         ]
 
     def _publish_changes(self, satellites: list[Owner]) -> None:
@@ -66,7 +78,7 @@ class Publisher:
                 self._client.publish(topic, payload, retain=True)
 
     def _about_satellites(self, satellites: list[Owner]) -> Retained:
-        links = {link.name: link for link in self._hub.switchboard.links()}
+        links = {link.name: link for link in self._switchboard.links()}
         by_name = {satellite.name: satellite for satellite in satellites}
         retained: Retained = {}
         for name, satellite in by_name.items():
@@ -74,7 +86,7 @@ class Publisher:
             retained |= discovery.of_satellite(satellite)
             retained[topics.about(name, "status")] = broker.ONLINE if link else broker.OFFLINE
             retained[topics.about(name, "muted")] = b"1" if link and link.muted else b"0"
-        for reading in self._hub.readings.latest():
+        for reading in self._readings.latest():
             if reading.source in by_name and reading.quantity in QUANTITIES:
                 retained |= discovery.of_sensor(by_name[reading.source], reading.quantity)
                 value = discovery.UNKNOWN if reading.stale else f"{reading.value:g}".encode()

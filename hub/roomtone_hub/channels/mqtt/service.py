@@ -2,19 +2,23 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.channels.mqtt.broker_files import HUB_LOGIN, BrokerFiles
 from roomtone_hub.channels.mqtt.broker_gate import BrokerGate
 from roomtone_hub.channels.mqtt.client import Account, Client
 from roomtone_hub.channels.mqtt.publisher import Publisher
 from roomtone_hub.channels.mqtt.say import Sayer
-from roomtone_hub.config import Broker, Mqtt
+from roomtone_hub.config import Broker, Config, Mqtt
+from roomtone_hub.home.readings import Readings
 from roomtone_hub.satellites.own.discovery import keep_announcing
 from roomtone_hub.satellites.own.gate import Serve
+from roomtone_hub.satellites.own.pairing import Invite, Pairing
+from roomtone_hub.satellites.switchboard import Switchboard
+from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.health import Health
 from roomtone_hub.support.ports import EVERY_ADDRESS
 from roomtone_hub.support.tasks import Tasks
 from roomtone_protocols.wire import broker
@@ -23,19 +27,31 @@ PLAIN_PORT = 1883
 
 
 @asynccontextmanager
-async def serving_mqtt(hub: Hub, serve: Serve) -> AsyncIterator[None]:
-    """This waits for no broker: one that is away is tried until it is back."""
-    config, settings = hub.config, hub.config.mqtt or Mqtt()
+async def serving_mqtt(
+    config: Config,
+    pairing: Pairing,
+    switchboard: Switchboard,
+    readings: Readings,
+    traces: Traces,
+    health: Health,
+    hide_pin: Callable[[str], str],
+    serve: Serve,
+) -> AsyncIterator[tuple[Client, Invite | None]]:
+    """Yield the client to publish with and, if the hub has its own broker, a way to pair by it.
+
+    This waits for no broker: one that is away is tried until it is back.
+    """
+    settings = config.mqtt or Mqtt()
     home = Client(await asyncio.to_thread(_home_account, settings)) if settings.host else None
-    own = None
+    own = invite = None
     async with AsyncExitStack() as stack:
         # No task may start before everything has subscribed, so nothing waits after this.
         files = await asyncio.to_thread(BrokerFiles, config.data_dir) if config.broker else None
         tasks = await stack.enter_async_context(aclosing(Tasks()))
         if config.broker and files:
             own = Client(_own_account(config.broker, files))
-            gate = BrokerGate(own, config.broker, files, hub.pairing, serve)
-            hub.invite_by_broker = gate.invite
+            gate = BrokerGate(own, config.broker, files, pairing, serve)
+            invite = gate.invite
             tasks.start(gate.run())
             if config.discovery:
                 where = config.broker
@@ -48,18 +64,18 @@ async def serving_mqtt(hub: Hub, serve: Serve) -> AsyncIterator[None]:
         say = bool(not home or settings.username) if settings.say is None else settings.say
         if say:
             sayer = Sayer(
-                shared,
-                hub.switchboard,
-                lambda: {s.room for s in hub.switchboard.links()},
-                hub.hide_pin,
+                shared, switchboard, lambda: {s.room for s in switchboard.links()}, hide_pin
             )
             stack.push_async_callback(sayer.aclose)
-        hub.publishers.append(shared.publish)
-        tasks.start(Publisher(shared, hub, say, settings.transcripts).run())
+        transcripts = traces if settings.transcripts else None
+        publisher = Publisher(
+            shared, pairing, switchboard, readings, config.satellite, say, transcripts
+        )
+        tasks.start(publisher.run())
         for client in filter(None, (own, home)):
-            hub.health.append(client.status)
+            health.append(client.status)
             tasks.start(client.run())
-        yield
+        yield shared, invite
 
 
 def _own_account(settings: Broker, files: BrokerFiles) -> Account:

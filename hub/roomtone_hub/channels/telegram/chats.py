@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from contextlib import aclosing
 from typing import NoReturn
 
-from roomtone_hub.app.hub import Hub
+from roomtone_hub.actions.approval import Approvals
+from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.channels.chat_limits import MAX_PICTURE_BYTES, checked_picture
 from roomtone_hub.channels.telegram import voice_notes
 from roomtone_hub.channels.telegram.bot import TelegramError
@@ -17,6 +18,8 @@ from roomtone_hub.channels.telegram.updates import Message
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.turn.responder import Responder
+from roomtone_hub.turn.turn import TurnContext
 
 log = logging.getLogger(__name__)
 
@@ -36,9 +39,18 @@ FORWARDED = "I don't act on forwarded messages. Write it yourself if you want it
 
 class Chats:
     def __init__(
-        self, hub: Hub, outgoing: Outgoing, buttons: Buttons, progress: ProgressFile, tasks: Tasks
+        self,
+        responder: Responder,
+        approvals: Approvals,
+        sessions: Sessions,
+        turns: TurnContext,
+        outgoing: Outgoing,
+        buttons: Buttons,
+        progress: ProgressFile,
+        tasks: Tasks,
     ) -> None:
-        self._hub, self._outgoing, self._buttons = hub, outgoing, buttons
+        self._responder, self._approvals, self._sessions = responder, approvals, sessions
+        self._turns, self._outgoing, self._buttons = turns, outgoing, buttons
         self._progress, self._tasks = progress, tasks
         self._clock = asyncio.get_running_loop().time
         self._in_order: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -115,7 +127,7 @@ class Chats:
 
     async def _obey(self, command: str, asker: Asker) -> str:
         if command == "new":
-            await self._hub.assistant.sessions.delete(asker)
+            await self._sessions.delete(asker)
             return "We start afresh."
         return "Stopped." if command == "cancel" else HELP
 
@@ -131,7 +143,7 @@ class Chats:
             return str(why)
         if not text and not picture:
             return HELP
-        async with aclosing(self._hub.answer(text, asker, picture)) as parts:
+        async with aclosing(self._responder.answer_typed(text, asker, picture)) as parts:
             *_, trace = [part async for part in parts]
         return trace
 
@@ -139,13 +151,13 @@ class Chats:
         download, text = self._outgoing.bot.download, message.words(self._progress.kept.bot)
         if message.voice:
             note = await download(message.voice, voice_notes.MAX_BYTES)
-            return await voice_notes.words_in(note, self._hub.turns), None
+            return await voice_notes.words_in(note, self._turns), None
         if file := message.photo[-1] if message.photo else message.document:
             return text, checked_picture(await download(file, MAX_PICTURE_BYTES))
         return text, None
 
     async def _tell(self, message: Message, asker: Asker, trace: Trace) -> None:
-        approvals, chat = self._hub.approvals, message.chat.id
+        approvals, chat = self._approvals, message.chat.id
         if approvals.hid_a_pin(message.words(self._progress.kept.bot), trace.text):
             await self._outgoing.try_once(
                 "deleteMessage", chat_id=chat, message_id=message.message_id

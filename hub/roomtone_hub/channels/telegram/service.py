@@ -5,10 +5,13 @@ An update is marked as read on disk before anything is done about it, so no rest
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
 
-from roomtone_hub.app.hub import Hub
+from roomtone_hub.actions.approval import Approvals
+from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.channels.telegram.admission import admit, polling_lock
 from roomtone_hub.channels.telegram.bot import Bot, TelegramError
 from roomtone_hub.channels.telegram.buttons import Buttons
@@ -18,9 +21,13 @@ from roomtone_hub.channels.telegram.progress import ProgressFile
 from roomtone_hub.channels.telegram.reminders import Reminders
 from roomtone_hub.channels.telegram.settings import Settings, SettingsFile
 from roomtone_hub.channels.telegram.updates import Update
+from roomtone_hub.research.messenger import Messenger
+from roomtone_hub.schedule.agenda import Agenda
 from roomtone_hub.support.errors import StartupError
-from roomtone_hub.support.health import Status
+from roomtone_hub.support.health import Health, Status
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.turn.responder import Responder
+from roomtone_hub.turn.turn import TurnContext
 
 log = logging.getLogger(__name__)
 
@@ -29,45 +36,55 @@ POLL_AT_MOST_EVERY_S = 1  # while nothing comes, in case a proxy answers at once
 
 
 @asynccontextmanager
-async def serving_telegram(hub: Hub, file: SettingsFile) -> AsyncIterator[None]:
+async def serving_telegram(
+    file: SettingsFile,
+    responder: Responder,
+    approvals: Approvals,
+    sessions: Sessions,
+    turns: TurnContext,
+    agenda: Agenda,
+    messenger: Messenger,
+    health: Health,
+    now: Callable[[], datetime],
+) -> AsyncIterator[None]:
     try:
         settings = await asyncio.to_thread(file.load)
     except StartupError as error:  # the house goes on without it
         log.error("%s", error)
         damaged, settings = Status("Telegram", False, str(error)), None
-        hub.health.append(lambda: damaged)
+        health.append(lambda: damaged)
     if not settings:
         yield
         return
     bot = await asyncio.to_thread(Bot, settings.server, settings.token)
     progress = await asyncio.to_thread(ProgressFile, file.progress_path, settings.username)
     async with aclosing(bot), aclosing(Tasks()) as tasks:
-        service = _Service(hub, bot, file, settings.token, progress, tasks)
-        hub.health.append(service.status)
-        tasks.start(service.poll())
+        outgoing = Outgoing(bot, file)
+        buttons = Buttons(responder, outgoing, tasks)
+        chats = Chats(responder, approvals, sessions, turns, outgoing, buttons, progress, tasks)
+        poller = _Poller(bot, file, settings.token, progress, now, outgoing, buttons, chats)
+        reminders = Reminders(outgoing, progress, now, poller.is_connected, tasks)
+        agenda.courier, messenger.by_telegram = reminders, outgoing.send
+        responder.after_turn.append(reminders.turn_finished)
+        health.append(poller.status)
+        tasks.start(poller.poll())
         yield
 
 
-class _Service:
-    def __init__(
-        self,
-        hub: Hub,
-        bot: Bot,
-        file: SettingsFile,
-        token: str,
-        progress: ProgressFile,
-        tasks: Tasks,
-    ) -> None:
-        self._bot, self._file, self._token, self._progress = bot, file, token, progress
-        self._now = hub.now
-        self._trouble: str | None = None
-        self._outgoing = outgoing = Outgoing(bot, file)
-        self._buttons = Buttons(hub.responder, outgoing, tasks)
-        self._chats = Chats(hub, outgoing, self._buttons, progress, tasks)
-        reminders = Reminders(outgoing, progress, self._now, lambda: not self._trouble, tasks)
-        hub.timers.agenda.courier = reminders
-        hub.research.messenger.by_telegram = outgoing.send
-        hub.responder.after_turn.append(reminders.turn_finished)
+@dataclass
+class _Poller:
+    _bot: Bot
+    _file: SettingsFile
+    _token: str
+    _progress: ProgressFile
+    _now: Callable[[], datetime]
+    _outgoing: Outgoing
+    _buttons: Buttons
+    _chats: Chats
+    _trouble: str | None = None
+
+    def is_connected(self) -> bool:
+        return not self._trouble
 
     def status(self) -> Status:
         for chat, why in () if self._trouble else self._outgoing.refusals.items():

@@ -9,7 +9,7 @@ import itertools
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Protocol
@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 INVITATION_LASTS_S = 3600
 TEMPORARY_KEY_LASTS_S = 60  # after its link ends: long enough to ride out a dropped connection
 FIRST_VOLUME = 70
+
+Invite = Callable[[str, str | None, bool], Awaitable[Invitation]]  # as `Pairing.invite`
 
 
 class Refused(Exception):
@@ -63,7 +65,7 @@ class Pairing:
         self._invitations: dict[str, OpenInvitation] = {}
         self._temporary_until: dict[str, float] = {}
         self._links = LiveLinks()
-        self.stock_named: Callable[[str], object] = lambda name: None
+        self.roster_named: Callable[[str], object] = lambda name: None
         self._changing = asyncio.Lock()
 
     async def load(self) -> None:
@@ -104,7 +106,7 @@ class Pairing:
         )
 
     def is_free(self, name: str, but_for: str | None = None) -> bool:
-        return not self._named(name, but_for) and not self.stock_named(name)
+        return not self._named(name, but_for) and not self.roster_named(name)
 
     async def admissible(self) -> set[str]:
         """Return the hash of every key and secret that would be admitted now."""

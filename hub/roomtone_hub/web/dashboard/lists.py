@@ -5,10 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException
 from pydantic import AfterValidator, Field
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Name, Section
 from roomtone_hub.skills.lists.skill import MOST_ITEMS, MOST_LISTS, spoken_name
-from roomtone_hub.skills.lists.store import Items
+from roomtone_hub.skills.lists.store import Items, ListStore
 
 MAX_LINE_LENGTH = 1000
 
@@ -29,8 +28,8 @@ class ItemChange(Section):
     add: Line | None = None  # in the place of the one removed, or else at the end
 
 
-def list_routes(hub: Hub) -> APIRouter:
-    routes, store = APIRouter(prefix="/lists"), hub.lists
+def list_routes(store: ListStore) -> APIRouter:
+    routes = APIRouter(prefix="/lists")
 
     def find(name: str) -> Items:
         if name not in store.lists:

@@ -5,18 +5,24 @@ queued for a tab that has stalled, and with no tab open nothing runs.
 """
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
 
 from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
 from pydantic_core import to_json
 
-from roomtone_hub.app.hub import Hub
+from roomtone_hub.actions.approval import Approvals
+from roomtone_hub.memory.memory import Memory
+from roomtone_hub.skills.lists.store import ListStore
 from roomtone_hub.store.caretaker import OWN_PARTS
-from roomtone_hub.store.traces import Trace
+from roomtone_hub.store.traces import Trace, Traces
+from roomtone_hub.support.health import Health
 from roomtone_hub.web.approvals import waiting_approvals
-from roomtone_hub.web.dashboard.rooms import rooms_now
-from roomtone_hub.web.dashboard.schedule import appointments_now, timers_now
-from roomtone_hub.web.satellites import Listed, listing
+from roomtone_hub.web.dashboard.rooms import RoomViews
+from roomtone_hub.web.dashboard.schedule import ScheduleView
+from roomtone_hub.web.satellites import Listed, SatelliteList
 
 LOOK_EVERY_S = 0.25
 ANSWER_WITHIN_S = 5  # even with no news, so that a tab can tell a quiet house from a dead link
@@ -24,34 +30,42 @@ ANSWER_WITHIN_S = 5  # even with no news, so that a tab can tell a quiet house f
 Sections = dict[str, object]
 
 
+@dataclass
 class Overview:
-    def __init__(self, hub: Hub) -> None:
-        self._hub, self._turns = hub, 0
-        hub.traces.listeners.append(self._count)
+    timezone: str
+    now: Callable[[], datetime]
+    satellites: SatelliteList
+    rooms: RoomViews
+    schedule: ScheduleView
+    health: Health
+    lists: ListStore
+    approvals: Approvals
+    memory: Memory
+    turns: int = 0
 
     async def sections(self) -> Sections:
         """Nothing in them changes with time alone, or every look would be news."""
-        hub = self._hub
-        satellites = await listing(hub)
-        tabs = (one for one in hub.switchboard.links() if one.kind == "tab")
+        satellites = await self.satellites.now()
+        tabs = (one for one in self.satellites.switchboard.links() if one.kind == "tab")
         satellites += [Listed(one.name, one.room, one.kind, online=True) for one in tabs]
         return {
-            "timezone": hub.config.timezone,
-            "rooms": rooms_now(hub, satellites),
+            "timezone": self.timezone,
+            "rooms": self.rooms.now(satellites),
             "satellites": [vars(one) | {"readings": None} for one in satellites],
             "connectors": [
                 status._asdict()
-                for status in hub.health.statuses()
+                for status in self.health.statuses()
                 if not (status.ok and status.name in OWN_PARTS)
             ],
-            "timers": timers_now(hub),
-            "appointments": appointments_now(hub),
-            "lists": hub.lists.lists,
+            "timers": self.schedule.timers_now(),
+            "appointments": self.schedule.appointments_now(),
+            "lists": self.lists.lists,
             "approvals": [
-                one.model_dump(exclude={"expires_in_s"}) for one in waiting_approvals(hub)
+                one.model_dump(exclude={"expires_in_s"})
+                for one in waiting_approvals(self.approvals)
             ],
-            "turns": self._turns,
-            "memory": {"changes": hub.memory.changes, "forgettings": hub.memory.forgettings},
+            "turns": self.turns,
+            "memory": {"changes": self.memory.changes, "forgettings": self.memory.forgettings},
         }
 
     async def news(self, known: Sections) -> Sections:
@@ -64,14 +78,15 @@ class Overview:
         return {}
 
     def as_json(self, sections: Sections) -> str:
-        return to_json(sections | {"now": self._hub.now().timestamp()}).decode()
+        return to_json(sections | {"now": self.now().timestamp()}).decode()
 
-    def _count(self, _: Trace) -> None:
-        self._turns += 1
+    def count_turn(self, _: Trace) -> None:
+        self.turns += 1
 
 
-def live_routes(hub: Hub) -> APIRouter:
-    routes, overview = APIRouter(), Overview(hub)
+def live_routes(overview: Overview, traces: Traces) -> APIRouter:
+    routes = APIRouter()
+    traces.listeners.append(overview.count_turn)
 
     @routes.get("/house")
     async def house() -> Response:

@@ -1,21 +1,27 @@
 """Each room as it is now, its sensors' past, and its controls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, Literal, NamedTuple
 
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import Field
 from pydantic_core import to_json
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Room, Section
 from roomtone_hub.home.asker import DASHBOARD, Asker
 from roomtone_hub.home.devices import Ability, Device
 from roomtone_hub.home.history import DAY_S
+from roomtone_hub.home.house import House
+from roomtone_hub.home.readings import Readings
 from roomtone_hub.language.patterns import Slot
+from roomtone_hub.music.jukebox import Jukebox
 from roomtone_hub.music.terms import Trouble
+from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.skills.shared.units import UNITS
-from roomtone_hub.store.traces import Trace
+from roomtone_hub.store.traces import Trace, Traces
+from roomtone_hub.turn.responder import Responder
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 from roomtone_hub.web.satellites import Listed
 
@@ -56,46 +62,94 @@ class Playback(Section):
     action: Literal["pause", "resume", "next"]
 
 
-def rooms_now(hub: Hub, satellites: Sequence[Listed]) -> list[dict[str, object]]:
-    sensed = {each: hub.readings.by_room(each) for each in (*PLOTTED, "presence")}
-    lights: dict[str, list[dict[str, object]]] = {}
-    for light in hub.house.lights:
-        lights.setdefault(light.room, []).append(_light(hub, light))
-    playing = {
-        name: {"title": one.title or one.album, "artist": one.artist, "paused": one.paused}
-        for one in hub.music.playing()
-        for name in one.rooms
-    }
-    names = {*hub.house.rooms, *lights, *playing, *(one.room for one in satellites)}
-    names.update(*sensed.values())
+@dataclass
+class RoomViews:
+    house: House
+    switchboard: Switchboard
+    readings: Readings
+    music: Jukebox
+    units: Literal["metric", "imperial"]
 
-    def room(name: str) -> dict[str, object]:
-        volume, presence = hub.switchboard.volume(name), sensed["presence"].get(name)
-        climate = {
-            quantity: {
-                "value": _in_house_units(hub, quantity, reading.value),
-                "unit": _unit(hub, quantity),
-                "stale": reading.stale,
+    def now(self, satellites: Sequence[Listed]) -> list[dict[str, object]]:
+        sensed = {each: self.readings.by_room(each) for each in (*PLOTTED, "presence")}
+        lights: dict[str, list[dict[str, object]]] = {}
+        for light in self.house.lights:
+            lights.setdefault(light.room, []).append(self._light(light))
+        playing = {
+            name: {"title": one.title or one.album, "artist": one.artist, "paused": one.paused}
+            for one in self.music.playing()
+            for name in one.rooms
+        }
+        names = {*self.house.rooms, *lights, *playing, *(one.room for one in satellites)}
+        names.update(*sensed.values())
+
+        def room(name: str) -> dict[str, object]:
+            volume, presence = self.switchboard.volume(name), sensed["presence"].get(name)
+            climate = {
+                quantity: {
+                    "value": self._in_house_units(quantity, reading.value),
+                    "unit": self.unit(quantity),
+                    "stale": reading.stale,
+                }
+                for quantity in PLOTTED
+                if (reading := sensed[quantity].get(name))
             }
-            for quantity in PLOTTED
-            if (reading := sensed[quantity].get(name))
-        }
+            return {
+                "name": name,
+                "state": self._state(name, [one for one in satellites if one.room == name]),
+                "climate": climate,
+                "occupied": bool(presence.value) if presence and not presence.stale else None,
+                "lights": lights.get(name, []),
+                "playing": playing.get(name),
+                "volume": volume and {"percent": volume.percent, "muted": volume.muted},
+            }
+
+        # Lights that are in no room come last, under an empty name.
+        return [room(name) for name in sorted(names, key=lambda name: (not name, name))]
+
+    def _state(self, room: str, satellites: Sequence[Listed]) -> str | None:
+        if not satellites:
+            return None
+        if not (online := [one for one in satellites if one.online]):
+            return "offline"
+        activity = self.switchboard.activity(room)
+        return "muted" if activity == "idle" and all(one.muted for one in online) else activity
+
+    def _light(self, light: Device) -> dict[str, object]:
+        state = self.house.state(light)
         return {
-            "name": name,
-            "state": _state(hub, name, [one for one in satellites if one.room == name]),
-            "climate": climate,
-            "occupied": bool(presence.value) if presence and not presence.stale else None,
-            "lights": lights.get(name, []),
-            "playing": playing.get(name),
-            "volume": volume and {"percent": volume.percent, "muted": volume.muted},
+            "id": light.id,
+            "name": light.name,
+            "on": state.on,
+            "percent": state.percent if Ability.LEVEL in light.abilities else None,
+            "reachable": state.reachable,
         }
 
-    # Lights that are in no room come last, under an empty name.
-    return [room(name) for name in sorted(names, key=lambda name: (not name, name))]
+    def unit(self, quantity: Plotted) -> str:
+        return DEGREES[self.units] if quantity == "temperature" else "%"
+
+    def _in_house_units(self, quantity: Plotted, metric: float) -> float:
+        unit = UNITS[self.units][quantity]
+        return round(metric * unit.scale + unit.offset, unit.decimals)
 
 
-def room_routes(hub: Hub) -> APIRouter:
-    routes = APIRouter()
+def room_routes(
+    views: RoomViews, responder: Responder, traces: Traces, now: Callable[[], datetime]
+) -> APIRouter:
+    routes, switchboard, music = APIRouter(), views.switchboard, views.music
+
+    async def take(step: Step, asker: Asker) -> Trace:
+        """By the path of a spoken command, so that approval and the trace are the same."""
+        room = asker.room or ""
+        plan = Plan(
+            "", room, (step,), Completeness.CLOSED, DASHBOARD, "a control on the page was used"
+        )
+        trace = Trace(now(), room, DASHBOARD)
+        try:
+            await responder.carry_out(plan.asked_by(asker), trace)
+        finally:
+            traces.add_soon(trace)
+        return trace
 
     @routes.get("/plots/{quantity}")
     async def plot(
@@ -105,24 +159,24 @@ def room_routes(hub: Hub) -> APIRouter:
     ) -> Response:
         """Give each room's lowest, highest and mean over a period, in the house's units."""
         length_s, step_s = PERIODS[period]
-        until = int(hub.now().timestamp())
+        until = int(now().timestamp())
         starts = range((until - length_s) // step_s * step_s, until + 1, step_s)
-        unit = UNITS[hub.config.units][quantity]
+        unit = UNITS[views.units][quantity]
         rooms = {
             name: [
                 (start, *(round(each * unit.scale + unit.offset, 2) for each in summary[:3]))
                 for start, summary in sorted(series.items())
             ]
-            for name, series in (await hub.readings.series(quantity, starts, room)).items()
+            for name, series in (await views.readings.series(quantity, starts, room)).items()
         }
         axes = {"since": starts.start, "until": until, "step_s": step_s}
-        body = axes | {"unit": _unit(hub, quantity), "rooms": rooms}
+        body = axes | {"unit": views.unit(quantity), "rooms": rooms}
         return Response(to_json(body), media_type="application/json")
 
     @routes.post("/lights")
     async def change_light(change: LightChange) -> dict[str, object]:
         """Switch or dim a light. It may wait for approval."""
-        light = next((one for one in hub.house.lights if one.id == change.id), None)
+        light = next((one for one in views.house.lights if one.id == change.id), None)
         if not light:
             raise HTTPException(404, "That light is no longer in the house.")
         percent = change.percent if change.on else None
@@ -130,63 +184,22 @@ def room_routes(hub: Hub) -> APIRouter:
         named = (Slot("light", (light.name,)),)
         step = Step(intent, (light.name,), percent, ids=(light.id,), slots=named)
         # Each light is a place of its own, so a press never answers or withdraws another question.
-        return vars(await _take(hub, step, Asker(light.room or None, DASHBOARD, light.id)))
+        return vars(await take(step, Asker(light.room or None, DASHBOARD, light.id)))
 
     @routes.post("/volume", status_code=204)
     async def change_volume(change: VolumeChange) -> None:
         """Set a room's volume, or mute it."""
-        if not hub.switchboard.volume(change.room):
+        if not switchboard.volume(change.room):
             raise HTTPException(409, f"The {change.room} has no speaker connected.")
-        await hub.switchboard.set_volume(change.room, change.percent, change.muted)
+        await switchboard.set_volume(change.room, change.percent, change.muted)
 
     @routes.post("/playback", status_code=204)
     async def change_playback(playback: Playback) -> None:
         """Pause, resume or skip what a room is playing."""
-        actions = {"pause": hub.music.pause, "resume": hub.music.resume, "next": hub.music.next}
+        actions = {"pause": music.pause, "resume": music.resume, "next": music.next}
         try:
             await actions[playback.action](playback.room)
         except Trouble as trouble:
             raise HTTPException(409, str(trouble)) from None
 
     return routes
-
-
-async def _take(hub: Hub, step: Step, asker: Asker) -> Trace:
-    """By the path of a spoken command, so that approval and the trace are the same."""
-    room = asker.room or ""
-    plan = Plan("", room, (step,), Completeness.CLOSED, DASHBOARD, "a control on the page was used")
-    trace = Trace(hub.now(), room, DASHBOARD)
-    try:
-        await hub.responder.carry_out(plan.asked_by(asker), trace)
-    finally:
-        hub.traces.add_soon(trace)
-    return trace
-
-
-def _state(hub: Hub, room: str, satellites: Sequence[Listed]) -> str | None:
-    if not satellites:
-        return None
-    if not (online := [one for one in satellites if one.online]):
-        return "offline"
-    activity = hub.switchboard.activity(room)
-    return "muted" if activity == "idle" and all(one.muted for one in online) else activity
-
-
-def _light(hub: Hub, light: Device) -> dict[str, object]:
-    state = hub.house.state(light)
-    return {
-        "id": light.id,
-        "name": light.name,
-        "on": state.on,
-        "percent": state.percent if Ability.LEVEL in light.abilities else None,
-        "reachable": state.reachable,
-    }
-
-
-def _unit(hub: Hub, quantity: Plotted) -> str:
-    return DEGREES[hub.config.units] if quantity == "temperature" else "%"
-
-
-def _in_house_units(hub: Hub, quantity: Plotted, metric: float) -> float:
-    unit = UNITS[hub.config.units][quantity]
-    return round(metric * unit.scale + unit.offset, unit.decimals)

@@ -1,28 +1,29 @@
 """Timers, alarms and reminders, to see and to change. They are the ones that speech sets."""
 
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException
 from pydantic import AfterValidator, Field, WithJsonSchema
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Name, Room, Section
-from roomtone_hub.language.language import load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.time_said import Day, Face, Repeat, When
 from roomtone_hub.schedule.agenda import Agenda, root_id
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NoTime, local_iso, resolve
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.schedule.timer_store import Timer
+from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.shared.appointments import MOST_OF_A_KIND
+from roomtone_hub.skills.shared.earshot import Earshot
 from roomtone_hub.skills.timers.skill import LONGEST_S, MOST_TIMERS
 from roomtone_hub.web.dashboard.lists import Line
-from roomtone_hub.web.turns import known_room
+from roomtone_hub.web.turns import CheckRoom
 
 DAYS_A_WEEK = 7
 # A reminder's words follow "This is your reminder".
@@ -74,72 +75,73 @@ class AppointmentChange(Section):
     when: Timing | None = None
 
 
-def timers_now(hub: Hub) -> list[dict[str, object]]:
-    keeper = hub.timers
-    wall_lead = keeper.agenda.scheduler.wall_lead
-    return [
-        {
-            "id": one.id,
-            "room": one.room,
-            "name": one.name,
-            "total_s": one.total_seconds,
-            "paused_with_s": one.seconds_left if one.counting_since is None else None,
-            "ends": None if one.counting_since is None else one.left_at(-wall_lead),
-        }
-        for one in keeper.timers
-    ]
+class ScheduleView:
+    def __init__(self, timers: TimerService, language: Language, zone: tzinfo) -> None:
+        self.timers, self.agenda, self._zone = timers, timers.agenda, zone
+        self._spoken, self._earshot = time_wording(language), Earshot(language)
+
+    def warning(self, room: str) -> dict[str, str]:
+        """What speech would add, if the room has no speaker to ring."""
+        text = self._earshot.with_warning("", room, self.agenda).strip()
+        return {"warning": text} if text else {}
+
+    def timers_now(self) -> list[dict[str, object]]:
+        wall_lead = self.agenda.scheduler.wall_lead
+        return [
+            {
+                "id": one.id,
+                "room": one.room,
+                "name": one.name,
+                "total_s": one.total_seconds,
+                "paused_with_s": one.seconds_left if one.counting_since is None else None,
+                "ends": None if one.counting_since is None else one.left_at(-wall_lead),
+                **self.warning(one.room),
+            }
+            for one in self.timers.timers
+        ]
+
+    def appointments_now(self) -> list[dict[str, object]]:
+        def shown(one: Appointment) -> dict[str, object]:
+            due = datetime.fromtimestamp(one.due, self._zone)
+            first = datetime.fromisoformat(one.on_clock) if one.on_clock else due
+            return {
+                **{
+                    key: getattr(one, key)
+                    for key in ("id", "kind", "room", "words", "due", "state", "person")
+                },
+                "local": local_iso(due),
+                "repeat": one.repeat and self._spoken.repeat(one.repeat, first),
+                "weekdays": _weekdays(one.repeat, first),
+                **({} if one.kind == "delay" else self.warning(one.room)),
+            }
+
+        return [shown(one) for one in sorted(self.agenda.appointments, key=lambda one: one.due)]
 
 
-def appointments_now(hub: Hub) -> list[dict[str, object]]:
-    agenda, spoken = hub.timers.agenda, time_wording(load_language())
-
-    def shown(one: Appointment) -> dict[str, object]:
-        due = datetime.fromtimestamp(one.due, hub.config.zone)
-        first = datetime.fromisoformat(one.on_clock) if one.on_clock else due
-        return {
-            **{
-                key: getattr(one, key)
-                for key in ("id", "kind", "room", "words", "due", "state", "person")
-            },
-            "local": local_iso(due),
-            "repeat": one.repeat and spoken.repeat(one.repeat, first),
-            "weekdays": _weekdays(one.repeat, first),
-        }
-
-    return [shown(one) for one in sorted(agenda.appointments, key=lambda one: one.due)]
-
-
-def schedule_routes(hub: Hub) -> APIRouter:
-    routes = APIRouter()
-    routes.include_router(_timer_routes(hub), prefix="/timers")
-    routes.include_router(_appointment_routes(hub), prefix="/appointments")
-    return routes
-
-
-def _timer_routes(hub: Hub) -> APIRouter:
-    routes, keeper = APIRouter(), hub.timers
+def timer_routes(view: ScheduleView, check_room: CheckRoom) -> APIRouter:
+    routes, timers = APIRouter(prefix="/timers"), view.timers
 
     def find(id: str) -> Timer:
-        if timer := next((one for one in keeper.timers if one.id == id), None):
+        if timer := next((one for one in timers.timers if one.id == id), None):
             return timer
         raise HTTPException(404, "That timer has ended or has been cancelled.")
 
     @routes.post("", status_code=201)
     async def add_timer(new: NewTimer) -> dict[str, str]:
-        """Start a timer."""
-        room, seconds = known_room(hub, new.room), new.seconds
-        async with keeper.lock:
-            if len(keeper.timers) >= MOST_TIMERS:
+        """Start a timer. The answer has a `warning` if the room has no speaker."""
+        room, seconds = check_room(new.room), new.seconds
+        async with timers.lock:
+            if len(timers.timers) >= MOST_TIMERS:
                 raise HTTPException(409, f"There are {MOST_TIMERS} timers. Cancel one first.")
-            timer = Timer(_new_id(), room, new.name, seconds, seconds, seconds, keeper.clock())
-            await keeper.change([timer], ())
-        return {"id": timer.id}
+            timer = Timer(_new_id(), room, new.name, seconds, seconds, seconds, timers.clock())
+            await timers.change([timer], ())
+        return {"id": timer.id, **view.warning(room)}
 
     @routes.patch("/{id}", status_code=204)
     async def change_timer(id: str, change: TimerChange) -> None:
         """Pause, resume or rename a timer, or set the time that it has left."""
-        async with keeper.lock:
-            timer, now = find(id), keeper.clock()
+        async with timers.lock:
+            timer, now = find(id), timers.clock()
             if (left := timer.left_at(now)) <= 0:
                 raise HTTPException(409, "That timer has ended. Start a new one.")
             paused = timer.counting_since is None if change.paused is None else change.paused
@@ -150,19 +152,21 @@ def _timer_routes(hub: Hub) -> APIRouter:
                 seconds_left=change.seconds or left,
                 counting_since=None if paused else now,
             )
-            await keeper.change([changed], ())
+            await timers.change([changed], ())
 
     @routes.delete("/{id}", status_code=204)
     async def cancel_timer(id: str) -> None:
         """Cancel a timer."""
-        async with keeper.lock:
-            await keeper.change((), [find(id)])
+        async with timers.lock:
+            await timers.change((), [find(id)])
 
     return routes
 
 
-def _appointment_routes(hub: Hub) -> APIRouter:
-    routes, agenda = APIRouter(), hub.timers.agenda
+def appointment_routes(
+    view: ScheduleView, check_room: CheckRoom, now: Callable[[], datetime]
+) -> APIRouter:
+    routes, agenda = APIRouter(prefix="/appointments"), view.agenda
 
     def find(id: str) -> Appointment:
         if found := next((one for one in agenda.appointments if one.id == id), None):
@@ -171,14 +175,14 @@ def _appointment_routes(hub: Hub) -> APIRouter:
 
     @routes.post("", status_code=201)
     async def add_appointment(new: NewAppointment) -> dict[str, str]:
-        """Set an alarm or a reminder."""
-        room, words = known_room(hub, new.room), _words(new.kind, new.words)
+        """Set an alarm or a reminder. The answer has a `warning` if the room has no speaker."""
+        room, words = check_room(new.room), _words(new.kind, new.words)
         async with _changing(agenda):
             if sum(one.kind == new.kind for one in agenda.appointments) >= MOST_OF_A_KIND:
                 raise HTTPException(409, f"There are {MOST_OF_A_KIND} already. Cancel one first.")
             blank = Appointment(_new_id(), new.kind, room, words, None, 0, None, None, 0)
-            await agenda.change([_timed(blank, new.when, hub.now())], ())
-        return {"id": blank.id}
+            await agenda.change([_timed(blank, new.when, now())], ())
+        return {"id": blank.id, **view.warning(room)}
 
     @routes.patch("/{id}", status_code=204)
     async def change_appointment(id: str, change: AppointmentChange) -> None:
@@ -188,11 +192,11 @@ def _appointment_routes(hub: Hub) -> APIRouter:
             if one.kind == "delay":  # it may have been approved, for that very action and time
                 raise HTTPException(409, "A delayed command can only be cancelled.")
             if change.room and change.room != one.room:
-                one = replace(one, room=known_room(hub, change.room))
+                one = replace(one, room=check_room(change.room))
             if "words" in change.model_fields_set and change.words != one.words:
                 one = replace(one, words=_words(one.kind, change.words))
             if change.when:
-                one = _timed(one, change.when, hub.now())
+                one = _timed(one, change.when, now())
             await agenda.change([one], ())
 
     @routes.delete("/{id}", status_code=204)
@@ -203,7 +207,7 @@ def _appointment_routes(hub: Hub) -> APIRouter:
             gone = [one for one in agenda.appointments if id in (one.id, root_id(one))]
             await agenda.change((), gone)
             for one in gone:
-                if one.kind != "delay" and one.due <= hub.now().timestamp():
+                if one.kind != "delay" and one.due <= now().timestamp():
                     agenda.scheduler.hush(one.room)
 
     return routes

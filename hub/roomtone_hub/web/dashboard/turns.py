@@ -4,15 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from roomtone_hub.app.hub import Hub
 from roomtone_hub.config.fields import Room
-from roomtone_hub.store.traces import Outcome
+from roomtone_hub.store.traces import Outcome, Traces
 
 MAX_PAGE = 200
 MAX_WORDS_LENGTH = 200
 
 
-def search_routes(hub: Hub) -> APIRouter:
+def search_routes(traces: Traces) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/turns/search")
@@ -24,7 +23,7 @@ def search_routes(hub: Hub) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 30,
     ) -> dict[str, object]:
         """Find turns, newest first. Pass the answer's `before` to go on."""
-        found, older = await hub.traces.search(words, room, outcome, before, limit)
+        found, older = await traces.search(words, room, outcome, before, limit)
         return {"turns": [vars(one) | {"id": id_} for id_, one in found.items()], "before": older}
 
     return routes

@@ -12,7 +12,7 @@ from roomtone_hub.satellites.search import FoundSatellite
 from roomtone_hub.store.traces import Trace
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.web.dashboard import stock
+from roomtone_hub.web.dashboard import discovery
 from roomtone_protocols.wire.invitation import Invitation
 from roomtone_satellite.core.satellite import Satellite
 from roomtone_satellite.linux.identity import Identity
@@ -143,7 +143,7 @@ async def test_markup_in_any_name_is_shown_as_text(page, monkeypatch):
     async def search(*_, **__):
         return [FoundSatellite(MARKUP, f"tcp://127.0.0.1:{device.port}")]
 
-    monkeypatch.setattr(stock, "search", search)
+    monkeypatch.setattr(discovery, "search", search)
     hub.config = hub.config.model_copy(update={"discovery": True})  # the search is the one above
     hub.health.append(lambda: Status(MARKUP, False, MARKUP))
     hub.readings.report("constructor", "probe", "temperature", 20)

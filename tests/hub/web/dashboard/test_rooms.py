@@ -5,7 +5,7 @@ from itertools import pairwise
 from websockets.asyncio.client import connect
 
 from roomtone_hub.store import traces
-from roomtone_hub.web.dashboard import live
+from roomtone_hub.web.dashboard.rooms import RoomViews
 from roomtone_satellite.linux.identity import Identity
 from roomtone_satellite.linux.wifi import strongest_dbm
 from tests.hub.web.dashboard.conftest import house, reply, room, shown
@@ -36,8 +36,8 @@ async def test_a_tab_gets_only_what_has_changed(api):
 
 
 async def test_the_hub_does_nothing_for_a_tab_that_has_stalled_or_gone(api, monkeypatch):
-    looks, rooms_now = [], live.rooms_now
-    monkeypatch.setattr(live, "rooms_now", lambda *given: looks.append(1) or rooms_now(*given))
+    looks, rooms_now = [], RoomViews.now
+    monkeypatch.setattr(RoomViews, "now", lambda *given: looks.append(1) or rooms_now(*given))
     async with live_socket(api) as socket:
         await update(socket)
         for degrees in range(10):

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.hub.web.dashboard.conftest import FRIDAY_NOON, house, reply, shown
+from tests.kit.quiet_hub import paired_satellite
 
 
 async def add(api, path, **body):
@@ -24,6 +25,19 @@ async def test_a_timer_from_the_page_is_one_that_speech_knows(api):
     await reply(api, "cancel the pasta timer")
     assert await shown(api, "timers") == []
     assert (await api.delete(timer)).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [("timers", {"seconds": 600}), ("appointments", {"kind": "alarm", "when": {"at": "07:00"}})],
+)
+async def test_the_page_warns_while_a_room_has_no_speaker(api, path, body):
+    answer = (await api.post(f"/{path}", json={"room": "kitchen"} | body)).json()
+    assert answer["warning"] == "No speaker is connected, so it can't ring until one is."
+    async with paired_satellite(await api.hub.pairing.invite("hall")):
+        [listed] = await shown(api, path)
+        assert listed["warning"].startswith("The kitchen has no speaker connected")
+        assert "warning" not in (await api.post(f"/{path}", json={"room": "hall"} | body)).json()
 
 
 async def test_a_weekly_alarm_keeps_its_hour_when_the_clocks_change(tmp_path):

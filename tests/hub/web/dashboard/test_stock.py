@@ -51,7 +51,7 @@ async def test_a_device_that_is_away_says_why_and_its_key_stays_private(tmp_path
         refused = await api.post("/approved", json=approval | {"key": "hunter2"})
         assert "44 characters" in refused.json()["detail"]
         await api.post("/approved", json=approval | {"key": key})
-        await until(lambda: api.hub.stock.troubles)
+        await until(lambda: api.hub.roster.troubles)
         [listed] = await shown(api, "satellites")
         assert listed["away_because"].startswith("It is away")
         assert key not in json.dumps(listed)

@@ -75,6 +75,7 @@ function timer(one) {
       detail: [
         roomTitle(one.room),
         paused ? "Paused" : isRinging ? "Ringing" : `Ends at ${clockTime(one.ends)}`,
+        one.warning,
       ],
       more: h("div", bar),
     },
@@ -93,7 +94,13 @@ function appointment(one) {
     one.id,
     {
       title: [h("span", { class: "time" }, clockTime(one.due)), capital(words)],
-      detail: [dayName(one.due), one.repeat && capital(one.repeat), roomTitle(one.room), state],
+      detail: [
+        dayName(one.due),
+        one.repeat && capital(one.repeat),
+        roomTitle(one.room),
+        state,
+        one.warning,
+      ],
     },
     one.kind !== "delay" &&
       !state &&

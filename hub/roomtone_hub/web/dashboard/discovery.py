@@ -4,25 +4,25 @@ import asyncio
 
 from fastapi import APIRouter, HTTPException
 
-from roomtone_hub.app.hub import Hub
-from roomtone_hub.satellites.roster import Approved
+from roomtone_hub.config import Config
+from roomtone_hub.satellites.roster import Approved, SatelliteRoster
 from roomtone_hub.satellites.search import FoundSatellite, search
 from roomtone_hub.support.errors import StartupError
 
 
-def stock_routes(hub: Hub) -> APIRouter:
+def discovery_routes(config: Config, roster: SatelliteRoster) -> APIRouter:
     routes, one_search = APIRouter(), asyncio.Lock()
 
     @routes.get("/discovered")
     async def discovered() -> list[FoundSatellite]:
         """Search the network for stock satellites that the hub does not use."""
-        if not hub.config.discovery:
+        if not config.discovery:
             raise HTTPException(
                 409, "The hub does not search, as its config has discovery = false."
             )
         async with one_search:
             try:
-                return await search(hub.config.link.host, skipping=hub.stock.addresses())
+                return await search(config.link.host, skipping=roster.addresses())
             except OSError as error:
                 raise HTTPException(503, f"Cannot search the network: {error}") from None
 
@@ -30,7 +30,7 @@ def stock_routes(hub: Hub) -> APIRouter:
     async def approve(device: Approved) -> dict[str, str]:
         """Use a stock satellite from now on."""
         try:
-            await hub.stock.approve(device)
+            await roster.approve(device)
         except StartupError as error:
             raise HTTPException(409, str(error)) from None
         return {"name": device.name}

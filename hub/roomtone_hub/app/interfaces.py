@@ -1,0 +1,128 @@
+"""The web and the channels, each handed the parts of the hub that it uses."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from fastapi import APIRouter, Depends
+
+from roomtone_hub.app.hub import Hub
+from roomtone_hub.channels.telegram.settings import SettingsFile
+from roomtone_hub.channels.wyoming.service import serving_speech
+from roomtone_hub.satellites.own.gate import Serve
+from roomtone_hub.speech.engines import Engines
+from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.web.announce import announce_routes
+from roomtone_hub.web.approvals import approval_routes
+from roomtone_hub.web.chat import chat_routes
+from roomtone_hub.web.chat_messages import Chats
+from roomtone_hub.web.chat_news import ChatNews
+from roomtone_hub.web.dashboard.discovery import discovery_routes
+from roomtone_hub.web.dashboard.lists import list_routes
+from roomtone_hub.web.dashboard.live import Overview, live_routes
+from roomtone_hub.web.dashboard.rooms import RoomViews, room_routes
+from roomtone_hub.web.dashboard.schedule import ScheduleView, appointment_routes, timer_routes
+from roomtone_hub.web.dashboard.turns import search_routes
+from roomtone_hub.web.health import health_routes
+from roomtone_hub.web.memory import memory_routes
+from roomtone_hub.web.no_pin import refusing_the_pin
+from roomtone_hub.web.readings import reading_routes
+from roomtone_hub.web.research import research_routes
+from roomtone_hub.web.satellites import SatelliteList, satellite_routes
+from roomtone_hub.web.server import serving_api
+from roomtone_hub.web.skills import skill_routes
+from roomtone_hub.web.tab import tab_routes
+from roomtone_hub.web.turns import known_room, turn_routes
+from roomtone_hub.web.updates import update_routes
+
+
+@asynccontextmanager
+async def serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncIterator[None]:
+    """Telegram and MQTT are imported only if they are set up."""
+    config = hub.config
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        if config.broker or config.mqtt:  # before the API, which pairs by way of it
+            from roomtone_hub.channels.mqtt.service import serving_mqtt
+
+            mqtt = serving_mqtt(
+                config,
+                hub.pairing,
+                hub.switchboard,
+                hub.readings,
+                hub.traces,
+                hub.health,
+                hub.approvals.hide_pin,
+                serve,
+            )
+            client, hub.invite_by_broker = await enter(mqtt)
+            hub.publishers.append(client.publish)
+        api = serving_api(config, _routes(hub, engines), hub.memory.people)
+        hub.http_port, hub.sign_in_link = await enter(api)
+        if (file := SettingsFile(config.data_dir)).path.exists():
+            from roomtone_hub.channels.telegram.service import serving_telegram
+
+            telegram = serving_telegram(
+                file,
+                hub.responder,
+                hub.approvals,
+                hub.assistant.sessions,
+                hub.turns,
+                hub.timers.agenda,
+                hub.research.messenger,
+                hub.health,
+                hub.now,
+            )
+            await enter(telegram)
+        if service := config.wyoming_service:
+            await enter(serving_speech(service, hub.turns.transcription, engines.voice))
+        yield
+
+
+def _routes(hub: Hub, engines: Engines) -> APIRouter:
+    config, house, switchboard, now = hub.config, hub.house, hub.switchboard, hub.now
+    responder, traces = hub.responder, hub.traces
+    check_room = partial(known_room, house, switchboard)
+    chats = Chats(responder, ChatNews(responder, hub.memory, hub.research), check_room)
+    satellites = SatelliteList(hub.pairing, hub.roster, switchboard, hub.readings)
+    rooms = RoomViews(house, switchboard, hub.readings, hub.music, config.units)
+    schedule = ScheduleView(hub.timers, hub.language, config.zone)
+    overview = Overview(
+        config.timezone,
+        now,
+        satellites,
+        rooms,
+        schedule,
+        hub.health,
+        hub.lists,
+        hub.approvals,
+        hub.memory,
+    )
+
+    routes = APIRouter()
+    # The words that come this way are planned, which takes the PIN out of them.
+    routes.include_router(turn_routes(responder, traces, check_room))
+    routes.include_router(chat_routes(chats, hub.assistant.sessions, PersonTokens(config.data_dir)))
+    routes.include_router(tab_routes(switchboard, hub.turns, engines))
+    for part in (
+        health_routes(hub.health),
+        announce_routes(house, switchboard),
+        approval_routes(hub.approvals, responder),
+        satellite_routes(satellites, house, hub.invite_by_broker),
+        reading_routes(house, hub.readings, config.zone),
+        memory_routes(hub.memory, traces, now, config.zone),
+        research_routes(hub.research, hub.skills.hooks, check_room),
+        skill_routes(hub.skills, hub.actions),
+        update_routes(switchboard),
+        live_routes(overview, traces),
+        room_routes(rooms, responder, traces, now),
+        search_routes(traces),
+        timer_routes(schedule, check_room),
+        appointment_routes(schedule, check_room, now),
+        list_routes(hub.lists),
+        discovery_routes(config, hub.roster),
+    ):
+        routes.include_router(
+            part, dependencies=[Depends(refusing_the_pin(hub.approvals.hide_pin))]
+        )
+    return routes
