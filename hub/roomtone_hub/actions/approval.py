@@ -8,7 +8,7 @@ from the room or the chat that asked for it, or by the owner from elsewhere.
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -31,6 +31,7 @@ from roomtone_hub.understanding import pipeline
 from roomtone_hub.understanding.plan import Approval, Completeness, Plan, Step
 
 APPROVAL = "approval"  # the family of an answer's intent, and the slot that is asked for
+ANSWERS = GIVE, REFUSE = (f"{APPROVAL}.give", f"{APPROVAL}.refuse")
 WITHHELD = f"{APPROVAL}.withheld"  # in place of a command that has the PIN in it
 INEXACT = Slot("guessed", True)  # on a step whose words were mended or paraphrased
 BY_ID = Slot("by id", True)  # on an answer from the dashboard or a button
@@ -40,8 +41,6 @@ TAKE_WITHIN_S = 120  # of the time that the step was approved for
 HIDE_NUMBERS_FOR_S = 300  # after the time to give the PIN, as the answer may be late
 PART_OF_A_PIN = 2  # digits
 EXACT_ROUTES = ("grammar", "dialogue")
-
-Take = Callable[[Sequence[Step], str], Awaitable[list[Outcome]]]
 
 
 class Approvals:
@@ -112,7 +111,7 @@ class Approvals:
         for index, step in enumerate(steps):
             if step.intent == WITHHELD:
                 outcomes[index] = Outcome(self._wording.say("withheld"), failed=True)
-            elif step.intent.startswith(APPROVAL):
+            elif step.intent in ANSWERS:
                 outcomes[index] = Outcome()
             elif self._rule(step) is Rule.NO:
                 outcomes[index] = self._not_allowed(step.asker or Asker())
@@ -128,22 +127,6 @@ class Approvals:
             outcomes |= dict.fromkeys(held, Outcome(question, asks_for=APPROVAL))
         return outcomes
 
-    async def guard(
-        self, steps: Sequence[Step], room: str, attended: bool, take: Take
-    ) -> list[Outcome]:
-        """Take the steps that need no approval, and ask about the others."""
-        if steps and steps[0].intent.startswith(APPROVAL) and steps[0].intent != WITHHELD:
-            return await self._hear(steps[0], room, take)
-        if steps and attended:
-            self.withdraw(steps[0].place(room))
-        outcomes = self.foresee(steps, attended)
-        free = [index for index in range(len(steps)) if index not in outcomes]
-        held = tuple(steps[index] for index, outcome in outcomes.items() if outcome.asks_for)
-        outcomes |= zip(free, await take([steps[index] for index in free], room), strict=True)
-        if held:
-            self._ask(room, held)
-        return [outcomes[index] for index in range(len(steps))]
-
     def withdraw(self, place: str) -> None:
         """The talk has moved on."""
         self.pending.withdraw(place)
@@ -153,7 +136,7 @@ class Approvals:
         request = self.pending.with_id(id_)
         if not request or self._clock() > request.closes:
             return None
-        intent = f"{APPROVAL}.{'give' if approve else 'refuse'}"
+        intent = GIVE if approve else REFUSE
         step = Step(intent, ids=(id_,), slots=(BY_ID, Slot("pin", SecretStr(pin))), asker=asker)
         reason = f"answered the request to {request.action}"
         room = request.asker.room or ""
@@ -166,7 +149,7 @@ class Approvals:
         key = "was_answered" if approved else "was_refused"
         return self._wording.say(key, action=request.action, reply=reply).strip()
 
-    def _ask(self, room: str, steps: tuple[Step, ...]) -> None:
+    def ask(self, room: str, steps: tuple[Step, ...]) -> None:
         asker, needs_pin = steps[0].asker or Asker(room), any(map(self._ways_in, steps))
         elsewhere = self._is_for_the_owner(steps)
         is_brief = not elsewhere and (needs_pin or asker.is_in_a_room)
@@ -183,14 +166,14 @@ class Approvals:
     def _answer(self, text: str, room: str, request: Request) -> Plan | None:
         if self._clock() > request.closes + HIDE_NUMBERS_FOR_S:
             return None
-        step = Step(f"{APPROVAL}.give", ids=(request.id,))
+        step = Step(GIVE, ids=(request.id,))
         if request.needs_pin and (digits := self._pin_words.read(text)):
             text = self._pin_words.hidden
             step = replace(step, slots=(Slot("pin", SecretStr(digits)),))
         elif self._clock() > request.closes:
             return None
         elif self._says("no", text):
-            step = replace(step, intent=f"{APPROVAL}.refuse")
+            step = replace(step, intent=REFUSE)
         elif request.needs_pin or not self._says("yes", text):
             return None
         reason = "answered the hub's request for approval"
@@ -200,34 +183,29 @@ class Approvals:
         words = split_words(text)
         return any(one.end == len(words) for one in self._answers[answer].match(Reading(words), 0))
 
-    async def _hear(self, answer: Step, room: str, take: Take) -> list[Outcome]:
+    async def hear(self, answer: Step, room: str) -> list[Step] | Outcome:
+        """Return the steps that the answer approves, or else what to say."""
         request = self.pending.with_id(answer.ids[0]) if answer.ids else None
         by_id = BY_ID in answer.slots
         if request is None or not (by_id or request.asker.place == answer.place(room)):
-            return [Outcome(self._wording.say("expired"), failed=True)]
+            return Outcome(self._wording.say("expired"), failed=True)
         if by_id and not allows(asker := answer.asker or Asker(), ActionKind.APPROVE):
-            return [self._not_allowed(asker)]
-        if answer.intent == f"{APPROVAL}.refuse":
+            return self._not_allowed(asker)
+        if answer.intent == REFUSE:
             self.pending.remove(request)
-            return [Outcome(self._wording.say("declined"))]
+            return Outcome(self._wording.say("declined"))
         if request.elsewhere and not by_id:
-            return [Outcome(self._wording.say("not_here"), failed=True)]
+            return Outcome(self._wording.say("not_here"), failed=True)
         self.pending.remove(request)
         if self._clock() > request.closes:
-            return [Outcome(self._wording.say("expired"), failed=True)]
+            return Outcome(self._wording.say("expired"), failed=True)
         if request.needs_pin:
             assert self._pin
             assert self._pin_filter
             if not await self._pin.accepts(dict(answer.slots)["pin"].get_secret_value()):
-                return [await self._after_wrong_pin(self._pin, request)]
+                return await self._after_wrong_pin(self._pin, request)
             self._pin_filter.forgive()
-        approved = [self._approved(step) for step in request.steps]
-        outcomes = await self.guard(approved, room, False, take)
-        # Calling off what is still to come needs no approval. Any other change would.
-        return [
-            replace(outcome, amendable=False, undo=outcome.undo if step.at else None)
-            for step, outcome in zip(approved, outcomes, strict=True)
-        ]
+        return [self._approved(step) for step in request.steps]
 
     async def _after_wrong_pin(self, pin: Pin, request: Request) -> Outcome:
         if wait_s := await pin.wait_s():

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
-from roomtone_hub.actions.approval import APPROVAL, Approvals
+from roomtone_hub.actions.approval import ANSWERS, WITHHELD, Approvals
 from roomtone_hub.actions.dialogue import Dialogue
 from roomtone_hub.actions.hooks import Action, Hooks, Result
 from roomtone_hub.actions.reply import Reply, reply_to
@@ -68,20 +69,50 @@ class StepRunner:
             observer.move_on(place)
 
     async def _run(self, plan: Plan) -> Reply:
-        if not plan.steps:  # words that were not understood leave a question open for another try
-            for observer in self.observers if plan.is_attended else ():
-                observer.move_on(plan.room)
-            return reply_to(plan, [], self._wording)
-        steps, place = plan.steps, plan.steps[0].place(plan.room)
-        outcomes = await self._approvals.guard(steps, plan.room, plan.is_attended, self._take_all)
-        if plan.is_attended:
-            if steps[0].intent.startswith(APPROVAL):
+        steps, room = plan.steps, plan.room
+        if not plan.is_attended:
+            outcomes = await self._take_permitted(steps, room, attended=False)
+        elif not steps:  # words that were not understood leave a question open for another try
+            outcomes = []
+            for observer in self.observers:
+                observer.move_on(room)
+        else:
+            place = steps[0].place(room)
+            if steps[0].intent in ANSWERS:
+                outcomes = await self._take_approved(steps[0], room)
                 steps *= len(outcomes)
             else:
-                self._dialogue.note(place, steps, outcomes)
+                self._approvals.withdraw(place)
+                outcomes = await self._take_permitted(steps, room, attended=True)
+                if steps[0].intent != WITHHELD:
+                    self._dialogue.note(place, steps, outcomes)
             for observer in self.observers:
                 observer.note(place, steps, outcomes)
         return reply_to(plan, outcomes, self._wording)
+
+    async def _take_approved(self, answer: Step, room: str) -> list[Outcome]:
+        approved = await self._approvals.hear(answer, room)
+        if isinstance(approved, Outcome):
+            return [approved]
+        outcomes = await self._take_permitted(approved, room, attended=False)
+        # Calling off what is still to come needs no approval. Any other change would.
+        return [
+            replace(outcome, amendable=False, undo=outcome.undo if step.at else None)
+            for step, outcome in zip(approved, outcomes, strict=True)
+        ]
+
+    async def _take_permitted(
+        self, steps: Sequence[Step], room: str, attended: bool
+    ) -> list[Outcome]:
+        """Take the steps that need no approval, and ask about the others."""
+        outcomes = self._approvals.foresee(steps, attended)
+        held = tuple(steps[at] for at, outcome in outcomes.items() if outcome.asks_for)
+        free = [at for at in range(len(steps)) if at not in outcomes]
+        taken = await self._take_all([steps[at] for at in free], room)
+        outcomes |= zip(free, taken, strict=True)
+        if held:
+            self._approvals.ask(room, held)
+        return [outcomes[at] for at in range(len(steps))]
 
     async def _take_all(self, steps: Sequence[Step], room: str) -> list[Outcome]:
         """An ending is saved first, so that nothing is begun that would not end."""

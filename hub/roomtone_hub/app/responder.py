@@ -2,22 +2,26 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from roomtone_hub.app.services import Services
 from roomtone_hub.app.skills import all_skills
 from roomtone_hub.app.stages import stages
 from roomtone_hub.assistant.assistant import Assistant
+from roomtone_hub.assistant.brain import Brain
 from roomtone_hub.assistant.handover import Handover
+from roomtone_hub.assistant.summaries import Summaries
 from roomtone_hub.config import Config
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import SilentSpeakers, Speakers
 from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.language import Language
+from roomtone_hub.llm.connection import models_of
+from roomtone_hub.llm.llm import Llm
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
@@ -27,8 +31,16 @@ from roomtone_hub.understanding.exact import ExactMatch
 from roomtone_hub.understanding.sound_search import SoundSearch
 from roomtone_models.phonemes import phonemes
 
+if TYPE_CHECKING:
+    from roomtone_hub.assistant.external.agent import ExternalAgent
 
-def build_responder(services: Services, embedder: Embedder | None = None) -> Responder:
+
+def build_responder(
+    services: Services,
+    embedder: Embedder | None = None,
+    llm: Llm | None = None,
+    agent: "ExternalAgent | None" = None,
+) -> Responder:
     """It can plan and foresee, and nothing is started. With no embedder, nothing is guessed."""
     config, language, house = services.config, services.language, services.house
     skills = all_skills(services)
@@ -48,7 +60,7 @@ def build_responder(services: Services, embedder: Embedder | None = None) -> Res
         services.dialogue,
         services.approvals,
         services.runner,
-        Assistant(services.sessions, services.memory, handover),
+        _assistant(services, handover, llm or Llm(), agent),
         sound_search,
         skills,
         services.traces,
@@ -57,21 +69,34 @@ def build_responder(services: Services, embedder: Embedder | None = None) -> Res
     )
 
 
+def _assistant(
+    services: Services, handover: Handover, llm: Llm, agent: "ExternalAgent | None"
+) -> Assistant:
+    sessions, memory, tasks, brain = services.sessions, services.memory, services.tasks, None
+    if personas := services.personas:
+        memory.llm = llm
+        registry, runner = services.registry, services.runner
+        brain = Brain(llm, registry, runner, memory, personas, tasks, services.now)
+    return Assistant(llm, sessions, memory, handover, Summaries(llm, sessions, tasks), brain, agent)
+
+
 @asynccontextmanager
 async def running_responder(
     services: Services, health: Health, embedder: Embedder | None = None
 ) -> AsyncIterator[Responder]:
-    responder = await asyncio.to_thread(build_responder, services, embedder)
-    health.extend(check for skill in services.registry for check in skill.health_checks())
-    thinking = responder.assistant.running(
-        services.config,
-        services.registry,
-        services.personas,
-        services.database,
-        health,
-        services.now,
-    )
-    async with services.running(), thinking:
+    async with AsyncExitStack() as stack:
+        enter, agent = stack.enter_async_context, None
+        llm = await enter(Llm.running(models_of(services.config)))
+        if settings := services.config.assistant.agent:
+            from roomtone_hub.assistant.external.agent import ExternalAgent
+
+            agent = await enter(ExternalAgent.running(settings))
+        responder = await asyncio.to_thread(build_responder, services, embedder, llm, agent)
+        health.extend(check for skill in services.registry for check in skill.health_checks())
+        health.extend([*llm.checks(), *([agent.status] if agent else [])])
+        await enter(services.running())
+        if brain := responder.assistant.brain:
+            services.tasks.start(llm.keep_warm(brain.standing_orders))
         yield responder
 
 

@@ -1,7 +1,7 @@
 """What the skills work with."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
@@ -60,6 +60,8 @@ class Services:
         self.personas = personas_of(config)
         keep_days, idle_minutes = config.keep_transcripts_days, config.assistant.session_minutes
         self.sessions = Sessions(database, keep_days, idle_minutes, self.memory.person_of, now)
+        self.memory.on_forget.append(self.sessions.purge)
+        self.memory.exchanges_taken_by = self.sessions.taken_by
         self.registry = Registry()
         self._clarify = Clarify(language)
         self.dialogue = Dialogue(self.timers.clock, self._skill_of)
@@ -78,8 +80,14 @@ class Services:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Enter it once the skills are there, as something that is stored may be overdue."""
-        async with aclosing(self.timers), aclosing(self.tasks):
+        async with AsyncExitStack() as stack:
+            for close in (self.timers.aclose, self.sessions.flush, self.tasks.aclose):
+                stack.push_async_callback(close)
             self.approvals.start(Pin(self.database, self.now))
+            await self.sessions.load()
+            self.tasks.start(self.sessions.keep_expiring())
+            if self.personas:
+                await self.personas.load(self.database)
             await self.lists.load()
             await self.thresholds.start()
             await self.timers.start()

@@ -24,7 +24,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.patterns import Slot
 from roomtone_hub.llm.llm import Llm, LlmFailed
 from roomtone_hub.memory.memory import Memory
-from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.store.traces import Trace
 from roomtone_hub.support.read_ahead import ReadAhead
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import ASSISTANT, Completeness, Plan, Step
@@ -62,13 +62,13 @@ class Question:
     text: str
     asker: Asker
     session: Session
-    runner: StepRunner | None = None  # a draft has none
 
 
 @dataclass
 class Brain:
     llm: Llm
     registry: Registry
+    runner: StepRunner
     memory: Memory
     personas: Personas
     tasks: Tasks
@@ -98,7 +98,8 @@ class Brain:
 
     async def reply(
         self, question: Question, plan: Plan, trace: Trace, draft: Draft | None
-    ) -> AsyncGenerator[str]:
+    ) -> AsyncGenerator[str | Reply]:
+        """Yield the talker's clauses, or else one `Reply` that is to be said as it is."""
         if skill := self.retold_skill(plan):
             clauses = self._use(skill, arguments_of(plan.steps[0]), question, trace)
         else:
@@ -145,7 +146,7 @@ class Brain:
 
     async def _routed(
         self, question: Question, trace: Trace, draft: Draft | None
-    ) -> AsyncGenerator[str]:
+    ) -> AsyncGenerator[str | Reply]:
         if draft and (draft.text, draft.basis) != (question.text, _basis(question.session)):
             draft.discard()
             draft = None
@@ -161,8 +162,8 @@ class Brain:
         try:
             arguments = await self._router.arguments(skill, question.text, question.session)
         except LlmFailed as why:
-            trace.outcome, trace.reason = Outcome.FAILED, f"{trace.reason}, but {why}"
-            yield WORDING.say("no_details")
+            trace.reason += f", but {why}"
+            yield Reply(WORDING.say("no_details"), failed=True)
             return
         async with aclosing(self._use(skill, arguments, question, trace)) as clauses:
             async for clause in clauses:
@@ -170,22 +171,23 @@ class Brain:
 
     async def _use(
         self, skill: Skill, arguments: dict[str, Any], question: Question, trace: Trace
-    ) -> AsyncGenerator[str]:
+    ) -> AsyncGenerator[str | Reply]:
         step = step_for(skill, arguments)
         trace.steps = [{"intent": step.intent, "name": skill.id, "arguments": arguments}]
         reply = await self._take(step, skill, question)
         if not reply.to_reword:
-            trace.outcome = Outcome.of(reply.failed, reply.asks)
-            yield reply.text
+            yield reply
             return
         data = as_data(reply.to_reword)
         about = WORDING.phrase("result", text=question.text, skill=skill.id, result=data)
+        has_begun = False
         try:
             async with aclosing(self.talk(question, about, skill)) as clauses:
                 async for clause in clauses:
+                    has_begun = True
                     yield clause
         except LlmFailed:
-            if trace.reply:
+            if has_begun:
                 raise
             yield reply.text  # without a talker, this must do
 
@@ -197,8 +199,7 @@ class Brain:
             proposed = Slot(PROPOSED, json.dumps(arguments_of(step), ensure_ascii=False))
             steps = (replace(step, slots=(*step.slots, proposed)),)
             plan = Plan(question.text, room, steps, Completeness.CLOSED, ASSISTANT, "")
-        assert question.runner
-        return await question.runner.run(plan.asked_by(question.asker))
+        return await self.runner.run(plan.asked_by(question.asker))
 
 
 def _basis(session: Session) -> object:

@@ -3,10 +3,12 @@
 A session belongs to a proved person or to the household, and is never shown to anyone else.
 """
 
+import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from typing import NoReturn
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -14,7 +16,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.memory.forgotten import Forgotten
 from roomtone_hub.memory.learner import Clues
 from roomtone_hub.store.database import Database, StoreError
-from roomtone_hub.store.traces import Origin
+from roomtone_hub.store.traces import FORGET_EVERY_S, Origin
 from roomtone_hub.support.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -196,6 +198,11 @@ class Sessions:
                 del self._sessions[key]
             await self._write(key)
             self._unpurged.discard(key)
+
+    async def keep_expiring(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(FORGET_EVERY_S)
+            self.expire()
 
     def expire(self) -> None:
         for session in list(self._sessions.values()):

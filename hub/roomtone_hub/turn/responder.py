@@ -78,7 +78,7 @@ class Responder:
         is_about_picture = picture is not None and not (plan.is_exact and plan.is_whole)
         if is_about_picture or self.assistant.takes(plan):
             self.runner.move_on(asker.place)
-            talk = self.assistant.answer(plan, asker, trace, self.runner, draft, picture)
+            talk = self.assistant.answer(plan, asker, trace, draft, picture)
             async with aclosing(talk):
                 async for event in talk:
                     yield event
