@@ -8,6 +8,7 @@ from itertools import accumulate
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import load_language
 from roomtone_hub.music.catalogue import Catalogue
+from roomtone_hub.music.names import music_words
 from roomtone_hub.music.tags import Track
 from roomtone_hub.skills.music.skill import Music
 
@@ -41,7 +42,7 @@ def measure(tracks: int = 20_000, searches: int = 400) -> dict[str, float]:
     Half of the requests have a letter wrong, and one in eight is for something that is not there.
     """
     chance = random.Random(0)
-    catalogue = Catalogue(made_up_tracks(tracks, chance))
+    catalogue = Catalogue(music_words(load_language()), made_up_tracks(tracks, chance))
     skill, times = Music(load_language(), House()), []
     for number in range(searches):
         track = chance.choice(catalogue.tracks)

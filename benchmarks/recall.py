@@ -17,9 +17,11 @@ from typing import Annotated, Any
 import typer
 
 from benchmarks.report import percentile, report
+from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.embedding import Paired
 from roomtone_hub.memory.search import MEANING_WEIGHT, Index
 from roomtone_hub.memory.store import MemoryStore
+from roomtone_hub.memory.words import memory_words
 from roomtone_hub.store.database import Database
 from roomtone_models.e5 import E5
 from roomtone_models.embeddings import MiniLM
@@ -51,10 +53,14 @@ async def measure_recall(size: int = FACTS, questions: str = "deciding") -> dict
     with tempfile.TemporaryDirectory() as folder:
         async with Database.open(Path(folder, "recall.db")) as database:
             await database.execute("PRAGMA synchronous = OFF")  # only the filling writes
-            past = MemoryStore(database, lambda: today - timedelta(days=ages.uniform(0, 730)))
+            past = MemoryStore(
+                database,
+                memory_words(load_language()),
+                lambda: today - timedelta(days=ages.uniform(0, 730)),
+            )
             for fact in facts:
                 await past.add(fact, None, "told", [])
-            store = MemoryStore(database, lambda: today)
+            store = MemoryStore(database, memory_words(load_language()), lambda: today)
             index = Index(store, Paired(MiniLM(), E5()), lambda: today)
             await index.catch_up()
             figures: dict[str, Any] = {"facts": len(facts), "questions": len(answers)}

@@ -17,6 +17,7 @@ from roomtone.options import ConfigFile
 from roomtone.output import OutputFile, write_output
 from roomtone_hub.config import Config, load_config
 from roomtone_hub.config.assistant import Model
+from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.llm.llm import Llm, LlmFailed
 from roomtone_hub.store.data_folder import DATABASE_FILE
@@ -153,7 +154,7 @@ def _with(config: Config, work: Callable[[Examples], Awaitable[Result]]) -> Resu
 
     async def run() -> Result:
         async with Database.open(path) as database:
-            return await work(Examples(database))
+            return await work(Examples(database, load_language()))
 
     return asyncio.run(run())
 
@@ -172,7 +173,9 @@ async def _advise(examples: Examples, chain: list[Model]) -> None:
             if not (example := await examples.get(example_id)):
                 continue
             try:
-                await examples.advise(example, advice := await advice_on(example, llm))
+                await examples.advise(
+                    example, advice := await advice_on(example, llm, load_language())
+                )
             except LlmFailed as why:
                 failures += 1
                 if failures == MOST_FAILURES_IN_A_ROW or (number == len(waiting) and not advised):

@@ -17,9 +17,11 @@ from roomtone_hub.config import load_config
 from roomtone_hub.config.assistant import Model
 from roomtone_hub.config.file import ConfigError
 from roomtone_hub.config.memory import Embeddings
+from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.endpoint import Endpoint, LlmFailed
 from roomtone_hub.memory import embedding
 from roomtone_hub.music import playlists, tags
+from roomtone_hub.music.names import music_words
 from roomtone_hub.training.importing import BadFile, read_conversations
 from roomtone_protocols.wire import update
 from roomtone_protocols.wire.framing import Event
@@ -126,7 +128,9 @@ def test_playlists(text):
 @quick
 @given(made_of("/", " - ", "CD 1", "01", "1-", "²", "٣", "_", ", The"))
 def test_the_paths_of_tracks(text):
-    assert tags.by_path(Path(f"/music/a{text}.mp3"), Path("/music")).title.isprintable()
+    assert tags.by_path(
+        Path(f"/music/a{text}.mp3"), Path("/music"), music_words(load_language())
+    ).title.isprintable()
 
 
 @quick

@@ -10,11 +10,13 @@ import pytest
 from roomtone_hub.app.startup import running_hub
 from roomtone_hub.config import load_config
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.facts import EVERYONE
-from roomtone_hub.memory.words import key_words
+from roomtone_hub.memory.words import memory_words
 from roomtone_hub.speech.engines import Engines
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS, Silence, write_config
 
+WORDS = memory_words(load_language())
 PEOPLE = 'memory = { people = ["Sam", "Jo"], private_rooms = { study = "Jo" } }\n'
 KITCHEN, STUDY = Asker("kitchen", "typed"), Asker("study", "typed")
 SAMS_PHONE = Asker(None, "telegram", "1", "sam")
@@ -24,7 +26,7 @@ SYNONYMS = {"automobil": "car", "physician": "doctor"}
 
 def bag_of_words(text, size=256):
     vector = np.full(size, 0.001, np.float32)
-    for word in key_words(text):
+    for word in WORDS.key_words(text):
         vector[zlib.crc32(SYNONYMS.get(word, word).encode()) % size] += 1
     return vector / np.linalg.norm(vector)
 

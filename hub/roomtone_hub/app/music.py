@@ -6,9 +6,11 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import datetime
 
 from roomtone_hub.config import Config
+from roomtone_hub.language.language import Language, load_language
 from roomtone_hub.music.catalogue import Catalogue
 from roomtone_hub.music.folder import MusicFolder
 from roomtone_hub.music.jukebox import Jukebox
+from roomtone_hub.music.names import music_words
 from roomtone_hub.music.room_playback import RoomPlayback
 from roomtone_hub.music.sessions import Announce, MusicSessions
 from roomtone_hub.store.database import Database
@@ -23,8 +25,10 @@ async def playing_music(
     announce: Announce,
     health: Health,
     now: Callable[[], datetime],
+    language: Language = load_language(),  # noqa: B008
 ) -> AsyncIterator[Jukebox]:
-    settings, sessions = config.music, MusicSessions(stage, announce)
+    settings, sessions = config.music, MusicSessions(stage, announce, language)
+    words = music_words(language)
     folder = spotify = None
     async with AsyncExitStack() as stack:
         if await asyncio.to_thread(settings.uses_spotify, config.data_dir):
@@ -34,7 +38,7 @@ async def playing_music(
             health.extend([spotify.account_status, spotify.connect_status])
         await stack.enter_async_context(aclosing(sessions.tasks))
         if settings.folder:
-            folder = MusicFolder(settings.folder, settings.station, database)
+            folder = MusicFolder(settings.folder, settings.station, database, words)
             sessions.tasks.start(folder.keep_scanning())
             health.append(folder.status)
-        yield Jukebox(sessions, Catalogue(stations=settings.station), folder, spotify)
+        yield Jukebox(sessions, Catalogue(words, stations=settings.station), folder, spotify)

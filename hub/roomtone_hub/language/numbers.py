@@ -1,7 +1,7 @@
 """Numbers and durations, read exactly or not at all."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -34,19 +34,28 @@ class Numbers:
     def is_number(self, word: str) -> bool:
         return word in self.values or word[-1].isdigit()
 
+    def longest_at(self, words: Sequence[str], at: int) -> tuple[int, int] | None:
+        """The longest whole number that is spelled out from here, and where it ends."""
+        return max(self._spelled_at(words, at), key=lambda found: found[1], default=None)
+
     def read(self, reading: Reading, at: int) -> Iterator[Found]:
         words = reading.words
         if _DIGITS.fullmatch(words[at]):
             yield Found(at + 1, Fraction(words[at].replace(",", "")))
             return
+        for value, end in self._spelled_at(words, at):
+            yield Found(end, Fraction(value))
+            yield from self._decimals(reading, end, value)
+        if words[at] in self._starts and " ".join(words[at:]) in self._starts:
+            yield Found(RAN_OUT)
+
+    def _spelled_at(self, words: Sequence[str], at: int) -> Iterator[tuple[int, int]]:
         for end in range(at + 1, len(words) + 1):
             phrase = " ".join(words[at:end])
             if phrase in self.values:
-                yield Found(end, Fraction(self.values[phrase]))
-                yield from self._decimals(reading, end, self.values[phrase])
+                yield self.values[phrase], end
             if phrase not in self._starts:
                 return
-        yield Found(RAN_OUT)
 
     def _decimals(self, reading: Reading, at: int, whole: int) -> Iterator[Found]:
         if at == len(reading.words) or reading.words[at] != self._point:

@@ -6,9 +6,9 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from roomtone_hub.memory.facts import Fact, digest_of, digested_words, name_of
+from roomtone_hub.memory.facts import Fact, digest_of, name_of
 from roomtone_hub.memory.forgotten import Forgotten
-from roomtone_hub.memory.words import key_words, spellings_of
+from roomtone_hub.memory.words import MemoryWords
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Origin
 
@@ -95,7 +95,7 @@ async def _taken_from(holder: Holder, forgotten: Forgotten, database: Database) 
         values = [json.dumps([*forgotten.ids]), holder.table, is_whole]
         await look(recorded, values, lambda _: True, is_whole)
     if forgotten.wordings:
-        sieve, patterns = _sieve(holder, [one.text for one in forgotten.wordings])
+        sieve, patterns = _sieve(holder, forgotten.words, [one.text for one in forgotten.wordings])
         await look(
             f"given IS NULL AND {sieve}",
             patterns,
@@ -103,28 +103,32 @@ async def _taken_from(holder: Holder, forgotten: Forgotten, database: Database) 
             is_whole=True,
         )
     if talk := forgotten.talk:
-        name, (sieve, patterns) = name_of(talk.owner), _sieve(holder, [talk.topic])
+        name, (sieve, patterns) = name_of(talk.owner), _sieve(holder, forgotten.words, [talk.topic])
         theirs = "(person = ?1 OR claimed = ?1)" if name else "person IS ?1"
         await look(
             f"{theirs} AND NOT ({holder.is_imported}) AND {sieve}",
             [name, *patterns],
-            lambda row: talk.covers(row["words"], Origin(row["person"], claimed=row["claimed"])),
+            lambda row: talk.covers(
+                row["words"], Origin(row["person"], claimed=row["claimed"]), forgotten.words
+            ),
             is_whole=True,
         )
     return found.values()
 
 
-def _sieve(holder: Holder, sentences: Sequence[str]) -> tuple[str, list[str]]:
+def _sieve(holder: Holder, words: MemoryWords, sentences: Sequence[str]) -> tuple[str, list[str]]:
     """A condition that is far quicker than splitting every row into words, and lets more by."""
     if len(sentences) > MOST_SIFTED_FOR:
         return "TRUE", []
     has_word = f"({' OR '.join(f'{column} LIKE ?' for column in holder.sifted)})"
     tests, patterns = [], []
     for sentence in sentences:
-        written = sentence.lower()
-        words = [w for w in key_words(sentence) if w in written and spellings_of(w) == [w]]
-        tests.append(" AND ".join([has_word] * len(words)) or "TRUE")
-        patterns += [f"%{word}%" for word in words for _ in holder.sifted]
+        written, stems = sentence.lower(), words.key_words(sentence)
+        # A stem's last letter may not be written: "baking" has the stem "bake".
+        starts = [w[:-1] if w.isalpha() else w for w in stems if words.spellings_of(w) == [w]]
+        starts = [start for start in starts if start in written]
+        tests.append(" AND ".join([has_word] * len(starts)) or "TRUE")
+        patterns += [f"%{start}%" for start in starts for _ in holder.sifted]
     return f"({' OR '.join(tests)})", patterns
 
 
@@ -144,7 +148,7 @@ def erase(sqlite: sqlite3.Connection, facts: Sequence[Fact], forgotten: Forgotte
     sqlite.execute(f"DELETE FROM provenance WHERE source {_AMONG}", ids)
     # FTS5 only marks a row as deleted, and keeps its words until they are merged away.
     sqlite.execute("INSERT INTO memory_words (memory_words) VALUES ('rebuild')")
-    for words in (digested_words(one.text) for one in forgotten.wordings):
+    for words in (forgotten.words.digested_words(one.text) for one in forgotten.wordings):
         if len(words) >= FEWEST_WORDS_DIGESTED:
             sqlite.execute("REPLACE INTO forgotten VALUES (?, ?)", [digest_of(words), len(words)])
     sqlite.execute("REPLACE INTO rewrite_due VALUES (TRUE)")

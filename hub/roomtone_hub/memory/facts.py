@@ -7,12 +7,7 @@ from datetime import datetime
 from enum import Enum
 from typing import Literal, NamedTuple
 
-from roomtone_hub.memory.words import (
-    WORDING,
-    holds_a_pin,
-    is_setting,
-    key_words,
-)
+from roomtone_hub.memory.words import MemoryWords
 
 MOST_CHARACTERS = 500
 
@@ -74,26 +69,21 @@ def name_of(viewer: Viewer) -> str | None:
     return name.lower() if isinstance(name, str) else None
 
 
-def digested_words(text: str) -> list[str]:
-    """Without numbers: trying each of 10,000 would bring a gate code back from its digest."""
-    return ["#" if word[-1].isdigit() else word for word in key_words(text)]
-
-
 def digest_of(words: Sequence[str]) -> str:
     return hashlib.sha256(" ".join(words).encode()).hexdigest()
 
 
-def checked_fact(written: str) -> str:
+def checked_fact(written: str, words: MemoryWords) -> str:
     """Return it on one line, or raise `NotKept`."""
     if len(written) > MOST_CHARACTERS:
-        raise NotKept(WORDING.say("too_long", most=MOST_CHARACTERS))
+        raise NotKept(words.wording.say("too_long", most=MOST_CHARACTERS))
     text = "".join(filter(_is_visible, " ".join(written.split())))
     if not any(map(str.isalnum, text)):
-        raise NotKept(WORDING.say("empty"))
-    if holds_a_pin(text):
-        raise NotKept(WORDING.say("pin"))
-    if is_setting(text):
-        raise NotKept(WORDING.say("setting"))
+        raise NotKept(words.wording.say("empty"))
+    if words.holds_a_pin(text):
+        raise NotKept(words.wording.say("pin"))
+    if words.is_setting(text):
+        raise NotKept(words.wording.say("setting"))
     return text
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from roomtone_hub.memory.facts import Claimed, Fact, Owner
-from roomtone_hub.memory.words import key_words, plain_words, said_back
+from roomtone_hub.memory.words import MemoryWords
 from roomtone_hub.store.traces import Origin
 
 FEWEST_KEY_WORDS_QUOTED = 3  # "I like tea" is quoted only with its small words too
@@ -21,14 +21,14 @@ class Talk:
     owner: Owner
     topic: str = ""
 
-    def covers(self, text: str, origin: Origin) -> bool:
+    def covers(self, text: str, origin: Origin, words: MemoryWords) -> bool:
         if isinstance(self.owner, Claimed):
             is_theirs = origin.claimed == self.owner.name
         else:
             is_theirs = (origin.person or origin.claimed) == self.owner
         if not is_theirs or not text.strip():
             return False
-        return not self.topic or set(key_words(self.topic)).issubset(key_words(text))
+        return not self.topic or set(words.key_words(self.topic)).issubset(words.key_words(text))
 
 
 class _Quotation(NamedTuple):
@@ -38,24 +38,28 @@ class _Quotation(NamedTuple):
 
 class Forgotten:
     def __init__(
-        self, wordings: Sequence[Fact], statements: Iterable[int] = (), talk: Talk | None = None
+        self,
+        words: MemoryWords,
+        wordings: Sequence[Fact],
+        statements: Iterable[int] = (),
+        talk: Talk | None = None,
     ) -> None:
         """`wordings` are the facts, with all that they replaced or were edited from."""
         self.wordings, self.talk = [one for one in wordings if one.kind == "fact"], talk
-        self.ids = {*(one.id for one in wordings), *statements}
+        self.words, self.ids = words, {*(one.id for one in wordings), *statements}
         # By how a text is split into words, and then by the first word.
         self._quotations: dict[Callable[[str], list[str]], dict[str, list[_Quotation]]] = {}
         for fact in self.wordings:
-            is_long = len(key_words(fact.text)) >= FEWEST_KEY_WORDS_QUOTED
-            split = key_words if is_long else plain_words
+            is_long = len(words.key_words(fact.text)) >= FEWEST_KEY_WORDS_QUOTED
+            split = words.key_words if is_long else words.as_typed
             by_start = self._quotations.setdefault(split, {})
-            for words in filter(None, map(split, {fact.text, said_back(fact.text)})):
-                by_start.setdefault(words[0], []).append(_Quotation(words, fact.person))
+            for quoted in filter(None, map(split, {fact.text, words.said_back(fact.text)})):
+                by_start.setdefault(quoted[0], []).append(_Quotation(quoted, fact.person))
 
     def takes_all(self, text: str, origin: Origin) -> bool:
         return (
             not self.ids.isdisjoint(origin.drew_on)
-            or bool(self.talk and self.talk.covers(text, origin))
+            or bool(self.talk and self.talk.covers(text, origin, self.words))
             or (origin.given is None and self.is_quoted(text, origin.person))
         )
 

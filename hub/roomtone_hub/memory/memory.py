@@ -14,9 +14,10 @@ from roomtone_hub.config.assistant import ROUTER
 from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.embedder import Embedder, Retriever
+from roomtone_hub.language.language import Language, load_language
 from roomtone_hub.llm.llm import Llm
 from roomtone_hub.memory.belongings import Belongings
-from roomtone_hub.memory.conflicts import Relation, is_personal, relation
+from roomtone_hub.memory.conflicts import Conflicts, Relation
 from roomtone_hub.memory.documents import passages_of
 from roomtone_hub.memory.embedding import Endpoint, Vectors, built_in
 from roomtone_hub.memory.erasing import blank, erase, scrub, taken_by
@@ -40,7 +41,7 @@ from roomtone_hub.memory.preview import Preview
 from roomtone_hub.memory.recall import Recall
 from roomtone_hub.memory.search import Index
 from roomtone_hub.memory.store import MemoryStore
-from roomtone_hub.memory.words import WORDING
+from roomtone_hub.memory.words import memory_words
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.store.snapshots import drop_snapshots
 from roomtone_hub.store.traces import Origin, Outcome, Trace, Traces
@@ -64,9 +65,11 @@ class Memory:
         traces: Traces,
         vectors: Vectors | None,
         now: Callable[[], datetime],
+        language: Language = load_language(),  # noqa: B008
     ) -> None:
         self._settings, self._database, self._traces = settings, database, traces
-        self._store = MemoryStore(database, now)
+        self.words = memory_words(language)
+        self._store, self.conflicts = MemoryStore(database, self.words, now), Conflicts(self.words)
         self._writing, self._rewrite_is_due = asyncio.Lock(), asyncio.Event()
         clock = asyncio.get_running_loop().time
         self.index = Index(self._store, vectors, now)
@@ -97,6 +100,7 @@ class Memory:
         health: Health,
         now: Callable[[], datetime],
         retriever: Retriever | None = None,
+        language: Language = load_language(),  # noqa: B008
     ) -> AsyncIterator["Memory"]:
         async with AsyncExitStack() as stack:
             vectors = built_in(embedder, retriever) if embedder else None
@@ -104,7 +108,7 @@ class Memory:
                 endpoint = await asyncio.to_thread(Endpoint, settings.embeddings)
                 vectors = await stack.enter_async_context(aclosing(endpoint))
                 health.append(endpoint.status)
-            memory = cls(settings, database, traces, vectors, now)
+            memory = cls(settings, database, traces, vectors, now, language)
             memory.people.meet(await memory._store.people())
             background = await stack.enter_async_context(aclosing(Tasks()))
             background.start(memory.index.keep_up())
@@ -124,7 +128,7 @@ class Memory:
     async def remember(self, text: str, owner: Owner, may_replace: bool = True) -> Kept:
         """Keep it for a person, or with None for the household. Raises `NotKept`."""
         async with self._writing:
-            return await self._keep(checked_fact(text), owner, "told", may_replace)
+            return await self._keep(checked_fact(text, self.words), owner, "told", may_replace)
 
     async def edit(
         self, fact_id: int, text: str, person: Viewer, private: bool | None = None
@@ -132,9 +136,9 @@ class Memory:
         async with self._writing:
             (fact,) = await self._store.get_all([fact_id], person)
             if fact.kind == "document":
-                raise NotKept("That is a passage of a document, which can only be forgotten.")
+                raise NotKept(self.words.wording.say("a_passage"))
             private = fact.private if private is None or not fact.person else private
-            edited = replace(fact, text=checked_fact(text), private=private)
+            edited = replace(fact, text=checked_fact(text, self.words), private=private)
             return await self._take_in(await self._store.change(edited))
 
     async def supersede(self, old: Fact, new: Fact) -> Fact:
@@ -170,7 +174,9 @@ class Memory:
         forgotten = await self._forgotten(facts, statement_id, talk)
         await self._traces.flush()
         taken = await taken_by(forgotten, self._database)
-        preview = Preview.of(facts, await self._store.earlier(ids, person), taken, person)
+        preview = Preview.of(
+            facts, await self._store.earlier(ids, person), taken, person, self.words.wording
+        )
         if not taken and (exchanges := self.exchanges_taken_by(forgotten)):  # traces keep no words
             preview.counts["turns"] = exchanges
         return preview
@@ -232,7 +238,7 @@ class Memory:
         wordings = [*facts, *await self._store.earlier([one.id for one in facts], EVERYONE)]
         statements = await self._store.learnt_from([one.id for one in wordings])
         statements += filter(None, [statement_id])
-        return await asyncio.to_thread(Forgotten, wordings, statements, talk)
+        return await asyncio.to_thread(Forgotten, self.words, wordings, statements, talk)
 
     async def _keep_rewriting(self) -> NoReturn:
         while True:
@@ -257,17 +263,17 @@ class Memory:
         related: dict[Relation, list[Fact]] = {one: [] for one in Relation}
         person, is_told = name_of(owner), source == "told"
         # With no name, "my birthday" may be another's than the one that is kept.
-        is_anyones = is_personal(text) and not person and len(self.people.known) > 1
+        is_anyones = self.conflicts.is_personal(text) and not person and len(self.people.known) > 1
         for old in await self._store.matching(text, owner, False, MOST_COMPARED):
-            how = relation(text, old.text)
+            how = self.conflicts.relation(text, old.text)
             is_rival = how in (Relation.CORRECTS, Relation.MAY_CORRECT)
             if old.person == person:
                 related[Relation.MAY_CORRECT if is_rival and is_anyones else how].append(old)
-            elif is_rival and not is_personal(text):
+            elif is_rival and not self.conflicts.is_personal(text):
                 related[Relation.MAY_CORRECT].append(old)  # the household's
         replaced = related[Relation.CORRECTS] if is_told else []
         if replaced and not may_replace:  # kept beside it, the newer one would still be believed
-            raise NotKept(WORDING.say("would_replace"))
+            raise NotKept(self.words.wording.say("would_replace"))
         if same := related[Relation.SAME]:
             fact = replace(same[0], text=text) if may_replace else same[0]  # as a password's case
             fact = await self._take_in(await self._store.change(fact, replaced))
@@ -278,13 +284,15 @@ class Memory:
 
     async def _learn(self, said: Said) -> None:
         assert self.llm
-        messages = messages_for(said.statements)
+        messages = messages_for(said.statements, self.words)
         proposals = await self.llm.fill(ROUTER, Proposals, messages, background=True)
         for proposal in proposals.facts:
             async with self._writing:
-                if said.is_forgotten or not was_stated(proposal.fact, said.statements):
+                if said.is_forgotten or not was_stated(proposal.fact, said.statements, self.words):
                     continue
-                kept = await self._keep(checked_fact(proposal.fact), said.speaker, "conversation")
+                kept = await self._keep(
+                    checked_fact(proposal.fact, self.words), said.speaker, "conversation"
+                )
                 await self._store.note_learnt(kept.fact, said.statement_id)
                 if kept.is_new:  # "forget that" must not take what was known before
                     said.ids.append(kept.fact.id)

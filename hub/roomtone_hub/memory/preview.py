@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from roomtone_hub.language.language import Wording
 from roomtone_hub.memory.erasing import ACTIONS, TURNS, Taken
 from roomtone_hub.memory.facts import EVERYONE, Fact, Viewer
-from roomtone_hub.memory.words import WORDING
 
 MOST_QUOTED = 20
 
@@ -17,10 +17,16 @@ class Preview(NamedTuple):
     counts: Counter[str]  # of what goes with the facts, by kind
     turns: Sequence[str]  # the words of the newest few that are the viewer's own
     reaches_others: bool  # a named person's conversation, who is not the viewer
+    wording: Wording
 
     @classmethod
     def of(
-        cls, facts: Sequence[Fact], earlier: Sequence[Fact], taken: Sequence[Taken], viewer: Viewer
+        cls,
+        facts: Sequence[Fact],
+        earlier: Sequence[Fact],
+        taken: Sequence[Taken],
+        viewer: Viewer,
+        wording: Wording,
     ) -> "Preview":
         counts = Counter(map(_kind, taken)) + Counter(earlier_wordings=len(earlier))
         counts += Counter(reports=len({one.source for one in facts if one.kind == "document"}))
@@ -31,7 +37,7 @@ class Preview(NamedTuple):
             if viewer is EVERYONE or (one.person and one.person == viewer)
         ]
         reaches_others = any(one.person not in (None, viewer) for one in taken)
-        return cls(facts, earlier, counts, own[:MOST_QUOTED], reaches_others)
+        return cls(facts, earlier, counts, own[:MOST_QUOTED], reaches_others, wording)
 
     @property
     def goes_further(self) -> bool:
@@ -39,7 +45,9 @@ class Preview(NamedTuple):
         return "imported" in self.counts
 
     def phrases(self) -> list[str]:
-        return [WORDING.phrase(f"goes_{kind}", count=count) for kind, count in self.counts.items()]
+        return [
+            self.wording.phrase(f"goes_{kind}", count=count) for kind, count in self.counts.items()
+        ]
 
 
 def _kind(one: Taken) -> str:

@@ -13,19 +13,6 @@ from roomtone_hub.memory.learner import Clues, Said
 from roomtone_hub.memory.people import People
 from roomtone_hub.memory.search import Hit, Index
 from roomtone_hub.memory.store import MemoryStore
-from roomtone_hub.memory.words import (
-    PATTERNS,
-    WORDING,
-    WORDS,
-    asks_for_a_fact,
-    in_first_person,
-    is_question,
-    key_words,
-    plain_words,
-    said_back,
-    says_when,
-    statements_in,
-)
 from roomtone_hub.store.traces import Origin, Trace
 from roomtone_hub.understanding.plan import ASSISTANT, CHAT
 
@@ -63,6 +50,7 @@ class Recall:
         self, store: MemoryStore, index: Index, people: People, clock: Callable[[], float]
     ) -> None:
         self._store, self._index, self._people, self._clock = store, index, people, clock
+        self._words, self._wording = store.words, store.words.wording
         self._prompts: dict[tuple[str, str], _Prompt] = {}  # by place and words
         # All by place.
         self._touched: dict[str, list[int]] = {}  # kept or read out, in the turn under way
@@ -82,35 +70,37 @@ class Recall:
         if len(self._prompts) > MOST_PROMPTS_IN_VIEW:
             del self._prompts[next(iter(self._prompts))]
         name = name_of(person)
-        lines = [WORDING.phrase("speaker", name=name.title())] if name else []
+        lines = [self._wording.phrase("speaker", name=name.title())] if name else []
         if facts:
-            lines += [WORDING.phrase("facts"), *map(_prompt_line, facts)]
+            lines += [self._wording.phrase("facts"), *map(self._prompt_line, facts)]
         if passages := [one for one in chosen if one.kind == "document"]:
-            lines += [WORDING.phrase("documents"), *(f"- {_quoted(one)}" for one in passages)]
+            lines += [self._wording.phrase("documents"), *(f"- {_quoted(one)}" for one in passages)]
         return "\n".join(lines)
 
     async def answer(self, text: str, asker: Asker, has_rival: bool = False) -> str | None:
         """Answer a question if a fact plainly does. To beat a rival, close is not enough."""
-        if not asks_for_a_fact(text):
+        if not self._words.asks_for_a_fact(text):
             return None
         if told := await self.tell_where_parked(text, asker) or await self._tell_when(text, asker):
             return told
-        is_long = len(key_words(text)) > 1
+        is_long = len(self._words.key_words(text)) > 1
         if has_rival:
             return await self.tell_about(text, asker, NONE_IS_CLOSE) if is_long else None
-        if is_long or (is_question(text) and in_first_person(text)):
+        if is_long or (self._words.is_question(text) and self._words.in_first_person(text)):
             return await self.tell_about(text, asker, ANSWERS_FROM)
         # "Who is the dentist?" is about one in particular, and "what is tea?" is not.
-        is_particular = not WORDS["particular"].isdisjoint(plain_words(text))
+        is_particular = not self._words.lists["particular"].isdisjoint(self._words.as_typed(text))
         return await self.tell_about(text, asker, NONE_IS_CLOSE) if is_particular else None
 
     async def tell_where_parked(self, question: str, asker: Asker) -> str | None:
         """The newest fact that says so, as a car has one place."""
-        if not _fits("asks_for_the_car", question):
+        if not self._words.fits("asks_for_the_car", question):
             return None
         person = self._people.speaker(asker)
-        facts = await self._store.matching(WORDING.data["parking"], person, False, MOST_MATCHES)
-        places = [fact for fact in facts if _fits("places_the_car", fact.text)]
+        facts = await self._store.matching(
+            self._wording.data["parking"], person, False, MOST_MATCHES
+        )
+        places = [fact for fact in facts if self._words.fits("places_the_car", fact.text)]
         newest = max(places, key=_age, default=None)
         return self.read_out([newest], asker) if newest else None
 
@@ -121,7 +111,7 @@ class Recall:
         if not facts:
             return None
         told = self.read_out(facts[:MOST_SPOKEN], asker)
-        return told if is_exact else WORDING.say("closest", told=told)
+        return told if is_exact else self._wording.say("closest", told=told)
 
     async def about(
         self, topic: str, asker: Asker, close_from: float = ON_THE_SUBJECT_FROM
@@ -139,8 +129,8 @@ class Recall:
 
     def told(self, fact: Fact, asker: Asker) -> str:
         if fact.person == name_of(self._people.speaker(asker)):
-            return WORDING.say("told", fact=said_back(fact.text))
-        return WORDING.say("someone_told", fact=fact.text.rstrip("."))
+            return self._wording.say("told", fact=self._words.said_back(fact.text))
+        return self._wording.say("someone_told", fact=fact.text.rstrip("."))
 
     def touch(self, asker: Asker, facts: Sequence[Fact]) -> None:
         self._touched.setdefault(asker.place, []).extend(fact.id for fact in facts)
@@ -156,10 +146,10 @@ class Recall:
         prompt = self._prompts.pop((place, trace.text), None)
         if not prompt or trace.route != ASSISTANT:
             prompt = _Prompt([], {})
-        clues = {fact.id: key_words(fact.text) for fact in prompt.facts}
-        asked = set(key_words(trace.text))
+        clues = {fact.id: self._words.key_words(fact.text) for fact in prompt.facts}
+        asked = set(self._words.key_words(trace.text))
         details = (str(step.get("arguments", "")) for step in trace.steps)
-        added = set(key_words(" ".join([trace.reply, *details]))) - asked
+        added = set(self._words.key_words(" ".join([trace.reply, *details]))) - asked
         used = [one for one, words in clues.items() if not added.isdisjoint(words)]
         # The history stays in view for many turns, so only a reply that shows it counts.
         repeated = [one for one, words in prompt.history.items() if not added.isdisjoint(words)]
@@ -168,10 +158,10 @@ class Recall:
         drew_on = [*touched, *used, *restated]
         given = [*clues, *repeated, *self._mentioned.pop(place, [])]
         is_chat = [step["intent"] for step in trace.steps] == [CHAT]
-        statements, statement_id = statements_in(trace.text) if is_chat else "", 0
+        statements, statement_id = self._words.statements_in(trace.text) if is_chat else "", 0
         if statements:
             drew_on.append(statement_id := -1 - secrets.randbits(52))  # no fact's id is negative
-            clues[statement_id] = key_words(statements)
+            clues[statement_id] = self._words.key_words(statements)
         claimed = speaker.name if isinstance(speaker, Claimed) else None
         origin = Origin(self._people.person_of(asker), drew_on, given, claimed)
         said = Said(speaker, self._clock(), origin, clues, statements, statement_id, touched)
@@ -198,12 +188,17 @@ class Recall:
         return That(facts, said.statement_id, said.replaced if facts else (), is_sure)
 
     async def _tell_when(self, question: str, asker: Asker) -> str | None:
-        event, asks_when = PATTERNS["asks_when"].subn("", question.lower())
+        event, asks_when = self._words.patterns["asks_when"].subn("", question.lower())
         # "What date is Friday?" is for the calendar.
-        if not asks_when or all(says_when(word) for word in event.split() if key_words(word)):
+        if not asks_when or all(
+            self._words.says_when(word) for word in event.split() if self._words.key_words(word)
+        ):
             return None
         facts = await self._store.matching(event, self._people.speaker(asker), True, MOST_MATCHES)
-        return self.read_out([f for f in facts if says_when(f.text)][:MOST_SPOKEN], asker) or None
+        return (
+            self.read_out([f for f in facts if self._words.says_when(f.text)][:MOST_SPOKEN], asker)
+            or None
+        )
 
     def _helps(self, hit: Hit, text: str, asker: Asker) -> bool:
         has_every_word = hit.word_share == 1
@@ -211,21 +206,18 @@ class Recall:
             return has_every_word or hit.likeness >= ON_THE_SUBJECT_FROM
         if self._clock() < self._rests_until.get((asker.place, hit.fact.id), float("-inf")):
             # One that is asked for is not being pushed.
-            return is_question(text) and (has_every_word or hit.likeness >= ON_THE_SUBJECT_FROM)
+            return self._words.is_question(text) and (
+                has_every_word or hit.likeness >= ON_THE_SUBJECT_FROM
+            )
         return hit.word_share > 0 or hit.likeness >= MAY_HELP_FROM
 
-
-def _fits(pattern: str, text: str) -> bool:
-    return bool(PATTERNS[pattern].match(" ".join(plain_words(text))))
+    def _prompt_line(self, fact: Fact) -> str:
+        key = "own_fact" if fact.person else "household_fact"
+        return self._wording.phrase(key, name=(fact.person or "").title(), fact=_quoted(fact))
 
 
 def _age(fact: Fact) -> tuple[datetime, int]:
     return fact.updated_at, fact.id
-
-
-def _prompt_line(fact: Fact) -> str:
-    key = "own_fact" if fact.person else "household_fact"
-    return WORDING.phrase(key, name=(fact.person or "").title(), fact=_quoted(fact))
 
 
 def _quoted(fact: Fact) -> str:

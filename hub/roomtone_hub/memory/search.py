@@ -12,7 +12,6 @@ from roomtone_hub.language.embedder import Floats
 from roomtone_hub.memory.embedding import EmbeddingFailed, Vectors
 from roomtone_hub.memory.facts import Fact, Kind, Viewer
 from roomtone_hub.memory.store import Candidate, MemoryStore
-from roomtone_hub.memory.words import WORDING, key_words
 from roomtone_hub.store.database import StoreError
 
 log = logging.getLogger(__name__)
@@ -117,7 +116,7 @@ class Index:
         Anna?". "What scares someone?" tells them apart. The subject is the words that the query
         shares with the best fact. None gains, or a chance word would crowd out the other subjects.
         """
-        losses = np.zeros_like(scores)
+        losses, key_words = np.zeros_like(scores), self._store.words.key_words
         subject = set(key_words(query)).intersection(key_words(found[scores.argmax()].fact.text))
         on_it = [
             at
@@ -127,7 +126,7 @@ class Index:
         ]
         if not subject or len(on_it) < FEWEST_ON_A_SUBJECT or subject == set(key_words(query)):
             return losses
-        anyone = WORDING.data["anyone"]
+        anyone = self._store.words.wording.data["anyone"]
         rest = (word if subject.isdisjoint(key_words(word)) else anyone for word in query.split())
         embedded = await self._embed(" ".join(rest), is_query=True)
         if embedded and len(embedded[1]) == vectors.shape[1]:

@@ -19,11 +19,10 @@ from roomtone_hub.memory.facts import (
     Owner,
     Viewer,
     digest_of,
-    digested_words,
     name_of,
 )
 from roomtone_hub.memory.nearest import by_numpy, by_sqlite_vec, load_sqlite_vec, packed, unpacked
-from roomtone_hub.memory.words import WORDING, WORDS, respelt, spellings_of
+from roomtone_hub.memory.words import MemoryWords
 from roomtone_hub.store.database import Database
 
 MOST_FACTS = 50_000
@@ -45,8 +44,8 @@ class Candidate(NamedTuple):
 
 
 class MemoryStore:
-    def __init__(self, database: Database, now: Callable[[], datetime]) -> None:
-        self._database, self._now = database, now
+    def __init__(self, database: Database, words: MemoryWords, now: Callable[[], datetime]) -> None:
+        self._database, self.words, self._now = database, words, now
         self._has_sqlite_vec: bool | None = None  # not tried until the first search
 
     async def listed(
@@ -93,7 +92,7 @@ class MemoryStore:
         """Return the facts that have its key words, best first."""
 
         def find(sqlite: sqlite3.Connection) -> list[Fact]:
-            shares = _by_words(sqlite, text, _reach(viewer, "fact"))
+            shares = _by_words(sqlite, self.words, text, _reach(viewer, "fact"))
             ids = [one for one, share in shares.items() if share == 1 or not every_word]
             return self._by_id(sqlite, ids[:limit])
 
@@ -109,8 +108,8 @@ class MemoryStore:
         def write(sqlite: sqlite3.Connection) -> Fact:
             (count,) = sqlite.execute("SELECT count(*) FROM memories WHERE kind='fact'").fetchone()
             if count - len(old) >= MOST_FACTS:
-                raise NotKept(WORDING.say("full"))
-            digest = digest_of(digested_words(text))
+                raise NotKept(self.words.wording.say("full"))
+            digest = digest_of(self.words.digested_words(text))
             sqlite.execute("DELETE FROM forgotten WHERE digest = ?", [digest])
             fact = self._insert(sqlite, text, owner, "fact", source)
             _set_aside(sqlite, old, fact)
@@ -237,7 +236,7 @@ class MemoryStore:
 
         def find(sqlite: sqlite3.Connection) -> list[Candidate]:
             reach = _reach(viewer, kind)
-            scores = _by_words(sqlite, text, reach)
+            scores = _by_words(sqlite, self.words, text, reach)
             ids = list(scores)[:each]
             if embedded:
                 ids += self._by_meaning(sqlite, *embedded, reach, each)
@@ -321,14 +320,16 @@ def _set_aside(sqlite: sqlite3.Connection, old: Sequence[Fact], successor: Fact)
     sqlite.execute(f"DELETE {theirs}", values)
 
 
-def _by_words(sqlite: sqlite3.Connection, text: str, reach: dict[str, object]) -> dict[int, float]:
+def _by_words(
+    sqlite: sqlite3.Connection, words: MemoryWords, text: str, reach: dict[str, object]
+) -> dict[int, float]:
     """Return the share of the text's key words that each has, by their rarity, best first.
 
     BM25 would favour short facts, and has no scale on which to add it to a cosine.
     Only letters and digits reach FTS5, each word in quotes, so none is read as syntax.
     """
-    words = re.findall(r"[^\W_]+", re.sub(r"['\u2019]\w{1,2}\b", "", respelt(text)))
-    telling = [word for word in dict.fromkeys(words) if word not in WORDS["small"]]
+    tokens = re.findall(r"[^\W_]+", words.patterns["contracted"].sub("", words.respelt(text)))
+    telling = [word for word in dict.fromkeys(tokens) if word not in words.lists["small"]]
     (count,) = sqlite.execute("SELECT count(*) FROM memories").fetchone()
     having = (
         "SELECT id FROM memory_words CROSS JOIN memories ON id = memory_words.rowid"
@@ -337,7 +338,7 @@ def _by_words(sqlite: sqlite3.Connection, text: str, reach: dict[str, object]) -
     found: dict[int, float] = defaultdict(float)
     whole = 0.0
     for word in telling[:MOST_QUERY_WORDS]:
-        either = " OR ".join(f'"{spelling}"' for spelling in spellings_of(word))
+        either = " OR ".join(f'"{spelling}"' for spelling in words.spellings_of(word))
         rows = sqlite.execute(having, reach | {"word": either}).fetchall()
         whole += (rarity := math.log((count + 1) / (len(rows) + 0.5)))
         for (one,) in rows:

@@ -1,109 +1,121 @@
 """What a sentence is about, and what kind of sentence it is, judged by its words alone."""
 
 import re
+from functools import cache
 
-from roomtone_hub.language.language import Wording
+from roomtone_hub.language.language import Language, load_language
 from roomtone_hub.support.words import split_words
 
-WORDING = Wording(__file__, "en")
-WORDS = {name: frozenset(text.split()) for name, text in WORDING.data["words"].items()}
-PATTERNS = {name: re.compile(text) for name, text in WORDING.data["patterns"].items()}
-
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
-_SAID_BACK: dict[str, str] = WORDING.data["said_back"]
-_FIRST_PERSON = re.compile(
-    rf"(?<![\w'.@-])(?:{'|'.join(sorted(_SAID_BACK, key=len, reverse=True))})(?![\w'@-])", re.I
-)
-_USUAL: dict[str, str] = WORDING.data["spellings"]
-_UNUSUAL = re.compile(rf"\b(?:{'|'.join(_USUAL).replace(' ', '[ -]')})(?=s?\b)")
-_ATTRIBUTE_IS = re.compile(rf"\b({'|'.join(WORDS['attributes'])})['\u2019]s\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 
-def respelt(text: str) -> str:
-    """In lower case, and with one spelling for "Wi-Fi" and "wifi"."""
-    return _UNUSUAL.sub(lambda word: _USUAL[word[0].replace("-", " ")], text.lower())
+class MemoryWords:
+    def __init__(self, language: Language) -> None:
+        self.wording, self.stem = language.wording_of(__file__), language.stem
+        self.lists, data = self.wording.words, self.wording.data
+        self.patterns = {name: re.compile(text) for name, text in data["patterns"].items()}
+        self._said_back: dict[str, str] = data["said_back"]
+        turned = "|".join(sorted(self._said_back, key=len, reverse=True))
+        self._first_person = re.compile(rf"(?<![\w'.@-])(?:{turned})(?![\w'@-])", re.I)
+        self._usual: dict[str, str] = data["spellings"]
+        unusual = "|".join(self._usual).replace(" ", "[ -]")
+        self._unusual = re.compile(rf"\b(?:{unusual})(?={re.escape(data['plural'])}\b|\b)")
+        attributes = "|".join(self.lists["attributes"])
+        self._attribute_is = re.compile(rf"\b({attributes}){data['patterns']['short_is']}")
+
+    def respelt(self, text: str) -> str:
+        """In lower case, and with one spelling for "Wi-Fi" and "wifi"."""
+        return self._unusual.sub(lambda word: self._usual[word[0].replace("-", " ")], text.lower())
+
+    def spellings_of(self, word: str) -> list[str]:
+        stem = self.stem(word)
+        return [word, *(other for other, usual in self._usual.items() if self.stem(usual) == stem)]
+
+    def singular(self, word: str) -> str:
+        return word.removesuffix(self.wording.data["plural"])
+
+    def as_typed(self, text: str) -> list[str]:
+        """What stands between spaces, so that "hunter_2" is not taken for "hunter 2"."""
+        data = self.wording.data
+        text = self._attribute_is.sub(rf"\1 {data['be']}", self.respelt(text))
+        tokens = (word.strip('.,;:!?"()') for word in re.sub("['\u2019]", "", text).split())
+        return " ".join(data["contractions"].get(word, word) for word in tokens).split()
+
+    def key_words(self, text: str) -> list[str]:
+        """The stems of the words that carry its meaning, in order."""
+        return list(map(self.stem, self._telling(text)))
+
+    def digested_words(self, text: str) -> list[str]:
+        """Without numbers: trying each of 10,000 would bring a gate code back from its digest.
+
+        Digests are stored, so they cannot go by a stemmer that a new release may change.
+        """
+        words = self._telling(text)
+        for ending in self.wording.data["digest_endings"]:
+            words = [re.sub(ending, "", word) for word in words]
+        return ["#" if word[-1].isdigit() else word for word in words]
+
+    def fits(self, pattern: str, text: str) -> bool:
+        return bool(self.patterns[pattern].match(" ".join(self.as_typed(text))))
+
+    def is_question(self, text: str) -> bool:
+        return "?" in text or not self.lists["asking"].isdisjoint(split_words(text)[:1])
+
+    def asks_for_a_fact(self, text: str) -> bool:
+        return self.is_question(text) or self._holds("request", text)
+
+    def says_when(self, text: str) -> bool:
+        words = {form for word in split_words(text) for form in (word, self.singular(word))}
+        times = self.lists["dates"] | self.lists["digits"] | self.lists["times"]
+        return any(map(str.isdigit, text)) or bool(words & times)
+
+    def is_setting(self, text: str) -> bool:
+        return self._holds("setting", text)
+
+    def holds_a_pin(self, text: str) -> bool:
+        spelled = sum(word in self.lists["digits"] for word in split_words(text))
+        return sum(map(str.isdigit, text)) + spelled >= 4 and self._holds("pin", text)
+
+    def is_negative(self, text: str) -> bool:
+        return not self.lists["negations"].isdisjoint(split_words(text))
+
+    def is_correction(self, text: str) -> bool:
+        return not self.lists["correcting"].isdisjoint(split_words(text))
+
+    def in_first_person(self, text: str) -> bool:
+        return not self.lists["first_person"].isdisjoint(split_words(text))
+
+    def statements_in(self, text: str) -> str:
+        """The text without its questions, orders and settings."""
+        return " ".join(
+            one
+            for one in _SENTENCE_END.split(text)
+            if not (self.is_question(one) or self.is_setting(one) or self.holds_a_pin(one))
+            and self.lists["ordering"].isdisjoint(split_words(one)[:1])
+        )
+
+    def said_back(self, text: str) -> str:
+        """ "My car is red." as a clause for its speaker: "your car is red"."""
+
+        def turned(word: re.Match[str]) -> str:
+            is_initials = len(word[0]) > 1 and word[0].isupper()  # "US"
+            return word[0] if is_initials else self._said_back.get(word[0].lower(), word[0])
+
+        first, space, rest = text.replace("\u2019", "'").rstrip(".").partition(" ")
+        first = first.lower() if first.lower() in self.lists["articles"] else first
+        return self._first_person.sub(turned, first + space + rest)
+
+    def _telling(self, text: str) -> list[str]:
+        return [word for word in split_words(self.respelt(text)) if word not in self.lists["small"]]
+
+    def _holds(self, pattern: str, text: str) -> bool:
+        return bool(self.patterns[pattern].search(" ".join(split_words(text))))
 
 
-def spellings_of(word: str) -> list[str]:
-    return [word, *(other for other, usual in _USUAL.items() if usual == word.removesuffix("s"))]
-
-
-def plain_words(text: str) -> list[str]:
-    """Unlike `split_words`, this keeps "hunter_2" whole."""
-    text = re.sub("['\u2019]", "", _ATTRIBUTE_IS.sub(r"\1 is", respelt(text)))
-    tokens = (word.strip('.,;:!?"()') for word in text.split())
-    words = (WORDING.data["contractions"].get(word, word) for word in tokens)
-    return " ".join(words).split()
-
-
-def stem(word: str) -> str:
-    return _ENDING.sub("", word.removesuffix("s") if len(word) > 3 else word)
+@cache
+def memory_words(language: Language) -> MemoryWords:
+    return MemoryWords(language)
 
 
 def key_words(text: str) -> list[str]:
-    """The stems of the words that carry its meaning, in order."""
-    return [stem(word) for word in split_words(respelt(text)) if word not in WORDS["small"]]
-
-
-def is_question(text: str) -> bool:
-    return "?" in text or not WORDS["asking"].isdisjoint(split_words(text)[:1])
-
-
-def asks_for_a_fact(text: str) -> bool:
-    return is_question(text) or bool(PATTERNS["request"].match(" ".join(split_words(text))))
-
-
-def says_when(text: str) -> bool:
-    words = {word.removesuffix("s") for word in split_words(text)}.union(split_words(text))
-    return any(map(str.isdigit, text)) or bool(
-        words & (WORDS["dates"] | WORDS["digits"] | WORDS["times"])
-    )
-
-
-def is_setting(text: str) -> bool:
-    return bool(PATTERNS["setting"].search(" ".join(split_words(text))))
-
-
-def holds_a_pin(text: str) -> bool:
-    words = split_words(text)
-    digits = sum(map(str.isdigit, text)) + sum(word in WORDS["digits"] for word in words)
-    return digits >= 4 and bool(PATTERNS["pin"].search(" ".join(words)))
-
-
-def is_errand(text: str) -> bool:
-    return bool(PATTERNS["errand"].match(" ".join(plain_words(text))))
-
-
-def is_negative(text: str) -> bool:
-    return not WORDS["negations"].isdisjoint(split_words(text))
-
-
-def is_correction(text: str) -> bool:
-    return not WORDS["correcting"].isdisjoint(split_words(text))
-
-
-def statements_in(text: str) -> str:
-    """The text without its questions, orders and settings."""
-    return " ".join(
-        sentence
-        for sentence in _SENTENCE_END.split(text)
-        if not (is_question(sentence) or is_setting(sentence) or holds_a_pin(sentence))
-        and WORDS["ordering"].isdisjoint(split_words(sentence)[:1])
-    )
-
-
-def in_first_person(text: str) -> bool:
-    return not WORDS["first_person"].isdisjoint(split_words(text))
-
-
-def said_back(text: str) -> str:
-    """ "My car is red." as a clause for its speaker: "your car is red"."""
-
-    def turned(word: re.Match[str]) -> str:
-        is_initials = len(word[0]) > 1 and word[0].isupper()  # "US"
-        return word[0] if is_initials else _SAID_BACK.get(word[0].lower(), word[0])
-
-    first, space, rest = text.replace("\u2019", "'").rstrip(".").partition(" ")
-    first = first.lower() if first.lower() in WORDS["articles"] else first
-    return _FIRST_PERSON.sub(turned, first + space + rest)
+    return memory_words(load_language()).key_words(text)

@@ -1,20 +1,16 @@
 """The tracks, playlists and stations that need no account, and which of them a request means."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
 from roomtone_hub.config.music import Station
-from roomtone_hub.music.names import CLOSE, EXACT, SURE, NameIndex, plain_words
+from roomtone_hub.music.names import CLOSE, EXACT, SURE, MusicWords, NameIndex
 from roomtone_hub.music.tags import Track
-from roomtone_hub.music.terms import WORDING, Choice, Kind, Request, Wish, spoken, tidy
+from roomtone_hub.music.terms import Choice, Kind, Request, Wish, tidy
 
-_DATA = WORDING.data["names"]
-_SEPARATORS = re.compile(_DATA["separators"])
-_POSSESSIVE = re.compile("['\u2019]s$")
 LONGEST_ARTIST = 5  # in words, when nothing marks where the title starts
 
 
@@ -34,32 +30,36 @@ class Catalogue:
 
     def __init__(
         self,
+        words: MusicWords,
         tracks: Iterable[Track] = (),
         playlists: Mapping[str, Sequence[Track]] | None = None,
         stations: Sequence[Station] = (),
     ) -> None:
+        self._words = words
         self.tracks = sorted(tracks, key=lambda one: (one.album, one.disc, one.number, one.path))
         self.stations = [Listing(Choice(Kind.STATION, one.name), url=one.url) for one in stations]
         listings = [
             *(Listing(Choice(Kind.PLAYLIST, n), some) for n, some in (playlists or {}).items()),
-            *_grouped(self.tracks, Kind.GENRE, "genre"),
-            *_decades(self.tracks),
-            *_grouped(self.tracks, Kind.ARTIST, "artist", "album_artist"),
-            *_grouped(self.tracks, Kind.ARTIST, "composer"),  # if no performer has that name
+            *self._grouped(Kind.GENRE, "genre"),
+            *self._decades(),
+            *self._grouped(Kind.ARTIST, "artist", "album_artist"),
+            *self._grouped(Kind.ARTIST, "composer"),  # if no performer has that name
             *_folders(self.tracks),
             *_albums(self.tracks),
             *(Listing(Choice(Kind.TRACK, one.title, one.artist), (one,)) for one in self.tracks),
         ]
         self.names = tuple(
-            dict.fromkeys(spoken(one.choice.name) for one in self.stations + listings)
+            dict.fromkeys(words.spoken(one.choice.name) for one in self.stations + listings)
         )
         by_alias = (
             (name, listing)
             for station, listing in zip(stations, self.stations, strict=True)
             for name in (station.name, *station.aliases)
         )
-        self._names = {Kind.STATION: NameIndex(by_alias)} | {
-            kind: NameIndex((one.choice.name, one) for one in listings if one.choice.kind is kind)
+        self._names = {Kind.STATION: NameIndex(words, by_alias)} | {
+            kind: NameIndex(
+                words, ((one.choice.name, one) for one in listings if one.choice.kind is kind)
+            )
             for kind in (
                 Kind.PLAYLIST,
                 Kind.GENRE,
@@ -91,14 +91,14 @@ class Catalogue:
         if not meant.artist and meant.kind in (None, Kind.ALBUM, Kind.TRACK):
             words = meant.name.split()
             for at in range(1, min(len(words), LONGEST_ARTIST + 1)):
-                artist = _POSSESSIVE.sub("", " ".join(words[:at]))
+                artist = self._words.patterns["possessive"].sub("", " ".join(words[:at]))
                 if next(self._names[Kind.ARTIST].matches(artist), (0,))[0] >= SURE:
                     yield Wish(" ".join(words[at:]), meant.kind, artist)
 
     def _matches(self, wish: Wish) -> Iterator[CatalogueMatch]:
         """The best of each kind."""
         if wish.kind is Kind.LIKED:
-            for name in _DATA["liked"]:
+            for name in self._words.data["liked"]:
                 found = self._matches(Wish(name, Kind.PLAYLIST))
                 yield from (one for one in found if one.score >= SURE)
         elif not wish.name:
@@ -120,8 +120,10 @@ class Catalogue:
             return self._by_artist(matches, wish.artist)
         best = next(matches, None)
         if best and kind is Kind.GENRE:  # "jazz" takes in "vocal jazz"
-            words = set(plain_words(best.listing.choice.name))
-            kin = (m.listing for m in matches if words <= set(plain_words(m.listing.choice.name)))
+            words = set(self._words.plain(best.listing.choice.name))
+            kin = (
+                m.listing for m in matches if words <= set(self._words.plain(m.listing.choice.name))
+            )
             tracks = dict.fromkeys(track for one in (best.listing, *kin) for track in one.tracks)
             return CatalogueMatch(best.score, best.listing._replace(tracks=list(tracks)))
         return best
@@ -136,32 +138,30 @@ class Catalogue:
         )
         return max(theirs, key=lambda match: match.score, default=None)
 
+    def _grouped(self, kind: Kind, *tags: str) -> list[Listing]:
+        """A track by "A feat. B" is listed under that, under A and under B."""
+        by_tag: dict[str, list[Track]] = defaultdict(list)
+        for track in self.tracks:
+            for written in {getattr(track, tag) for tag in tags}:
+                by_tag[written].append(track)
+        groups: dict[str, tuple[str, dict[Track, None]]] = {}
+        for written, some in sorted(by_tag.items(), key=lambda pair: -len(pair[1])):
+            for name in (written, *self._words.patterns["separators"].split(written)):
+                _, group = groups.setdefault("".join(self._words.plain(name)), (name, {}))
+                group.update(dict.fromkeys(some))
+        return [Listing(Choice(kind, name), list(group)) for name, group in groups.values()]
 
-def _grouped(tracks: Iterable[Track], kind: Kind, *tags: str) -> list[Listing]:
-    """A track by "A feat. B" is listed under that, under A and under B."""
-    by_tag: dict[str, list[Track]] = defaultdict(list)
-    for track in tracks:
-        for written in {getattr(track, tag) for tag in tags}:
-            by_tag[written].append(track)
-    groups: dict[str, tuple[str, dict[Track, None]]] = {}
-    for written, some in sorted(by_tag.items(), key=lambda pair: -len(pair[1])):
-        for name in (written, *_SEPARATORS.split(written)):
-            _, group = groups.setdefault("".join(plain_words(name)), (name, {}))
-            group.update(dict.fromkeys(some))
-    return [Listing(Choice(kind, name), list(group)) for name, group in groups.values()]
-
-
-def _decades(tracks: Iterable[Track]) -> list[Listing]:
-    """Each is a genre, as "the 1980s" and as "the 80s"."""
-    decades: dict[int, list[Track]] = defaultdict(list)
-    for track in tracks:
-        if track.year >= 1900:
-            decades[track.year // 10 * 10].append(track)
-    return [
-        Listing(Choice(Kind.GENRE, WORDING.phrase("decade", start=start)), some)
-        for decade, some in decades.items()
-        for start in ([decade, decade - 1900] if decade < 2000 else [decade])
-    ]
+    def _decades(self) -> list[Listing]:
+        """Each is a genre, as "the 1980s" and as "the 80s"."""
+        decades: dict[int, list[Track]] = defaultdict(list)
+        for track in self.tracks:
+            if track.year >= 1900:
+                decades[track.year // 10 * 10].append(track)
+        return [
+            Listing(Choice(Kind.GENRE, self._words.data["decade"].format(start=start)), some)
+            for decade, some in decades.items()
+            for start in ([decade, decade - 1900] if decade < 2000 else [decade])
+        ]
 
 
 def _folders(tracks: Sequence[Track]) -> list[Listing]:

@@ -16,6 +16,7 @@ from roomtone_hub.config.fields import is_web_address
 from roomtone_hub.config.music import Station
 from roomtone_hub.music import playlists, tags
 from roomtone_hub.music.catalogue import Catalogue
+from roomtone_hub.music.names import MusicWords
 from roomtone_hub.music.playlist_paths import TrackPaths
 from roomtone_hub.music.tags import Track
 from roomtone_hub.music.terms import tidy
@@ -31,9 +32,12 @@ DEEPEST = 32
 
 
 class MusicFolder:
-    def __init__(self, folder: Path, stations: Sequence[Station], database: Database) -> None:
+    def __init__(
+        self, folder: Path, stations: Sequence[Station], database: Database, words: MusicWords
+    ) -> None:
+        self._words = words
         self._folder, self._stations, self._database = folder, stations, database
-        self.catalogue = Catalogue(stations=stations)
+        self.catalogue = Catalogue(words, stations=stations)
         self.is_catching_up = True  # there may be files that the catalogue lacks
         self.fault = ""
         self.scanned = asyncio.Event()  # at least once
@@ -99,9 +103,9 @@ class MusicFolder:
         read = {}
         for path, version in versions.items():
             try:
-                read[path] = version, tags.read_track(Path(path), self._folder)
+                read[path] = version, tags.read_track(Path(path), self._folder, self._words)
             except OSError:  # as when a share drops out; with no version, it is read again
-                read[path] = "", tags.by_path(Path(path), self._folder)
+                read[path] = "", tags.by_path(Path(path), self._folder, self._words)
         return read
 
     def _fail(self, fault: str) -> None:
@@ -127,7 +131,13 @@ class MusicFolder:
     async def _publish(self) -> None:
         tracks = [track for _, track in self._known.values()]
         self.catalogue = await asyncio.get_running_loop().run_in_executor(
-            self._thread, _catalogue, self._folder, tracks, list(self._lists), self._stations
+            self._thread,
+            _catalogue,
+            self._words,
+            self._folder,
+            tracks,
+            list(self._lists),
+            self._stations,
         )
 
 
@@ -164,9 +174,13 @@ def _files_in(
 
 
 def _catalogue(
-    folder: Path, tracks: list[Track], lists: list[str], stations: Sequence[Station]
+    words: MusicWords,
+    folder: Path,
+    tracks: list[Track],
+    lists: list[str],
+    stations: Sequence[Station],
 ) -> Catalogue:
-    paths = TrackPaths(folder, tracks if lists else ())
+    paths = TrackPaths(folder, tracks if lists else (), words)
     named, stations = {}, list(stations)
     for path in map(Path, lists):
         name, entries = tidy(path.stem.replace("_", " ")), _entries(path)
@@ -185,7 +199,7 @@ def _catalogue(
             # The first goes by the file's name too, as the rest are often only its mirrors.
             names = [name, tidy(title)] if number == 0 else [tidy(title)]
             stations += [Station.model_construct(name=one, url=url) for one in names if one]
-    return Catalogue(tracks, named, stations)
+    return Catalogue(words, tracks, named, stations)
 
 
 def _entries(path: Path) -> list[playlists.PlaylistEntry]:

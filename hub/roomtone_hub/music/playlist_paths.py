@@ -11,15 +11,15 @@ from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
-from roomtone_hub.music.names import plain_words
+from roomtone_hub.music.names import MusicWords
 from roomtone_hub.music.tags import Track
 
 _Parts = tuple[str, ...]  # of a path, the file's name first
 
 
 class TrackPaths:
-    def __init__(self, folder: Path, tracks: Iterable[Track]) -> None:
-        self._folder = _parts(str(folder))
+    def __init__(self, folder: Path, tracks: Iterable[Track], words: MusicWords) -> None:
+        self._folder, self._plain = _parts(str(folder)), words.plain
         self._by_ending: dict[_Parts, list[tuple[_Parts, Track]]] = defaultdict(list)
         for track in tracks:
             parts = _parts(track.path)
@@ -41,16 +41,15 @@ class TrackPaths:
             is_all_of_it = len(shared) >= len(within) and (
                 not is_in_folder or _parts(written) == within
             )
-            if parts == wanted or is_all_of_it or _names_the_artist(shared, track):
+            if parts == wanted or is_all_of_it or self._names_the_artist(shared, track):
                 fitting[len(shared)].append(track)
         best = fitting[max(fitting, default=0)]
         return best[0] if len(best) == 1 else None
 
-
-def _names_the_artist(parts: _Parts, track: Track) -> bool:
-    said = f" {' '.join(plain_words(' '.join(parts)))} "
-    names = (" ".join(plain_words(one)) for one in (track.artist, track.album_artist))
-    return any(name and f" {name} " in said for name in names)
+    def _names_the_artist(self, parts: _Parts, track: Track) -> bool:
+        said = f" {' '.join(self._plain(' '.join(parts)))} "
+        names = (" ".join(self._plain(one)) for one in (track.artist, track.album_artist))
+        return any(name and f" {name} " in said for name in names)
 
 
 def _parts(path: str) -> _Parts:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import ClassVar
 
+from roomtone_hub.language.language import Language
 from roomtone_hub.music.room_playback import RoomPlayback
 from roomtone_hub.music.stream import Stream, StreamState
 from roomtone_hub.music.terms import Heading, Origin, Repeat, Trouble
@@ -138,7 +139,8 @@ class FedSession(MusicSession):
 
 
 class MusicSessions:
-    def __init__(self, stage: RoomPlayback, announce: Announce) -> None:
+    def __init__(self, stage: RoomPlayback, announce: Announce, language: Language) -> None:
+        self.language = language
         self.stage, self._announce = stage, announce
         self.tasks = Tasks()
         self._all: tuple[
@@ -173,7 +175,7 @@ class MusicSessions:
     def tell(self, rooms: Sequence[str], trouble: Trouble) -> None:
         """Say it once, in the first of the rooms that hears it."""
         log.warning("Music: %s", trouble.key)  # the sentence may hold a request's words
-        self.tasks.start(self._tell(rooms, str(trouble)))
+        self.tasks.start(self._tell(rooms, trouble.said(self.language)))
 
     async def _tell(self, rooms: Sequence[str], text: str) -> None:
         for room in rooms:

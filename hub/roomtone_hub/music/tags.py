@@ -7,15 +7,13 @@ from typing import NamedTuple
 import av
 
 from roomtone_hub.music.decoding import open_file
-from roomtone_hub.music.terms import WORDING, tidy
+from roomtone_hub.music.names import MusicWords
+from roomtone_hub.music.terms import tidy
 
 SUFFIXES = frozenset(
     ".aac .aif .aiff .ape .flac .m4a .mka .mp2 .mp3 .mpc .oga .ogg .opus .wav .wma .wv".split()  # noqa: SIM905
 )
 
-_DISC = re.compile(WORDING.data["names"]["disc"])
-_ARTICLE_LAST = re.compile(WORDING.data["names"]["article_last"])
-_PLACEHOLDER = re.compile(WORDING.data["names"]["placeholder"])
 # "03 Title", "3. Title" and "1-03 - Title", but not "99 Luftballons" unless it is in an album.
 _NUMBERED = re.compile(r"(?:(\d)-)?(\d{1,3})(\s*[-.)]\s*|\s+)(\S.*)")
 
@@ -33,7 +31,7 @@ class Track(NamedTuple):
     year: int = 0
 
 
-def read_track(path: Path, folder: Path) -> Track:
+def read_track(path: Path, folder: Path, words: MusicWords) -> Track:
     """A damaged file is listed too, so that asking for it gets the reason. Raises `OSError`."""
     try:
         with open_file(str(path)) as file:
@@ -44,20 +42,24 @@ def read_track(path: Path, folder: Path) -> Track:
     except (av.FFmpegError, ValueError):
         written = []
     tags = {key.lower(): tidy(text) for table in written for key, text in table.items()}
-    tags = {key: text for key, text in tags.items() if text and not _PLACEHOLDER.fullmatch(text)}
-    guess = by_path(path, folder)
+    tags = {
+        key: text
+        for key, text in tags.items()
+        if text and not words.patterns["placeholder"].fullmatch(text)
+    }
+    guess = by_path(path, folder, words)
     album_artist = tags.get("album_artist", tags.get("album artist", ""))
     artist = tags.get("artist", album_artist)
     is_tagged = artist and "title" in tags  # then its folder may be "Downloads", and no album
     album, disc = tags.get("album", "" if is_tagged else guess.album), guess.disc
-    if of_disc := _DISC.search(album):
+    if of_disc := words.patterns["disc"].search(album):
         album, disc = album[: of_disc.start()], int(of_disc[1])
     return Track(
         str(path),
         tags.get("title", guess.title),
-        _article_first(artist or guess.artist),
+        _article_first(artist or guess.artist, words),
         album,
-        _article_first(album_artist),
+        _article_first(album_artist, words),
         tags.get("genre", ""),
         disc if of_disc else _count(tags.get("disc", "")) or disc,
         _count(tags.get("track", "")) or guess.number,
@@ -66,11 +68,11 @@ def read_track(path: Path, folder: Path) -> Track:
     )
 
 
-def by_path(path: Path, folder: Path) -> Track:
+def by_path(path: Path, folder: Path, words: MusicWords) -> Track:
     """Reads Artist/Album/01 Title, Artist - Album/01 Title, Artist/Title and Artist - Title."""
     *folders, _ = (tidy(part.replace("_", " ")) for part in path.relative_to(folder).parts)
     title, disc, number = tidy(path.stem.replace("_", " ")), 0, 0
-    if folders and (of_disc := _DISC.fullmatch(folders[-1])):
+    if folders and (of_disc := words.patterns["disc"].fullmatch(folders[-1])):
         disc, folders = int(of_disc[1]), folders[:-1]
     if folders and " - " in folders[-1]:
         first, album = folders.pop().split(" - ", 1)
@@ -86,8 +88,12 @@ def by_path(path: Path, folder: Path) -> Track:
     return Track(str(path), title, artist, album, disc=disc, number=number)
 
 
-def _article_first(name: str) -> str:
-    return found.expand(r"\2 \1") if (found := _ARTICLE_LAST.fullmatch(name)) else name
+def _article_first(name: str, words: MusicWords) -> str:
+    return (
+        found.expand(r"\2 \1")
+        if (found := words.patterns["article_last"].fullmatch(name))
+        else name
+    )
 
 
 def _count(tag: str) -> int:

@@ -1,14 +1,13 @@
 """What the skill, the jukebox and the sources say to each other. None of it is audio."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
 from typing import Literal, NamedTuple, Protocol
 
-from roomtone_hub.language.language import Wording, load_language
+from roomtone_hub.language.language import Language
 
-WORDING = Wording(__file__, load_language().code)
 LONGEST_NAME = 120
 
 Origin = Literal["folder", "radio", "spotify"]
@@ -75,11 +74,18 @@ class NowPlaying:
 
 
 class Trouble(Exception):
-    """Why there is no music, as a sentence to be spoken."""
+    """Why there is no music, as the key of a reply and its values."""
 
     def __init__(self, key: str, /, **values: object) -> None:
-        super().__init__(WORDING.say(key, **values))
-        self.key = key
+        super().__init__(key)
+        self.key, self._values = key, values
+
+    def said(self, language: Language) -> str:
+        values = {
+            name: language.duration(int(one.total_seconds())) if isinstance(one, timedelta) else one
+            for name, one in self._values.items()
+        }
+        return language.wording_of(__file__).say(self.key, **values)
 
 
 class Occupied(Exception):
@@ -136,11 +142,6 @@ class Controls(Protocol):
         """That of the room's own Connect speaker, while it plays."""
 
     async def set_speaker_volume(self, room: str, percent: int) -> None: ...
-
-
-def spoken(name: str) -> str:
-    """Without an ending such as "(2011 Remaster)"."""
-    return re.sub(WORDING.data["names"]["unspoken"], "", name) or name
 
 
 def tidy(text: object) -> str:

@@ -9,12 +9,13 @@ from typing import Any
 
 from roomtone_hub.assistant.prompts import as_data
 from roomtone_hub.config.research import RoleName
-from roomtone_hub.memory.words import key_words
-from roomtone_hub.research import report
+from roomtone_hub.language.language import Language
+from roomtone_hub.memory.words import memory_words
 from roomtone_hub.research.budget import CutShort
 from roomtone_hub.research.job import Trail
 from roomtone_hub.research.job_store import REPORT, SUMMARY
-from roomtone_hub.research.tools import STEPS_FOR_A_TOOL, WORDING, Tools, form, page_file
+from roomtone_hub.research.report import Citable, ReportWriter
+from roomtone_hub.research.tools import STEPS_FOR_A_TOOL, Tools, form, page_file
 from roomtone_hub.skills.shared.fetching import plain
 from roomtone_hub.support.tasks import Tasks
 
@@ -31,6 +32,7 @@ class Crew:
     def __init__(self, tools: Tools) -> None:
         self._tools, self._job = tools, tools.job
         self._budget, self._shelf = tools.budget, tools.shelf
+        self._wording, self._report = tools.wording, ReportWriter(tools.wording)
 
     async def run(self) -> bool:
         """Return whether there is a report. One that is cut short has what there was by then."""
@@ -39,9 +41,9 @@ class Crew:
                 tasks.start(self._budget.keep_saving())
                 await self._work()
         except CutShort as why:
-            self._job.reason = WORDING.phrase(str(why))
+            self._job.reason = self._wording.phrase(str(why))
         except TimeoutError:
-            self._job.reason = WORDING.phrase("out_of_time")
+            self._job.reason = self._wording.phrase("out_of_time")
         finally:
             self._budget.note_the_time()
         await self._keep_what_was_read()
@@ -62,7 +64,7 @@ class Crew:
 
     async def _plan(self) -> None:
         job, tools = self._job, self._tools
-        job.role, task = "planner", WORDING.phrase("topic", topic=job.topic)
+        job.role, task = "planner", self._wording.phrase("topic", topic=job.topic)
         await tools.gather(task, job.topic, STEPS_FOR_A_QUESTION + 2)
         affordable = (self._budget.steps_left - 2) // STEPS_FOR_A_QUESTION
         most = max(1, min(tools.settings.questions, affordable))
@@ -71,16 +73,16 @@ class Crew:
             if not isinstance(listed := values.get("questions"), list):
                 raise ValueError("questions must be a list")
             tidy = (plain(one, MOST_QUESTION_CHARACTERS) for one in listed if isinstance(one, str))
-            worded = (one for one in tidy if any(map(str.isalpha, report.one_line(one))))
+            worded = (one for one in tidy if any(map(str.isalpha, self._report.one_line(one))))
             return list(dict.fromkeys(worded))[:most]
 
         question = {"type": "string", "maxLength": MOST_QUESTION_CHARACTERS}
         listing = {"type": "array", "items": question, "minItems": 1, "maxItems": most}
         leads = "\n".join(lead.label for lead in job.trail.leads)
         messages = tools.messages(
-            WORDING.phrase("planner", most=most),
+            self._wording.phrase("planner", most=most),
             task,
-            leads and WORDING.phrase("leads", leads=as_data(leads)),
+            leads and self._wording.phrase("leads", leads=as_data(leads)),
             *await self._pages(job.topic, MOST_QUOTED_CHARACTERS // 2),
         )
         schema, chain = form("Plan", questions=listing), tools.chain("planner")
@@ -96,7 +98,7 @@ class Crew:
         if name in job.finished:
             return
         job.role, subject = role, question or job.topic
-        task = WORDING.phrase(
+        task = self._wording.phrase(
             "question" if question else "topic", topic=job.topic, question=subject
         )
         await tools.gather(task, subject, spare_steps)
@@ -106,16 +108,16 @@ class Crew:
             share = MOST_QUOTED_CHARACTERS // (len(inputs) + len(job.trail.read))
             texts = [(await self._shelf.read(job, _file(one)))[:share] for one in inputs]
             messages = tools.messages(
-                WORDING.phrase(role, number=numbers[0]),
+                self._wording.phrase(role, number=numbers[0]),
                 task,
-                *(WORDING.phrase("notes", notes=as_data(text)) for text in texts),
+                *(self._wording.phrase("notes", notes=as_data(text)) for text in texts),
                 *await self._pages(subject, share * len(job.trail.read)),
-                WORDING.phrase("answer" if question else "sum_up", question=question),
+                self._wording.phrase("answer" if question else "sum_up", question=question),
             )
             ask = partial(tools.llm.complete, background=True, max_tokens=MOST_TOKENS)
             text = await self._budget.step(partial(ask, tools.chain(role), messages))
             citable = {number: job.sources[number - 1] for number in numbers}
-            text = await asyncio.to_thread(report.cleaned, text, citable)
+            text = await asyncio.to_thread(self._report.cleaned, text, citable)
             text = text or await self._excerpts(subject, citable)
             await self._shelf.write(job, _file(name), text)
             numbers = numbers if text else []
@@ -130,18 +132,20 @@ class Crew:
         for number in read:
             text = await self._shelf.read(self._job, page_file(number))
             most = min(MOST_PAGE_CHARACTERS, most_characters // len(read))
-            text = await asyncio.to_thread(most_telling, text, subject, most)
-            quoted.append(WORDING.phrase("page", number=number, text=as_data(text)))
+            text = await asyncio.to_thread(most_telling, text, subject, most, self._tools.language)
+            quoted.append(self._wording.phrase("page", number=number, text=as_data(text)))
         return quoted
 
-    async def _excerpts(self, subject: str, citable: report.Citable) -> str:
+    async def _excerpts(self, subject: str, citable: Citable) -> str:
         """They stand in when a model's text was nothing but citations or markup."""
         excerpts = []
         for number in self._job.trail.read:
             page = await self._shelf.read(self._job, page_file(number))
-            text = await asyncio.to_thread(most_telling, page, subject, PASSAGE_CHARACTERS)
+            text = await asyncio.to_thread(
+                most_telling, page, subject, PASSAGE_CHARACTERS, self._tools.language
+            )
             excerpts.append(f'"{" ".join(text.split())}" [{number}]')
-        return await asyncio.to_thread(report.cleaned, "\n\n".join(excerpts), citable)
+        return await asyncio.to_thread(self._report.cleaned, "\n\n".join(excerpts), citable)
 
     async def _keep_what_was_read(self) -> None:
         """Excerpts stand in for the notes of a researcher who was cut short."""
@@ -159,13 +163,15 @@ class Crew:
         job = self._job
         sections = {one: await self._section(at) for at, one in enumerate(job.questions, start=1)}
         if not any(sections.values()):
-            job.reason = job.reason or WORDING.phrase("no_pages")
+            job.reason = job.reason or self._wording.phrase("no_pages")
             return False
-        sections = {one: text or WORDING.say("nothing_read") for one, text in sections.items()}
-        warning = job.reason and WORDING.say("cut_short", why=job.reason)
+        sections = {
+            one: text or self._wording.say("nothing_read") for one, text in sections.items()
+        }
+        warning = job.reason and self._wording.say("cut_short", why=job.reason)
         opening = [warning, await self._shelf.read(job, SUMMARY)]
         await self._shelf.write(
-            job, REPORT, report.assembled(job.topic, opening, sections, job.sources)
+            job, REPORT, self._report.assembled(job.topic, opening, sections, job.sources)
         )
         return True
 
@@ -177,14 +183,17 @@ class Crew:
                 citations = [f"[{number}]" for number in numbers]
                 if any(one in text for one in citations):
                     return text
-                return f"{text}\n\n{WORDING.say('read_for_this', citations=' '.join(citations))}"
+                return (
+                    f"{text}\n\n{self._wording.say('read_for_this', citations=' '.join(citations))}"
+                )
         return ""
 
 
-def most_telling(text: str, subject: str, most_characters: int) -> str:
+def most_telling(text: str, subject: str, most_characters: int, language: Language) -> str:
     """The passages that have the most of the subject's words, in the page's own order."""
     if len(text) <= most_characters:
         return text
+    key_words = memory_words(language).key_words
     width, words = min(PASSAGE_CHARACTERS, most_characters), set(key_words(subject))
     passages = [
         piece
@@ -193,8 +202,7 @@ def most_telling(text: str, subject: str, most_characters: int) -> str:
     ]
 
     def worth(at: int) -> tuple[int, int]:
-        lower = passages[at].lower()
-        return sum(word in lower for word in words), len(lower)
+        return len(words.intersection(key_words(passages[at]))), len(passages[at])
 
     chosen, room = [], most_characters
     for at in sorted(range(len(passages)), key=worth, reverse=True):

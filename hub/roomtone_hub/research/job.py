@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from roomtone_hub.config.research import RoleName
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.memory.facts import EVERYONE, Viewer
 
 
@@ -75,3 +76,7 @@ class Job(BaseModel):
 
     def is_within_reach_of(self, viewer: Viewer) -> bool:
         return viewer is EVERYONE or self.person in (None, viewer)
+
+
+def research_wording(language: Language) -> Wording:
+    return language.wording_of(__file__)

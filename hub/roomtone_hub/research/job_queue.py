@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import Language
 from roomtone_hub.memory.facts import Viewer
-from roomtone_hub.memory.words import WORDING
-from roomtone_hub.research.job import Job, State
+from roomtone_hub.research.job import Job, State, research_wording
 from roomtone_hub.research.job_store import REPORT, JobStore, NotStored
 from roomtone_hub.research.messenger import Messenger, can_be_told, is_told_when_it_writes
 from roomtone_hub.store.database import StoreError
@@ -45,7 +45,9 @@ class JobQueue:
         messenger: Messenger,
         now: Callable[[], datetime],
         lacks: str | None,
+        language: Language,
     ) -> None:
+        self._wording = research_wording(language)
         self._lacks = lacks  # what must be set up first
         self.shelf, self.messenger = shelf, messenger
         self._memory, self._work, self._now = memory, work, now
@@ -83,7 +85,7 @@ class JobQueue:
         self._check_set_up()
         topic = "".join(filter(str.isprintable, " ".join(topic.split())))
         if not any(map(str.isalnum, topic)) or len(topic) > MOST_TOPIC_CHARACTERS:
-            raise Refused(f"a topic needs some words, and at most {MOST_TOPIC_CHARACTERS} letters")
+            raise Refused(self._wording.phrase("no_topic", most=MOST_TOPIC_CHARACTERS))
         return await asyncio.shield(self._tasks.start(self._start(topic, asker)))
 
     async def cancel(self, job: Job) -> None:
@@ -109,7 +111,7 @@ class JobQueue:
         """Those in the trash too."""
         jobs = [*self._jobs.values(), *await self.shelf.in_trash()]
         count = sum(job.person == person for job in jobs)
-        return [WORDING.phrase("research_jobs", count=count)] if count else []
+        return [self._wording.phrase("jobs", count=count)] if count else []
 
     async def erase_for(self, person: str) -> None:
         for job in [job for job in self._jobs.values() if job.person == person]:
@@ -149,9 +151,9 @@ class JobQueue:
                         await self.shelf.save(job)
                     return job
             if len(under_way) >= MOST_OPEN:
-                raise Refused(f"{MOST_OPEN} research jobs are under way already; cancel one first")
+                raise Refused(self._wording.phrase("too_many_open", most=MOST_OPEN))
             if len(self._jobs) >= MOST_KEPT:
-                raise Refused(f"the hub keeps {MOST_KEPT} research jobs; delete some first")
+                raise Refused(self._wording.phrase("too_many_kept", most=MOST_KEPT))
             job = Job(topic=topic, person=person, asker=asker, asked_at=self._now())
             while not job.id or job.id in self._jobs:
                 job.id = secrets.token_hex(4)
@@ -192,12 +194,12 @@ class JobQueue:
             job.reason = str(why)
         except Exception:
             log.exception("Research job %s failed", job.id)
-            job.reason = "something went wrong, which the hub's log shows"
+            job.reason = self._wording.phrase("fault")
         return False
 
     async def _index(self, job: Job) -> None:
         try:
-            text = (await self.shelf.read(job, REPORT)).rpartition("\n## Sources\n")[0]
+            text = (await self.shelf.read(job, REPORT)).rpartition("\n## ")[0]  # less its sources
             await self._memory.index_document(_source(job), job.topic, as_words(text), job.person)
         except (StoreError, NotStored) as error:
             log.warning("Report %s is not searchable until a restart. %s", job.id, error)

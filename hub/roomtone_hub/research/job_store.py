@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from roomtone_hub.research.job import Job
+from roomtone_hub.language.language import Language
+from roomtone_hub.research.job import Job, research_wording
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.store.trash import TRASH, move_to_trash
 from roomtone_hub.support.errors import StartupError
@@ -29,7 +30,8 @@ class NotStored(Exception):
 
 
 class JobStore:
-    def __init__(self, data_dir: Path) -> None:
+    def __init__(self, data_dir: Path, language: Language) -> None:
+        self._wording = research_wording(language)
         self._data_dir, self.folder = data_dir, data_dir / FOLDER
         # One thread, so that a write whose task was cancelled cannot land after a later one.
         self._disk = ThreadPoolExecutor(1, "research")
@@ -78,7 +80,7 @@ class JobStore:
             return await asyncio.get_running_loop().run_in_executor(self._disk, work)
         except (OSError, StartupError) as error:
             log.error("Research cannot use %s: %s", self.folder, error)
-            raise NotStored("the hub's disk is full or can't be used") from error
+            raise NotStored(self._wording.phrase("no_disk")) from error
 
     def _trashed(self) -> dict[Path, Job]:
         jobs = {}

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from roomtone_hub.language.language import Wording
 from roomtone_hub.research.job import Source
 
 Citable = Mapping[int, Source]
@@ -22,119 +23,122 @@ _ADDRESS = re.compile(
     r"(?:\S*[^\s.,;:!?)\]])?",
     re.IGNORECASE,
 )
-_CITATION = re.compile(
-    r"[\[\u3010]([^\[\]\u3010\u3011]{0,80}?\d[^\[\]\u3010\u3011]{0,80})[\]\u3011]"
-    r"|\((sources? \d[^()]{0,40})\)",
-    re.IGNORECASE,
-)
-_NUMBERS = re.compile(r"(?:\d+|sources?|pages?|and|[\s,;:^\u2013-])+", re.IGNORECASE)
-_BIBLIOGRAPHY = re.compile(
-    r"\W*(sources?|references?|citations?|bibliography|works cited|further reading)\s*(:|$)",
-    re.IGNORECASE,
-)
 _FENCE = re.compile(r"^ *(```|~~~).*$", re.MULTILINE)  # some models put all they write in one
 _MARKUP = re.compile(r"[\\`*_<>&#|~]")
 _LIKE_A_LIST = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))")
 
 
-def cleaned(markdown: str, citable: Citable) -> str:
-    """Paragraphs, bullets and small headings, which cite nothing else and link nowhere."""
-    blocks, is_bibliography, is_inline = [], False, False
-    for lead, text in _blocks(markdown[:MOST_CHARACTERS], citable):
-        if label := _BIBLIOGRAPHY.match(text):
-            # After "Source: [1]", the text goes on with the next paragraph.
-            is_bibliography, is_inline = True, bool(text[label.end() :].strip())
-        elif lead == "### " or (is_inline and not lead):
-            is_bibliography = False
-        line = "" if is_bibliography else _line(text, citable)
-        if any(map(str.isalpha, line)):
-            blocks.append(lead + line)
-    return "\n\n".join(dict.fromkeys(blocks))  # a small model repeats itself
+class ReportWriter:
+    def __init__(self, wording: Wording) -> None:
+        self._wording, patterns = wording, wording.data["patterns"]
+        self._citation = re.compile(
+            r"(?i)[\[\u3010]([^\[\]\u3010\u3011]{0,80}?\d[^\[\]\u3010\u3011]{0,80})[\]\u3011]"
+            rf"|\(((?:{patterns['citing']})[^()]{{0,40}})\)"
+        )
+        self._numbers = re.compile(rf"(?i)(?:\d+|{patterns['in_a_citation']}|[\s,;:^\u2013-])+")
+        self._bibliography = re.compile(rf"(?i)\W*({patterns['bibliography']})\s*(:|$)")
 
+    def cleaned(self, markdown: str, citable: Citable) -> str:
+        """Paragraphs, bullets and small headings, which cite nothing else and link nowhere."""
+        blocks, is_bibliography, is_inline = [], False, False
+        for lead, text in self._blocks(markdown[:MOST_CHARACTERS], citable):
+            if label := self._bibliography.match(text):
+                # After "Source: [1]", the text goes on with the next paragraph.
+                is_bibliography, is_inline = True, bool(text[label.end() :].strip())
+            elif lead == "### " or (is_inline and not lead):
+                is_bibliography = False
+            line = "" if is_bibliography else self._line(text, citable)
+            if any(map(str.isalpha, line)):
+                blocks.append(lead + line)
+        return "\n\n".join(dict.fromkeys(blocks))  # a small model repeats itself
 
-def one_line(text: str) -> str:
-    """For a heading or a link's words."""
-    return _line(text, {})
+    def one_line(self, text: str) -> str:
+        """For a heading or a link's words."""
+        return self._line(text, {})
 
+    def assembled(
+        self,
+        topic: str,
+        parts: Sequence[str],
+        sections: Mapping[str, str],
+        sources: Sequence[Source],
+    ) -> str:
+        """The `parts` that open it and the `sections`, by question, are `cleaned` already."""
+        blocks = [f"# {self.one_line(topic[:1].upper() + topic[1:])}", *filter(None, parts)]
+        for question, text in sections.items():
+            blocks += [f"## {self.one_line(question)}", text]
+        listed = (
+            f"{number}. [{self.one_line(source.title) or number}]({_link(source.url)})"
+            for number, source in enumerate(sources, start=1)
+        )
+        return (
+            "\n\n".join([*blocks, f"## {self._wording.say('sources')}", "\n".join(listed)]) + "\n"
+        )
 
-def assembled(
-    topic: str, parts: Sequence[str], sections: Mapping[str, str], sources: Sequence[Source]
-) -> str:
-    """The `parts` that open it and the `sections`, by question, are `cleaned` already."""
-    blocks = [f"# {one_line(topic[:1].upper() + topic[1:])}", *filter(None, parts)]
-    for question, text in sections.items():
-        blocks += [f"## {one_line(question)}", text]
-    listed = (
-        f"{number}. [{one_line(source.title) or number}]({_link(source.url)})"
-        for number, source in enumerate(sources, start=1)
-    )
-    return "\n\n".join([*blocks, "## Sources", "\n".join(listed)]) + "\n"
+    def _blocks(self, markdown: str, citable: Citable) -> Iterator[tuple[str, str]]:
+        """HTML and pictures are left out. A row of a table becomes a bullet."""
+        lead = ""
+        cells: list[str] | None = None
+        for token in _PARSER.parse(_FENCE.sub("", markdown)):
+            match token.type:
+                case "heading_open":
+                    lead = "### "
+                case "list_item_open":
+                    lead = "- "
+                case "tr_open":
+                    cells = []
+                case "tr_close":
+                    yield "- ", "; ".join(cells or ())
+                    cells = None
+                case "inline" if cells is not None:
+                    cells.append("".join(self._words(token, citable)))
+                case "inline":
+                    yield lead, "".join(self._words(token, citable))
+                    lead = ""
+
+    def _words(self, inline: Token, citable: Citable) -> Iterator[str]:
+        target, label = None, ""
+        for token in inline.children or ():
+            words = " " if token.type.endswith("break") else ""
+            words = token.content if token.type in ("text", "code_inline") else words
+            if token.type == "link_open":
+                target, label = str(token.attrs["href"]), ""
+            elif token.type == "link_close":
+                # "[2](address)" cites the address, whatever its number says.
+                yield ("" if self._numbers.fullmatch(label) else label) + _cite(
+                    target or "", citable
+                )
+                target = None
+            elif target is None:
+                yield words
+            else:
+                label += words
+
+    def _line(self, text: str, citable: Citable) -> str:
+        """Whatever is taken out leaves a space, so that its neighbours cannot join into more."""
+        text = "".join(filter(str.isprintable, " ".join(text.split())))
+        text = _ADDRESS.sub(lambda found: _cite(found[0], citable), text)
+        pieces, at = [], 0
+        for found in self._citation.finditer(text):
+            inside = found[1] or found[2]
+            numbers = re.findall(r"\d+", inside) if self._numbers.fullmatch(inside) else []
+            cited = "".join(f" [{n}]" for n in dict.fromkeys(map(int, numbers)) if n in citable)
+            pieces += [_escaped(text[at : found.start()]), cited, " "]
+            at = found.end()
+        line = " ".join("".join([*pieces, _escaped(text[at:])]).split())
+        line = re.sub(r" ?\( ?\)", " ", line)
+        line = re.sub(r" +([.,;:!?])(?= |$)", r"\1", line).strip()
+        # "[1]: words" would define a link.
+        return _LIKE_A_LIST.sub(r"\1\\\2", line).replace("]:", r"]\:")
 
 
 def _link(url: str) -> str:
     return quote(url, safe="%/:?=&;@+,$!~*'[]").replace("&", r"\&")
 
 
-def _blocks(markdown: str, citable: Citable) -> Iterator[tuple[str, str]]:
-    """HTML and pictures are left out. A row of a table becomes a bullet."""
-    lead = ""
-    cells: list[str] | None = None
-    for token in _PARSER.parse(_FENCE.sub("", markdown)):
-        match token.type:
-            case "heading_open":
-                lead = "### "
-            case "list_item_open":
-                lead = "- "
-            case "tr_open":
-                cells = []
-            case "tr_close":
-                yield "- ", "; ".join(cells or ())
-                cells = None
-            case "inline" if cells is not None:
-                cells.append("".join(_words(token, citable)))
-            case "inline":
-                yield lead, "".join(_words(token, citable))
-                lead = ""
-
-
-def _words(inline: Token, citable: Citable) -> Iterator[str]:
-    target, label = None, ""
-    for token in inline.children or ():
-        words = " " if token.type.endswith("break") else ""
-        words = token.content if token.type in ("text", "code_inline") else words
-        if token.type == "link_open":
-            target, label = str(token.attrs["href"]), ""
-        elif token.type == "link_close":
-            # "[2](address)" cites the address, whatever its number says.
-            yield ("" if _NUMBERS.fullmatch(label) else label) + _cite(target or "", citable)
-            target = None
-        elif target is None:
-            yield words
-        else:
-            label += words
-
-
 def _cite(url: str, citable: Citable) -> str:
     numbers = (number for number, one in citable.items() if url in (one.url, one.found_at))
     return next((f" [{number}]" for number in numbers), " ")
-
-
-def _line(text: str, citable: Citable) -> str:
-    """Whatever is taken out leaves a space, so that its neighbours cannot join into more."""
-    text = "".join(filter(str.isprintable, " ".join(text.split())))
-    text = _ADDRESS.sub(lambda found: _cite(found[0], citable), text)
-    pieces, at = [], 0
-    for found in _CITATION.finditer(text):
-        inside = found[1] or found[2]
-        numbers = re.findall(r"\d+", inside) if _NUMBERS.fullmatch(inside) else []
-        cited = "".join(f" [{n}]" for n in dict.fromkeys(map(int, numbers)) if n in citable)
-        pieces += [_escaped(text[at : found.start()]), cited, " "]
-        at = found.end()
-    line = " ".join("".join([*pieces, _escaped(text[at:])]).split())
-    line = re.sub(r" ?\( ?\)", " ", line)
-    line = re.sub(r" +([.,;:!?])(?= |$)", r"\1", line).strip()
-    # "[1]: words" would define a link.
-    return _LIKE_A_LIST.sub(r"\1\\\2", line).replace("]:", r"]\:")
 
 
 def _escaped(text: str) -> str:

@@ -11,6 +11,7 @@ from roomtone_hub.actions.registry import Registry
 from roomtone_hub.assistant.assistant import Assistant
 from roomtone_hub.config import Config
 from roomtone_hub.home.speakers import Speakers
+from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm
 from roomtone_hub.research.job import Job
 from roomtone_hub.research.job_queue import JobQueue
@@ -35,10 +36,10 @@ async def running_research(
     health: Health,
     now: Callable[[], datetime],
 ) -> AsyncIterator[JobQueue]:
-    async with aclosing(JobStore(config.data_dir)) as shelf:
-        work = partial(_work, config, assistant.llm, quiet, shelf)
+    async with aclosing(JobStore(config.data_dir, skill.language)) as shelf:
+        work = partial(_work, config, skill.language, assistant.llm, quiet, shelf)
         messenger = Messenger(speakers, skill.news_of, now)
-        desk = JobQueue(shelf, assistant.memory, work, messenger, now, skill.lacks)
+        desk = JobQueue(shelf, assistant.memory, work, messenger, now, skill.lacks, skill.language)
         async with aclosing(desk):
             await desk.load()
             skill.desk = desk
@@ -50,7 +51,9 @@ async def running_research(
             yield desk
 
 
-async def _work(config: Config, llm: Llm, quiet: Quiet, shelf: JobStore, job: Job) -> bool:
+async def _work(
+    config: Config, language: Language, llm: Llm, quiet: Quiet, shelf: JobStore, job: Job
+) -> bool:
     await quiet()
     await asyncio.to_thread(importlib.import_module, "roomtone_hub.research.crew")
     from roomtone_hub.research.budget import Budget
@@ -61,5 +64,5 @@ async def _work(config: Config, llm: Llm, quiet: Quiet, shelf: JobStore, job: Jo
     assert config.search
     settings = config.research
     budget, searcher = Budget(job, settings, shelf, quiet), SearchClient(config.search.url)
-    tools = Tools(job, settings, budget, shelf, llm, searcher, Fetcher(settings.allow))
+    tools = Tools(job, settings, budget, shelf, llm, searcher, Fetcher(settings.allow), language)
     return await Crew(tools).run()

@@ -6,25 +6,22 @@ There is no tool for the house, for memory or for files, so no page can talk a m
 import logging
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from roomtone_hub.assistant.prompts import as_data
 from roomtone_hub.config.assistant import RESEARCHER
 from roomtone_hub.config.research import Research, RoleName
-from roomtone_hub.language.language import Wording
+from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.llm.llm import Llm, Message
 from roomtone_hub.research.budget import Budget
 from roomtone_hub.research.fetcher import Fetcher, NotFetched
-from roomtone_hub.research.job import Job, Lead, Source
+from roomtone_hub.research.job import Job, Lead, Source, research_wording
 from roomtone_hub.research.job_store import JobStore
 from roomtone_hub.skills.search.skill import SearchClient
 from roomtone_hub.skills.shared.fetching import plain
 
 log = logging.getLogger(__name__)
-
-WORDING = Wording(str(Path(__file__).with_name("crew")), "en")
 
 SEARCH, READ, FINISH = "search", "read", "finish"
 STEPS_FOR_A_TOOL = 2  # to choose it, and to use it
@@ -52,13 +49,18 @@ class Tools:
     llm: Llm
     searcher: SearchClient
     fetcher: Fetcher
+    language: Language
+
+    @property
+    def wording(self) -> Wording:
+        return research_wording(self.language)
 
     def chain(self, role: RoleName) -> str:
         return role if self.llm.has(role) else RESEARCHER
 
     def messages(self, orders: str, *parts: str) -> list[Message]:
         added = self.settings.role(self.job.role).instructions
-        system = "\n".join(filter(None, [orders, added, WORDING.phrase("data")]))
+        system = "\n".join(filter(None, [orders, added, self.wording.phrase("data")]))
         user = "\n\n".join(filter(None, parts))
         return [{"role": "system", "content": system}, {"role": "user", "content": user}]
 
@@ -69,15 +71,15 @@ class Tools:
             if not {*(actions := self._actions())} - {FINISH}:
                 return
             if self.budget.steps_left - STEPS_FOR_A_TOOL < spare_steps:
-                self.job.reason = WORDING.phrase("out_of_steps")
+                self.job.reason = self.wording.phrase("out_of_steps")
                 return
             if self.budget.is_time_to_write:
-                self.job.reason = WORDING.phrase("out_of_time")
+                self.job.reason = self.wording.phrase("out_of_time")
                 return
             choice = await self.budget.step(partial(self._choose, task, actions))
             action = str(choice.get("action")).strip().lower()
             if action not in actions:
-                trail.events.append(WORDING.phrase("no_such_action"))
+                trail.events.append(self.wording.phrase("no_such_action"))
             elif action == SEARCH:
                 words = plain(str(choice.get("query") or ""), MOST_QUERY_CHARACTERS) or query
                 await self.budget.step(partial(self._search, words))
@@ -110,14 +112,14 @@ class Tools:
             query={"type": "string", "maxLength": MOST_QUERY_CHARACTERS},
         )
         kinds = dict.fromkeys(action.split()[0] for action in actions)
-        tools = "\n".join(map(WORDING.phrase, kinds))
+        tools = "\n".join(map(self.wording.phrase, kinds))
         events = "\n".join(self.job.trail.events)
         leads = "\n".join(f"{number}. {lead.label}" for number, lead in self._unread().items())
         messages = self.messages(
-            WORDING.phrase("choose", role=self.job.role, tools=tools),
+            self.wording.phrase("choose", role=self.job.role, tools=tools),
             task,
-            events and WORDING.phrase("so_far", events=as_data(events)),
-            leads and WORDING.phrase("leads", leads=as_data(leads)),
+            events and self.wording.phrase("so_far", events=as_data(events)),
+            leads and self.wording.phrase("leads", leads=as_data(leads)),
         )
         chain = self.chain(self.job.role)
         return await self.llm.fill_in(chain, schema, as_it_is, messages, background=True)
@@ -130,7 +132,7 @@ class Tools:
             Lead(url=url, label=plain(f"{hit.title} ({hit.site}): {hit.snippet}", 300))
             for url, hit in new.items()
         ]
-        trail.events.append(WORDING.phrase("searched", query=query, count=len(new)))
+        trail.events.append(self.wording.phrase("searched", query=query, count=len(new)))
 
     async def _read(self, result: int) -> None:
         trail, lead = self.job.trail, self.job.trail.leads[result - 1]
@@ -138,10 +140,10 @@ class Tools:
             number = self._number_of(lead.url) or await self._fetch(lead.url)
         except NotFetched as why:
             log.info("Research job %s passes over a page: %s", self.job.id, why)
-            trail.events.append(WORDING.phrase("not_read", number=result, why=why))
+            trail.events.append(self.wording.phrase("not_read", number=result, why=why))
         else:
             start = plain(await self.shelf.read(self.job, page_file(number)), 300)
-            trail.events.append(WORDING.phrase("was_read", number=result, start=start))
+            trail.events.append(self.wording.phrase("was_read", number=result, start=start))
             trail.read = list(dict.fromkeys([*trail.read, number]))
         lead.is_tried = True
 

@@ -11,8 +11,10 @@ from functools import partial
 
 from pydantic import BaseModel
 
+from roomtone_hub.language.language import Language, load_language
 from roomtone_hub.memory.erasing import COLLECTED, scrub
-from roomtone_hub.memory.facts import digest_of, digested_words
+from roomtone_hub.memory.facts import digest_of
+from roomtone_hub.memory.words import memory_words
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.snapshots import drop_snapshots
 from roomtone_hub.store.traces import Origin
@@ -50,8 +52,8 @@ class Example:
 
 
 class Examples:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, language: Language = load_language()) -> None:  # noqa: B008
+        self._database, self._language = database, language
 
     async def collect(self, now: datetime) -> Counter[str]:
         return await self._add(
@@ -111,7 +113,7 @@ class Examples:
 
     async def _add(self, source: str, found: Iterable[Owned]) -> Counter[str]:
         """Scoring is slow, so it holds no lock that a running hub would wait for."""
-        scorer, counts = Scorer(), Counter[str]()
+        scorer, counts = Scorer(self._language), Counter[str]()
         async for example in self.each():
             scorer.note(example.messages)
         batch: list[tuple[Owned, Scores]] = []
@@ -123,48 +125,51 @@ class Examples:
             batch.append((one, scorer.score(one.conversation)))
             size += len(text_of(one.conversation))
             if len(batch) == BATCH or size > BATCH_CHARACTERS:
-                counts += await self._database.transaction(partial(_insert_all, source, batch))
+                counts += await self._database.transaction(partial(self._insert_all, source, batch))
                 batch, size = [], 0
-        return counts + await self._database.transaction(partial(_insert_all, source, batch))
+        return counts + await self._database.transaction(partial(self._insert_all, source, batch))
 
+    def _insert_all(
+        self, source: str, batch: Sequence[tuple[Owned, Scores]], sqlite: sqlite3.Connection
+    ) -> Counter[str]:
+        return Counter(
+            self._insert(source, one.origin, one.conversation, scores, sqlite)
+            for one, scores in batch
+        )
 
-def _insert_all(
-    source: str, batch: Sequence[tuple[Owned, Scores]], sqlite: sqlite3.Connection
-) -> Counter[str]:
-    return Counter(
-        _insert(source, one.origin, one.conversation, scores, sqlite) for one, scores in batch
-    )
+    def _insert(
+        self,
+        source: str,
+        origin: Origin,
+        conversation: Conversation,
+        scores: Scores,
+        sqlite: sqlite3.Connection,
+    ) -> str:
+        messages = json.dumps(conversation, ensure_ascii=False)
+        digest = digest_of([messages])
+        known = "SELECT messages IS NULL FROM training_examples WHERE digest = ?"
+        if found := sqlite.execute(known, [digest]).fetchone():
+            return "forgotten" if found[0] else "known"
+        if self._repeats_something_forgotten(sqlite, conversation):
+            return "forgotten"
+        row: dict[str, object] = {"digest": digest, "messages": messages, "source": source}
+        row |= scores._asdict() | origin.as_row()
+        insert = f"INSERT INTO training_examples ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+        sqlite.execute(insert, row)
+        return "new"
 
-
-def _insert(
-    source: str,
-    origin: Origin,
-    conversation: Conversation,
-    scores: Scores,
-    sqlite: sqlite3.Connection,
-) -> str:
-    messages = json.dumps(conversation, ensure_ascii=False)
-    digest = digest_of([messages])
-    known = "SELECT messages IS NULL FROM training_examples WHERE digest = ?"
-    if found := sqlite.execute(known, [digest]).fetchone():
-        return "forgotten" if found[0] else "known"
-    if _repeats_something_forgotten(sqlite, conversation):
-        return "forgotten"
-    row: dict[str, object] = {"digest": digest, "messages": messages, "source": source}
-    row |= scores._asdict() | origin.as_row()
-    insert = f"INSERT INTO training_examples ({', '.join(row)}) VALUES (:{', :'.join(row)})"
-    sqlite.execute(insert, row)
-    return "new"
-
-
-def _repeats_something_forgotten(sqlite: sqlite3.Connection, conversation: Conversation) -> bool:
-    lengths = dict(map(tuple, sqlite.execute("SELECT digest, words FROM forgotten")))
-    words = digested_words(text_of(conversation)) if lengths else []
-    return any(
-        digest_of(words[at : at + length]) in lengths
-        for length in set(lengths.values())
-        for at in range(len(words) - length + 1)
-    )
+    def _repeats_something_forgotten(
+        self, sqlite: sqlite3.Connection, conversation: Conversation
+    ) -> bool:
+        lengths = dict(map(tuple, sqlite.execute("SELECT digest, words FROM forgotten")))
+        words = (
+            memory_words(self._language).digested_words(text_of(conversation)) if lengths else []
+        )
+        return any(
+            digest_of(words[at : at + length]) in lengths
+            for length in set(lengths.values())
+            for at in range(len(words) - length + 1)
+        )
 
 
 def _example(row: sqlite3.Row) -> Example:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from roomtone_hub.config.assistant import TALKER, Model
+from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm, stays_home
 from roomtone_hub.training.examples import Advice, Example
-from roomtone_hub.training.scores import WORDING
 
 REVIEWER = "reviewer"
 MOST_CHARACTERS = 8000  # Ollama's context may be 4,096 tokens
@@ -19,10 +19,10 @@ def reviewers(models: Sequence[Model], outside_too: bool) -> list[Model]:
     return [one.model_copy(update={"roles": [REVIEWER]}) for one in chosen]
 
 
-async def advice_on(example: Example, llm: Llm) -> Advice:
+async def advice_on(example: Example, llm: Llm, language: Language) -> Advice:
     transcript = "\n".join(f"{one['role']}: {one['content']}" for one in example.messages)
     messages = [
-        {"role": "system", "content": WORDING.phrase("review")},
+        {"role": "system", "content": language.wording_of(__file__).phrase("review")},
         {"role": "user", "content": transcript[:MOST_CHARACTERS]},
     ]
     return await llm.fill(REVIEWER, Advice, messages, background=True)

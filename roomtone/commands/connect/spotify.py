@@ -18,6 +18,7 @@ from roomtone.logs import printable
 from roomtone.options import ConfigFile
 from roomtone_hub.config import load_config
 from roomtone_hub.config.music import SPOTIFY_LOGIN, Spotify
+from roomtone_hub.language.language import load_language
 from roomtone_hub.support.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -105,10 +106,16 @@ async def _finish(sign_in: "OAuthFlow", code: str, data_dir: Path) -> None:
             account.write_login(data_dir, await sign_in.finish(client, code, now()))
         except Trouble as trouble:
             is_stale = trouble.key == "spotify_expired"
-            why = "That address is used or too old. Try again." if is_stale else str(trouble)
+            why = (
+                "That address is used or too old. Try again."
+                if is_stale
+                else trouble.said(load_language())
+            )
             raise Failure(why) from None
         try:
             devices = await WebApi(client, account.Account(data_dir, client, now), tasks).devices()
         except Trouble as trouble:
-            raise Failure(f"Signed in, but the first request failed. {trouble}") from None
+            raise Failure(
+                f"Signed in, but the first request failed. {trouble.said(load_language())}"
+            ) from None
     print(f"\nSpeakers that Spotify sees: {', '.join(one.name for one in devices) or 'none yet'}.")

@@ -11,8 +11,10 @@ import pytest
 
 from benchmarks.scripted_llm import Say
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import load_language
 from roomtone_hub.memory import erasing, memory
-from roomtone_hub.memory.facts import EVERYONE, NoSuchFact, digested_words
+from roomtone_hub.memory.facts import EVERYONE, NoSuchFact
+from roomtone_hub.memory.words import memory_words
 from roomtone_hub.store.data_folder import DATABASE_FILE
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.store.snapshots import SNAPSHOTS
@@ -22,6 +24,7 @@ from tests.hub.memory.test_learning import chat, talking_home
 from tests.kit.lived_in import RELEASED
 from tests.kit.memory_home import JOS_PHONE, KITCHEN, SAMS_PHONE, STUDY, home_in
 
+WORDS = memory_words(load_language())
 FACT = "the spare key is under the zanzibar flowerpot"
 
 
@@ -44,8 +47,8 @@ async def test_nothing_is_left_anywhere(home):
     await asyncio.sleep(30)
     await home.hub.traces.flush()
     async with Database.open(folder / DATABASE_FILE) as database:
-        await Examples(database).collect(home.hub.now() + timedelta(hours=1))
-        assert len(await Examples(database).without_advice()) == 2
+        await Examples(database, load_language()).collect(home.hub.now() + timedelta(hours=1))
+        assert len(await Examples(database, load_language()).without_advice()) == 2
     (folder / SNAPSHOTS).mkdir(exist_ok=True)
     (folder / SNAPSHOTS / "before-10.db").write_text(FACT)
     assert len(await home.files_with("zanzibar")) >= 2
@@ -98,7 +101,7 @@ async def test_a_snapshot_that_is_taken_while_it_is_being_forgotten_goes(home, m
 async def collected(home, *imported):
     await home.hub.traces.flush()
     async with Database.open(home.hub.config.data_dir / DATABASE_FILE) as database:
-        examples = Examples(database)
+        examples = Examples(database, load_language())
         await examples.collect(home.hub.now() + timedelta(hours=1))
         reply = {"role": "assistant", "content": "I see."}
         await examples.add("file", [[{"role": "user", "content": one}, reply] for one in imported])
@@ -185,7 +188,9 @@ async def test_a_late_answer_brings_nothing_forgotten_back(home, old, new, words
 
 
 def test_a_code_cannot_be_guessed_from_the_digest_that_stays():
-    assert digested_words("the gate code is 4821") == digested_words("the gate code is 7730")
+    assert WORDS.digested_words("the gate code is 4821") == WORDS.digested_words(
+        "the gate code is 7730"
+    )
 
 
 async def test_one_wrong_id_forgets_nothing(home):

@@ -7,6 +7,7 @@ from functools import partial
 import httpx
 import pytest
 
+from roomtone_hub.language.language import load_language
 from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.training.examples import Examples
 from tests.kit.memory_home import JOS_PHONE, SAMS_PHONE, home_in
@@ -59,7 +60,7 @@ async def test_a_replaced_fact_can_be_brought_back(home, run):
 async def test_an_imported_conversation_is_shown_before_it_goes(home, run):
     text = "the drill is in the potting shed"
     fact = (await home.memory.remember(text, "sam")).fact
-    examples = Examples(home.memory._database)
+    examples = Examples(home.memory._database, load_language())
     await examples.add("file", [[{"role": one, "content": text} for one in ("user", "assistant")]])
     async with client_of(home, "sam") as sam:
         refused = await sam.delete(f"/memory/{fact.id}")

@@ -1,6 +1,10 @@
 import pytest
 
-from roomtone_hub.memory.conflicts import Relation, relation
+from roomtone_hub.language.language import load_language
+from roomtone_hub.memory.conflicts import Conflicts, Relation
+from roomtone_hub.memory.words import memory_words
+
+WORDS = memory_words(load_language())
 
 
 def pairs(text):
@@ -27,7 +31,7 @@ def pairs(text):
     """),
 )
 def test_a_new_value_replaces_the_old(old, new):
-    assert relation(new, old) is Relation.CORRECTS
+    assert Conflicts(WORDS).relation(new, old) is Relation.CORRECTS
 
 
 @pytest.mark.parametrize(
@@ -71,8 +75,8 @@ def test_a_new_value_replaces_the_old(old, new):
     """),
 )
 def test_a_fact_that_only_looks_alike_is_never_overwritten(old, new):
-    assert relation(new, old) not in (Relation.SAME, Relation.CORRECTS)
-    assert relation(old, new) not in (Relation.SAME, Relation.CORRECTS)
+    assert Conflicts(WORDS).relation(new, old) not in (Relation.SAME, Relation.CORRECTS)
+    assert Conflicts(WORDS).relation(old, new) not in (Relation.SAME, Relation.CORRECTS)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +91,7 @@ def test_a_fact_that_only_looks_alike_is_never_overwritten(old, new):
     """),
 )
 def test_what_may_have_changed_is_asked_about(old, new):
-    assert relation(new, old) is Relation.MAY_CORRECT
+    assert Conflicts(WORDS).relation(new, old) is Relation.MAY_CORRECT
 
 
 async def test_a_password_that_differs_only_in_its_marks_is_a_correction(home):

@@ -5,11 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from roomtone_hub.language.language import load_language
 from roomtone_hub.research.crew import most_telling
-from roomtone_hub.research.job import Source
-from roomtone_hub.research.report import assembled, cleaned
+from roomtone_hub.research.job import Source, research_wording
+from roomtone_hub.research.report import ReportWriter
 
 URL = "https://good.test/a_(b)?c=1&copy=2"
+WRITER = ReportWriter(research_wording(load_language()))
 SOURCE = Source(url=URL, found_at="https://good.test/old", title="Good")
 
 
@@ -29,7 +31,7 @@ SOURCE = Source(url=URL, found_at="https://good.test/old", title="Good")
     ],
 )
 def test_a_text_keeps_its_words_and_its_true_citations(written, kept):
-    assert cleaned(written, {1: SOURCE}) == kept
+    assert WRITER.cleaned(written, {1: SOURCE}) == kept
 
 
 PIECES = [*"[]()<>!\\`*_#-:/. 19a\n\u200b", "\n\n", "[1]", "[9]", "&#91;", "&lt;", "http", "://"]
@@ -39,8 +41,8 @@ texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
 @given(text=texts, heading=texts)
 def test_whatever_is_written_the_only_link_is_to_the_source(text, heading):
-    body, source = cleaned(text, {1: SOURCE}), SOURCE.model_copy(update={"title": heading})
-    shown = MarkdownIt().render(assembled(heading, [body], {heading: body}, [source]))
+    body, source = WRITER.cleaned(text, {1: SOURCE}), SOURCE.model_copy(update={"title": heading})
+    shown = MarkdownIt().render(WRITER.assembled(heading, [body], {heading: body}, [source]))
     (link,) = re.findall(r'<a href="([^"]*)">', shown)
     assert link == "https://good.test/a_%28b%29?c=1&amp;copy=2"
     assert set(re.findall(r"<(\w+)", shown)) <= {"h1", "h2", "h3", "p", "ul", "ol", "li", "a"}
@@ -49,6 +51,8 @@ def test_whatever_is_written_the_only_link_is_to_the_source(text, heading):
 
 def test_a_long_page_is_cut_to_what_bears_on_the_question():
     filler = "\n".join(f"Advert number {number} is here." for number in range(500))
-    text = most_telling(f"{filler}\nOtters eat fish.\n{filler}", "What does an otter eat?", 200)
+    text = most_telling(
+        f"{filler}\nOtters eat fish.\n{filler}", "What does an otter eat?", 200, load_language()
+    )
     assert "Otters eat fish." in text
     assert len(text) <= 200

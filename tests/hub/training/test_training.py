@@ -8,6 +8,7 @@ import pytest
 
 from roomtone_hub.config.assistant import Model
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import load_language
 from roomtone_hub.store.data_folder import DATABASE_FILE
 from roomtone_hub.store.database import Database
 from roomtone_hub.training import json_values
@@ -162,7 +163,7 @@ def test_a_fault_deep_in_a_large_file_is_placed(file, monkeypatch, content, mess
 
 
 def test_scores_favour_substance_the_unseen_and_the_lasting():
-    scorer = Scorer()
+    scorer = Scorer(load_language())
     first, again = scorer.score(BREAD), scorer.score(BREAD)
     assert (first.novelty, again.novelty) == (1, 0)
     assert scorer.score(talk("hi", "Hello.")).importance < first.importance
@@ -225,7 +226,7 @@ async def test_only_talk_is_collected_and_only_when_asked(home):
         await home.say(f"tell me about chat {session}", Asker(None, "chat", session))
     await home.hub.traces.flush()
     async with Database.open(home.hub.config.data_dir / DATABASE_FILE) as database:
-        examples, now = Examples(database), home.hub.now()
+        examples, now = Examples(database, load_language()), home.hub.now()
         assert not await examples.without_advice()
         assert await examples.collect(now) == {"new": 2}  # the room's talk may go on
         await examples.collect(now + timedelta(hours=1))

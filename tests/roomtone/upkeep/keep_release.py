@@ -25,6 +25,7 @@ from roomtone_hub.connectors.spotify import account
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.connections import SERVICES, Connection, Login
 from roomtone_hub.home.devices import Device
+from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.connection import save_model
 from roomtone_hub.research.job import Job, State
 from roomtone_hub.satellites.roster import Approved
@@ -97,9 +98,9 @@ async def add_what_the_command_line_adds(config):
         await (personas := Personas(config)).load(database)
         await personas.choose(Asker("study"), "pirate")
         await Pin(database, lambda: THEN).accepts("1111")
-        await Examples(database).collect(THEN)
+        await Examples(database, load_language()).collect(THEN)
         pair = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi there"}]
-        await Examples(database).add("imported", [pair])
+        await Examples(database, load_language()).add("imported", [pair])
     for service in SERVICES:
         Connection(data, service).save_login(Login(address=NOWHERE, secret="made up"))
         lamp = Device(f"{service} lamp", "attic", source=service, address="1")

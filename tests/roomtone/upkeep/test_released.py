@@ -16,6 +16,7 @@ from roomtone_hub.config import load_config
 from roomtone_hub.connectors.spotify.account import read_login
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.connections import SERVICES, Connection
+from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.memory.facts import EVERYONE
 from roomtone_hub.satellites.roster import Approved
@@ -48,7 +49,10 @@ async def test_no_row_is_lost_to_the_migrations(secrets, tmp_path):
     before = row_counts(file := tmp_path / "data/roomtone.db")
     assert all(before.values())
     async with Database.open(file) as database:
-        assert {one.source async for one in Examples(database).each()} == {"hub", "imported"}
+        assert {one.source async for one in Examples(database, load_language()).each()} == {
+            "hub",
+            "imported",
+        }
         await (personas := Personas(load_config(tmp_path / "house.toml"))).load(database)
         assert personas.name_for(Asker("study")) == "pirate"
         after = row_counts(file)

@@ -7,14 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from roomtone_hub.connectors.spotify.web_api import Item, WebApi
-from roomtone_hub.music.names import SURE, NameIndex, plain_words
-from roomtone_hub.music.terms import WORDING, Choice, Kind, Request, Trouble, Wish
+from roomtone_hub.music.names import SURE, MusicWords, NameIndex
+from roomtone_hub.music.terms import Choice, Kind, Request, Trouble, Wish
 
 KEEP_PLAYLISTS_S = 300
 MOST_LIKED = 100  # in one request to play
 
 _SEARCHED = (Kind.ARTIST, Kind.TRACK, Kind.ALBUM, Kind.PLAYLIST)  # of equals, the first wins
-_STYLES = frozenset(plain_words(WORDING.data["names"]["styles"]))
 
 _Results = Mapping[Kind, Sequence[Item]]
 
@@ -34,9 +33,10 @@ class Playable(NamedTuple):
 
 
 class Finder:
-    def __init__(self, api: WebApi) -> None:
-        self._api = api
-        self._playlists: NameIndex[Item] = NameIndex(())
+    def __init__(self, api: WebApi, words: MusicWords) -> None:
+        self._api, self._words = api, words
+        self._styles = frozenset(words.plain(words.data["styles"]))
+        self._playlists: NameIndex[Item] = NameIndex(self._words, ())
         self._playlists_until = -math.inf
 
     async def find(self, request: Request) -> Playable:
@@ -44,7 +44,7 @@ class Finder:
         if meant.kind in (Kind.LIKED, Kind.ANYTHING):
             return await self._liked(request.shuffle or meant.kind is Kind.ANYTHING)
         own, results = await asyncio.gather(self._own_playlist(request), self._search(request))
-        if found := (_as_found(Kind.PLAYLIST, own) if own else _choose(request, results)):
+        if found := (_as_found(Kind.PLAYLIST, own) if own else self._choose(request, results)):
             return found
         raise Trouble("not_found", words=request.words)
 
@@ -63,7 +63,9 @@ class Finder:
         if meant.artist or meant.kind not in (None, Kind.PLAYLIST, Kind.GENRE):
             return None
         if (now := asyncio.get_running_loop().time()) >= self._playlists_until:
-            self._playlists = NameIndex((one.name, one) for one in await self._api.playlists())
+            self._playlists = NameIndex(
+                self._words, ((one.name, one) for one in await self._api.playlists())
+            )
             self._playlists_until = now + KEEP_PLAYLISTS_S
         least = 0 if meant.kind is Kind.PLAYLIST else SURE
         matches = (match for wish in request.wishes for match in self._playlists.matches(wish.name))
@@ -77,35 +79,35 @@ class Finder:
         found = await asyncio.gather(*(self._api.search(words, _SEARCHED) for words in queries))
         return {kind: [item for each in found for item in each[kind]] for kind in _SEARCHED}
 
+    def _choose(self, request: Request, results: _Results) -> Playable | None:
+        meant, playlists = request.wishes[-1], results[Kind.PLAYLIST]
+        is_style = meant.kind in (None, Kind.GENRE) and not meant.artist
+        if is_style and playlists and self._styles.issuperset(self._words.plain(meant.name)):
+            return _as_found(Kind.PLAYLIST, playlists[0])
+        scored = (one for wish in request.wishes for one in self._scored(wish, results))
+        score, found = max(scored, key=lambda one: one[0], default=(0, None))
+        if score >= SURE or request.strict:
+            return found if score >= SURE else None
+        # Spotify's own ranking knows more than a spelling does, and the reply names what it chose.
+        kind = Kind.PLAYLIST if meant.kind is Kind.GENRE else meant.kind or Kind.TRACK
+        if found and meant.kind is not Kind.GENRE:
+            return found
+        return next((_as_found(kind, item) for item in results.get(kind, ())), found)
 
-def _choose(request: Request, results: _Results) -> Playable | None:
-    meant, playlists = request.wishes[-1], results[Kind.PLAYLIST]
-    is_style = meant.kind in (None, Kind.GENRE) and not meant.artist
-    if is_style and playlists and _STYLES.issuperset(plain_words(meant.name)):
-        return _as_found(Kind.PLAYLIST, playlists[0])
-    scored = (one for wish in request.wishes for one in _scored(wish, results))
-    score, found = max(scored, key=lambda one: one[0], default=(0, None))
-    if score >= SURE or request.strict:
-        return found if score >= SURE else None
-    # Spotify's own ranking knows more than a spelling does, and the reply names what it chose.
-    kind = Kind.PLAYLIST if meant.kind is Kind.GENRE else meant.kind or Kind.TRACK
-    if found and meant.kind is not Kind.GENRE:
-        return found
-    return next((_as_found(kind, item) for item in results.get(kind, ())), found)
-
-
-def _scored(wish: Wish, results: _Results) -> Iterator[tuple[float, Playable]]:
-    kinds = (Kind.TRACK, Kind.ALBUM) if wish.artist else _SEARCHED[:-1]
-    for kind in [wish.kind] if wish.kind else kinds:
-        items = results.get(kind, ())
-        if kind is Kind.ARTIST and not wish.kind:
-            # Somebody has taken nearly every title as a name. A real match has tracks here too.
-            known = {one.name for track in results[Kind.TRACK] for one in track.artists}
-            items = [artist for artist in items if artist.name in known]
-        for score, item in NameIndex((one.name, one) for one in items).matches(wish.name):
-            artists = NameIndex((one.name, one) for one in item.artists)
-            if not wish.artist or any(artists.matches(wish.artist)):
-                yield score, _as_found(kind, item)
+    def _scored(self, wish: Wish, results: _Results) -> Iterator[tuple[float, Playable]]:
+        kinds = (Kind.TRACK, Kind.ALBUM) if wish.artist else _SEARCHED[:-1]
+        for kind in [wish.kind] if wish.kind else kinds:
+            items = results.get(kind, ())
+            if kind is Kind.ARTIST and not wish.kind:
+                # Somebody has taken nearly every title as a name. A real match has tracks here too.
+                known = {one.name for track in results[Kind.TRACK] for one in track.artists}
+                items = [artist for artist in items if artist.name in known]
+            for score, item in NameIndex(self._words, ((one.name, one) for one in items)).matches(
+                wish.name
+            ):
+                artists = NameIndex(self._words, ((one.name, one) for one in item.artists))
+                if not wish.artist or any(artists.matches(wish.artist)):
+                    yield score, _as_found(kind, item)
 
 
 def _as_found(kind: Kind, item: Item) -> Playable:

@@ -22,9 +22,9 @@ from roomtone_hub.connectors.spotify.finder import Finder
 from roomtone_hub.connectors.spotify.receiver import Receiver
 from roomtone_hub.connectors.spotify.speaker import SpeakerSession
 from roomtone_hub.connectors.spotify.web_api import Playback, SpotifyDevice, WebApi
-from roomtone_hub.music.names import SURE, NameIndex
+from roomtone_hub.music.names import SURE, NameIndex, music_words
 from roomtone_hub.music.sessions import MusicSession, MusicSessions
-from roomtone_hub.music.terms import WORDING, Choice, Occupied, Request, Trouble
+from roomtone_hub.music.terms import Choice, Occupied, Request, Trouble
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.tasks import Tasks
 
@@ -51,7 +51,8 @@ class Spotify:
         self._tasks = Tasks()
         self._account = account.Account(config.data_dir, client, now)
         self._api = WebApi(client, self._account, self._tasks)
-        self._finder = Finder(self._api)
+        self._language, self._words = sessions.language, music_words(sessions.language)
+        self._finder = Finder(self._api, self._words)
         self._receivers: dict[str, Receiver] = {}  # by name
         self._program: str | None = None
         self._warned_on: date | None = None
@@ -81,7 +82,7 @@ class Spotify:
     def account_status(self) -> Status:
         trouble = self._account.obstacle() or self._account.warning()
         is_ok = not trouble or not self._account.login  # Connect alone needs no sign-in
-        return Status("Spotify", is_ok, str(trouble or "Signed in."))
+        return Status("Spotify", is_ok, trouble.said(self._language) if trouble else "Signed in.")
 
     def connect_status(self) -> Status:
         status = partial(Status, "Spotify Connect")
@@ -195,7 +196,9 @@ class Spotify:
         self, rooms: Sequence[str], devices: Sequence[SpotifyDevice], ours: dict[str, Receiver]
     ) -> SpotifyDevice:
         if name := self._own_speaker(rooms):
-            listed = NameIndex((one.name, one) for one in devices if one.id not in ours)
+            listed = NameIndex(
+                self._words, ((one.name, one) for one in devices if one.id not in ours)
+            )
             device = next((one for score, one in listed.matches(name) if score >= SURE), None)
             if device and (device.is_restricted or not device.id):
                 raise Trouble("spotify_restricted", name=name)
@@ -247,7 +250,7 @@ class Spotify:
             if room not in self._settings.speakers:
                 self._offer(_name_of(room), partial(list, [room]))
         if len(rooms) > 1:
-            self._offer(WORDING.say("everywhere"), self._rooms)
+            self._offer(self._words.data["everywhere"], self._rooms)
 
     def _rooms(self) -> list[str]:
         chosen = self._settings.rooms

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import quote
 
@@ -10,7 +11,6 @@ import httpx
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from roomtone_hub.connectors.spotify.account import Account
-from roomtone_hub.language.language import load_language
 from roomtone_hub.music.terms import Heading, Trouble, tidy
 from roomtone_hub.support.tasks import Tasks
 
@@ -182,7 +182,7 @@ class WebApi:
 
     def _held(self) -> Trouble:
         seconds = max(1, math.ceil(self._held_until - self._clock()))
-        wait = load_language().duration(seconds if seconds < 60 else 60 * math.ceil(seconds / 60))
+        wait = timedelta(seconds=seconds if seconds < 60 else 60 * math.ceil(seconds / 60))
         return Trouble("spotify_quota" if self._is_out_of_quota else "spotify_busy", wait=wait)
 
 

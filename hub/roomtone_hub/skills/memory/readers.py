@@ -13,14 +13,14 @@ from roomtone_hub.language.free_text import (
 )
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading
-from roomtone_hub.memory.words import WORDS, is_question, key_words
+from roomtone_hub.memory.words import MemoryWords, memory_words
 from roomtone_hub.support.words import split_words
 
 
 def memory_readers(
     language: Language, wording: Wording, people: Callable[[], Collection[str]]
 ) -> Mapping[str, Reader]:
-    words = {name: frozenset(text.split()) for name, text in wording.data["words"].items()}
+    words, memory = wording.words, memory_words(language)
     errand = re.compile(wording.data["patterns"]["errand"])
 
     def the_rest(fits: Callable[[Sequence[str]], bool]) -> Reader:
@@ -31,9 +31,12 @@ def memory_readers(
 
         return read
 
+    def is_the_speaker(rest: Sequence[str]) -> bool:
+        return len(rest) == 1 and rest[0] in memory.lists["speaker_as_object"]
+
     def is_topic(rest: Sequence[str]) -> bool:
         is_free = words["others"].isdisjoint(rest) or is_lookalike(rest)
-        return is_free and list(rest) not in (["me"], ["us"])
+        return is_free and not is_the_speaker(rest)
 
     def is_lookalike(rest: Sequence[str]) -> bool:
         """ "The alarm code" is no alarm."""
@@ -45,21 +48,21 @@ def memory_readers(
     def is_statement(rest: Sequence[str]) -> bool:
         if len(rest) < 3 or rest[0] in words["no_fact_starts"] or not is_fact(rest):
             return False
-        return rest[0] in WORDS["first_person"] - WORDS["definite"] or any(
-            _is_a_verb(word, before) for before, word in pairwise(rest[:-1])
+        return rest[0] in memory.lists["first_person"] - memory.lists["definite"] or any(
+            _is_a_verb(word, before, memory) for before, word in pairwise(rest[:-1])
         )
 
     def read_opening_statement(reading: Reading, at: int) -> Iterator[Found]:
         statement, ending = reading.words[at:-2], " ".join(reading.words[-2:])
         if ending == wording.data["afterthought"] and is_statement(statement):
-            if is_question(" ".join(statement)) or statement[0] in WORDS["ordering"]:
+            if memory.is_question(" ".join(statement)) or statement[0] in memory.lists["ordering"]:
                 return
             yield Found(at + len(statement), as_written(statement), TEXT_COST * len(statement))
 
     def read_opening(reading: Reading, at: int) -> Iterator[Found]:
         """Up to the "from" of "from your memory"."""
         for end in range(max(at + 1, len(reading.words) - 4), len(reading.words) - 1):
-            if key_words(text := as_written(reading.words[at:end])):
+            if memory.key_words(text := as_written(reading.words[at:end])):
                 yield Found(end, text, TEXT_COST * (end - at))
 
     def read_person(reading: Reading, at: int) -> Iterator[Found]:
@@ -74,7 +77,7 @@ def memory_readers(
             yield Found(at + 1, str(word), UNKNOWN_COST)
 
     return {
-        "text": the_rest(lambda rest: list(rest) not in (["me"], ["us"])),
+        "text": the_rest(lambda rest: not is_the_speaker(rest)),
         "fact": the_rest(is_fact),
         "answer": answer_reader(language),
         "statement": the_rest(is_statement),
@@ -82,19 +85,22 @@ def memory_readers(
         "opening": read_opening,
         "lookalike": the_rest(is_lookalike),
         "topic": the_rest(is_topic),
-        "own_topic": the_rest(lambda rest: rest[0] in ("my", "our") and is_topic(rest)),
+        "own_topic": the_rest(lambda rest: rest[0] in memory.lists["own"] and is_topic(rest)),
         "definite_topic": the_rest(
-            lambda rest: len(rest) > 1 and rest[0] in WORDS["definite"] and is_topic(rest)
+            lambda rest: len(rest) > 1 and rest[0] in memory.lists["definite"] and is_topic(rest)
         ),
         "person": read_person,
         "new_name": read_new_name,
     }
 
 
-def _is_a_verb(word: str, before: str) -> bool:
-    if word in WORDS["verbs"]:
-        return before not in WORDS["definite"]
-    return word.endswith(("s", "ed")) and before not in WORDS["small"]  # "Tom owes", "Lucy moved"
+def _is_a_verb(word: str, before: str, memory: MemoryWords) -> bool:
+    if word in memory.lists["verbs"]:
+        return before not in memory.lists["definite"]
+    return (
+        word.endswith(tuple(memory.wording.data["verb_endings"]))
+        and before not in memory.lists["small"]
+    )
 
 
 def _password_ending(last: str) -> str:

@@ -12,12 +12,11 @@ from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader
-from roomtone_hub.memory.conflicts import is_personal
 from roomtone_hub.memory.facts import Claimed, Fact, Kept, NoSuchFact, NotKept, name_of
 from roomtone_hub.memory.forgotten import Talk
 from roomtone_hub.memory.preview import Preview
 from roomtone_hub.memory.recall import That
-from roomtone_hub.memory.words import WORDS, in_first_person, is_errand, key_words, said_back
+from roomtone_hub.memory.words import memory_words
 from roomtone_hub.skills.memory.readers import memory_readers
 from roomtone_hub.understanding.plan import Completeness, Step
 
@@ -35,6 +34,7 @@ class Remembering(Skill):
 
     def __init__(self, language: Language, memory: "Memory | None") -> None:
         super().__init__(language)
+        self._words = memory_words(language)
         self.memory = memory
         # By place. A yes covers these facts, and none that is added meanwhile.
         self._to_forget: dict[str, That] = {}
@@ -57,7 +57,10 @@ class Remembering(Skill):
             return ActionKind.REPLACE if "agreed" in said else ActionKind.REMEMBER
         if step.intent == "memory.forget":
             is_own = (
-                step.asker and step.asker.person and step.about != "that" and not _topic_of(step)
+                step.asker
+                and step.asker.person
+                and step.about != "that"
+                and not _topic_of(step, self._words.lists["being"])
             )
             return ActionKind.ERASE_OWN if is_own else ActionKind.ERASE
         return super().action_kind(step)
@@ -113,10 +116,12 @@ class Remembering(Skill):
         if not kept.is_new and not kept.replaced:
             return self._say("known")
         # Someone who thinks that they are known should hear that they are not.
-        is_shared = for_all or (self._memory.people.known and is_personal(text))
+        is_shared = for_all or (
+            self._memory.people.known and self._memory.conflicts.is_personal(text)
+        )
         key = "kept_for" if person else "kept_for_all" if is_shared else "kept"
         reply = self.wording.say(key, name=(person or "").title())
-        if is_errand(text):
+        if self._words.fits("errand", text):
             reply += f" {self.wording.say('no_reminder')}"
         undo = partial(self._memory.take_back, kept)
         if kept.replaced:
@@ -142,7 +147,7 @@ class Remembering(Skill):
         return Outcome(self.wording.say("retired"), undo=undo)
 
     def _listed(self, facts: Sequence[Fact]) -> str:
-        return self.language.listed([said_back(fact.text) for fact in facts])
+        return self.language.listed([self._words.said_back(fact.text) for fact in facts])
 
     async def _recall(self, step: Step, asker: Asker) -> Outcome:
         speaker = self._memory.speaker(asker)
@@ -157,13 +162,17 @@ class Remembering(Skill):
             told = self._memory.recall.read_out(facts, asker)
             more = count - len(facts)
             return Outcome(f"{told} {self.wording.say('more', count=more)}" if more > 0 else told)
-        topic, recall, answer = _topic_of(step), self._memory.recall, None
+        topic, recall, answer = (
+            _topic_of(step, self._words.lists["being"]),
+            self._memory.recall,
+            None,
+        )
         if step.about == "place":
             question = f"{self.wording.data['where_is']} {topic}"
             answer = await recall.tell_where_parked(question, asker)
         answer = answer or await recall.tell_about(topic, asker)
         if not answer:
-            return self._found_nothing(asker, "nothing_about", topic=said_back(topic))
+            return self._found_nothing(asker, "nothing_about", topic=self._words.said_back(topic))
         return Outcome(answer)
 
     def _found_nothing(self, asker: Asker, key: str, **values: object) -> Outcome:
@@ -175,13 +184,13 @@ class Remembering(Skill):
 
     async def _forget(self, step: Step, asker: Asker) -> Outcome:
         """Forgetting cannot be undone, so anything but one plain match is asked about."""
-        that, topic = await self._meant(step, asker), _topic_of(step)
+        that, topic = await self._meant(step, asker), _topic_of(step, self._words.lists["being"])
         preview = await self._preview(that, asker)
         if not (that.facts or that.statement_id or that.belongings):
             if not preview.counts:
                 key = "nothing_kept" if step.about == "that" else "nothing_yet"
                 return self._found_nothing(
-                    asker, "nothing_about" if topic else key, topic=said_back(topic)
+                    asker, "nothing_about" if topic else key, topic=self._words.said_back(topic)
                 )
             key = "forget_mentions" if topic else "forget_talk"
             return self._ask(that, asker, self.wording.say(key, all=self._all_in(preview)))
@@ -223,15 +232,17 @@ class Remembering(Skill):
         if step.about == "that":
             return await self._memory.recall.that(asker)
         person = self._memory.speaker(asker)
-        if topic := _topic_of(step):
+        if topic := _topic_of(step, self._words.lists["being"]):
             facts, is_exact = await self._memory.recall.about(topic, asker)
             is_sure = is_exact and len(facts) == 1 and step.about != "perhaps"
-            talk = Talk(person, topic) if key_words(topic) and not is_exact else None
+            talk = Talk(person, topic) if self._words.key_words(topic) and not is_exact else None
             return That(facts, is_sure=is_sure, talk=talk)
         facts, _ = await self._memory.owned(person)
         if step.about == "profile" and not person:
             # The household's facts are also about the boiler, and about other people.
-            facts = await asyncio.to_thread(list, (f for f in facts if in_first_person(f.text)))
+            facts = await asyncio.to_thread(
+                list, (f for f in facts if self._words.in_first_person(f.text))
+            )
         talk = Talk(person) if person else None  # the household's is everyone's
         return That(facts, belongings=await self._belongings_of(asker), talk=talk)
 
@@ -266,8 +277,8 @@ class Remembering(Skill):
         return self._forgotten(that)
 
 
-def _topic_of(step: Step) -> str:
+def _topic_of(step: Step, being: frozenset[str]) -> str:
     """Without the last word of "where my passport is"."""
     topic = str(dict(step.slots).get("topic", ""))
     start, _, last = topic.rpartition(" ")
-    return start if start and last in WORDS["being"] else topic
+    return start if start and last in being else topic

@@ -6,7 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from roomtone_hub.actions.skill import Outcome
-from roomtone_hub.music.terms import Controls, NowPlaying, spoken
+from roomtone_hub.music.names import music_words
+from roomtone_hub.music.terms import Controls, NowPlaying
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.understanding.plan import Step
 
@@ -149,7 +150,7 @@ class Commands:
         return Decision(outcome, [set_timer] if wanted else [])
 
     def _described(self, music: NowPlaying, room: str, with_album: bool) -> str:
-        phrase = self._skill.wording.phrase
+        phrase, spoken = self._skill.wording.phrase, music_words(self._skill.language).spoken
         by = phrase("by", artist=music.artist) if music.artist else ""
         what = phrase("title", title=spoken(music.title), by=by) if music.title else ""
         if music.source == "radio":

@@ -7,7 +7,8 @@ from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
-from roomtone_hub.music.terms import Choice, Controls, Occupied, Request, Trouble, spoken
+from roomtone_hub.music.names import music_words
+from roomtone_hub.music.terms import Choice, Controls, Occupied, Request, Trouble
 from roomtone_hub.skills.music.commands import LONGEST_SLEEP_S, Commands, Decision, spared
 from roomtone_hub.skills.music.titles import Titles
 from roomtone_hub.skills.music.wishes import Wishes
@@ -104,14 +105,14 @@ class Music(RoomSkill):
         try:
             return await (self._play if step.intent == PLAY else self._command)(step, room)
         except Trouble as trouble:
-            return Outcome(str(trouble), failed=True)
+            return Outcome(trouble.said(self.language), failed=True)
 
     def is_set_up(self) -> bool:
         return self._is_set_up
 
     def stock_replies(self) -> Iterator[str]:
         if not self._is_set_up:
-            yield str(Trouble("not_set_up"))
+            yield Trouble("not_set_up").said(self.language)
             return
         for key in ("pause", "next", "resume", "previous", "not_playing"):
             yield self.wording.say(key, where="")
@@ -141,7 +142,7 @@ class Music(RoomSkill):
         if "no" in dict(step.slots):
             return Outcome(say("left_it"))
         if step.intent == PLAY and not self._is_set_up:
-            return Outcome(str(Trouble("not_set_up")), failed=True)
+            return Outcome(Trouble("not_set_up").said(self.language), failed=True)
         if not self._controls:
             key = "looking" if step.intent == PLAY else "not_playing"
             return Outcome(say(key, words=self._request(step).words))
@@ -211,7 +212,9 @@ class Music(RoomSkill):
         assert self._commands
         phrase = self.wording.phrase
         by = phrase("by", artist=choice.artist) if choice.artist else ""
-        what = self.wording.data["choices"][choice.kind].format(name=spoken(choice.name), by=by)
+        what = self.wording.data["choices"][choice.kind].format(
+            name=music_words(self.language).spoken(choice.name), by=by
+        )
         length = step.seconds and phrase("length", duration=self.language.duration(step.seconds))
         what += phrase("repeated") if "repeated" in dict(step.slots) else ""
         key = "shuffling" if "shuffled" in dict(step.slots) else "playing"

@@ -83,7 +83,7 @@ class Volumes(RoomSkill):
             if not await self._apply(changes):
                 return Outcome(self.wording.say("not_saved"), failed=True)
         except Trouble as trouble:
-            return Outcome(str(trouble), failed=True)
+            return Outcome(trouble.said(self.language), failed=True)
         back = {name: (after, before) for name, (before, after) in changes.items()}
         return replace(outcome, undo=partial(self._apply, back)) if changes else outcome
 

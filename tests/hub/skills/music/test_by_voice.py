@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import load_language
 from roomtone_hub.music.terms import Trouble
 from tests.kit.music_home import Home, write_tone
 from tests.kit.text_home import dry
@@ -248,7 +249,7 @@ async def test_a_request_that_fails_leaves_the_music_as_it_was(home):
         "play hello by miles davis": "I couldn't find hello by miles davis.",
         "play the radio": "No radio stations are set up.",
         "play my liked songs": "I have no liked songs to play.",
-        "play adele on spotify": str(Trouble("spotify_not_connected")),
+        "play adele on spotify": Trouble("spotify_not_connected").said(load_language()),
         "play adele in the hall": "The satellite in the hall can only speak, not play music.",
         "move it to the office": "There's no speaker connected in the office.",
     }.items():

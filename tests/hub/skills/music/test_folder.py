@@ -13,13 +13,16 @@ from roomtone_hub.language.language import load_language
 from roomtone_hub.music import playlists, tags
 from roomtone_hub.music.catalogue import Catalogue
 from roomtone_hub.music.decoding import BYTES_A_SECOND, Undecodable, file_pieces
+from roomtone_hub.music.names import music_words
 from roomtone_hub.music.playlist_paths import TrackPaths
 from roomtone_hub.music.tags import Track
 from roomtone_hub.skills.music.skill import Music
 from tests.kit.music_home import Home, write_tone
 
 wishes = Music(load_language(), House()).wishes
+WORDS = music_words(load_language())
 CATALOGUE = Catalogue(
+    WORDS,
     [
         Track("/1", "Stand by Me", "Ben E. King"),
         Track("/2", "Symphony No. 5", "Ludwig van Beethoven"),
@@ -78,7 +81,7 @@ def test_names_are_found_as_people_say_them(words, found):
 
 @given(st.text(min_size=1))
 def test_any_name_finds_itself_or_nothing(name):
-    match = Catalogue([Track("/1", name)]).find(wishes.request(name))
+    match = Catalogue(WORDS, [Track("/1", name)]).find(wishes.request(name))
     assert match is None or match.listing.tracks[0].title == name
 
 
@@ -98,14 +101,17 @@ def test_the_benchmark_finds_its_own_tracks():
 )
 def test_an_untagged_file_goes_by_its_path(tmp_path, path, title, artist, album, disc, number):
     write_tone(tmp_path / path, 300, 0.1)
-    track = tags.read_track(tmp_path / path, tmp_path)
+    track = tags.read_track(tmp_path / path, tmp_path, WORDS)
     assert track[1:8] == (title, artist, album, "", "", disc, number)
 
 
 @pytest.mark.parametrize("suffix", ["mp3", "flac", "m4a", "opus", "wav"])
 def test_the_usual_formats_give_their_tags_and_their_audio(tmp_path, suffix):
     write_tone(file := tmp_path / f"x.{suffix}", 300, 1, 48_000, title="Déjà Vu", artist="Beyoncé")
-    assert tags.read_track(file, tmp_path)[1:3] == ("Déjà Vu", "Beyoncé")
+    assert tags.read_track(file, tmp_path, WORDS)[1:3] == (
+        "Déjà Vu",
+        "Beyoncé",
+    )
     assert sum(map(len, file_pieces(str(file)))) == pytest.approx(BYTES_A_SECOND, rel=0.05)
 
 
@@ -122,7 +128,7 @@ async def test_the_discs_of_an_album_play_as_one(tmp_path):
 async def test_a_file_that_was_out_of_reach_gets_its_tags_later(tmp_path, monkeypatch):
     write_tone(tmp_path / "music/x.flac", 300, 1, title="Kino (2003 Remaster)")
 
-    def share_is_down(path, folder):
+    def share_is_down(path, folder, words):
         raise OSError
 
     with monkeypatch.context() as patch:
@@ -181,7 +187,7 @@ def test_a_playlists_entry_is_never_another_artists_track(entry, meant):
         Track("/music/Blur/Live/CD1/01.mp3", "One", "Blur"),
         Track("/music/Demos/01.mp3", "One", "Nena"),
     ]
-    track = TrackPaths(Path("/music"), tracks).track_at(entry, Path("/music/Lists/Mix.m3u"))
+    track = TrackPaths(Path("/music"), tracks, WORDS).track_at(entry, Path("/music/Lists/Mix.m3u"))
     assert (track and track.artist) == meant
 
 
