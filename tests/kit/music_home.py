@@ -7,6 +7,7 @@ import numpy as np
 
 from roomtone_hub.app.music import playing_music
 from roomtone_hub.config import Config
+from roomtone_hub.language.language import load_language
 from roomtone_hub.music.room_playback import Obstacle, RoomPlayback
 from roomtone_hub.music.stream import RATE
 from roomtone_sim.tunes import write_track
@@ -61,7 +62,13 @@ class Home(kit.Home):
             await enter(self.stage.connected(room, output, lambda: 1))
         self.music = await enter(
             playing_music(
-                self.config, self.database, self.stage, self.announce, self.health, self.now
+                self.config,
+                self.database,
+                self.stage,
+                self.announce,
+                self.health,
+                self.now,
+                load_language(),
             )
         )
         if self.music.folder:

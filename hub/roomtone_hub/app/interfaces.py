@@ -85,7 +85,7 @@ def _routes(hub: Hub, engines: Engines) -> APIRouter:
     check_room = partial(known_room, house, switchboard)
     chats = Chats(responder, ChatNews(responder, hub.memory, hub.research), check_room)
     satellites = SatelliteList(hub.pairing, hub.roster, switchboard, hub.readings)
-    rooms = RoomViews(house, switchboard, hub.readings, hub.music, config.units)
+    rooms = RoomViews(house, switchboard, hub.readings, hub.music, config.units, hub.language)
     schedule = ScheduleView(hub.timers, hub.language, config.zone)
     overview = Overview(
         config.timezone,

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import datetime
 
 from roomtone_hub.config import Config
-from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.music.catalogue import Catalogue
 from roomtone_hub.music.folder import MusicFolder
 from roomtone_hub.music.jukebox import Jukebox
@@ -25,7 +25,7 @@ async def playing_music(
     announce: Announce,
     health: Health,
     now: Callable[[], datetime],
-    language: Language = load_language(),  # noqa: B008
+    language: Language,
 ) -> AsyncIterator[Jukebox]:
     settings, sessions = config.music, MusicSessions(stage, announce, language)
     words = music_words(language)

@@ -78,7 +78,9 @@ async def running_hub(
         engines = engines or await enter(configured_engines(config, hint))
         embedder, retriever = engines.embedder, engines.retriever
         memory = await enter(
-            Memory.running(config.memory, database, traces, embedder, health, now, retriever)
+            Memory.running(
+                config.memory, database, traces, embedder, health, now, language, retriever
+            )
         )
 
         # The house: its sensors, devices and speakers.
@@ -90,7 +92,7 @@ async def running_hub(
         switchboard = Switchboard(engines.new_vad, readings, loudness)
         playback = await enter(aclosing(switchboard.stage))
         music = await enter(
-            playing_music(config, database, playback, switchboard.announce, health, now)
+            playing_music(config, database, playback, switchboard.announce, health, now, language)
         )
 
         # From words to actions.

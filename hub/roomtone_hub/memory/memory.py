@@ -99,8 +99,8 @@ class Memory:
         embedder: Embedder | None,
         health: Health,
         now: Callable[[], datetime],
+        language: Language,
         retriever: Retriever | None = None,
-        language: Language = load_language(),  # noqa: B008
     ) -> AsyncIterator["Memory"]:
         async with AsyncExitStack() as stack:
             vectors = built_in(embedder, retriever) if embedder else None

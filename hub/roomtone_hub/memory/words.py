@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.support.words import split_words
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
@@ -115,7 +115,3 @@ class MemoryWords:
 @cache
 def memory_words(language: Language) -> MemoryWords:
     return MemoryWords(language)
-
-
-def key_words(text: str) -> list[str]:
-    return memory_words(load_language()).key_words(text)

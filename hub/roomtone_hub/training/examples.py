@@ -11,7 +11,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.memory.erasing import COLLECTED, scrub
 from roomtone_hub.memory.facts import digest_of
 from roomtone_hub.memory.words import memory_words
@@ -52,7 +52,7 @@ class Example:
 
 
 class Examples:
-    def __init__(self, database: Database, language: Language = load_language()) -> None:  # noqa: B008
+    def __init__(self, database: Database, language: Language) -> None:
         self._database, self._language = database, language
 
     async def collect(self, now: datetime) -> Counter[str]:

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.memory.words import memory_words
 from roomtone_hub.support.words import split_words
 from roomtone_hub.training.conversations import ASSISTANT, USER, Conversation, text_of
@@ -24,7 +24,7 @@ class Scores(NamedTuple):
 class Scorer:
     """Novelty is measured against all the conversations that it was shown before."""
 
-    def __init__(self, language: Language = load_language()) -> None:  # noqa: B008
+    def __init__(self, language: Language) -> None:
         self._words, wording = memory_words(language), language.wording_of(__file__)
         self._passing, self._no_answer = (
             wording.words["passing"],

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from benchmarks.recall import corpus, measure_recall
 from roomtone_hub.config.memory import Embeddings, MemorySettings
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import load_language
 from roomtone_hub.memory import nearest
 from roomtone_hub.memory.embedding import Endpoint
 from roomtone_hub.memory.memory import Memory
@@ -29,8 +30,10 @@ async def memory_in(
     folder, embedder=BagOfWords, now=lambda: datetime.now(UTC), retriever=None, **settings
 ):
     async with Database.open(folder / "roomtone.db") as database:
-        parts = database, Traces(database, 30, now), embedder, (health := Health()), now, retriever
-        async with Memory.running(MemorySettings(**settings), *parts) as memory:
+        parts = database, Traces(database, 30, now), embedder, (health := Health()), now
+        async with Memory.running(
+            MemorySettings(**settings), *parts, load_language(), retriever
+        ) as memory:
             memory.health = health
             yield memory
 

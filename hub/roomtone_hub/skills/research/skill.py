@@ -17,7 +17,7 @@ from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Reading
 from roomtone_hub.llm.connection import models_of
-from roomtone_hub.memory.words import key_words
+from roomtone_hub.memory.words import memory_words
 from roomtone_hub.research.job import Job, State
 from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, Refused, as_words
 from roomtone_hub.research.job_store import SUMMARY, NotStored
@@ -143,6 +143,7 @@ class Researching(Skill):
         return self.desk
 
     def _jobs(self, which: str, asker: Asker) -> list[Job]:
+        key_words = memory_words(self.language).key_words
         jobs, words = self._desk.jobs(self._desk.person_of(asker)), set(key_words(which))
         return [job for job in jobs if not words or words <= set(key_words(job.topic))]
 

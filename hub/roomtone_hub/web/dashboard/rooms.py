@@ -15,6 +15,7 @@ from roomtone_hub.home.devices import Ability, Device
 from roomtone_hub.home.history import DAY_S
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Slot
 from roomtone_hub.music.jukebox import Jukebox
 from roomtone_hub.music.terms import Trouble
@@ -69,6 +70,7 @@ class RoomViews:
     readings: Readings
     music: Jukebox
     units: Literal["metric", "imperial"]
+    language: Language
 
     def now(self, satellites: Sequence[Listed]) -> list[dict[str, object]]:
         sensed = {each: self.readings.by_room(each) for each in (*PLOTTED, "presence")}
@@ -200,6 +202,6 @@ def room_routes(
         try:
             await actions[playback.action](playback.room)
         except Trouble as trouble:
-            raise HTTPException(409, str(trouble)) from None
+            raise HTTPException(409, trouble.said(views.language)) from None
 
     return routes
