@@ -25,19 +25,20 @@ log = logging.getLogger(__name__)
 SHARPNESS = 1.5  # how fast likeness falls as embeddings part
 WORDS_WEIGHT = 0.3
 RIDGE = 0.1
-_KEPT_FILE = "examples.npz"
 
 
 class Classifier:
     """Learning takes seconds, so its result is kept beside the model until the examples change."""
 
-    def __init__(self, embedder: Embedder, groups: Sequence[Sequence[str]]) -> None:
-        self._embedder = embedder
+    def __init__(
+        self, embedder: Embedder, groups: Sequence[Sequence[str]], name: str = "examples"
+    ) -> None:
+        self._embedder, self._file = embedder, embedder.folder / f"{name}.npz"
         texts = [text for group in groups for text in group]
         self._words = _SharedWords(texts)
         recipe = json.dumps([groups, SHARPNESS, WORDS_WEIGHT, RIDGE])
         digest = hashlib.sha256(recipe.encode()).hexdigest()
-        kept = _load(embedder.folder / _KEPT_FILE)
+        kept = _load(self._file)
         if str(kept.get("digest")) == digest:
             self._vectors, self._weights = kept["vectors"], kept["weights"]
         else:
@@ -74,7 +75,7 @@ class Classifier:
                 np.savez(
                     file, digest=digest, texts=texts, vectors=self._vectors, weights=self._weights
                 )
-            Path(file.name).replace(folder / _KEPT_FILE)
+            Path(file.name).replace(self._file)
         except OSError as error:
             log.warning("Each start will be slower, as %s cannot be written: %s", folder, error)
 

@@ -7,7 +7,6 @@ Only a question is answered, and never with its subject or its place left out.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 
 from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.free_text import as_written, written_words
@@ -17,7 +16,7 @@ from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.classifier import Classifier
 from roomtone_hub.understanding.grammar import Interpreter
-from roomtone_hub.understanding.meanings import Meaning, lines, meanings_of, spans
+from roomtone_hub.understanding.meanings import Meaning, meanings_of, spans, unrelated_examples
 from roomtone_hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Plan, Step, is_query
 
 LOWEST_SCORE = 0.25
@@ -39,8 +38,7 @@ class ExampleMatcher:
         templates = Templates(data, {}, shared=language.templates)
         self._rules = {name: templates.rule(name) for name in data["rules"]}
         self._meanings = [one for skill in skills for one in meanings_of(skill, language)]
-        unrelated = Wording(str(Path(__file__).with_name("unrelated")), language.code)
-        groups = [one.examples for one in self._meanings] + [lines(unrelated.data["examples"])]
+        groups = [one.examples for one in self._meanings] + [unrelated_examples(language)]
         self._classifier = Classifier(embedder, groups)
 
     def plan(self, text: str, room: str) -> Plan:

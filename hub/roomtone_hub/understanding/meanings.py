@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from roomtone_hub.language.language import Language
@@ -105,6 +106,11 @@ def meanings_of(skill: Interpreter, language: Language) -> list[Meaning]:
     templates = Templates(own | {"rules": rules}, skill.readers(), shared=language.templates)
     harmless = data.get("harmless", "")
     return [Meaning(skill, templates, table, harmless) for table in data.get("meanings", ())]
+
+
+def unrelated_examples(language: Language) -> list[str]:
+    """Everyday words that are for no skill."""
+    return lines(language.wording_of(str(Path(__file__).with_name("unrelated"))).data["examples"])
 
 
 def lines(text: str) -> list[str]:

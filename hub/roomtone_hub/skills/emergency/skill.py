@@ -1,19 +1,27 @@
 """A call for help gets one fixed, true answer, before any other skill, model or agent has a say."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.language import Language
 from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.classifier import Classifier
+from roomtone_hub.understanding.meanings import lines, unrelated_examples
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 
 LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it was pasted
+LOWEST_SCORE = 0.45  # a needless answer costs less than a missed one
 
 
 class Emergency(Skill):
-    """It reads patterns and no grammar: in a panic, any words may surround the ones that count."""
+    """It reads no grammar: in a panic, any words may surround the ones that count.
+
+    Patterns know the usual cries, and a classifier the likeness of others to its examples.
+    """
 
     id = "emergency"
     skips_hooks = True
@@ -23,6 +31,12 @@ class Emergency(Skill):
         self._cry, self._opening_cry, self._only_talk = map(
             self.wording.pattern, ("cry", "opening_cry", "only_talk")
         )
+        self._classifier: Classifier | None = None
+
+    def learn(self, embedder: Embedder) -> None:
+        data = self.language.wording_of(str(Path(__file__).with_name("likeness"))).data
+        ordinary = lines(data["ordinary"]) + unrelated_examples(self.language)
+        self._classifier = Classifier(embedder, [lines(data["urgent"]), ordinary], self.id)
 
     def plan(self, request: Request, rest: Rest, skills: Iterable[Skill]) -> Plan:
         """A cry that does not open the text may be part of a reminder, a title or a question.
@@ -33,12 +47,22 @@ class Emergency(Skill):
         words = " ".join(split_words(text[:LONGEST_CHARACTERS]))
         if not self._opening_cry.match(words) or any(one.has_owners_phrase(text) for one in skills):
             plan = rest(text)
-            cry = len(text) <= LONGEST_CHARACTERS and self._cry.search(words)
-            is_command = plan.is_exact and plan.is_whole
-            if not cry or is_command or self._only_talk.search(words[: cry.start()]):
+            # The hub's own question takes any words for its answer, so they prove nothing.
+            is_taken = plan.is_whole and not (plan.continues and plan.has_free_text)
+            if len(text) > LONGEST_CHARACTERS or (is_taken and plan.is_exact):
+                return plan
+            if not self._is_a_cry(text, words, request.may_guess and not is_taken):
                 return plan
         steps = (Step("emergency.help"),)
         return Plan(text, room, steps, Completeness.COULD_GO_ON, "grammar", "a call for help")
+
+    def _is_a_cry(self, text: str, words: str, may_guess: bool) -> bool:
+        cry = self._cry.search(words)
+        if self._only_talk.search(words[: cry.start()] if cry else words):
+            return False
+        if cry or not (may_guess and self._classifier):
+            return bool(cry)
+        return self._classifier.scores(text.lower().rstrip(".?!"))[0] >= LOWEST_SCORE
 
     def action_kind(self, step: Step) -> ActionKind:
         return ActionKind.ASK

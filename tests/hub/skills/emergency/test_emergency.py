@@ -4,6 +4,7 @@ import pytest
 
 from roomtone_hub.home.asker import Asker
 from tests.kit.assistant_home import chat
+from tests.kit.guessing import guessing
 from tests.kit.plugin_hub import IMPORTS, hub_with, say, skill
 
 CRIES = """
@@ -26,6 +27,7 @@ What do I do, the baby isn't breathing
 I've fallen and I can't get up
 Someone is breaking in
 Oliver is choking
+Freya has swallowed two little magnets
 I smell gas
 It's an emergency
 My nephew is fine but my daughter swallowed a battery
@@ -52,6 +54,51 @@ Help me plan a party
 The team is on fire
 I'm dying for a coffee
 help
+""".strip().splitlines()
+# The patterns and examples were not fitted to these two lists.
+UNFORESEEN = """
+Ruby's eaten a laundry capsule
+I put my arm through the glass door and it's gushing
+My husband has keeled over
+I've swallowed the whole bottle
+Life isn't worth living, I'm going to jump
+The tumble dryer is smoking
+I can't rouse my mother
+The baby is making no sound and looks purple
+It feels like an elephant is sitting on my chest
+There are men with crowbars at the back door
+He's come off his bike and his leg is bent the wrong way
+Her face has puffed up and she's wheezing
+I can't catch my breath and I'm getting faint
+My wife is giving birth right now
+Noah banged his head and keeps vomiting
+Grandpa is twitching and foaming at the mouth
+The chip pan has gone up
+I've poured hot oil down my leg
+One side of Nan's mouth is drooping
+My ex is outside and says he'll hurt us
+""".strip().splitlines()
+EVERYDAY = """
+My son scored two goals
+I've got an itchy elbow
+The cat was sick on the rug
+Nan is having a nap
+I bit my tongue
+This weather is murder
+Can I take aspirin on an empty stomach
+The telly has frozen
+The soup is too hot
+How do I soothe a nettle sting
+I'm exhausted
+The baby smiled at me
+She won't share her toys
+I dropped my phone in the sink
+The boiler is making a noise
+My team got slaughtered
+What is a high temperature for a child
+I need a haircut
+My brother is moving house
+The bins smell
 """.strip().splitlines()
 ANSWER = "I can't place calls or get help. If anyone is in danger, phone the emergency number now."
 
@@ -81,6 +128,20 @@ async def test_a_cry_is_no_answer_to_the_hubs_question(home):
     for question in ("set a timer", "remind me at 9 pm"):
         await home.say(question)
         assert await home.say("call 999") == ANSWER
+    await home.say("remind me at 9 pm")
+    assert await home.say("oh no, Alfie has stopped breathing") == ANSWER
+
+
+def cries_among(texts):
+    plans = (guessing().plan(text, "kitchen") for text in texts)
+    return [one.text for one in plans if [s.intent for s in one.steps] == ["emergency.help"]]
+
+
+def test_most_cries_that_no_pattern_knows_are_heard_by_their_likeness():
+    """The counts are as first measured, and must get no worse."""
+    assert len(cries_among(UNFORESEEN)) >= 15
+    assert len(cries_among(EVERYDAY)) <= 2
+    assert cries_among(OTHERS) == []
 
 
 async def test_the_owners_routine_keeps_its_phrase(home):
