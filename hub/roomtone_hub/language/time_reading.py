@@ -61,7 +61,7 @@ class Times:
         }
         templates = Templates(data, readers, shared=language.templates)
         self._rules = {name: templates.rule(name) for name in _OFFERED}
-        self._halves = {half: things.split() for half, things in data["things_of"].items()}
+        self._halves = {half: things.split(",") for half, things in data["things_of"].items()}
         self._month = readers["month"]
         # Few words can start a time, and every word of every request is tried.
         self._can_start = lru_cache(4096)(
@@ -74,9 +74,9 @@ class Times:
 
     def half_for(self, text: str) -> str | None:
         """The half of the day that the text belongs to, such as "am" for "make breakfast"."""
-        words = set(split_words(text))
-        halves = [half for half, things in self._halves.items() if words.intersection(things)]
-        return halves[0] if len(halves) == 1 else None
+        words = f" {' '.join(split_words(text))} "
+        halves = [key for key, some in self._halves.items() if any(f" {x} " in words for x in some)]
+        return "ask" if {"am", "pm"} <= set(halves) else next(iter(halves), None)
 
     def stretch_from(self, words: Sequence[str]) -> int | None:
         """Where a last "for a week" or "until Friday" starts."""

@@ -47,7 +47,7 @@ class Purpose(Enum):
 _MORNING_FROM = {
     Purpose.WAKING: (1, 1),
     Purpose.ALARM: (NIGHT_ENDS, NIGHT_ENDS),
-    Purpose.ERRAND: (7, 6),
+    Purpose.ERRAND: (8, 6),
     Purpose.COMMAND: (7, 5),
 }
 
@@ -87,6 +87,23 @@ def leaning(when: When | None, half: str | None, from_hour: int = NIGHT_ENDS) ->
     if not (when and when.face and when.is_on_later_days) or when.half or when.part:
         return when
     return replace(when, half=half) if when.face.hour in range(from_hour, 12) else when
+
+
+def doubting(when: When | None, half: str | None, now: datetime) -> When | None:
+    """Words that hint at a half of the day settle an open question, or cast doubt on a guess.
+
+    They never overrule one: "at ten to book dinner" may well be in the morning.
+    """
+    if not (half and when and when.face) or when.half or when.part or when.face.on_24:
+        return when
+    try:
+        guess = resolve(when, now)
+    except NoTime:
+        return leaning(when, half)
+    is_plain = guess.date() == now.date() and not when.is_on_later_days
+    if is_plain or half == ("am" if guess.hour < 12 else "pm") or guess.hour % 12 < NIGHT_ENDS:
+        return when
+    return replace(when, half=EITHER)
 
 
 def on_calendar_days(when: When, now: datetime, purpose: Purpose) -> Repeat | None:

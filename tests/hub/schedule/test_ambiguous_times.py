@@ -54,6 +54,10 @@ def test_a_number_that_may_be_an_amount_schedules_nothing(text):
     turn off the lights at 11 on weekdays | 03-10T23:00
     remind me on Friday at 7 to put dinner on | 03-12T19:00
     remind me tomorrow at 6 to make breakfast | 03-11T06:00
+    remind me on Monday at 7 to get Sam ready for bed | 03-15T19:00
+    remind me at 7 tomorrow to get up | 03-11T07:00
+    remind me at 5 tomorrow to pay the rent | 03-11T17:00
+    remind me at 5 to buy coffee | 03-10T17:00
     remind me at 12 to eat | 03-11T12:00
     remind me to take my pills every 8 hours starting at 6 am | 03-11T06:00
     wake me by six | 03-11T06:00
@@ -64,12 +68,20 @@ def test_the_request_tells_the_half_of_the_day(text, at):
 
 
 @pytest.mark.parametrize(
-    "text", ["remind me at 6:30 tomorrow to leave", "turn on the worktop at 6:30 every day"]
+    "text",
+    [
+        "remind me at 6:30 tomorrow to leave",
+        "turn on the worktop at 6:30 every day",
+        "remind me at 7:30 on Friday to ring Jo",
+        "remind me at 5:30 on Sunday to leave for the ferry",
+        "remind me at 4:30 tomorrow to wake Ben",
+        "remind me every day at 9:30 to lock up",
+    ],
 )
 @pytest.mark.parametrize(("answer", "half"), [("morning", "AM"), ("in the evening", "PM")])
 async def test_an_hour_that_could_be_either_is_asked_about(home, text, answer, half):
     assert await home.say(text) == "In the morning or the evening?"
-    assert f"6:30 {half}" in await home.say(answer)
+    assert f":30 {half}" in await home.say(answer)
 
 
 @pytest.mark.parametrize(
@@ -129,3 +141,12 @@ def test_the_clock_does_not_answer_for_other_things(text):
 )
 def test_the_date_of_another_day(text, reply):
     assert RESPONDER.foresee(RESPONDER.plan(text, "hall")) == reply
+
+
+@pytest.mark.parametrize("setting", ["wake me at six", "remind me at five to eat"])
+async def test_the_time_is_told_even_after_something_was_set(home, setting):
+    await home.say(setting)
+    for words in ("what time is it", "do you know what time it is"):
+        assert "3:05" in await home.say(words)
+    await home.say(setting)
+    assert (await home.say("when is it")).startswith("You have")

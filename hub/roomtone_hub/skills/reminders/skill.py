@@ -19,7 +19,7 @@ from roomtone_hub.language.time_reading import Span, times
 from roomtone_hub.language.time_said import When, when_in
 from roomtone_hub.schedule.agenda import Agenda, root_id
 from roomtone_hub.schedule.appointment_store import Appointment
-from roomtone_hub.schedule.time_meaning import leaning
+from roomtone_hub.schedule.time_meaning import doubting
 from roomtone_hub.skills.shared.appointments import Appointments, Decision
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
@@ -167,4 +167,4 @@ class Reminders(Appointments):
         when, said = when_in(step.slots), dict(step.slots)
         if "any_time" in said and when and not when.is_exact:
             return replace(when, part=when.part or "morning")
-        return leaning(when, times(self.language).half_for(said.get("text", "")))
+        return doubting(when, times(self.language).half_for(said.get("text", "")), self.now())
