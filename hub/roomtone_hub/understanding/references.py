@@ -37,6 +37,7 @@ class References:
             if "variation" in (own := skill.wording.data).get("rules", {})
         }
         self._pronoun, self._elsewhere = templates.rule("pronoun"), templates.rule("elsewhere")
+        self._empty_it = templates.rule("empty_it")
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         text, room, earlier = request.text, request.room, request.earlier
@@ -65,6 +66,8 @@ class References:
         if span is None or "stand_in" not in allowed:
             return None
         if alone.is_whole:
+            if any(spans(self._empty_it, Reading(words))):
+                return None
             if allowed.get("last_resort"):
                 return self._in_same_rooms(alone, earlier, allowed.get("same_rooms", ()))
             is_another = family_of(alone.steps[0].intent) != family
