@@ -17,6 +17,9 @@ class ItemWords:
         self._list, self._plurals = data["list"], re.compile(data["plural_ending"])
         self._onto_a_list = re.compile(data["onto_a_list"], re.IGNORECASE)
         self._correction = re.compile(data["correction"], re.IGNORECASE | re.VERBOSE)
+        self._left_out = re.compile(data["left_out"], re.IGNORECASE)
+        self._amount = re.compile(data["amount"], re.IGNORECASE)
+        self._run_together = re.compile(data["run_together"], re.IGNORECASE | re.VERBOSE)
         self._to_someone = re.compile(data["to_someone"], re.VERBOSE)
         self._articles = frozenset(data["articles"].split()) | fillers
         self._vague = frozenset(data["vague"].split()) | self._articles
@@ -39,6 +42,7 @@ class ItemWords:
     def corrected(self, text: str, divides: bool) -> list[str]:
         """The items of "eggs and milk, no, oat milk", where the last replaces the one before."""
         items: list[str] = []
+        text, *unwanted = self._left_out.split(text) if divides else [text]
         first, *rest = self._correction.split(text)
         for marker, part in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
             more = self.split(part) if divides else [part]
@@ -48,7 +52,10 @@ class ItemWords:
                 is_bare = len(split_words(marker)) == 1 and not marker.rstrip().endswith(",")
                 if is_bare and set(self._key(last)).isdisjoint(self._key(more[0])):
                     more[0] = last + marker + more[0]
+                else:
+                    more[0] += self._after_the_amount(last, more[0])
             items += more
+        items = [item for item in items if not self.same(item, unwanted)] or items
         return list({self._key(item): item for item in items}.values())
 
     def list_within(self, text: str) -> tuple[str, str]:
@@ -63,7 +70,7 @@ class ItemWords:
         return self._vague.issuperset(split_words(text))
 
     def split(self, text: str) -> list[str]:
-        items = []
+        items, text = [], self._run_together.sub(r"\1, ", text)
         for piece in re.split(rf",(?!\d)(?: {self._and}\b)?", text, flags=re.IGNORECASE):
             parts = re.split(rf" {self._and} ", piece, flags=re.IGNORECASE)
             if any(len(part.split()) > LONGEST_SPLIT_ITEM for part in parts):
@@ -86,6 +93,16 @@ class ItemWords:
             return [same]
         words = set(self._key(wanted))
         return [item for item in items if words and words <= set(self._key(item))]
+
+    def _after_the_amount(self, old: str, new: str) -> str:
+        """The " of milk" of "two pints of milk", if the new words are "four" or "four pints"."""
+        was, now = self._amount.match(old), self._amount.match(new)
+        if not (was and now):
+            return ""
+        unit, rest = new[now.end() :], old[was.end() :].split()
+        count = len(unit.split())
+        is_same_unit = self._key(" ".join(rest[:count])) == self._key(unit)
+        return "".join(f" {word}" for word in rest[count:]) if is_same_unit else ""
 
     def _key(self, text: str) -> tuple[str, ...]:
         words = split_words(text)

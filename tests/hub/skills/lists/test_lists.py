@@ -1,3 +1,5 @@
+import pytest
+
 from tests.kit.everyday_home import Home
 from tests.kit.guessing import guessing
 
@@ -93,3 +95,29 @@ async def test_a_note_for_someone_else_is_not_kept(home):
         assert not home.responder.plan(f"write a note {text}", "kitchen").steps
     await home.say("write a note to ring the landlord about the tap")
     assert await home.say("read my last note") == "Ring the landlord about the tap."
+
+
+@pytest.mark.parametrize(
+    ("said", "items"),
+    [
+        ("three tins of tomatoes sorry five tins", ["five tins of tomatoes"]),
+        ("2 lemons I mean 6", ["6 lemons"]),
+        ("a lemon I mean a lime", ["a lime"]),
+        ("rice and pasta but not noodles", ["rice", "pasta"]),
+        ("pears plums and grapes", ["pears", "plums", "grapes"]),
+        ("carrots milk bread and jam", ["carrots", "milk", "bread", "jam"]),
+        ("brussels sprouts and butter beans", ["brussels sprouts", "butter beans"]),
+    ],
+)
+async def test_the_items_are_those_that_were_meant(home, said, items):
+    await home.say(f"add {said} to the shopping list")
+    listed = " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    reply = await home.say(READ)
+    assert reply.endswith(f"{f'{len(items)} items' if items[1:] else 'one item'}: {listed}.")
+
+
+@pytest.mark.parametrize("words", ["scratch that", "forget that"])
+async def test_an_item_is_taken_back(home, words):
+    for line in ("add tea to the shopping list", "add figs to the shopping list", words):
+        await home.say(line)
+    assert (await home.say(READ)).endswith(": tea.")
