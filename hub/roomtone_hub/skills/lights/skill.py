@@ -20,6 +20,7 @@ from roomtone_hub.understanding.plan import Completeness, Step
 COLOURS_APART = 5
 MOST_NAMES_SAID = 4
 POSSIBLE_KELVIN = range(1000, 10_001)
+SWITCHING = ("lights.on", "lights.off")
 USUAL_PERCENTS = (50, 100, 20, 10, 30, 25, 75, 40, 60, 70, 80, 90)
 
 States = dict[Light, LightState]
@@ -81,12 +82,18 @@ class Lights(Skill):
 
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         if unclear := self._unclear(earlier, room):
+            is_of_lights = dict(earlier.slots + more).keys() & {"noun", "lamp", "light"}
+            if unclear.question == "unknown" and not is_of_lights and earlier.intent in SWITCHING:
+                # After "turn off the oven", a room says where it is, and does not mean its lights.
+                return (*earlier.slots, Slot("no_device", unclear.name))
             return unclear.answered(earlier.slots, more)
         return amended(earlier.slots, more)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing and not self._house.lights:
             return Outcome(self.wording.say("none_at_all"), failed=True)
+        if name := dict(step.slots).get("no_device"):
+            return Outcome(self.wording.say("no_device", name=name), failed=True)
         if step.missing:
             return Outcome(self._question(step, room), asks_for=step.missing)
         lights = self._lights(step)

@@ -81,6 +81,9 @@ class LightTargets:
             return [light for room, slot in rooms for light in self._in_room(said, room, slot)]
         everywhere = "all" in said or "everywhere" in said
         if "light" not in said:
+            nearby = [light for light in self.lights if light.room == here]
+            if said.get("all") == "both" and len(pair := self._of_kind(said, nearby)) == 2:
+                return pair
             if (everywhere or wide) and self.lights:
                 return self._of_kind(said, self.lights)
             return self._in_room(said, here, group[0] if group else Slot("here", True))
