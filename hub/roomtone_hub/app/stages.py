@@ -15,6 +15,7 @@ from roomtone_hub.skills.delays.reading import DelayReading
 from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.routines.skill import Routines
+from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.understanding.confirmation import Confirmation
 from roomtone_hub.understanding.corrections import Corrections
 from roomtone_hub.understanding.exact import ExactMatch, within_length
@@ -30,6 +31,8 @@ def stages(
 ) -> list[Stage]:
     language, house, skills = services.language, services.house, services.registry
     emergency = partial(services.skill(Emergency).plan, skills=skills)
+    if embedder:
+        services.skill(Emergency).learn(embedder)
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
     guessing = Guessing(language, house, skills, embedder)
     exactly: list[Stage] = [
@@ -41,6 +44,7 @@ def stages(
         services.approvals.plan,  # a yes or the PIN, which must be in no plan that is kept
         Confirmation(language).plan,  # the answer to "Did you mean ...?"
         emergency,  # a call for help is never left to a model
+        services.skill(Stop).plan,  # "forget that", straight after a timer
         handover.plan,  # what no skill wants is for the assistant
         delays.guessed,  # a time among words that fit no sentence
         routines.plan,  # a routine's phrase becomes its steps

@@ -74,7 +74,8 @@ def how_to_restore(data_dir: Path) -> str:
         ways.append(f"the backup of {_date(note)}: `roomtone restore --replace {backup}`")
     if not ways:
         return "It has no snapshot. If you have a backup, run `roomtone restore --replace` on it."
-    return f"With the hub stopped, you can go back to {', or to '.join(ways)}."
+    how = "If the hub runs with --config, add the same"
+    return f"With the hub stopped, you can go back to {', or to '.join(ways)}. {how}."
 
 
 def _date(file: Path) -> str:

@@ -35,7 +35,9 @@ async def rings_on_days(home, days):
 
 
 @pytest.mark.parametrize("setting", SETTINGS)
-@pytest.mark.parametrize("words", ["cancel that", "oh wait, scrap that", "never mind"])
+@pytest.mark.parametrize(
+    "words", ["cancel that", "oh wait, scrap that", "never mind", "no, forget that"]
+)
 async def test_what_was_just_set_is_called_off_aloud(home, setting, words):
     await home.say(setting)
     assert (await home.say(words)).startswith("Cancelled the ")
@@ -270,3 +272,23 @@ async def test_an_alarm_clock_that_is_plainly_meant_goes_at_once(home, words):
     assert "6 AM" in await home.say("which alarms are on in the whole house", "hall")
     await home.say(words, "hall")
     assert waiting(home) == 0
+
+
+@pytest.mark.parametrize("answer", ["the kitchen", "in the hall"])
+async def test_the_room_of_an_unknown_appliance_keeps_its_lights(home, answer):
+    await home.say("switch on the toaster")
+    assert (await home.say(answer)).startswith("I don't know a device called toaster")
+    assert not home.lit()
+
+
+async def test_what_is_on_a_day_is_its_reminders(home):
+    await home.say("remind me on Friday at noon to see the vet")
+    assert "see the vet" in await home.say("what's on Friday")
+    await home.say("cancel all reminders everywhere")
+    assert waiting(home) == 0
+
+
+async def test_both_lights_are_the_two_in_this_room(home):
+    await home.say("switch on both of the lights")
+    assert len(home.lit()) == 2
+    assert (await home.say("are both lights on")).startswith("Yes")

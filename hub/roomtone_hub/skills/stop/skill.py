@@ -1,12 +1,16 @@
 """Stop and never mind: the room goes quiet, and nothing is said unless something is called off."""
 
+from dataclasses import replace
+
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.music.terms import Controls
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.undo.skill import UNDO_WITHIN_S, Undo
-from roomtone_hub.understanding.plan import STOP, Step
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.pipeline import Request, Rest
+from roomtone_hub.understanding.plan import STOP, Plan, Step
 
 # By mark. Later than this, a "never mind" is for a wake that nobody meant.
 RETRACT_WITHIN_S = {"retract": UNDO_WITHIN_S, "never_mind": 30}
@@ -26,6 +30,16 @@ class Stop(Skill):
     ) -> None:
         super().__init__(language)
         self._keeper, self._undo, self._speakers, self._music = keeper, undo, speakers, music
+
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        """Straight after a timer or an item, "forget that" is about it, and not about memory."""
+        text, place, undo = request.text, request.asker.place, self._undo
+        may_retract = undo.is_still_the_topic(place) and undo.retraction_text(place, UNDO_WITHIN_S)
+        if may_retract and self.wording.pattern("forget_that").fullmatch(
+            " ".join(split_words(text))
+        ):
+            return replace(rest(self.wording.phrase("cancel_that")), text=text)
+        return rest(text)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         within_s = next((RETRACT_WITHIN_S[n] for n, _ in step.slots if n in RETRACT_WITHIN_S), None)

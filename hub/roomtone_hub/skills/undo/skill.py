@@ -44,7 +44,7 @@ class Undo(Skill):
         changes = self._recent(place, within_s)
         texts = [change.retraction.text for change in changes if change.retraction]
         if not texts:
-            return self.foresee(Step(self.family), place).text if of_any and changes else ""
+            return self.foresee(Step(self.id), place).text if of_any and changes else ""
         return " ".join(texts) if len(texts) == len(changes) and all(texts) else self._say("done")
 
     async def retract(self, place: str, foreseen: Outcome) -> Outcome:
