@@ -11,7 +11,7 @@ import typer
 from roomtone.commands.sim import play
 from roomtone.logs import start_logging
 from roomtone_hub.config import Config, VirtualLight
-from roomtone_hub.config.music import Music
+from roomtone_hub.config.music import MusicSettings
 from roomtone_sim.scenario import Scenario, Step
 from roomtone_sim.tunes import write_album
 
@@ -80,7 +80,7 @@ SCENARIO = Scenario(
 
 def house_with_music(folder: Path) -> Config:
     write_album(folder)
-    return Config(virtual_light=LIGHTS, music=Music(folder=folder))
+    return Config(virtual_light=LIGHTS, music=MusicSettings(folder=folder))
 
 
 @app.command()

@@ -14,8 +14,8 @@ import numpy as np
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.startup import running_hub
 from roomtone_hub.config import Config, HttpSettings, LinkSettings
-from roomtone_hub.config.music import Music
-from roomtone_hub.config.skills import Plugins
+from roomtone_hub.config.music import MusicSettings
+from roomtone_hub.config.skills import PluginSettings
 from roomtone_hub.home.connections import Connection
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import VIRTUAL, House
@@ -45,8 +45,8 @@ def private_config(config: Config, scratch: Path) -> Config:
         speech_to_text=config.speech_to_text.model_copy(update={"servers": []}),
         speech=config.speech.model_copy(update={"servers": []}),
         wake_word=config.wake_word,
-        music=Music(folder=config.music.folder),
-        plugins=Plugins(connectors=False),
+        music=MusicSettings(folder=config.music.folder),
+        plugins=PluginSettings(connectors=False),
     )
 
 
@@ -58,7 +58,7 @@ def stand_ins(config: Config) -> list[Device]:
     return [replace(one, source=VIRTUAL) for one in house.devices if one.source != VIRTUAL]
 
 
-def _owners_plugins(config: Config) -> Plugins:
+def _owners_plugins(config: Config) -> PluginSettings:
     """A connector would switch real devices, so those have stand-ins."""
     folder = config.plugins.folder_in(config.data_dir)
     found = folder if folder.exists() else config.plugins.folder

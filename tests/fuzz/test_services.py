@@ -119,7 +119,7 @@ async def test_forecasts(pages):
     skill = Weather(
         load_language(),
         make_house(),
-        settings.Weather(place="Leeds", **urls),
+        settings.WeatherSettings(place="Leeds", **urls),
         "metric",
         lambda: now,
     )
@@ -133,5 +133,8 @@ async def test_share_prices(pages):
     matches = {"quotes": [{"symbol": "AAPL", "shortname": "Apple Inc."}]}
     good = {"search": matches, "chart": chart(210, 200, "USD")}
     await answers_to(
-        [Company(company="Apple")], Stocks(load_language(), settings.Stocks(url=URL)), pages, good
+        [Company(company="Apple")],
+        Stocks(load_language(), settings.StocksSettings(url=URL)),
+        pages,
+        good,
     )

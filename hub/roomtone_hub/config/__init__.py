@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from roomtone_hub.config.approvals import ApprovalSettings
-from roomtone_hub.config.assistant import Assistant
+from roomtone_hub.config.assistant import AssistantSettings
 from roomtone_hub.config.fields import (
     ESPHOME,
     Address,
@@ -39,9 +39,15 @@ from roomtone_hub.config.fields import (
 )
 from roomtone_hub.config.https import Https
 from roomtone_hub.config.memory import MemorySettings
-from roomtone_hub.config.music import Music
+from roomtone_hub.config.music import MusicSettings
 from roomtone_hub.config.research import Research
-from roomtone_hub.config.skills import News, Plugins, Search, Stocks, Weather
+from roomtone_hub.config.skills import (
+    NewsSettings,
+    PluginSettings,
+    SearchSettings,
+    StocksSettings,
+    WeatherSettings,
+)
 from roomtone_hub.support.device_kinds import Kind
 from roomtone_hub.support.words import name_key
 from roomtone_protocols.wire import broker, link
@@ -212,8 +218,8 @@ class Config(Section):
     speech_to_text: SpeechToText = SpeechToText()
     speech: SpeechSettings = SpeechSettings()
     wake_word: WakeWord = WakeWord()
-    music: Music = Music()
-    assistant: Assistant = Assistant()
+    music: MusicSettings = MusicSettings()
+    assistant: AssistantSettings = AssistantSettings()
     memory: MemorySettings = MemorySettings()
     quiet_hours: QuietHours | None = None
     routine: Annotated[list[Routine], Field(max_length=200)] = []
@@ -223,12 +229,12 @@ class Config(Section):
     wyoming_service: WyomingService | None = None
     broker: Broker | None = None
     mqtt: Mqtt | None = None
-    weather: Weather | None = None
-    news: News | None = None
-    stocks: Stocks | None = None
-    search: Search | None = None
+    weather: WeatherSettings | None = None
+    news: NewsSettings | None = None
+    stocks: StocksSettings | None = None
+    search: SearchSettings | None = None
     research: Research = Research()
-    plugins: Plugins = Plugins()
+    plugins: PluginSettings = PluginSettings()
 
     _file: Path | None = PrivateAttr(None)  # for mistakes that show only once the house is known
 

@@ -82,7 +82,7 @@ class Agent(Section):
         return self
 
 
-class Assistant(Section):
+class AssistantSettings(Section):
     model: Annotated[list[Model], Field(max_length=50)] = []
     agent: Agent | None = None
     persona: Name = "plain"

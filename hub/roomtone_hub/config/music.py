@@ -16,16 +16,16 @@ class Station(Section):
     aliases: tuple[Name, ...] = ()
 
 
-class Spotify(Section):
+class SpotifySettings(Section):
     program: NameOrPath = "go-librespot"
     rooms: list[Room] | None = None  # all that can play music, if left out
     speakers: dict[Room, Name] = {}  # rooms that play through a Connect speaker of their own
 
 
-class Music(Section):
+class MusicSettings(Section):
     folder: Folder | None = None
     station: Annotated[list[Station], Field(max_length=1000)] = []
-    spotify: Spotify | None = None
+    spotify: SpotifySettings | None = None
 
     def is_set_up(self, data_dir: Path) -> bool:
         return bool(self.folder or self.station) or self.uses_spotify(data_dir)

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from roomtone_hub.config.fields import Folder, Name, Section, WebAddress
 
 
-class Weather(Section):
+class WeatherSettings(Section):
     place: Name | None = None
     latitude: Annotated[float, Field(ge=-90, le=90)] | None = None
     longitude: Annotated[float, Field(ge=-180, le=180)] | None = None
@@ -23,21 +23,21 @@ class Weather(Section):
         return self
 
 
-class News(Section):
+class NewsSettings(Section):
     feeds: Annotated[dict[Name, WebAddress], Field(min_length=1, max_length=20)]
     headlines: Annotated[int, Field(strict=True, ge=1, le=20)] = 5
 
 
-class Stocks(Section):
+class StocksSettings(Section):
     symbols: Annotated[dict[Name, Name], Field(max_length=20)] = {}  # by spoken name
     url: WebAddress = "https://query1.finance.yahoo.com"
 
 
-class Search(Section):
+class SearchSettings(Section):
     url: WebAddress
 
 
-class Plugins(Section):
+class PluginSettings(Section):
     folder: Folder | None = None  # without one, "plugins" in the data folder
     off: list[Name] = []  # names of files or of entry points
     connectors: bool = True  # whether they may reach their devices

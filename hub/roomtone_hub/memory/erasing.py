@@ -20,7 +20,7 @@ COLLECTED = "hub"  # the source of a training example that is not imported
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-class Holder(NamedTuple):
+class WordsTable(NamedTuple):
     """A table that holds what was said. All but its name is SQL."""
 
     table: str
@@ -31,7 +31,7 @@ class Holder(NamedTuple):
     is_imported: str = "FALSE"
 
 
-TURNS = Holder(
+TURNS = WordsTable(
     "turns",
     ("text", "reply"),
     "trim(text || ' ' || reply)",
@@ -39,13 +39,13 @@ TURNS = Holder(
     "json_object('intent', json_extract(value, '$.intent'))) FROM json_each(steps))",
     ", text = ''",
 )
-ACTIONS = Holder(
+ACTIONS = WordsTable(
     "actions",
     ("reply", "arguments"),
     "trim(reply || ' ' || (SELECT coalesce(group_concat(value), '') FROM json_each(arguments)))",
     "arguments = '{}', reply = ''",
 )
-EXAMPLES = Holder(
+EXAMPLES = WordsTable(
     "training_examples",
     ("messages",),
     "(SELECT group_concat(json_extract(value, '$.content'), ' ') FROM json_each(messages))",
@@ -55,7 +55,7 @@ EXAMPLES = Holder(
 
 
 class Taken(NamedTuple):
-    holder: Holder
+    holder: WordsTable
     id: int
     words: str
     person: str | None
@@ -71,7 +71,9 @@ async def taken_by(forgotten: Forgotten, database: Database) -> list[Taken]:
     ]
 
 
-async def _taken_from(holder: Holder, forgotten: Forgotten, database: Database) -> Iterable[Taken]:
+async def _taken_from(
+    holder: WordsTable, forgotten: Forgotten, database: Database
+) -> Iterable[Taken]:
     found: dict[int, Taken] = {}
 
     async def look(
@@ -116,7 +118,9 @@ async def _taken_from(holder: Holder, forgotten: Forgotten, database: Database) 
     return found.values()
 
 
-def _sieve(holder: Holder, words: MemoryWords, sentences: Sequence[str]) -> tuple[str, list[str]]:
+def _sieve(
+    holder: WordsTable, words: MemoryWords, sentences: Sequence[str]
+) -> tuple[str, list[str]]:
     """A condition that is far quicker than splitting every row into words, and lets more by."""
     if len(sentences) > MOST_SIFTED_FOR:
         return "TRUE", []

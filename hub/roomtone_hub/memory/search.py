@@ -11,7 +11,7 @@ import numpy as np
 from roomtone_hub.language.embedder import Floats
 from roomtone_hub.memory.embedding import EmbeddingFailed, Vectors
 from roomtone_hub.memory.facts import Fact, Kind, Viewer
-from roomtone_hub.memory.store import Candidate, MemoryStore
+from roomtone_hub.memory.store import FactCandidate, MemoryStore
 from roomtone_hub.store.database import StoreError
 
 log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class Index:
                 await self._behind.wait()
 
     async def _misfit(
-        self, query: str, found: list[Candidate], scores: Floats, vectors: Floats
+        self, query: str, found: list[FactCandidate], scores: Floats, vectors: Floats
     ) -> Floats:
         """How much worse than the best on its subject each fits the rest of the query.
 

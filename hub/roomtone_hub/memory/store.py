@@ -37,7 +37,7 @@ _COLUMNS = "id, text, person, kind, source, updated_at, private"
 _AMONG = "IN (SELECT value FROM json_each(:ids))"
 
 
-class Candidate(NamedTuple):
+class FactCandidate(NamedTuple):
     fact: Fact
     vector: Floats | None
     word_share: float  # 1 if it has all of the query's key words
@@ -231,17 +231,17 @@ class MemoryStore:
         viewer: Viewer,
         kind: Kind | None,
         each: int,
-    ) -> list[Candidate]:
+    ) -> list[FactCandidate]:
         """Return the best few by words and the best few by meaning, each with both measures."""
 
-        def find(sqlite: sqlite3.Connection) -> list[Candidate]:
+        def find(sqlite: sqlite3.Connection) -> list[FactCandidate]:
             reach = _reach(viewer, kind)
             scores = _by_words(sqlite, self.words, text, reach)
             ids = list(scores)[:each]
             if embedded:
                 ids += self._by_meaning(sqlite, *embedded, reach, each)
             return [
-                Candidate(fact, _vector(sqlite, fact, embedded), scores.get(fact.id, 0.0))
+                FactCandidate(fact, _vector(sqlite, fact, embedded), scores.get(fact.id, 0.0))
                 for fact in self._by_id(sqlite, list(dict.fromkeys(ids)))
             ]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from roomtone_hub.config.music import Station
 from roomtone_hub.music.names import CLOSE, EXACT, SURE, MusicWords, NameIndex
 from roomtone_hub.music.tags import Track
-from roomtone_hub.music.terms import Choice, Kind, Request, Wish, tidy
+from roomtone_hub.music.terms import Choice, MusicKind, Request, Wish, tidy
 
 LONGEST_ARTIST = 5  # in words, when nothing marks where the title starts
 
@@ -37,16 +37,24 @@ class Catalogue:
     ) -> None:
         self._words = words
         self.tracks = sorted(tracks, key=lambda one: (one.album, one.disc, one.number, one.path))
-        self.stations = [Listing(Choice(Kind.STATION, one.name), url=one.url) for one in stations]
+        self.stations = [
+            Listing(Choice(MusicKind.STATION, one.name), url=one.url) for one in stations
+        ]
         listings = [
-            *(Listing(Choice(Kind.PLAYLIST, n), some) for n, some in (playlists or {}).items()),
-            *self._grouped(Kind.GENRE, "genre"),
+            *(
+                Listing(Choice(MusicKind.PLAYLIST, n), some)
+                for n, some in (playlists or {}).items()
+            ),
+            *self._grouped(MusicKind.GENRE, "genre"),
             *self._decades(),
-            *self._grouped(Kind.ARTIST, "artist", "album_artist"),
-            *self._grouped(Kind.ARTIST, "composer"),  # if no performer has that name
+            *self._grouped(MusicKind.ARTIST, "artist", "album_artist"),
+            *self._grouped(MusicKind.ARTIST, "composer"),  # if no performer has that name
             *_folders(self.tracks),
             *_albums(self.tracks),
-            *(Listing(Choice(Kind.TRACK, one.title, one.artist), (one,)) for one in self.tracks),
+            *(
+                Listing(Choice(MusicKind.TRACK, one.title, one.artist), (one,))
+                for one in self.tracks
+            ),
         ]
         self.names = tuple(
             dict.fromkeys(words.spoken(one.choice.name) for one in self.stations + listings)
@@ -56,17 +64,17 @@ class Catalogue:
             for station, listing in zip(stations, self.stations, strict=True)
             for name in (station.name, *station.aliases)
         )
-        self._names = {Kind.STATION: NameIndex(words, by_alias)} | {
+        self._names = {MusicKind.STATION: NameIndex(words, by_alias)} | {
             kind: NameIndex(
                 words, ((one.choice.name, one) for one in listings if one.choice.kind is kind)
             )
             for kind in (
-                Kind.PLAYLIST,
-                Kind.GENRE,
-                Kind.ARTIST,
-                Kind.ALBUM,
-                Kind.TRACK,
-                Kind.FOLDER,
+                MusicKind.PLAYLIST,
+                MusicKind.GENRE,
+                MusicKind.ARTIST,
+                MusicKind.ALBUM,
+                MusicKind.TRACK,
+                MusicKind.FOLDER,
             )
         }
 
@@ -86,40 +94,40 @@ class Catalogue:
         """Only a list of artists can tell where "Taylor Swift's 1989" or "ABBA Gold" divides."""
         yield from request.wishes
         meant = request.wishes[-1]
-        if meant.kind is Kind.PLAYLIST:  # many people's playlists are folders
-            yield meant._replace(kind=Kind.FOLDER)
-        if not meant.artist and meant.kind in (None, Kind.ALBUM, Kind.TRACK):
+        if meant.kind is MusicKind.PLAYLIST:  # many people's playlists are folders
+            yield meant._replace(kind=MusicKind.FOLDER)
+        if not meant.artist and meant.kind in (None, MusicKind.ALBUM, MusicKind.TRACK):
             words = meant.name.split()
             for at in range(1, min(len(words), LONGEST_ARTIST + 1)):
                 artist = self._words.patterns["possessive"].sub("", " ".join(words[:at]))
-                if next(self._names[Kind.ARTIST].matches(artist), (0,))[0] >= SURE:
+                if next(self._names[MusicKind.ARTIST].matches(artist), (0,))[0] >= SURE:
                     yield Wish(" ".join(words[at:]), meant.kind, artist)
 
     def _matches(self, wish: Wish) -> Iterator[CatalogueMatch]:
         """The best of each kind."""
-        if wish.kind is Kind.LIKED:
+        if wish.kind is MusicKind.LIKED:
             for name in self._words.data["liked"]:
-                found = self._matches(Wish(name, Kind.PLAYLIST))
+                found = self._matches(Wish(name, MusicKind.PLAYLIST))
                 yield from (one for one in found if one.score >= SURE)
         elif not wish.name:
-            if self.tracks and wish.kind is Kind.ANYTHING:
-                yield CatalogueMatch(EXACT, Listing(Choice(Kind.ANYTHING), self.tracks))
+            if self.tracks and wish.kind is MusicKind.ANYTHING:
+                yield CatalogueMatch(EXACT, Listing(Choice(MusicKind.ANYTHING), self.tracks))
             if self.stations:  # for "some music", only if there is nothing better
                 yield CatalogueMatch(
-                    EXACT if wish.kind is Kind.STATION else CLOSE, self.stations[0]
+                    EXACT if wish.kind is MusicKind.STATION else CLOSE, self.stations[0]
                 )
         else:
-            kinds = (Kind.TRACK, Kind.ALBUM) if wish.artist else self._names
+            kinds = (MusicKind.TRACK, MusicKind.ALBUM) if wish.artist else self._names
             for kind in [wish.kind] if wish.kind else kinds:
                 if match := self._best(wish, kind):
                     yield match
 
-    def _best(self, wish: Wish, kind: Kind) -> CatalogueMatch | None:
+    def _best(self, wish: Wish, kind: MusicKind) -> CatalogueMatch | None:
         matches = map(CatalogueMatch._make, self._names[kind].matches(wish.name))
         if wish.artist:
             return self._by_artist(matches, wish.artist)
         best = next(matches, None)
-        if best and kind is Kind.GENRE:  # "jazz" takes in "vocal jazz"
+        if best and kind is MusicKind.GENRE:  # "jazz" takes in "vocal jazz"
             words = set(self._words.plain(best.listing.choice.name))
             kin = (
                 m.listing for m in matches if words <= set(self._words.plain(m.listing.choice.name))
@@ -129,7 +137,7 @@ class Catalogue:
         return best
 
     def _by_artist(self, matches: Iterable[CatalogueMatch], artist: str) -> CatalogueMatch | None:
-        artists = list(self._names[Kind.ARTIST].matches(artist))
+        artists = list(self._names[MusicKind.ARTIST].matches(artist))
         scores = {track.path: score for score, one in reversed(artists) for track in one.tracks}
         theirs = (
             CatalogueMatch((score + scores[listing.tracks[0].path]) / 2, listing)
@@ -138,7 +146,7 @@ class Catalogue:
         )
         return max(theirs, key=lambda match: match.score, default=None)
 
-    def _grouped(self, kind: Kind, *tags: str) -> list[Listing]:
+    def _grouped(self, kind: MusicKind, *tags: str) -> list[Listing]:
         """A track by "A feat. B" is listed under that, under A and under B."""
         by_tag: dict[str, list[Track]] = defaultdict(list)
         for track in self.tracks:
@@ -158,7 +166,7 @@ class Catalogue:
             if track.year >= 1900:
                 decades[track.year // 10 * 10].append(track)
         return [
-            Listing(Choice(Kind.GENRE, self._words.data["decade"].format(start=start)), some)
+            Listing(Choice(MusicKind.GENRE, self._words.data["decade"].format(start=start)), some)
             for decade, some in decades.items()
             for start in ([decade, decade - 1900] if decade < 2000 else [decade])
         ]
@@ -172,7 +180,7 @@ def _folders(tracks: Sequence[Track]) -> list[Listing]:
         while path := path.rpartition("/")[0]:
             folders[path].append(track)
     return [
-        Listing(Choice(Kind.FOLDER, tidy(posixpath.basename(path).replace("_", " "))), some)
+        Listing(Choice(MusicKind.FOLDER, tidy(posixpath.basename(path).replace("_", " "))), some)
         for path, some in folders.items()
         if len(some) < len(tracks)
     ]
@@ -194,4 +202,4 @@ def _albums(tracks: Iterable[Track]) -> Iterator[Listing]:
             albums[album, "" if is_shared else owner] += theirs
     for (album, artist), some in albums.items():
         some.sort(key=lambda one: (one.disc, one.number, one.path))
-        yield Listing(Choice(Kind.ALBUM, album, artist), some)
+        yield Listing(Choice(MusicKind.ALBUM, album, artist), some)

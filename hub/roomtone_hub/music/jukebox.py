@@ -13,12 +13,20 @@ from roomtone_hub.music.folder import MusicFolder
 from roomtone_hub.music.names import SURE
 from roomtone_hub.music.radio import Radio
 from roomtone_hub.music.sessions import FedSession, MusicSession, MusicSessions
-from roomtone_hub.music.terms import Choice, Kind, NowPlaying, Occupied, Repeat, Request, Trouble
+from roomtone_hub.music.terms import (
+    Choice,
+    MusicKind,
+    NowPlaying,
+    Occupied,
+    Repeat,
+    Request,
+    Trouble,
+)
 from roomtone_hub.music.track_queue import TrackQueue
 
 ANSWER_WITHIN_S = 2.5  # after that the reply says that it is starting, and a failure is announced
 
-_ALWAYS_SHUFFLED = (Kind.ARTIST, Kind.GENRE, Kind.LIKED, Kind.ANYTHING)
+_ALWAYS_SHUFFLED = (MusicKind.ARTIST, MusicKind.GENRE, MusicKind.LIKED, MusicKind.ANYTHING)
 _NEXT_BEST_WILL_DO = ("not_found", "nothing_liked", "spotify_away", "spotify_busy", "spotify_quota")
 _FOLDER_MAY_SAY_WHY = ("not_found", "spotify_not_connected")  # the app's speakers need no sign-in
 
@@ -160,7 +168,7 @@ class Jukebox:
             choice = await self._start(request, rooms)
             if request.sleep_s:
                 self.sleep(rooms[0], request.sleep_s)
-            if request.repeat and choice.kind is not Kind.STATION:
+            if request.repeat and choice.kind is not MusicKind.STATION:
                 await self.repeat(rooms[0], "context")
         except (Trouble, Occupied) as why_not:
             return why_not
@@ -224,6 +232,6 @@ class Jukebox:
                 return Trouble("still_scanning", words=request.words)
             if not catalogue.tracks and not self.spotify:
                 return Trouble("no_tracks")
-        if request.wishes[-1].kind is Kind.LIKED:
+        if request.wishes[-1].kind is MusicKind.LIKED:
             return Trouble("nothing_liked")
         return Trouble("not_found", words=request.words)

@@ -14,7 +14,7 @@ Origin = Literal["folder", "radio", "spotify"]
 Repeat = Literal["track", "context", "off"]  # a context is all that was asked for
 
 
-class Kind(StrEnum):
+class MusicKind(StrEnum):
     """Of two things with the same name, the earlier kind is meant."""
 
     STATION = "station"
@@ -32,7 +32,7 @@ class Wish(NamedTuple):
     """One way to read a request. "Stand by me" has two: a name, and a name by an artist."""
 
     name: str = ""
-    kind: Kind | None = None
+    kind: MusicKind | None = None
     artist: str = ""
 
 
@@ -51,7 +51,7 @@ class Request:
 class Choice(NamedTuple):
     """What a request was taken to mean."""
 
-    kind: Kind
+    kind: MusicKind
     name: str = ""
     artist: str = ""
 

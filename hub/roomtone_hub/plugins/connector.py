@@ -46,7 +46,7 @@ class Followed:
 
     id: str
     connector: Connector
-    apart: PluginThread
+    thread: PluginThread
     every_s: float
     stale: asyncio.Event = field(default_factory=asyncio.Event)
     has_tried: asyncio.Event = field(default_factory=asyncio.Event)
@@ -82,11 +82,11 @@ class Followed:
     async def _call(self, job: str, work: Callable[[], Any], check: Callable[[Any], Any]) -> Any:
         try:
             attempt = partial(_unless_away, work, check)
-            value, trouble = await self.apart.call(job, attempt, tuple, CONNECT_WITHIN_S)
+            value, trouble = await self.thread.call(job, attempt, tuple, CONNECT_WITHIN_S)
         except Broken as error:
             raise Away(str(error)) from None
         if trouble:
-            raise Away(self.apart.fit_to_log(trouble))
+            raise Away(self.thread.fit_to_log(trouble))
         return value
 
 

@@ -21,13 +21,13 @@ GROUPS = ("roomtone.skills", HOOKS_GROUP, "roomtone.connectors")
 PACKAGE = "roomtone_plugins"  # the folder's, so that no file in it can hide a library
 
 
-class Source(NamedTuple):
+class PluginSource(NamedTuple):
     name: str
     load: Callable[[], object]  # gives a module or a class
     may_guard: bool  # judged without running it, for when it cannot be loaded
 
 
-def find_sources(folder: Path, must_exist: bool) -> list[Source]:
+def find_sources(folder: Path, must_exist: bool) -> list[PluginSource]:
     """Nothing is imported yet."""
     try:
         paths = sorted(folder.iterdir()) if must_exist or folder.exists() else []
@@ -42,7 +42,7 @@ def find_sources(folder: Path, must_exist: bool) -> list[Source]:
     package.__path__ = [str(folder)]
     every = entry_points()
     installed = [
-        Source(entry.name, entry.load, entry.group == HOOKS_GROUP)
+        PluginSource(entry.name, entry.load, entry.group == HOOKS_GROUP)
         for group in GROUPS
         for entry in sorted(every.select(group=group), key=lambda entry: entry.name)
     ]
@@ -63,13 +63,15 @@ def classes_in(loaded: object) -> list[type]:
     return [one for one in classes if hasattr(one, "id") or not one.__subclasses__()]
 
 
-def _files(paths: list[Path]) -> Iterator[Source]:
+def _files(paths: list[Path]) -> Iterator[PluginSource]:
     for path in paths:
         file = path / "__init__.py" if path.is_dir() else path
         is_code = file.suffix.lower() == ".py" and (file is path or file.exists())
         if is_code and not path.name.startswith(("_", ".")):
             files = [path] if file is path else path.rglob("*.py")
-            yield Source(path.name, partial(_imported, path.stem, file), any(map(_guards, files)))
+            yield PluginSource(
+                path.name, partial(_imported, path.stem, file), any(map(_guards, files))
+            )
 
 
 def _guards(file: Path) -> bool:

@@ -21,7 +21,7 @@ from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.home.connections import SERVICES
 from roomtone_hub.language.language import Language
 from roomtone_hub.plugins.connector import Connector, Followed
-from roomtone_hub.plugins.finding import Source, classes_in, find_sources
+from roomtone_hub.plugins.finding import PluginSource, classes_in, find_sources
 from roomtone_hub.plugins.proxy import PluginSkill
 from roomtone_hub.support.plugin_thread import Broken, PluginThread
 from roomtone_hub.understanding.plan import CHAT, family_of
@@ -94,7 +94,7 @@ class Plugins:
                     if GUARD in hook.methods:
                         hooks[at] = broken_guard(hook.id, hook.thread)
 
-    async def _load(self, source: Source) -> None:
+    async def _load(self, source: PluginSource) -> None:
         thread = PluginThread(f"plug-in {source.name}")
         try:
             classes = await thread.call("Loading", source.load, classes_in, LOAD_WITHIN_S)
@@ -108,7 +108,7 @@ class Plugins:
         for kind in classes:
             await self._make(kind, source)
 
-    async def _make(self, kind: type, source: Source) -> None:
+    async def _make(self, kind: type, source: PluginSource) -> None:
         self.threads.append(thread := PluginThread(f"plug-in {kind.__name__} ({source.name})"))
         make = partial(self._made, kind, thread, asyncio.get_running_loop())
         try:

@@ -27,9 +27,9 @@ class CutShort(Exception):
 
 class Budget:
     def __init__(
-        self, job: Job, limits: Research, shelf: JobStore, quiet: Callable[[], Awaitable[None]]
+        self, job: Job, limits: Research, store: JobStore, quiet: Callable[[], Awaitable[None]]
     ) -> None:
-        self._job, self._limits, self._shelf, self._quiet = job, limits, shelf, quiet
+        self._job, self._limits, self._store, self._quiet = job, limits, store, quiet
         self._clock = asyncio.get_running_loop().time
         self._began = self._clock() - job.seconds
 
@@ -68,7 +68,7 @@ class Budget:
 
     async def save(self) -> None:
         self.note_the_time()
-        await self._shelf.save(self._job)
+        await self._store.save(self._job)
 
     async def keep_saving(self) -> NoReturn:
         """A step may take minutes, and a killed hub saves nothing."""

@@ -31,7 +31,7 @@ STEPS_FOR_A_QUESTION = 2 * STEPS_FOR_A_TOOL + 2  # at least: to search, read, no
 class Crew:
     def __init__(self, tools: Tools) -> None:
         self._tools, self._job = tools, tools.job
-        self._budget, self._shelf = tools.budget, tools.shelf
+        self._budget, self._store = tools.budget, tools.store
         self._wording, self._report = tools.wording, ReportWriter(tools.wording)
 
     async def run(self) -> bool:
@@ -106,7 +106,7 @@ class Crew:
         numbers = sorted({*job.trail.read, *(n for one in inputs for n in job.finished[one])})
         if numbers:  # with nothing to go on, a model would make it up
             share = MOST_QUOTED_CHARACTERS // (len(inputs) + len(job.trail.read))
-            texts = [(await self._shelf.read(job, _file(one)))[:share] for one in inputs]
+            texts = [(await self._store.read(job, _file(one)))[:share] for one in inputs]
             messages = tools.messages(
                 self._wording.phrase(role, number=numbers[0]),
                 task,
@@ -119,7 +119,7 @@ class Crew:
             citable = {number: job.sources[number - 1] for number in numbers}
             text = await asyncio.to_thread(self._report.cleaned, text, citable)
             text = text or await self._excerpts(subject, citable)
-            await self._shelf.write(job, _file(name), text)
+            await self._store.write(job, _file(name), text)
             numbers = numbers if text else []
         await self._finish(name, numbers)
 
@@ -130,7 +130,7 @@ class Crew:
     async def _pages(self, subject: str, most_characters: int) -> list[str]:
         quoted, read = [], self._job.trail.read
         for number in read:
-            text = await self._shelf.read(self._job, page_file(number))
+            text = await self._store.read(self._job, page_file(number))
             most = min(MOST_PAGE_CHARACTERS, most_characters // len(read))
             text = await asyncio.to_thread(most_telling, text, subject, most, self._tools.language)
             quoted.append(self._wording.phrase("page", number=number, text=as_data(text)))
@@ -140,7 +140,7 @@ class Crew:
         """They stand in when a model's text was nothing but citations or markup."""
         excerpts = []
         for number in self._job.trail.read:
-            page = await self._shelf.read(self._job, page_file(number))
+            page = await self._store.read(self._job, page_file(number))
             text = await asyncio.to_thread(
                 most_telling, page, subject, PASSAGE_CHARACTERS, self._tools.language
             )
@@ -155,7 +155,7 @@ class Crew:
         for at, question in enumerate(job.questions, start=1):
             if (name := _task("researcher", at)) not in job.finished:
                 citable = {number: job.sources[number - 1] for number in numbers}
-                await self._shelf.write(job, _file(name), await self._excerpts(question, citable))
+                await self._store.write(job, _file(name), await self._excerpts(question, citable))
                 await self._finish(name, numbers)
                 return
 
@@ -169,8 +169,8 @@ class Crew:
             one: text or self._wording.say("nothing_read") for one, text in sections.items()
         }
         warning = job.reason and self._wording.say("cut_short", why=job.reason)
-        opening = [warning, await self._shelf.read(job, SUMMARY)]
-        await self._shelf.write(
+        opening = [warning, await self._store.read(job, SUMMARY)]
+        await self._store.write(
             job, REPORT, self._report.assembled(job.topic, opening, sections, job.sources)
         )
         return True
@@ -179,7 +179,7 @@ class Crew:
         """If the writer never got to it, the researcher's notes stand in."""
         for name in (_task("writer", at), _task("researcher", at)):
             numbers = self._job.finished.get(name)
-            if numbers and (text := await self._shelf.read(self._job, _file(name))):
+            if numbers and (text := await self._store.read(self._job, _file(name))):
                 citations = [f"[{number}]" for number in numbers]
                 if any(one in text for one in citations):
                     return text

@@ -10,7 +10,7 @@ from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.memory.facts import EVERYONE, Viewer
 
 
-class State(StrEnum):
+class JobState(StrEnum):
     WAITING = "waiting"
     RUNNING = "running"
     DONE = "done"
@@ -50,7 +50,7 @@ class Job(BaseModel):
     person: str | None  # None for the household
     asker: Asker
     asked_at: AwareDatetime
-    state: State = State.WAITING
+    state: JobState = JobState.WAITING
     reason: str = ""  # why it failed, or what cut it short
 
     steps: int = 0
@@ -66,11 +66,11 @@ class Job(BaseModel):
 
     @property
     def is_open(self) -> bool:
-        return self.state in (State.WAITING, State.RUNNING)
+        return self.state in (JobState.WAITING, JobState.RUNNING)
 
     @property
     def percent(self) -> int:
-        if self.state is State.DONE:
+        if self.state is JobState.DONE:
             return 100
         return 100 * len(self.finished) // (2 + 2 * max(1, len(self.questions)))
 

@@ -36,23 +36,23 @@ async def running_research(
     health: Health,
     now: Callable[[], datetime],
 ) -> AsyncIterator[JobQueue]:
-    async with aclosing(JobStore(config.data_dir, skill.language)) as shelf:
-        work = partial(_work, config, skill.language, assistant.llm, quiet, shelf)
+    async with aclosing(JobStore(config.data_dir, skill.language)) as store:
+        work = partial(_work, config, skill.language, assistant.llm, quiet, store)
         messenger = Messenger(speakers, skill.news_of, now)
-        desk = JobQueue(shelf, assistant.memory, work, messenger, now, skill.lacks, skill.language)
-        async with aclosing(desk):
-            await desk.load()
-            skill.desk = desk
-            assistant.memory.belongings.append(desk)
+        queue = JobQueue(store, assistant.memory, work, messenger, now, skill.lacks, skill.language)
+        async with aclosing(queue):
+            await queue.load()
+            skill.queue = queue
+            assistant.memory.belongings.append(queue)
             if not skill.lacks:
                 offer_to_the_router(skill, registry)
-            if shelf.damaged:
-                health.append(desk.damage)
-            yield desk
+            if store.damaged:
+                health.append(queue.damage)
+            yield queue
 
 
 async def _work(
-    config: Config, language: Language, llm: Llm, quiet: Quiet, shelf: JobStore, job: Job
+    config: Config, language: Language, llm: Llm, quiet: Quiet, store: JobStore, job: Job
 ) -> bool:
     await quiet()
     await asyncio.to_thread(importlib.import_module, "roomtone_hub.research.crew")
@@ -63,6 +63,6 @@ async def _work(
 
     assert config.search
     settings = config.research
-    budget, searcher = Budget(job, settings, shelf, quiet), SearchClient(config.search.url)
-    tools = Tools(job, settings, budget, shelf, llm, searcher, Fetcher(settings.allow), language)
+    budget, searcher = Budget(job, settings, store, quiet), SearchClient(config.search.url)
+    tools = Tools(job, settings, budget, store, llm, searcher, Fetcher(settings.allow), language)
     return await Crew(tools).run()

@@ -45,7 +45,7 @@ class Tools:
     job: Job
     settings: Research
     budget: Budget
-    shelf: JobStore
+    store: JobStore
     llm: Llm
     searcher: SearchClient
     fetcher: Fetcher
@@ -142,7 +142,7 @@ class Tools:
             log.info("Research job %s passes over a page: %s", self.job.id, why)
             trail.events.append(self.wording.phrase("not_read", number=result, why=why))
         else:
-            start = plain(await self.shelf.read(self.job, page_file(number)), 300)
+            start = plain(await self.store.read(self.job, page_file(number)), 300)
             trail.events.append(self.wording.phrase("was_read", number=result, start=start))
             trail.read = list(dict.fromkeys([*trail.read, number]))
         lead.is_tried = True
@@ -151,7 +151,7 @@ class Tools:
         page, sources = await self.fetcher.fetch(url), self.job.sources
         if number := self._number_of(page.url):
             return number
-        await self.shelf.write(self.job, page_file(len(sources) + 1), page.text)
+        await self.store.write(self.job, page_file(len(sources) + 1), page.text)
         title = page.title or urlsplit(page.url).hostname or ""
         sources.append(Source(url=page.url, found_at=url, title=title))
         return len(sources)

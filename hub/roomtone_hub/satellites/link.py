@@ -39,7 +39,7 @@ Converse = Callable[[Link], Awaitable[NoReturn]]
 
 
 @runtime_checkable
-class Sensing(Protocol):
+class HasSensors(Protocol):
     """A link with sensors. The switchboard sets this before it runs the link."""
 
     # It takes the quantity and the value. A reading goes stale unless it is repeated each minute.
@@ -47,7 +47,7 @@ class Sensing(Protocol):
 
 
 @runtime_checkable
-class Musical(Protocol):
+class PlaysMusic(Protocol):
     """A link of a kind that can play music."""
 
     @property

@@ -10,7 +10,7 @@ from roomtone_hub.home.alarm_relay import AlarmRelay
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import Moved, Silence, TimerChange, Volume
 from roomtone_hub.music.room_playback import Obstacle, RoomPlayback
-from roomtone_hub.satellites.link import Link, Musical, Sensing, rationed
+from roomtone_hub.satellites.link import HasSensors, Link, PlaysMusic, rationed
 from roomtone_hub.satellites.loudness import Loudness
 from roomtone_hub.satellites.own.link import PairedLink
 from roomtone_hub.satellites.running_timers import RunningTimers
@@ -39,13 +39,13 @@ class Switchboard:
 
     async def serve(self, link: Link, context: TurnContext) -> NoReturn:
         """Converse with a satellite, until its link fails with one of `LINK_ERRORS`."""
-        if isinstance(link, Sensing):
+        if isinstance(link, HasSensors):
             link.on_reading = partial(self._report, link)
         vad = await asyncio.to_thread(self._new_vad)
         gain = partial(self.loudness.gain, link.room, link.kind == PairedLink.kind)
         if isinstance(link, PairedLink):
             link.on_music_pause = partial(self.stage.pause_in, link.room)
-        music = link.music if isinstance(link, Musical) else Obstacle.SPEECH_ONLY
+        music = link.music if isinstance(link, PlaysMusic) else Obstacle.SPEECH_ONLY
         async with (
             self.stage.connected(link.room, music, gain),
             aclosing(Conversation(link, vad, context, gain)) as conversation,

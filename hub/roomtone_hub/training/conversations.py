@@ -20,12 +20,12 @@ UNRECORDED = Origin(given=None)
 _REASONING = re.compile(r"\A<think>.*?</think>\s*", re.DOTALL)
 
 
-class Message(TypedDict):
+class TrainingMessage(TypedDict):
     role: str
     content: str
 
 
-Conversation = list[Message]
+Conversation = list[TrainingMessage]
 
 
 class Owned(NamedTuple):
@@ -33,7 +33,7 @@ class Owned(NamedTuple):
     origin: Origin = UNRECORDED
 
 
-def tidied(messages: Iterable[Message]) -> Conversation:
+def tidied(messages: Iterable[TrainingMessage]) -> Conversation:
     """Trainers want the user and the assistant in turn, the user first and the assistant last."""
     system: Conversation = []
     turns: list[tuple[str, list[str]]] = []  # each a role, and its messages in a row
@@ -44,12 +44,12 @@ def tidied(messages: Iterable[Message]) -> Conversation:
         if not content or (role == ASSISTANT and not turns):
             continue
         if role == SYSTEM:
-            system = system or ([] if turns else [Message(role=role, content=content)])
+            system = system or ([] if turns else [TrainingMessage(role=role, content=content)])
         elif turns and turns[-1][0] == role:
             turns[-1][1].append(content)
         else:
             turns.append((role, [content]))
-    talk = [Message(role=role, content="\n\n".join(parts)) for role, parts in turns]
+    talk = [TrainingMessage(role=role, content="\n\n".join(parts)) for role, parts in turns]
     answered = talk[: len(talk) // 2 * 2]
     return system + answered if answered else []
 
@@ -81,8 +81,8 @@ def stored(sqlite: sqlite3.Connection, now: datetime) -> list[Owned]:
         if origin.given is not None and turn["given"]:
             given = [*origin.given, *json.loads(turn["given"])]
         talks[index] = Owned(talk, Origin(turn["person"], drew_on, given, turn["claimed"]))
-        talk.append(Message(role=USER, content=turn["text"]))
-        talk.append(Message(role=ASSISTANT, content=turn["reply"]))
+        talk.append(TrainingMessage(role=USER, content=turn["text"]))
+        talk.append(TrainingMessage(role=ASSISTANT, content=turn["reply"]))
         if in_a_room:
             latest[place] = (index, at)
     going_on = {index for index, last_at in latest.values() if now - last_at <= ENDS_AFTER}

@@ -11,7 +11,7 @@ from roomtone_hub.training.conversations import (
     SYSTEM,
     USER,
     Conversation,
-    Message,
+    TrainingMessage,
     tidied,
 )
 from roomtone_hub.training.json_values import (
@@ -54,8 +54,8 @@ def read_conversations(path: Path) -> Iterator[Conversation]:
         raise BadFile(f"{path} has no conversation with both a user's message and an answer.")
 
 
-def _untidied(path: Path) -> Iterator[list[Message]]:
-    loose: list[Message] = []  # a file with a message on each line is one conversation
+def _untidied(path: Path) -> Iterator[list[TrainingMessage]]:
+    loose: list[TrainingMessage] = []  # a file with a message on each line is one conversation
     size = 0
     for line, value in _values(path):
         try:
@@ -84,7 +84,7 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
         yield from JsonValues(io.TextIOWrapper(file, encoding, newline=""), _LISTS)
 
 
-def _conversations(value: Any) -> Iterator[list[Message]]:
+def _conversations(value: Any) -> Iterator[list[TrainingMessage]]:
     if isinstance(value, list):
         if value and _role_of(value[0]) is not None:
             yield _messages(value)
@@ -109,7 +109,7 @@ def _last_branch(nodes: dict[str, Any], leaf: object) -> list[Any]:
     return messages[::-1]
 
 
-def _messages(listed: list[Any]) -> list[Message]:
+def _messages(listed: list[Any]) -> list[TrainingMessage]:
     messages = []
     for item in listed:
         written = _role_of(item) or ""
@@ -118,7 +118,7 @@ def _messages(listed: list[Any]) -> list[Message]:
         if not {"text", "value", "content", "parts", "tool_calls"} & item.keys():
             raise ValueError('a message has no "content"')
         if role:
-            messages.append(Message(role=role, content=_words(item)))
+            messages.append(TrainingMessage(role=role, content=_words(item)))
     return messages
 
 

@@ -65,7 +65,7 @@ class Listener:
         self._guess_after_ms = GUESS_AFTER_MS if is_live else PAUSE_MS[Completeness.CLOSED]
         self.utterance = Utterance(microphone.pre_roll_ms, microphone.loud_db)
         self._microphone, self._vad = microphone, vad
-        self._guesses = EarlyTranscripts(
+        self._early = EarlyTranscripts(
             self.utterance, microphone, queue, mind, self._is_awaited, on_question
         )
         self._arrived_at: list[float] = []
@@ -76,7 +76,7 @@ class Listener:
         """Return the guess that stood once the speaker had finished; None if nothing was said."""
         self._vad.reset()
         speech_began, latest = False, None
-        async with aclosing(self._guesses) as guesses:
+        async with aclosing(self._early) as early:
             while True:
                 await self._take_frame()
                 if self._microphone.abandoned or self._is_only_the_room():
@@ -84,18 +84,18 @@ class Listener:
                 if not speech_began and self.utterance.speech_end > self.utterance.opened_at:
                     speech_began = True
                     on_speech()
-                guesses.skip_wake_word()
+                early.skip_wake_word()
                 whole, foreground = self._whole(), self._foreground()
-                guesses.want([span for span in (foreground, whole) if span])
+                early.want([span for span in (foreground, whole) if span])
 
-                guess = _preferred(whole, guesses.of(whole), guesses.of(foreground))
+                guess = _preferred(whole, early.of(whole), early.of(foreground))
                 if guess and guess.plan:
                     if guess is not latest:
                         on_guess(guess.plan)
                         latest = guess
                     if self._has_finished(guess.plan, guess.span):
                         return guess
-                elif not guesses.pending and self._has_given_up(talker_is_done=bool(foreground)):
+                elif not early.pending and self._has_given_up(talker_is_done=bool(foreground)):
                     return None
 
     def speech_ended_at(self, guess: EarlyTranscript) -> float:
@@ -104,7 +104,7 @@ class Listener:
     async def _take_frame(self) -> None:
         """Wait for the next frame, or for a guess to become ready."""
         microphone = self._microphone
-        if not microphone.frames or (self._guesses.pending and not self._is_live):
+        if not microphone.frames or (self._early.pending and not self._is_live):
             try:
                 async with asyncio.timeout(None if microphone.finished else STALLED_AFTER_S):
                     await microphone.news.wait()
@@ -113,7 +113,7 @@ class Listener:
         microphone.news.clear()
         if self.utterance.open_ms > MAX_OPEN_MS:
             raise ListeningFailed(f"the speech went on for over {MAX_OPEN_MS // 1000} s")
-        if microphone.frames and (self._is_live or not self._guesses.pending):
+        if microphone.frames and (self._is_live or not self._early.pending):
             frame = microphone.frames.popleft()
             probability = self._vad.speech_probability(frame)
             least = SPEECH_PROBABILITY if self._is_opening_sound(frame) else 0

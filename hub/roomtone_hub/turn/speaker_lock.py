@@ -26,9 +26,9 @@ class OwnSpeechFilter:
 
 class SpeakerLock:
     def __init__(
-        self, satellite: Satellite, airwaves: OwnSpeechFilter, gain: Callable[[], float]
+        self, satellite: Satellite, own_speech: OwnSpeechFilter, gain: Callable[[], float]
     ) -> None:
-        self._satellite, self._airwaves, self._gain = satellite, airwaves, gain
+        self._satellite, self._own_speech, self._gain = satellite, own_speech, gain
         self.holder: asyncio.Task[object] | None = None
         self.playing: Line | None = None
 
@@ -42,14 +42,14 @@ class SpeakerLock:
 
     async def play(self, line: Line, speech: AsyncGenerator[Audio]) -> bool:
         self.playing = line
-        self._airwaves.lines.append(line)
+        self._own_speech.lines.append(line)
         try:
             gain = 1 if line.rings else self._gain()  # a ring sounds even in a muted room
             async with aclosing(speech), aclosing(_scaled(speech, gain)) as scaled:
                 return await self._satellite.play(line, scaled)
         finally:
             self.playing = None
-            asyncio.get_running_loop().call_later(ECHO_LASTS_S, self._airwaves.lines.remove, line)
+            asyncio.get_running_loop().call_later(ECHO_LASTS_S, self._own_speech.lines.remove, line)
 
     def hush(self) -> None:
         if self.playing and self.holder:

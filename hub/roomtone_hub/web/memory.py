@@ -37,7 +37,7 @@ Json = dict[str, object]
 Id = Annotated[int, Path(ge=1, le=LARGEST_INTEGER)]
 
 
-class Rewording(Section):
+class FactEdit(Section):
     text: str
     private: bool | None = Field(None, description="If false, saying the person's name opens it.")
 
@@ -48,7 +48,7 @@ class NewFact(Section):
     household: bool = False
 
 
-class Forgetting(Section):
+class ForgetRequest(Section):
     ids: Annotated[
         list[Annotated[int, Field(strict=True, ge=1, le=LARGEST_INTEGER)]],
         Field(min_length=1, max_length=MOST_FORGOTTEN_AT_ONCE),
@@ -106,7 +106,7 @@ def memory_routes(
         return _shown(kept.fact, {kept.fact.id: kept.replaced})
 
     @routes.patch("/{fact_id}")
-    async def edit(viewer: Reaching, fact_id: Id, change: Rewording) -> Json:
+    async def edit(viewer: Reaching, fact_id: Id, change: FactEdit) -> Json:
         """Reword a fact."""
         with _refusing():
             return (await memory.edit(fact_id, change.text, viewer, change.private)).as_json()
@@ -120,10 +120,10 @@ def memory_routes(
     @routes.delete("/{fact_id}", status_code=204)
     async def forget(viewer: Reaching, fact_id: Id, confirm: bool = False) -> None:
         """Forget a fact for good, with whatever drew on it."""
-        await forget_several(viewer, Forgetting(ids=[fact_id], confirm=confirm))
+        await forget_several(viewer, ForgetRequest(ids=[fact_id], confirm=confirm))
 
     @routes.post("/forget", status_code=204)
-    async def forget_several(viewer: Reaching, forgetting: Forgetting) -> None:
+    async def forget_several(viewer: Reaching, forgetting: ForgetRequest) -> None:
         """Forget all of these facts, or none if an id is wrong."""
         with _refusing():
             if not forgetting.confirm:
@@ -134,7 +134,7 @@ def memory_routes(
             await memory.forget(forgetting.ids, viewer)
 
     @routes.post("/forget/preview")
-    async def preview(viewer: Reaching, forgetting: Forgetting) -> Json:
+    async def preview(viewer: Reaching, forgetting: ForgetRequest) -> Json:
         """Show what forgetting these facts would take, and change nothing."""
         with _refusing():
             found = await memory.preview(forgetting.ids, viewer)

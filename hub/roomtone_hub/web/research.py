@@ -13,8 +13,8 @@ from roomtone_hub.config.fields import Section
 from roomtone_hub.config.research import RoleName
 from roomtone_hub.home.asker import CHAT, Asker
 from roomtone_hub.memory.facts import Viewer
-from roomtone_hub.research.job import Job, State
-from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, Refused
+from roomtone_hub.research.job import Job, JobState
+from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, JobRefused
 from roomtone_hub.research.job_store import REPORT, NotStored
 from roomtone_hub.web.memory import Reaching
 from roomtone_hub.web.turns import CheckRoom
@@ -33,7 +33,7 @@ class JobInBrief(BaseModel):
     topic: str
     person: str | None
     asked_at: datetime
-    state: State
+    state: JobState
     reason: str
     role: RoleName
     percent: int
@@ -74,7 +74,7 @@ def research_routes(research: JobQueue, hooks: Hooks, check_room: CheckRoom) -> 
         async def work() -> Result:
             try:
                 started.append(await research.start(new.topic, asker))
-            except (Refused, NotStored) as why:
+            except (JobRefused, NotStored) as why:
                 return Result(_sentence(why), failed=True)
             return Result("Started.")
 
@@ -89,9 +89,9 @@ def research_routes(research: JobQueue, hooks: Hooks, check_room: CheckRoom) -> 
         """Give a job with its sources, and its report in Markdown once there is one."""
         job = reached(job_id, viewer)
         shown = JobInFull.model_validate(job, from_attributes=True)
-        if job.state is State.DONE:
+        if job.state is JobState.DONE:
             with _on_disk():
-                shown.report = await research.shelf.read(job, REPORT)
+                shown.report = await research.store.read(job, REPORT)
         return shown
 
     @routes.post("/{job_id}/cancel", status_code=204)

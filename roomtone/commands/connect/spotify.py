@@ -17,7 +17,7 @@ from roomtone.errors import Failure
 from roomtone.logs import printable
 from roomtone.options import ConfigFile
 from roomtone_hub.config import load_config
-from roomtone_hub.config.music import SPOTIFY_LOGIN, Spotify
+from roomtone_hub.config.music import SPOTIFY_LOGIN, SpotifySettings
 from roomtone_hub.language.language import load_language
 from roomtone_hub.support.tasks import Tasks
 
@@ -74,7 +74,7 @@ def spotify(
     code = _code_in(_ask("Paste that page's whole address"), sign_in.state)
     asyncio.run(_finish(sign_in, code, config.data_dir))
     print("Signed in." if was_in_use else "Signed in. Restart the hub.")
-    if not shutil.which(program := (config.music.spotify or Spotify()).program):
+    if not shutil.which(program := (config.music.spotify or SpotifySettings()).program):
         print(f"To play on satellites, the hub also needs {program}. {librespot.INSTALL}")
     print("Pick one of your rooms as the speaker in the Spotify app, once.")
 

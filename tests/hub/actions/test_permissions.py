@@ -6,7 +6,7 @@ import pytest
 
 from roomtone_hub.actions.permission import TABLE, ActionKind, Caller, Rule
 from roomtone_hub.channels.mqtt.client import MqttMessage
-from roomtone_hub.channels.mqtt.say import Sayer
+from roomtone_hub.channels.mqtt.say import MqttAnnouncer
 from roomtone_hub.home.devices import Change
 from roomtone_hub.web.access import CHANNEL_HEADER
 from tests.hub.actions.test_approvals import HEAT, MAIL, UNLOCK, mailing  # noqa: F401
@@ -27,7 +27,7 @@ class Visit:
         self.room, self.spoken = "hall", []
         self.hub.switchboard.silence = lambda room: None
         self.hub.switchboard.announce = self._hear
-        self.sayer = Sayer(
+        self.sayer = MqttAnnouncer(
             self, self.hub.switchboard, lambda: {"hall"}, self.hub.approvals.hide_pin
         )
 

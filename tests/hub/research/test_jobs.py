@@ -7,7 +7,7 @@ from benchmarks.scripted_llm import HANG, Say
 from benchmarks.scripted_web import Answer, citations_in
 from roomtone.upkeep.backup import write_backup
 from roomtone_hub.actions.pin import store_pin
-from roomtone_hub.research import job_store as shelf
+from roomtone_hub.research import job_store as store
 from roomtone_hub.support.errors import StartupError
 from tests.hub.research.conftest import ASK
 from tests.kit.assistant_home import chat
@@ -289,6 +289,6 @@ async def test_a_damaged_job_is_named_and_a_full_disk_is_said(home, monkeypatch)
     damaged.write_text('{"topic": "ow')
     await home.start()
     assert any(str(damaged) in check().detail for check in home.hub.health)
-    monkeypatch.setattr(shelf, "write_private", full)
+    monkeypatch.setattr(store, "write_private", full)
     assert await home.say(ASK) == "Sorry, the hub's disk is full or can't be used."
     assert not home.jobs

@@ -27,7 +27,7 @@ from roomtone_hub.home.connections import SERVICES, Connection, Login
 from roomtone_hub.home.devices import Device
 from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.connection import save_model
-from roomtone_hub.research.job import Job, State
+from roomtone_hub.research.job import Job, JobState
 from roomtone_hub.satellites.roster import Approved
 from roomtone_hub.speech.engines import Engines
 from roomtone_hub.store.data_folder import DATABASE_FILE
@@ -82,12 +82,12 @@ async def talk_and_research(hub):
     await hub.pairing.invite("loft")
     for id, topic in (("lighthouses", "lighthouses"), ("windmills", "windmills")):
         job = Job(id=id, topic=topic, person="sam", asker=SAMS_CHAT, asked_at=THEN)
-        job.state, job.is_indexed = State.DONE, True
-        await hub.research.shelf.save(job)
-        await hub.research.shelf.write(job, "report.md", f"# {topic}\n\nThey are tall.\n")
-    await hub.research.shelf.discard(job)
+        job.state, job.is_indexed = JobState.DONE, True
+        await hub.research.store.save(job)
+        await hub.research.store.write(job, "report.md", f"# {topic}\n\nThey are tall.\n")
+    await hub.research.store.discard(job)
     await hub.memory.index_document("research lighthouses", "lighthouses", "They are tall.", "sam")
-    await hub.stock.approve(Approved(name="Porch", room="porch", uri=f"tcp://{NOWHERE}"))
+    await hub.roster.approve(Approved(name="Porch", room="porch", uri=f"tcp://{NOWHERE}"))
     await asyncio.sleep(3)  # for the music to be scanned, and the facts to be embedded
 
 

@@ -92,7 +92,7 @@ async def test_the_hub_knows_all_that_it_knew(secrets, tmp_path):
         assert "Idris" in await sam_hears("read my notes")
         assert "recycling" in await sam_hears("which bin goes out this week")
         assert [job.topic for job in hub.research.jobs(EVERYONE)] == ["lighthouses"]
-        assert [job.topic for job in await hub.research.shelf.in_trash()] == ["windmills"]
+        assert [job.topic for job in await hub.research.store.in_trash()] == ["windmills"]
         session = hub.assistant.sessions.find(SAMS_CHAT)
         assert "why is the sky blue" in [one.said for one in session.exchanges]
         bearer = {"Authorization": f"Bearer {secrets['sam']}"}

@@ -22,13 +22,13 @@ Answer = Callable[[AgentRequest], Any]
 
 @asynccontextmanager
 async def adapter_agent(settings: Agent) -> AsyncIterator[Ask]:
-    with closing(PluginThread("The agent's adapter")) as apart:
+    with closing(PluginThread("The agent's adapter")) as thread:
         try:
             load = partial(runpy.run_path, str(settings.file), run_name="adapter")
-            answer = await apart.call("loading", load, _answer_in, LOAD_WITHIN_S)
+            answer = await thread.call("loading", load, _answer_in, LOAD_WITHIN_S)
         except Broken as why:
             raise StartupError(f"Cannot load the adapter {settings.file}: {why}.") from None
-        yield partial(_ask, apart, answer, settings.timeout_seconds)
+        yield partial(_ask, thread, answer, settings.timeout_seconds)
 
 
 def _answer_in(names: dict[str, Any]) -> Answer:
@@ -39,7 +39,7 @@ def _answer_in(names: dict[str, Any]) -> Answer:
 
 
 async def _ask(
-    apart: PluginThread, answer: Answer, within_s: float, request: AgentRequest
+    thread: PluginThread, answer: Answer, within_s: float, request: AgentRequest
 ) -> AsyncGenerator[str]:
     loop, pieces = asyncio.get_running_loop(), asyncio.Queue[str | None]()
 
@@ -56,7 +56,7 @@ async def _ask(
 
         async def call() -> Broken | None:
             try:
-                await apart.call("answer", relay, lambda _: None, within_s)
+                await thread.call("answer", relay, lambda _: None, within_s)
                 return None
             except Broken as why:
                 request.cancelled.set()

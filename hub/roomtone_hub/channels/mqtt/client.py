@@ -37,7 +37,7 @@ _silent = logging.Logger("aiomqtt", logging.CRITICAL)  # it has a line for each 
 
 
 @dataclass(frozen=True)
-class Account:
+class BrokerLogin:
     host: str
     port: int
     tls: ssl.SSLContext | None
@@ -56,7 +56,7 @@ class MqttMessage:
 class Client:
     """Subscribe and add listeners before it runs. Neither they nor handlers may block."""
 
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: BrokerLogin) -> None:
         self.connected = False
         self.on_change: list[Callable[[], None]] = []
         self._account = account

@@ -24,7 +24,7 @@ class Unspeakable(Exception):
     """The message is the cause, and has none of the words."""
 
 
-class Sayer:
+class MqttAnnouncer:
     def __init__(
         self,
         client: Client,

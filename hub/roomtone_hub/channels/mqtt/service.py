@@ -7,9 +7,9 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 from roomtone_hub.channels.mqtt.broker_files import HUB_LOGIN, BrokerFiles
 from roomtone_hub.channels.mqtt.broker_gate import BrokerGate
-from roomtone_hub.channels.mqtt.client import Account, Client
+from roomtone_hub.channels.mqtt.client import BrokerLogin, Client
 from roomtone_hub.channels.mqtt.publisher import Publisher
-from roomtone_hub.channels.mqtt.say import Sayer
+from roomtone_hub.channels.mqtt.say import MqttAnnouncer
 from roomtone_hub.config import Broker, Config, Mqtt
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.satellites.own.discovery import keep_announcing
@@ -63,7 +63,7 @@ async def serving_mqtt(
         # On a broker that asks for no login, anyone on the network could speak in any room.
         say = bool(not home or settings.username) if settings.say is None else settings.say
         if say:
-            sayer = Sayer(
+            sayer = MqttAnnouncer(
                 shared, switchboard, lambda: {s.room for s in switchboard.links()}, hide_pin
             )
             stack.push_async_callback(sayer.aclose)
@@ -78,14 +78,14 @@ async def serving_mqtt(
         yield shared, invite
 
 
-def _own_account(settings: Broker, files: BrokerFiles) -> Account:
+def _own_account(settings: Broker, files: BrokerFiles) -> BrokerLogin:
     host = "127.0.0.1" if settings.host in EVERY_ADDRESS else settings.host
     host = "::1" if settings.host == "::" else host
     cure = "Run it with `roomtone mqtt broker`."
-    return Account(host, settings.port, files.client_tls(), HUB_LOGIN, files.hub_password, cure)
+    return BrokerLogin(host, settings.port, files.client_tls(), HUB_LOGIN, files.hub_password, cure)
 
 
-def _home_account(settings: Mqtt) -> Account:
+def _home_account(settings: Mqtt) -> BrokerLogin:
     assert settings.host
     if settings.password and not settings.username:
         raise StartupError("[mqtt] has a password but no username. Add it.")
@@ -101,4 +101,4 @@ def _home_account(settings: Mqtt) -> Account:
     port = settings.port or (broker.DEFAULT_PORT if tls else PLAIN_PORT)
     password = settings.password.get_secret_value() if settings.password else None
     cure = "Trying until it is back." + bool(tls) * " If it has no TLS, set tls = false in [mqtt]."
-    return Account(settings.host, port, tls, settings.username, password, cure)
+    return BrokerLogin(settings.host, port, tls, settings.username, password, cure)

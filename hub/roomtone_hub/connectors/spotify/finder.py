@@ -8,14 +8,19 @@ from typing import NamedTuple
 
 from roomtone_hub.connectors.spotify.web_api import Item, WebApi
 from roomtone_hub.music.names import SURE, MusicWords, NameIndex
-from roomtone_hub.music.terms import Choice, Kind, Request, Trouble, Wish
+from roomtone_hub.music.terms import Choice, MusicKind, Request, Trouble, Wish
 
 KEEP_PLAYLISTS_S = 300
 MOST_LIKED = 100  # in one request to play
 
-_SEARCHED = (Kind.ARTIST, Kind.TRACK, Kind.ALBUM, Kind.PLAYLIST)  # of equals, the first wins
+_SEARCHED = (
+    MusicKind.ARTIST,
+    MusicKind.TRACK,
+    MusicKind.ALBUM,
+    MusicKind.PLAYLIST,
+)  # of equals, the first wins
 
-_Results = Mapping[Kind, Sequence[Item]]
+_Results = Mapping[MusicKind, Sequence[Item]]
 
 
 class Playable(NamedTuple):
@@ -41,10 +46,10 @@ class Finder:
 
     async def find(self, request: Request) -> Playable:
         meant = request.wishes[-1]
-        if meant.kind in (Kind.LIKED, Kind.ANYTHING):
-            return await self._liked(request.shuffle or meant.kind is Kind.ANYTHING)
+        if meant.kind in (MusicKind.LIKED, MusicKind.ANYTHING):
+            return await self._liked(request.shuffle or meant.kind is MusicKind.ANYTHING)
         own, results = await asyncio.gather(self._own_playlist(request), self._search(request))
-        if found := (_as_found(Kind.PLAYLIST, own) if own else self._choose(request, results)):
+        if found := (_as_found(MusicKind.PLAYLIST, own) if own else self._choose(request, results)):
             return found
         raise Trouble("not_found", words=request.words)
 
@@ -55,19 +60,19 @@ class Finder:
             raise Trouble("nothing_liked")
         if shuffled:
             random.shuffle(uris)
-        return Playable(Choice(Kind.LIKED), context, uris[:MOST_LIKED])
+        return Playable(Choice(MusicKind.LIKED), context, uris[:MOST_LIKED])
 
     async def _own_playlist(self, request: Request) -> Item | None:
         """A search knows nothing of private ones."""
         meant = request.wishes[-1]
-        if meant.artist or meant.kind not in (None, Kind.PLAYLIST, Kind.GENRE):
+        if meant.artist or meant.kind not in (None, MusicKind.PLAYLIST, MusicKind.GENRE):
             return None
         if (now := asyncio.get_running_loop().time()) >= self._playlists_until:
             self._playlists = NameIndex(
                 self._words, ((one.name, one) for one in await self._api.playlists())
             )
             self._playlists_until = now + KEEP_PLAYLISTS_S
-        least = 0 if meant.kind is Kind.PLAYLIST else SURE
+        least = 0 if meant.kind is MusicKind.PLAYLIST else SURE
         matches = (match for wish in request.wishes for match in self._playlists.matches(wish.name))
         score, playlist = max(matches, key=lambda match: match[0], default=(0, None))
         return playlist if score >= least else None
@@ -80,27 +85,29 @@ class Finder:
         return {kind: [item for each in found for item in each[kind]] for kind in _SEARCHED}
 
     def _choose(self, request: Request, results: _Results) -> Playable | None:
-        meant, playlists = request.wishes[-1], results[Kind.PLAYLIST]
-        is_style = meant.kind in (None, Kind.GENRE) and not meant.artist
+        meant, playlists = request.wishes[-1], results[MusicKind.PLAYLIST]
+        is_style = meant.kind in (None, MusicKind.GENRE) and not meant.artist
         if is_style and playlists and self._styles.issuperset(self._words.plain(meant.name)):
-            return _as_found(Kind.PLAYLIST, playlists[0])
+            return _as_found(MusicKind.PLAYLIST, playlists[0])
         scored = (one for wish in request.wishes for one in self._scored(wish, results))
         score, found = max(scored, key=lambda one: one[0], default=(0, None))
         if score >= SURE or request.strict:
             return found if score >= SURE else None
         # Spotify's own ranking knows more than a spelling does, and the reply names what it chose.
-        kind = Kind.PLAYLIST if meant.kind is Kind.GENRE else meant.kind or Kind.TRACK
-        if found and meant.kind is not Kind.GENRE:
+        kind = (
+            MusicKind.PLAYLIST if meant.kind is MusicKind.GENRE else meant.kind or MusicKind.TRACK
+        )
+        if found and meant.kind is not MusicKind.GENRE:
             return found
         return next((_as_found(kind, item) for item in results.get(kind, ())), found)
 
     def _scored(self, wish: Wish, results: _Results) -> Iterator[tuple[float, Playable]]:
-        kinds = (Kind.TRACK, Kind.ALBUM) if wish.artist else _SEARCHED[:-1]
+        kinds = (MusicKind.TRACK, MusicKind.ALBUM) if wish.artist else _SEARCHED[:-1]
         for kind in [wish.kind] if wish.kind else kinds:
             items = results.get(kind, ())
-            if kind is Kind.ARTIST and not wish.kind:
+            if kind is MusicKind.ARTIST and not wish.kind:
                 # Somebody has taken nearly every title as a name. A real match has tracks here too.
-                known = {one.name for track in results[Kind.TRACK] for one in track.artists}
+                known = {one.name for track in results[MusicKind.TRACK] for one in track.artists}
                 items = [artist for artist in items if artist.name in known]
             for score, item in NameIndex(self._words, ((one.name, one) for one in items)).matches(
                 wish.name
@@ -110,8 +117,8 @@ class Finder:
                     yield score, _as_found(kind, item)
 
 
-def _as_found(kind: Kind, item: Item) -> Playable:
+def _as_found(kind: MusicKind, item: Item) -> Playable:
     choice = Choice(kind, item.name, item.artist)
-    if kind is Kind.TRACK:
+    if kind is MusicKind.TRACK:
         return Playable(choice, item.album.uri if item.album else "", [item.uri])
     return Playable(choice, item.uri)

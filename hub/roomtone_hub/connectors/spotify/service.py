@@ -45,7 +45,7 @@ class Spotify:
         client: httpx.AsyncClient,
         local_client: httpx.AsyncClient,
     ) -> None:
-        self._settings = config.music.spotify or settings.Spotify()
+        self._settings = config.music.spotify or settings.SpotifySettings()
         self._folder = config.data_dir / "spotify"
         self._sessions, self._now, self._local_client = sessions, now, local_client
         self._tasks = Tasks()

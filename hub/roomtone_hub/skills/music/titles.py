@@ -7,7 +7,7 @@ from roomtone_hub.language.free_text import as_written, read_the_rest
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
 from roomtone_hub.language.time_reading import times
-from roomtone_hub.music.terms import Controls, Kind, Request, Wish
+from roomtone_hub.music.terms import Controls, MusicKind, Request, Wish
 from roomtone_hub.skills.music.wishes import Wishes
 from roomtone_hub.support.words import split_words
 
@@ -48,7 +48,7 @@ class Titles:
     def read_station(self, reading: Reading, at: int) -> Iterator[Found]:
         for end in range(at + 1, min(at + LONGEST_STATION, len(reading.words)) + 1):
             name = as_written(reading.words[at:end])
-            if self._is_known(Request(name, (Wish(name, Kind.STATION),), "radio")):
+            if self._is_known(Request(name, (Wish(name, MusicKind.STATION),), "radio")):
                 yield Found(end, name, KNOWN_NAME_COST)
 
     def is_known(self, title: str) -> bool:

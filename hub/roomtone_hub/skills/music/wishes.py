@@ -15,7 +15,7 @@ from roomtone_hub.language.patterns import (
     Slots,
 )
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.music.terms import Kind, Request, Wish
+from roomtone_hub.music.terms import MusicKind, Request, Wish
 
 LOOSE_WORD_COST = UNKNOWN_COST // 2
 
@@ -35,7 +35,7 @@ class Wishes:
         self._request, self._strayed = templates.rule("request"), templates.rule("strayed")
         self._no_music = templates.rule("no_music")
         self._forms = [
-            (Kind(table["kind"]) if "kind" in table else None, templates.compile(table["say"]))
+            (MusicKind(table["kind"]) if "kind" in table else None, templates.compile(table["say"]))
             for table in wording.data["wishes"]
         ]
         self._places = language.never_misheard.union(wording.data["rooms_elsewhere"].split())
@@ -87,11 +87,11 @@ class Wishes:
         meant = wishes[-1]
         if whole and wishes[0].name:
             wishes.insert(0, Wish(whole))
-        named = words if meant.artist or meant.kind is Kind.STATION else meant.name or words
+        named = words if meant.artist or meant.kind is MusicKind.STATION else meant.name or words
         request = Request(named, tuple(wishes))
-        if meant.kind is Kind.FOLDER:
+        if meant.kind is MusicKind.FOLDER:
             return replace(request, origin="folder")
-        return replace(request, origin="radio") if wishes[0].kind is Kind.STATION else request
+        return replace(request, origin="radio") if wishes[0].kind is MusicKind.STATION else request
 
     def _words(self, text: str) -> list[str]:
         words = written_words(text)

@@ -37,7 +37,7 @@ class News(OnlineSkill):
     id = "news"
     schema = Topic
 
-    def __init__(self, language: Language, config: settings.News | None) -> None:
+    def __init__(self, language: Language, config: settings.NewsSettings | None) -> None:
         super().__init__(language, config is not None)
         self._feeds, self._count = (config.feeds, config.headlines) if config else ({}, 0)
         self._small_words = frozenset(self.wording.data["small_words"].split())

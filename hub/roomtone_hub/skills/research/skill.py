@@ -18,8 +18,8 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Reading
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.memory.words import memory_words
-from roomtone_hub.research.job import Job, State
-from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, Refused, as_words
+from roomtone_hub.research.job import Job, JobState
+from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, JobRefused, as_words
 from roomtone_hub.research.job_store import SUMMARY, NotStored
 from roomtone_hub.research.messenger import can_be_told, is_told_when_it_writes
 from roomtone_hub.skills.shared.readers import few_words_reader
@@ -43,7 +43,7 @@ class Researching(Skill):
 
     def __init__(self, language: Language, config: Config | None) -> None:
         super().__init__(language)
-        self.desk: JobQueue | None = None
+        self.queue: JobQueue | None = None
         can_search = config and config.search
         if config and any(RESEARCHER in model.roles for model in models_of(config)):
             key = None if can_search else "no_search"
@@ -97,10 +97,10 @@ class Researching(Skill):
 
     async def start(self, topic: str, asker: Asker) -> Outcome:
         try:
-            job = await self._desk.start(topic, asker)
-        except (Refused, NotStored) as why:
+            job = await self._queue.start(topic, asker)
+        except (JobRefused, NotStored) as why:
             return self._sorry(why)
-        ahead = f" {self.wording.say('queued')}" if self._desk.is_behind_another(job) else ""
+        ahead = f" {self.wording.say('queued')}" if self._queue.is_behind_another(job) else ""
         return Outcome(self._promise(job.topic, asker) + ahead)
 
     async def cancel(self, which: str, asker: Asker) -> Outcome:
@@ -110,7 +110,7 @@ class Researching(Skill):
             return self._none(which, "none_open")
         job = max(jobs, key=lambda job: job.person is not None)
         try:
-            await self._desk.cancel(job)
+            await self._queue.cancel(job)
         except NotStored as why:
             return self._sorry(why)
         return Outcome(self.wording.say("has_cancelled", topic=job.topic))
@@ -118,15 +118,15 @@ class Researching(Skill):
     async def tell(self, which: str, asker: Asker, wants_summary: bool) -> Outcome:
         if not (jobs := self._jobs(which, asker)):
             return self._none(which, "none")
-        reports = [job for job in jobs if job.state is State.DONE]
+        reports = [job for job in jobs if job.state is JobState.DONE]
         if wants_summary and reports:
-            await self._desk.note_told(reports[0])
+            await self._queue.note_told(reports[0])
             return Outcome(await self._summary(reports[0]))
         jobs = [job for job in jobs if job.is_open or job is jobs[0]][:MOST_SAID]
         text = " ".join(map(self._progress, jobs))
         for job in jobs:
-            if job.state in (State.DONE, State.FAILED):
-                await self._desk.note_told(job)
+            if job.state in (JobState.DONE, JobState.FAILED):
+                await self._queue.note_told(job)
         return Outcome(text)
 
     def news_of(self, job: Job) -> str:
@@ -135,27 +135,27 @@ class Researching(Skill):
             text = self.wording.say(f"{job.state}_for", name=job.person.title(), why=job.reason)
         else:
             text = self._progress(job)
-        return f"{text} {self.wording.say('where')}" if job.state is State.DONE else text
+        return f"{text} {self.wording.say('where')}" if job.state is JobState.DONE else text
 
     @property
-    def _desk(self) -> JobQueue:
-        assert self.desk
-        return self.desk
+    def _queue(self) -> JobQueue:
+        assert self.queue
+        return self.queue
 
     def _jobs(self, which: str, asker: Asker) -> list[Job]:
         key_words = memory_words(self.language).key_words
-        jobs, words = self._desk.jobs(self._desk.person_of(asker)), set(key_words(which))
+        jobs, words = self._queue.jobs(self._queue.person_of(asker)), set(key_words(which))
         return [job for job in jobs if not words or words <= set(key_words(job.topic))]
 
     def _progress(self, job: Job) -> str:
         pages = self.wording.phrase("pages", count=len(job.sources))
         facts = {"topic": job.topic, "percent": job.percent, "pages": pages, "why": job.reason}
-        is_incomplete = job.state is State.DONE and job.reason
+        is_incomplete = job.state is JobState.DONE and job.reason
         keys = [job.state, "incomplete"] if is_incomplete else [job.state]
         return " ".join(self.wording.say(key, **facts) for key in keys)
 
     async def _summary(self, job: Job) -> str:
-        lines = (await self._desk.shelf.read(job, SUMMARY)).splitlines()
+        lines = (await self._queue.store.read(job, SUMMARY)).splitlines()
         text = as_words(" ".join(line.lstrip("#- ") for line in lines))
         text = textwrap.shorten(text, MOST_SUMMARY_CHARACTERS, placeholder="...")
         return text or f"{self._progress(job)} {self.wording.say('no_summary')}"

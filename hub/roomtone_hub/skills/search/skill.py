@@ -82,7 +82,7 @@ class Search(OnlineSkill):
     schema = Query
     verbatim = False
 
-    def __init__(self, language: Language, config: settings.Search | None) -> None:
+    def __init__(self, language: Language, config: settings.SearchSettings | None) -> None:
         super().__init__(language, config is not None)
         self._client = config and SearchClient(config.url, self.service)
 

@@ -56,7 +56,7 @@ class Stocks(OnlineSkill):
     id = "stocks"
     schema = Company
 
-    def __init__(self, language: Language, config: settings.Stocks | None) -> None:
+    def __init__(self, language: Language, config: settings.StocksSettings | None) -> None:
         super().__init__(language, config is not None)
         self._url, self._own = (config.url.rstrip("/"), config.symbols) if config else ("", {})
         self._known = {

@@ -38,11 +38,11 @@ class Thresholds(RoomSkill):
     action_kinds = dict.fromkeys(["threshold.cancel"], ActionKind.CANCEL)
 
     def __init__(
-        self, language: Language, house: House, lookout: ThresholdMonitor, units: str
+        self, language: Language, house: House, monitor: ThresholdMonitor, units: str
     ) -> None:
         super().__init__(language, house)
-        self._lookout, self._units = lookout, units
-        lookout.wording = self.announcement
+        self._monitor, self._units = monitor, units
+        monitor.wording = self.announcement
 
     def readers(self) -> Mapping[str, Reader]:
         return {**super().readers(), "negative": self._read_negative}
@@ -56,11 +56,11 @@ class Thresholds(RoomSkill):
         return self._decide(step, room).outcome
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        async with self._lookout.lock:
+        async with self._monitor.lock:
             decision = self._decide(step, room)
             try:
                 if decision.added or decision.removed:
-                    await self._lookout.change(decision.added, decision.removed)
+                    await self._monitor.change(decision.added, decision.removed)
             except StoreError as error:
                 log.error("%s", error)
                 return Outcome(self.wording.say("not_saved"), failed=True)
@@ -73,7 +73,7 @@ class Thresholds(RoomSkill):
 
     @property
     def _thresholds(self) -> tuple[Threshold, ...]:
-        return self._lookout.thresholds
+        return self._monitor.thresholds
 
     def _read_negative(self, reading: Reading, at: int) -> Iterator[Found]:
         if (word := reading.words[at])[0] in "-\u2013" and word[1:]:
@@ -117,7 +117,7 @@ class Thresholds(RoomSkill):
         if len(self._thresholds) - len(same) >= MOST_THRESHOLDS:
             return _Decision(Outcome(say("too_many"), failed=True))
         text = self._describe(new, "set")
-        now = self._lookout.value(where, quantity)
+        now = self._monitor.value(where, quantity)
         if now is None:
             text += " " + say("no_reading")
         elif new.passed_by(now) > 0:

@@ -126,7 +126,7 @@ def _at(rows: Iterable[int], series: Series) -> list[float]:
 
 
 class OpenMeteo:
-    def __init__(self, config: settings.Weather, service: Service, imperial: bool) -> None:
+    def __init__(self, config: settings.WeatherSettings, service: Service, imperial: bool) -> None:
         self._config, self._service, self._imperial = config, service, imperial
 
     async def find(self, name: str) -> Place | None:

@@ -29,7 +29,7 @@ class Weather(OnlineSkill):
         self,
         language: Language,
         house: House,
-        config: settings.Weather | None,
+        config: settings.WeatherSettings | None,
         units: str,
         now: Callable[[], datetime],
     ) -> None:

@@ -48,7 +48,7 @@ class NewTimer(Section):
     name: Spoken | None = None
 
 
-class TimerChange(Section):
+class TimerEdit(Section):
     seconds: Seconds | None = None  # left
     name: Spoken | None = None
     paused: Annotated[bool, Field(strict=True)] | None = None
@@ -138,7 +138,7 @@ def timer_routes(view: ScheduleView, check_room: CheckRoom) -> APIRouter:
         return {"id": timer.id, **view.warning(room)}
 
     @routes.patch("/{id}", status_code=204)
-    async def change_timer(id: str, change: TimerChange) -> None:
+    async def change_timer(id: str, change: TimerEdit) -> None:
         """Pause, resume or rename a timer, or set the time that it has left."""
         async with timers.lock:
             timer, now = find(id), timers.clock()

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from roomtone_hub.channels.mqtt.broker_files import HUB_LOGIN, BrokerFiles
-from roomtone_hub.channels.mqtt.client import Account, Client
+from roomtone_hub.channels.mqtt.client import BrokerLogin, Client
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.support.errors import StartupError
 from tests.kit.mqtt_home import LOOPBACK, Estate
@@ -23,7 +23,7 @@ async def test_a_busy_hub_passes_many_messages_each_time_round_its_loop(tmp_path
     estate, received = Estate(tmp_path), []
     files = estate.files
     client = Client(
-        Account(LOOPBACK, estate.port, files.client_tls(), HUB_LOGIN, files.hub_password, "")
+        BrokerLogin(LOOPBACK, estate.port, files.client_tls(), HUB_LOGIN, files.hub_password, "")
     )
     client.subscribe("roomtone/echo", lambda message: received.append(int(message.payload)))
     await estate.start_broker()

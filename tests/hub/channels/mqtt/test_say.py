@@ -5,7 +5,12 @@ import asyncio
 import pytest
 
 from roomtone_hub.channels.mqtt.client import MqttMessage
-from roomtone_hub.channels.mqtt.say import GIVE_UP_AFTER_S, MAX_CHARACTERS, MAX_WAITING, Sayer
+from roomtone_hub.channels.mqtt.say import (
+    GIVE_UP_AFTER_S,
+    MAX_CHARACTERS,
+    MAX_WAITING,
+    MqttAnnouncer,
+)
 from roomtone_hub.home.speakers import Silence
 
 
@@ -29,7 +34,7 @@ class House:
         self.said.append((room, text))
 
     async def __aenter__(self):
-        self._sayer = Sayer(
+        self._sayer = MqttAnnouncer(
             self, self, lambda: {"kitchen", "den/+"}, lambda text: text.replace("7306", "")
         )
         return self
