@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from benchmarks.clips import Recording
 from benchmarks.report import percentile
 from benchmarks.stock_satellite import Exchange
+from roomtone_hub.language.language import load_language
 from roomtone_hub.language.spoken_form import spoken_form
 
 Steps = Sequence[Mapping[str, Any]]
@@ -95,4 +96,4 @@ def _medians(timings: Sequence[Mapping[str, float]]) -> dict[str, int | None]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", re.sub("['\u2019]", "", spoken_form(text).lower()))
+    return re.findall(r"\w+", re.sub("['\u2019]", "", spoken_form(text, load_language()).lower()))

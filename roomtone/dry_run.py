@@ -58,7 +58,7 @@ class DryRun:
 
         config, responder = self._config, self._responder
         local = LocalTranscriber(config, lambda: [*responder.vocabulary(), *self._house.names()])
-        transcriber = RemoteTranscriber(config.speech_to_text.servers, local)
+        transcriber = RemoteTranscriber(config.speech_to_text.servers, local, load_language())
         queue, vad = TranscriptionQueue(transcriber), SileroVad()
         mind = Understanding(self.plan, responder.is_risky, responder.sound_search)
 

@@ -72,10 +72,13 @@ async def serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncI
                 hub.research.messenger,
                 hub.health,
                 hub.now,
+                hub.language,
             )
             await enter(telegram)
         if service := config.wyoming_service:
-            await enter(serving_speech(service, hub.turns.transcription, engines.voice))
+            await enter(
+                serving_speech(service, hub.turns.transcription, engines.voice, hub.language)
+            )
         yield
 
 

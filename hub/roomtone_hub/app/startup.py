@@ -75,7 +75,7 @@ async def running_hub(
         await enter(Caretaker.running(database, health))
         traces = Traces(database, keep_days, now)
         stack.push_async_callback(traces.flush)
-        engines = engines or await enter(configured_engines(config, hint))
+        engines = engines or await enter(configured_engines(config, language, hint))
         embedder, retriever = engines.embedder, engines.retriever
         memory = await enter(
             Memory.running(
@@ -109,7 +109,7 @@ async def running_hub(
 
         # Turns, and the satellites that have them.
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
-        speech = await enter(aclosing(Speech(engines.voice)))
+        speech = await enter(aclosing(Speech(engines.voice, language)))
         voices = await enter(aclosing(Voices(speech, engines.load_voice)))
         turns = TurnContext(responder, queue, voices)
         converse = partial(switchboard.serve, context=turns)

@@ -5,7 +5,7 @@ Only whole words are judged, so the clauses are the same wherever a stream was s
 
 import re
 
-from roomtone_hub.language.spoken_form import ENGLISH
+from roomtone_hub.language.language import Language
 
 LONG_SENTENCE_CHARS = 60  # a shorter one sounds better in one piece, and is quick anyway
 MAX_CLAUSE_CHARS = 250
@@ -19,20 +19,18 @@ _OPENERS = "\"'([*_`\u2018\u201c"
 _CLOSERS = "\"')]*_`\u2019\u201d"
 _SENTENCE_ENDS = (".", "!", "?", "…")
 _CLAUSE_MARKS = (",", ";", ":", "\u2014")
-_JOINTS = frozenset(ENGLISH["joints"])
-_TITLES = frozenset(ENGLISH["titles"])
-_MAY_END_A_SENTENCE = frozenset(ENGLISH["may_end_a_sentence"])
 
 
-def split_clauses(text: str) -> list[str]:
-    splitter = ClauseSplitter()
+def split_clauses(text: str, language: Language) -> list[str]:
+    splitter = ClauseSplitter(language)
     return splitter.feed(text) + splitter.finish()
 
 
 class ClauseSplitter:
     """Clauses keep their written form. Those with nothing to say, such as "---", are dropped."""
 
-    def __init__(self, starts_early: bool = False) -> None:
+    def __init__(self, language: Language, starts_early: bool = False) -> None:
+        self._data = language.wording_of(__file__).data
         self._is_early = starts_early
         self._unfinished_word = ""
         self._clause = ""
@@ -70,9 +68,10 @@ class ClauseSplitter:
         if bare.endswith("."):
             is_initial = len(stem) == 1 and bare[0].isupper()
             numbers_an_item = is_first and stem.isdigit() and len(stem) <= 2
-            if stem in _TITLES or is_initial or numbers_an_item:
+            if stem in self._data["titles"] or is_initial or numbers_an_item:
                 return
-            if stem in _MAY_END_A_SENTENCE or re.search(r"\.[a-z]?$", stem):  # "p.m.", "well..."
+            is_dotted = re.search(r"\.[a-z]?$", stem)  # "p.m.", "well..."
+            if is_dotted or stem in self._data["may_end_a_sentence"]:
                 self._ends_before_a_capital = True
                 return
         is_long = len(self._clause) >= (
@@ -86,10 +85,10 @@ class ClauseSplitter:
 
     def _may_break_before(self, word: str) -> bool:
         """Only between plain words, so that a number keeps its unit and a date stays whole."""
-        last = self._clause.rpartition(" ")[2]
-        if not (last.isalpha() and word.isalpha() and word.islower()) or last in _JOINTS:
+        last, joints = self._clause.rpartition(" ")[2], self._data["joints"]
+        if not (last.isalpha() and word.isalpha() and word.islower()) or last in joints:
             return False
-        least = EARLY_BEFORE_A_JOINT_CHARS if word in _JOINTS else EARLY_AT_LATEST_CHARS
+        least = EARLY_BEFORE_A_JOINT_CHARS if word in joints else EARLY_AT_LATEST_CHARS
         return len(self._clause) >= least
 
     def _end_clause(self) -> None:

@@ -6,6 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
 from roomtone_hub.config import Config
+from roomtone_hub.language.language import Language
 from roomtone_hub.speech.engines import Engines
 from roomtone_hub.speech.local_engines import LocalTranscriber, LocalVoice
 from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice
@@ -19,7 +20,7 @@ REMOTE_TRANSCRIPTIONS_AT_ONCE = 4
 
 @asynccontextmanager
 async def configured_engines(
-    config: Config, hint: Callable[[], list[str]]
+    config: Config, language: Language, hint: Callable[[], list[str]]
 ) -> AsyncIterator[Engines]:
     new_wake_word = partial(OpenWakeWord, config.wake_word.model)
     if "wake_word" in config.model_fields_set:
@@ -33,7 +34,7 @@ async def configured_engines(
     )
     servers = config.speech_to_text.servers
     async with (
-        aclosing(RemoteTranscriber(servers, local_transcriber)) as transcriber,
+        aclosing(RemoteTranscriber(servers, local_transcriber, language)) as transcriber,
         aclosing(RemoteVoice(config.speech.servers, local_voice)) as voice,
     ):
         at_once = REMOTE_TRANSCRIPTIONS_AT_ONCE if servers else 1

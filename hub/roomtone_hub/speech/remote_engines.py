@@ -19,6 +19,7 @@ from wyoming.error import Error
 from wyoming.tts import Synthesize
 
 from roomtone_hub.config.fields import Address
+from roomtone_hub.language.language import Language
 from roomtone_hub.speech.engines import Transcriber, Voice
 from roomtone_models.audio import RATE, Audio, Samples
 from roomtone_protocols.connection import LINK_ERRORS, explain
@@ -41,13 +42,16 @@ Request = Callable[[Address], Awaitable[Answer]]
 
 
 class RemoteTranscriber:
-    def __init__(self, addresses: Sequence[Address], fallback: Transcriber) -> None:
-        trial = partial(_transcribe, np.zeros(RATE, np.int16))
+    def __init__(
+        self, addresses: Sequence[Address], fallback: Transcriber, language: Language
+    ) -> None:
+        self._transcribe = partial(_transcribe, language.code)
+        trial = partial(self._transcribe, np.zeros(RATE, np.int16))
         self._servers = _Servers("speech-to-text", addresses, trial)
         self._fallback = fallback
 
     async def transcribe(self, samples: Samples, starts_with: str = "", expect: str = "") -> str:
-        words = await self._servers.ask(partial(_transcribe, samples))
+        words = await self._servers.ask(partial(self._transcribe, samples))
         if words is None:
             return await self._fallback.transcribe(samples, starts_with, expect)
         return words
@@ -129,10 +133,10 @@ class _Servers(Generic[Answer]):
             server.recovery = None
 
 
-async def _transcribe(samples: Samples, address: Address) -> str:
+async def _transcribe(code: str, samples: Samples, address: Address) -> str:
     async with asyncio.timeout(PATIENCE_S + PATIENCE_PER_AUDIO_SECOND * len(samples) / RATE):
         with closing(await WyomingPeer.dial(address.host, address.port)) as link:
-            link.send(Transcribe(language="en"))
+            link.send(Transcribe(language=code))
             link.send(audio_start(RATE))
             for chunk in audio_chunks(samples, RATE):
                 link.send(chunk)

@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 import numpy as np
 
 from roomtone_hub.language.clauses import split_clauses
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.spoken_form import spoken_form
 from roomtone_hub.speech.engines import Voice
 from roomtone_hub.speech.sounds import silence
@@ -23,26 +24,26 @@ BETWEEN_CLAUSES_S = 0.15
 
 
 class Speech:
-    def __init__(self, voice: Voice, tasks: Tasks | None = None) -> None:
-        self._voice, self._tasks = voice, tasks or Tasks()
+    def __init__(self, voice: Voice, language: Language, tasks: Tasks | None = None) -> None:
+        self._voice, self.language, self._tasks = voice, language, tasks or Tasks()
         self._cache: dict[tuple[str, str], Audio] = {}  # the least recently used first
         self._in_progress: dict[str, asyncio.Task[Audio | None]] = {}
 
     def prepare(self, text: str) -> None:
         """Start on a reply that is likely to be wanted."""
-        for clause in _clauses(text)[:1]:
+        for clause in self._clauses(text)[:1]:
             self._start(clause)
 
     async def stock_up(self, texts: Iterable[str], quiet: Callable[[], Awaitable[object]]) -> None:
         """Fill the cache, only ever while `quiet` lets us have the processor."""
         for text in texts:
-            for clause in _clauses(text):
+            for clause in self._clauses(text):
                 await quiet()
                 if synthesis := self._start(clause):
                     await asyncio.shield(synthesis)
 
     async def stream(self, text: str) -> AsyncGenerator[Audio]:
-        clauses = _clauses(text)
+        clauses = self._clauses(text)
         for number, clause in enumerate(clauses):
             audio = await self._audio(clause)
             for following in clauses[number + 1 : number + 2]:
@@ -94,14 +95,13 @@ class Speech:
             del self._cache[next(iter(self._cache))]
         return audio
 
+    def clauses_to_say(self, text: str) -> list[tuple[str, str]]:
+        """Each as it is written, and as it is spoken."""
+        clauses = split_clauses(text, self.language)
+        return [(one, spoken) for one in clauses if (spoken := spoken_form(one, self.language))]
 
-def clauses_to_say(text: str) -> list[tuple[str, str]]:
-    """Each as it is written, and as it is spoken."""
-    return [(clause, spoken) for clause in split_clauses(text) if (spoken := spoken_form(clause))]
-
-
-def _clauses(text: str) -> list[str]:
-    return [spoken for _, spoken in clauses_to_say(text)]
+    def _clauses(self, text: str) -> list[str]:
+        return [spoken for _, spoken in self.clauses_to_say(text)]
 
 
 def _without_leading_silence(audio: Audio) -> Audio:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from roomtone_hub.actions.reply import Reply
 from roomtone_hub.speech.sounds import cue, silence
-from roomtone_hub.speech.synthesis import BETWEEN_CLAUSES_S, Speech, clauses_to_say
+from roomtone_hub.speech.synthesis import BETWEEN_CLAUSES_S, Speech
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.support.read_ahead import ReadAhead
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.turn import words
 from roomtone_hub.turn.satellite import Afterwards, Line
 from roomtone_hub.turn.speaker_lock import SpeakerLock
 from roomtone_models.audio import Audio
@@ -72,11 +71,12 @@ class StreamedReply:
         has_spoken = False
         async for piece in reply:
             self._mark("first_clause", self._clock())
-            for written, spoken in clauses_to_say(piece):
+            for written, spoken in self._speech.clauses_to_say(piece):
                 has_spoken = True
                 yield _Sound(written, await self._speech.once(spoken))
         if not has_spoken:
-            yield _Sound(words.FAILURE, await self._speech.once(words.FAILURE))
+            failed = self._speech.language.wording.say("failed")
+            yield _Sound(failed, await self._speech.once(failed))
 
     async def _played(self, sounds: ReadAhead[_Sound], is_late: bool) -> AsyncGenerator[Audio]:
         if is_late:

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roomtone_hub.language.clauses import MAX_CLAUSE_CHARS, ClauseSplitter, split_clauses
+from roomtone_hub.language.language import load_language
 
 
 @pytest.mark.parametrize(
@@ -20,15 +21,15 @@ from roomtone_hub.language.clauses import MAX_CLAUSE_CHARS, ClauseSplitter, spli
     ],
 )
 def test_text_is_cut_where_a_reader_would_pause(marked):
-    assert split_clauses(marked.replace("|", " ")) == marked.split("|")
+    assert split_clauses(marked.replace("|", " "), load_language()) == marked.split("|")
 
 
 def test_lines_are_clauses_and_decoration_is_dropped():
-    assert split_clauses("# Tea\r\n\r\n---\n- milk\n🎉") == ["# Tea", "- milk"]
+    assert split_clauses("# Tea\r\n\r\n---\n- milk\n🎉", load_language()) == ["# Tea", "- milk"]
 
 
 def test_a_sentence_is_given_out_before_the_next_begins():
-    splitter = ClauseSplitter()
+    splitter = ClauseSplitter(load_language())
     assert splitter.feed("It is 3.") == []
     assert splitter.feed("5 degrees. ") == ["It is 3.5 degrees."]
     assert splitter.finish() == []
@@ -40,16 +41,16 @@ texts = st.lists(st.sampled_from(WORDS), max_size=40).map("".join) | st.text()
 
 @given(texts, st.lists(st.integers(0, 40)))
 def test_clauses_are_the_same_wherever_the_stream_is_split(text, lengths):
-    splitter, clauses, rest = ClauseSplitter(), [], text
+    splitter, clauses, rest = ClauseSplitter(load_language()), [], text
     for length in lengths:
         clauses += splitter.feed(rest[:length])
         rest = rest[length:]
-    assert clauses + splitter.feed(rest) + splitter.finish() == split_clauses(text)
+    assert clauses + splitter.feed(rest) + splitter.finish() == split_clauses(text, load_language())
 
 
 @given(texts)
 def test_clauses_are_bounded_and_lose_no_word(text):
-    clauses = split_clauses(text)
+    clauses = split_clauses(text, load_language())
     assert all(len(clause) <= MAX_CLAUSE_CHARS for clause in clauses)
     assert [*filter(str.isalnum, "".join(clauses))] == [*filter(str.isalnum, text)]
 
@@ -63,6 +64,6 @@ def test_clauses_are_bounded_and_lose_no_word(text):
     ],
 )
 def test_an_awaited_reply_starts_with_a_few_words_and_goes_on_whole(reply, first):
-    splitter = ClauseSplitter(starts_early=True)
+    splitter = ClauseSplitter(load_language(), starts_early=True)
 
     assert splitter.feed(reply) + splitter.finish() == [first, reply.removeprefix(f"{first} ")]

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roomtone_hub.language.clauses import split_clauses
+from roomtone_hub.language.language import load_language
 from roomtone_hub.language.spoken_form import spoken_form
 
 READINGS = {
@@ -77,7 +78,7 @@ READINGS = {
 
 @pytest.mark.parametrize(("written", "spoken"), READINGS.items())
 def test_text_is_read_as_a_person_would(written, spoken):
-    assert spoken_form(written) == spoken
+    assert spoken_form(written, load_language()) == spoken
 
 
 PIECES = [*"0159 .,:-/$%°*#[]()\n½٣²", "00", "2027", "pm", "May ", "th", "km", "in ", "s", "😀"]
@@ -85,12 +86,12 @@ PIECES = [*"0159 .,:-/$%°*#[]()\n½٣²", "00", "2027", "pm", "May ", "th", "km
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
 def test_no_digit_or_markup_is_left_for_the_voice(text):
-    spoken = spoken_form(text)
+    spoken = spoken_form(text, load_language())
     assert not any(char.isdecimal() or char in "$%°*#[]`\n😀" for char in spoken)
 
 
 def test_a_number_too_long_to_name_is_read_digit_by_digit():
-    assert spoken_form("7" * 5000).split() == ["seven"] * 5000
+    assert spoken_form("7" * 5000, load_language()).split() == ["seven"] * 5000
 
 
 @pytest.mark.parametrize(
@@ -99,8 +100,8 @@ def test_a_number_too_long_to_name_is_read_digit_by_digit():
 def test_cost_grows_no_faster_than_the_text(piece):
     def cost(count):
         started = time.process_time()
-        spoken_form(piece * count)
-        split_clauses(piece * count)
+        spoken_form(piece * count, load_language())
+        split_clauses(piece * count, load_language())
         return time.process_time() - started
 
     assert cost(16_000) < 64 * cost(1000) + 0.05  # a square would be 256 times

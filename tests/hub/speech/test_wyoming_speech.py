@@ -14,6 +14,7 @@ from wyoming.event import Event
 from wyoming.server import AsyncEventHandler
 
 from roomtone_hub.config.fields import Address
+from roomtone_hub.language.language import load_language
 from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice
 from tests.kit.wyoming_engines import LocalEngines
 
@@ -140,7 +141,9 @@ async def test_the_voice_is_named_for_whoever_speaks_so_that_cached_speech_is_no
 async def test_with_a_dead_server_the_local_engine_gets_the_whole_request(caplog):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        transcriber = RemoteTranscriber([Address(*unused.getsockname())], LocalEngines())
+        transcriber = RemoteTranscriber(
+            [Address(*unused.getsockname())], LocalEngines(), load_language()
+        )
         async with contextlib.aclosing(transcriber):
             assert await transcriber.transcribe(SPEECH, "alexa") == "alexa local words"
     assert len(caplog.messages) == 1

@@ -8,15 +8,18 @@ from roomtone_hub.actions.permission import ActionKind, allows
 from roomtone_hub.channels.telegram.outgoing import Outgoing
 from roomtone_hub.channels.telegram.updates import Press
 from roomtone_hub.home.asker import IN_TELEGRAM, Asker
+from roomtone_hub.language.language import Language
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn.responder import Responder
 
-YES, NO = "Yes", "No"
-GONE = "That was answered already, or has lapsed."
+YES, NO = "Yes", "No"  # as a button's data
 
 
 class Buttons:
-    def __init__(self, responder: Responder, outgoing: Outgoing, tasks: Tasks) -> None:
+    def __init__(
+        self, responder: Responder, outgoing: Outgoing, tasks: Tasks, language: Language
+    ) -> None:
+        self._say = language.wording_of(__file__).say
         self._responder, self._outgoing, self._tasks = responder, outgoing, tasks
         self._pending = responder.approvals.pending
         self._offered: set[tuple[int, str]] = set()  # chats, each with a request's id
@@ -28,7 +31,10 @@ class Buttons:
         self._offered = {one for one in self._offered if self._pending.with_id(one[1])}
         self._offered.add((chat, request.id))
         labels = [NO] if request.needs_pin else [YES, NO]
-        row = [{"text": label, "callback_data": f"{label}:{request.id}"} for label in labels]
+        row = [
+            {"text": self._say(label.lower()), "callback_data": f"{label}:{request.id}"}
+            for label in labels
+        ]
         text = f"{question}\n{request.arguments}"
         await self._outgoing.send(chat, text, reply_markup={"inline_keyboard": [row]})
 
@@ -43,8 +49,8 @@ class Buttons:
             self._tasks.start(self._outgoing.send(int(asker.session), verdict))
 
     async def _ask_everyone(self, request: Request) -> None:
-        how = "Give the PIN on the dashboard." if request.needs_pin else "Shall I?"
-        question = f"From {request.origin}, I was asked to {request.action}. {how}"
+        key = "ask_for_pin" if request.needs_pin else "ask"
+        question = self._say(key, origin=request.origin, action=request.action)
         chats = (await self._outgoing.settings()).trusted()
         with suppress(TimeoutError):
             async with asyncio.timeout_at(request.closes):
@@ -60,7 +66,9 @@ class Buttons:
         self._tasks.start(self._take_buttons_away(press))
         if request and is_offered and (label == NO or (label == YES and not request.needs_pin)):
             trace = await self._responder.answer_approval(id_, chat.asker, approve=label == YES)
-        await self._outgoing.send(chat.id, (trace.reply or "Done.") if trace else GONE)
+        await self._outgoing.send(
+            chat.id, (trace.reply or self._say("done")) if trace else self._say("gone")
+        )
 
     async def _take_buttons_away(self, press: Press) -> None:
         await self._outgoing.try_once("answerCallbackQuery", callback_query_id=press.id)

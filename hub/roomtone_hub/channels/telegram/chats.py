@@ -16,6 +16,7 @@ from roomtone_hub.channels.telegram.outgoing import Outgoing
 from roomtone_hub.channels.telegram.progress import ProgressFile
 from roomtone_hub.channels.telegram.updates import Message
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import Language
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn.responder import Responder
@@ -26,15 +27,6 @@ log = logging.getLogger(__name__)
 STALE_AFTER_S = 120
 MOST_WAITING = 20  # in one chat
 TYPING_SHOWS_FOR_S = 5
-
-HELP = (
-    "Write to me as you would speak at home, or send a voice note or a photo.\n"
-    "/cancel stops an answer, and /new starts the conversation afresh."
-)
-STALE = "This reached me late, so I have done nothing. Send it again if you still want it."
-RESTARTED = "I was restarted before I could answer. Check before you ask again: I won't repeat it."
-TOO_MANY = f"{MOST_WAITING} messages were waiting, so I have dropped some later ones."
-FORWARDED = "I don't act on forwarded messages. Write it yourself if you want it done."
 
 
 class Chats:
@@ -48,7 +40,9 @@ class Chats:
         buttons: Buttons,
         progress: ProgressFile,
         tasks: Tasks,
+        language: Language,
     ) -> None:
+        self._say = language.wording_of(__file__).say
         self._responder, self._approvals, self._sessions = responder, approvals, sessions
         self._turns, self._outgoing, self._buttons = turns, outgoing, buttons
         self._progress, self._tasks = progress, tasks
@@ -74,7 +68,7 @@ class Chats:
         self._tasks.start(self._in_its_turn(message, self._clock() + STALE_AFTER_S - age_s))
 
     async def _own_up(self, chat: int) -> None:
-        await self._outgoing.send(chat, RESTARTED)
+        await self._outgoing.send(chat, self._say("restarted"))
         await self._answered(chat)
 
     async def _in_its_turn(self, message: Message, stale_at: float) -> None:
@@ -84,7 +78,7 @@ class Chats:
                 await self._reply_to(message, stale_at)
             except Exception:
                 log.exception("A Telegram message could not be answered")
-                await self._outgoing.send(chat, "Something went wrong. See the hub's log.")
+                await self._outgoing.send(chat, self._say("failed"))
             await self._answered(chat)
 
     async def _answered(self, chat: int) -> None:
@@ -94,7 +88,7 @@ class Chats:
             await self._progress.save()
             if chat in self._overrun:
                 self._overrun.discard(chat)
-                await self._outgoing.send(chat, TOO_MANY)
+                await self._outgoing.send(chat, self._say("too_many", most=MOST_WAITING))
 
     async def _reply_to(self, message: Message, stale_at: float) -> None:
         if not (chat := (await self._outgoing.settings()).chat(message.chat.id)):
@@ -121,15 +115,15 @@ class Chats:
 
     def _objection(self, message: Message, stale_at: float) -> str | None:
         if message.forward_origin is not None:
-            return FORWARDED
+            return self._say("forwarded")
         is_greeting = message.command(self._progress.kept.bot)[0] == "start"  # before the restart
-        return STALE if self._clock() > stale_at and not is_greeting else None
+        return self._say("stale") if self._clock() > stale_at and not is_greeting else None
 
     async def _obey(self, command: str, asker: Asker) -> str:
         if command == "new":
             await self._sessions.delete(asker)
-            return "We start afresh."
-        return "Stopped." if command == "cancel" else HELP
+            return self._say("afresh")
+        return self._say("stopped") if command == "cancel" else self._say("help")
 
     async def _answer(self, message: Message, asker: Asker, stale_at: float) -> Trace | str:
         """Return the turn, or else why there is none."""
@@ -138,11 +132,13 @@ class Chats:
         try:
             text, picture = await self._content(message)
         except TelegramError as error:
-            return f"I couldn't fetch that: {error}."
-        except (voice_notes.Unheard, ValueError) as why:
+            return self._say("not_fetched", why=error)
+        except voice_notes.Unheard as why:
+            return self._say(str(why), minutes=voice_notes.LONGEST_S // 60)
+        except ValueError as why:
             return str(why)
         if not text and not picture:
-            return HELP
+            return self._say("help")
         async with aclosing(self._responder.answer_typed(text, asker, picture)) as parts:
             *_, trace = [part async for part in parts]
         return trace
@@ -162,7 +158,7 @@ class Chats:
             await self._outgoing.try_once(
                 "deleteMessage", chat_id=chat, message_id=message.message_id
             )
-        text = f"“{trace.text}”\n" * bool(message.voice) + (trace.reply or "OK.")
+        text = f"“{trace.text}”\n" * bool(message.voice) + (trace.reply or self._say("ok"))
         request = approvals.pending.asked_in(asker.place)
         if request and not request.elsewhere and trace.outcome is Outcome.ASKED:
             await self._buttons.ask(chat, text, request)

@@ -21,6 +21,7 @@ from roomtone_hub.channels.telegram.progress import ProgressFile
 from roomtone_hub.channels.telegram.reminders import Reminders
 from roomtone_hub.channels.telegram.settings import Settings, SettingsFile
 from roomtone_hub.channels.telegram.updates import Update
+from roomtone_hub.language.language import Language
 from roomtone_hub.research.messenger import Messenger
 from roomtone_hub.schedule.agenda import Agenda
 from roomtone_hub.support.errors import StartupError
@@ -46,6 +47,7 @@ async def serving_telegram(
     messenger: Messenger,
     health: Health,
     now: Callable[[], datetime],
+    language: Language,
 ) -> AsyncIterator[None]:
     try:
         settings = await asyncio.to_thread(file.load)
@@ -60,8 +62,10 @@ async def serving_telegram(
     progress = await asyncio.to_thread(ProgressFile, file.progress_path, settings.username)
     async with aclosing(bot), aclosing(Tasks()) as tasks:
         outgoing = Outgoing(bot, file)
-        buttons = Buttons(responder, outgoing, tasks)
-        chats = Chats(responder, approvals, sessions, turns, outgoing, buttons, progress, tasks)
+        buttons = Buttons(responder, outgoing, tasks, language)
+        chats = Chats(
+            responder, approvals, sessions, turns, outgoing, buttons, progress, tasks, language
+        )
         poller = _Poller(bot, file, settings.token, progress, now, outgoing, buttons, chats)
         reminders = Reminders(outgoing, progress, now, poller.is_connected, tasks)
         agenda.courier, messenger.by_telegram = reminders, outgoing.send

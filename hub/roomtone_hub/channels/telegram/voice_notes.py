@@ -20,7 +20,7 @@ PAUSE_SAMPLES = RATE // 5
 
 
 class Unheard(Exception):
-    """The message is for the sender."""
+    """The message is the key of a reply to the sender."""
 
 
 async def words_in(note: bytes, turns: TurnContext) -> str:
@@ -29,7 +29,7 @@ async def words_in(note: bytes, turns: TurnContext) -> str:
         await turns.arbiter.nobody_listening()
         words.append(await turns.transcription.transcribe(part, is_awaited=lambda: False))
     if not (text := " ".join(filter(None, words)).strip()):
-        raise Unheard("I heard no words in that.")
+        raise Unheard("no_words")
     return text
 
 
@@ -39,9 +39,9 @@ def _samples(note: bytes) -> Samples:
         for piece in decode(io.BytesIO(note)):
             pieces.append(piece)
             if (count := count + len(piece)) > LONGEST_S * RATE:
-                raise Unheard(f"That is over {LONGEST_S // 60} minutes. Send a shorter one.")
+                raise Unheard("long_note")
     except (av.FFmpegError, ValueError):
-        raise Unheard("I couldn't play that voice note. Record it again.") from None
+        raise Unheard("bad_note") from None
     return np.concatenate(pieces)
 
 

@@ -25,6 +25,7 @@ from wyoming.tts import (
 from wyoming.wake import Detect
 
 from roomtone_hub.language.clauses import ClauseSplitter
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.spoken_form import spoken_form
 from roomtone_hub.speech.engines import Transcriber, Voice
 from roomtone_models.audio import RATE
@@ -48,23 +49,29 @@ def _about(name: str) -> dict[str, Any]:
     return {"name": name, "description": name, "installed": True, **made_by}
 
 
-# With a `satellite` section, Home Assistant would load neither engine.
-_INFO = Info(
-    asr=[
-        AsrProgram(**_about("Roomtone"), models=[AsrModel(**_about("default"), languages=["en"])])
-    ],
-    tts=[
-        TtsProgram(
-            **_about("Roomtone"),
-            voices=[TtsVoice(**_about("default"), languages=["en"])],
-            supports_synthesize_streaming=True,
-        )
-    ],
-)
+def _info(code: str) -> Info:
+    """With a `satellite` section, Home Assistant would load neither engine."""
+    return Info(
+        asr=[
+            AsrProgram(
+                **_about("Roomtone"), models=[AsrModel(**_about("default"), languages=[code])]
+            )
+        ],
+        tts=[
+            TtsProgram(
+                **_about("Roomtone"),
+                voices=[TtsVoice(**_about("default"), languages=[code])],
+                supports_synthesize_streaming=True,
+            )
+        ],
+    )
 
 
 class SpeechRequests:
-    def __init__(self, link: WyomingPeer, transcriber: Transcriber, voice: Voice) -> None:
+    def __init__(
+        self, link: WyomingPeer, transcriber: Transcriber, voice: Voice, language: Language
+    ) -> None:
+        self._language = language
         self._link, self._transcriber, self._voice = link, transcriber, voice
 
     async def answer_all(self) -> None:
@@ -91,7 +98,7 @@ class SpeechRequests:
     async def _answer(self, request: Eventable) -> None:
         match request:
             case Describe():
-                await self._send([_INFO])
+                await self._send([_info(self._language.code)])
             case Ping():
                 await self._send([Pong(request.text)])
             case AudioStart() | AudioChunk():
@@ -109,13 +116,13 @@ class SpeechRequests:
             event = await self._next(AudioChunk, AudioStop)
         samples = np.frombuffer(sound + converter.flush().tobytes(), np.int16)[: RATE * MAX_AUDIO_S]
         words = await self._transcriber.transcribe(samples) if len(samples) else ""
-        await self._send([Transcript(words, language="en")])
+        await self._send([Transcript(words, language=self._language.code)])
 
     async def _speak(self, request: Eventable) -> None:
         rate = 0  # Home Assistant plays the whole answer at the first rate that it is told
         async with aclosing(self._clauses(request)) as clauses:
             async for clause in clauses:
-                if words := spoken_form(clause):
+                if words := spoken_form(clause, self._language):
                     audio = await self._voice.say(words)
                     if not rate:
                         rate = audio.rate
@@ -128,7 +135,7 @@ class SpeechRequests:
             await self._send([SynthesizeStopped()])
 
     async def _clauses(self, event: Eventable) -> AsyncGenerator[str, None]:
-        splitter, length = ClauseSplitter(), 0
+        splitter, length = ClauseSplitter(self._language), 0
         while not isinstance(event, SynthesizeStop):
             text = event.text if isinstance(event, Synthesize | SynthesizeChunk) else ""
             if not isinstance(text, str):

@@ -6,7 +6,7 @@ Wyoming has no passwords, so the port answers listed addresses only, and knows n
 import asyncio
 import ipaddress
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, closing
 
 from wyoming.error import Error
@@ -14,6 +14,7 @@ from wyoming.error import Error
 from roomtone_hub.channels.wyoming.requests import SpeechRequests
 from roomtone_hub.config import WyomingService
 from roomtone_hub.config.fields import Network
+from roomtone_hub.language.language import Language
 from roomtone_hub.speech.engines import Transcriber, Voice
 from roomtone_hub.support.ports import listening_socket
 from roomtone_protocols.connection import LINK_ERRORS, Connection, explain
@@ -27,10 +28,12 @@ MAX_STRANGERS_LOGGED = 100
 
 @asynccontextmanager
 async def serving_speech(
-    settings: WyomingService, transcriber: Transcriber, voice: Voice
+    settings: WyomingService, transcriber: Transcriber, voice: Voice, language: Language
 ) -> AsyncIterator[int]:
     """Listen until the block ends, and yield the port."""
-    service = _Service(settings.allow, transcriber, voice)
+    service = _Service(
+        settings.allow, lambda link: SpeechRequests(link, transcriber, voice, language)
+    )
     listener = listening_socket("wyoming_service", settings.host, settings.port)
     server = await asyncio.start_server(service.admit, sock=listener)
     try:
@@ -56,8 +59,10 @@ def is_listed(host: str, networks: Sequence[Network]) -> bool:
 
 
 class _Service:
-    def __init__(self, allow: Sequence[Network], transcriber: Transcriber, voice: Voice) -> None:
-        self._allow, self._transcriber, self._voice = allow, transcriber, voice
+    def __init__(
+        self, allow: Sequence[Network], requests_of: Callable[[WyomingPeer], SpeechRequests]
+    ) -> None:
+        self._allow, self._requests_of = allow, requests_of
         self._links: dict[asyncio.Task[None], Connection] = {}
         self._strangers: set[str] = set()
         self._was_full = False
@@ -96,7 +101,7 @@ class _Service:
     async def _serve(self, link: WyomingPeer, host: str) -> None:
         with closing(link):
             try:
-                await SpeechRequests(link, self._transcriber, self._voice).answer_all()
+                await self._requests_of(link).answer_all()
             except LINK_ERRORS as error:
                 log.warning("Dropped a speech request from %s: %s", host, explain(error))
                 link.send(Error(explain(error), code="bad-request"))

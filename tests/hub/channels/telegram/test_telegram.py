@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.scripted_llm import HANG, Say
-from roomtone_hub.channels.telegram import chats
+from roomtone_hub.channels.telegram import buttons, chats
 from roomtone_hub.channels.telegram.bot import in_messages
-from roomtone_hub.channels.telegram.buttons import GONE
 from roomtone_hub.channels.telegram.settings import AllowedChat, Settings, SettingsFile
+from roomtone_hub.language.language import load_language
 from roomtone_models.audio import RATE, from_float
 from tests.kit import tones
 from tests.kit.fake_telegram import ALEX, BOT, GROUP, SAM, STRANGER, TOKEN, Telegram
@@ -25,6 +25,10 @@ from tests.kit.toy_home import Home
 from tests.kit.typed_house import PIN, PNG, calendar
 
 LAMP, HEAT, QUESTION = "turn on the lamp", "turn on the heater", "what is the capital of France"
+
+
+def reply_of(module, key):
+    return load_language().wording_of(module.__file__).say(key)
 
 
 @asynccontextmanager
@@ -75,7 +79,9 @@ async def test_only_allowed_people_in_allowed_chats_are_heard(telegram, house):
     telegram.write(LAMP, GROUP, SAM)  # to the others there
     telegram.write(LAMP, date="of no known shape")
     for words in (LAMP, "/new"):
-        assert await ask(telegram, words, forward_origin={"type": "user"}) == chats.FORWARDED
+        assert await ask(telegram, words, forward_origin={"type": "user"}) == reply_of(
+            chats, "forwarded"
+        )
     assert not house.is_on("Lamp")
     assert [name for name, _ in telegram.calls].count("sendMessage") == 2
 
@@ -88,7 +94,7 @@ async def test_a_running_hub_takes_the_code_once_and_drops_a_removed_chat(telegr
     settings = (file := SettingsFile(house.data_dir)).load()
     code = settings.invite("kim", False, time.time())
     file.save(settings)
-    assert await ask(telegram, f"/start {code}", STRANGER) == chats.HELP
+    assert await ask(telegram, f"/start {code}", STRANGER) == reply_of(chats, "help")
     telegram.write(f"/start {code}", STRANGER + 1)
     await ask(telegram, "/help")
     assert [chat.person for chat in file.load().trusted()] == ["sam", "kim"]
@@ -135,7 +141,7 @@ async def test_a_command_that_waited_out_an_outage_is_not_carried_out(telegram, 
     await asyncio.sleep(600)
     assert not next(one.ok for one in house.hub.health.statuses() if one.name == "Telegram")
     telegram.is_down = False
-    assert await next_reply(telegram) == chats.STALE
+    assert await next_reply(telegram) == reply_of(chats, "stale")
     assert not house.is_on("Lamp")
     await ask(telegram, LAMP)
     assert house.is_on("Lamp")
@@ -153,7 +159,7 @@ async def test_a_restart_repeats_nothing_and_owns_up(telegram, house):
     telegram.updates = unconfirmed
     await house.start()
     await asyncio.sleep(10)
-    assert telegram.texts()[1:] == [chats.RESTARTED]
+    assert telegram.texts()[1:] == [reply_of(chats, "restarted")]
     assert len(house.llm.talks) == 1
 
 
@@ -214,7 +220,7 @@ async def test_a_button_is_for_one_action_in_a_trusted_chat_once(telegram, house
     telegram.press(yes, STRANGER)
     for data, chat in ((yes, ALEX), (replaced, SAM)):
         telegram.press(data, chat)
-        assert await next_reply(telegram, chat) == GONE
+        assert await next_reply(telegram, chat) == reply_of(buttons, "gone")
     assert not house.is_on("Heater")
 
     telegram.press(yes)
@@ -222,7 +228,7 @@ async def test_a_button_is_for_one_action_in_a_trusted_chat_once(telegram, house
     assert house.is_on("Heater")
     await until(lambda: "Your request to turn on the Heater was" in telegram.texts(ALEX)[-1])
     telegram.press(yes)
-    assert await next_reply(telegram) == GONE
+    assert await next_reply(telegram) == reply_of(buttons, "gone")
 
 
 async def test_a_door_takes_the_pin_and_the_message_with_it_is_deleted(telegram, house):

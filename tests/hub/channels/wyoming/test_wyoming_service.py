@@ -13,6 +13,7 @@ from wyoming.tts import Synthesize, SynthesizeChunk, SynthesizeStart, Synthesize
 
 from roomtone_hub.channels.wyoming.service import MAX_CONNECTIONS, is_listed, serving_speech
 from roomtone_hub.config import WyomingService
+from roomtone_hub.language.language import load_language
 from roomtone_hub.support.errors import StartupError
 from roomtone_protocols.wire.framing import Event, encode
 from tests.kit.wyoming_engines import LocalEngines
@@ -22,7 +23,7 @@ SECOND = AudioChunk(16000, 2, 1, bytes(32000)).event()
 
 def serving(engines, allow="127.0.0.1", port=0):
     settings = WyomingService(host="127.0.0.1", port=port, allow=[allow])
-    return serving_speech(settings, engines, engines)
+    return serving_speech(settings, engines, engines, load_language())
 
 
 @pytest.fixture
