@@ -5,7 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from roomtone_hub.actions.skill import SkillError
-from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, english
+from roomtone_hub.language.language import Wording
+from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens
 from roomtone_hub.skills.calculator.sums import Value, constant
 
 LONGEST_NAME = 4  # words
@@ -19,9 +20,9 @@ class Unit(NamedTuple):
     size: Fraction
     zero: Fraction = Fraction(0)  # where its scale starts, for a temperature
 
-    def said(self, amount: str) -> str:
-        if amount in english()["fractions"].values():
-            return str(english()["replies"]["part_of"].format(part=amount, unit=self.one))
+    def said(self, amount: str, wording: Wording) -> str:
+        if amount in wording.data["fractions"].values():
+            return wording.phrase("part_of", part=amount, unit=self.one)
         return f"{amount} {self.one if amount == '1' else self.many}"
 
 
@@ -29,25 +30,24 @@ class Conversion(NamedTuple):
     amounts: list[tuple[Fraction, str]]  # each with its unit's name: 5 feet, 10 inches
     wanted: str
 
-    def answer(self, is_british: bool) -> str:
+    def answer(self, wording: Wording, is_british: bool) -> str:
         names = [self.wanted, *(name for _, name in self.amounts)]
-        wanted, *given = (_meant(name, names, is_british) for name in names)
-        replies = english()["replies"]
+        wanted, *given = (_meant(name, names, wording, is_british) for name in names)
         if kinds := {unit.kind for unit in given} - {wanted.kind}:
             key = "by_ingredient" if kinds | {wanted.kind} == {"mass", "volume"} else "unlike"
-            raise SkillError(replies[key].format(given=given[0].many, wanted=wanted.many))
+            raise SkillError(wording.phrase(key, given=given[0].many, wanted=wanted.many))
         pairs = [(amount, unit) for (amount, _), unit in zip(self.amounts, given, strict=True)]
         total = sum(((amount + unit.zero) * unit.size for amount, unit in pairs), Fraction(0))
-        question = " ".join(unit.said(constant(amount).said) for amount, unit in pairs)
-        result = wanted.said(Value(total / wanted.size - wanted.zero).said(MOST_DECIMALS, DIGITS))
-        return str(replies["answer"].format(question=question, result=result))
+        question = " ".join(unit.said(constant(n, wording).said, wording) for n, unit in pairs)
+        value = Value(total / wanted.size - wanted.zero).said(wording, MOST_DECIMALS, DIGITS)
+        return wording.say("answer", question=question, result=wanted.said(value, wording))
 
 
 @cache
-def units() -> dict[str, Unit]:
+def units(wording: Wording) -> dict[str, Unit]:
     """By every name that each goes by."""
     named: dict[str, Unit] = {}
-    for kind, table in english()["units"].items():
+    for kind, table in wording.data["units"].items():
         for names, size in table.items():
             one, many, *others = names.split("|")
             unit = Unit(kind, one, many, *map(Fraction, size.split()))
@@ -57,23 +57,23 @@ def units() -> dict[str, Unit]:
 
 def read_conversion(tokens: Tokens) -> Conversion:
     """Raises `NotASum`."""
-    if tokens.take("how many"):
+    if tokens.take_any("how_many"):
         wanted = _unit(tokens)
-        tokens.need(*english()["conversions"]["in_an_amount"])
+        tokens.need(*tokens.data["conversions"]["in_an_amount"])
         return Conversion(_amounts(tokens), wanted)
-    tokens.take("convert", "change")
+    tokens.take_any("convert")
     amounts = _amounts(tokens)
-    tokens.need(*english()["conversions"]["into"])
+    tokens.need(*tokens.data["conversions"]["into"])
     return Conversion(amounts, _unit(tokens))
 
 
 def _amounts(tokens: Tokens) -> list[tuple[Fraction, str]]:
-    sign = -1 if tokens.take(*english()["operators"]["negative"]) else 1
+    sign = -1 if tokens.take(*tokens.data["operators"]["negative"]) else 1
     amount = tokens.number()
-    tokens.take("of a", "of an", "a", "an")
+    tokens.take_any("part_of_a_unit")
     amounts = [(Fraction(1) if amount is None else amount, name := _unit(tokens))]
     start = tokens.at
-    has_and = tokens.take("and")
+    has_and = tokens.take_any("and")
     if (more := tokens.number()) is None:
         tokens.at = start
     elif _name_at(tokens):
@@ -81,23 +81,27 @@ def _amounts(tokens: Tokens) -> list[tuple[Fraction, str]]:
     elif has_and and more < 1:  # "a cup and a half"
         amounts = [(amounts[0][0] + more, name)]
     else:  # "5 foot 10"
-        amounts.append((more, english()["conversions"]["smaller"].get(name, "")))
-    if not amounts[-1][1] or (len(amounts) > 1 and _is_a_temperature(name)):
+        amounts.append((more, tokens.data["conversions"]["smaller"].get(name, "")))
+    if not amounts[-1][1] or (len(amounts) > 1 and _is_a_temperature(name, tokens.wording)):
         raise NotASum
-    if tokens.take("of"):  # "a cup of brown sugar"
-        while tokens.next.isalpha() and tokens.next not in ("in", "to", "into", "is", "as", "and"):
+    if tokens.take(*tokens.data["operators"]["of"]):  # "a cup of brown sugar"
+        while tokens.next.isalpha() and tokens.next not in tokens.phrases["after_a_substance"]:
             tokens.pop()
     return [(sign * amount, name) for amount, name in amounts]
 
 
-def _is_a_temperature(name: str) -> bool:
-    return name == "degrees" or (name in units() and units()[name].kind == "temperature")
+def _is_a_temperature(name: str, wording: Wording) -> bool:
+    unit = units(wording).get(name)
+    return bool(
+        name == wording.data["conversions"]["degrees"] or (unit and unit.kind == "temperature")
+    )
 
 
 def _name_at(tokens: Tokens) -> str | None:
+    data = tokens.data["conversions"]
     for count in range(LONGEST_NAME, 0, -1):
         name = " ".join(tokens.all[tokens.at : tokens.at + count])
-        if name in units() or name in english()["conversions"]["by_country"] or name == "degrees":
+        if name in units(tokens.wording) or name in data["by_country"] or name == data["degrees"]:
             return name
     return None
 
@@ -109,19 +113,18 @@ def _unit(tokens: Tokens) -> str:
     return name
 
 
-def _meant(name: str, names: list[str], is_british: bool) -> Unit:
+def _meant(name: str, names: list[str], wording: Wording, is_british: bool) -> Unit:
     """The other units settle what "ounces", "degrees" or "pints" are. The answer says which."""
-    others = [units()[other] for other in names if other != name and other in units()]
-    by_country = english()["conversions"]["by_country"]
-    if name == "degrees":
-        return units()["fahrenheit" if units()["celsius"] in others else "celsius"]
-    is_liquid = any(one.kind == "volume" for one in others) or not by_country.keys().isdisjoint(
-        names
-    )
-    if name in ("ounce", "ounces", "oz") and is_liquid:
-        name = "fluid ounce"
+    known, data = units(wording), wording.data["conversions"]
+    others = [known[other] for other in names if other != name and other in known]
+    if name == data["degrees"]:
+        usual, other = (known[scale] for scale in data["scales"])
+        return other if usual in others else usual
+    by_country, systems = data["by_country"], data["systems"]
+    if any(one.kind == "volume" for one in others) or not by_country.keys().isdisjoint(names):
+        name = data["if_liquid"].get(name, name)
     if name not in by_country:
-        return units()[name]
-    systems = {other.one.split()[0] for other in others} & {"US", "imperial"}
-    system = systems.pop() if systems else "imperial" if is_british else "US"
-    return units()[f"{system.lower()} {by_country[name]}"]
+        return known[name]
+    named = {other.one.split()[0] for other in others}.intersection(systems.values())
+    system = named.pop() if named else systems["british" if is_british else "other"]
+    return known[f"{system.lower()} {by_country[name]}"]

@@ -17,8 +17,8 @@ from roomtone_hub.language.free_text import WrittenWord
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
 from roomtone_hub.skills.calculator.conversions import Conversion, read_conversion
-from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, english
-from roomtone_hub.skills.calculator.sums import Term, read_sum
+from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, sums_wording
+from roomtone_hub.skills.calculator.sums import NoAnswer, Term, read_sum
 from roomtone_hub.understanding.plan import Step
 
 MOST_CHARACTERS = 300
@@ -30,9 +30,6 @@ IMPERIAL_PINT_ZONES = (
 )
 MOST_ENDS = 6  # places to try as the end of a sum, other than the last word
 
-# Unless someone asks what they make, these are more likely a PIN, a date or a score.
-_DOUBTFUL = re.compile(r"[-\u2013/]\s*\d|^\W*(double|triple)", re.IGNORECASE)
-
 
 class Problem(BaseModel):
     problem: Annotated[
@@ -41,12 +38,12 @@ class Problem(BaseModel):
     ]
 
 
-def read_problem(text: str) -> Term | Conversion | None:
+def read_problem(text: str, language: Language) -> Term | Conversion | None:
     if len(text) > MOST_CHARACTERS:
         return None
     for read in (read_conversion, read_sum):
         with contextlib.suppress(NotASum):
-            problem = read(tokens := Tokens(text))
+            problem = read(tokens := Tokens(text, language))
             if not tokens.next and (isinstance(problem, Conversion) or problem.is_sum):
                 return problem
     return None
@@ -59,7 +56,8 @@ class Calculator(Skill):
     def __init__(self, language: Language, timezone: str) -> None:
         super().__init__(language)
         self._is_british = timezone.startswith(IMPERIAL_PINT_ZONES)
-        data = english()
+        self._sums = sums_wording(language)
+        data = self._sums.data
         phrases = [one for form in data["forms"] for one in form["before"]]
         phrases += [one for some in data["operators"].values() for one in some]
         self._starts = {phrase.split()[0] for phrase in phrases} | data["signs"].keys()
@@ -70,15 +68,16 @@ class Calculator(Skill):
         return {"asked": partial(self._read, True), "bare": partial(self._read, False)}
 
     def run(self, arguments: Problem, asker: Asker) -> str:
-        problem, replies = read_problem(arguments.problem), english()["replies"]
+        problem, wording = read_problem(arguments.problem, self.language), self._sums
         if problem is None:
-            raise SkillError(replies["unread"])
-        if isinstance(problem, Conversion):
-            text = problem.answer(self._is_british)
-        else:
-            result = f"{problem.value()}{problem.unit}"
-            text = replies["answer"].format(question=problem.said, result=result)
-        return text[0].upper() + text[1:]
+            raise SkillError(wording.say("unread"))
+        try:
+            if isinstance(problem, Conversion):
+                return problem.answer(wording, self._is_british)
+            result = problem.value().said(wording) + problem.unit
+        except NoAnswer as why:
+            raise SkillError(wording.say(str(why))) from None
+        return wording.say("answer", question=problem.said, result=result)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         """A sum changes nothing and takes no time, so its answer can be spoken at once."""
@@ -99,11 +98,12 @@ class Calculator(Skill):
         ends = [end for end in range(at + 1, len(words)) if words[end] in self._may_follow]
         for end in [*ends[:MOST_ENDS], len(words)]:
             text = whole[start : words[end].source.start() if end < len(words) else None].strip()
-            is_plain = is_asked or words[at] in ("how", "convert") or not _DOUBTFUL.search(text)
-            if is_plain and read_problem(text):
+            is_plain = is_asked or not re.match(self._sums.data["doubtful"], " ".join(text.split()))
+            if is_plain and read_problem(text, self.language):
                 yield Found(end, text)
             elif is_asked and end == len(words) and self._is_a_start(text):
                 yield Found(RAN_OUT)
 
     def _is_a_start(self, text: str) -> bool:
-        return any(read_problem(f"{text.rstrip('.?')} {more}") for more in ("2", "by 2", "of 2"))
+        whole = (f"{text.rstrip('.?')} {more}" for more in self._sums.data["phrases"]["endings"])
+        return any(read_problem(one, self.language) for one in whole)

@@ -3,22 +3,18 @@
 import re
 import unicodedata
 from fractions import Fraction
-from functools import cache
-from typing import Any
+from pathlib import Path
 
-from roomtone_hub.language.language import Wording, load_language
+from roomtone_hub.language.language import Language, Wording
 
 MOST_TOKENS = 60  # which also limits how deep brackets go
 
-_TOKEN = re.compile(
-    r"""
+_TOKEN = r"""(?ax)
     (?<![\w/^*.,)])\d+/[1-9]\d*(?![\w/^*(]|[.,]\d)   # a fraction that stands alone: 6 / 1/2 is 12
     | [1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)
-    | \d*\.\d+ | \d+(?:st|nd|rd|th)\b | \d+
+    | \d*\.\d+ | \d+(?:ORDINAL_ENDINGS)\b | \d+
     | [^\W\d]+(?:/[^\W\d]+)? | \*\* | \S
-    """,
-    re.VERBOSE | re.ASCII,
-)
+"""
 _DIGITS = re.compile(r"[\d,]{0,40}\.?\d{1,40}", re.ASCII)
 _FRACTION = re.compile(r"\d{1,40}/\d{1,40}", re.ASCII)
 _JOINING_HYPHEN = re.compile(r"(?<=\w)-(?=[a-z])")  # "twenty-five", "5-foot"
@@ -28,20 +24,22 @@ class NotASum(Exception):
     """The words are something else."""
 
 
-@cache
-def english() -> dict[str, Any]:
-    return Wording(__file__.replace("spoken_numbers", "sums"), "en").data
+def sums_wording(language: Language) -> Wording:
+    return language.wording_of(str(Path(__file__).with_name("sums.py")))
 
 
 class Tokens:
-    def __init__(self, text: str) -> None:
-        text = re.sub("[A-Za-z]+", lambda word: english()["cased"].get(word[0], word[0]), text)
-        text = "".join(map(_plain, text.lower()))
-        found = _TOKEN.findall(_JOINING_HYPHEN.sub(" ", text).rstrip(" .?="))
+    def __init__(self, text: str, language: Language) -> None:
+        self.wording, self._numbers = sums_wording(language), language.numbers
+        self.data, self.phrases = self.wording.data, self.wording.data["phrases"]
+        text = re.sub("[A-Za-z]+", lambda word: self.data["cased"].get(word[0], word[0]), text)
+        text = "".join(map(self._plain, text.lower()))
+        token = _TOKEN.replace("ORDINAL_ENDINGS", self.data["ordinal_endings"])
+        found = re.findall(token, _JOINING_HYPHEN.sub(" ", text).rstrip(" .?="))
         if found[-1:] == ["!"] and not "".join(found[-2:-1]).isdigit():
             found.pop()
-        money: dict[str, str] = english()["money"]
-        dropped = {*english()["dropped"], *money}
+        money: dict[str, str] = self.data["money"]
+        dropped = {*self.data["dropped"], *money}
         self.all, self.at = [token for token in found if token not in dropped], 0
         if len(self.all) > MOST_TOKENS or len({money[one] for one in found if one in money}) > 1:
             raise NotASum
@@ -58,6 +56,10 @@ class Tokens:
                 return True
         return False
 
+    def take_any(self, name: str) -> bool:
+        """Move past one of the data file's [phrases]."""
+        return self.take(*self.phrases[name])
+
     def need(self, *phrases: str) -> None:
         if not self.take(*phrases):
             raise NotASum
@@ -70,16 +72,16 @@ class Tokens:
         """Such as "2.5 million", "a hundred and six", "one and a half" or "two thirds"."""
         if (part := self.fraction()) is not None:
             start = self.at
-            self.take("of a", "a")
-            if self.next in english()["scales"]:
-                return part * int(english()["scales"][self.pop()])
+            self.take_any("part_of_a_scale")
+            if self.next in self.data["scales"]:
+                return part * int(self.data["scales"][self.pop()])
             self.at = start
             return part
         if (whole := self._whole()) is None:
             return None
-        scales: dict[str, int] = english()["scales"]
+        scales: dict[str, int] = self.data["scales"]
         start = self.at
-        if (self.take("and") or _FRACTION.fullmatch(self.next)) and (part := self.fraction()):
+        if (self.take_any("and") or _FRACTION.fullmatch(self.next)) and (part := self.fraction()):
             whole += part * scales.get(self.all[start - 1], 1)  # "a million and a half"
         else:
             self.at = start
@@ -89,32 +91,32 @@ class Tokens:
     def fraction(self) -> Fraction | None:
         if _FRACTION.fullmatch(self.next):
             return Fraction(self.pop())
-        start, count = self.at, None if self.take("a", "an") else self._small()
+        start, count = self.at, None if self.take_any("one") else self._small()
         if count is None and self.next.isdecimal() and _DIGITS.fullmatch(self.next):
             count = int(self.pop())
-        if parts := english()["parts"].get(self.pop()):
+        if parts := self.data["parts"].get(self.pop()):
             return Fraction(1 if count is None else count, parts)
         self.at = start
         return None
 
     def _whole(self) -> Fraction | None:
-        scales: dict[str, int] = english()["scales"]
+        scales: dict[str, int] = self.data["scales"]
         if _DIGITS.fullmatch(self.next):
             return Fraction(self.pop().replace(",", ""))
-        if self.next == "point":
+        if self.next in self.phrases["point"]:
             return Fraction(0) if self._is_digit(self.at + 1) else None
         total, last_scale = None, float("inf")
         while True:
             start = self.at
             if total is not None:
-                self.take("and")
+                self.take_any("and")
                 if self.all[start : self.at] and self._is_fraction():
                     self.at = start
                     break
             group = self._small()
-            if group is None and total is None and self.take(*(f"a {one}" for one in scales)):
-                group, self.at = 1, self.at - 1
-            if group is not None and group < 100 and self.take("hundred"):  # "fifteen hundred"
+            if group is None and total is None and self.take_any("one_of_a_scale"):
+                group = 1 if self.next in scales else None
+            if group is not None and group < 100 and self.take_any("hundred"):  # "fifteen hundred"
                 group *= 100
             if group is None or group * scales.get(self.next, 1) >= last_scale:
                 self.at = start
@@ -133,28 +135,23 @@ class Tokens:
 
     def _small(self) -> int | None:
         """The longest number under a thousand that is spelled out here."""
-        values = load_language().numbers.values
-        for end in range(min(self.at + 5, len(self.all)), self.at, -1):
-            if (value := values.get(" ".join(self.all[self.at : end]))) is not None:
-                self.at = end
-                return value
-        return None
+        value, self.at = self._numbers.longest_at(self.all, self.at) or (None, self.at)
+        return value
 
     def _decimals(self) -> Fraction:
         digits = ""
-        if self.next == "point" and self._is_digit(self.at + 1):
+        if self.next in self.phrases["point"] and self._is_digit(self.at + 1):
             self.at += 1
             while self._is_digit(self.at):
-                digits += str(english()["digits"][self.pop()])
+                digits += str(self.data["digits"][self.pop()])
         return Fraction(f"0.{digits}0")
 
     def _is_digit(self, at: int) -> bool:
-        return "".join(self.all[at : at + 1]) in english()["digits"]
+        return "".join(self.all[at : at + 1]) in self.data["digits"]
 
-
-def _plain(character: str) -> str:
-    if character in english()["signs"]:
-        return f" {english()['signs'][character]} "
-    if "FRACTION" in unicodedata.name(character, ""):
-        return f" {unicodedata.normalize('NFKD', character)} ".replace("\u2044", "/")
-    return character
+    def _plain(self, character: str) -> str:
+        if character in self.data["signs"]:
+            return f" {self.data['signs'][character]} "
+        if "FRACTION" in unicodedata.name(character, ""):
+            return f" {unicodedata.normalize('NFKD', character)} ".replace("\u2044", "/")
+        return character

@@ -11,7 +11,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import load_language
 from roomtone_hub.skills.calculator.conversions import units
 from roomtone_hub.skills.calculator.skill import Calculator, Problem
-from roomtone_hub.skills.calculator.spoken_numbers import english
+from roomtone_hub.skills.calculator.spoken_numbers import sums_wording
 from tests.kit.plugin_hub import DOCS
 from tests.kit.text_home import dry
 
@@ -126,7 +126,7 @@ def test_spelled_numbers_are_read_exactly(first, second, british):
 
 
 PIECES = [
-    *(one for some in english()["operators"].values() for one in some),
+    *(one for some in sums_wording(load_language()).data["operators"].values() for one in some),
     *[
         "0",
         "2",
@@ -144,7 +144,16 @@ PIECES = [
         "pi",
     ]
     * 6,
-    *["in", "how many", "degrees", "pints", "to the", "0th", "0/1", *list(units())[::20]],
+    *[
+        "in",
+        "how many",
+        "degrees",
+        "pints",
+        "to the",
+        "0th",
+        "0/1",
+        *list(units(sums_wording(load_language())))[::20],
+    ],
 ]
 
 
