@@ -1,8 +1,13 @@
 import json
+import os
+import subprocess
+import sys
+import tomllib
 
 import pytest
 
 from roomtone_hub.web.asking import MAX_TEXT_LENGTH
+from tests.kit.paths import ROOT
 from tests.kit.quiet_hub import write_config
 
 
@@ -12,6 +17,24 @@ def dry_run(roomtone, tmp_path):
     return lambda *more, **options: roomtone(
         "ask", "--dry-run", "--room", "Kitchen", *more, **options
     )
+
+
+def test_a_users_own_modules_take_the_place_of_none_of_ours(tmp_path):
+    for name in ("hub", "models", "protocols", "satellite_firmware", "satellite_sim"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('not ours')")
+    wheel = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    packages = [ROOT / one for one in wheel["targets"]["wheel"]["packages"]]
+    assert all(one.name.startswith("roomtone") for one in packages)
+    path = os.pathsep.join(map(str, [tmp_path, *(one.parent for one in packages)]))
+
+    def ask(config):
+        command = [sys.executable, "-m", "roomtone", "ask", "--dry-run", "--config", config]
+        command += ["--room", "kitchen", "turn on the ceiling"]
+        environment = os.environ | {"PYTHONPATH": path}
+        return subprocess.run(command, capture_output=True, text=True, env=environment)
+
+    assert ask(write_config(tmp_path)).stdout == "Turned on the Ceiling.\n"
+    assert ask(tmp_path / "missing.toml").stderr.startswith("Cannot read")
 
 
 def test_each_line_is_taken_alone_and_nothing_is_written(dry_run, tmp_path):
