@@ -23,7 +23,7 @@ from roomtone_hub.home.readings import Readings
 from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.action_log import ActionLog
 from roomtone_hub.memory.memory import Memory
-from roomtone_hub.memory.pin_sweep import sweep_out_pin
+from roomtone_hub.memory.pin_sweep import keep_sweeping, sweep_out_pin
 from roomtone_hub.plugins.running import running_plugins
 from roomtone_hub.research.setup import running_research
 from roomtone_hub.satellites.loudness import Loudness
@@ -106,6 +106,8 @@ async def running_hub(
         await enter(running_plugins(config, language, registry, house, readings, health))
         responder = await enter(running_responder(services, health, embedder))
         assistant = responder.assistant
+        reloads = services.lists.load, services.sessions.load, services.timers.agenda.reload
+        services.tasks.start(keep_sweeping(database, language, *reloads))
 
         # Turns, and the satellites that have them.
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)

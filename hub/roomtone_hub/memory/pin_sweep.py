@@ -1,14 +1,15 @@
 """Taking the PIN out of what was stored before it was set, or before the hub looked for it.
 
-It is done once for each PIN, at a start, before anything has read the tables.
+It is done once for each PIN: at a start, or as soon as it is set while the hub runs.
 """
 
 import asyncio
 import json
 import logging
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
+from typing import NoReturn
 
 from roomtone_hub.actions.pin import PinFile
 from roomtone_hub.actions.pin_filter import PinFilter
@@ -22,6 +23,7 @@ from roomtone_hub.support.errors import StartupError
 log = logging.getLogger(__name__)
 
 SWEPT_FILE = "pin-swept"
+LOOK_EVERY_S = 2  # `roomtone pin` is another process
 READ_OUT = {
     "memories": ["text"],
     "earlier_memories": ["text"],
@@ -41,7 +43,21 @@ NOT_WORDS = {"at", "last_at", "summary_since", "asker", "ids", "targets", "appro
 Hide = Callable[[str], str]
 
 
-async def sweep_out_pin(database: Database, language: Language) -> None:
+async def keep_sweeping(
+    database: Database, language: Language, *reloads: Callable[[], Awaitable[None]]
+) -> NoReturn:
+    """Each of `reloads` reads again what one part keeps in memory."""
+    read, swept_for = PinFile(database.folder).read, None
+    while True:
+        if (stored := await asyncio.to_thread(read)) != swept_for:
+            swept_for = stored
+            await sweep_out_pin(database, language, *reloads)
+        await asyncio.sleep(LOOK_EVERY_S)
+
+
+async def sweep_out_pin(
+    database: Database, language: Language, *reloads: Callable[[], Awaitable[None]]
+) -> None:
     file, swept = PinFile(database.folder), database.folder / SWEPT_FILE
     hide = partial(PinFilter(language, file).hide, is_a_guess=False)
 
@@ -57,7 +73,10 @@ async def sweep_out_pin(database: Database, language: Language) -> None:
     if await asyncio.to_thread(lambda: mark() in (b"", swept.exists() and swept.read_bytes())):
         return
     try:
-        if count := await database.transaction(sweep):
+        # Until it is read again, a copy in memory may be written back.
+        while count := await database.transaction(sweep):
+            for reload in reloads:
+                await reload()
             log.warning("The PIN was in %d stored texts, and has been taken out.", count)
             async with database.copying:  # a snapshot may be under way
                 await asyncio.to_thread(drop_snapshots, database.folder)

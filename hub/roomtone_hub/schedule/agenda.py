@@ -101,6 +101,11 @@ class Agenda:
         self._relay.refresh()
         self.scheduler.keep(self)
 
+    async def reload(self) -> None:
+        """Take up words that were changed on the disk."""
+        async with self.scheduler.lock:
+            self._adopt(await load_appointments(self._database), ())
+
     async def change(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> None:
         """Hold the scheduler's lock. Raises StoreError, and then nothing has changed."""
         removed = [*removed, *filter(None, map(self._copy_of, (*saved, *removed)))]

@@ -1,5 +1,6 @@
 """The PIN is never stored or spoken, in any spelling and by any way in."""
 
+import asyncio
 import logging
 
 import pytest
@@ -8,6 +9,7 @@ from roomtone_hub.actions import pin
 from roomtone_hub.actions.pin import PIN_FILE, PinFile, store_pin
 from roomtone_hub.actions.pin_filter import MOST_COMPARED_SLOWLY, MOST_GUESSES, PinFilter
 from roomtone_hub.language.language import load_language
+from roomtone_hub.memory.pin_sweep import LOOK_EVERY_S
 from tests.kit.typed_house import PIN
 
 SPELLINGS = [
@@ -150,3 +152,16 @@ async def test_a_start_takes_it_out_of_what_was_stored_before(house, has_its_tag
 def test_a_digit_has_many_names(tmp_path, hide, spelling):
     store_pin(tmp_path, "9000")
     assert hide(f"gate: {spelling}") == "gate: …"
+
+
+async def test_a_running_hub_takes_it_out_as_soon_as_it_is_set(house):
+    for command in COMMANDS[:-1]:
+        await house.chat(command.format("7306 or 2030"))
+    await house.chat("write a rhyme about 7306 or so")
+    store_pin(house.data_dir, "7306")
+    await asyncio.sleep(LOOK_EVERY_S + 3)
+    for question in ("read my notes", "what are my reminders", "what did I say about the way in"):
+        assert "… or 2030" in await house.chat(question)
+    await house.chat("write another rhyme")
+    assert "7306" not in house.llm.requests[-1].prompt
+    assert b"7306 or" not in house.stored()
