@@ -4,16 +4,24 @@ import json
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from roomtone_hub.actions.skill import RUN, arguments_of
+from roomtone_hub.actions.skill import RUN, Skill, Traits, arguments_of
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.understanding.plan import Step
 
-VALUES = ("percent", "degrees", "colour", "kelvin")  # the fields of a step that a yes is to
+AMOUNTS = ("percent", "degrees")
+VALUES = (*AMOUNTS, "colour", "kelvin")  # the fields of a step that a yes is to
 
 
 class ActionWords:
-    def __init__(self, language: Language, wording: Wording, now: Callable[[], datetime]) -> None:
+    def __init__(
+        self,
+        language: Language,
+        wording: Wording,
+        now: Callable[[], datetime],
+        skill_of: Callable[[Step], Skill | None],
+    ) -> None:
+        self._skill_of = skill_of
         self._language, self._wording, self._now = language, wording, now
 
     def described(self, steps: Sequence[Step]) -> str:
@@ -22,11 +30,15 @@ class ActionWords:
             if step.intent == RUN:
                 actions.append(self._skill_in_words(step))
                 continue
-            names = self._language.listed([phrase("device", name=one) for one in step.targets])
-            key = step.intent if step.intent in self._wording.data["replies"] else "change"
-            action = phrase(key, devices=names)
+            names = self._language.listed(
+                [phrase("device", name=one) for one in step.targets or [""]]
+            )
+            traits = skill.traits(step) if (skill := self._skill_of(step)) else Traits()
+            action = traits.words.format(things=names, name=step.name)
+            action = action or phrase("change", devices=names)
             if value := next((one for one in VALUES if getattr(step, one) is not None), None):
-                action = phrase(f"to_{value}", action=action, value=getattr(step, value))
+                way = "by" if traits.is_relative and value in AMOUNTS else "to"
+                action = phrase(f"{way}_{value}", action=action, value=getattr(step, value))
             if step.at:
                 due, today = datetime.fromisoformat(step.at), self._now().date()
                 moment = time_wording(self._language).moment(due, today)

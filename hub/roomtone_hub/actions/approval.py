@@ -58,7 +58,7 @@ class Approvals:
         self._skill_of = skill_of
         self._voice_rooms = voice_rooms  # where an LLM's proposal may be approved aloud
         self._wording = Wording(__file__, language.code)
-        self._actions = ActionWords(language, self._wording, now)
+        self._actions = ActionWords(language, self._wording, now, skill_of)
         self._pin_words = PinWords(language)
         self._answers = {
             word: language.templates.compile(self._wording.data[word]) for word in ("yes", "no")

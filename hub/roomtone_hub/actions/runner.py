@@ -10,10 +10,9 @@ from roomtone_hub.actions.approval import ANSWERS, WITHHELD, Approvals
 from roomtone_hub.actions.dialogue import Dialogue
 from roomtone_hub.actions.hooks import Action, Hooks, Result
 from roomtone_hub.actions.reply import Reply, reply_to
-from roomtone_hub.actions.skill import RUN, Outcome, Skill, arguments_of
-from roomtone_hub.home.asker import ROUTINE, TELEGRAM, Asker
+from roomtone_hub.actions.skill import DELAY, ENDS, RUN, Outcome, Skill, arguments_of
+from roomtone_hub.home.asker import ROUTINE, Asker
 from roomtone_hub.language.language import Language
-from roomtone_hub.skills.delays.skill import ENDS, delay_of
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Plan, Step, family_of
 
@@ -133,15 +132,16 @@ class StepRunner:
                 if not set(earlier.ids).isdisjoint(step.ids):
                     await task
             started.append((step, task := self._tasks.start(self._take(step, room))))
-            is_device = step.ids and step.intent.startswith(("lights.", "device."))
+            is_device = step.ids and self._skill_for(step).runs_alongside
             await asyncio.wait([task], timeout=NEXT_DEVICE_AFTER_S if is_device else None)
         return [await task for _, task in started]
 
     async def _take(self, step: Step, room: str) -> Outcome:
-        if not room and _would_ring_nowhere(step):
-            return Outcome(self._wording.say("no_room"), failed=True)
         try:
-            return await self._between_hooks(self._skill_for(step), step, room)
+            skill = self._skill_for(step)
+            if not room and skill.needs_a_room(step):
+                return Outcome(self._wording.say("no_room"), failed=True)
+            return await self._between_hooks(skill, step, room)
         except Exception:
             log.exception("%s failed in the %s", step.intent, room)
             return Outcome(self._wording.say("failed"), failed=True)
@@ -163,7 +163,7 @@ class StepRunner:
 
 def _ends(step: Step) -> bool:
     """A stored ending that has fallen due is no longer delayed."""
-    return ENDS in step.slots and delay_of(step) is not None
+    return ENDS in step.slots and DELAY in dict(step.slots)
 
 
 def _begun_for(steps: Sequence[Step], ending: int) -> list[int]:
@@ -173,13 +173,6 @@ def _begun_for(steps: Sequence[Step], ending: int) -> list[int]:
         for at, one in enumerate(steps[:ending])
         if (family_of(one.intent), one.ids) == (family_of(end.intent), end.ids) and not _ends(one)
     ]
-
-
-def _would_ring_nowhere(step: Step) -> bool:
-    """For a chat with no room. An alarm may name one, and Telegram is told of its timers."""
-    if step.intent == "timer.set":
-        return not step.asker or step.asker.channel != TELEGRAM
-    return step.intent == "alarm.set" and "room" not in dict(step.slots)
 
 
 def _action(step: Step, room: str) -> Action:

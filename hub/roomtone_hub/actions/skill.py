@@ -34,6 +34,9 @@ log = logging.getLogger(__name__)
 RUN = "skill.run"  # the intent of a step that names its skill, and holds only arguments
 ARGUMENTS = "arguments"  # the slot that holds them, as JSON
 PROPOSED = "proposed"  # the slot with the arguments of a risky skill that an LLM has chosen
+DELAY = "delay"  # the slot that makes a step a delayed one
+ENDS = Slot("ends", True)  # on the delayed step that ends a command "for ten minutes"
+COVERS = "covers"  # the slot of a step whose reply stands for those of so many steps before it
 MOST_RESULT_CHARACTERS = 8000
 
 Arguments = Mapping[str, Any]
@@ -56,6 +59,17 @@ class Retraction(NamedTuple):
 
     text: str  # what to say once it has, if there is more to say than "undone"
     act: Callable[[], Awaitable[bool]]
+
+
+class Traits(NamedTuple):
+    """What a skill's file says of one of its intents, in its table [intents]."""
+
+    words: str = ""  # as in "shall I ...?" and "I'll ...", with {things} and {name}
+    is_relative: bool = False  # its amount is by how much, and not to what
+    opposite: str | None = None  # what ends it after "for ten minutes"
+    # For a time with no AM or PM on a later day: the half that suits it, and from which hour.
+    # The half is "ask" if a family wants it as often in one as in the other.
+    usual_half: Sequence[Any] = (None,)
 
 
 @dataclass(frozen=True)
@@ -88,7 +102,13 @@ class Skill:
     is_plugin = False
     # For the table of permissions, by intent. Any other is a question, or everyday control.
     action_kinds: Mapping[str, ActionKind] = {}
+    delayable = False  # its commands can be given for later
+    runs_alongside = False  # a step for a slow device holds up only later ones for that device
     opens_doors = False  # then a guess at its words opens nothing
+    joins_conversation = True  # the LLM is shown its turns
+    # Its words may be one person's alone. They are in no action log, and with an external agent,
+    # which has a memory of its own, it is not used.
+    is_private = False
     skips_hooks = False  # it must work whatever is broken
 
     def __init__(self, language: Language | None = None) -> None:
@@ -154,6 +174,22 @@ class Skill:
             return ActionKind.PROPOSED if PROPOSED in dict(step.slots) else ActionKind.RISKY
         usual = ActionKind.ASK if is_query(step.intent) else ActionKind.CONTROL
         return self.action_kinds.get(step.intent, usual)
+
+    def traits(self, step: Step) -> Traits:
+        intents = self.wording.data["intents"]
+        return Traits(**intents.get(step.intent, intents.get("other", {})))
+
+    def targets_in_brief(self, step: Step) -> str:
+        """A few words for them, if that is better than naming each."""
+        return ""
+
+    def needs_a_room(self, step: Step) -> bool:
+        """It would ring nowhere, if a chat that has no room asked for it."""
+        return False
+
+    def is_off_the_record(self, intent: str, failed: bool) -> bool:
+        """The words of the turn must not be kept."""
+        return False
 
     # Taking a step.
 

@@ -45,8 +45,9 @@ def build_responder(
     config, language, house = services.config, services.language, services.house
     skills = all_skills(services)
     services.registry.add(*skills)
-    handover = Handover(house, config.assistant.agent, has_brain=bool(services.personas))
-    handover.check([skill.id for skill in skills])
+    handover = Handover(
+        house, services.registry, config.assistant.agent, has_brain=bool(services.personas)
+    )
     grammar = ExactMatch(language, skills)
     sound_search = SoundSearch(
         language,
@@ -77,7 +78,8 @@ def _assistant(
         memory.llm = llm
         registry, runner = services.registry, services.runner
         brain = Brain(llm, registry, runner, memory, personas, tasks, services.now)
-    return Assistant(llm, sessions, memory, handover, Summaries(llm, sessions, tasks), brain, agent)
+    summaries = Summaries(llm, sessions, tasks)
+    return Assistant(llm, services.registry, sessions, memory, handover, summaries, brain, agent)
 
 
 @asynccontextmanager

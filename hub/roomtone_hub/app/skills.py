@@ -49,7 +49,7 @@ def all_skills(services: Services) -> list[Skill]:
         Timers(language, house, timers),
         Alarms(language, house, now, agenda),
         reminders := Reminders(language, house, now, agenda),
-        delays := Delays(language, house, now, agenda, services.runner.run),
+        delays := Delays(language, house, now, agenda, services.registry, services.runner.run),
         Clock(language, now),
         Stop(language, timers, undo, speakers, music),
         undo,

@@ -7,7 +7,9 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.reply import Reply
+from roomtone_hub.actions.skill import RUN, Skill
 from roomtone_hub.assistant.brain import Brain, Draft, Question
 from roomtone_hub.assistant.handover import Handover
 from roomtone_hub.assistant.pictures import CannotSee, describe
@@ -21,14 +23,12 @@ from roomtone_hub.llm.llm import Llm, LlmFailed, Unreachable
 from roomtone_hub.memory.learner import Said
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.store.traces import Origin, Outcome, Trace
-from roomtone_hub.understanding.plan import ASSISTANT, CHAT, STOP, Plan, family_of
+from roomtone_hub.understanding.plan import ASSISTANT, CHAT, Plan, family_of
 
 if TYPE_CHECKING:  # it is slow to import
     from roomtone_hub.assistant.external.agent import ExternalAgent
 
 log = logging.getLogger(__name__)
-
-UNRECORDED = {STOP, "memory", "conversation"}  # skills whose turns are no part of a conversation
 
 
 @dataclass
@@ -36,6 +36,7 @@ class Assistant:
     """With neither `brain` nor `outside`, it only describes pictures and keeps chats."""
 
     llm: Llm
+    skills: Registry
     sessions: Sessions
     memory: Memory
     handover: Handover
@@ -100,9 +101,15 @@ class Assistant:
         yield Reply(said, asks=ending.asks, failed=ending.failed)
 
     def turn_finished(self, asker: Asker, trace: Trace) -> Origin:
-        said = self.memory.turn_finished(asker, trace)
+        failed = trace.outcome is Outcome.FAILED
+        secrets = (skill.is_off_the_record(intent, failed) for skill, intent in self._used(trace))
+        said = self.memory.turn_finished(asker, trace, any(secrets))
         self._add_to_session(asker, trace, said)
         return said.origin
+
+    def _used(self, trace: Trace) -> list[tuple[Skill, str]]:
+        intents = (step["intent"] for step in trace.steps)
+        return [(skill, one) for one in intents if (skill := self.skills.get(family_of(one)))]
 
     def _add_to_session(self, asker: Asker, trace: Trace, said: Said) -> None:
         session = self._answering.pop(id(trace), None)
@@ -111,7 +118,8 @@ class Assistant:
         intents = [step["intent"] for step in trace.steps]
         if intents != [CHAT] or trace.outcome is not Outcome.ASKED:
             self.handover.note_question(asker.place, is_open=False)
-        if trace.route != ASSISTANT and intents and UNRECORDED.isdisjoint(map(family_of, intents)):
+        joins = all(skill.joins_conversation for skill, _ in self._used(trace))
+        if trace.route != ASSISTANT and intents and joins:
             session = self.sessions.of(asker)
         if session and not said.is_forgotten and (self.brain or not asker.is_in_a_room):
             session = self.sessions.add(session, _exchange(trace, said.origin), said.clues)
@@ -161,7 +169,7 @@ class Assistant:
 def _exchange(trace: Trace, origin: Origin) -> Exchange:
     step = dict(trace.steps[-1])
     skill, picture = family_of(step.pop("intent")), step.pop("picture", "")
-    skill = step.pop("name", "") if skill == "skill" else skill
+    skill = step.pop("name", "") if skill == family_of(RUN) else skill
     arguments = json.dumps(step.get("arguments", step), ensure_ascii=False)
     reply = trace.reply + CUT_OFF * (trace.outcome is Outcome.INTERRUPTED)
     exchange = Exchange(trace.started_at, trace.text, reply, picture, skill, arguments)

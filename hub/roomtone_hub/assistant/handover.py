@@ -1,8 +1,8 @@
 """Which words the house's skills keep, and which go to the assistant."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.assistant.words import WORDING, pattern
 from roomtone_hub.config.assistant import Agent
 from roomtone_hub.config.fields import did_you_mean
@@ -14,7 +14,6 @@ from roomtone_hub.understanding.plan import (
     ASSISTANT,
     CHAT,
     GUESSED,
-    STOP,
     UNCLEAR,
     Completeness,
     Plan,
@@ -23,7 +22,6 @@ from roomtone_hub.understanding.plan import (
     is_query,
 )
 
-MEMORY = "memory"
 MOST_OPEN_QUESTIONS = 500
 
 _OPEN_QUESTION, _OF_THE_HOUSE = pattern("open_question"), pattern("of_the_house")
@@ -35,13 +33,17 @@ class Handover:
 
     foreseen = WORDING.phrase("foreseen")
 
-    def __init__(self, house: House, agent: Agent | None, has_brain: bool) -> None:
+    def __init__(
+        self, house: House, skills: Registry, agent: Agent | None, has_brain: bool
+    ) -> None:
         self._house, self._agent, self._has_brain = house, agent, has_brain
+        self._skills = skills
+        self._check_local()
         self._asked: dict[str, None] = {}  # places, the oldest first
 
-    def check(self, families: Collection[str]) -> None:
+    def _check_local(self) -> None:
         """A slip in `local` would send a skill's commands out of the house without a word."""
-        known = sorted(set(families) - {MEMORY})
+        known = sorted(one.id for one in self._skills if not (one.is_private or one.is_plugin))
         for name in (self._agent and self._agent.local) or ():
             if name not in known:
                 raise ConfigError(
@@ -74,10 +76,12 @@ class Handover:
         return _as_chat(plan) if not plan.steps or self._is_general(plan) else plan
 
     def _is_local(self, step: Step) -> bool:
-        family = family_of(step.intent)
-        if not self._agent or family == STOP:
+        if not self._agent:
             return True
-        return family != MEMORY and (self._agent.local is None or family in self._agent.local)
+        skill = self._skills[family_of(step.intent)]
+        if skill.skips_hooks:  # what must always work is left to nobody else
+            return True
+        return not skill.is_private and (self._agent.local is None or skill.id in self._agent.local)
 
     def _is_general(self, plan: Plan) -> bool:
         """A skill took words that it did not know, and nothing shows that they are for it."""

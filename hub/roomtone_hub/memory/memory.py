@@ -219,9 +219,10 @@ class Memory:
     async def remove_document(self, source: str) -> None:
         await self._store.set_document(source, None, [])
 
-    def turn_finished(self, asker: Asker, trace: Trace) -> Said:
+    def turn_finished(self, asker: Asker, trace: Trace, is_off_the_record: bool) -> Said:
         """Call it after every turn, in order."""
         said = self.recall.close_turn(asker, trace)
+        said.origin = said.origin._replace(is_off_the_record=is_off_the_record)
         said.is_forgotten = self._traces.is_withheld(trace, said.origin)
         for listener in self.after_turn:
             listener(asker, trace, said.origin)

@@ -38,10 +38,12 @@ class Origin(NamedTuple):
     drew_on: Sequence[int] = ()  # facts that the turn stated or told
     given: Sequence[int] | None = ()  # those that its reply was written with; None if not recorded
     claimed: str | None = None  # a name that was only said
+    is_off_the_record: bool = False  # their skill says that they must not be kept
 
     def as_row(self) -> dict[str, object]:
         given = None if self.given is None else json.dumps(self.given)
-        return self._asdict() | {"drew_on": json.dumps(self.drew_on), "given": given}
+        whose = {"person": self.person, "claimed": self.claimed}
+        return whose | {"drew_on": json.dumps(self.drew_on), "given": given}
 
 
 HOUSEHOLD = Origin()
@@ -74,13 +76,6 @@ class Trace:
     reply: str = ""
     outcome: Outcome = Outcome.INTERRUPTED  # until it gets further
     timings_ms: dict[str, int] = field(default_factory=dict)  # after the end of speech
-
-    @property
-    def is_off_the_record(self) -> bool:
-        """A request to forget, or a refused one to remember a PIN, names what must not be kept."""
-        intents = [step["intent"] for step in self.steps]
-        is_refused = "memory.remember" in intents and self.outcome is Outcome.FAILED
-        return is_refused or "memory.forget" in intents
 
     def summary(self) -> str:
         """This has none of the words, as logs outlive the setting for keeping them."""
@@ -119,7 +114,7 @@ class Traces:
 
     def is_withheld(self, trace: Trace, origin: Origin) -> bool:
         words = f"{trace.text} {trace.reply}"
-        return trace.is_off_the_record or any(
+        return origin.is_off_the_record or any(
             trace.started_at < since and must_go(words, origin) for since, must_go in self._withheld
         )
 

@@ -56,6 +56,9 @@ class Alarms(Appointments):
             return replace(step, seconds=seconds), Completeness.COULD_GO_ON
         return super().interpret(step, room)
 
+    def needs_a_room(self, step: Step) -> bool:
+        return step.intent == "alarm.set" and "room" not in dict(step.slots)
+
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         picked = (Slot("picked", True),) if earlier.missing == "name" else ()
         return super().combine(earlier, more, room) + picked

@@ -22,6 +22,7 @@ class Announce(RoomSkill):
     """With no speakers, steps can only be foreseen."""
 
     id = "announce"
+    delayable = True
     action_kinds = dict.fromkeys(["announce"], ActionKind.ANNOUNCE)
 
     def __init__(

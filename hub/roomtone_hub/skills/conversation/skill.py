@@ -17,6 +17,7 @@ from roomtone_hub.understanding.plan import Completeness, Step
 
 class ConversationSkill(Skill):
     id = "conversation"
+    joins_conversation = False
 
     def __init__(
         self, language: Language, house: House, personas: Personas, sessions: Sessions

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from roomtone_hub.actions.skill import ENDS
 from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.patterns import Reading
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_said import When, from_slots
-from roomtone_hub.skills.delays.skill import ENDS, Delays, delay_of
+from roomtone_hub.skills.delays.skill import Delays, delay_of
 from roomtone_hub.understanding.meanings import spans
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Plan, Step
 
@@ -63,7 +64,7 @@ class Durations:
         """One for each step, or none at all."""
         ends = []
         for step in steps:
-            opposite = self._delays.wording.data["opposites"].get(step.intent)
+            opposite = self._delays.can_delay(step) and self._delays.traits_of(step).opposite
             if not opposite or step.missing or delay_of(step):
                 return ()
             slots = (*step.slots, ENDS)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from roomtone_hub.actions.skill import COVERS, ENDS
 from roomtone_hub.language.free_text import as_written, written_words
 from roomtone_hub.language.patterns import RAN_OUT, Reading
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_reading import Span, times
 from roomtone_hub.language.time_said import Day, When, when_in
 from roomtone_hub.skills.delays.durations import Durations
-from roomtone_hub.skills.delays.skill import ENDS, Delays, delay_of
+from roomtone_hub.skills.delays.skill import Delays, delay_of
 from roomtone_hub.skills.shared.appointments import AT
 from roomtone_hub.understanding.exact import MAX_CHARACTERS, MAX_WORDS
 from roomtone_hub.understanding.grammar import AMENDMENT
@@ -139,7 +140,7 @@ class DelayReading:
             return plain  # "it's dark this evening, turn on the lights" means now
         rest = self._with_times(planning(span.cut_from(words) + asked), planning)
         # A routine's own reply would say that it had been done.
-        rest = replace(rest, steps=tuple(s for s in rest.steps if "covers" not in dict(s.slots)))
+        rest = replace(rest, steps=tuple(s for s in rest.steps if COVERS not in dict(s.slots)))
         chosen = self._steps_for(span, words, rest.steps, planning)
         is_level = rest.completeness is Completeness.UNFINISHED and plain.steps and not after
         if rest.continues or not chosen or is_level or (is_sure and not rest.is_whole):

@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.reply import Reply
-from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.actions.skill import DELAY, ENDS, Outcome, Traits, skill_id
 from roomtone_hub.home.asker import DELAYED, Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
@@ -19,12 +20,10 @@ from roomtone_hub.schedule.time_meaning import Purpose, leaning
 from roomtone_hub.skills.delays.stored_steps import steps_from_json, steps_to_json
 from roomtone_hub.skills.shared.appointments import AT, Appointments, Decision
 from roomtone_hub.store.database import StoreError
-from roomtone_hub.understanding.plan import Plan, Step, family_of, is_query
+from roomtone_hub.understanding.plan import Plan, Step, is_query
 
 log = logging.getLogger(__name__)
 
-DELAY = "delay"  # the slot that makes another skill's step a delayed one
-ENDS = Slot("ends", True)  # on the delayed step that ends a command "for ten minutes"
 STALE_AFTER_S = 5 * 60
 
 Run = Callable[[Plan], Awaitable[Reply]]  # as `StepRunner.run`
@@ -53,10 +52,11 @@ class Delays(Appointments):
         house: House,
         now: Callable[[], datetime],
         agenda: Agenda,
+        skills: Registry,
         run: Run,
     ) -> None:
         super().__init__(language, house, now, agenda)
-        self._run = run
+        self._skills, self._run = skills, run
         self.last_taken: dict[str, list[tuple[Step, Outcome]]] = {}  # by place
 
     def readers(self) -> Mapping[str, Reader]:
@@ -69,9 +69,11 @@ class Delays(Appointments):
         """A time may still follow, for as long as the dialogue is open."""
 
     def can_delay(self, step: Step) -> bool:
-        return family_of(step.intent) in self.wording.data["delayable"] and not is_query(
-            step.intent
-        )
+        skill = self._skills.for_step(step)
+        return bool(skill and skill.delayable) and not is_query(step.intent)
+
+    def traits_of(self, step: Step) -> Traits:
+        return self._skills[skill_id(step)].traits(step)
 
     def delayed(self, step: Step, when: When) -> Step:
         step = undelayed(step)
@@ -159,19 +161,16 @@ class Delays(Appointments):
     def _when(self, step: Step) -> When | None:
         """Curtains open in the morning and close in the evening."""
         half = times(self.language).half_for(" ".join(step.targets))
-        usual = self.wording.data["usual_halves"].get(step.intent, [None])
+        usual = self.traits_of(step).usual_half
         return leaning(delay_of(step), half) if half else leaning(delay_of(step), *usual)
 
     def _described(self, step: Step) -> str:
-        phrase, actions = self.wording.phrase, self.wording.data["actions"]
-        things = self.language.listed([phrase("target", name=one) for one in step.targets or [""]])
-        rooms = {device.room for device in self.house.find(step.ids)}
-        if len(step.targets) > 2 and family_of(step.intent) == "lights":
-            key = "room_lights" if len(rooms) == 1 else "many_lights"
-            things = phrase(key, count=len(step.targets), room=min(rooms, default=""))
-        action = actions.get(step.intent) or actions.get(family_of(step.intent), actions["other"])
-        text: str = action.format(things=things, name=step.name)
-        way = "by" if step.intent in self.wording.data["relative"] else "to"
+        phrase, traits = self.wording.phrase, self.traits_of(step)
+        named = self.language.listed([phrase("target", name=one) for one in step.targets or [""]])
+        things = self._skills[skill_id(step)].targets_in_brief(step) or named
+        text = traits.words.format(things=things, name=step.name)
+        text = text or phrase("any_action", things=things)
+        way = "by" if traits.is_relative else "to"
         if step.degrees is not None:
             return phrase(f"{way}_degrees", action=text, degrees=step.degrees)
         if step.percent is not None:

@@ -49,6 +49,7 @@ _RELATIVE = ("device.warmer", "device.cooler")
 
 class Devices(Skill):
     id = "device"
+    delayable = runs_alongside = True
     action_kinds = dict.fromkeys(["device.lock", "device.close", "device.off"], ActionKind.SHUT)
     opens_doors = True
     kinds: Sequence[Kind] = _ALL

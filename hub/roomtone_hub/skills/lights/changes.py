@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from roomtone_hub.home.devices import USUAL_KELVIN, Ability, Change, Colour, Device, State
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.understanding.plan import Step
 
 DEFAULT_STEP_PERCENT = 25
@@ -59,3 +60,12 @@ def _kelvin(step: Step, light: Device, state: State) -> int | None:
         kelvin = round(1e6 / max(1e6 / (state.kelvin or USUAL_KELVIN) + by, 1))
     warmest, coolest = light.kelvin_range
     return kelvin and min(max(kelvin, warmest), coolest)
+
+
+def step_to_switch(light: Device, on: bool, percent: int | None) -> Step:
+    """For a control that is pressed, with no words."""
+    percent = percent if on else None
+    intent = "lights.set" if percent else "lights.on" if on else "lights.off"
+    return Step(
+        intent, (light.name,), percent, ids=(light.id,), slots=(Slot("light", (light.name,)),)
+    )

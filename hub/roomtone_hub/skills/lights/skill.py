@@ -28,6 +28,7 @@ States = dict[Light, LightState]
 
 class Lights(Skill):
     id = "lights"
+    delayable = runs_alongside = True
     action_kinds = dict.fromkeys(["lights.off"], ActionKind.SHUT)
 
     def __init__(self, language: Language, house: House) -> None:
@@ -88,6 +89,13 @@ class Lights(Skill):
                 return (*earlier.slots, Slot("no_device", unclear.name))
             return unclear.answered(earlier.slots, more)
         return amended(earlier.slots, more)
+
+    def targets_in_brief(self, step: Step) -> str:
+        if len(step.targets) <= 2:
+            return ""
+        rooms = {device.room for device in self._house.find(step.ids)}
+        key = "room_lights" if len(rooms) == 1 else "so_many_lights"
+        return self.wording.phrase(key, count=len(step.targets), rooms=min(rooms, default=""))
 
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing and not self._house.lights:

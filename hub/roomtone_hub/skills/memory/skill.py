@@ -31,6 +31,8 @@ class Remembering(Skill):
     """Without a `memory`, steps can only be foreseen."""
 
     id = "memory"
+    is_private = True
+    joins_conversation = False
 
     def __init__(self, language: Language, memory: "Memory | None") -> None:
         super().__init__(language)
@@ -64,6 +66,10 @@ class Remembering(Skill):
             )
             return ActionKind.ERASE_OWN if is_own else ActionKind.ERASE
         return super().action_kind(step)
+
+    def is_off_the_record(self, intent: str, failed: bool) -> bool:
+        """A request to forget, or a refused one to remember a PIN, names what must not be kept."""
+        return intent == "memory.forget" or (failed and intent == "memory.remember")
 
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing:

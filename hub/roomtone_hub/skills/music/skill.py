@@ -24,6 +24,7 @@ class Music(RoomSkill):
     """With no controls, steps can only be foreseen."""
 
     id = "music"
+    delayable = True
 
     def __init__(
         self,

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.actions.skill import COVERS, Outcome, Skill
 from roomtone_hub.config import Routine
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading, Slot
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
-from roomtone_hub.understanding.plan import Completeness, Plan, Step, is_query
+from roomtone_hub.understanding.plan import Completeness, Plan, Step
 
 RUN = "routine.run"
 MOST_STEPS = 100
@@ -84,9 +84,7 @@ class Routines(Skill):
             if len(steps) > MOST_STEPS:
                 raise Unusable(sentence, f"takes it past {MOST_STEPS} steps; shorten the routine")
         if routine.reply is not None:
-            steps.append(
-                Step(RUN, slots=(Slot("reply", routine.reply), Slot("covers", len(steps))))
-            )
+            steps.append(Step(RUN, slots=(Slot("reply", routine.reply), Slot(COVERS, len(steps)))))
         return steps
 
     def steps_of(self, sentence: str, room: str, within: tuple[Routine, ...]) -> list[Step]:
@@ -127,17 +125,3 @@ class Routines(Skill):
                 yield Found(end, phrase)
             elif end == len(reading.words) and phrase in self._starts:
                 yield Found(RAN_OUT)
-
-
-def in_brief(steps: Sequence[Step], outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """A routine's reply stands for its confirmations, and is said only if all went well."""
-    brief = list(outcomes)
-    for end, step in enumerate(steps[: len(outcomes)]):
-        if step.intent == RUN and (count := dict(step.slots).get("covers")):
-            covered = range(end - count, end)
-            went_well = not any(outcomes[at].failed or outcomes[at].asks_for for at in covered)
-            for at in (
-                [at for at in covered if not is_query(steps[at].intent)] if went_well else [end]
-            ):
-                brief[at] = replace(outcomes[at], text="")
-    return brief

@@ -6,4 +6,5 @@ from roomtone_hub.skills.devices.skill import Devices
 
 class Scenes(Devices):
     id = "scene"
+    runs_alongside = False  # the steps after it may be for its devices
     kinds = (Kind.SCENE,)

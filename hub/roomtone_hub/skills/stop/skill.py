@@ -19,6 +19,7 @@ RETRACT_WITHIN_S = {"retract": UNDO_WITHIN_S, "never_mind": 30}
 class Stop(Skill):
     id = STOP
     skips_hooks = True
+    joins_conversation = False
 
     def __init__(
         self,

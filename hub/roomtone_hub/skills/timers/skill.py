@@ -10,6 +10,7 @@ from typing import Any
 
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Retraction, Skill
+from roomtone_hub.home.asker import TELEGRAM
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
@@ -101,6 +102,10 @@ class Timers(Skill):
     def action_kind(self, step: Step) -> ActionKind:
         is_harmless = step.intent in ("timer.set", "timer.query")
         return super().action_kind(step) if is_harmless else ActionKind.CANCEL
+
+    def needs_a_room(self, step: Step) -> bool:
+        """Telegram is told of its own timers."""
+        return step.intent == "timer.set" and not (step.asker and step.asker.channel == TELEGRAM)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         return self._decide(step, room).outcome

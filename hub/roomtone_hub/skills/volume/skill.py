@@ -30,6 +30,7 @@ class Volumes(RoomSkill):
     """With no speakers, steps can only be foreseen."""
 
     id = "volume"
+    delayable = True
 
     def __init__(self, language: Language, house: House, speakers: MusicVolume | None) -> None:
         super().__init__(language, house)

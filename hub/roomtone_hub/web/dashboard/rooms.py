@@ -16,10 +16,10 @@ from roomtone_hub.home.history import DAY_S
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Slot
 from roomtone_hub.music.jukebox import Jukebox
 from roomtone_hub.music.terms import Trouble
 from roomtone_hub.satellites.switchboard import Switchboard
+from roomtone_hub.skills.lights.changes import step_to_switch
 from roomtone_hub.skills.shared.units import UNITS
 from roomtone_hub.store.traces import Trace, Traces
 from roomtone_hub.turn.responder import Responder
@@ -181,10 +181,7 @@ def room_routes(
         light = next((one for one in views.house.lights if one.id == change.id), None)
         if not light:
             raise HTTPException(404, "That light is no longer in the house.")
-        percent = change.percent if change.on else None
-        intent = "lights.set" if percent else "lights.on" if change.on else "lights.off"
-        named = (Slot("light", (light.name,)),)
-        step = Step(intent, (light.name,), percent, ids=(light.id,), slots=named)
+        step = step_to_switch(light, change.on, change.percent)
         # Each light is a place of its own, so a press never answers or withdraws another question.
         return vars(await take(step, Asker(light.room or None, DASHBOARD, light.id)))
 
