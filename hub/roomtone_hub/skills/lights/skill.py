@@ -101,7 +101,7 @@ class Lights(Skill):
         if step.missing and not self._house.lights:
             return Outcome(self.wording.say("none_at_all"), failed=True)
         if name := dict(step.slots).get("no_device"):
-            return Outcome(self.wording.say("no_device", name=name), failed=True)
+            return Outcome(self.wording.say("no_device", name=name))
         if step.missing:
             return Outcome(self._question(step, room), asks_for=step.missing)
         lights = self._lights(step)
