@@ -122,7 +122,7 @@ def _routes(hub: Hub, engines: Engines) -> APIRouter:
         search_routes(traces),
         timer_routes(schedule, check_room),
         appointment_routes(schedule, check_room, now),
-        list_routes(hub.lists),
+        list_routes(hub.lists, hub.language),
         discovery_routes(config, hub.roster),
     ):
         routes.include_router(

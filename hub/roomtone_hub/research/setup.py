@@ -19,7 +19,7 @@ from roomtone_hub.research.job_store import JobStore
 from roomtone_hub.research.messenger import Messenger
 from roomtone_hub.skills.research.routed import offer_to_the_router
 from roomtone_hub.skills.research.skill import Researching
-from roomtone_hub.skills.search.skill import SearchClient
+from roomtone_hub.skills.search.skill import Search, SearchClient
 from roomtone_hub.support.health import Health
 
 Quiet = Callable[[], Awaitable[None]]  # it returns once no room is listening
@@ -63,6 +63,9 @@ async def _work(
 
     assert config.search
     settings = config.research
-    budget, searcher = Budget(job, settings, store, quiet), SearchClient(config.search.url)
+    budget, searcher = (
+        Budget(job, settings, store, quiet),
+        SearchClient(config.search.url, Search(language, None).service),
+    )
     tools = Tools(job, settings, budget, store, llm, searcher, Fetcher(settings.allow), language)
     return await Crew(tools).run()

@@ -8,7 +8,8 @@ from datetime import date, timedelta
 import pytest
 
 from roomtone_hub.config import Config
-from roomtone_hub.skills.search.skill import Hit, SearchClient
+from roomtone_hub.language.language import load_language
+from roomtone_hub.skills.search.skill import Hit, Search, SearchClient
 from tests.kit.everyday_home import Home
 from tests.kit.plugin_hub import HANG, Site
 from tests.kit.text_home import dry
@@ -198,7 +199,9 @@ async def test_share_prices(home):
 async def test_a_search_keeps_its_words_as_text(home):
     reply = await home.say("search the web for Ben Nevis & format=csv")
     assert reply == "According to example.org: It is 1,345 m high."
-    hits = await SearchClient(home.site.url).search("!!g tea")
+    hits = await SearchClient(home.site.url, Search(load_language(), None).service).search(
+        "!!g tea"
+    )
     assert hits == [Hit("Peak", "https://www.example.org/a", "It is 1,345 m high")]
     assert [query["q"] for _, query in home.site.asked] == ["Ben Nevis & format=csv", "g tea"]
 

@@ -11,7 +11,7 @@ from functools import partial
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Retraction, Skill
 from roomtone_hub.language.free_text import answer_reader, read_the_rest
-from roomtone_hub.language.language import Language, Wording, load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
 from roomtone_hub.skills.lists.items import ItemWords
@@ -26,9 +26,9 @@ MOST_LISTS = 50
 MOST_ITEMS = 200  # on each
 
 
-def spoken_name(written: str) -> str:
+def spoken_name(written: str, language: Language) -> str:
     """The name under which speech would keep such a list: "Grocery List" is "shopping"."""
-    data = Wording(__file__, load_language().code).data
+    data = language.wording_of(__file__).data
     name = " ".join(split_words(written)).removesuffix(f" {data['items']['list']}")
     return str(data["names"]["aliases"].get(name, name or written))
 

@@ -79,7 +79,7 @@ class News(OnlineSkill):
         return [story for story in stories if wanted <= self._stems(" ".join(story))]
 
     def _stems(self, text: str) -> set[str]:
-        return {word.removesuffix("s") for word in set(split_words(text)) - self._small_words}
+        return set(map(self.language.stem, set(split_words(text)) - self._small_words))
 
 
 def _stories(body: bytes) -> list[Story]:

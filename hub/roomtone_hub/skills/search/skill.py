@@ -10,7 +10,7 @@ from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.free_text import read_the_rest
-from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Reading
 from roomtone_hub.skills.shared.fetching import Service, as_sentence, plain
 from roomtone_hub.skills.shared.online import OnlineSkill
@@ -46,10 +46,10 @@ class _Page(BaseModel):
 
 
 class SearchClient:
-    def __init__(self, url: str, service: Service | None = None) -> None:
+    def __init__(self, url: str, service: Service) -> None:
         base = url.rstrip("/")
         self._url = base if urlsplit(base).path.endswith("/search") else f"{base}/search"
-        self._service = service or Search(load_language(), None).service
+        self._service = service
 
     async def search(self, query: str, limit: int = HITS_FOR_AN_ANSWER) -> list[Hit]:
         """Raises `SkillError`."""

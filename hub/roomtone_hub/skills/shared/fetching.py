@@ -11,6 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from roomtone_hub.actions.skill import SkillError
+from roomtone_hub.language.language import Language
 from roomtone_hub.support.health import Status
 
 if TYPE_CHECKING:
@@ -32,15 +33,16 @@ _MARKUP = re.compile(r"</?[a-zA-Z!][^<>]*>")
 class Unavailable(SkillError):
     """A service gave no usable answer."""
 
-    def __init__(self, service: str, trouble: str, status: int | None = None) -> None:
-        super().__init__(f"Sorry, {service} {trouble}.")
+    def __init__(self, reply: str, trouble: str, status: int | None) -> None:
+        super().__init__(reply)
         self.trouble, self.status = trouble, status
 
 
 class Service:
     """One outside service. It is asked only when someone asks, and never polled."""
 
-    def __init__(self, name: str, spoken: str, cure: str) -> None:
+    def __init__(self, name: str, spoken: str, cure: str, language: Language) -> None:
+        self._wording = language.wording_of(__file__)
         self._name, self._spoken, self._cure = name, spoken, cure
         self._cached: dict[object, tuple[float, object]] = {}  # with when each goes stale
         self._trouble: str | None = None
@@ -85,27 +87,32 @@ class Service:
                 body = await self._follow(client, client.build_request("GET", address))
             return await asyncio.to_thread(read, body)
         except (TimeoutError, httpx.TimeoutException):
-            raise Unavailable(self._spoken, "didn't answer in time") from None
+            raise self._unavailable("late") from None
         except (ValueError, httpx.DecodingError):
-            raise Unavailable(self._spoken, "sent something I can't read") from None
+            raise self._unavailable("garbled") from None
         except (httpx.HTTPError, httpx.InvalidURL):
-            raise Unavailable(self._spoken, "couldn't be reached") from None
+            raise self._unavailable("away") from None
 
     async def _follow(self, client: "httpx.AsyncClient", request: "httpx.Request") -> bytes:
         for _ in range(MOST_REDIRECTS + 1):
             async with aclosing(await client.send(request, stream=True)) as response:
                 if response.is_success:
                     if (body := await body_within_limit(response)) is None:
-                        raise Unavailable(self._spoken, "sent too much")
+                        raise self._unavailable("too_much")
                     return body
                 if not (onward := response.next_request):
                     status = response.status_code
-                    raise Unavailable(self._spoken, f"answered with error {status}", status)
+                    raise self._unavailable("error", status)
                 # Many a relay in a home is switched by a plain GET, and has no valid certificate.
                 if onward.url.scheme != "https" and onward.url.netloc != request.url.netloc:
                     break
                 request = onward
-        raise Unavailable(self._spoken, "pointed somewhere that I won't follow")
+        raise self._unavailable("led_away")
+
+    def _unavailable(self, key: str, status: int | None = None) -> Unavailable:
+        trouble = self._wording.phrase(key, status=status)
+        reply = self._wording.say("unavailable", service=self._spoken, trouble=trouble)
+        return Unavailable(reply, trouble, status)
 
 
 async def body_within_limit(response: "httpx.Response") -> bytes | None:

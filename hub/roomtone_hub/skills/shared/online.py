@@ -16,7 +16,8 @@ class OnlineSkill(Skill):
     def __init__(self, language: Language, is_set_up: bool) -> None:
         super().__init__(language)
         self.off = None if is_set_up else self.wording.say("not_set_up")
-        self.service = Service(self.id, self.wording.data["service"], self.wording.data["cure"])
+        data = self.wording.data
+        self.service = Service(self.id, data["service"], data["cure"], language)
 
     def health_checks(self) -> list[Callable[[], Status]]:
         return [] if self.off else [self.service.status]

@@ -60,11 +60,11 @@ class Stocks(OnlineSkill):
         super().__init__(language, config is not None)
         self._url, self._own = (config.url.rstrip("/"), config.symbols) if config else ("", {})
         self._known = {
-            _key(said): (symbol, index["name"])
+            self._key(said): (symbol, index["name"])
             for symbol, index in self.wording.data["indexes"].items()
             for said in [index["name"], *index["also"]]
         } | {
-            _key(said): (symbol, name)
+            self._key(said): (symbol, name)
             for name, symbol in self._own.items()
             for said in (name, symbol)
         }
@@ -88,7 +88,7 @@ class Stocks(OnlineSkill):
 
     async def _find(self, company: str) -> tuple[str, str]:
         """The symbol, and the name to say, by which a wrong match is noticed."""
-        if known := self._known.get(_key(company)):
+        if known := self._known.get(self._key(company)):
             return known
         url, query = f"{self._url}/v1/finance/search", {"q": company, "newsCount": "0"}
         found = await self.service.get(url, query, _Matches.model_validate_json, SYMBOL_FRESH_S)
@@ -119,7 +119,6 @@ class Stocks(OnlineSkill):
         key = "up" if percent > 0 else "down" if percent < 0 else "level"
         return self.wording.say(key, name=name, price=price, percent=f"{abs(percent):g}")
 
-
-def _key(name: str) -> str:
-    words = ["and" if word == "&" else word for word in split_words(name)]
-    return "".join(words[words[:1] == ["the"] :])
+    def _key(self, name: str) -> str:
+        words = [self.language.ampersand if word == "&" else word for word in split_words(name)]
+        return "".join(words[words[:1] == [self.wording.data["article"]] :])

@@ -128,7 +128,10 @@ class Report:
 
     def _sky(self, code: float) -> str:
         skies: dict[str, list[int]] = self.wording.data["skies"]
-        return next((sky for sky, codes in skies.items() if code in codes), "changeable weather")
+        return next(
+            (sky for sky, codes in skies.items() if code in codes),
+            self.wording.phrase("unknown_sky"),
+        )
 
     def _speed(self, speed: float) -> str:
         return self.wording.phrase(self._units, speed=round(speed))

@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import AfterValidator, Field
 
 from roomtone_hub.config.fields import Name, Section
+from roomtone_hub.language.language import Language
 from roomtone_hub.skills.lists.skill import MOST_ITEMS, MOST_LISTS, spoken_name
 from roomtone_hub.skills.lists.store import Items, ListStore
 
@@ -28,7 +29,7 @@ class ItemChange(Section):
     add: Line | None = None  # in the place of the one removed, or else at the end
 
 
-def list_routes(store: ListStore) -> APIRouter:
+def list_routes(store: ListStore, language: Language) -> APIRouter:
     routes = APIRouter(prefix="/lists")
 
     def find(name: str) -> Items:
@@ -39,7 +40,7 @@ def list_routes(store: ListStore) -> APIRouter:
     @routes.post("", status_code=201)
     async def start_list(new: NewList) -> dict[str, str]:
         """Start an empty list."""
-        name = spoken_name(new.name)
+        name = spoken_name(new.name, language)
         async with store.lock:
             if name in store.lists:
                 raise HTTPException(409, f'There is a list called "{name}" already.')
