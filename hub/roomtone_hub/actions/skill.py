@@ -123,6 +123,9 @@ class Skill:
         """Take an instance of `schema`, and return the answer. It may be `async`."""
         raise NotImplementedError
 
+    async def load(self) -> None:
+        """Take up what it has stored. A hub calls this as it starts, and a dry run does not."""
+
     # From words to a step.
 
     def readers(self) -> Mapping[str, Reader]:

@@ -26,7 +26,6 @@ from roomtone_hub.skills.clarify.skill import Clarify
 from roomtone_hub.skills.custom.skill import Publish
 from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.skills.lists.store import ListStore
-from roomtone_hub.skills.thresholds.monitor import ThresholdMonitor
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.tasks import Tasks
@@ -55,7 +54,6 @@ class Services:
         self.tasks = Tasks()
         self.timers = TimerService(database, self.speakers, now)
         self.lists = ListStore(database)
-        self.thresholds = ThresholdMonitor(database, self.readings, self.speakers, self.tasks)
         self.publishers: list[Publish] = []  # MQTT, once it is connected
         self.personas = personas_of(config)
         keep_days, idle_minutes = config.keep_transcripts_days, config.assistant.session_minutes
@@ -88,8 +86,8 @@ class Services:
             self.tasks.start(self.sessions.keep_expiring())
             if self.personas:
                 await self.personas.load(self.database)
-            await self.lists.load()
-            await self.thresholds.start()
+            for skill in self.registry:
+                await skill.load()
             await self.timers.start()
             await self.timers.agenda.start()
             yield

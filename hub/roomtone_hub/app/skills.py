@@ -27,6 +27,7 @@ from roomtone_hub.skills.search.skill import Search
 from roomtone_hub.skills.sensors.skill import Sensors
 from roomtone_hub.skills.stocks.skill import Stocks
 from roomtone_hub.skills.stop.skill import Stop
+from roomtone_hub.skills.thresholds.monitor import ThresholdMonitor
 from roomtone_hub.skills.thresholds.skill import Thresholds
 from roomtone_hub.skills.timers.skill import Timers
 from roomtone_hub.skills.undo.skill import Undo
@@ -40,6 +41,7 @@ def all_skills(services: Services) -> list[Skill]:
     speakers, music, personas = services.speakers, services.music, services.personas
     timers, agenda = services.timers, services.timers.agenda
     undo = Undo(language, timers.clock)
+    monitor = ThresholdMonitor(services.database, services.readings, speakers, services.tasks)
     skills = [
         routines := Routines(language, config.routine),  # first, so that the owner's phrases win
         Custom(language, house, config, services.registry, routines, services.publishers),
@@ -56,7 +58,7 @@ def all_skills(services: Services) -> list[Skill]:
         Emergency(language),
         Volumes(language, house, MusicVolume(speakers, music)),
         Sensors(language, house, services.readings, config.units, now),
-        Thresholds(language, house, services.thresholds, config.units),
+        Thresholds(language, house, monitor, config.units),
         lists := Lists(language, services.lists),
         Announce(language, house, speakers, services.tasks),
         Music(language, house, music, config.music.is_set_up(config.data_dir)),

@@ -54,8 +54,6 @@ def stages(
         Corrections(language).plan,  # "the kitchen, no, the bedroom"
         RunOn(language).plan,  # "play some jazz and turn off the lights"
         SharedVerb(language).plan,  # "turn off the lights and the fan"
-        References(
-            language, house, {one.id: one for one in skills}
-        ).plan,  # "turn it off", "and the bedroom"
+        References(language, house, skills).plan,  # "turn it off", "and the bedroom"
         *exactly,
     ]

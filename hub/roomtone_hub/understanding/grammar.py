@@ -33,6 +33,7 @@ _CLAUSE = "clause"  # the slot that opens each clause, with its Form as the valu
 class Interpreter(Protocol):
     """The side of a skill that turns words into a step. Any thread may call it."""
 
+    id: str
     wording: Wording
 
     def readers(self) -> Mapping[str, Reader]: ...

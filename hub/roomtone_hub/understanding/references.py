@@ -1,6 +1,6 @@
 """Words that lean on an earlier step: "turn it off", "and the bedroom", "no, the hall"."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from roomtone_hub.home.house import House
@@ -20,10 +20,11 @@ _PLACES = ("room", "here", "everywhere", "all")
 
 
 class References:
-    def __init__(self, language: Language, house: House, skills: Mapping[str, Interpreter]) -> None:
-        self._language, self._skills = language, skills
+    def __init__(self, language: Language, house: House, skills: Iterable[Interpreter]) -> None:
+        self._language, self._skills = language, {skill.id: skill for skill in skills}
         self._allowed = {
-            family: examples_of(skill).get("references", {}) for family, skill in skills.items()
+            family: examples_of(skill).get("references", {})
+            for family, skill in self._skills.items()
         }
         data = Wording(__file__, language.code).data
 
@@ -33,7 +34,7 @@ class References:
         templates = Templates(data, {"room": rooms}, shared=language.templates)
         self._variations = {
             family: Templates(own, skill.readers(), shared=language.templates).rule("variation")
-            for family, skill in skills.items()
+            for family, skill in self._skills.items()
             if "variation" in (own := skill.wording.data).get("rules", {})
         }
         self._pronoun, self._elsewhere = templates.rule("pronoun"), templates.rule("elsewhere")

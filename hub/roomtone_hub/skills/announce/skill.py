@@ -19,14 +19,12 @@ MOST_WAITING = 10
 
 
 class Announce(RoomSkill):
-    """With no speakers, steps can only be foreseen."""
-
     id = "announce"
     delayable = True
     action_kinds = dict.fromkeys(["announce"], ActionKind.ANNOUNCE)
 
     def __init__(
-        self, language: Language, house: House, speakers: Speakers | None, sending: Tasks
+        self, language: Language, house: House, speakers: Speakers, sending: Tasks
     ) -> None:
         super().__init__(language, house)
         self._speakers, self._sending = speakers, sending
@@ -75,7 +73,7 @@ class Announce(RoomSkill):
         for name in self.rooms(step, room) if names_a_place(step.slots) else self.house.rooms:
             if Slot("spared", name) in step.slots:
                 continue
-            why = self._speakers.silence(name) if self._speakers else None
+            why = self._speakers.silence(name)
             if step.name and why is Silence.QUIET_HOURS:
                 why = None
             if step.name or why is not Silence.NO_SPEAKER:
@@ -83,7 +81,6 @@ class Announce(RoomSkill):
         return audience
 
     async def _send(self, message: str, rooms: list[str], sender: str) -> None:
-        assert self._speakers
         announce, text = self._speakers.announce, self.wording.say("message", message=message)
         heard = await asyncio.gather(*(announce(r, text, in_quiet_hours=True) for r in rooms))
         missed = [r for r, whole in zip(rooms, heard, strict=True) if not whole and r != sender]

@@ -48,15 +48,16 @@ def _divided(items: Items | None, before: Contents) -> Contents:
 
 
 class Lists(Skill):
-    """With no store there are no lists, and steps can only be foreseen."""
-
     id = "list"
 
-    def __init__(self, language: Language, store: ListStore | None) -> None:
+    def __init__(self, language: Language, store: ListStore) -> None:
         super().__init__(language)
         self._store = store
         self._names = self.wording.data["names"]
         self._words = ItemWords(self.wording.data["items"], language.ignored)
+
+    async def load(self) -> None:
+        await self._store.load()
 
     def readers(self) -> Mapping[str, Reader]:
         return {
@@ -91,7 +92,6 @@ class Lists(Skill):
         return self._decide(step).outcome
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        assert self._store
         async with self._store.lock:
             decision = self._decide(step)
             if step.missing or not decision.writes or not step.name:
@@ -105,12 +105,10 @@ class Lists(Skill):
         return replace(decision.outcome, undo=undo, retraction=Retraction("", undo))
 
     async def held_for(self, person: str) -> list[str]:
-        assert self._store
         count = len(self._store.contents(self._names["notes"], person).own)
         return [self.wording.phrase("held", count=count)] if count else []
 
     async def erase_for(self, person: str) -> None:
-        assert self._store
         async with self._store.lock:
             notes = self._names["notes"]
             await self._store.write(notes, self._lists.get(notes), (), person)
@@ -120,11 +118,9 @@ class Lists(Skill):
 
     @property
     def _lists(self) -> Mapping[str, Items]:
-        return self._store.lists if self._store else {}
+        return self._store.lists
 
     def _items(self, step: Step) -> Items:
-        if not self._store:
-            return ()
         shared, own = self._store.contents(step.name or "", self._owner(step))
         return (*(shared or ()), *own)
 
@@ -133,7 +129,7 @@ class Lists(Skill):
 
     def _everyones(self, step: Step) -> Items:
         """For a step that is being read, and so has no asker yet."""
-        own = self._store.own.items() if self._store else ()
+        own = self._store.own.items()
         others = (item for (name, _), items in own if name == step.name for item in items)
         return (*self._items(step), *others)
 
@@ -141,7 +137,6 @@ class Lists(Skill):
         return step.asker.person if step.asker and self._is_notes(step) else None
 
     async def _write(self, name: str, contents: Contents, owner: str | None) -> bool:
-        assert self._store
         try:
             await self._store.write(name, *contents, owner)
         except StoreError as error:
@@ -152,7 +147,6 @@ class Lists(Skill):
     async def _restore(
         self, name: str, before: Contents, after: Contents, owner: str | None
     ) -> bool:
-        assert self._store
         async with self._store.lock:
             is_as_left = self._store.contents(name, owner) == after
             return is_as_left and await self._write(name, before, owner)

@@ -28,24 +28,20 @@ MOST_ASKED_ABOUT = 3
 
 
 class Remembering(Skill):
-    """Without a `memory`, steps can only be foreseen."""
-
     id = "memory"
     is_private = True
     joins_conversation = False
 
-    def __init__(self, language: Language, memory: "Memory | None") -> None:
+    def __init__(self, language: Language, memory: "Memory") -> None:
         super().__init__(language)
         self._words = memory_words(language)
-        self.memory = memory
+        self._memory = memory
         # By place. A yes covers these facts, and none that is added meanwhile.
         self._to_forget: dict[str, That] = {}
         self._to_replace: dict[str, Kept] = {}
 
     def readers(self) -> Mapping[str, Reader]:
-        return memory_readers(
-            self.language, self.wording, lambda: self.memory.people.known if self.memory else ()
-        )
+        return memory_readers(self.language, self.wording, lambda: self._memory.people.known)
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         slots = dict(step.slots)
@@ -102,11 +98,6 @@ class Remembering(Skill):
 
     def stock_replies(self) -> Iterator[str]:
         yield from (self.wording.say(key) for key in ("kept", "forgotten"))
-
-    @property
-    def _memory(self) -> "Memory":
-        assert self.memory
-        return self.memory
 
     def _say(self, key: str, **values: object) -> Outcome:
         return Outcome(self.wording.say(key, **values))

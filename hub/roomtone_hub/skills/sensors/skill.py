@@ -22,8 +22,6 @@ WELL_COVERED = 0.8  # of a period; with less, the answer says that readings are 
 
 
 class Sensors(RoomSkill):
-    """With no readings, every answer is that there are none."""
-
     id = "sensor"
 
     def __init__(

@@ -53,8 +53,6 @@ class Decision:
 
 
 class Appointments(Skill, ABC):
-    """With no agenda there are none, and steps can only be foreseen."""
-
     kind: ClassVar[Kind]
     rings: ClassVar[bool] = False
     belongs_to_room: ClassVar[bool] = False  # one room's "cancel them all" spares the others'

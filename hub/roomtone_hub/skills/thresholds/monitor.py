@@ -33,7 +33,7 @@ Wording = Callable[[Threshold, float | None], str]  # takes the value now, if th
 class ThresholdMonitor:
     """`thresholds` is replaced, never changed in place, so any thread may read it."""
 
-    wording: Wording  # from the skill
+    _wording: Wording
 
     def __init__(
         self, database: Database, readings: Readings, speakers: Speakers, tasks: Tasks
@@ -44,7 +44,8 @@ class ThresholdMonitor:
         self._tasks = tasks
         self._watches: dict[str, asyncio.Task[NoReturn]] = {}
 
-    async def start(self) -> None:
+    async def start(self, wording: Wording) -> None:
+        self._wording = wording
         self._adopt(await load_thresholds(self._database), ())
 
     async def change(self, added: Sequence[Threshold], removed: Sequence[Threshold]) -> None:
@@ -94,7 +95,7 @@ class ThresholdMonitor:
             if room := self._audience(threshold):
                 value = self.value(threshold.room, threshold.quantity)
                 is_beyond = value is not None and threshold.passed_by(value) > 0
-                text = self.wording(threshold, value if is_beyond else None)
+                text = self._wording(threshold, value if is_beyond else None)
                 if await self._speakers.announce(room, text):
                     return
                 tries += 1

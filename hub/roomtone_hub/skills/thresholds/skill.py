@@ -32,8 +32,6 @@ class _Decision:
 
 
 class Thresholds(RoomSkill):
-    """With no lookout there are no thresholds, and steps can only be foreseen."""
-
     id = "threshold"
     action_kinds = dict.fromkeys(["threshold.cancel"], ActionKind.CANCEL)
 
@@ -42,7 +40,9 @@ class Thresholds(RoomSkill):
     ) -> None:
         super().__init__(language, house)
         self._monitor, self._units = monitor, units
-        monitor.wording = self.announcement
+
+    async def load(self) -> None:
+        await self._monitor.start(self.announcement)
 
     def readers(self) -> Mapping[str, Reader]:
         return {**super().readers(), "negative": self._read_negative}

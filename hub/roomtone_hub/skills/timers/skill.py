@@ -202,11 +202,7 @@ class Timers(Skill):
                 return self._start_afresh(step, same, room)
             return self._set(step, room)
         timers = self._pick(step, room)
-        ringing = (
-            [one for one in self._keeper.ringing() if _fits(one, said, room)]
-            if self._keeper
-            else []
-        )
+        ringing = [one for one in self._keeper.ringing() if _fits(one, said, room)]
         here = [timer for timer in ringing if timer.room == room]
         if step.intent == "timer.cancel" and here and "all" not in said:
             # "Stop the timer" means the one making the noise, never another that is still running.

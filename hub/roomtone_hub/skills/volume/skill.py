@@ -27,12 +27,10 @@ _Changes = dict[str, tuple[Volume, Volume]]  # by room: before and after
 
 
 class Volumes(RoomSkill):
-    """With no speakers, steps can only be foreseen."""
-
     id = "volume"
     delayable = True
 
-    def __init__(self, language: Language, house: House, speakers: MusicVolume | None) -> None:
+    def __init__(self, language: Language, house: House, speakers: MusicVolume) -> None:
         super().__init__(language, house)
         self._speakers = speakers
 
@@ -93,12 +91,10 @@ class Volumes(RoomSkill):
             yield self.wording.say("level", percent=percent, where="")
 
     def _changes(self, step: Step, room: str) -> _Changes:
-        speakers = self._speakers
-        now = {r: speakers.volume(r) if speakers else Volume(50) for r in self.rooms(step, room)}
+        now = {r: self._speakers.volume(r) for r in self.rooms(step, room)}
         return {name: (before, _after(step, before)) for name, before in now.items() if before}
 
     async def _apply(self, changes: _Changes) -> bool:
-        assert self._speakers
         try:
             for name, (before, after) in changes.items():
                 percent = None if after.percent == before.percent else after.percent
