@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterator
 
 from roomtone.doctor.finding import Finding
+from roomtone_hub.assistant.llm_discovery import check
 from roomtone_hub.config import Config
 from roomtone_hub.config.assistant import ROUTER, Model
 from roomtone_hub.llm.connection import models_of
-from roomtone_hub.llm.discovery import check
 from roomtone_hub.llm.endpoint import LlmFailed
 from roomtone_hub.llm.llm import REMOTE, stays_home
 from roomtone_hub.support.errors import StartupError

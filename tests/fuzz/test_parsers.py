@@ -74,7 +74,7 @@ async def test_an_llms_replies(service):
 
 
 async def test_an_embedders_replies(service):
-    endpoint = embedding.Endpoint(Embeddings(url=URL, name="a"))
+    endpoint = embedding.RemoteVectors(Embeddings(url=URL, name="a"))
     for _ in service.answering({"data": [{"index": 0, "embedding": [3.0, 4.0]}]}):
         with suppress(embedding.EmbeddingFailed):
             (vector,) = await endpoint.embed(["a"])

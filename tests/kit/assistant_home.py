@@ -4,8 +4,8 @@ import contextlib
 import pytest
 
 from benchmarks.scripted_llm import ScriptedLlm
+from roomtone_hub.assistant import llm_discovery as finding
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.llm import discovery as finding
 from tests.kit import toy_home as turns
 
 

@@ -42,7 +42,7 @@ class Assistant:
     handover: Handover
     summaries: Summaries
     brain: Brain | None
-    outside: "ExternalAgent | None"
+    external: "ExternalAgent | None"
     # By the id of a turn's trace. Whose it is must not change while it is being answered.
     _answering: dict[int, Session] = field(default_factory=dict)
 
@@ -51,7 +51,7 @@ class Assistant:
 
     async def recall(self, text: str, asker: Asker, has_rival: bool = False) -> str | None:
         """Answer a question from long-term memory alone, if a fact plainly does."""
-        return None if self.outside else await self.memory.answer(text, asker, has_rival)
+        return None if self.external else await self.memory.answer(text, asker, has_rival)
 
     def anticipate(self, text: str, asker: Asker) -> Draft | None:
         """Start on words that may yet change. An outside agent acts, so it never sees them."""
@@ -139,8 +139,8 @@ class Assistant:
         if picture is not None:
             description = trace.steps[0]["picture"] = await describe(self.llm, picture, text)
         about = with_picture(text, description)
-        if self.outside:
-            clauses = self.outside.reply(about, question.asker)
+        if self.external:
+            clauses = self.external.reply(about, question.asker)
         elif self.brain and not description:
             clauses = self.brain.reply(question, plan, trace, draft)
         elif self.brain and self.llm.has(TALKER):
@@ -157,7 +157,7 @@ class Assistant:
             return Reply(str(error), failed=True)
         if has_begun:
             key = "broke_off"
-        elif self.outside:
+        elif self.external:
             key = "agent_away" if isinstance(error, Unreachable) else "agent_failed"
         elif remembered := await self.recall(question.text, question.asker):
             return Reply(remembered)

@@ -35,14 +35,14 @@ def room_name(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.lower().split()))
 
 
-class Result(Enum):
+class ChangeResult(Enum):
     DONE = auto()
     UNDER_WAY = auto()  # it has started to move, and is not there yet
     FAILED = auto()
 
 
 class Connector(Protocol):
-    async def apply(self, device: Device, change: Change) -> Result:
+    async def apply(self, device: Device, change: Change) -> ChangeResult:
         """Return once the device has changed or begun to. Raise if it cannot."""
 
 
@@ -168,7 +168,7 @@ class House:
 
     async def change(
         self, changes: Mapping[Device, Change], *, approved: bool = False
-    ) -> dict[Device, Result]:
+    ) -> dict[Device, ChangeResult]:
         """Make all the changes at once. This neither raises nor takes long."""
         results = await asyncio.gather(*(self._change(*one, approved) for one in changes.items()))
         return dict(zip(changes, results, strict=True))
@@ -180,9 +180,9 @@ class House:
             for device, (before, after) in moves.items()
             if self.state(device).is_like(after) or self.state(device).moving
         }
-        return bool(changes) and Result.FAILED not in (await self.change(changes)).values()
+        return bool(changes) and ChangeResult.FAILED not in (await self.change(changes)).values()
 
-    async def _change(self, device: Device, change: Change, approved: bool) -> Result:
+    async def _change(self, device: Device, change: Change, approved: bool) -> ChangeResult:
         try:
             # Whatever asks, and however it came to, nothing opens by any other path than this.
             is_held = device.may_be_door or (
@@ -192,18 +192,18 @@ class House:
                 raise PermissionError("opening it was not approved")
             if not self.state(device).reachable:
                 raise ConnectionError("it is out of reach")
-            result = Result.DONE
+            result = ChangeResult.DONE
             if connector := self.connectors.get(device.source):
                 async with asyncio.timeout(RESPOND_WITHIN_S):
                     result = await connector.apply(device, change)
         except Exception as error:
             log.warning("%s did not change: %r", device.name, error)
-            return Result.FAILED
+            return ChangeResult.FAILED
         for name, percent in device.levels:
             named = [light for light in self.lights if light.name == name and not light.source]
             for light in [one for one in named if one.room == device.room] or named:
                 await self._change(light, Change(percent > 0, percent or None), approved)
-        if result is Result.DONE:
+        if result is ChangeResult.DONE:
             self._states[device.id] = change.applied_to(self.state(device))
         return result
 

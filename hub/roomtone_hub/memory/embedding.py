@@ -86,7 +86,7 @@ def built_in(embedder: Embedder, retriever: Retriever | None) -> Vectors:
     return Paired(embedder, retriever) if retriever else BuiltIn(embedder)
 
 
-class Endpoint(Vectors):
+class RemoteVectors(Vectors):
     is_remote = True
 
     def __init__(self, settings: Embeddings) -> None:

@@ -19,7 +19,7 @@ from roomtone_hub.llm.llm import Llm
 from roomtone_hub.memory.belongings import Belongings
 from roomtone_hub.memory.conflicts import Conflicts, Relation
 from roomtone_hub.memory.documents import passages_of
-from roomtone_hub.memory.embedding import Endpoint, Vectors, built_in
+from roomtone_hub.memory.embedding import RemoteVectors, Vectors, built_in
 from roomtone_hub.memory.erasing import blank, erase, scrub, taken_by
 from roomtone_hub.memory.extraction import Proposals, messages_for, was_stated
 from roomtone_hub.memory.facts import (
@@ -105,7 +105,7 @@ class Memory:
         async with AsyncExitStack() as stack:
             vectors = built_in(embedder, retriever) if embedder else None
             if settings.embeddings:
-                endpoint = await asyncio.to_thread(Endpoint, settings.embeddings)
+                endpoint = await asyncio.to_thread(RemoteVectors, settings.embeddings)
                 vectors = await stack.enter_async_context(aclosing(endpoint))
                 health.append(endpoint.status)
             memory = cls(settings, database, traces, vectors, now, language)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from roomtone_hub.config.music import Station
 from roomtone_hub.music.names import CLOSE, EXACT, SURE, MusicWords, NameIndex
 from roomtone_hub.music.tags import Track
-from roomtone_hub.music.terms import Choice, MusicKind, Request, Wish, tidy
+from roomtone_hub.music.terms import Choice, MusicKind, MusicRequest, Wish, tidy
 
 LONGEST_ARTIST = 5  # in words, when nothing marks where the title starts
 
@@ -78,7 +78,7 @@ class Catalogue:
             )
         }
 
-    def find(self, request: Request) -> CatalogueMatch | None:
+    def find(self, request: MusicRequest) -> CatalogueMatch | None:
         """Of equal matches, the more literal reading wins, and then the broader kind."""
         best = None
         for wish in self._readings(request) if request.origin != "spotify" else ():
@@ -90,7 +90,7 @@ class Catalogue:
                         return best
         return None if request.strict and best and best.score < SURE else best
 
-    def _readings(self, request: Request) -> Iterator[Wish]:
+    def _readings(self, request: MusicRequest) -> Iterator[Wish]:
         """Only a list of artists can tell where "Taylor Swift's 1989" or "ABBA Gold" divides."""
         yield from request.wishes
         meant = request.wishes[-1]

@@ -16,10 +16,10 @@ from roomtone_hub.music.sessions import FedSession, MusicSession, MusicSessions
 from roomtone_hub.music.terms import (
     Choice,
     MusicKind,
+    MusicRequest,
     NowPlaying,
     Occupied,
     Repeat,
-    Request,
     Trouble,
 )
 from roomtone_hub.music.track_queue import TrackQueue
@@ -37,7 +37,7 @@ class StreamingService(Protocol):
     @property
     def is_signed_in(self) -> bool: ...
 
-    async def play(self, request: Request, rooms: Sequence[str]) -> Choice: ...
+    async def play(self, request: MusicRequest, rooms: Sequence[str]) -> Choice: ...
 
     def must_hand_over(self, session: MusicSession, rooms: Sequence[str]) -> bool: ...
 
@@ -74,14 +74,16 @@ class Jukebox:
     def can_play(self, room: str) -> bool:
         return not self._sessions.stage.obstacle(room)
 
-    def likely(self, request: Request) -> Choice | None:
+    def likely(self, request: MusicRequest) -> Choice | None:
         match = self._catalogue.find(request)
         return match.listing.choice if match and not self._is_for_spotify(request, match) else None
 
     def names(self) -> Sequence[str]:
         return self._catalogue.names
 
-    async def play(self, request: Request, rooms: Sequence[str], asked_in: str) -> Choice | None:
+    async def play(
+        self, request: MusicRequest, rooms: Sequence[str], asked_in: str
+    ) -> Choice | None:
         for room in rooms:
             self.give_up_starting(room)
         starting = self._sessions.tasks.start(self._try(request, rooms))
@@ -163,7 +165,9 @@ class Jukebox:
             return session
         raise Trouble("not_playing")
 
-    async def _try(self, request: Request, rooms: Sequence[str]) -> Choice | Trouble | Occupied:
+    async def _try(
+        self, request: MusicRequest, rooms: Sequence[str]
+    ) -> Choice | Trouble | Occupied:
         try:
             choice = await self._start(request, rooms)
             if request.sleep_s:
@@ -183,7 +187,7 @@ class Jukebox:
             if isinstance(result, Trouble):
                 self._sessions.tell(rooms, result)
 
-    async def _start(self, request: Request, rooms: Sequence[str]) -> Choice:
+    async def _start(self, request: MusicRequest, rooms: Sequence[str]) -> Choice:
         match = await asyncio.to_thread(self._catalogue.find, request)
         if self.spotify and self._is_for_spotify(request, match):
             try:
@@ -198,7 +202,7 @@ class Jukebox:
         await self._start_listing(match.listing, request.shuffle, rooms)
         return match.listing.choice
 
-    def _is_for_spotify(self, request: Request, match: CatalogueMatch | None) -> bool:
+    def _is_for_spotify(self, request: MusicRequest, match: CatalogueMatch | None) -> bool:
         if not self.spotify or request.origin in ("folder", "radio"):
             return False
         return not match or (match.score < SURE and self.spotify.is_signed_in)
@@ -218,7 +222,7 @@ class Jukebox:
             raise
         session.begin(rooms)
 
-    def _why_not_found(self, request: Request) -> Trouble:
+    def _why_not_found(self, request: MusicRequest) -> Trouble:
         catalogue, folder = self._catalogue, self.folder
         if request.origin == "spotify" and not (self.spotify and self.spotify.is_signed_in):
             return Trouble("spotify_not_connected")

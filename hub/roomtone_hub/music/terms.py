@@ -37,7 +37,7 @@ class Wish(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class MusicRequest:
     words: str  # for "I couldn't find ..."
     wishes: tuple[Wish, ...]  # the most literal first
     origin: Origin | None = None
@@ -102,13 +102,15 @@ class Controls(Protocol):
 
     def can_play(self, room: str) -> bool: ...
 
-    def likely(self, request: Request) -> Choice | None:
+    def likely(self, request: MusicRequest) -> Choice | None:
         """What `play` would choose, if that is known without asking anyone."""
 
     def names(self) -> Sequence[str]:
         """Those of the stations, and of the folder's playlists, artists, albums and tracks."""
 
-    async def play(self, request: Request, rooms: Sequence[str], asked_in: str) -> Choice | None:
+    async def play(
+        self, request: MusicRequest, rooms: Sequence[str], asked_in: str
+    ) -> Choice | None:
         """Return once it plays, or with None if it is still starting. Raises `Occupied`."""
 
     async def pause(self, room: str) -> None: ...

@@ -17,7 +17,7 @@ from roomtone_hub.support.plugin_thread import Broken, PluginThread
 
 MOST_DEVICES = 2000
 
-Progress = house.Result
+Progress = house.ChangeResult
 States = Mapping[Device, State]
 
 

@@ -21,7 +21,7 @@ from roomtone_hub.schedule.appointment_store import (
     load_appointments,
     write_appointments,
 )
-from roomtone_hub.schedule.scheduler import Pending, Scheduler
+from roomtone_hub.schedule.scheduler import Scheduled, Scheduler
 from roomtone_hub.schedule.time_meaning import STEADY_S, occurrences
 from roomtone_hub.schedule.wrong_clock import HIDDEN, Repair, hidden
 from roomtone_hub.store.database import Database, StoreError
@@ -131,17 +131,17 @@ class Agenda:
         is_over = unless_hushed and self.scheduler.hushed_since(room, began)
         return appointment if self.scheduler.clock() - began <= within_s and not is_over else None
 
-    def pending(self) -> Iterator[Pending]:
+    def pending(self) -> Iterator[Scheduled]:
         now = self._now().timestamp()
         for one in self.appointments:
-            yield Pending(one.id, one.due - now, partial(self._keep, one))
+            yield Scheduled(one.id, one.due - now, partial(self._keep, one))
         ahead_s = self._clock.ahead_s()
         for copy in self.hidden.values():
             left = math.inf if copy.repeat else copy.due + ahead_s - now
-            yield Pending(copy.id, left if ahead_s else 0, partial(self._drop, copy))
+            yield Scheduled(copy.id, left if ahead_s else 0, partial(self._drop, copy))
         if any(one.kind == "alarm" for one in self.appointments):
             left = self._relayed_at + RELAY_EVERY_S - self.scheduler.clock()
-            yield Pending("relay", left, self._relay_again)
+            yield Scheduled("relay", left, self._relay_again)
 
     async def clock_was_set(self, forward_s: float) -> None:
         now, moved = self._now().timestamp(), []

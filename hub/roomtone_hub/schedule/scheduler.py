@@ -20,7 +20,7 @@ RING_AGAIN_AFTER_S = 30  # with words that say how late it has become
 GIVE_UP_AFTER_S = 24 * 3600
 
 
-class Pending(NamedTuple):
+class Scheduled(NamedTuple):
     id: str
     seconds_left: float
     when_due: Callable[[], Coroutine[Any, Any, None]]  # it ends by calling `release`
@@ -29,7 +29,7 @@ class Pending(NamedTuple):
 class Book(Protocol):
     """Things that fall due. The scheduler holds its lock for both calls."""
 
-    def pending(self) -> Iterable[Pending]: ...
+    def pending(self) -> Iterable[Scheduled]: ...
 
     async def clock_was_set(self, forward_s: float) -> None: ...
 

@@ -13,7 +13,7 @@ from functools import partial
 
 from roomtone_hub.home.speakers import Speakers, TimerChange, TimerChangeKind
 from roomtone_hub.schedule.agenda import Agenda
-from roomtone_hub.schedule.scheduler import RING_AGAIN_AFTER_S, Pending, Scheduler
+from roomtone_hub.schedule.scheduler import RING_AGAIN_AFTER_S, Scheduled, Scheduler
 from roomtone_hub.schedule.timer_store import Timer, load_timers, write_timers
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.store.wall_clock import LEAST_LEAP_S
@@ -92,12 +92,12 @@ class TimerService:
         self.timers = tuple(timers.values())
         self._scheduler.look_again()
 
-    def pending(self) -> Iterator[Pending]:
+    def pending(self) -> Iterator[Scheduled]:
         if self._restored and self._database.clock.ahead_s() > 0:  # so that a correction is seen
-            yield Pending("clock", math.inf, self._scheduler.follow_wall_clock)
+            yield Scheduled("clock", math.inf, self._scheduler.follow_wall_clock)
         for timer in self.timers:
             if timer.counting_since is not None:
-                yield Pending(timer.id, self.left(timer), partial(self._ring, timer))
+                yield Scheduled(timer.id, self.left(timer), partial(self._ring, timer))
 
     async def _ring(self, timer: Timer) -> None:
         self._show("finished", timer)

@@ -39,7 +39,7 @@ class SatelliteChange(Section):
 
 
 @dataclass
-class Listed:
+class SatelliteInfo:
     name: str
     room: str
     kind: str
@@ -63,9 +63,11 @@ class SatelliteList:
     switchboard: Switchboard
     readings: Readings
 
-    async def now(self) -> list[Listed]:
+    async def now(self) -> list[SatelliteInfo]:
         everyone = [
-            Listed(one.name, one.room, "temporary" if one.temporary else "paired", one.volume)
+            SatelliteInfo(
+                one.name, one.room, "temporary" if one.temporary else "paired", one.volume
+            )
             for one in await self.pairing.list()
         ]
         for one in self.roster.listed():
@@ -73,7 +75,9 @@ class SatelliteList:
                 (one.name, "approved") if isinstance(one, Approved) else (str(one.uri), "stock")
             )
             everyone.append(
-                Listed(name, one.room, kind, away_because=self.roster.troubles.get(one.uri) or None)
+                SatelliteInfo(
+                    name, one.room, kind, away_because=self.roster.troubles.get(one.uri) or None
+                )
             )
         links = {link.name: link for link in self.switchboard.links()}
         readings: dict[str, list[Reading]] = {}
@@ -101,7 +105,7 @@ def satellite_routes(
     )
 
     @routes.get("/satellites")
-    async def satellites() -> list[Listed]:
+    async def satellites() -> list[SatelliteInfo]:
         """List the satellites, connected or not."""
         return await listing.now()
 

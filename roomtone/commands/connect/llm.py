@@ -50,7 +50,7 @@ def llm(
 
 
 async def _chosen(url: str | None, name: str | None, settings: dict[str, object]) -> Model:
-    from roomtone_hub.llm import discovery as finding
+    from roomtone_hub.assistant import llm_discovery as finding
     from roomtone_hub.llm.llm import LlmFailed, is_cloud_model
 
     if url:
@@ -95,7 +95,7 @@ def _model(url: str, name: str, settings: dict[str, object]) -> Model:
 
 
 async def _checked(model: Model) -> Model:
-    from roomtone_hub.llm import discovery as finding
+    from roomtone_hub.assistant import llm_discovery as finding
     from roomtone_hub.llm.llm import LlmFailed
 
     print(f"Checking {model.name} at {model.url}", flush=True)

@@ -17,8 +17,8 @@ from roomtone_hub.channels.telegram.settings import (
     CODE_LASTS_S,
     SERVER,
     AllowedChat,
-    Settings,
     SettingsFile,
+    TelegramSettings,
 )
 from roomtone_hub.config import load_config
 
@@ -65,7 +65,7 @@ def telegram(
         raise Failure(printable(f"Could not connect: {error}.")) from None
 
 
-def _list_without(file: SettingsFile, settings: Settings, removed: int | None) -> None:
+def _list_without(file: SettingsFile, settings: TelegramSettings, removed: int | None) -> None:
     if removed is not None:
         if not settings.chat(removed):
             raise Failure(f"No allowed chat has the id {removed}. See them with --list.")
@@ -78,7 +78,7 @@ def _row(chat: AllowedChat) -> tuple[str, ...]:
     return str(chat.id), chat.title, chat.person or "", "no" if chat.chat_only else "yes"
 
 
-async def _with_new_bot(earlier: Settings | None, server: str | None) -> Settings:
+async def _with_new_bot(earlier: TelegramSettings | None, server: str | None) -> TelegramSettings:
     server = checked_url(server) if server else earlier.server if earlier else SERVER
     token = _TOKEN.search(ask_secret("The bot's token, from @BotFather"))
     if not token:
@@ -86,11 +86,11 @@ async def _with_new_bot(earlier: Settings | None, server: str | None) -> Setting
     async with aclosing(Bot(server, token[0])) as bot:
         username = (await bot.call("getMe"))["username"]
     chats = earlier.chats if earlier and earlier.username == username else []
-    return Settings(token=token[0], username=username, server=server, chats=chats)
+    return TelegramSettings(token=token[0], username=username, server=server, chats=chats)
 
 
 async def _allow_a_chat(
-    file: SettingsFile, settings: Settings, person: str | None, chat_only: bool
+    file: SettingsFile, settings: TelegramSettings, person: str | None, chat_only: bool
 ) -> None:
     from roomtone_hub.channels.telegram.admission import hub_is_polling, look_for_code
 

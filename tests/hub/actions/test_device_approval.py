@@ -8,7 +8,7 @@ import pytest
 from roomtone_hub.actions.pin import store_pin
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.devices import Change
-from roomtone_hub.home.house import Result
+from roomtone_hub.home.house import ChangeResult
 from roomtone_hub.skills.delays.stored_steps import steps_from_json, steps_to_json
 from roomtone_hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
 from roomtone_hub.understanding.pipeline import Request
@@ -211,8 +211,10 @@ async def test_a_routine_is_no_way_round_the_pin(tmp_path):
 
 async def test_the_house_itself_opens_nothing_unapproved(home):
     front, back = home.house.find(["hall/Front Door", "kitchen/Back Door"])
-    assert await home.house.change({front: Change(on=True)}) == {front: Result.FAILED}
-    assert await home.house.change({back: Change(on=True)}, approved=True) == {back: Result.FAILED}
+    assert await home.house.change({front: Change(on=True)}) == {front: ChangeResult.FAILED}
+    assert await home.house.change({back: Change(on=True)}, approved=True) == {
+        back: ChangeResult.FAILED
+    }
 
 
 async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):

@@ -3,8 +3,8 @@ from contextlib import aclosing
 
 import pytest
 
+from roomtone_hub.assistant import llm_discovery as finding
 from roomtone_hub.config.assistant import Model
-from roomtone_hub.llm import discovery as finding
 from tests.kit.assistant_home import chat
 from tests.kit.llama import llama  # noqa: F401
 

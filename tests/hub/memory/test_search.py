@@ -15,7 +15,7 @@ from roomtone_hub.config.memory import Embeddings, MemorySettings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import load_language
 from roomtone_hub.memory import nearest
-from roomtone_hub.memory.embedding import Endpoint
+from roomtone_hub.memory.embedding import RemoteVectors
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
@@ -138,7 +138,7 @@ async def test_a_broken_endpoint_loses_nothing_and_is_reported(tmp_path):
 
 async def test_an_endpoint_is_slow_only_once_it_has_been_given_up_on():
     async with EmbeddingServer() as server:
-        endpoint = Endpoint(Embeddings(url=server.url, name="toy"))
+        endpoint = RemoteVectors(Embeddings(url=server.url, name="toy"))
         request = asyncio.create_task(endpoint.embed(["my car is red"]))
         await asyncio.sleep(0)
         assert endpoint.status().ok

@@ -110,7 +110,9 @@ async def add_what_the_command_line_adds(config):
         data, account.SpotifyLogin(client_id="a", refresh_token="b", signed_in_at=THEN)
     )
     chats = [telegram.AllowedChat(id=7, title="Sam", user=7, person="sam")]
-    bot = telegram.Settings(token="1:x", username="bot", server=f"http://{NOWHERE}", chats=chats)
+    bot = telegram.TelegramSettings(
+        token="1:x", username="bot", server=f"http://{NOWHERE}", chats=chats
+    )
     telegram.SettingsFile(data).save(bot)
     BrokerFiles(data)
     _own_certificate(data / "https-certificate.pem", ["localhost"])

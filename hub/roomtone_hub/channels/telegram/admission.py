@@ -10,11 +10,11 @@ import time
 import filelock
 
 from roomtone_hub.channels.telegram.bot import Bot
-from roomtone_hub.channels.telegram.settings import Settings, SettingsFile
-from roomtone_hub.channels.telegram.updates import Message
+from roomtone_hub.channels.telegram.settings import SettingsFile, TelegramSettings
+from roomtone_hub.channels.telegram.updates import TelegramMessage
 
 
-async def admit(message: Message, settings: Settings, file: SettingsFile) -> bool:
+async def admit(message: TelegramMessage, settings: TelegramSettings, file: SettingsFile) -> bool:
     """Allow the message's chat, if it has the code or is an allowed group that has a new id."""
     command, code = message.command(settings.username)
     title = message.chat.title or message.chat.first_name

@@ -13,8 +13,8 @@ from roomtone_hub.channels.telegram import voice_notes
 from roomtone_hub.channels.telegram.bot import TelegramError
 from roomtone_hub.channels.telegram.buttons import Buttons
 from roomtone_hub.channels.telegram.outgoing import Outgoing
-from roomtone_hub.channels.telegram.progress import ProgressFile
-from roomtone_hub.channels.telegram.updates import Message
+from roomtone_hub.channels.telegram.progress import PollStateFile
+from roomtone_hub.channels.telegram.updates import TelegramMessage
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.store.traces import Outcome, Trace
@@ -29,7 +29,7 @@ MOST_WAITING = 20  # in one chat
 TYPING_SHOWS_FOR_S = 5
 
 
-class Chats:
+class TelegramChats:
     def __init__(
         self,
         responder: Responder,
@@ -38,7 +38,7 @@ class Chats:
         turns: TurnContext,
         outgoing: Outgoing,
         buttons: Buttons,
-        progress: ProgressFile,
+        progress: PollStateFile,
         tasks: Tasks,
         language: Language,
     ) -> None:
@@ -57,7 +57,7 @@ class Chats:
             self._waiting[chat] += 1
             self._tasks.start(self._own_up(chat))
 
-    def take(self, message: Message, age_s: float) -> None:
+    def take(self, message: TelegramMessage, age_s: float) -> None:
         chat = message.chat.id
         if message.command(self._progress.kept.bot)[0] == "cancel" and chat in self._answering:
             self._answering[chat].cancel()
@@ -71,7 +71,7 @@ class Chats:
         await self._outgoing.send(chat, self._say("restarted"))
         await self._answered(chat)
 
-    async def _in_its_turn(self, message: Message, stale_at: float) -> None:
+    async def _in_its_turn(self, message: TelegramMessage, stale_at: float) -> None:
         chat = message.chat.id
         async with self._in_order[chat]:
             try:
@@ -90,7 +90,7 @@ class Chats:
                 self._overrun.discard(chat)
                 await self._outgoing.send(chat, self._say("too_many", most=MOST_WAITING))
 
-    async def _reply_to(self, message: Message, stale_at: float) -> None:
+    async def _reply_to(self, message: TelegramMessage, stale_at: float) -> None:
         if not (chat := (await self._outgoing.settings()).chat(message.chat.id)):
             return
         asker = chat.asker
@@ -113,7 +113,7 @@ class Chats:
             quoted = {"message_id": message.message_id, "allow_sending_without_reply": True}
             await self._outgoing.send(chat.id, result, reply_parameters=quoted)
 
-    def _objection(self, message: Message, stale_at: float) -> str | None:
+    def _objection(self, message: TelegramMessage, stale_at: float) -> str | None:
         if message.forward_origin is not None:
             return self._say("forwarded")
         is_greeting = message.command(self._progress.kept.bot)[0] == "start"  # before the restart
@@ -125,7 +125,7 @@ class Chats:
             return self._say("afresh")
         return self._say("stopped") if command == "cancel" else self._say("help")
 
-    async def _answer(self, message: Message, asker: Asker, stale_at: float) -> Trace | str:
+    async def _answer(self, message: TelegramMessage, asker: Asker, stale_at: float) -> Trace | str:
         """Return the turn, or else why there is none."""
         if objection := self._objection(message, stale_at):
             return objection
@@ -143,7 +143,7 @@ class Chats:
             *_, trace = [part async for part in parts]
         return trace
 
-    async def _content(self, message: Message) -> tuple[str, bytes | None]:
+    async def _content(self, message: TelegramMessage) -> tuple[str, bytes | None]:
         download, text = self._outgoing.bot.download, message.words(self._progress.kept.bot)
         if message.voice:
             note = await download(message.voice, voice_notes.MAX_BYTES)
@@ -152,7 +152,7 @@ class Chats:
             return text, checked_picture(await download(file, MAX_PICTURE_BYTES))
         return text, None
 
-    async def _tell(self, message: Message, asker: Asker, trace: Trace) -> None:
+    async def _tell(self, message: TelegramMessage, asker: Asker, trace: Trace) -> None:
         approvals, chat = self._approvals, message.chat.id
         if approvals.hid_a_pin(message.words(self._progress.kept.bot), trace.text):
             await self._outgoing.try_once(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain, repeat
 
 from roomtone_hub.channels.telegram.bot import Bot, TelegramError, in_messages
-from roomtone_hub.channels.telegram.settings import Settings, SettingsFile
+from roomtone_hub.channels.telegram.settings import SettingsFile, TelegramSettings
 from roomtone_hub.support.errors import StartupError
 
 log = logging.getLogger(__name__)
@@ -25,12 +25,12 @@ class Outgoing:
         self.refusals: dict[int, str] = {}  # by chat, until it takes a message again
         self._one_at_a_time: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def settings(self) -> Settings:
+    async def settings(self) -> TelegramSettings:
         """As they are now. If the file is gone or damaged, no chat is allowed."""
         with suppress(StartupError):
             if settings := await asyncio.to_thread(self._file.load):
                 return settings
-        return Settings(token="", username="")
+        return TelegramSettings(token="", username="")
 
     async def send(self, chat: int, text: str, **with_the_last: object) -> None:
         """Return once Telegram has taken all of it, or has refused it for good."""

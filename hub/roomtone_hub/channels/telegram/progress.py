@@ -33,7 +33,7 @@ class PollState(BaseModel):
         return self.offset if self.offset and now - self.offset_at < OFFSET_LASTS_S else None
 
 
-class ProgressFile:
+class PollStateFile:
     def __init__(self, path: Path, bot: str) -> None:
         """This reads the disk."""
         self._path, self._writing = path, asyncio.Lock()

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from roomtone_hub.channels.telegram.bot import TelegramError
 from roomtone_hub.channels.telegram.outgoing import Outgoing
-from roomtone_hub.channels.telegram.progress import ProgressFile, Reminder
+from roomtone_hub.channels.telegram.progress import PollStateFile, Reminder
 from roomtone_hub.home.asker import VOICE, Asker
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.errors import StartupError
@@ -19,13 +19,13 @@ LOOK_EVERY_S = 10  # while any is waiting
 FIRST_TRY_WITHIN_S = 10
 
 
-class Reminders:
+class ReminderSender:
     """The agenda's `Courier`."""
 
     def __init__(
         self,
         outgoing: Outgoing,
-        progress: ProgressFile,
+        progress: PollStateFile,
         now: Callable[[], datetime],
         is_reachable: Callable[[], bool],
         tasks: Tasks,

@@ -15,11 +15,11 @@ from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.channels.telegram.admission import admit, polling_lock
 from roomtone_hub.channels.telegram.bot import Bot, TelegramError
 from roomtone_hub.channels.telegram.buttons import Buttons
-from roomtone_hub.channels.telegram.chats import Chats
+from roomtone_hub.channels.telegram.chats import TelegramChats
 from roomtone_hub.channels.telegram.outgoing import Outgoing, backing_off
-from roomtone_hub.channels.telegram.progress import ProgressFile
-from roomtone_hub.channels.telegram.reminders import Reminders
-from roomtone_hub.channels.telegram.settings import Settings, SettingsFile
+from roomtone_hub.channels.telegram.progress import PollStateFile
+from roomtone_hub.channels.telegram.reminders import ReminderSender
+from roomtone_hub.channels.telegram.settings import SettingsFile, TelegramSettings
 from roomtone_hub.channels.telegram.updates import Update
 from roomtone_hub.language.language import Language
 from roomtone_hub.research.messenger import Messenger
@@ -59,15 +59,15 @@ async def serving_telegram(
         yield
         return
     bot = await asyncio.to_thread(Bot, settings.server, settings.token)
-    progress = await asyncio.to_thread(ProgressFile, file.progress_path, settings.username)
+    progress = await asyncio.to_thread(PollStateFile, file.progress_path, settings.username)
     async with aclosing(bot), aclosing(Tasks()) as tasks:
         outgoing = Outgoing(bot, file)
         buttons = Buttons(responder, outgoing, tasks, language)
-        chats = Chats(
+        chats = TelegramChats(
             responder, approvals, sessions, turns, outgoing, buttons, progress, tasks, language
         )
         poller = _Poller(bot, file, settings.token, progress, now, outgoing, buttons, chats)
-        reminders = Reminders(outgoing, progress, now, poller.is_connected, tasks)
+        reminders = ReminderSender(outgoing, progress, now, poller.is_connected, tasks)
         agenda.courier, messenger.by_telegram = reminders, outgoing.send
         responder.after_turn.append(reminders.turn_finished)
         health.append(poller.status)
@@ -80,11 +80,11 @@ class _Poller:
     _bot: Bot
     _file: SettingsFile
     _token: str
-    _progress: ProgressFile
+    _progress: PollStateFile
     _now: Callable[[], datetime]
     _outgoing: Outgoing
     _buttons: Buttons
-    _chats: Chats
+    _chats: TelegramChats
     _trouble: str | None = None
 
     def is_connected(self) -> bool:
@@ -138,7 +138,7 @@ class _Poller:
             elif update.callback_query:
                 self._buttons.take(update.callback_query)
 
-    async def _settings(self) -> Settings:
+    async def _settings(self) -> TelegramSettings:
         """From disk each time, so that a chat that the owner removes is out at once."""
         settings = await asyncio.to_thread(self._file.load)
         if not settings or settings.token != self._token:
@@ -153,7 +153,7 @@ class _Poller:
         self._trouble = trouble
 
 
-def _is_allowed(update: Update, settings: Settings) -> bool:
+def _is_allowed(update: Update, settings: TelegramSettings) -> bool:
     """Strangers get no answer, not even a refusal."""
     if press := update.callback_query:
         return settings.allows(press.message.chat.id, press.sender.id)

@@ -41,7 +41,7 @@ class ChatInvitation(BaseModel):
     chat_only: bool
 
 
-class Settings(BaseModel):
+class TelegramSettings(BaseModel):
     token: str = Field(repr=False)
     username: str
     server: str = SERVER
@@ -94,16 +94,16 @@ class SettingsFile:
         self.progress_path = self.path.with_suffix(".progress.json")
         self.lock_path = data_dir / "telegram.lock"  # held by the hub while it polls
 
-    def load(self) -> Settings | None:
+    def load(self) -> TelegramSettings | None:
         if not self.path.exists():
             return None
         try:
-            return Settings.model_validate_json(lasting_secret(self.path, bytes))
+            return TelegramSettings.model_validate_json(lasting_secret(self.path, bytes))
         except ValidationError:
             cure = "Run `roomtone connect telegram --forget`, and connect again."
             raise StartupError(f"{self.path} is damaged. {cure}") from None
 
-    def save(self, settings: Settings) -> None:
+    def save(self, settings: TelegramSettings) -> None:
         write_private(self.path, settings.model_dump_json().encode())
 
     def forget(self) -> None:

@@ -24,7 +24,7 @@ class File(BaseModel):
     file_size: int = 0
 
 
-class Message(BaseModel):
+class TelegramMessage(BaseModel):
     message_id: int
     date: int  # Unix time
     chat: Chat
@@ -35,7 +35,7 @@ class Message(BaseModel):
     photo: list[File] = []  # one picture in several sizes, the smallest first
     document: File | None = None
     forward_origin: dict[str, Any] | None = None
-    reply_to_message: "Message | None" = None
+    reply_to_message: "TelegramMessage | None" = None
     migrate_to_chat_id: int | None = None
 
     def command(self, bot: str) -> tuple[str, str]:
@@ -62,13 +62,13 @@ def _mention(bot: str) -> re.Pattern[str]:
 class Press(BaseModel):
     id: str
     sender: User = Field(alias="from")
-    message: Message
+    message: TelegramMessage
     data: str = ""
 
 
 class Update(BaseModel):
     update_id: int
-    message: Message | None = None
+    message: TelegramMessage | None = None
     callback_query: Press | None = None
 
 

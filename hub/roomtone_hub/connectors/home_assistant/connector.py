@@ -18,7 +18,7 @@ from roomtone_hub.connectors.home_assistant.states import (
 from roomtone_hub.connectors.services import Away, Feed
 from roomtone_hub.home.connections import HOME_ASSISTANT, Login
 from roomtone_hub.home.devices import Change, Device, Kind, State
-from roomtone_hub.home.house import RESPOND_WITHIN_S, Result, room_name
+from roomtone_hub.home.house import RESPOND_WITHIN_S, ChangeResult, room_name
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ class HomeAssistant:
                 raise Away("it closed the connection")
             await asyncio.sleep(SETTLE_S)
 
-    async def apply(self, device: Device, change: Change) -> Result:
+    async def apply(self, device: Device, change: Change) -> ChangeResult:
         """Home Assistant reports success once it has passed a call on, so watch the state too."""
         key, news = device.address, asyncio.Event()
         if key not in self._devices:
@@ -105,17 +105,17 @@ class HomeAssistant:
                 while not (call.done() and call.result() and self._has_arrived(device, change)):
                     state = self._states[key]
                     if state.moving and state != before and device.kind is not Kind.LOCK:
-                        return Result.UNDER_WAY  # a cover takes many seconds
+                        return ChangeResult.UNDER_WAY  # a cover takes many seconds
                     await news.wait()
                     news.clear()
         except TimeoutError:
             if self._states[key].moving and self._states[key].on == change.on:
-                return Result.UNDER_WAY
+                return ChangeResult.UNDER_WAY
             raise
         finally:
             self._watchers.discard(news.set)
             call.cancel()
-        return Result.DONE
+        return ChangeResult.DONE
 
     async def _call_service(self, device: Device, change: Change) -> bool:
         service, data = entities.service_for(device, change)

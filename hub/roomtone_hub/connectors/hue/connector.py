@@ -19,7 +19,7 @@ from roomtone_hub.connectors.hue.resources import CheckedBridge
 from roomtone_hub.connectors.services import CONNECT_WITHIN_S, Away, Feed, LoginRefused
 from roomtone_hub.home.connections import HUE, Login
 from roomtone_hub.home.devices import Ability, Change, Device, Kind, State
-from roomtone_hub.home.house import Result
+from roomtone_hub.home.house import ChangeResult
 
 FEWEST_FOR_A_GROUP = 3  # a bridge manages about ten commands a second to lights, and one to a group
 _OUT_OF_REACH = State(reachable=False)
@@ -104,10 +104,10 @@ class Hue:
     def _owner(self, light: Light) -> Fitting | None:
         return self._bridge.devices.get(light.owner.rid) or self._bridge.lights.get_device(light.id)
 
-    async def apply(self, device: Device, change: Change) -> Result:
+    async def apply(self, device: Device, change: Change) -> ChangeResult:
         if device.kind is Kind.SCENE:
             await self._bridge.scenes.recall(device.address)
-            return Result.DONE
+            return ChangeResult.DONE
         if Ability.LEVEL not in device.abilities:  # a plug that works a door is opened to 100%
             change = replace(change, percent=None)
         batch = self._batch
@@ -122,7 +122,7 @@ class Hue:
             await batch.sent[group]  # each member waits, and so owns it
         else:
             await self._send(device.address, change, to_group=False)
-        return Result.DONE
+        return ChangeResult.DONE
 
     async def _send(self, address: str, change: Change, to_group: bool) -> None:
         controller = self._bridge.groups.grouped_light if to_group else self._bridge.lights

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from roomtone_hub.connectors.spotify.web_api import Item, WebApi
 from roomtone_hub.music.names import SURE, MusicWords, NameIndex
-from roomtone_hub.music.terms import Choice, MusicKind, Request, Trouble, Wish
+from roomtone_hub.music.terms import Choice, MusicKind, MusicRequest, Trouble, Wish
 
 KEEP_PLAYLISTS_S = 300
 MOST_LIKED = 100  # in one request to play
@@ -44,7 +44,7 @@ class Finder:
         self._playlists: NameIndex[Item] = NameIndex(self._words, ())
         self._playlists_until = -math.inf
 
-    async def find(self, request: Request) -> Playable:
+    async def find(self, request: MusicRequest) -> Playable:
         meant = request.wishes[-1]
         if meant.kind in (MusicKind.LIKED, MusicKind.ANYTHING):
             return await self._liked(request.shuffle or meant.kind is MusicKind.ANYTHING)
@@ -62,7 +62,7 @@ class Finder:
             random.shuffle(uris)
         return Playable(Choice(MusicKind.LIKED), context, uris[:MOST_LIKED])
 
-    async def _own_playlist(self, request: Request) -> Item | None:
+    async def _own_playlist(self, request: MusicRequest) -> Item | None:
         """A search knows nothing of private ones."""
         meant = request.wishes[-1]
         if meant.artist or meant.kind not in (None, MusicKind.PLAYLIST, MusicKind.GENRE):
@@ -77,14 +77,14 @@ class Finder:
         score, playlist = max(matches, key=lambda match: match[0], default=(0, None))
         return playlist if score >= least else None
 
-    async def _search(self, request: Request) -> _Results:
+    async def _search(self, request: MusicRequest) -> _Results:
         """For the words as they were read, and as they stand: "Some Nights" is not "nights"."""
         readings = (request.wishes[-1], request.wishes[0])
         queries = dict.fromkeys(f"{wish.name} {wish.artist}".strip() for wish in readings)
         found = await asyncio.gather(*(self._api.search(words, _SEARCHED) for words in queries))
         return {kind: [item for each in found for item in each[kind]] for kind in _SEARCHED}
 
-    def _choose(self, request: Request, results: _Results) -> Playable | None:
+    def _choose(self, request: MusicRequest, results: _Results) -> Playable | None:
         meant, playlists = request.wishes[-1], results[MusicKind.PLAYLIST]
         is_style = meant.kind in (None, MusicKind.GENRE) and not meant.artist
         if is_style and playlists and self._styles.issuperset(self._words.plain(meant.name)):

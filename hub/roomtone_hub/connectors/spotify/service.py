@@ -24,7 +24,7 @@ from roomtone_hub.connectors.spotify.speaker import SpeakerSession
 from roomtone_hub.connectors.spotify.web_api import Playback, SpotifyDevice, WebApi
 from roomtone_hub.music.names import SURE, NameIndex, music_words
 from roomtone_hub.music.sessions import MusicSession, MusicSessions
-from roomtone_hub.music.terms import Choice, Occupied, Request, Trouble
+from roomtone_hub.music.terms import Choice, MusicRequest, Occupied, Trouble
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.tasks import Tasks
 
@@ -96,7 +96,7 @@ class Spotify:
         running = [name for name, one in self._receivers.items() if one.player.is_running]
         return status(True, f"Speakers in the app: {', '.join(running) or 'none'}.")
 
-    async def play(self, request: Request, rooms: Sequence[str]) -> Choice:
+    async def play(self, request: MusicRequest, rooms: Sequence[str]) -> Choice:
         self._check_rooms(rooms)
         found, devices, playback = await asyncio.gather(
             self._finder.find(request), self._api.devices(), self._api.playback()
@@ -131,7 +131,9 @@ class Spotify:
         if moved := self._sessions.in_room(rooms[0]):
             moved.sleep_at(sleeps_at)
 
-    async def _send(self, body: object, request: Request, playback: Playback, device: str) -> None:
+    async def _send(
+        self, body: object, request: MusicRequest, playback: Playback, device: str
+    ) -> None:
         """Spotify keeps shuffle and repeat from the last request, so each request sets its own.
 
         They are set before play, as shuffle picks the first track, and again after it. An idle

@@ -16,7 +16,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import Either, Found, Nested, Pattern, Reader, Reading, Slot
 from roomtone_hub.skills.custom.files import BLOCK, Block, FreeText, load_sentences
-from roomtone_hub.skills.routines.skill import Routines, Unusable
+from roomtone_hub.skills.shared.scripted import ScriptReader, Unusable
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of
 
@@ -35,7 +35,7 @@ class Custom(Skill):
         house: House,
         config: Config,
         registry: Registry,
-        routines: Routines,
+        routines: ScriptReader,
         publishers: Sequence[Publish],
     ) -> None:
         """Raises `ConfigError`."""
@@ -116,7 +116,7 @@ class Custom(Skill):
 
     def _steps_of(self, command: str, values: Mapping[str, Any], room: str) -> list[Step]:
         sentence = _filled(_PLACEHOLDER, command, values)
-        steps = self._routines.steps_of(sentence, room, ())
+        steps = self._routines.steps_of(sentence, room)
         if any(family_of(step.intent) == self.id for step in steps):
             raise Unusable(sentence, "is a custom sentence too")
         # A wildcard's words stay text: they may not add a command, or turn this one into another.

@@ -10,12 +10,12 @@ from roomtone_hub.actions.approval import INEXACT
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.devices import Ability, Change, Device, Kind, State
-from roomtone_hub.home.house import House, Result
+from roomtone_hub.home.house import ChangeResult, House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.devices.targets import DeviceTargets, Mended, is_plural, noting_slips
-from roomtone_hub.skills.lights.targets import Unclear
 from roomtone_hub.skills.shared.readers import room_reader
+from roomtone_hub.skills.shared.targets import Unclear
 from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
 from roomtone_hub.understanding.plan import Completeness, Step
 
@@ -134,10 +134,14 @@ class Devices(Skill):
         before = {device: self._house.state(device) for device in changes}
         results = await self._house.change(changes, approved=step.approval is not None)
 
-        def those(result: Result) -> dict[Device, Change]:
+        def those(result: ChangeResult) -> dict[Device, Change]:
             return {one: changes[one] for one in changes if results[one] is result}
 
-        done, moving, dead = those(Result.DONE), those(Result.UNDER_WAY), those(Result.FAILED)
+        done, moving, dead = (
+            those(ChangeResult.DONE),
+            those(ChangeResult.UNDER_WAY),
+            those(ChangeResult.FAILED),
+        )
         sentences = [
             done and self._confirmation(step, done),
             moving and self._say(f"under_way_{_verb(step)}", list(moving)),

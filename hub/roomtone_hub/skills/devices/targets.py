@@ -8,7 +8,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.names import Names, plain_names
 from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
-from roomtone_hub.skills.lights.targets import Unclear, rooms_in, split_at
+from roomtone_hub.skills.shared.targets import Unclear, rooms_in, split_at
 from roomtone_hub.support.words import split_words
 
 PREFERRED_COST = -1  # beats another skill's exact reading of the same words

@@ -8,12 +8,13 @@ from functools import partial
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.devices import Change, Colour
-from roomtone_hub.home.house import House, Light, LightState, Result
+from roomtone_hub.home.house import ChangeResult, House, Light, LightState
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.lights.changes import ability_needed, change_for, nearest_colour
-from roomtone_hub.skills.lights.targets import LightTargets, Unclear, amended, is_settled
+from roomtone_hub.skills.lights.targets import LightTargets, amended, is_settled
 from roomtone_hub.skills.shared.readers import room_reader
+from roomtone_hub.skills.shared.targets import Unclear
 from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
 from roomtone_hub.understanding.plan import Completeness, Step
 
@@ -139,7 +140,7 @@ class Lights(Skill):
         }
         results = await self._house.change(asked | changes)
         undo = partial(self._house.restore, moves)
-        if dead := [light for light, result in results.items() if result is Result.FAILED]:
+        if dead := [light for light, result in results.items() if result is ChangeResult.FAILED]:
             key = "some_failed" if len(dead) < len(results) else "failed"
             return Outcome(self.wording.say(key, lights=self._named(dead)), failed=True, undo=undo)
         return replace(outcome, undo=undo)

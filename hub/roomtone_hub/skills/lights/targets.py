@@ -7,27 +7,8 @@ from roomtone_hub.home.house import House, Light
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.names import Names
 from roomtone_hub.language.patterns import Slot, Slots
+from roomtone_hub.skills.shared.targets import PLACES, Unclear, rooms_in, split_at
 from roomtone_hub.support.words import split_words
-
-_PLACES = ("room", "here", "everywhere")
-_TARGETS = (*_PLACES, "light", "unknown", "all", "noun", "lamp", "also", "except")
-
-
-class Unclear(Exception):
-    """The question to ask, and the slot that its answer will replace or follow."""
-
-    def __init__(self, question: str, slot: Slot, *, replace: bool, name: str = "") -> None:
-        self.question = question
-        self.name = name
-        self._slot = slot
-        self._replace = replace
-
-    def answered(self, slots: Slots, answer: Slots) -> Slots:
-        """The answer stays where the unclear words stood, which may be after an "except"."""
-        if self._slot.name == "except":  # nothing was left, so start afresh
-            return (*(slot for slot in slots if slot.name not in _TARGETS), *answer)
-        at = next((index for index, slot in enumerate(slots) if slot is self._slot), -1)
-        return slots[: max(at, 0) if self._replace else at + 1] + answer + slots[at + 1 :]
 
 
 class LightTargets:
@@ -112,7 +93,7 @@ class LightTargets:
             return lights if "light" in said else self._of_kind(said, lights)
         question = "none_in_room" if slot.name == "room" else "none_here"
         question = "not_in_room" if "light" in said else question
-        raise Unclear(question, slot, replace=slot.name in _PLACES, name=room)
+        raise Unclear(question, slot, replace=slot.name in PLACES, name=room)
 
     def _of_kind(self, said: Mapping[str, Any], lights: Sequence[Light]) -> list[Light]:
         """Where some lights are called lamps, "the lamp" means those."""
@@ -133,16 +114,11 @@ def is_settled(slots: Slots) -> bool:
 
 def amended(slots: Slots, more: Slots) -> Slots:
     """A place replaces that of the lights named last. Anything else is added."""
-    if more[0].name not in (*_PLACES, "unknown"):
+    if more[0].name not in (*PLACES, "unknown"):
         return slots + more
     marks = [at for at, slot in enumerate(slots) if slot.name in ("also", "except")]
     last = marks[-1] if marks else 0
-    return (*slots[:last], *(slot for slot in slots[last:] if slot.name not in _PLACES), *more)
-
-
-def rooms_in(group: Slots, here: str) -> list[tuple[str, Slot]]:
-    named = [(room, slot) for slot in group if slot.name == "room" for room in slot.value]
-    return named + [(here, slot) for slot in group if slot.name == "here"]
+    return (*slots[:last], *(slot for slot in slots[last:] if slot.name not in PLACES), *more)
 
 
 def _reaches_out(exception: Slots, here: str) -> bool:
@@ -151,13 +127,3 @@ def _reaches_out(exception: Slots, here: str) -> bool:
     if "light" in said:
         return here not in (rooms or {light.room for light in said["light"]})
     return bool(rooms - {here} if "lamp" in said else rooms)
-
-
-def split_at(slots: Slots, mark: str) -> list[Slots]:
-    parts: list[Slots] = [()]
-    for slot in slots:
-        if slot.name == mark:
-            parts.append(())
-        else:
-            parts[-1] += (slot,)
-    return parts

@@ -8,7 +8,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.music.names import music_words
-from roomtone_hub.music.terms import Choice, Controls, Occupied, Request, Trouble
+from roomtone_hub.music.terms import Choice, Controls, MusicRequest, Occupied, Trouble
 from roomtone_hub.skills.music.commands import LONGEST_SLEEP_S, Commands, Decision, spared
 from roomtone_hub.skills.music.titles import Titles
 from roomtone_hub.skills.music.wishes import Wishes
@@ -195,7 +195,7 @@ class Music(RoomSkill):
                 return list(filter(self._controls.can_play, music.rooms)) or [room]
         return self._commands.places(step, room)
 
-    def _request(self, step: Step) -> Request:
+    def _request(self, step: Step) -> MusicRequest:
         said = dict(step.slots)
         words = _words(step) or self.wording.data["choices"]["anything"]
         request = self.wishes.request(words, said.get("whole", ""))

@@ -7,7 +7,7 @@ from roomtone_hub.language.free_text import as_written, read_the_rest
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
 from roomtone_hub.language.time_reading import times
-from roomtone_hub.music.terms import Controls, MusicKind, Request, Wish
+from roomtone_hub.music.terms import Controls, MusicKind, MusicRequest, Wish
 from roomtone_hub.skills.music.wishes import Wishes
 from roomtone_hub.support.words import split_words
 
@@ -48,7 +48,7 @@ class Titles:
     def read_station(self, reading: Reading, at: int) -> Iterator[Found]:
         for end in range(at + 1, min(at + LONGEST_STATION, len(reading.words)) + 1):
             name = as_written(reading.words[at:end])
-            if self._is_known(Request(name, (Wish(name, MusicKind.STATION),), "radio")):
+            if self._is_known(MusicRequest(name, (Wish(name, MusicKind.STATION),), "radio")):
                 yield Found(end, name, KNOWN_NAME_COST)
 
     def is_known(self, title: str) -> bool:
@@ -63,7 +63,7 @@ class Titles:
         """Its end may be a command, unless some music has all of it for a name."""
         return not self._joiners.isdisjoint(split_words(title)) and not self.is_known(title)
 
-    def _is_known(self, request: Request) -> bool:
+    def _is_known(self, request: MusicRequest) -> bool:
         return bool(self._controls and self._controls.likely(request))
 
     def _has_a_time(self, words: Sequence[str]) -> bool:

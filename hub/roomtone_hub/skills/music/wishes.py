@@ -15,7 +15,7 @@ from roomtone_hub.language.patterns import (
     Slots,
 )
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.music.terms import MusicKind, Request, Wish
+from roomtone_hub.music.terms import MusicKind, MusicRequest, Wish
 
 LOOSE_WORD_COST = UNKNOWN_COST // 2
 
@@ -78,7 +78,7 @@ class Wishes:
         is_a_place = slots and dict(slots)["unknown_room"].split()[-1] in self._places
         return slots if is_a_place else None
 
-    def request(self, words: str, whole: str = "") -> Request:
+    def request(self, words: str, whole: str = "") -> MusicRequest:
         wishes, said = [Wish(words)], self._words(words)
         for kind, form in self._forms:
             if (slots := self._whole(form, said)) is not None:
@@ -88,7 +88,7 @@ class Wishes:
         if whole and wishes[0].name:
             wishes.insert(0, Wish(whole))
         named = words if meant.artist or meant.kind is MusicKind.STATION else meant.name or words
-        request = Request(named, tuple(wishes))
+        request = MusicRequest(named, tuple(wishes))
         if meant.kind is MusicKind.FOLDER:
             return replace(request, origin="folder")
         return replace(request, origin="radio") if wishes[0].kind is MusicKind.STATION else request

@@ -8,7 +8,8 @@ from roomtone_hub.config import Config, Routine
 from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
-from roomtone_hub.skills.routines.skill import RUN, Routines, Unusable
+from roomtone_hub.skills.routines.skill import RUN, Routines
+from roomtone_hub.skills.shared.scripted import Unusable
 from roomtone_hub.understanding.plan import Step
 
 log = logging.getLogger(__name__)

@@ -1,28 +1,19 @@
 """The owner's own phrases. Each becomes the steps of its sentences, and is approved like them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from roomtone_hub.actions.skill import COVERS, Outcome, Skill
 from roomtone_hub.config import Routine
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading, Slot
+from roomtone_hub.skills.shared.scripted import Planning, Unusable
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 
 RUN = "routine.run"
 MOST_STEPS = 100
-
-Planning = Callable[[str, str], Plan]  # takes the words and the room
-
-
-class Unusable(Exception):
-    """A sentence of a routine gives no steps; the message gives the cure."""
-
-    def __init__(self, sentence: str, problem: str, not_understood: bool = False) -> None:
-        super().__init__(f'"{sentence}" {problem}')
-        self.sentence, self.not_understood = sentence, not_understood
 
 
 class Routines(Skill):
@@ -87,7 +78,7 @@ class Routines(Skill):
             steps.append(Step(RUN, slots=(Slot("reply", routine.reply), Slot(COVERS, len(steps)))))
         return steps
 
-    def steps_of(self, sentence: str, room: str, within: tuple[Routine, ...]) -> list[Step]:
+    def steps_of(self, sentence: str, room: str, within: tuple[Routine, ...] = ()) -> list[Step]:
         if not (planned := self.planning(sentence, room).steps):
             cure = "is not understood; word it as in docs/commands.md"
             raise Unusable(sentence, cure, not_understood=True)

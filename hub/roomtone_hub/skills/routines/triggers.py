@@ -14,7 +14,8 @@ from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Reading, Readings, Resumed
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.skills.routines.checks import check_routines
-from roomtone_hub.skills.routines.skill import RUN, Routines, Unusable
+from roomtone_hub.skills.routines.skill import RUN, Routines
+from roomtone_hub.skills.shared.scripted import Unusable
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Plan, is_query
 

@@ -7,7 +7,7 @@ from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.music.terms import Controls
 from roomtone_hub.schedule.timers import TimerService
-from roomtone_hub.skills.undo.skill import UNDO_WITHIN_S, Undo
+from roomtone_hub.skills.shared.retracting import UNDO_WITHIN_S, Retractor
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import STOP, Plan, Step
@@ -25,7 +25,7 @@ class Stop(Skill):
         self,
         language: Language,
         keeper: TimerService,
-        undo: Undo,
+        undo: Retractor,
         speakers: Speakers,
         music: Controls | None,
     ) -> None:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.language.language import Language
+from roomtone_hub.skills.shared.retracting import UNDO_WITHIN_S
 from roomtone_hub.understanding.plan import STOP, Step, is_query
-
-UNDO_WITHIN_S = 300
 
 
 class Undo(Skill):

@@ -22,7 +22,7 @@ from roomtone_hub.support.health import Health
 from roomtone_hub.web.approvals import waiting_approvals
 from roomtone_hub.web.dashboard.rooms import RoomViews
 from roomtone_hub.web.dashboard.schedule import ScheduleView
-from roomtone_hub.web.satellites import Listed, SatelliteList
+from roomtone_hub.web.satellites import SatelliteInfo, SatelliteList
 
 LOOK_EVERY_S = 0.25
 ANSWER_WITHIN_S = 5  # even with no news, so that a tab can tell a quiet house from a dead link
@@ -47,7 +47,7 @@ class Overview:
         """Nothing in them changes with time alone, or every look would be news."""
         satellites = await self.satellites.now()
         tabs = (one for one in self.satellites.switchboard.links() if one.kind == "tab")
-        satellites += [Listed(one.name, one.room, one.kind, online=True) for one in tabs]
+        satellites += [SatelliteInfo(one.name, one.room, one.kind, online=True) for one in tabs]
         return {
             "timezone": self.timezone,
             "rooms": self.rooms.now(satellites),

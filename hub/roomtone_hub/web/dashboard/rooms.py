@@ -24,7 +24,7 @@ from roomtone_hub.skills.shared.units import UNITS
 from roomtone_hub.store.traces import Trace, Traces
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
-from roomtone_hub.web.satellites import Listed
+from roomtone_hub.web.satellites import SatelliteInfo
 
 Plotted = Literal["temperature", "humidity"]
 Percent = Annotated[int, Field(strict=True, ge=1, le=100)]
@@ -58,7 +58,7 @@ class VolumeChange(Section):
     muted: Annotated[bool, Field(strict=True)] = False
 
 
-class Playback(Section):
+class PlaybackCommand(Section):
     room: Room
     action: Literal["pause", "resume", "next"]
 
@@ -72,7 +72,7 @@ class RoomViews:
     units: Literal["metric", "imperial"]
     language: Language
 
-    def now(self, satellites: Sequence[Listed]) -> list[dict[str, object]]:
+    def now(self, satellites: Sequence[SatelliteInfo]) -> list[dict[str, object]]:
         sensed = {each: self.readings.by_room(each) for each in (*PLOTTED, "presence")}
         lights: dict[str, list[dict[str, object]]] = {}
         for light in self.house.lights:
@@ -109,7 +109,7 @@ class RoomViews:
         # Lights that are in no room come last, under an empty name.
         return [room(name) for name in sorted(names, key=lambda name: (not name, name))]
 
-    def _state(self, room: str, satellites: Sequence[Listed]) -> str | None:
+    def _state(self, room: str, satellites: Sequence[SatelliteInfo]) -> str | None:
         if not satellites:
             return None
         if not (online := [one for one in satellites if one.online]):
@@ -193,7 +193,7 @@ def room_routes(
         await switchboard.set_volume(change.room, change.percent, change.muted)
 
     @routes.post("/playback", status_code=204)
-    async def change_playback(playback: Playback) -> None:
+    async def change_playback(playback: PlaybackCommand) -> None:
         """Pause, resume or skip what a room is playing."""
         actions = {"pause": music.pause, "resume": music.resume, "next": music.next}
         try:

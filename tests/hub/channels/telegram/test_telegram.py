@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from benchmarks.scripted_llm import HANG, Say
 from roomtone_hub.channels.telegram import buttons, chats
 from roomtone_hub.channels.telegram.bot import in_messages
-from roomtone_hub.channels.telegram.settings import AllowedChat, Settings, SettingsFile
+from roomtone_hub.channels.telegram.settings import AllowedChat, SettingsFile, TelegramSettings
 from roomtone_hub.language.language import load_language
 from roomtone_models.audio import RATE, from_float
 from tests.kit import tones
@@ -40,7 +40,7 @@ async def connected(data_dir):
             AllowedChat(id=ALEX, title="Alex", user=ALEX, person="alex", chat_only=True),
             AllowedChat(id=GROUP, title="Us", user=SAM, chat_only=True),
         ]
-        settings = Settings(token=TOKEN, username=BOT, server=telegram.url, chats=allowed)
+        settings = TelegramSettings(token=TOKEN, username=BOT, server=telegram.url, chats=allowed)
         SettingsFile(data_dir).save(settings)
         yield telegram
 

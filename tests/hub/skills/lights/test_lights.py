@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from roomtone_hub.home.house import House, LightState, Result
+from roomtone_hub.home.house import ChangeResult, House, LightState
 from tests.kit.text_home import LIGHTS, Home, dry, make_house
 
 KITCHEN = {"kitchen/Kitchen Ceiling", "kitchen/Worktop"}
@@ -143,7 +143,7 @@ async def test_a_light_that_fails_is_reported(tmp_path, fault):
             if light.name == "Worktop":
                 await asyncio.sleep(3600 if fault == "hangs" else 0)
                 raise ConnectionError
-            return Result.DONE
+            return ChangeResult.DONE
 
     async with Home(tmp_path, make_house(Connector())).running() as home:
         async with asyncio.timeout(2):
