@@ -210,7 +210,7 @@ class WyomingLink:
 
     def _open(self, microphone: Microphone) -> None:
         self._microphone = microphone
-        self._send(Transcribe(language="en"))
+        self._send(Transcribe())
         self._begin_turn(microphone)
 
 

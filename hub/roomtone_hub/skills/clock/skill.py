@@ -33,7 +33,7 @@ class Clock(Skill):
         super().__init__(language)
         self._now, self._say = now, self.wording.say
         self._spoken = time_wording(language)
-        self._places = Places(self.wording.data["places"])
+        self._places = Places(self.wording.data["places"], language.ampersand)
 
     def readers(self) -> Mapping[str, Reader]:
         return {**times(self.language).readers(), "place": self._places.read}

@@ -23,9 +23,9 @@ class Place(NamedTuple):
 
 
 class Places:
-    def __init__(self, others: Mapping[str, str]) -> None:
+    def __init__(self, others: Mapping[str, str], ampersand: str) -> None:
         """`others` gives more names for a zone, between commas. They win over the database's."""
-        self._others = others
+        self._others, self._ampersand = others, ampersand
 
     def read(self, reading: Reading, at: int) -> Iterator[Found]:
         for end in range(at + 1, min(at + LONGEST_NAME, len(reading.words)) + 1):
@@ -40,7 +40,7 @@ class Places:
             places.append(Place(city_of(zone), (zone,)))
         for code, country in _table("iso3166.tab"):
             if by_country[code]:
-                name = country.partition(" (")[0].replace("&", "and")
+                name = country.partition(" (")[0].replace("&", self._ampersand)
                 places.append(Place(name, tuple(by_country[code])))
         for zones, names in self._others.items():
             places += (Place(name.strip(), tuple(zones.split())) for name in names.split(","))

@@ -109,7 +109,7 @@ class Stocks(OnlineSkill):
         return self._said(name, chart.quote)
 
     def _said(self, name: str, latest: _Quote) -> str:
-        currency = "points" if latest.kind == "INDEX" else plain(latest.currency or "", 6)
+        currency = latest.kind if latest.kind == "INDEX" else plain(latest.currency or "", 6)
         currency = self.wording.data["currencies"].get(currency, currency)
         amount = f"{latest.price:,.{2 if latest.price >= 1 else 6}f}".rstrip("0").rstrip(".")
         price = f"{amount} {currency}".strip()
