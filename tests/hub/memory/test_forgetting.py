@@ -187,6 +187,22 @@ async def test_a_late_answer_brings_nothing_forgotten_back(home, old, new, words
     assert not await home.facts()
 
 
+def test_digests_are_of_the_words_that_earlier_releases_stored():
+    words = WORDS.digested_words("My neighbors' batteries were baking in 2 glasses")
+    assert words == ["neighbour", "batteri", "bak", "#", "glass"]
+
+
+@pytest.mark.parametrize(
+    ("said", "topic"),
+    [("Is baking hard?", "bakes"), ("Do batteries leak?", "battery"), ("Why fly?", "flies")],
+)
+async def test_talk_is_forgotten_by_any_form_of_its_topic(home, said, topic):
+    await home.say(said, SAMS_PHONE)
+    await home.say(f"Forget what I said about {topic}", SAMS_PHONE)
+    assert await home.say("yes", SAMS_PHONE) == "Forgotten."
+    assert not await home.files_with(said)
+
+
 def test_a_code_cannot_be_guessed_from_the_digest_that_stays():
     assert WORDS.digested_words("the gate code is 4821") == WORDS.digested_words(
         "the gate code is 7730"
