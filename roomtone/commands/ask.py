@@ -11,6 +11,7 @@ import typer
 
 from roomtone.client import HubClient, Json
 from roomtone.errors import BadLine, Failure
+from roomtone.loading import for_good
 from roomtone.logs import printable
 from roomtone.options import AsJson, ConfigFile
 from roomtone_hub.config import Config, load_config
@@ -49,10 +50,10 @@ def ask(
         if hub and not audio:
             _answer_each(sentences, lambda sentence: hub.ask(sentence, room), as_json)
             return
-        # Only these need the hub's libraries.
-        from roomtone.dry_run import DryRun
+        with for_good():
+            from roomtone.dry_run import DryRun  # only this needs the hub's libraries
 
-        dry = DryRun(config, room, _local_time(now, config))
+            dry = DryRun(config, room, _local_time(now, config))
         plan = stack.enter_context(dry.hearing()) if audio else dry.plan
 
         def answer(line: str) -> Json:
