@@ -18,9 +18,9 @@ from roomtone_hub.memory.documents import PASSAGE_CHARACTERS, passages_of
 from roomtone_hub.research.page_text import read_page
 from roomtone_hub.skills.news import skill as news
 from roomtone_hub.skills.search import skill as search
-from roomtone_hub.skills.shared.fetching import plain
 from roomtone_hub.support.daily_hours import DailyHours
 from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.fetching import plain
 from roomtone_hub.web.origins import why_foreign
 from roomtone_satellite.linux.identity import Identity
 from roomtone_satellite.linux.wifi import WEAKEST_DBM, strongest_dbm

@@ -11,6 +11,7 @@ from roomtone_hub.skills.clock.skill import Clock
 from roomtone_hub.skills.conversation.skill import ConversationSkill
 from roomtone_hub.skills.custom.skill import Custom
 from roomtone_hub.skills.delays.skill import Delays
+from roomtone_hub.skills.devices.scenes.skill import Scenes
 from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.lights.skill import Lights
@@ -22,7 +23,6 @@ from roomtone_hub.skills.news.skill import News
 from roomtone_hub.skills.reminders.skill import Reminders
 from roomtone_hub.skills.research.skill import Researching
 from roomtone_hub.skills.routines.skill import Routines
-from roomtone_hub.skills.scenes.skill import Scenes
 from roomtone_hub.skills.search.skill import Search
 from roomtone_hub.skills.sensors.skill import Sensors
 from roomtone_hub.skills.stocks.skill import Stocks

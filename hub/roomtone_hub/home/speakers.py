@@ -24,7 +24,7 @@ class TimerChange:
 class Volume(NamedTuple):
     percent: int
     muted: bool = False
-    stock: bool = False  # 100 is only as loud as the device itself is set
+    is_relative: bool = False  # 100 is only as loud as the device itself is set
 
 
 class Silence(StrEnum):

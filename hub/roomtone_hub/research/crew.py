@@ -16,7 +16,7 @@ from roomtone_hub.research.job import Trail
 from roomtone_hub.research.job_store import REPORT, SUMMARY
 from roomtone_hub.research.report import Citable, ReportWriter
 from roomtone_hub.research.tools import STEPS_FOR_A_TOOL, Tools, form, page_file
-from roomtone_hub.skills.shared.fetching import plain
+from roomtone_hub.support.fetching import plain
 from roomtone_hub.support.tasks import Tasks
 
 # With the reply, a prompt fits the 4096 tokens that a home server often has by default.

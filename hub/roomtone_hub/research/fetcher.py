@@ -18,7 +18,7 @@ from typing import NamedTuple
 import httpx
 import ifaddr
 
-from roomtone_hub.skills.shared.fetching import (
+from roomtone_hub.support.fetching import (
     HEADERS,
     MOST_REDIRECTS,
     body_within_limit,

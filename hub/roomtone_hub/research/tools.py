@@ -18,8 +18,8 @@ from roomtone_hub.research.budget import Budget
 from roomtone_hub.research.fetcher import Fetcher, NotFetched
 from roomtone_hub.research.job import Job, Lead, Source, research_wording
 from roomtone_hub.research.job_store import JobStore
-from roomtone_hub.skills.search.skill import SearchClient
-from roomtone_hub.skills.shared.fetching import plain
+from roomtone_hub.research.search import Searcher
+from roomtone_hub.support.fetching import plain
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class Tools:
     budget: Budget
     store: JobStore
     llm: Llm
-    searcher: SearchClient
+    searcher: Searcher
     fetcher: Fetcher
     language: Language
 

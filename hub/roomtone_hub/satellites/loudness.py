@@ -34,7 +34,7 @@ class Loudness:
         kept = self._kept(room)
         if own := [device.volume for device in self._pairing.in_room(room)]:
             return Volume(max(own), kept.muted)
-        return kept._replace(stock=True)
+        return kept._replace(is_relative=True)
 
     async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
         volume = Volume(percent or self._kept(room).percent, muted)

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.scripted_web import Answer, redirect
 from roomtone_hub.config.https import Https
 from roomtone_hub.research.fetcher import Fetcher, NotFetched
-from roomtone_hub.skills.shared.fetching import MOST_BYTES
+from roomtone_hub.support.fetching import MOST_BYTES
 from roomtone_hub.web.https import tls_for
 
 PUBLIC, PUBLIC_6 = "93.184.215.14", "2606:2800:21f::1"

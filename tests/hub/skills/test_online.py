@@ -9,7 +9,8 @@ import pytest
 
 from roomtone_hub.config import Config
 from roomtone_hub.language.language import load_language
-from roomtone_hub.skills.search.skill import Hit, Search, SearchClient
+from roomtone_hub.research.search import SearchHit
+from roomtone_hub.skills.search.skill import Search, SearchClient
 from tests.kit.everyday_home import Home
 from tests.kit.plugin_hub import HANG, Site
 from tests.kit.text_home import dry
@@ -202,7 +203,7 @@ async def test_a_search_keeps_its_words_as_text(home):
     hits = await SearchClient(home.site.url, Search(load_language(), None).service).search(
         "!!g tea"
     )
-    assert hits == [Hit("Peak", "https://www.example.org/a", "It is 1,345 m high")]
+    assert hits == [SearchHit("Peak", "https://www.example.org/a", "It is 1,345 m high")]
     assert [query["q"] for _, query in home.site.asked] == ["Ben Nevis & format=csv", "g tea"]
 
 

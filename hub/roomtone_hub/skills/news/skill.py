@@ -13,9 +13,10 @@ from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader
-from roomtone_hub.skills.shared.fetching import Unavailable, as_sentence, plain
+from roomtone_hub.skills.shared.fetching import Unavailable, as_sentence
 from roomtone_hub.skills.shared.online import OnlineSkill
 from roomtone_hub.skills.shared.readers import few_words_reader, written_name_reader
+from roomtone_hub.support.fetching import plain
 from roomtone_hub.support.words import split_words
 
 FRESH_S = 600

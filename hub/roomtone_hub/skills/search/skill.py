@@ -1,7 +1,7 @@
 """Web search, through a SearXNG instance that the owner names."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, NamedTuple
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError
@@ -12,24 +12,16 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.free_text import read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Reading
-from roomtone_hub.skills.shared.fetching import Service, as_sentence, plain
+from roomtone_hub.research.search import SearchHit
+from roomtone_hub.skills.shared.fetching import Service, as_sentence
 from roomtone_hub.skills.shared.online import OnlineSkill
 from roomtone_hub.skills.shared.readers import few_words_reader
+from roomtone_hub.support.fetching import plain
 
 FRESH_S = 600
 MOST_HITS = 20
 HITS_FOR_AN_ANSWER = 5
 MOST_URL_CHARACTERS = 1000
-
-
-class Hit(NamedTuple):
-    title: str
-    url: str
-    snippet: str
-
-    @property
-    def site(self) -> str:
-        return plain(urlsplit(self.url).hostname or "", 80).removeprefix("www.")
 
 
 class _Result(BaseModel):
@@ -51,7 +43,7 @@ class SearchClient:
         self._url = base if urlsplit(base).path.endswith("/search") else f"{base}/search"
         self._service = service
 
-    async def search(self, query: str, limit: int = HITS_FOR_AN_ANSWER) -> list[Hit]:
+    async def search(self, query: str, limit: int = HITS_FOR_AN_ANSWER) -> list[SearchHit]:
         """Raises `SkillError`."""
         # To SearXNG, a word that starts with one of these picks an engine or leaves for its site.
         words = " ".join(word.lstrip("!:<") for word in query.split())
@@ -59,7 +51,7 @@ class SearchClient:
         return hits[:limit]
 
 
-def _hits(body: bytes) -> list[Hit]:
+def _hits(body: bytes) -> list[SearchHit]:
     page, hits = _Page.model_validate_json(body), []
     if page.unresponsive_engines and not page.results:
         raise ValueError("no engine answered")
@@ -69,7 +61,7 @@ def _hits(body: bytes) -> list[Hit]:
             urlsplit(one.url)
         except (ValidationError, ValueError):
             continue  # each engine shapes its results in its own way
-        hits.append(Hit(plain(one.title, 150), one.url, plain(one.content or "", 350)))
+        hits.append(SearchHit(plain(one.title, 150), one.url, plain(one.content or "", 350)))
     return hits
 
 

@@ -1,17 +1,19 @@
 """Fetching from a service that the owner set up, within limits of size and time."""
 
 import asyncio
-import html
 import logging
-import re
-import ssl
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
-from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.language.language import Language
+from roomtone_hub.support.fetching import (
+    HEADERS,
+    MOST_REDIRECTS,
+    body_within_limit,
+    tls_context,
+)
 from roomtone_hub.support.health import Status
 
 if TYPE_CHECKING:
@@ -22,12 +24,7 @@ log = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
 FETCH_WITHIN_S = 5
-MOST_BYTES = 2 * 2**20
-MOST_REDIRECTS = 4
 MOST_CACHED = 64
-HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Roomtone)", "Accept-Encoding": "gzip"}
-
-_MARKUP = re.compile(r"</?[a-zA-Z!][^<>]*>")
 
 
 class Unavailable(SkillError):
@@ -115,31 +112,5 @@ class Service:
         return Unavailable(reply, trouble, status)
 
 
-async def body_within_limit(response: "httpx.Response") -> bytes | None:
-    """None, if it is too large."""
-    from roomtone_hub.support.limited_replies import TooLarge, limit  # it imports httpx
-
-    await limit(response, MOST_BYTES)
-    try:
-        return await response.aread()
-    except TooLarge:
-        return None
-
-
-def plain(text: str, most_characters: int) -> str:
-    """Someone else's words on one line, without markup or control characters."""
-    words = html.unescape(_MARKUP.sub(" ", text[: 20 * most_characters])).split()
-    line = "".join(filter(str.isprintable, " ".join(words)))
-    line = re.sub(r" ([.,;:!?])(?= |$)", r"\1", line)
-    return line if len(line) <= most_characters else line[:most_characters].rsplit(" ", 1)[0]
-
-
 def as_sentence(text: str) -> str:
     return text if text.endswith((".", "!", "?")) else f"{text}."
-
-
-@cache
-def tls_context() -> ssl.SSLContext:
-    import httpx
-
-    return httpx.create_ssl_context()

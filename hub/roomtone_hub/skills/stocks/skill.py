@@ -12,9 +12,10 @@ from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader
-from roomtone_hub.skills.shared.fetching import Unavailable, plain
+from roomtone_hub.skills.shared.fetching import Unavailable
 from roomtone_hub.skills.shared.online import OnlineSkill
 from roomtone_hub.skills.shared.readers import written_name_reader
+from roomtone_hub.support.fetching import plain
 from roomtone_hub.support.words import split_words
 
 PRICE_FRESH_S = 60

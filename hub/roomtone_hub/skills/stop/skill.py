@@ -24,13 +24,13 @@ class Stop(Skill):
     def __init__(
         self,
         language: Language,
-        keeper: TimerService,
+        service: TimerService,
         undo: Retractor,
         speakers: Speakers,
         music: Controls | None,
     ) -> None:
         super().__init__(language)
-        self._keeper, self._undo, self._speakers, self._music = keeper, undo, speakers, music
+        self._service, self._undo, self._speakers, self._music = service, undo, speakers, music
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         """Straight after a timer or an item, "forget that" is about it, and not about memory."""
@@ -44,7 +44,7 @@ class Stop(Skill):
 
     def foresee(self, step: Step, room: str) -> Outcome:
         within_s = next((RETRACT_WITHIN_S[n] for n, _ in step.slots if n in RETRACT_WITHIN_S), None)
-        if within_s is None or self._keeper.is_ringing(room):
+        if within_s is None or self._service.is_ringing(room):
             return Outcome()
         place, is_sure = step.place(room), "retract" in dict(step.slots)
         text = self._undo.retraction_text(place, within_s, of_any=is_sure)
@@ -58,7 +58,7 @@ class Stop(Skill):
         # A bare "stop" is for the music only if there was nothing else to stop.
         if "halt" in dict(step.slots) and self._music and not self._speakers.was_busy(room):
             await self._music.stop_in(room)
-        self._keeper.hush(room)
+        self._service.hush(room)
         return (
             await self._undo.retract(step.place(room), outcome)
             if outcome.text and not outcome.failed

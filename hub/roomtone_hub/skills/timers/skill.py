@@ -47,11 +47,11 @@ class _Decision:
 class Timers(Skill):
     id = "timer"
 
-    def __init__(self, language: Language, house: House, keeper: TimerService) -> None:
+    def __init__(self, language: Language, house: House, service: TimerService) -> None:
         super().__init__(language)
         self._house = house
-        self._keeper, self._earshot = keeper, Earshot(language)
-        keeper.ring_text = self.ring_text
+        self._service, self._earshot = service, Earshot(language)
+        service.ring_text = self.ring_text
         self._roughly = time_wording(language).roughly
         self._usual_names = tuple(self.wording.data["usual_names"])
 
@@ -111,15 +111,15 @@ class Timers(Skill):
         return self._decide(step, room).outcome
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
-        async with self._keeper.lock:
+        async with self._service.lock:
             decision = self._decide(step, room)
             touched = {timer.id for timer in (*decision.saved, *decision.removed)}
             before = [timer for timer in self._timers if timer.id in touched]
             for ringing in decision.hushes:
-                self._keeper.hush(ringing)
+                self._service.hush(ringing)
             try:
                 if decision.saved or decision.removed:
-                    await self._keeper.change(decision.saved, decision.removed)
+                    await self._service.change(decision.saved, decision.removed)
             except StoreError as error:
                 log.error("%s", error)
                 key = "not_set" if step.intent == "timer.set" else "not_changed"
@@ -133,17 +133,17 @@ class Timers(Skill):
             retraction = Retraction(text, partial(self._restore, (), decision.saved))
         text = decision.outcome.text
         if step.intent == "timer.set":
-            text = self._earshot.with_warning(text, room, self._keeper.agenda)
+            text = self._earshot.with_warning(text, room, self._service.agenda)
         return replace(decision.outcome, text=text, undo=undo, retraction=retraction)
 
     async def _restore(self, before: Sequence[Timer], after: Sequence[Timer]) -> bool:
         """Only if nothing has happened to the timers since."""
         kept = {timer.id for timer in before}
-        async with self._keeper.lock:
+        async with self._service.lock:
             if any(timer not in self._timers for timer in after):
                 return False
             try:
-                await self._keeper.change(before, [one for one in after if one.id not in kept])
+                await self._service.change(before, [one for one in after if one.id not in kept])
             except StoreError as error:
                 log.error("%s", error)
                 return False
@@ -165,10 +165,10 @@ class Timers(Skill):
 
     @property
     def _timers(self) -> tuple[Timer, ...]:
-        return self._keeper.timers
+        return self._service.timers
 
     def _clock(self) -> float:
-        return self._keeper.clock()
+        return self._service.clock()
 
     def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
         """Any name will do, but a known one is mended if misheard and promises more words."""
@@ -202,7 +202,7 @@ class Timers(Skill):
                 return self._start_afresh(step, same, room)
             return self._set(step, room)
         timers = self._pick(step, room)
-        ringing = [one for one in self._keeper.ringing() if _fits(one, said, room)]
+        ringing = [one for one in self._service.ringing() if _fits(one, said, room)]
         here = [timer for timer in ringing if timer.room == room]
         if step.intent == "timer.cancel" and here and "all" not in said:
             # "Stop the timer" means the one making the noise, never another that is still running.

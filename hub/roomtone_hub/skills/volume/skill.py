@@ -129,5 +129,5 @@ def _reply_key(step: Step, before: Volume, after: Volume) -> str:
     if after.muted:
         return "muted"
     if before == after and step.intent == "volume.up":
-        return "loudest_stock" if after.stock else "loudest"
+        return "loudest_stock" if after.is_relative else "loudest"
     return "quietest" if before == after and step.intent == "volume.down" else "level"

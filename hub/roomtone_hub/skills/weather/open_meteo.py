@@ -7,7 +7,8 @@ from typing import Annotated, NamedTuple
 from pydantic import BaseModel, Field, FiniteFloat, NaiveDatetime
 
 from roomtone_hub.config import skills as settings
-from roomtone_hub.skills.shared.fetching import Service, plain
+from roomtone_hub.skills.shared.fetching import Service
+from roomtone_hub.support.fetching import plain
 from roomtone_hub.support.words import split_words
 
 FORECAST_FRESH_S = 600
