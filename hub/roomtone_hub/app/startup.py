@@ -102,7 +102,7 @@ async def running_hub(
         registry = services.registry
         hooks = registry.hooks
         traces.listeners.append(hooks.after_turn)
-        actions = await enter(ActionLog.running(database, hooks, memory, keep_days, now))
+        actions = await enter(ActionLog.running(database, registry, memory, keep_days, now))
         await enter(running_plugins(config, language, registry, house, readings, health))
         responder = await enter(running_responder(services, health, embedder))
         assistant = responder.assistant

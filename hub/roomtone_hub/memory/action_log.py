@@ -11,7 +11,8 @@ from typing import Any, Literal, NoReturn
 
 from pydantic import BaseModel
 
-from roomtone_hub.actions.hooks import Action, Hooks, Result
+from roomtone_hub.actions.hooks import Action, Result
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.memory.erasing import ACTIONS
 from roomtone_hub.memory.facts import Claimed
@@ -25,7 +26,6 @@ from roomtone_hub.support.tasks import Tasks
 log = logging.getLogger(__name__)
 
 WRITE_AFTER_S = 1  # by then the turn's own writes, which its reply waits for, are done
-WORDLESS = ("memory",)  # skills whose words may be one person's alone, or about to be forgotten
 
 
 class Entry(BaseModel):
@@ -55,9 +55,14 @@ class ActionLog:
     """Make one with `running`."""
 
     def __init__(
-        self, database: Database, people: People, keep_days: int, now: Callable[[], datetime]
+        self,
+        database: Database,
+        skills: Registry,
+        people: People,
+        keep_days: int,
+        now: Callable[[], datetime],
     ) -> None:
-        self._database, self._people = database, people
+        self._database, self._skills, self._people = database, skills, people
         self._keep, self._now = timedelta(days=keep_days), now
         self._unwritten: list[Entry] = []
         self._unnoted: list[tuple[str | None, ...]] = []
@@ -68,15 +73,15 @@ class ActionLog:
     async def running(
         cls,
         database: Database,
-        hooks: Hooks,
+        skills: Registry,
         memory: Memory,
         keep_days: int,
         now: Callable[[], datetime],
     ) -> AsyncIterator["ActionLog"]:
-        actions = cls(database, memory.people, keep_days, now)
+        actions = cls(database, skills, memory.people, keep_days, now)
         memory.on_forget.append(actions._forget)
         memory.after_turn.append(actions._note_sources)
-        hooks.recorders.append(actions._record)
+        skills.hooks.recorders.append(actions._record)
         async with aclosing(actions._tasks):
             actions._tasks.start(actions._keep_forgetting())
             try:
@@ -104,7 +109,7 @@ class ActionLog:
             self._tasks.start(self._flush())
 
     def _record(self, action: Action, result: Result) -> None:
-        has_words = self._keep and action.skill not in WORDLESS
+        has_words = self._keep and not self._skills[action.skill].is_private
         speaker = self._people.speaker(action.asker)
         entry = Entry(
             at=self._now(),

@@ -22,7 +22,7 @@ from roomtone_hub.home.connections import SERVICES
 from roomtone_hub.language.language import Language
 from roomtone_hub.plugins.connector import Connector, Followed
 from roomtone_hub.plugins.finding import PluginSource, classes_in, find_sources
-from roomtone_hub.plugins.proxy import PluginSkill
+from roomtone_hub.plugins.proxy import PluginSkill, uncover_mixins
 from roomtone_hub.support.plugin_thread import Broken, PluginThread
 from roomtone_hub.understanding.plan import CHAT, family_of
 
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 LOAD_WITHIN_S = 10
 
 _ID = re.compile(r"[a-z][a-z0-9_]{0,39}")
-_BUILT_IN = re.compile(r"roomtone_hub\.skills\.\w+\.skill")
+_BUILT_IN = re.compile(r"roomtone_hub\.skills\.[\w.]+\.skill")
 _Line = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w", max_length=300)]
 
 
@@ -138,6 +138,8 @@ class Plugins:
             raise Broken(f'its id "{id}" is taken')
         kind.settings = copy.deepcopy(self._config.plugins.settings.get(id, {}))
         thread.conceal(kind.settings)
+        if issubclass(kind, Skill):
+            uncover_mixins(kind)
         plugin = kind()
         if isinstance(plugin, Skill):
             _require(kind, "run")

@@ -16,6 +16,8 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.support.plugin_thread import Broken, PluginThread
 
+DOCUMENTED = {"run", "schema", "outward", "destructive", "fetched", "verbatim", "within_s"}
+
 
 class PluginSkill(Skill):
     """It uses only the names in docs/plugins.md, so a plug-in may give any other its own sense."""
@@ -57,6 +59,15 @@ class PluginSkill(Skill):
         if isinstance(result, Exception):
             raise result
         return str(result)
+
+
+def uncover_mixins(kind: type[Skill]) -> None:
+    """In `class Bins(Skill, Client)`, `self.call` must be the client's, and not the hub's."""
+    for mixin in kind.__mro__[kind.__mro__.index(Skill) + 1 :]:
+        for name in (vars(mixin).keys() & vars(Skill).keys()) - DOCUMENTED:
+            is_hidden = next(one for one in kind.__mro__ if name in vars(one)) is Skill
+            if is_hidden and not name.startswith("__"):
+                setattr(kind, name, vars(mixin)[name])
 
 
 async def _checked(plugin: Skill, arguments: Arguments) -> str:

@@ -16,6 +16,7 @@ from roomtone_hub.memory.facts import Viewer
 from roomtone_hub.research.job import Job, JobState
 from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, JobRefused
 from roomtone_hub.research.job_store import REPORT, NotStored
+from roomtone_hub.skills.research.skill import START, Researching
 from roomtone_hub.web.memory import Reaching
 from roomtone_hub.web.turns import CheckRoom
 
@@ -78,7 +79,7 @@ def research_routes(research: JobQueue, hooks: Hooks, check_room: CheckRoom) -> 
                 return Result(_sentence(why), failed=True)
             return Result("Started.")
 
-        action = Action("research", "research.start", {"name": new.topic}, asker)
+        action = Action(Researching.id, START, {"name": new.topic}, asker)
         result = await hooks.around(action, work)
         if not started:
             raise HTTPException(409, result.text)

@@ -11,6 +11,7 @@ from roomtone.dry_run import DryRun
 from roomtone_hub.actions.skill import BadArguments
 from roomtone_hub.config import load_config
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.plugins.proxy import DOCUMENTED
 from roomtone_hub.support.errors import StartupError
 from tests.kit.plugin_hub import (
     HOUSE,
@@ -26,6 +27,11 @@ from tests.kit.plugin_hub import (
 from tests.kit.quiet_hub import write_config
 
 KITCHEN = Asker("kitchen")
+CLIENT = """
+class Client:
+    def __init__(self): self.answer = "Called."
+    def call(self): return self.answer
+"""
 
 
 async def test_the_documented_skill_answers_its_examples_with_no_llm(tmp_path):
@@ -178,8 +184,7 @@ def test_importing_the_skill_class_loads_neither_grammar_nor_config():
 
 
 async def test_a_plugin_may_use_any_name_that_the_manual_does_not(tmp_path):
-    its_own = {"run", "schema", "outward", "destructive", "fetched", "verbatim", "within_s"}
-    names = [one for one in vars(Skill) if one not in its_own and not one.startswith("_")]
+    names = [one for one in vars(Skill) if one not in DOCUMENTED and not one.startswith("_")]
     names += ["language", "wording"]
     methods = "; ".join(f"{name} = lambda *_: 1 / 0" for name in names)
     assigning = f"def __init__(self): [setattr(self, name, 7) for name in {names}]"
@@ -187,12 +192,17 @@ async def test_a_plugin_may_use_any_name_that_the_manual_does_not(tmp_path):
         "methods": skill("methods", more=methods),
         "values": skill("values", "return str(self.off + self.wording)", assigning),
         "polite": skill("polite", more="def __init__(self): super().__init__()"),
+        "wrapped": skill("wrapped", "return self.call()").replace(
+            "class Tested(Skill)", f"{CLIENT}\nclass Tested(Skill, Client)"
+        ),
     }
     async with hub_with(tmp_path, **files) as hub:
         replies = [await say(hub, f"try the {name} skill") for name in files]
-        assert "I can try methods, try polite and try values." in await say(hub, "what can you do")
+        assert "I can try methods, try polite, try values and try wrapped." in await say(
+            hub, "what can you do"
+        )
         assert not troubles(hub)
-    assert replies == ["Fine.", "14", "Fine."]
+    assert replies == ["Fine.", "14", "Fine.", "Called."]
 
 
 def test_a_dry_run_knows_a_plugin_and_does_not_run_it(tmp_path, monkeypatch):
@@ -202,3 +212,21 @@ def test_a_dry_run_knows_a_plugin_and_does_not_run_it(tmp_path, monkeypatch):
     dry = DryRun(config, "kitchen", datetime.now(config.zone))
     answer = dry.answer(dry.plan("try the quiet skill"))
     assert (answer["steps"][0]["name"], answer["reply"]) == ("quiet", "")
+
+
+async def test_a_guard_may_name_every_built_in_skill_and_the_router_gets_only_some(tmp_path):
+    async with hub_with(tmp_path, own=skill("own")) as hub:
+        ids, routable = [one.id for one in hub.skills], list(hub.skills.routable())
+    assert routable == [
+        "weather",
+        "calculator",
+        "news",
+        "stocks",
+        "search",
+        "manual",
+        "abilities",
+        "own",
+    ]
+    guard = f"{IMPORTS}class Guard(Hook):\n  id, skills = 'guard', {[*ids, 'conversation']}\n"
+    async with hub_with(tmp_path, guard=f"{guard}  def before_skill(self, action): pass") as hub:
+        assert not troubles(hub)

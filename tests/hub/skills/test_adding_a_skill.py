@@ -2,9 +2,15 @@
 
 import asyncio
 import importlib
+import re
+import tomllib
+from pathlib import Path
 
+import roomtone_hub
 from roomtone_hub.app import responder
 from tests.kit.plugin_hub import hub_with, say
+
+HUB = Path(roomtone_hub.__file__).parent
 
 CODE = """
 from roomtone_hub.actions.permission import ActionKind
@@ -59,3 +65,15 @@ async def test_a_new_skill_is_heard_listed_delayed_approved_and_logged(tmp_path,
         assert fountain.done == ["fountain.start", "fountain.still"]
         assert await say(hub, "yes") == "Splash."
         assert (await hub.actions.recent(1))[0].intent == "fountain.drain"
+
+
+def test_no_file_names_an_intent_of_another_skill():
+    files = [*HUB.rglob("*.py"), *HUB.rglob("*.toml")]
+    code = {path: re.sub(r"# .*", "", path.read_text(encoding="utf-8")) for path in files}
+    named = []
+    for words in HUB.glob("skills/**/skill.en.toml"):
+        sentences = tomllib.loads(words.read_text(encoding="utf-8")).get("sentences", [])
+        intents = {one["intent"] for one in sentences if "." in one.get("intent", "")}
+        others = [path for path in files if words.parent not in path.parents]
+        named += [(path, one) for one in intents for path in others if f'"{one}"' in code[path]]
+    assert not named

@@ -25,6 +25,7 @@ from roomtone_hub.research.messenger import can_be_told, is_told_when_it_writes
 from roomtone_hub.skills.shared.readers import few_words_reader
 from roomtone_hub.understanding.plan import Completeness, Step
 
+START = "research.start"
 LONGEST_WHICH = 8  # words
 MOST_SAID = 3  # jobs
 MOST_SUMMARY_CHARACTERS = 900
@@ -65,11 +66,11 @@ class Researching(Skill):
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         slots = dict(step.slots)
         name = self._without_sign_off(slots.get("topic", "")) or slots.get("which")
-        missing = "topic" if step.intent == "research.start" and not name else None
+        missing = "topic" if step.intent == START and not name else None
         return replace(step, name=name, missing=missing), Completeness.COULD_GO_ON
 
     def foresee(self, step: Step, room: str) -> Outcome:
-        if step.intent != "research.start":
+        if step.intent != START:
             return Outcome()
         if self.lacks:
             return self._sorry(self.lacks)
@@ -83,7 +84,7 @@ class Researching(Skill):
             return self.foresee(step, room)
         if step.intent == RUN:
             return await super().carry_out(step, room)
-        if step.intent == "research.start":
+        if step.intent == START:
             return await self.start(name, asker)
         if step.intent == "research.cancel":
             return await self.cancel(name, asker)
