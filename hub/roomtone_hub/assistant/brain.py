@@ -165,9 +165,9 @@ class Brain:
             trace.reason += f", but {why}"
             yield Reply(WORDING.say("no_details"), failed=True)
             return
-        async with aclosing(self._use(skill, arguments, question, trace)) as clauses:
-            async for clause in clauses:
-                yield clause
+        async with aclosing(self._use(skill, arguments, question, trace)) as events:
+            async for event in events:
+                yield event
 
     async def _use(
         self, skill: Skill, arguments: dict[str, Any], question: Question, trace: Trace

@@ -35,7 +35,7 @@ class Voices:
     async def _add(self, voice: str, load: Callable[[str], Voice]) -> None:
         try:
             loaded = await asyncio.to_thread(load, voice)
-            self._loaded[voice] = Speech(loaded, self._usual.language, self._tasks)
+            self._loaded[voice] = Speech(loaded, self.usual.language, self._tasks)
         except Exception as error:
             log.error("A persona keeps the usual voice. %s", error)
             return
