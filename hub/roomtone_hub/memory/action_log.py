@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 WRITE_AFTER_S = 1  # by then the turn's own writes, which its reply waits for, are done
 
 
-class Entry(BaseModel):
+class LoggedAction(BaseModel):
     at: datetime
     skill: str
     intent: str
@@ -43,7 +43,7 @@ class Entry(BaseModel):
 
 
 _INSERT = "INSERT INTO actions ({}, given) VALUES (:{}, '[]')".format(
-    ", ".join(Entry.model_fields), ", :".join(Entry.model_fields)
+    ", ".join(LoggedAction.model_fields), ", :".join(LoggedAction.model_fields)
 )
 _NOTE_SOURCES = """
     INSERT OR IGNORE INTO provenance SELECT value, 'actions', actions.id, TRUE
@@ -64,7 +64,7 @@ class ActionLog:
     ) -> None:
         self._database, self._skills, self._people = database, skills, people
         self._keep, self._now = timedelta(days=keep_days), now
-        self._unwritten: list[Entry] = []
+        self._unwritten: list[LoggedAction] = []
         self._unnoted: list[tuple[str | None, ...]] = []
         self._tasks = Tasks()
 
@@ -89,7 +89,7 @@ class ActionLog:
             finally:
                 await actions._flush()
 
-    async def recent(self, limit: int, room: str | None = None) -> list[Entry]:
+    async def recent(self, limit: int, room: str | None = None) -> list[LoggedAction]:
         """Return the newest first."""
         await self._flush()
         query = "SELECT * FROM actions WHERE ?1 IS NULL OR room = ?1 ORDER BY id DESC LIMIT ?2"
@@ -111,7 +111,7 @@ class ActionLog:
     def _record(self, action: Action, result: Result) -> None:
         has_words = self._keep and not self._skills[action.skill].is_private
         speaker = self._people.speaker(action.asker)
-        entry = Entry(
+        entry = LoggedAction(
             at=self._now(),
             skill=action.skill,
             intent=action.intent,
@@ -161,12 +161,12 @@ class ActionLog:
         except StoreError as error:  # a full disk must not silence the house
             log.error("%s", error)
 
-    def _entry(self, row: sqlite3.Row) -> Entry:
+    def _entry(self, row: sqlite3.Row) -> LoggedAction:
         at = datetime.fromisoformat(row["at"]).astimezone(self._now().tzinfo)
-        return Entry.model_validate(
+        return LoggedAction.model_validate(
             dict(row) | {"at": at, "arguments": json.loads(row["arguments"])}
         )
 
 
-def _row(entry: Entry) -> dict[str, object]:
+def _row(entry: LoggedAction) -> dict[str, object]:
     return vars(entry) | {"at": stored_moment(entry.at), "arguments": json.dumps(entry.arguments)}

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.config.fields import Room
-from roomtone_hub.memory.action_log import ActionLog, Entry
+from roomtone_hub.memory.action_log import ActionLog, LoggedAction
 
 MAX_ACTIONS = 1000
 
@@ -42,7 +42,7 @@ def skill_routes(registry: Registry, action_log: ActionLog) -> APIRouter:
     @routes.get("/actions")
     async def actions(
         limit: Annotated[int, Query(ge=1, le=MAX_ACTIONS)] = 20, room: Room | None = None
-    ) -> list[Entry]:
+    ) -> list[LoggedAction]:
         """What was done, by whom, where and with what result, newest first."""
         return await action_log.recent(limit, room)
 
