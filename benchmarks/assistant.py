@@ -23,8 +23,9 @@ from benchmarks.scripted_llm import HANG, NAME, Say, ScriptedLlm
 from benchmarks.stock_satellite import Exchange, StockSatellite, seconds_to_say
 from roomtone.client import HubClient
 from roomtone.errors import Failure
-from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config import load_config
+from roomtone_hub.language.language import load_language
 from roomtone_hub.satellites.wyoming.link import SPEAKER_RATE
 from roomtone_hub.speech.sounds import cue
 from roomtone_hub.turn.listener import STALLED_AFTER_S
@@ -164,7 +165,9 @@ class Bench:
         for line in USELESS.values():
             self._script(line, line)
             exchange, _ = await self._say(next(iter(TALKS)))
-            unspoken += exchange.reply_ms is None or await self._reply() != WORDING.say("failed")
+            unspoken += exchange.reply_ms is None or await self._reply() != assistant_wording(
+                load_language()
+            ).say("failed")
         return {"unspoken_failures": unspoken}
 
     async def _reply(self) -> str:

@@ -14,6 +14,7 @@ import typer
 
 from benchmarks.report import report
 from roomtone_hub.config.memory import MemorySettings
+from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Origin, Trace, Traces, stored_moment
@@ -42,7 +43,7 @@ async def _measure(turns: int, is_recorded: bool) -> int:
             await database.transaction(partial(_fill, turns=turns, is_recorded=is_recorded))
             await database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             traces = Traces(database, 30, now)
-            memory = Memory(MemorySettings(), database, traces, None, now)
+            memory = Memory(MemorySettings(), database, traces, None, now, load_language())
             ids = [(await memory.remember(FACT, None)).fact.id]
             traces.add_soon(Trace(now(), "kitchen", "voice", FACT), Origin(drew_on=ids))
             started = time.perf_counter()

@@ -65,7 +65,7 @@ async def _measure(path: Path) -> dict[str, float]:
         pairing = (await Gate.load(config, database, house)).pairing
         speakers = Switchboard(SileroVad, readings, Loudness(database, pairing, None, _now))
         traces = Traces(database, 0, _now)
-        memory = Memory(config.memory, database, traces, None, _now)
+        memory = Memory(config.memory, database, traces, None, _now, load_language())
         services = Services(
             config, load_language(), house, _now, database, speakers, readings, traces, memory
         )

@@ -76,7 +76,7 @@ class Home:
             self.database = database = await enter(Database.open(self.path, now))
             self.readings = readings = await enter(Readings.running(database, now))
             traces, music = Traces(database, 0, now), await self.start_music(enter)
-            memory = Memory(config.memory, database, traces, None, now)
+            memory = Memory(config.memory, database, traces, None, now, load_language())
             self.services = services = Services(
                 config, load_language(), house, now, database, self, readings, traces, memory, music
             )

@@ -46,7 +46,11 @@ def build_responder(
     skills = all_skills(services)
     services.registry.add(*skills)
     handover = Handover(
-        house, services.registry, config.assistant.agent, has_brain=bool(services.personas)
+        house,
+        services.registry,
+        config.assistant.agent,
+        has_brain=bool(services.personas),
+        language=language,
     )
     grammar = ExactMatch(language, skills)
     sound_search = SoundSearch(
@@ -77,9 +81,21 @@ def _assistant(
     if personas := services.personas:
         memory.llm = llm
         registry, runner = services.registry, services.runner
-        brain = Brain(llm, registry, runner, memory, personas, tasks, services.now)
-    summaries = Summaries(llm, sessions, tasks)
-    return Assistant(llm, services.registry, sessions, memory, handover, summaries, brain, agent)
+        brain = Brain(
+            llm, registry, runner, memory, personas, tasks, services.now, services.language
+        )
+    summaries = Summaries(llm, sessions, tasks, services.language)
+    return Assistant(
+        llm,
+        services.registry,
+        sessions,
+        memory,
+        handover,
+        summaries,
+        brain,
+        agent,
+        services.language,
+    )
 
 
 @asynccontextmanager
@@ -92,7 +108,7 @@ async def running_responder(
         if settings := services.config.assistant.agent:
             from roomtone_hub.assistant.external.agent import ExternalAgent
 
-            agent = await enter(ExternalAgent.running(settings))
+            agent = await enter(ExternalAgent.running(settings, services.language))
         responder = await asyncio.to_thread(build_responder, services, embedder, llm, agent)
         health.extend(check for skill in services.registry for check in skill.health_checks())
         health.extend([*llm.checks(), *([agent.status] if agent else [])])
@@ -109,5 +125,5 @@ async def dry_services(
     database = Database(Path(":memory:"), now)
     readings, traces = Readings(database, now), Traces(database, 0, now)
     speakers = cast(Speakers, SilentSpeakers())  # it has only what foreseeing asks
-    memory = Memory(config.memory, database, traces, None, now)
+    memory = Memory(config.memory, database, traces, None, now, language)
     return Services(config, language, house, now, database, speakers, readings, traces, memory)

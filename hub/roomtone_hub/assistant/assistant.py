@@ -16,9 +16,10 @@ from roomtone_hub.assistant.pictures import CannotSee, describe
 from roomtone_hub.assistant.prompts import CUT_OFF, with_picture
 from roomtone_hub.assistant.sessions import Exchange, Session, Sessions
 from roomtone_hub.assistant.summaries import Summaries
-from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config.assistant import TALKER
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm, LlmFailed, Unreachable
 from roomtone_hub.memory.learner import Said
 from roomtone_hub.memory.memory import Memory
@@ -43,6 +44,7 @@ class Assistant:
     summaries: Summaries
     brain: Brain | None
     external: "ExternalAgent | None"
+    language: Language
     # By the id of a turn's trace. Whose it is must not change while it is being answered.
     _answering: dict[int, Session] = field(default_factory=dict)
 
@@ -135,10 +137,12 @@ class Assistant:
         picture: bytes | None,
     ) -> AsyncGenerator[str | Reply]:
         clauses: AsyncGenerator[str | Reply]
-        text, description = question.text, ""
+        text, description, wording = question.text, "", assistant_wording(self.language)
         if picture is not None:
-            description = trace.steps[0]["picture"] = await describe(self.llm, picture, text)
-        about = with_picture(text, description)
+            description = trace.steps[0]["picture"] = await describe(
+                self.llm, picture, text, wording
+            )
+        about = with_picture(text, description, wording)
         if self.external:
             clauses = self.external.reply(about, question.asker)
         elif self.brain and not description:
@@ -163,7 +167,7 @@ class Assistant:
             return Reply(remembered)
         else:
             key = "failed"
-        return Reply(WORDING.say(key), failed=True)
+        return Reply(assistant_wording(self.language).say(key), failed=True)
 
 
 def _exchange(trace: Trace, origin: Origin) -> Exchange:

@@ -18,9 +18,10 @@ from roomtone_hub.assistant.personas import Personas
 from roomtone_hub.assistant.prompts import as_data, standing_orders, talker_messages
 from roomtone_hub.assistant.router import Router
 from roomtone_hub.assistant.sessions import Session
-from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config.assistant import ROUTER, TALKER
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Slot
 from roomtone_hub.llm.llm import Llm, LlmFailed
 from roomtone_hub.memory.memory import Memory
@@ -73,13 +74,15 @@ class Brain:
     personas: Personas
     tasks: Tasks
     now: Callable[[], datetime]
+    language: Language
 
     def __post_init__(self) -> None:
-        self._router = Router(self.llm, self.registry, self.now)
+        self._wording = assistant_wording(self.language)
+        self._router = Router(self.llm, self.registry, self.now, self._wording)
 
     def standing_orders(self) -> Mapping[str, str]:
         """How each role's prompts begin."""
-        talker = standing_orders(self.personas.of(Asker()))
+        talker = standing_orders(self.personas.of(Asker()), self._wording)
         return {TALKER: talker, ROUTER: self._router.standing_orders()}
 
     def anticipate(self, question: Question) -> Draft | None:
@@ -118,11 +121,13 @@ class Brain:
             self.registry.hooks.before_prompt(text, asker),
         )
         persona = self.personas.of(asker)
-        messages = talker_messages(about, question.session, persona, self.now(), notes)
+        messages = talker_messages(
+            about, question.session, persona, self.now(), notes, self._wording
+        )
         async with aclosing(self.llm.stream(TALKER, messages)) as pieces:
-            clauses = in_clauses(pieces)
+            clauses = in_clauses(pieces, self.language)
             if not retold or retold.fetched:  # any other skill may have done what the talker says
-                clauses = truthful(clauses, text, retells_a_page=bool(retold))
+                clauses = truthful(clauses, text, self._wording, retells_a_page=bool(retold))
             async for clause in clauses:
                 yield clause
 
@@ -163,7 +168,7 @@ class Brain:
             arguments = await self._router.arguments(skill, question.text, question.session)
         except LlmFailed as why:
             trace.reason += f", but {why}"
-            yield Reply(WORDING.say("no_details"), failed=True)
+            yield Reply(self._wording.say("no_details"), failed=True)
             return
         async with aclosing(self._use(skill, arguments, question, trace)) as events:
             async for event in events:
@@ -179,7 +184,7 @@ class Brain:
             yield reply
             return
         data = as_data(reply.to_reword)
-        about = WORDING.phrase("result", text=question.text, skill=skill.id, result=data)
+        about = self._wording.phrase("result", text=question.text, skill=skill.id, result=data)
         has_begun = False
         try:
             async with aclosing(self.talk(question, about, skill)) as clauses:

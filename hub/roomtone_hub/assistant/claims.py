@@ -8,57 +8,59 @@ tells of a call or a purchase that nobody asked it to write about.
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 
-from roomtone_hub.assistant.words import WORDING, pattern
+from roomtone_hub.language.language import Wording
 from roomtone_hub.llm.endpoint import LlmFailed
 
 OPENING_SENTENCES = 2
 
-_Claims = Mapping[str, re.Pattern[str]]  # by the reply that corrects each
+_Claims = Mapping[str, str]  # the names of patterns, by the reply that corrects each
 
-_ORDER, _WANTS_TEXT, _AND_ORDER = pattern("order"), pattern("wants_text"), pattern("and_order")
-_OPENING_CLAIM = pattern("opening_claim")
-_MAY_BE_AN_ERRAND, _EVERY_SENTENCE = pattern("may_be_an_errand"), re.compile("")
-_ERRANDS = {"cannot_call": pattern("calling_claim"), "cannot_order": pattern("ordering_claim")}
-_ANY = _ERRANDS | {
-    "cannot_act": pattern("claim"),
-    "cannot_forget": pattern("forgetting_claim"),
-}
-_TO_AN_ORDER = _ANY | {"did_nothing": pattern("obeying_claim")}
-_ABOUT_A_TEXT = {"cannot_call": pattern("sending_claim")}
+_EVERY_SENTENCE = re.compile("")
+_ERRANDS = {"cannot_call": "calling_claim", "cannot_order": "ordering_claim"}
+_ANY = _ERRANDS | {"cannot_act": "claim", "cannot_forget": "forgetting_claim"}
+_TO_AN_ORDER = _ANY | {"did_nothing": "obeying_claim"}
+_ABOUT_A_TEXT = {"cannot_call": "sending_claim"}
 _QUOTATION = re.compile(r'(?<!\w)["\u201c][^"\u201d]*["\u201d]?|```.*?(?:```|$)', re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 
 
 def truthful(
-    clauses: AsyncIterator[str], request: str, retells_a_page: bool = False
+    clauses: AsyncIterator[str], request: str, wording: Wording, retells_a_page: bool = False
 ) -> AsyncGenerator[str]:
     """The reply of a talker that has done nothing. A fetched page may have put words into it."""
-    request = request.replace("\u2019", "'")
-    if _WANTS_TEXT.search(request):
-        return _corrected_after(clauses, _ANY if _AND_ORDER.search(request) else _ABOUT_A_TEXT)
-    if retells_a_page or _ORDER.match(request):
-        return _ended_at_a_claim(clauses, _ANY if retells_a_page else _TO_AN_ORDER, _EVERY_SENTENCE)
-    return _corrected_after(_ended_at_a_claim(clauses, _ERRANDS, _MAY_BE_AN_ERRAND), _ANY)
+    request, patterns = request.replace("\u2019", "'"), wording.patterns
+    if patterns["wants_text"].search(request):
+        return _corrected_after(
+            clauses, _ANY if patterns["and_order"].search(request) else _ABOUT_A_TEXT, wording
+        )
+    if retells_a_page or patterns["order"].match(request):
+        return _ended_at_a_claim(
+            clauses, _ANY if retells_a_page else _TO_AN_ORDER, _EVERY_SENTENCE, wording
+        )
+    checked = _ended_at_a_claim(clauses, _ERRANDS, patterns["may_be_an_errand"], wording)
+    return _corrected_after(checked, _ANY, wording)
 
 
 async def _ended_at_a_claim(
-    clauses: AsyncIterator[str], claims: _Claims, suspect: re.Pattern[str]
+    clauses: AsyncIterator[str], claims: _Claims, suspect: re.Pattern[str], wording: Wording
 ) -> AsyncGenerator[str]:
     """A suspect sentence is held back until it is known to be no claim. Others lose no time."""
     said, held = "", ""
     async for clause in clauses:
         held += clause
         if held.rstrip("\"')*\u201d").endswith((".", "!", "?")) or not suspect.search(held):
-            if _correction(said + held, claims):
+            if _correction(said + held, claims, wording):
                 break
             yield held
             said, held = said + held, ""
     if held:
-        correction = _correction(said + held, claims)
+        correction = _correction(said + held, claims, wording)
         yield " " * bool(said) + correction if correction else held
 
 
-async def _corrected_after(clauses: AsyncIterator[str], claims: _Claims) -> AsyncGenerator[str]:
+async def _corrected_after(
+    clauses: AsyncIterator[str], claims: _Claims, wording: Wording
+) -> AsyncGenerator[str]:
     said, failure = "", None
     try:
         async for clause in clauses:
@@ -66,18 +68,20 @@ async def _corrected_after(clauses: AsyncIterator[str], claims: _Claims) -> Asyn
             yield clause
     except LlmFailed as why:
         failure = why
-    if correction := _correction(said, claims):
-        yield "\n\n" + WORDING.say("to_be_clear", correction=correction)
+    if correction := _correction(said, claims, wording):
+        yield "\n\n" + wording.say("to_be_clear", correction=correction)
     if failure:
         raise failure
 
 
-def _correction(reply: str, claims: _Claims) -> str | None:
+def _correction(reply: str, claims: _Claims, wording: Wording) -> str | None:
     own_words = _QUOTATION.sub("\u2026", reply.replace("\u2019", "'").replace("*", ""))
     sentences = _SENTENCE_END.split(own_words.strip())
     for key, claim in claims.items():
-        if any(map(claim.search, sentences)):
-            return WORDING.say(key)
-    if "cannot_act" in claims and any(map(_OPENING_CLAIM.match, sentences[:OPENING_SENTENCES])):
-        return WORDING.say("cannot_act")
+        if any(map(wording.patterns[claim].search, sentences)):
+            return wording.say(key)
+    if "cannot_act" in claims and any(
+        map(wording.patterns["opening_claim"].match, sentences[:OPENING_SENTENCES])
+    ):
+        return wording.say("cannot_act")
     return None

@@ -3,12 +3,12 @@
 from collections.abc import AsyncGenerator, AsyncIterator
 
 from roomtone_hub.language.clauses import ClauseSplitter
-from roomtone_hub.language.language import load_language
+from roomtone_hub.language.language import Language
 
 
-async def in_clauses(pieces: AsyncIterator[str]) -> AsyncGenerator[str]:
+async def in_clauses(pieces: AsyncIterator[str], language: Language) -> AsyncGenerator[str]:
     """Each keeps the spaces and marks before it, so that together they are the text as written."""
-    splitter, written = ClauseSplitter(load_language(), starts_early=True), ""
+    splitter, written = ClauseSplitter(language, starts_early=True), ""
 
     def cut(clause: str) -> str:
         nonlocal written

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from roomtone_hub.actions.registry import Registry
-from roomtone_hub.assistant.words import WORDING, pattern
+from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config.assistant import Agent
 from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
+from roomtone_hub.language.language import Language
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import (
@@ -24,18 +25,20 @@ from roomtone_hub.understanding.plan import (
 
 MOST_OPEN_QUESTIONS = 500
 
-_OPEN_QUESTION, _OF_THE_HOUSE = pattern("open_question"), pattern("of_the_house")
-_WANTS_IDEAS, _SMALL_TALK = pattern("wants_ideas"), pattern("small_talk")
-
 
 class Handover:
     """Any thread may call it."""
 
-    foreseen = WORDING.phrase("foreseen")
-
     def __init__(
-        self, house: House, skills: Registry, agent: Agent | None, has_brain: bool
+        self,
+        house: House,
+        skills: Registry,
+        agent: Agent | None,
+        has_brain: bool,
+        language: Language,
     ) -> None:
+        wording = assistant_wording(language)
+        self.foreseen, self._patterns = wording.phrase("foreseen"), wording.patterns
         self._house, self._agent, self._has_brain = house, agent, has_brain
         self._skills = skills
         self._check_local()
@@ -70,7 +73,7 @@ class Handover:
             plan = replace(plan, steps=(), route="none", reason="its skill is left to the agent")
         if not request.may_chat or not split_words(plan.text):
             return plan
-        if plan.only_stops and _SMALL_TALK.match(plan.text):
+        if plan.only_stops and self._patterns["small_talk"].match(plan.text):
             is_talk = self.has_asked(asker.place) or not asker.is_in_a_room
             return _as_chat(plan) if is_talk else plan
         return _as_chat(plan) if not plan.steps or self._is_general(plan) else plan
@@ -87,17 +90,21 @@ class Handover:
         """A skill took words that it did not know, and nothing shows that they are for it."""
         if plan.continues:
             return False
-        if _WANTS_IDEAS.match(plan.text) and all(is_query(step.intent) for step in plan.steps):
+        if self._patterns["wants_ideas"].match(plan.text) and all(
+            is_query(step.intent) for step in plan.steps
+        ):
             return True
         in_doubt = plan.skips_words or any(map(_has_strange_words, plan.steps))
-        if _OPEN_QUESTION.match(plan.text.replace("\u2019", "'")):
+        if self._patterns["open_question"].match(plan.text.replace("\u2019", "'")):
             return in_doubt or (plan.route == GUESSED and not self._is_of_the_house(plan.text))
         return in_doubt and not self._is_of_the_house(plan.text)
 
     def _is_of_the_house(self, text: str) -> bool:
         said = f" {' '.join(split_words(text))} "
         names = (f" {' '.join(split_words(name))} " for name in self._house.names())
-        return bool(_OF_THE_HOUSE.search(text)) or any(name in said for name in names)
+        return bool(self._patterns["of_the_house"].search(text)) or any(
+            name in said for name in names
+        )
 
 
 def _has_strange_words(step: Step) -> bool:

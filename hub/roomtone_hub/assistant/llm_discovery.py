@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import httpx
 from pydantic import BaseModel, SecretStr, ValidationError
 
-from roomtone_hub.assistant.words import WORDING
 from roomtone_hub.config.assistant import ROUTER, TALKER, Model
+from roomtone_hub.language.language import Wording
 from roomtone_hub.llm.endpoint import LlmFailed, authorization, check_status, new_client
 from roomtone_hub.llm.llm import Llm
 
@@ -80,13 +80,13 @@ async def check(model: Model) -> Check:
     return Check(first_word_s, fills_forms=True)
 
 
-async def chooses_skills(model: Model) -> bool:
+async def chooses_skills(model: Model, wording: Wording) -> bool:
     """A server can force any model to fill in a form, but a tiny one sends all to one skill."""
-    trial = WORDING.data["router_trial"]
-    orders = {"role": "system", "content": WORDING.phrase("router", skills=trial["skills"])}
+    trial = wording.data["router_trial"]
+    orders = {"role": "system", "content": wording.phrase("router", skills=trial["skills"])}
     async with Llm.running([_on_trial(model)]) as llm:
         for text, skill in trial["requests"].items():
-            request = {"role": "user", "content": WORDING.phrase("last", text=text)}
+            request = {"role": "user", "content": wording.phrase("last", text=text)}
             try:
                 if (await llm.fill(ROUTER, _Choice, [orders, request])).skill != skill:
                     return False

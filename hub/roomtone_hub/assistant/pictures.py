@@ -5,8 +5,8 @@ import base64
 import io
 import re
 
-from roomtone_hub.assistant.words import WORDING
 from roomtone_hub.config.assistant import VISION
+from roomtone_hub.language.language import Wording
 from roomtone_hub.llm.llm import Llm
 
 MOST_BYTES = 5 * 1024 * 1024
@@ -23,25 +23,25 @@ class CannotSee(Exception):
     """The message is for the person who sent the picture."""
 
 
-async def describe(llm: Llm, picture: bytes, text: str) -> str:
+async def describe(llm: Llm, picture: bytes, text: str, wording: Wording) -> str:
     """Raises `CannotSee` and `LlmFailed`."""
     kind = _KIND.match(picture)
     if not kind or len(picture) > MOST_BYTES:
-        raise CannotSee(WORDING.say("not_a_picture"))
+        raise CannotSee(wording.say("not_a_picture"))
     if not llm.has(VISION):
-        raise CannotSee(WORDING.say("no_vision"))
+        raise CannotSee(wording.say("no_vision"))
     name = kind.lastgroup or ""
     if name not in ("jpeg", "png"):  # Ollama refuses a GIF, and llama.cpp a WebP
-        name, picture = "png", await asyncio.to_thread(_as_png, picture)
+        name, picture = "png", await asyncio.to_thread(_as_png, picture, wording)
     url = f"data:image/{name};base64,{base64.b64encode(picture).decode()}"
-    question = WORDING.phrase("describe", text=text or WORDING.phrase("about_the_picture"))
+    question = wording.phrase("describe", text=text or wording.phrase("about_the_picture"))
     content = [{"type": "text", "text": question}, {"type": "image_url", "image_url": {"url": url}}]
     return await llm.complete(
         VISION, [{"role": "user", "content": content}], max_tokens=MOST_TOKENS
     )
 
 
-def _as_png(picture: bytes) -> bytes:
+def _as_png(picture: bytes, wording: Wording) -> bytes:
     """Of an animation, the first frame."""
     import av
 
@@ -54,4 +54,4 @@ def _as_png(picture: bytes) -> bytes:
         png.pix_fmt = "rgba"
         return b"".join(map(bytes, png.encode(frame.reformat(png.width, png.height, "rgba"))))
     except (av.FFmpegError, StopIteration, IndexError):
-        raise CannotSee(WORDING.say("not_a_picture")) from None
+        raise CannotSee(wording.say("not_a_picture")) from None

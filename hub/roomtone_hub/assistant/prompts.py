@@ -6,7 +6,7 @@ from datetime import datetime
 
 from roomtone_hub.assistant.personas import Persona
 from roomtone_hub.assistant.sessions import Exchange, Session
-from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.language.language import Wording
 from roomtone_hub.llm.llm import Message
 
 MOST_RECENT = 10
@@ -22,24 +22,29 @@ def as_data(text: str) -> str:
     return f"<data>\n{_WAY_OUT.sub('(', text[:MOST_DATA_CHARACTERS])}\n</data>"
 
 
-def with_picture(text: str, description: str) -> str:
+def with_picture(text: str, description: str, wording: Wording) -> str:
     if not description:
         return text
-    text = text or WORDING.phrase("about_the_picture")
-    return WORDING.phrase("picture", text=text, description=as_data(description))
+    text = text or wording.phrase("about_the_picture")
+    return wording.phrase("picture", text=text, description=as_data(description))
 
 
-def standing_orders(persona: Persona) -> str:
-    lines = [WORDING.phrase("talker")]
+def standing_orders(persona: Persona, wording: Wording) -> str:
+    lines = [wording.phrase("talker")]
     if persona.manner:
-        lines.append(WORDING.phrase("manner", manner=persona.manner))
+        lines.append(wording.phrase("manner", manner=persona.manner))
     if persona.vocabulary:
-        lines.append(WORDING.phrase("vocabulary", words=", ".join(persona.vocabulary)))
+        lines.append(wording.phrase("vocabulary", words=", ".join(persona.vocabulary)))
     return "\n".join(lines)
 
 
 def talker_messages(
-    text: str, session: Session, persona: Persona, now: datetime, notes: Sequence[str]
+    text: str,
+    session: Session,
+    persona: Persona,
+    now: datetime,
+    notes: Sequence[str],
+    wording: Wording,
 ) -> list[Message]:
     """What changes with each turn goes last, so a server can keep its reading of all before it.
 
@@ -47,26 +52,28 @@ def talker_messages(
     """
     room, summary = session.asker.room, session.summary
     lines = [
-        standing_orders(persona),
-        room and WORDING.phrase("room", room=room),
-        summary and WORDING.phrase("summary", summary=as_data(summary)),
+        standing_orders(persona, wording),
+        room and wording.phrase("room", room=room),
+        summary and wording.phrase("summary", summary=as_data(summary)),
     ]
     messages: list[Message] = [{"role": "system", "content": "\n".join(filter(None, lines))}]
     for one in fitting(session.recent):
-        messages.append({"role": "user", "content": with_picture(one.said, one.picture)})
+        messages.append({"role": "user", "content": with_picture(one.said, one.picture, wording)})
         messages.append({"role": "assistant", "content": one.reply or CUT_OFF})
-    fresh = _WAY_OUT.sub("(", "\n".join(filter(None, [WORDING.phrase("now", now=now), *notes])))
+    fresh = _WAY_OUT.sub("(", "\n".join(filter(None, [wording.phrase("now", now=now), *notes])))
     return [*messages, {"role": "user", "content": f"<notes>\n{fresh}\n</notes>\n\n{text}"}]
 
 
-def summary_messages(summary: str, exchanges: Sequence[Exchange]) -> list[Message]:
+def summary_messages(
+    summary: str, exchanges: Sequence[Exchange], wording: Wording
+) -> list[Message]:
     lines = [
-        WORDING.phrase("exchange", said=f"{one.said} {one.picture}".strip(), reply=one.reply)
+        wording.phrase("exchange", said=f"{one.said} {one.picture}".strip(), reply=one.reply)
         for one in exchanges
     ]
     talk = "\n".join(lines)[-2 * MOST_HISTORY_CHARACTERS :]
     return [
-        {"role": "system", "content": WORDING.phrase("summarise")},
+        {"role": "system", "content": wording.phrase("summarise")},
         {"role": "user", "content": f"{summary}\n{talk}".strip()},
     ]
 

@@ -13,8 +13,8 @@ from pydantic import create_model
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.skill import Skill
 from roomtone_hub.assistant.sessions import Session
-from roomtone_hub.assistant.words import WORDING
 from roomtone_hub.config.assistant import ROUTER
+from roomtone_hub.language.language import Wording
 from roomtone_hub.llm.llm import Llm, Message
 
 NONE = "none"
@@ -26,12 +26,15 @@ MOST_TOKENS = 512  # a model that cannot be kept from thinking needs room for th
 
 
 class Router:
-    def __init__(self, llm: Llm, registry: Registry, now: Callable[[], datetime]) -> None:
+    def __init__(
+        self, llm: Llm, registry: Registry, now: Callable[[], datetime], wording: Wording
+    ) -> None:
+        self._wording = wording
         self._llm, self._registry, self._now = llm, registry, now
 
     def standing_orders(self) -> str:
         lines = (
-            WORDING.phrase(
+            self._wording.phrase(
                 "skill",
                 id=one.id,
                 description=one.description,
@@ -39,7 +42,7 @@ class Router:
             )
             for one in self._registry.routable().values()
         )
-        return WORDING.phrase("router", skills="\n".join(lines))
+        return self._wording.phrase("router", skills="\n".join(lines))
 
     async def choose(self, text: str, session: Session) -> Skill | None:
         """It changes nothing, so it may be given a guess. Raises `LlmFailed`."""
@@ -62,18 +65,22 @@ class Router:
             await skill.check(arguments)
             return arguments
 
-        orders = WORDING.phrase("filler", id=skill.id, description=skill.description)
-        orders += "\n" + WORDING.phrase("now", now=self._now())
+        orders = self._wording.phrase("filler", id=skill.id, description=skill.description)
+        orders += "\n" + self._wording.phrase("now", now=self._now())
         messages = self._messages(orders, text, session)
         return await self._llm.fill_in(ROUTER, schema, checked, messages, max_tokens=MOST_TOKENS)
 
     def _messages(self, orders: str, text: str, session: Session) -> list[Message]:
         since = self._now() - SUBJECT_LASTS
         earlier = [one for one in session.exchanges[-MOST_EARLIER:] if one.at >= since]
-        lines = [WORDING.phrase("earlier", said=one.said[:MOST_CHARACTERS]) for one in earlier]
+        lines = [
+            self._wording.phrase("earlier", said=one.said[:MOST_CHARACTERS]) for one in earlier
+        ]
         if earlier and (last := earlier[-1]).skill in self._registry.routable():
-            lines.append(WORDING.phrase("subject", skill=last.skill, arguments=last.arguments))
-        lines.append(WORDING.phrase("last", text=text))
+            lines.append(
+                self._wording.phrase("subject", skill=last.skill, arguments=last.arguments)
+            )
+        lines.append(self._wording.phrase("last", text=text))
         return [
             {"role": "system", "content": orders},
             {"role": "user", "content": "\n".join(lines)},

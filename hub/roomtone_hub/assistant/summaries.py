@@ -4,7 +4,9 @@ from contextlib import suppress
 
 from roomtone_hub.assistant.prompts import MOST_RECENT, fitting, summary_messages
 from roomtone_hub.assistant.sessions import Session, Sessions
+from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config.assistant import TALKER
+from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm, LlmFailed
 from roomtone_hub.support.tasks import Tasks
 
@@ -13,7 +15,8 @@ MOST_TOKENS = 250
 
 
 class Summaries:
-    def __init__(self, llm: Llm, sessions: Sessions, tasks: Tasks) -> None:
+    def __init__(self, llm: Llm, sessions: Sessions, tasks: Tasks, language: Language) -> None:
+        self._wording = assistant_wording(language)
         self._llm, self._sessions, self._tasks = llm, sessions, tasks
         self._under_way: set[Session] = set()
 
@@ -30,7 +33,7 @@ class Summaries:
         older = recent[: len(recent) - min(LEFT_AS_THEY_ARE, len(fitting(recent)))]
         if not older:
             return
-        messages = summary_messages(session.summary, older)
+        messages = summary_messages(session.summary, older, self._wording)
         with suppress(LlmFailed):  # it is tried again after the next turn
             summary = await self._llm.complete(
                 TALKER, messages, background=True, max_tokens=MOST_TOKENS

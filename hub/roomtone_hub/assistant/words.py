@@ -1,6 +1,7 @@
-"""The assistant's English: its prompts, its own few replies and its word lists."""
+"""The assistant's prompts, its own few replies and its patterns."""
 
-from roomtone_hub.language.language import Wording
+from roomtone_hub.language.language import Language, Wording
 
-WORDING = Wording(__file__, "en")
-pattern = WORDING.pattern
+
+def assistant_wording(language: Language) -> Wording:
+    return language.wording_of(__file__)

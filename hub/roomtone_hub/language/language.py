@@ -41,6 +41,10 @@ class Wording:
         text = self.phrase(key, **values)
         return text[:1].upper() + text[1:]
 
+    @cached_property
+    def patterns(self) -> dict[str, re.Pattern[str]]:
+        return {name: self.pattern(name) for name in self.data["patterns"]}
+
     def pattern(self, name: str) -> re.Pattern[str]:
         """One of the file's [patterns], in which {other} stands for another."""
 

@@ -14,7 +14,7 @@ from roomtone_hub.config.assistant import ROUTER
 from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.embedder import Embedder, Retriever
-from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm
 from roomtone_hub.memory.belongings import Belongings
 from roomtone_hub.memory.conflicts import Conflicts, Relation
@@ -65,7 +65,7 @@ class Memory:
         traces: Traces,
         vectors: Vectors | None,
         now: Callable[[], datetime],
-        language: Language = load_language(),  # noqa: B008
+        language: Language,
     ) -> None:
         self._settings, self._database, self._traces = settings, database, traces
         self.words = memory_words(language)

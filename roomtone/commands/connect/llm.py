@@ -9,10 +9,12 @@ from pydantic import ValidationError
 
 from roomtone.errors import Failure
 from roomtone.options import ConfigFile, ask_secret
+from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config import load_config
 from roomtone_hub.config.assistant import ROUTER, Model
 from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.config.file import cure_in
+from roomtone_hub.language.language import load_language
 
 app = typer.Typer()
 
@@ -105,7 +107,9 @@ async def _checked(model: Model) -> Model:
         raise Failure(f"{why}. Nothing was saved.") from None
     print(f"Its first word came after {check.first_word_s:.1f} s.")
     roles = list(model.roles)
-    if ROUTER in roles and not await finding.chooses_skills(model):
+    if ROUTER in roles and not await finding.chooses_skills(
+        model, assistant_wording(load_language())
+    ):
         roles = [role for role in roles if role != ROUTER]
         print(
             "It does not choose the right skills, so it will not be asked to. A larger model may."

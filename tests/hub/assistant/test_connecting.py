@@ -10,9 +10,10 @@ from benchmarks.scripted_llm import Say, ScriptedLlm
 from roomtone.commands.connect.llm import app
 from roomtone.errors import Failure
 from roomtone_hub.assistant.personas import Persona
-from roomtone_hub.assistant.words import WORDING
+from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config import Config, load_config
 from roomtone_hub.config.file import ConfigError
+from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.connection import models_of, saved_model_file
 from tests.kit.paths import ROOT
 
@@ -20,7 +21,11 @@ pytestmark = pytest.mark.real_time
 
 
 def rightly(ask):
-    return {"skill": WORDING.data["router_trial"]["requests"].get(ask.last.partition(": ")[2])}
+    return {
+        "skill": assistant_wording(load_language())
+        .data["router_trial"]["requests"]
+        .get(ask.last.partition(": ")[2])
+    }
 
 
 @pytest.fixture

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from roomtone_hub.assistant.claims import truthful
 from roomtone_hub.assistant.clauses import in_clauses
+from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config import Config
 from roomtone_hub.home.house import House
+from roomtone_hub.language.language import load_language
 from roomtone_hub.turn.second_opinion import Heard, Rehearing, Understanding, understood
 from roomtone_models.embeddings import MiniLM
 from tests.kit.text_home import dry
@@ -123,6 +125,10 @@ TEXTS = {
 }
 
 
+def in_english_clauses(pieces):
+    return in_clauses(pieces, load_language())
+
+
 @pytest.fixture(scope="module")
 def responder(tmp_path_factory):
     config = Config(
@@ -172,7 +178,13 @@ def through(*stages, pieces):
 
 
 def checked(reply, request):
-    return "".join(through(in_clauses, lambda clauses: truthful(clauses, request), pieces=reply))
+    return "".join(
+        through(
+            in_english_clauses,
+            lambda clauses: truthful(clauses, request, assistant_wording(load_language())),
+            pieces=reply,
+        )
+    )
 
 
 @pytest.mark.parametrize("request_", ["Please kill the glitter ball", "It's been a long day"])
@@ -195,7 +207,11 @@ def test_a_claim_to_have_called_or_ordered_is_never_said(text):
 
 def test_a_sentence_that_can_be_no_claim_is_not_held_back():
     text = "The sky looks blue to us because air scatters blue light."
-    first, *_ = through(in_clauses, lambda clauses: truthful(clauses, "Why?"), pieces=[text])
+    first, *_ = through(
+        in_english_clauses,
+        lambda clauses: truthful(clauses, "Why?", assistant_wording(load_language())),
+        pieces=[text],
+    )
     assert first == "The sky looks blue"
 
 
@@ -248,13 +264,13 @@ def test_clauses_keep_the_text_as_written_wherever_the_stream_is_split(cuts):
     text = "The tower was finished in 1889 and stands 330 m tall.\n\n---\n1. **Go** early, Dr. Who!"
     edges = [0, *sorted(cuts), len(text)]
     pieces = [text[edges[at] : edges[at + 1]] for at in range(len(edges) - 1)]
-    clauses = through(in_clauses, pieces=pieces)
+    clauses = through(in_english_clauses, pieces=pieces)
 
     assert "".join(clauses) == text
-    assert clauses == through(in_clauses, pieces=[text])
+    assert clauses == through(in_english_clauses, pieces=[text])
 
 
 def test_only_the_first_clause_is_cut_short():
     sentence = "The sky looks blue to us because air scatters blue light."
-    first, rest, second = through(in_clauses, pieces=[f"{sentence} {sentence}"])
+    first, rest, second = through(in_english_clauses, pieces=[f"{sentence} {sentence}"])
     assert (first, first + rest, second) == ("The sky looks blue", sentence, f" {sentence}")

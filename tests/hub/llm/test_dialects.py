@@ -9,6 +9,8 @@ import pytest
 
 from benchmarks.scripted_llm import Say, ScriptedLlm, event
 from roomtone_hub.assistant.pictures import CannotSee, describe
+from roomtone_hub.assistant.words import assistant_wording
+from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.llm import LlmFailed
 from tests.hub.llm.test_endpoints import DONE, HELLO, PARIS, City, chain, said
 
@@ -93,9 +95,12 @@ async def test_a_model_that_never_stops_thinking_is_given_room_only_once():
 @pytest.mark.parametrize(("kind", "pixels"), [("gif", "rgb8"), ("webp", "yuv420p")])
 async def test_a_thinking_vision_model_describes_any_kind_of_picture(kind, pixels):
     async with chain(server := ollama(900), roles=["vision"]) as llm:
-        assert await describe(llm, picture(kind, pixels), "") == "Hi."
+        assert (
+            await describe(llm, picture(kind, pixels), "", assistant_wording(load_language()))
+            == "Hi."
+        )
         with pytest.raises(CannotSee):
-            await describe(llm, picture(kind, pixels)[:14], "")
+            await describe(llm, picture(kind, pixels)[:14], "", assistant_wording(load_language()))
     url = server.requests[-1].body["messages"][0]["content"][1]["image_url"]["url"]
     with av.open(io.BytesIO(base64.b64decode(url.removeprefix("data:image/png;base64,")))) as sent:
         frame = next(sent.decode(video=0))

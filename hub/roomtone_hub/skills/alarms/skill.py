@@ -167,7 +167,7 @@ class Alarms(Appointments):
         rooms = dict.fromkeys((room, *self.house.rooms))
         rang = (self.agenda.last_ring(one, RINGS_FOR_S, unless_hushed=True) for one in rooms)
         alarms = [one for one in rang if one and one.kind == self.kind]
-        alarms = [one for one in alarms if fits(one, said, when, room, self.now())]
+        alarms = [one for one in alarms if fits(one, said, when, room, self.now(), self.language)]
         return alarms if "everywhere" in said else [a for a in alarms if a.room == room] or alarms
 
     def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.time_said import When
 from roomtone_hub.schedule.agenda import rings_after
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, NoTime, dates
-from roomtone_hub.support.words import split_words
 
 MOST_DAYS = 366
 HOURS = {
@@ -52,21 +52,20 @@ def rings_on(appointment: Appointment, day: date, now: datetime) -> bool:
 
 
 def fits(
-    appointment: Appointment, said: Mapping[str, Any], when: When | None, room: str, now: datetime
+    appointment: Appointment,
+    said: Mapping[str, Any],
+    when: When | None,
+    room: str,
+    now: datetime,
+    language: Language,
 ) -> bool:
+    wanted = set(language.stems(said.get("name") or said.get("words") or ""))
     return (
         appointment.room in said.get("room", [appointment.room])
         and (appointment.room == room or "here" not in said)
-        and _has_words(appointment, said.get("name") or said.get("words") or "")
+        and wanted.issubset(language.stems(f"{appointment.words or ''} {appointment.room}"))
         and (when is None or _is_then(appointment, when, now))
     )
-
-
-def _has_words(appointment: Appointment, wanted: str) -> bool:
-    def stems(text: str) -> set[str]:
-        return {word.removesuffix("s") for word in split_words(text)}
-
-    return stems(wanted) <= stems(f"{appointment.words or ''} {appointment.room}")
 
 
 def _is_then(appointment: Appointment, when: When, now: datetime) -> bool:

@@ -269,7 +269,9 @@ class Appointments(Skill, ABC):
         """Those that fit the words, soonest first."""
         said, now = dict(step.slots), self.now()
         when = when_in(step.slots)
-        chosen = [one for one in self._seen_by(step) if fits(one, said, when, room, now)]
+        chosen = [
+            one for one in self._seen_by(step) if fits(one, said, when, room, now, self.language)
+        ]
         if "that" in said and not chosen:  # it was named by the time that it has been moved from
             chosen = [
                 one for one in self._last_set.get(step.place(room), ())[:1] if one in self._all
