@@ -191,7 +191,7 @@ class Traces:
             log.error("%s", error)
 
     def _trace(self, row: dict[str, Any]) -> Trace:
-        for column in ("id", *Origin._fields):
+        for column in ("id", *Origin().as_row()):
             del row[column]
         row["started_at"] = datetime.fromisoformat(row["started_at"]).astimezone(self._now().tzinfo)
         row["steps"], row["timings_ms"] = json.loads(row["steps"]), json.loads(row["timings_ms"])
