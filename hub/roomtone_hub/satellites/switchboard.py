@@ -136,7 +136,7 @@ class Switchboard:
     def hush(self, room: str) -> None:
         for ring, where in self._unheard.items():
             if room in (where, ring.for_room):
-                ring.dismiss()
+                ring.stop()
         for link, conversation in self._conversations.items():
             if link.room == room or (conversation.ring and conversation.ring.for_room == room):
                 conversation.hush()

@@ -37,6 +37,11 @@ class Announcement:
         if self.line.noticed:
             self.heard.set()
 
+    def stop(self) -> None:
+        """Whoever asks for this has noticed it, however little has been played."""
+        self.line.noticed |= self.line.sounded
+        self.dismiss()
+
 
 class Conversation:
     def __init__(

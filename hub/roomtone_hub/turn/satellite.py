@@ -73,10 +73,12 @@ class Line:
     afterwards: Afterwards | None = None
     rings: bool = False  # a bell comes first, and it repeats until someone responds
     played_s: float | None = None  # how far it got, from a satellite that can tell
-    noticed: bool = False  # a satellite has shown that it played enough for someone to notice
+    sounded: bool = False  # a satellite has shown that it played some of it
+    noticed: bool = False  # and enough for someone to notice
 
     def has_sounded_for(self, seconds: float) -> None:
         """Only on a satellite's own word: what was sent may have gone nowhere."""
+        self.sounded |= seconds > 0
         self.noticed |= seconds >= NOTICED_AFTER_S
 
 

@@ -99,14 +99,15 @@ async def test_stop_does_not_dismiss_a_ring_that_was_sent_but_not_played(home, k
     assert "pasta" in await room.heard(quiet_s=12)
 
 
+@pytest.mark.parametrize("after_s", [0.6, 1.5])
 @pytest.mark.parametrize("kind", ["own", "stock"])
-async def test_stop_dismisses_a_ring_during_its_first_time(home, kind):
+async def test_stop_dismisses_a_ring_during_its_first_time(home, kind, after_s):
     name, room = "kitchen", home.kitchen
     if kind == "own":
         name, room = "hall", await home.own_satellite("hall")
     await home.hub.ask("set a pasta timer for one second", name)
     await until(lambda: room.sounded_at)
-    await asyncio.sleep(1.5)
+    await asyncio.sleep(after_s)
 
     await home.hub.ask("stop", name)
 
