@@ -21,8 +21,8 @@ class PinWords:
         self._digits |= wording.data["digits"]
         self._repeats: dict[str, int] = wording.data["repeats"]
         self._scales: dict[str, int] = wording.data["scales"]
-        self._around = frozenset(wording.data["words"]["around"].split())
-        self._hints = frozenset(wording.data["words"]["hints"].split())
+        self._around = wording.words["around"]
+        self._hints = wording.words["hints"]
         self.hidden = wording.phrase("hidden")
 
     def read(self, text: str) -> str | None:

@@ -19,7 +19,7 @@ LONGEST_STEMMED = 40  # letters
 
 
 class Wording:
-    """The data file that stands beside a module: `lights.en.toml` for `lights.py`."""
+    """The data file that stands beside a module: `skill.en.toml` for `skill.py`."""
 
     def __init__(self, module_file: str, code: str) -> None:
         self.path = Path(module_file).with_suffix(f".{code}.toml")

@@ -135,8 +135,8 @@ class TelegramChats:
             return self._say("not_fetched", why=error)
         except voice_notes.Unheard as why:
             return self._say(str(why), minutes=voice_notes.LONGEST_S // 60)
-        except ValueError as why:
-            return str(why)
+        except ValueError:  # one that is too large is never downloaded
+            return self._say("bad_picture")
         if not text and not picture:
             return self._say("help")
         async with aclosing(self._responder.answer_typed(text, asker, picture)) as parts:
