@@ -7,7 +7,7 @@ import asyncio
 import contextlib
 import copy
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from roomtone_hub.support.plugin_thread import Broken, PluginThread, text_or_not
 from roomtone_hub.support.tasks import Tasks
 
 if TYPE_CHECKING:
+    from roomtone_hub.language.language import Language
     from roomtone_hub.store.traces import Trace
 
 GUARD = "before_skill"
@@ -23,8 +24,6 @@ POINTS = ("before_prompt", GUARD, "after_skill", "after_turn")
 AWAITED_WITHIN_S = 1  # someone is waiting for the reply
 UNAWAITED_WITHIN_S = 10
 MOST_CHARACTERS = 2000
-
-_BROKEN_GUARD = "Sorry, the {} guard isn't working, so I haven't done that."
 
 
 @dataclass(frozen=True)
@@ -81,17 +80,17 @@ class LoadedHook:
         return await self.thread.call(point, work, check, AWAITED_WITHIN_S)
 
 
-def broken_guard(id: str, thread: PluginThread) -> LoadedHook:
-    """What stands in for a guard that could not be loaded."""
-    return LoadedHook(id, thread, {GUARD: lambda action: _BROKEN_GUARD.format(id)})
-
-
-@dataclass
 class Hooks:
-    loaded: list[LoadedHook] = field(default_factory=list)
-    # The hub's own listeners after a skill. They must not wait for anything.
-    recorders: list[Callable[[Action, Result], None]] = field(default_factory=list)
-    telling: Tasks = field(default_factory=Tasks)
+    def __init__(self, language: "Language") -> None:
+        self._say = language.wording_of(__file__).say
+        self.loaded: list[LoadedHook] = []
+        # The hub's own listeners after a skill. They must not wait for anything.
+        self.recorders: list[Callable[[Action, Result], None]] = []
+        self.telling = Tasks()
+
+    def broken_guard(self, id: str, thread: PluginThread) -> LoadedHook:
+        """What stands in for a guard that could not be loaded."""
+        return LoadedHook(id, thread, {GUARD: lambda action: self._say("broken_guard", name=id)})
 
     async def before_prompt(self, text: str, asker: Asker) -> str:
         """Lines for the talker's system prompt, or nothing."""
@@ -119,7 +118,7 @@ class Hooks:
             try:
                 refusal = await hook.call(GUARD, action)
             except Broken:
-                refusal = _BROKEN_GUARD.format(hook.id)
+                refusal = self._say("broken_guard", name=hook.id)
             if refusal:
                 return Result(refusal, failed=True, refused_by=hook.id)
         return None

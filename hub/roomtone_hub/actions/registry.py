@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from roomtone_hub.actions.hooks import Hooks
 from roomtone_hub.actions.skill import Skill, skill_id
+from roomtone_hub.language.language import Language
 from roomtone_hub.understanding.plan import Step
 
 
 class Registry:
     """Of two skills that could read a sentence, the earlier wins. Any thread may read it."""
 
-    def __init__(self) -> None:
-        self.hooks = Hooks()
+    def __init__(self, language: Language) -> None:
+        self.hooks = Hooks(language)
         self._skills: dict[str, Skill] = {}
 
     def add(self, *skills: Skill) -> None:

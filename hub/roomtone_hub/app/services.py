@@ -60,7 +60,7 @@ class Services:
         self.sessions = Sessions(database, keep_days, idle_minutes, self.memory.person_of, now)
         self.memory.on_forget.append(self.sessions.purge)
         self.memory.exchanges_taken_by = self.sessions.taken_by
-        self.registry = Registry()
+        self.registry = Registry(language)
         self._clarify = Clarify(language)
         self.dialogue = Dialogue(self.timers.clock, self._skill_of)
         self.approvals = Approvals(

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from roomtone_hub.actions.hooks import GUARD, POINTS, Hook, LoadedHook, broken_guard
+from roomtone_hub.actions.hooks import GUARD, POINTS, Hook, LoadedHook
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.skill import RUN, Skill
 from roomtone_hub.config import Config
@@ -92,7 +92,7 @@ class Plugins:
                 if hint or not is_any_left_out:  # otherwise it may be that plug-in's
                     hook.thread.failed("Loading", f'its `skills` has the unknown "{name}"{hint}')
                     if GUARD in hook.methods:
-                        hooks[at] = broken_guard(hook.id, hook.thread)
+                        hooks[at] = self._registry.hooks.broken_guard(hook.id, hook.thread)
 
     async def _load(self, source: PluginSource) -> None:
         thread = PluginThread(f"plug-in {source.name}")
@@ -101,7 +101,7 @@ class Plugins:
         except Broken:
             self.threads.append(thread)
             if source.may_guard:
-                self._registry.hooks.loaded.append(broken_guard(Path(source.name).stem, thread))
+                self._refuse_in_place_of(source, thread)
             return
         finally:
             thread.close()
@@ -116,7 +116,7 @@ class Plugins:
         except Broken:
             thread.close()
             if issubclass(kind, Hook) and _is_meant_to_guard(kind):
-                self._registry.hooks.loaded.append(broken_guard(Path(source.name).stem, thread))
+                self._refuse_in_place_of(source, thread)
             return
         if isinstance(made, PluginSkill):
             self._registry.add(made)
@@ -126,6 +126,10 @@ class Plugins:
             self.connectors.append(made)
         self._ids.add((_base(kind), made.id))
         log.info("Loaded %s", thread.name)
+
+    def _refuse_in_place_of(self, source: PluginSource, thread: PluginThread) -> None:
+        hooks = self._registry.hooks
+        hooks.loaded.append(hooks.broken_guard(Path(source.name).stem, thread))
 
     def _made(
         self, kind: Any, thread: PluginThread, loop: asyncio.AbstractEventLoop

@@ -4,6 +4,7 @@ import sys
 import threading
 from datetime import datetime
 
+import httpx
 import pytest
 
 from roomtone import Skill
@@ -13,6 +14,7 @@ from roomtone_hub.config import load_config
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.plugins.proxy import DOCUMENTED
 from roomtone_hub.support.errors import StartupError
+from roomtone_hub.web.access import TOKEN_FILE
 from tests.kit.plugin_hub import (
     HOUSE,
     IMPORTS,
@@ -216,17 +218,24 @@ def test_a_dry_run_knows_a_plugin_and_does_not_run_it(tmp_path, monkeypatch):
 
 async def test_a_guard_may_name_every_built_in_skill_and_the_router_gets_only_some(tmp_path):
     async with hub_with(tmp_path, own=skill("own")) as hub:
-        ids, routable = [one.id for one in hub.skills], list(hub.skills.routable())
-    assert routable == [
-        "weather",
+        ids = [one.id for one in hub.skills]
+        owner = {"Authorization": f"Bearer {(tmp_path / 'data' / TOKEN_FILE).read_text()}"}
+        async with httpx.AsyncClient(headers=owner, trust_env=False) as api:
+            *built_in, own = (await api.get(f"http://127.0.0.1:{hub.http_port}/api/skills")).json()
+    assert own == {
+        "id": "own",
+        "description": "Try own.",
+        "examples": ["try the own skill"],
+        "off": None,
+        "needs_approval": False,
+        "plugin": True,
+    }
+    assert {one["id"] for one in built_in if one["off"]} == {"weather", "news", "stocks", "search"}
+    assert {one["id"] for one in built_in if not one["off"]} == {
         "calculator",
-        "news",
-        "stocks",
-        "search",
         "manual",
         "abilities",
-        "own",
-    ]
+    }
     guard = f"{IMPORTS}class Guard(Hook):\n  id, skills = 'guard', {[*ids, 'conversation']}\n"
     async with hub_with(tmp_path, guard=f"{guard}  def before_skill(self, action): pass") as hub:
         assert not troubles(hub)

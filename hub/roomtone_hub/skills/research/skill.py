@@ -36,7 +36,7 @@ class Topic(BaseModel):
 
 
 class Researching(Skill):
-    """Until it is given a `desk`, steps can only be foreseen."""
+    """Until it is given a `queue`, steps can only be foreseen."""
 
     id = "research"
     schema = Topic
