@@ -51,8 +51,8 @@ class DryRun:
         from roomtone_hub.speech.remote_engines import RemoteTranscriber
         from roomtone_hub.speech.transcription_queue import TranscriptionQueue
         from roomtone_hub.turn.listener import ListeningFailed
+        from roomtone_hub.turn.options import Understanding
         from roomtone_hub.turn.recording import hear_recording
-        from roomtone_hub.turn.second_opinion import Understanding
         from roomtone_models.audio_file import AudioFileError, read_audio
         from roomtone_models.vad import SileroVad
 

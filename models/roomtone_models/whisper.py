@@ -111,10 +111,8 @@ class Whisper:
         if not (decoded := self._decode(encoded, self._prompt(hint, starts_with), limit)):
             return None
         written = self._tokenizer.decode(decoded.tokens).strip()
-        if any(
-            f"{one}, {following}".lower() in written.lower() for one, following in pairwise(hint)
-        ):
-            return self._read(speech, (), starts_with, limit)  # it has read the hint out
+        if _reads_out(hint, written):
+            return self._read(speech, (), starts_with, limit)
         transcript = Transcript(_words(written))
         transcript.without_hint = lambda: self._read(speech, (), starts_with, limit) or ""
         if transcript and self._scorer.size <= LARGEST_TO_SCORE:
@@ -155,7 +153,7 @@ class Whisper:
         return [float(each.sum()) for each in scores]
 
     def _in_any_case(self, token: int) -> Choice:
-        _, start, letters = self._tokenizer.id_to_token(token).rpartition(_SPACE)
+        _, start, letters = str(self._tokenizer.id_to_token(token)).rpartition(_SPACE)
         cases = (
             (letters.lower(), letters.capitalize(), letters.upper()) if letters.isascii() else ()
         )
@@ -226,6 +224,15 @@ class Whisper:
 
     def _special(self, *names: str) -> list[int]:
         return [int(self._tokenizer.token_to_id(name) or 0) for name in names]
+
+
+def _reads_out(hint: Sequence[str], text: str) -> bool:
+    """In noise, Whisper may go on with the hint's list in place of what it hears."""
+    text = text.lower()
+    return any(
+        text.startswith(f"{one},".lower()) or f"{one}, {following}".lower() in text
+        for one, following in pairwise(hint)
+    )
 
 
 def _token_limit(samples: Samples) -> int:

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from roomtone.errors import Failure
 from roomtone_hub.config import Config
 from roomtone_hub.store.damage import fault_in, is_damage, salvage
-from roomtone_hub.store.data_folder import DATABASE_FILE, lost_database
+from roomtone_hub.store.data_folder import DATABASE_FILE, KEPT_AUDIO, lost_database
 from roomtone_hub.store.database import DAMAGE_FILE
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.store.reserve import RESERVE_FILE, make_room
@@ -40,7 +40,16 @@ REPLACED = "replaced"  # what a restore has set aside
 MOST_NAMED_BYTES = 256 * 1024 * 1024  # a voice fits; a Whisper model does not
 MOST_FILES = 200_000
 
-_LEFT_OUT = {MODELS, SNAPSHOTS, REPLACED, ADDRESS_FILE, RESERVE_FILE, DAMAGE_FILE, LAST_BACKUP_FILE}
+_LEFT_OUT = {
+    MODELS,
+    KEPT_AUDIO,
+    SNAPSHOTS,
+    REPLACED,
+    ADDRESS_FILE,
+    RESERVE_FILE,
+    DAMAGE_FILE,
+    LAST_BACKUP_FILE,
+}
 
 
 class Written(NamedTuple):

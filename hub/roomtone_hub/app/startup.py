@@ -46,6 +46,7 @@ from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.extras import require_extra
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.turn.kept_audio import KeptAudio
 from roomtone_hub.turn.turn import TurnContext
 
 
@@ -113,7 +114,9 @@ async def running_hub(
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
         speech = await enter(aclosing(Speech(engines.voice, language)))
         voices = await enter(aclosing(Voices(speech, engines.load_voice)))
-        turns = TurnContext(responder, queue, voices)
+        count, hid_a_pin = config.speech_to_text.keep_recordings, services.approvals.hid_a_pin
+        kept = await enter(aclosing(KeptAudio(config.data_dir, count, partial(hid_a_pin, ""))))
+        turns = TurnContext(responder, queue, voices, kept)
         converse = partial(switchboard.serve, context=turns)
         roster = await asyncio.to_thread(
             SatelliteRoster, config, house, converse, gate.pairing, engines.new_wake_word

@@ -8,6 +8,7 @@ from roomtone_hub.store.snapshots import how_to_restore
 from roomtone_hub.support.errors import StartupError
 
 DATABASE_FILE = "roomtone.db"
+KEPT_AUDIO = "kept-audio"
 LOCK_FILE = "hub.lock"
 CERTIFICATE_FILE = "hub-certificate.pem"  # a hub makes it just after its database
 

@@ -41,6 +41,7 @@ class Candidates:
 
     def __init__(self, language: Language, text: str) -> None:
         self._data = _data(language.code)
+        self._small_words = language.never_names
         self._text, self._all = text, written_words(text)
         self._kept = [at for at, word in enumerate(self._all) if word not in language.ignored]
         self.words = [self._all[at] for at in self._kept]  # those that the grammar reads
@@ -64,6 +65,13 @@ class Candidates:
         if (mark := _joined(self._all[:end], self._text)[-1]) in _MARKS:
             sentence = sentence.rstrip(_MARKS) + mark
         return self._among(sentence, start, end)
+
+    def drops_a_word(self, near: Near) -> bool:
+        """With nothing in its place, and it is no small word: the "oat" of "oat milk"."""
+        heard, said = self.words[near.start : near.end], split_words(" ".join(near.words))
+        changes = SequenceMatcher(None, heard, said, False).get_opcodes()
+        dropped = {word for kind, i, j, _, _ in changes if kind == "delete" for word in heard[i:j]}
+        return bool(dropped - self._small_words - set(said))
 
     def around(self, sentence: str) -> Candidate:
         """A sentence that was heard in a part of the same audio, in its place among these words."""

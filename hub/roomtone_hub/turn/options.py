@@ -18,6 +18,7 @@ UNCHECKED_SHARE = 0.15  # with no audio to ask
 NATS_PER_PHONEME = 0.3
 BREAKING_OFF_BONUS = 3.0  # Whisper finishes a sentence that the speaker did not
 SOFT_OPENING_BONUS = 2.5  # and it loses a "don't" or a "who", which are said softly
+DROPPED_WORD_BEHIND = 4.0  # it may have mattered
 STRANGER_BEHIND = 2.0  # words that are no command start this far behind one
 # A word that was further behind than this when it was written does not catch up.
 RIVAL_WITHIN, OPPOSITE_WITHIN = 2.5, 4.0
@@ -104,6 +105,7 @@ class Options:
                 handicap -= BREAKING_OFF_BONUS * (first.is_whole and not first.is_exact)
             elif not self._is_fair(candidate, plan):
                 continue
+            handicap += DROPPED_WORD_BEHIND * self._ways.drops_a_word(near)
             if meaning(plan) not in by_meaning and len(by_meaning) == MOST_MEANINGS:
                 break
             option = Option(candidate, plan, handicap, near.length, names=near.names)

@@ -37,7 +37,7 @@ HANDICAP_PER_DOUBT = 0.8
 LONG_PHONEMES, BONUS_PER_PHONEME, MOST_BONUS = 18, 0.35, 7.0
 QUESTION_BONUS = 3.0  # a wrong answer changes nothing
 ASK_WITHIN = 3.0  # of a first reading that means nothing
-TOO_CLOSE, TOO_CLOSE_TO_OPPOSITE = 0.7, 1.5
+TOO_CLOSE, TOO_CLOSE_TO_OPPOSITE = 1.0, 2.2  # a chance of about one in four, and one in ten
 MOST_NAMES = 4  # that Whisper is told to expect, or a rare one would lose for being rare
 UNSURE_WITHIN = 1.0  # a word that was written only this far ahead of another
 
@@ -65,7 +65,8 @@ async def understood(
         candidate = ways.around(other.text)
         twists = ways.loses_a_proviso(candidate) or ways.is_question(candidate)
         is_nearer = is_command(other) or (other.route == BY_SOUND and plan.route != BY_SOUND)
-        return is_nearer and not (twists and changes_something(other))
+        is_a_lesser_guess = plan.is_whole and other.route == BY_SOUND
+        return is_nearer and not is_a_lesser_guess and not (twists and changes_something(other))
 
     plan, latest = await plan_of(heard, not again.talker_alone), heard
     if again.talker_alone and not is_command(plan) and not plan.continues:
@@ -92,7 +93,7 @@ def _may_be_misled(heard: Heard, plan: Plan) -> bool:
 
 async def _verdict(heard: Heard, first: Plan, mind: Understanding, is_for_us: bool) -> Plan:
     has_hidden_pin = first.text != heard.text
-    if first.continues or has_hidden_pin:
+    if first.continues or has_hidden_pin or (first.only_stops and first.is_exact):
         return first
     if not (options := await asyncio.to_thread(Options(heard, first, mind, is_for_us).find)):
         return first

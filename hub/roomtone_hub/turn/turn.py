@@ -17,11 +17,12 @@ from roomtone_hub.speech.voices import Voices
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.turn import words
+from roomtone_hub.turn.kept_audio import KeptAudio
 from roomtone_hub.turn.listener import Listener, ListeningFailed
+from roomtone_hub.turn.options import Understanding
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.turn.room_arbiter import Entry, RoomArbiter
 from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite
-from roomtone_hub.turn.second_opinion import Understanding
 from roomtone_hub.turn.speaker_lock import OwnSpeechFilter, SpeakerLock
 from roomtone_hub.turn.streamed_reply import StreamedReply
 from roomtone_hub.turn.wake_check import wake_word_was_said
@@ -46,6 +47,7 @@ class TurnContext:
     responder: Responder
     transcription: TranscriptionQueue
     voices: Voices
+    kept_audio: KeptAudio | None = None
     arbiter: RoomArbiter = field(default_factory=RoomArbiter)
     own_speech: OwnSpeechFilter = field(default_factory=OwnSpeechFilter)
 
@@ -166,6 +168,9 @@ class Turn:
         with arbiter.entered(entry):
             began = partial(self._satellite.speech_began, self._microphone)
             heard = await self._listener.listen(on_speech=began, on_guess=self._prepare_reply)
+            if self._is_called and (kept := self._context.kept_audio):
+                text = heard.plan.text if heard and heard.plan else ""
+                kept.keep(room, self._trace.started_at, self._listener.utterance, text)
             if not heard or not heard.plan:
                 raise _Dropped("no words were said")
             self._speech_ended_at = self._listener.speech_ended_at(heard)

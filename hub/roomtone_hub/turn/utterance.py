@@ -153,6 +153,9 @@ class Utterance:
     def speech_ms_outside(self, span: Span) -> int:
         return FRAME_MS * len(self._speech_outside(span))
 
+    def since_opening(self) -> Samples:
+        return np.concatenate([np.zeros(0, np.int16), *self._frames[self.opened_at :]])
+
     def forget_audio(self) -> None:
         """The levels stay, for other rooms to compare theirs with."""
         self._frames.clear()
