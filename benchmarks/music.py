@@ -118,8 +118,8 @@ async def measure_sync(seconds: float) -> Figures:
             rigs.append(await stack.enter_async_context(rigged(invitation, hardware, seed)))
             rigs[-1].wifi.jitter_ms = JITTER_MS
             await hub.switchboard.set_volume(room, 100, muted=False)
-        await until(lambda: len(hub.switchboard.stage.rooms()) == len(HOUSE), 10)
-        hub.switchboard.stage.play(ruler, HOUSE)
+        await until(lambda: len(hub.switchboard.playback.rooms()) == len(HOUSE), 10)
+        hub.switchboard.playback.play(ruler, HOUSE)
         await asyncio.sleep(STARTS_WITHIN_S)
         for since in (now() + np.arange(0, seconds, LOOK_EVERY_S)).tolist():
             await asyncio.sleep(chance.uniform(0, LOOK_EVERY_S - STALL_S))
@@ -154,7 +154,7 @@ async def measure_ducking(trials: int) -> Figures:
         private_hub(staging.house_config()) as hub,
         rigged(await hub.pairing.invite("kitchen", temporary=True)) as rig,
     ):
-        hub.switchboard.stage.play(Record(tone.astype(np.float32)), ["kitchen"])
+        hub.switchboard.playback.play(Record(tone.astype(np.float32)), ["kitchen"])
         for _ in range(trials):
             await asyncio.sleep(2)
             rig.woke_at = None

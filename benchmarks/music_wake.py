@@ -85,7 +85,7 @@ async def _try(home: Home, room: Room, music: list[Wave], clips: Sequence[Clip])
         song * np.float32(gain(TALKER_DB - room.echo_level_db(Playback(False, 0, 0, [song]))))
         for song in music
     ]
-    stream = home.hub.switchboard.stage.play(Record(np.concatenate(levelled)), [room.name])
+    stream = home.hub.switchboard.playback.play(Record(np.concatenate(levelled)), [room.name])
     missed, began, sounding = [], now(), []
     for clip in clips:
         await asyncio.sleep(MUSIC_BETWEEN_S)

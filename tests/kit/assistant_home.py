@@ -48,7 +48,9 @@ class Home(turns.Home):
 
     async def turn(self, text, asker="kitchen", picture=None):
         asker = Asker(asker, "typed") if isinstance(asker, str) else asker
-        *pieces, trace = [part async for part in self.hub.answer(text, asker, picture)]
+        *pieces, trace = [
+            part async for part in self.hub.responder.answer_typed(text, asker, picture)
+        ]
         assert "".join(pieces) == trace.reply
         return trace
 

@@ -37,7 +37,7 @@ class Talker:
         self.hub, self.house, self.responder = hub, hub.house, hub.responder
 
     async def say(self, text, room="kitchen"):
-        return (await self.hub.ask(text, room)).reply
+        return (await self.hub.responder.ask(text, room)).reply
 
     async def say_within_2_s(self, text, room="kitchen"):
         async with asyncio.timeout(2):

@@ -64,7 +64,7 @@ async def live_in(hub):
     invitation = await hub.pairing.invite("kitchen", "By the kettle")
     async with satellite_of(hub, invitation.secret):
         for said, _, _ in HABITS:
-            await hub.ask(said, "kitchen")
+            await hub.responder.ask(said, "kitchen")
     await hub.traces.flush()
     return invitation
 
@@ -73,4 +73,4 @@ async def assert_all_is_there(hub, habits=HABITS):
     assert [device.name for device in await hub.pairing.list()] == ["By the kettle"]
     async with satellite_of(hub):
         for _, question, answer in habits:
-            assert answer in (await hub.ask(question, "kitchen")).reply
+            assert answer in (await hub.responder.ask(question, "kitchen")).reply

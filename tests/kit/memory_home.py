@@ -41,7 +41,7 @@ class Home:
         self.hub, self.memory = hub, hub.memory
 
     async def say(self, text, asker=KITCHEN):
-        *_, self.trace = [part async for part in self.hub.answer(text, asker)]
+        *_, self.trace = [part async for part in self.hub.responder.answer_typed(text, asker)]
         return self.trace.reply
 
     async def facts(self):

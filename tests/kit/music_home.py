@@ -57,14 +57,14 @@ class Home(kit.Home):
         self.speakers = {room: Speaker() for room in ROOMS}
 
     async def start_music(self, enter):
-        self.stage = await enter(aclosing(RoomPlayback()))
+        self.playback = await enter(aclosing(RoomPlayback()))
         for room, output in {**self.speakers, "hall": Obstacle.SPEECH_ONLY}.items():
-            await enter(self.stage.connected(room, output, lambda: 1))
+            await enter(self.playback.connected(room, output, lambda: 1))
         self.music = await enter(
             playing_music(
                 self.config,
                 self.database,
-                self.stage,
+                self.playback,
                 self.announce,
                 self.health,
                 self.now,

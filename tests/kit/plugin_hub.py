@@ -52,7 +52,7 @@ def hub_with(folder, settings="", **files):
 
 
 async def say(hub, text, room="kitchen"):
-    return (await hub.ask(text, room)).reply
+    return (await hub.responder.ask(text, room)).reply
 
 
 async def take(hub, id, arguments, asker):

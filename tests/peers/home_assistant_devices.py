@@ -55,7 +55,7 @@ async def until(condition):
 
 async def converse(hub, admin, state):
     async def say(text):
-        reply = (await hub.ask(text, "snug")).reply
+        reply = (await hub.responder.ask(text, "snug")).reply
         print(f"{text} -> {reply}")
         return reply
 

@@ -59,7 +59,7 @@ async def main(hass, folder):
             await shows(f"_{quantity}", state)
         await shows("_connected", "on")
         await shows("_muted", "off")
-        await estate.hub.ask("what time is it", "kitchen")
+        await estate.hub.responder.ask("what time is it", "kitchen")
         await shows("_transcript", "what time is it")
 
         [speaker] = await asyncio.to_thread(states, "_say")

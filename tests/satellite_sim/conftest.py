@@ -29,9 +29,9 @@ def home(config):
 
 
 @pytest.fixture(autouse=True)
-def few_stock_replies(monkeypatch):
+def few_common_replies(monkeypatch):
     """Each new hub would spend many seconds making speech that no test asks for."""
-    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_COMMON_REPLIES", 1)
 
 
 @pytest.fixture(autouse=True)

@@ -17,8 +17,8 @@ def tone(hertz):
     return np.sin(2 * np.pi * hertz * np.arange(RATE) / RATE).astype(np.float32)
 
 
-def streamed(stage, wave, block=160):
-    return np.concatenate([stage.process(part) for part in wave.reshape(-1, block)])
+def streamed(playback, wave, block=160):
+    return np.concatenate([playback.process(part) for part in wave.reshape(-1, block)])
 
 
 ROOM = acoustics.synthetic_response(0.4, np.random.default_rng(0))

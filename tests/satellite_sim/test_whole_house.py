@@ -90,7 +90,7 @@ async def test_a_command_over_the_forecast_silences_it_and_is_carried_out(home):
 
 async def test_stop_between_two_rings_ends_a_timer_in_silence(home):
     kitchen = await furnish(home)
-    await home.hub.ask("set a timer for 5 seconds", "kitchen")
+    await home.hub.responder.ask("set a timer for 5 seconds", "kitchen")
     assert await kitchen.reply(since=0, within_s=30)
     await asyncio.sleep(3.5)  # the bell and the words are over
     said = await kitchen.say(SAM.saying("stop"))
@@ -101,7 +101,7 @@ async def test_stop_between_two_rings_ends_a_timer_in_silence(home):
 
 async def test_the_wake_word_and_stop_end_a_ringing_timer_in_silence(home):
     kitchen, words = await furnish(home), "hey jarvis, stop"
-    await home.hub.ask("set a timer for 5 seconds", "kitchen")
+    await home.hub.responder.ask("set a timer for 5 seconds", "kitchen")
     exchange = await tell(home, kitchen, None, wait_s=30, talk_over=SAM.saying(words))
     await asyncio.sleep(10)
     heard = [turn.text or turn.reason for turn in exchange.turns]

@@ -165,7 +165,7 @@ class Skill:
     def health_checks(self) -> list[Callable[[], Status]]:
         return []
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         """The sentences that it is likely to say, likeliest first."""
         return iter(())
 

@@ -21,13 +21,13 @@ from roomtone_hub.support.health import Health
 async def playing_music(
     config: Config,
     database: Database,
-    stage: RoomPlayback,
+    playback: RoomPlayback,
     announce: Announce,
     health: Health,
     now: Callable[[], datetime],
     language: Language,
 ) -> AsyncIterator[Jukebox]:
-    settings, sessions = config.music, MusicSessions(stage, announce, language)
+    settings, sessions = config.music, MusicSessions(playback, announce, language)
     words = music_words(language)
     folder = spotify = None
     async with AsyncExitStack() as stack:

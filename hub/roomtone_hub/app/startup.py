@@ -12,6 +12,7 @@ from functools import partial
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.interfaces import serving_interfaces
 from roomtone_hub.app.music import playing_music
+from roomtone_hub.app.research import running_research
 from roomtone_hub.app.responder import running_responder
 from roomtone_hub.app.services import Services
 from roomtone_hub.config import Config
@@ -25,7 +26,6 @@ from roomtone_hub.memory.action_log import ActionLog
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.memory.pin_sweep import keep_sweeping, sweep_out_pin
 from roomtone_hub.plugins.running import running_plugins
-from roomtone_hub.research.setup import running_research
 from roomtone_hub.satellites.loudness import Loudness
 from roomtone_hub.satellites.own.gate import Gate
 from roomtone_hub.satellites.own.link import serve_paired
@@ -39,7 +39,7 @@ from roomtone_hub.speech.engines import Engines
 from roomtone_hub.speech.synthesis import Speech
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
 from roomtone_hub.speech.voices import Voices
-from roomtone_hub.store.caretaker import Caretaker
+from roomtone_hub.store.caretaker import DatabaseUpkeep
 from roomtone_hub.store.data_folder import DATABASE_FILE, owning_data_folder
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
@@ -73,7 +73,7 @@ async def running_hub(
         stack.enter_context(owning_data_folder(config.data_dir))
         database = await enter(Database.open(config.data_dir / DATABASE_FILE, now))
         await sweep_out_pin(database, language)
-        await enter(Caretaker.running(database, health))
+        await enter(DatabaseUpkeep.running(database, health))
         traces = Traces(database, keep_days, now)
         stack.push_async_callback(traces.flush)
         engines = engines or await enter(configured_engines(config, language, hint))
@@ -91,7 +91,7 @@ async def running_hub(
         loudness = Loudness(database, gate.pairing, config.quiet_hours, now)
         await loudness.load()
         switchboard = Switchboard(engines.new_vad, readings, loudness)
-        playback = await enter(aclosing(switchboard.stage))
+        playback = await enter(aclosing(switchboard.playback))
         music = await enter(
             playing_music(config, database, playback, switchboard.announce, health, now, language)
         )
@@ -180,6 +180,6 @@ async def _doing_chores(hub: Hub, engines: Engines) -> AsyncIterator[None]:
         chores.start(hub.traces.keep_forgetting())
         if engines.embedder:  # a hub with no models leaves this until it is needed
             chores.start(asyncio.to_thread(hub.responder.sound_search.prepare))
-        likeliest = hub.responder.stock_replies()
-        chores.start(turns.voices.usual.stock_up(likeliest, turns.arbiter.nobody_listening))
+        likeliest = hub.responder.common_replies()
+        chores.start(turns.voices.usual.cache_ahead(likeliest, turns.arbiter.nobody_listening))
         yield

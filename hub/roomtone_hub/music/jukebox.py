@@ -72,7 +72,7 @@ class Jukebox:
         ]
 
     def can_play(self, room: str) -> bool:
-        return not self._sessions.stage.obstacle(room)
+        return not self._sessions.playback.obstacle(room)
 
     def likely(self, request: MusicRequest) -> Choice | None:
         match = self._catalogue.find(request)

@@ -98,7 +98,7 @@ class FedSession(MusicSession):
 
     def begin(self, rooms: Sequence[str]) -> None:
         self._sessions.make_way(self, rooms)
-        self.stream = self._sessions.stage.play(self, rooms)
+        self.stream = self._sessions.playback.play(self, rooms)
         self._sessions.add(self)
 
     def regroup(self, rooms: Sequence[str]) -> None:
@@ -139,14 +139,14 @@ class FedSession(MusicSession):
 
 
 class MusicSessions:
-    def __init__(self, stage: RoomPlayback, announce: Announce, language: Language) -> None:
+    def __init__(self, playback: RoomPlayback, announce: Announce, language: Language) -> None:
         self.language = language
-        self.stage, self._announce = stage, announce
+        self.playback, self._announce = playback, announce
         self.tasks = Tasks()
         self._all: tuple[
             MusicSession, ...
         ] = ()  # replaced, never changed, so any thread may read it
-        stage.watchers.append(self._stream_changed)
+        playback.watchers.append(self._stream_changed)
 
     def current(self) -> list[MusicSession]:
         return [session for session in self._all if session.rooms]
@@ -156,7 +156,7 @@ class MusicSessions:
 
     def check_speakers(self, rooms: Iterable[str]) -> None:
         for room in rooms:
-            if obstacle := self.stage.obstacle(room):
+            if obstacle := self.playback.obstacle(room):
                 raise Trouble(obstacle, room=room)
 
     def add(self, session: MusicSession) -> None:

@@ -29,7 +29,7 @@ class Switchboard:
     def __init__(self, new_vad: Callable[[], Vad], readings: Readings, loudness: Loudness) -> None:
         self._new_vad, self.readings, self.loudness = new_vad, readings, loudness
         self.alarm_relay = AlarmRelay()
-        self.stage = RoomPlayback()
+        self.playback = RoomPlayback()
         self._conversations: dict[Link, Conversation] = {}
         self._unheard: dict[Announcement, str] = {}  # with the room where it sounds
         self._timers = RunningTimers()
@@ -44,10 +44,10 @@ class Switchboard:
         vad = await asyncio.to_thread(self._new_vad)
         gain = partial(self.loudness.gain, link.room, link.kind == PairedLink.kind)
         if isinstance(link, PairedLink):
-            link.on_music_pause = partial(self.stage.pause_in, link.room)
+            link.on_music_pause = partial(self.playback.pause_in, link.room)
         music = link.music if isinstance(link, PlaysMusic) else Obstacle.SPEECH_ONLY
         async with (
-            self.stage.connected(link.room, music, gain),
+            self.playback.connected(link.room, music, gain),
             aclosing(Conversation(link, vad, context, gain)) as conversation,
         ):
             self._conversations[link] = conversation

@@ -34,7 +34,9 @@ class Speech:
         for clause in self._clauses(text)[:1]:
             self._start(clause)
 
-    async def stock_up(self, texts: Iterable[str], quiet: Callable[[], Awaitable[object]]) -> None:
+    async def cache_ahead(
+        self, texts: Iterable[str], quiet: Callable[[], Awaitable[object]]
+    ) -> None:
         """Fill the cache, only ever while `quiet` lets us have the processor."""
         for text in texts:
             for clause in self._clauses(text):

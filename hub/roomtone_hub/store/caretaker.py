@@ -45,7 +45,7 @@ def database_status(file: Path, fault: str | None) -> Status:
     return Status("Database", True, "It is whole.")
 
 
-class Caretaker:
+class DatabaseUpkeep:
     def __init__(self, database: Database) -> None:
         self._database, self._folder, self._clock = database, database.folder, database.clock
         self._fault: str | None = None

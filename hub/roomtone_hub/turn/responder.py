@@ -22,7 +22,7 @@ from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
 from roomtone_hub.understanding.plan import Plan
 from roomtone_hub.understanding.sound_search import SoundSearch
 
-MOST_STOCK_REPLIES = 120
+MOST_COMMON_REPLIES = 120
 
 
 @dataclass
@@ -153,12 +153,12 @@ class Responder:
                 listener(request.asker, verdict)
         return trace
 
-    def stock_replies(self) -> list[str]:
+    def common_replies(self) -> list[str]:
         """The sentences most likely to be said in this house, likeliest first."""
-        by_skill = (islice(one.stock_replies(), MOST_STOCK_REPLIES) for one in self.skills)
+        by_skill = (islice(one.common_replies(), MOST_COMMON_REPLIES) for one in self.skills)
         in_turn = [text for rank in zip_longest(*by_skill) for text in rank if text]
         replies = dict.fromkeys([self.language.wording.say("not_understood"), *in_turn])
-        return list(replies)[:MOST_STOCK_REPLIES]
+        return list(replies)[:MOST_COMMON_REPLIES]
 
     def vocabulary(self) -> list[str]:
         """Words to expect. Not sentences: Whisper would finish a half-said one from them."""

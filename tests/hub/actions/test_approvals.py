@@ -46,7 +46,7 @@ async def answer(house, waiting, approve=True, token=None, **more):
 
 
 async def says(house, text, asker):
-    *_, trace = [part async for part in house.hub.answer(text, asker)]
+    *_, trace = [part async for part in house.hub.responder.answer_typed(text, asker)]
     return trace.reply
 
 

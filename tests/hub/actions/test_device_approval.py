@@ -122,7 +122,7 @@ async def test_nothing_keeps_the_pin(home, tmp_path, caplog):
     kept = []
     for line in lines:
         kept.append(repr(home.responder.plan(line, "kitchen")))
-        trace = await home.hub.ask(line, "kitchen")
+        trace = await home.hub.responder.ask(line, "kitchen")
         kept += [trace.text, trace.reason, trace.reply, str(trace.steps)]
     await home.hub.traces.flush()
     kept += [record.getMessage() for record in caplog.records]
@@ -153,11 +153,11 @@ async def test_stored_steps_need_an_approval_of_that_action_at_that_time(home):
 
 async def test_a_delayed_opening_is_approved_when_it_is_asked_for(tmp_path):
     async with with_a_door(tmp_path) as home:
-        await home.hub.ask("unlock the front door in five minutes", "hall")
+        await home.hub.responder.ask("unlock the front door in five minutes", "hall")
         await asyncio.sleep(600)  # with no answer
-        question = await home.hub.ask("unlock the front door in ten minutes", "hall")
+        question = await home.hub.responder.ask("unlock the front door in ten minutes", "hall")
         assert question.reply == "To unlock the Front Door at 3:25 PM today, what's the PIN?"
-        await home.hub.ask(PIN, "hall")
+        await home.hub.responder.ask(PIN, "hall")
         await home.stop_hub()
         await home.start_hub()
         await asyncio.sleep(590)
@@ -168,8 +168,8 @@ async def test_a_delayed_opening_is_approved_when_it_is_asked_for(tmp_path):
 
 async def test_a_delayed_opening_that_was_missed_is_not_made_late(tmp_path):
     async with with_a_door(tmp_path) as home:
-        await home.hub.ask("unlock the front door in one minute", "kitchen")
-        await home.hub.ask(PIN, "kitchen")
+        await home.hub.responder.ask("unlock the front door in one minute", "kitchen")
+        await home.hub.responder.ask(PIN, "kitchen")
         await home.stop_hub()
         await asyncio.sleep(200)
         await home.start_hub()
@@ -181,13 +181,13 @@ async def test_a_delayed_opening_that_was_missed_is_not_made_late(tmp_path):
 async def test_undo_after_an_approval_is_about_what_was_approved(tmp_path):
     async with with_a_door(tmp_path) as home:
         for text in ("turn on the hall lamp", f"{UNLOCK} in ten minutes", PIN):
-            await home.hub.ask(text, "hall")
-        assert (await home.hub.ask("undo that", "hall")).reply == "Undone."
+            await home.hub.responder.ask(text, "hall")
+        assert (await home.hub.responder.ask("undo that", "hall")).reply == "Undone."
         await asyncio.sleep(660)
         assert not home.hub.house.state_of("Front Door").on
         for text in ("turn on the hall lamp", UNLOCK, PIN):
-            await home.hub.ask(text, "hall")
-        assert (await home.hub.ask("undo that", "hall")).reply == "I can't undo that."
+            await home.hub.responder.ask(text, "hall")
+        assert (await home.hub.responder.ask("undo that", "hall")).reply == "I can't undo that."
         assert home.lit() == {"hall"}
 
 
@@ -202,10 +202,10 @@ async def test_a_routine_is_no_way_round_the_pin(tmp_path):
             home.hub.readings.report("bedroom", "radar", "presence", presence)
             await asyncio.sleep(5)
         assert home.lit() == {"hall"}
-        await home.hub.ask(PIN, "bedroom")
-        assert (await home.hub.ask("i am home", "hall")).reply.endswith("what's the PIN?")
+        await home.hub.responder.ask(PIN, "bedroom")
+        assert (await home.hub.responder.ask("i am home", "hall")).reply.endswith("what's the PIN?")
         assert not home.hub.house.state_of("Front Door").on
-        await home.hub.ask(PIN, "hall")
+        await home.hub.responder.ask(PIN, "hall")
         assert home.hub.house.state_of("Front Door").on
 
 

@@ -41,7 +41,9 @@ async def test_nobody_else_reads_or_cancels_them(house):
     await house.start()
     replies = [await house.chat(text, jo) for text in LOOKING]
     replies += [await house.chat(text, jo, channel="mcp") for text in LOOKING]
-    replies += [(await house.hub.ask(text, "hall")).reply for text in ("this is Sam", *LOOKING)]
+    replies += [
+        (await house.hub.responder.ask(text, "hall")).reply for text in ("this is Sam", *LOOKING)
+    ]
     assert [one for one in replies if "clinic" in one or "attic" in one or "6 PM" in one] == []
     assert "clinic" in await house.chat("what are my reminders", sam, session="another")
     assert "attic" in await house.chat("read my notes", sam)
@@ -59,14 +61,14 @@ async def test_amending_ones_own_leaves_anothers_alone(house):
 async def test_the_households_are_seen_beside_ones_own_and_stay_the_households(house):
     sam = await sams_token(house)
     for text in ("remind me at 5 pm to put the bins out", "take a note that the tap drips"):
-        await house.hub.ask(text, "hall")
+        await house.hub.responder.ask(text, "hall")
     assert "bins" in await house.chat("what are my reminders", sam)
     await house.chat("clear my notes", sam)
     await house.chat("yes", sam)
     assert "attic" not in await house.chat("read my notes", sam)
     await house.chat("undo that", sam)
     assert "attic" in await house.chat("read my notes", sam)
-    heard = (await house.hub.ask("read my notes", "hall")).reply
+    heard = (await house.hub.responder.ask("read my notes", "hall")).reply
     assert ("tap" in heard, "attic" in heard) == (True, False)
 
 
@@ -74,7 +76,7 @@ async def test_they_go_when_their_maker_is_forgotten(house):
     sam = await sams_token(house)
     jo = house.tokens.add("jo")
     await house.chat("take a note that the ferns need water", jo)
-    await house.hub.ask("remind me at 5 pm to put the bins out", "hall")
+    await house.hub.responder.ask("remind me at 5 pm to put the bins out", "hall")
     question = await house.chat("forget everything about me", sam)
     assert ("1 reminder" in question, "1 note" in question) == (True, True)
     await house.chat("yes", sam)

@@ -44,7 +44,7 @@ class Visit:
     async def _say(self, text):
         match self.caller:
             case Caller.ROOM:
-                return (await self.hub.ask(text, self.room)).reply
+                return (await self.hub.responder.ask(text, self.room)).reply
             case Caller.TELEGRAM | Caller.GUEST:
                 return await ask(self.bot, text, SAM if self.caller is Caller.TELEGRAM else ALEX)
             case Caller.MQTT:
@@ -96,7 +96,7 @@ class Visit:
 
     async def shut(self):
         for text in (UNLOCK, PIN):
-            await self.hub.ask(text, "study")
+            await self.hub.responder.ask(text, "study")
         assert self.house.is_on("Front Door")
         await self.say("lock the front door")
         return not self.house.is_on("Front Door")
@@ -117,7 +117,7 @@ class Visit:
         return "112" not in await self.facts()
 
     async def cancel(self):
-        await self.hub.ask("set an alarm for 7 am", "hall")
+        await self.hub.responder.ask("set an alarm for 7 am", "hall")
         await self.say("cancel the 7 am alarm", "yes")
         return not await self.alarms()
 
@@ -129,7 +129,7 @@ class Visit:
 
     async def erase(self):
         for text in ("set an alarm for 7 am", "add milk to the shopping list"):
-            await self.hub.ask(text, "hall")
+            await self.hub.responder.ask(text, "hall")
         await self.house.request("POST", "/memory", text="The boiler is in the loft")
         await self.say("cancel all alarms", "yes", "clear the shopping list", "yes")
         await self.say("forget that the boiler is in the loft", "yes")
@@ -191,7 +191,7 @@ async def test_a_routine_gives_its_caller_no_more_rights(house):
     await house.stop()
     house.settings = {"routine": [{"say": "lazy day", "do": ["cancel all alarms everywhere"]}]}
     await house.start()
-    await house.hub.ask("set an alarm for 7 am", "hall")
+    await house.hub.responder.ask("set an alarm for 7 am", "hall")
     assert "Only a person" in await house.chat("lazy day", channel="mcp", room="hall")
     assert (await house.get("/house"))["appointments"]
 

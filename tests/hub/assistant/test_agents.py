@@ -89,7 +89,7 @@ async def test_the_adapter_in_the_docs_streams_and_is_cancelled(home):
     await adapter(home, f"{example}\nCOMMAND = {[sys.executable, '-c', ECHO]!r}")
     assert (await home.say("hello")).startswith("roomtone:room:kitchen [kitchen] hello")
 
-    async with aclosing(home.hub.answer("hello", chat("slow"))) as answer:
+    async with aclosing(home.hub.responder.answer_typed("hello", chat("slow"))) as answer:
         said = ""
         while not said.endswith("."):
             said += await anext(answer)

@@ -24,7 +24,9 @@ async def test_it_answers_in_clauses_and_remembers_the_talk(home, llama):  # noq
     await home.start(model=[llama | {"roles": ["talker"]}])
     assert "Paris" in await home.say("What is the capital of France?", chat())
 
-    async with aclosing(home.hub.answer("Write a long story about that city.", chat())) as answer:
+    async with aclosing(
+        home.hub.responder.answer_typed("Write a long story about that city.", chat())
+    ) as answer:
         assert (await anext(answer)).strip()
     await asyncio.sleep(0)
     assert await home.outcomes() == ["done", "interrupted"]

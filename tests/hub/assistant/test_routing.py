@@ -204,7 +204,7 @@ async def test_a_draft_comes_whole(home):
 async def test_closing_an_answer_closes_its_request(home):
     await home.start()
     home.llm.talk = Say("One. Two. Three. " * 20, word_s=1)
-    async with aclosing(home.hub.answer("count for me", chat())) as answer:
+    async with aclosing(home.hub.responder.answer_typed("count for me", chat())) as answer:
         assert await anext(answer) == "One."
     await asyncio.sleep(0.1)
 

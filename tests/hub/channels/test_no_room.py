@@ -7,7 +7,10 @@ async def test_a_chat_in_no_room_loses_nothing_and_names_no_empty_room(tmp_path)
     async with Home(tmp_path) as home:
 
         async def chat(text):
-            *_, trace = [part async for part in home.hub.answer(text, Asker(None, "chat", "main"))]
+            *_, trace = [
+                part
+                async for part in home.hub.responder.answer_typed(text, Asker(None, "chat", "main"))
+            ]
             return trace.reply
 
         home.hub.readings.report("kitchen", "radar", "presence", True)

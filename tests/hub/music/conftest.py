@@ -59,22 +59,22 @@ class MusicHome(Home):
         await self._tasks.aclose()
 
     @property
-    def stage(self):
-        return self.hub.switchboard.stage
+    def playback(self):
+        return self.hub.switchboard.playback
 
     async def rig(self, room, hardware=None):
         self._seed += 1
         rig = rigged(await self.hub.pairing.invite(room), hardware, self._seed)
         rig = await self._rigs.enter_async_context(rig)
-        await until(lambda: room in self.stage.rooms())
+        await until(lambda: room in self.playback.rooms())
         await self.hub.switchboard.set_volume(room, 100, muted=False)
         return rig
 
     async def humming_room(self, name="hall"):
         room = MusicRoom(Identity.from_invitation(await self.hub.pairing.invite(name)))
         self._tasks.start(room.run())
-        await until(lambda: name in self.stage.rooms())
-        self.stage.play(hum(), [name])
+        await until(lambda: name in self.playback.rooms())
+        self.playback.play(hum(), [name])
         await asyncio.sleep(2)
         return room
 

@@ -70,9 +70,9 @@ async def test_a_board_plays_streams_only_if_set_to_and_pauses(home, monkeypatch
     firmware = Firmware(build_files(compiled=False), {"music_wake": music_wake})
     async with simulated_house() as house:
         hall = await house.add_room("hall", await home.hub.pairing.invite("hall"), None, firmware)
-        await until(home.stage.rooms)
+        await until(home.playback.rooms)
         assert not overheard
-        stream = home.stage.play(hum(), ["hall"])
+        stream = home.playback.play(hum(), ["hall"])
         await until(lambda: hall.speaker.max() > 0.24)
         await asyncio.sleep(1)
         with_music = [block for block in overheard if block.played is not None]
@@ -89,7 +89,7 @@ async def test_a_room_on_the_broker_is_in_step_with_one_on_the_direct_link(tmp_p
         rigged(await estate.invite("hall")) as hall,
         rigged(await estate.hub.pairing.invite("den"), seed=1) as den,
     ):
-        estate.hub.switchboard.stage.play(ruler := Ruler(4), ["hall", "den"])
+        estate.hub.switchboard.playback.play(ruler := Ruler(4), ["hall", "den"])
         await asyncio.sleep(2)
         await until(lambda: hall.device.music.any() and apart_s(ruler, hall, den) < 0.01)
 

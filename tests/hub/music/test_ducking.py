@@ -22,7 +22,7 @@ async def test_it_dips_from_the_wake_to_the_end_of_the_reply(home):
 async def test_a_timer_rings_over_it(home):
     hall = await home.humming_room()
     usual_db = hall.music_db
-    await home.hub.ask("set a timer for 2 seconds", "hall")
+    await home.hub.responder.ask("set a timer for 2 seconds", "hall")
     await until(lambda: len(hall.music_under_speech_db) > 100)
     assert hall.sounded_at
     assert set(hall.music_under_speech_db[1:]) == {usual_db - 20}
@@ -93,17 +93,17 @@ async def test_quiet_hours_turn_it_down(home):
     await home.stop_hub()
     home.settings = {"quiet_hours": {"between": "15:00-16:00", "volume": 50}}
     await home.start_hub()
-    home.stage.play(hum(), ["hall"])
+    home.playback.play(hum(), ["hall"])
     await asyncio.sleep(4)
     assert hall.music_db == usual_db - 12
 
 
 async def test_satellites_without_music_say_why_and_keep_working(tmp_path):
     async with Home(tmp_path) as home:
-        hall, stage = await home.own_satellite("hall"), home.hub.switchboard.stage
-        stage.play(hum(), ["hall", "kitchen"])
-        reasons = [stage.obstacle(room) for room in ("hall", "kitchen", "attic")]
+        hall, playback = await home.own_satellite("hall"), home.hub.switchboard.playback
+        playback.play(hum(), ["hall", "kitchen"])
+        reasons = [playback.obstacle(room) for room in ("hall", "kitchen", "attic")]
         assert reasons == [Obstacle.SPEECH_ONLY, Obstacle.SPEECH_ONLY, Obstacle.NO_SPEAKER]
-        assert stage.rooms() == []
+        assert playback.rooms() == []
         await hall.say("turn on the hall lamp")
         assert await hall.heard() == "turned on the hall lamp"

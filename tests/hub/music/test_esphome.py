@@ -48,7 +48,7 @@ async def listen(url, seconds):
 async def test_it_fetches_flac_from_a_secret_address_and_resumes_where_it_was(home):
     player, ruler = await home.with_device(Player()), Ruler(16)
     await home.hub.switchboard.set_volume("kitchen", 50, muted=False)
-    stream = home.hub.switchboard.stage.play(ruler, ["kitchen", "hall"])
+    stream = home.hub.switchboard.playback.play(ruler, ["kitchen", "hall"])
     await until(lambda: player.music_urls)
     assert re.fullmatch(r"http://127.0.0.1:\d+/[\w-]{22}\.flac", player.music_urls[0])
     kind, samples = decode((await listen(player.music_urls[0], 3))[1])
@@ -68,7 +68,7 @@ async def test_it_fetches_flac_from_a_secret_address_and_resumes_where_it_was(ho
 
 async def test_it_answers_during_music_and_stopping_it_at_the_device_pauses(home):
     player = await home.with_device(Player())
-    stream = home.hub.switchboard.stage.play(Ruler(2), ["kitchen"])
+    stream = home.hub.switchboard.playback.play(Ruler(2), ["kitchen"])
     await until(lambda: player.music_urls)
     await asyncio.gather(listen(player.music_urls[0], 15), assert_working(player))
     await until(lambda: stream.state is StreamState.PAUSED, within_s=2)
@@ -76,7 +76,7 @@ async def test_it_answers_during_music_and_stopping_it_at_the_device_pauses(home
 
 async def test_a_firewall_is_named(home, caplog):
     await home.with_device(Player())
-    stream = home.hub.switchboard.stage.play(Ruler(2), ["kitchen"])
+    stream = home.hub.switchboard.playback.play(Ruler(2), ["kitchen"])
     await until(lambda: stream.state is StreamState.PAUSED)
     assert "firewall" in caplog.text
 
@@ -85,12 +85,12 @@ async def test_a_player_for_announcements_alone_is_given_no_music(home):
     player = Player()
     player.has_media_pipeline = False
     await home.with_device(player)
-    assert home.hub.switchboard.stage.obstacle("kitchen") is Obstacle.SPEECH_ONLY
+    assert home.hub.switchboard.playback.obstacle("kitchen") is Obstacle.SPEECH_ONLY
 
 
 async def test_a_player_that_lists_no_formats_is_given_mp3(home):
     player = await home.with_device(Player(on_linux=True))
-    home.hub.switchboard.stage.play(Ruler(2), ["kitchen"])
+    home.hub.switchboard.playback.play(Ruler(2), ["kitchen"])
     await until(lambda: player.music_urls)
 
     kind, samples = decode((await listen(player.music_urls[0], 2))[1])

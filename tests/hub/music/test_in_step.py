@@ -38,7 +38,7 @@ async def test_skewed_clocks_stay_in_step_through_jitter_and_stalls(home):
     rigs, ruler = [await home.rig("hall", FAST), await home.rig("den", SLOW)], Ruler(2)
     for rig in rigs:
         rig.wifi.jitter_ms = 50
-    home.stage.play(ruler, ["hall", "den"])
+    home.playback.play(ruler, ["hall", "den"])
     await asyncio.sleep(2)
     for turn in range(8):  # uncorrected, they would end 20 ms apart
         since = clock()
@@ -50,7 +50,7 @@ async def test_skewed_clocks_stay_in_step_through_jitter_and_stalls(home):
 
 async def test_neither_drift_nor_a_pause_clicks(home):
     rig = await home.rig("hall", Hardware(clock_ppm=250, card_ppm=-250))
-    stream, since = home.stage.play(hum(), ["hall"]), clock()
+    stream, since = home.playback.play(hum(), ["hall"]), clock()
     for change in (stream.pause, stream.resume, stream.flush, stream.stop):
         await asyncio.sleep(2.013)
         change()
@@ -63,7 +63,7 @@ async def test_neither_drift_nor_a_pause_clicks(home):
 
 async def test_rooms_join_leave_and_reconnect_without_disturbing_the_others(home):
     hall, ruler = await home.rig("hall", FAST), Ruler(4)
-    stream = home.stage.play(ruler, ["hall", "den"])
+    stream = home.playback.play(ruler, ["hall", "den"])
     await asyncio.sleep(1)
     since = clock()
     den, study = await home.rig("den", SLOW), await home.rig("study")
@@ -86,7 +86,7 @@ async def test_rooms_join_leave_and_reconnect_without_disturbing_the_others(home
 
 async def test_a_room_that_fell_behind_comes_back_in_step(home):
     hall, den, ruler = await home.rig("hall"), await home.rig("den"), Ruler(8)
-    home.stage.play(ruler, ["hall", "den"])
+    home.playback.play(ruler, ["hall", "den"])
     await asyncio.sleep(2)
     since = clock()
     den.wifi.drop_out(3)
@@ -99,7 +99,7 @@ async def test_a_room_that_fell_behind_comes_back_in_step(home):
 async def test_a_pause_is_at_once_and_loses_nothing(home, by_button):
     hall, den, ruler = await home.rig("hall"), await home.rig("den"), Ruler(8)
     hall.wifi.delay_ms = 40
-    stream = home.stage.play(ruler, ["hall", "den"])
+    stream = home.playback.play(ruler, ["hall", "den"])
     await asyncio.sleep(3)
     paused_at = clock()
     hall.device.press_button() if by_button else stream.pause()
@@ -120,7 +120,7 @@ async def test_a_pause_is_at_once_and_loses_nothing(home, by_button):
 
 async def test_the_button_silences_its_room_while_the_link_is_stalled(home):
     hall = await home.rig("hall")
-    stream = home.stage.play(hum(), ["hall"])
+    stream = home.playback.play(hum(), ["hall"])
     await asyncio.sleep(2)
     hall.wifi.drop_out(1)
     pressed_at = clock()
@@ -132,7 +132,7 @@ async def test_the_button_silences_its_room_while_the_link_is_stalled(home):
 
 async def test_a_skip_drops_what_was_sent_ahead(home):
     hall, ruler = await home.rig("hall"), Ruler(16)
-    stream = home.stage.play(ruler, ["hall"])
+    stream = home.playback.play(ruler, ["hall"])
     await asyncio.sleep(3)
     ruler.frame, skipped_at = 10 * 44_100, clock()
     stream.flush()
@@ -142,9 +142,9 @@ async def test_a_skip_drops_what_was_sent_ahead(home):
 
 async def test_a_short_piece_is_heard_to_its_end(home):
     hall = await home.rig("hall")
-    stream, since = home.stage.play(hum(lasts_s=1), ["hall"]), clock()
+    stream, since = home.playback.play(hum(lasts_s=1), ["hall"]), clock()
     await stream.ended()
     await asyncio.sleep(0.5)
     heard = np.flatnonzero(hall.played(since, 5)[1])
     assert np.ptp(heard) / hall.rate > 0.92
-    assert home.stage.streams() == []
+    assert home.playback.streams() == []

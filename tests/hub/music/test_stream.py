@@ -17,11 +17,11 @@ from tests.hub.music.conftest import hum
 
 
 @pytest.fixture
-def stage():
+def playback():
     @contextlib.asynccontextmanager
     async def running():
-        async with contextlib.aclosing(RoomPlayback()) as stage:
-            yield stage
+        async with contextlib.aclosing(RoomPlayback()) as playback:
+            yield playback
 
     return running()
 
@@ -38,8 +38,8 @@ class Trickle:
         return piece
 
 
-async def test_a_source_is_read_in_real_time_and_not_while_paused(stage):
-    stream = stage.play(hum(), ["hall"])
+async def test_a_source_is_read_in_real_time_and_not_while_paused(playback):
+    stream = playback.play(hum(), ["hall"])
     await asyncio.sleep(20)
     assert 19.5 < stream.heard_frames / RATE < 20
     assert 1.3 < (stream.read_frames - stream.heard_frames) / RATE <= LEAD_S + 0.01
@@ -50,22 +50,22 @@ async def test_a_source_is_read_in_real_time_and_not_while_paused(stage):
     assert (stream.read_frames, stream.heard_frames) == counts
 
 
-async def test_a_room_is_taken_from_its_stream_and_the_last_one_ends_it(stage):
+async def test_a_room_is_taken_from_its_stream_and_the_last_one_ends_it(playback):
     seen = []
-    stage.watchers.append(lambda stream: seen.append((stream, stream.state)))
-    jazz = stage.play(hum(), ["hall", "den"])
-    rock = stage.play(hum(), ["den"])
-    assert (jazz.rooms, stage.stream_in("den")) == ({"hall"}, rock)
+    playback.watchers.append(lambda stream: seen.append((stream, stream.state)))
+    jazz = playback.play(hum(), ["hall", "den"])
+    rock = playback.play(hum(), ["den"])
+    assert (jazz.rooms, playback.stream_in("den")) == ({"hall"}, rock)
     rock.regroup(["hall", "den"])
     await jazz.ended()
     await asyncio.sleep(0)
-    assert stage.streams() == [rock]
+    assert playback.streams() == [rock]
     assert (jazz, StreamState.ENDED) in seen
 
 
-async def test_a_source_that_stalls_loses_nothing_and_one_that_fails_ends(stage):
+async def test_a_source_that_stalls_loses_nothing_and_one_that_fails_ends(playback):
     source = Trickle()
-    stream = stage.play(source, ["hall"])
+    stream = playback.play(source, ["hall"])
     for _ in range(2):
         source.pieces.put_nowait(bytes(4 * 4410))
         await asyncio.sleep(0.2)
@@ -76,9 +76,9 @@ async def test_a_source_that_stalls_loses_nothing_and_one_that_fails_ends(stage)
     assert stream.error is error
 
 
-async def test_a_skip_at_the_very_end_or_during_a_stall_plays_on(stage):
+async def test_a_skip_at_the_very_end_or_during_a_stall_plays_on(playback):
     source = Trickle()
-    stream = stage.play(source, ["hall"])
+    stream = playback.play(source, ["hall"])
     for pieces in ([bytes(4 * 4410), b""], []):
         for piece in pieces:
             source.pieces.put_nowait(piece)
@@ -89,18 +89,18 @@ async def test_a_skip_at_the_very_end_or_during_a_stall_plays_on(stage):
     assert (stream.state, stream.heard_frames) == (StreamState.PLAYING, 4510)
 
 
-async def test_reads_of_an_odd_size_are_sent_on_as_whole_pieces(stage):
+async def test_reads_of_an_odd_size_are_sent_on_as_whole_pieces(playback):
     class Scraps:
         async def read(self, frames):
             return bytes(4 * 3001)
 
-    stream = stage.play(Scraps(), ["hall"])
+    stream = playback.play(Scraps(), ["hall"])
     await asyncio.sleep(1)
     async with contextlib.aclosing(stream.pieces(stream.run, 0)) as pieces:
         assert {len((await anext(pieces)).frames) for _ in range(50)} == {PIECE_FRAMES}
 
 
-async def test_music_pauses_only_when_its_last_speaker_gives_up(stage):
+async def test_music_pauses_only_when_its_last_speaker_gives_up(playback):
     class GivesUp:
         def __init__(self, after_s):
             self.after_s = after_s
@@ -109,18 +109,18 @@ async def test_music_pauses_only_when_its_last_speaker_gives_up(stage):
             await asyncio.sleep(self.after_s)
 
     async with (
-        stage.connected("hall", GivesUp(1), lambda: 1),
-        stage.connected("hall", GivesUp(3), lambda: 1),
-        stage.connected("den", GivesUp(5), lambda: 1),
+        playback.connected("hall", GivesUp(1), lambda: 1),
+        playback.connected("hall", GivesUp(3), lambda: 1),
+        playback.connected("den", GivesUp(5), lambda: 1),
     ):
         for rooms, lasts_s in ((["hall"], 3), (["hall", "den", "attic"], 5)):
-            stream = stage.play(hum(), rooms)
+            stream = playback.play(hum(), rooms)
             await asyncio.sleep(10)
             assert stream.state is StreamState.PAUSED
             assert lasts_s - 0.5 < stream.heard_frames / RATE < lasts_s
 
 
-async def test_a_satellite_that_stops_answering_is_sent_almost_nothing_more(stage):
+async def test_a_satellite_that_stops_answering_is_sent_almost_nothing_more(playback):
     sent, answering = [], True
 
     def send(event):
@@ -129,8 +129,8 @@ async def test_a_satellite_that_stops_answering_is_sent_almost_nothing_more(stag
             feed.answered(event.data["probe"], 0)
 
     feed = MusicFeed(send, 16_000)
-    async with stage.connected("hall", feed, lambda: 1):
-        stream = stage.play(hum(), ["hall"])
+    async with playback.connected("hall", feed, lambda: 1):
+        stream = playback.play(hum(), ["hall"])
         await asyncio.sleep(3)
         assert sent.count(link.MUSIC_CHUNK) > 30
         answering = False

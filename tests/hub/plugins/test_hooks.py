@@ -39,7 +39,7 @@ async def test_the_documented_guard_refuses_commands_routines_and_delays(tmp_pat
 
 async def test_a_hook_sees_each_point_and_a_delayed_command_when_it_is_due(tmp_path):
     async with hub_with(tmp_path, watcher=WATCHER, own=skill("own")) as hub:
-        trace = await hub.ask("turn on the lights in one minute", "kitchen")
+        trace = await hub.responder.ask("turn on the lights in one minute", "kitchen")
         await asyncio.sleep(90)
         await take(hub, "own", {}, Asker(None, "chat"))
         await asyncio.sleep(1)
@@ -120,7 +120,7 @@ async def test_no_reply_waits_for_a_hook_that_comes_after(tmp_path):
 async def test_the_action_log_says_who_did_what_and_outlasts_a_fact_with_the_same_words(tmp_path):
     async with hub_with(tmp_path) as hub:
         await say(hub, "remember that the spare key is under the blue pot")
-        async for _ in hub.answer(
+        async for _ in hub.responder.answer_typed(
             "add spare key blue pot to the list", Asker("kitchen", "chat", "a", "sam")
         ):
             pass
@@ -162,7 +162,7 @@ async def test_the_documented_connector_brings_a_device_and_survives_its_absence
             assert not hub.house.state_of("Pond Pump").on
             site.pages["0"] = lambda query: (200, "Content-Length: x\r\n", b"")
             await asyncio.sleep(6)
-            assert (await hub.ask("turn on the pond pump", "kitchen")).outcome == "failed"
+            assert (await hub.responder.ask("turn on the pond pump", "kitchen")).outcome == "failed"
             assert (
                 "relay",
                 False,

@@ -69,7 +69,7 @@ async def test_a_destructive_skill_asks_before_its_example_runs_it(tmp_path):
     async with hub_with(
         tmp_path, wipe=skill("wipe", "return 'Wiped.'", "destructive = True")
     ) as hub:
-        assert (await hub.ask("try the wipe skill", "kitchen")).outcome == "asked"
+        assert (await hub.responder.ask("try the wipe skill", "kitchen")).outcome == "asked"
         assert await say(hub, "no") != "Wiped."
         await say(hub, "try the wipe skill")
         assert await say(hub, "yes") == "Wiped."

@@ -17,7 +17,7 @@ def home(tmp_path):
 
 async def with_an_alarm(home):
     hall = await home.own_satellite("hall")
-    await home.hub.ask("set a gym alarm for 15 seconds", "hall")
+    await home.hub.responder.ask("set a gym alarm for 15 seconds", "hall")
     await asyncio.sleep(1)
     return hall
 
@@ -44,12 +44,12 @@ async def test_the_satellite_rings_it_alone_and_the_hub_does_not_again(home):
     await home.start_hub()
     await until(lambda: hall.core.connected)
     assert "gym" not in await hall.heard(quiet_s=10)
-    assert (await home.hub.ask("list my alarms", "hall")).reply == "There are no alarms."
+    assert (await home.hub.responder.ask("list my alarms", "hall")).reply == "There are no alarms."
 
 
 async def test_a_cancelled_alarm_is_forgotten_by_the_satellite(home):
     hall = await with_an_alarm(home)
-    await home.hub.ask("cancel the alarm", "hall")
+    await home.hub.responder.ask("cancel the alarm", "hall")
     await asyncio.sleep(1)
     await home.stop_hub()
     await asyncio.sleep(20)

@@ -167,7 +167,7 @@ async def test_it_shows_in_health_and_purges_nothing(home, days, how, tmp_path):
         return next(one for one in hub.health.statuses() if one.name == "Clock")
 
     async def live(hub):
-        await hub.ask("turn on the lamp", "study")
+        await hub.responder.ask("turn on the lamp", "study")
         hub.readings.report("study", "shelf", "temperature", 20)
         await asyncio.sleep(700)
 

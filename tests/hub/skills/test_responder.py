@@ -49,14 +49,14 @@ async def test_a_skill_that_raises_is_a_spoken_failure(home, monkeypatch, caplog
 
 
 async def test_common_replies_are_in_stock(home):
-    stock = home.responder.stock_replies()
+    stock = home.responder.common_replies()
     for text in ["turn off the lights", "set a 10 minute timer", "lights to 50%", "blah"]:
         assert await home.say(text) in stock
 
 
 def test_the_stock_is_bounded_in_a_large_house():
     house = House(devices=[Light(f"Spot {n}", f"room {n // 5}") for n in range(1000)])
-    assert len(dry(house).stock_replies()) == 120
+    assert len(dry(house).common_replies()) == 120
 
 
 def test_the_manuals_examples_are_understood():

@@ -89,11 +89,11 @@ async def test_stop_does_not_dismiss_a_ring_that_was_sent_but_not_played(home, k
     name, room, fault = "kitchen", home.kitchen, "deaf"
     if kind == "own":
         name, room, fault = "hall", await home.own_satellite("hall"), "frozen"
-    await home.hub.ask("set a pasta timer for one second", name)
+    await home.hub.responder.ask("set a pasta timer for one second", name)
     setattr(room, fault, True)
     await asyncio.sleep(1 + lost_for_s)
 
-    await home.hub.ask("stop", name)
+    await home.hub.responder.ask("stop", name)
     setattr(room, fault, False)
 
     assert "pasta" in await room.heard(quiet_s=12)
@@ -105,11 +105,11 @@ async def test_stop_dismisses_a_ring_during_its_first_time(home, kind, after_s):
     name, room = "kitchen", home.kitchen
     if kind == "own":
         name, room = "hall", await home.own_satellite("hall")
-    await home.hub.ask("set a pasta timer for one second", name)
+    await home.hub.responder.ask("set a pasta timer for one second", name)
     await until(lambda: room.sounded_at)
     await asyncio.sleep(after_s)
 
-    await home.hub.ask("stop", name)
+    await home.hub.responder.ask("stop", name)
 
     await room.heard(quiet_s=1.5)
     assert await room.heard(quiet_s=35) == ""
@@ -147,8 +147,8 @@ async def test_any_order_of_ring_wake_announce_and_stop_leaves_it_working(home, 
         name, room = "hall", await home.own_satellite("hall")
     chance = random.Random(seed)
     happenings = [
-        lambda: home.hub.ask("set a timer for one second", name),
-        lambda: home.hub.ask("stop", name),
+        lambda: home.hub.responder.ask("set a timer for one second", name),
+        lambda: home.hub.responder.ask("stop", name),
         lambda: home.hub.switchboard.announce(name, "Dinner is ready."),
         lambda: room.say("stop"),
         lambda: room.say(0.1),

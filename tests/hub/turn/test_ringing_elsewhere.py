@@ -14,7 +14,7 @@ REQUESTS = {
 
 
 async def reply(home, text, room):
-    return (await home.hub.ask(text, room)).reply
+    return (await home.hub.responder.ask(text, room)).reply
 
 
 @pytest.mark.parametrize("text", REQUESTS)
@@ -49,7 +49,7 @@ async def test_with_no_speaker_at_all_it_says_so(home):
 
 @pytest.mark.parametrize("how", ["switched off", "frozen"])
 async def test_a_timer_whose_satellite_has_gone_rings_elsewhere(home, how):
-    await home.hub.ask("set a pasta timer for two seconds", "kitchen")
+    await home.hub.responder.ask("set a pasta timer for two seconds", "kitchen")
     if how == "frozen":
         home.kitchen.deaf = True
     else:
@@ -63,14 +63,14 @@ async def test_a_timer_rings_elsewhere_if_a_connected_speaker_plays_nothing(home
     hall = await home.own_satellite("hall")
     await asyncio.sleep(10)
     hall.core.player.fill = lambda block: None
-    await home.hub.ask("set a pasta timer for two seconds", "hall")
+    await home.hub.responder.ask("set a pasta timer for two seconds", "hall")
 
     await until(home.kitchen.lines, within_s=20)
     assert hall.core.connected
 
 
 async def test_a_short_drop_of_the_link_wakes_no_other_room(home):
-    await home.hub.ask("set a pasta timer for two seconds", "kitchen")
+    await home.hub.responder.ask("set a pasta timer for two seconds", "kitchen")
     home.kitchen.switch_off()
     await asyncio.sleep(6)
     await home.kitchen.switch_on()
@@ -83,7 +83,7 @@ async def test_a_short_drop_of_the_link_wakes_no_other_room(home):
     ("text", "room"), [("snooze", "kitchen"), ("turn off the alarm", "kitchen"), ("stop", "hall")]
 )
 async def test_an_alarm_that_rings_elsewhere_is_ended_from_either_room(home, text, room):
-    await home.hub.ask("wake me up in one minute", "hall")
+    await home.hub.responder.ask("wake me up in one minute", "hall")
     await until(home.kitchen.lines, within_s=70)
     await asyncio.sleep(15)
 
@@ -95,10 +95,10 @@ async def test_an_alarm_that_rings_elsewhere_is_ended_from_either_room(home, tex
 
 
 async def test_stop_the_timer_spares_one_that_has_not_yet_sounded(home):
-    await home.hub.ask("set a pasta timer for one second", "kitchen")
-    await home.hub.ask("set a rice timer for two seconds", "kitchen")
+    await home.hub.responder.ask("set a pasta timer for one second", "kitchen")
+    await home.hub.responder.ask("set a rice timer for two seconds", "kitchen")
     await asyncio.sleep(3)
 
-    await home.hub.ask("stop the timer", "kitchen")
+    await home.hub.responder.ask("stop the timer", "kitchen")
 
     assert "rice" in await home.kitchen.heard(quiet_s=5)

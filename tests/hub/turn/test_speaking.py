@@ -85,7 +85,7 @@ async def test_stop_is_silent_in_every_state(home):
 
     home.kitchen.sounded_at.clear()
     await reciting(home, "kitchen", home.kitchen)
-    assert (await home.hub.ask("stop", "kitchen")).reply == ""
+    assert (await home.hub.responder.ask("stop", "kitchen")).reply == ""
     assert "frost" not in await home.kitchen.heard()
 
 

@@ -11,7 +11,7 @@ async def restart_with(home, **settings):
 
 async def test_words_are_forgotten_after_the_days_that_were_set(home):
     await restart_with(home, keep_transcripts_days=2)
-    await home.hub.ask("turn on the hall lamp", "hall")
+    await home.hub.responder.ask("turn on the hall lamp", "hall")
     await home.stop_hub()
     home.skip_days(1.5)
     await home.start_hub()
@@ -26,7 +26,7 @@ async def test_words_are_forgotten_after_the_days_that_were_set(home):
 
 async def test_with_no_days_no_word_reaches_the_disk_or_the_log(home, tmp_path, caplog):
     caplog.set_level(logging.DEBUG, "roomtone_hub")
-    await home.hub.ask("my password is marmalade", "hall")
+    await home.hub.responder.ask("my password is marmalade", "hall")
     await restart_with(home, keep_transcripts_days=0)
     await home.kitchen.say("my password is marmalade")
     await home.kitchen.heard()

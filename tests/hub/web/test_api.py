@@ -139,7 +139,7 @@ async def test_satellites_are_paired_listed_changed_and_revoked(api):
         assert taken.status_code == 409
         refused = await api.patch("/api/satellites/hall", json={"name": "x", "volume": 101})
         assert refused.status_code == 422
-        await api.hub.ask("mute", "hall")
+        await api.hub.responder.ask("mute", "hall")
         assert api.hub.switchboard.silence("hall")
         await api.patch("/api/satellites/hall", json={"volume": 40})
         assert not api.hub.switchboard.silence("hall")

@@ -39,7 +39,7 @@ async def main(disk):
         for room in ("kitchen", "hall"):
             async with paired_satellite(await hub.pairing.invite(room)):
                 pass
-        await hub.ask("set an alarm for 9:05 am every day", "kitchen")
+        await hub.responder.ask("set an alarm for 9:05 am every day", "kitchen")
         sams = {"Authorization": f"Bearer {tokens.add('sam')}"}
 
     fill(disk)
@@ -48,7 +48,7 @@ async def main(disk):
         fill(disk)
         assert "Disk" in [one.name for one in hub.health.statuses() if not one.ok]
 
-        reply = (await hub.ask("turn on the lamp for 3 seconds", "study")).reply
+        reply = (await hub.responder.ask("turn on the lamp for 3 seconds", "study")).reply
         assert reply.startswith("Sorry"), reply
         assert not hub.house.state_of("Lamp").on
 

@@ -74,9 +74,9 @@ class Bins(Skill):
 
 async def talk_and_research(hub):
     for words in SAMS_WORDS:
-        print([part async for part in hub.answer(words, SAMS_CHAT)][-1].reply)
+        print([part async for part in hub.responder.answer_typed(words, SAMS_CHAT)][-1].reply)
     for words in ("remember that the old safe is in the loft", "tell me about otters"):
-        print((await hub.ask(words, "study")).reply)
+        print((await hub.responder.ask(words, "study")).reply)
     safe = [fact.id for fact in await hub.memory.facts(None) if "safe" in fact.text]
     await hub.memory.forget(safe, None)
     await hub.pairing.invite("loft")

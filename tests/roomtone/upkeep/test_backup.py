@@ -47,7 +47,7 @@ async def test_restoring_never_destroys_what_is_there(old, tmp_path, beside_a_hu
         await live_in(hub)
         await beside_a_hub("backup", backup, "--config", old)
         assert "exists" in (await beside_a_hub("backup", backup, "--config", old)).failure
-        await hub.ask("add tea to the shopping list", "kitchen")
+        await hub.responder.ask("add tea to the shopping list", "kitchen")
         assert "hub is running" in (await beside_a_hub(*restore, "--replace")).failure
     old.write_text(f"# edited since\n{old.read_text()}")
 
@@ -58,7 +58,9 @@ async def test_restoring_never_destroys_what_is_there(old, tmp_path, beside_a_hu
     assert "edited since" in next(aside.rglob("house.toml")).read_text()
     async with hub_in(old.parent) as hub:
         await assert_all_is_there(hub)
-        assert "tea" not in (await hub.ask("what's on the shopping list", "kitchen")).reply
+        assert (
+            "tea" not in (await hub.responder.ask("what's on the shopping list", "kitchen")).reply
+        )
 
 
 async def test_files_that_the_config_names_go_along_or_are_named(old, new, tmp_path, beside_a_hub):
@@ -136,7 +138,7 @@ async def test_the_folder_that_is_named_is_the_one_replaced(old, tmp_path, besid
     async with hub_in(old.parent) as hub:
         await live_in(hub)
         await beside_a_hub("backup", tmp_path / "b.zip", "--config", old)
-        await hub.ask("add tea to the shopping list", "kitchen")
+        await hub.responder.ask("add tea to the shopping list", "kitchen")
     original = (old.parent / "data/roomtone.db").read_bytes()
     (other := tmp_path / "other/house.toml").parent.mkdir()
     restore = ("restore", tmp_path / "b.zip", "--replace", "--config", other)

@@ -84,7 +84,9 @@ async def test_the_hub_knows_all_that_it_knew(secrets, tmp_path):
     async with hub_in(tmp_path) as hub:
 
         async def sam_hears(question):
-            return [part async for part in hub.answer(question, SAMS_CHAT)][-1].reply
+            return [part async for part in hub.responder.answer_typed(question, SAMS_CHAT)][
+                -1
+            ].reply
 
         await assert_all_is_there(hub)
         assert "blue drawer" in await sam_hears("where is my passport")

@@ -26,7 +26,7 @@ PATIENCE_S = 40
 async def test_it_pairs_answers_is_interrupted_senses_and_outlives_the_hub(
     files, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_COMMON_REPLIES", 1)
     lights = [VirtualLight(name="Ceiling", room="kitchen")]
     config = private_config(Config(timezone="UTC", virtual_light=lights), tmp_path)
     question = SAM.saying("hey jarvis... what time is it")

@@ -11,7 +11,7 @@ SCENARIO = '[[step]]\nroom = "hall"\npress_button = true\nsay = "turn on the lig
 @pytest.fixture
 def sim(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_COMMON_REPLIES", 1)
     monkeypatch.setattr("roomtone.commands.sim.start_logging", lambda level: None)
     (tmp_path / "house.toml").write_text(HOUSE)
     (tmp_path / "a.toml").write_text(SCENARIO + 'expect_on = ["Ceiling"]')

@@ -191,7 +191,7 @@ class Spotify:
             speaker = self._settings.speakers.get(room)
             if not speaker:
                 self._sessions.check_speakers([room])
-            elif (in_all or len(rooms)) > 1 and self._sessions.stage.obstacle(room):
+            elif (in_all or len(rooms)) > 1 and self._sessions.playback.obstacle(room):
                 raise Trouble("spotify_own_speaker", room=room, name=speaker)
 
     def _device_for(
@@ -256,7 +256,9 @@ class Spotify:
 
     def _rooms(self) -> list[str]:
         chosen = self._settings.rooms
-        return [room for room in self._sessions.stage.rooms() if chosen is None or room in chosen]
+        return [
+            room for room in self._sessions.playback.rooms() if chosen is None or room in chosen
+        ]
 
     def _offer(self, name: str, rooms: Callable[[], list[str]]) -> None:
         if self._program and name not in self._receivers:

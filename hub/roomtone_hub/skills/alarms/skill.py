@@ -127,7 +127,7 @@ class Alarms(Appointments):
 
         await agenda.scheduler.insist(attempt, room, self.kind)
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         yield self.say("unsaid")
         yield self.say("snoozed", time=self.language.duration(SNOOZE_S))
 

@@ -64,7 +64,7 @@ class Announce(RoomSkill):
             self._sending.start(self._send(dict(step.slots)["message"], rooms, room))
         return outcome
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         yield self.wording.say("announcing")
 
     def _audience(self, step: Step, room: str) -> dict[Silence | None, list[str]]:

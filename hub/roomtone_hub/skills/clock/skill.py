@@ -65,7 +65,7 @@ class Clock(Skill):
         except NoTime as error:
             return Outcome(self._say(error.why))
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         yield self.foresee(Step("clock.query", about="date"), "").text
 
     def _time(self, when: When | None, said: Said, now: datetime) -> str:

@@ -70,5 +70,5 @@ class Emergency(Skill):
     def foresee(self, step: Step, room: str) -> Outcome:
         return Outcome(self.wording.say("cannot_call"))
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         yield self.wording.say("cannot_call")

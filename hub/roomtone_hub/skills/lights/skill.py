@@ -148,7 +148,7 @@ class Lights(Skill):
     def is_set_up(self) -> bool:
         return bool(self._house.lights)
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         by_room: dict[str, list[Light]] = {}
         for light in self._house.lights:
             by_room.setdefault(light.room, []).append(light)

@@ -113,7 +113,7 @@ class Lists(Skill):
             notes = self._names["notes"]
             await self._store.write(notes, self._lists.get(notes), (), person)
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         yield from (self.wording.say(key) for key in ("noted", "add_what"))
 
     @property

@@ -96,7 +96,7 @@ class Remembering(Skill):
                 return await self._forget(step, asker)
         return self.foresee(step, room) if step.name else self._say("hello_guest")
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         yield from (self.wording.say(key) for key in ("kept", "forgotten"))
 
     def _say(self, key: str, **values: object) -> Outcome:

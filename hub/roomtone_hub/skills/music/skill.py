@@ -111,7 +111,7 @@ class Music(RoomSkill):
     def is_set_up(self) -> bool:
         return self._is_set_up
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         if not self._is_set_up:
             yield Trouble("not_set_up").said(self.language)
             return

@@ -89,7 +89,7 @@ class Routines(Skill):
     def is_set_up(self) -> bool:
         return bool(self._routines)
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         return (one.reply for some in self._routines.values() for one in some if one.reply)
 
     def _flattened(

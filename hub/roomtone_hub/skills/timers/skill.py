@@ -155,7 +155,7 @@ class Timers(Skill):
             return self.wording.say("ring", timer=label)
         return self.wording.say("ended", timer=label, time=self._roughly(late_s))
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         say = self.wording.say
         for minutes in (5, 10, 15, 20, 30, 1, 2, 3, 60, 25, 45, 4, 6, 7, 8, 12, 40):
             yield say("set", time=self.language.duration(minutes * 60))

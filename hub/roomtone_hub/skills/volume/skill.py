@@ -86,7 +86,7 @@ class Volumes(RoomSkill):
         back = {name: (after, before) for name, (before, after) in changes.items()}
         return replace(outcome, undo=partial(self._apply, back)) if changes else outcome
 
-    def stock_replies(self) -> Iterator[str]:
+    def common_replies(self) -> Iterator[str]:
         for percent in (80, 60, 50, 90):
             yield self.wording.say("level", percent=percent, where="")
 

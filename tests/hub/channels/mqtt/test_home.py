@@ -53,15 +53,17 @@ async def test_transcripts_need_opting_in_and_leave_nothing_behind(estate):
     kitchen, program = await estate.satellite("kitchen"), await estate.program()
     kitchen.core.report("humidity", 40)
     await until(lambda: ("kitchen", "Humidity") in entities(program))
-    await estate.hub.ask("what time is it", "kitchen")
+    await estate.hub.responder.ask("what time is it", "kitchen")
     kitchen.task.cancel()
 
     await estate.restart_hub(mqtt={"transcripts": True})
     await until(lambda: ("Roomtone kitchen", "Transcript") in entities(program))
     for room in (None, "kitchen"):
-        async for _ in estate.hub.answer("what day is it", Asker(room, "chat", "main", "sam")):
+        async for _ in estate.hub.responder.answer_typed(
+            "what day is it", Asker(room, "chat", "main", "sam")
+        ):
             pass
-    await estate.hub.ask("turn on the lights", "kitchen")
+    await estate.hub.responder.ask("turn on the lights", "kitchen")
     topic = "roomtone/room/kitchen/transcript"
     await until(lambda: topic in program.latest())
     said = [json.loads(one)["text"] for its, one in program.messages if its.endswith("/transcript")]

@@ -246,7 +246,7 @@ async def test_a_door_takes_the_pin_and_the_message_with_it_is_deleted(telegram,
 
 
 async def test_a_reminder_for_a_room_with_no_speaker_outlasts_a_restart(telegram, house):
-    await house.hub.ask("remind me in one minute to feed the cat", "study")
+    await house.hub.responder.ask("remind me in one minute to feed the cat", "study")
     telegram.refusals = [(500,)] * 100
     await until(lambda: len(telegram.refusals) < 99, 200)
     await house.stop()
@@ -280,7 +280,7 @@ async def test_a_reminder_that_rang_is_sent_unless_someone_was_there(telegram, t
     async with Home(tmp_path / "data") as home:
         if someone == "is sensed":
             home.hub.readings.report("kitchen", "radar", "presence", True)
-        await home.hub.ask("remind me in five seconds to stir", "kitchen")
+        await home.hub.responder.ask("remind me in five seconds to stir", "kitchen")
         await until(lambda: home.kitchen.sounded_at)
         await asyncio.sleep(5)
         if someone == "answers":

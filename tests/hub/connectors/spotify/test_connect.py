@@ -73,7 +73,7 @@ async def test_a_room_is_a_speaker_in_the_app(home):
     assert written_s < asyncio.get_running_loop().time() - began + 3  # the hub sets the pace
     await home.say("next")
     await home.hears(kitchen=1200)
-    home.stage.pause_in("kitchen")  # as a satellite's button does
+    home.playback.pause_in("kitchen")  # as a satellite's button does
     await home.app.until_paused()
     await home.app.ask("/player/resume")
     await home.hears(kitchen=1200)

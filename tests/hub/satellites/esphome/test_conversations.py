@@ -162,7 +162,7 @@ async def test_a_device_with_no_speaker_still_takes_commands(home):
 
 async def start_ringing(home, device):
     await home.with_device(device)
-    await home.hub.ask("set a timer for five seconds", "kitchen")
+    await home.hub.responder.ask("set a timer for five seconds", "kitchen")
     await until(lambda: device.timers)
     await until(lambda: device.sounded_at or device.rings)
 
@@ -199,7 +199,7 @@ async def test_a_timer_that_ends_while_the_device_is_away_rings_on_its_return(
     home, device, hangs_up
 ):
     await home.with_device(device)
-    await home.hub.ask("set a timer for five seconds", "kitchen")
+    await home.hub.responder.ask("set a timer for five seconds", "kitchen")
     await until(lambda: device.timers)
     device.frozen = True
     await asyncio.sleep(0 if hangs_up else 20)
@@ -263,11 +263,11 @@ async def test_a_device_that_stops_answering_hears_nothing_and_is_away(home, dev
 @pytest.mark.parametrize("frozen", [False, True])
 async def test_stop_dismisses_only_a_ring_that_was_played(home, device, frozen):
     await home.with_device(device)
-    await home.hub.ask("set a pasta timer for one second", "kitchen")
+    await home.hub.responder.ask("set a pasta timer for one second", "kitchen")
     device.frozen = frozen
     await asyncio.sleep(3)
 
-    await home.hub.ask("stop", "kitchen")
+    await home.hub.responder.ask("stop", "kitchen")
     await device.heard(quiet_s=1)
     device.frozen = False
 
@@ -277,7 +277,7 @@ async def test_stop_dismisses_only_a_ring_that_was_played(home, device, frozen):
 @only("Voice PE")
 async def test_a_device_that_reconnects_is_shown_the_timers_that_still_run(home, device):
     await home.with_device(device)
-    await home.hub.ask("set a timer for ten minutes", "kitchen")
+    await home.hub.responder.ask("set a timer for ten minutes", "kitchen")
     await device.switch_off()
     device.timers.clear()
     await asyncio.sleep(60)

@@ -57,8 +57,8 @@ async def use_a_satellite(home):
     await home.kitchen.say("turn on the hall lamp")
     await home.kitchen.heard()
     for text in ("set a timer for one minute", "pause the timer", "cancel the timer"):
-        await home.hub.ask(text, "kitchen")
-    await home.hub.ask("set a pasta timer for one second", "kitchen")
+        await home.hub.responder.ask(text, "kitchen")
+    await home.hub.responder.ask("set a pasta timer for one second", "kitchen")
     await asyncio.sleep(3)
 
 

@@ -128,10 +128,10 @@ async def live_with(kitchen, data_dir):
             assert await hub.switchboard.announce("kitchen", "Dinner is ready.")
             assert "dinner is ready" in (await kitchen.last_played(hub)).lower()
 
-            await hub.ask("set a chicken timer for one second", "kitchen")
+            await hub.responder.ask("set a chicken timer for one second", "kitchen")
             await until(lambda: hub.switchboard.activity("kitchen") == "speaking")
             await asyncio.sleep(3)
-            await hub.ask("stop", "kitchen")
+            await hub.responder.ask("stop", "kitchen")
             await asyncio.sleep(2)
             assert hub.switchboard.activity("kitchen") == "idle"
             assert "timer is done" in (await kitchen.last_played(hub)).lower()

@@ -17,7 +17,7 @@ def home(tmp_path):
 
 
 async def ask(home, text, room="kitchen"):
-    return (await home.hub.ask(text, room)).reply
+    return (await home.hub.responder.ask(text, room)).reply
 
 
 async def restart(home):

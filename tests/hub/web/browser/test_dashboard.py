@@ -65,7 +65,7 @@ async def test_a_reading_changes_and_is_plotted(page):
 
 async def test_timers_and_alarms_are_set_changed_and_cancelled(page):
     keeper = page.hub.timers
-    await page.hub.ask("set a pasta timer for ten minutes", "kitchen")
+    await page.hub.responder.ask("set a pasta timer for ten minutes", "kitchen")
     await visit(page, "Schedule")
     await button(page, "Pause the pasta timer").click()
     await expect(card(page, "Timers")).to_contain_text("Paused")
@@ -196,7 +196,7 @@ async def test_the_keyboard_alone_works_a_guarded_light_and_opens_a_turn(tmp_pat
         await keys.press("Enter")
         await expect(page.get_by_role("switch", name="Lamp")).to_be_checked()
 
-        await page.hub.ask("what time is it", "study")
+        await page.hub.responder.ask("what time is it", "study")
         await tab_to(page, page.get_by_role("link", name="Turns"))
         await keys.press("Enter")
         await expect(page.get_by_role("heading", name="Turns")).to_be_focused()
@@ -206,7 +206,7 @@ async def test_the_keyboard_alone_works_a_guarded_light_and_opens_a_turn(tmp_pat
         await tab_to(page, page.locator("summary"))
         await keys.press("Enter")
         await expect(page.get_by_role("table")).to_contain_text(re.compile(r"Understanding\d"))
-        await page.hub.ask("what time is it", "kitchen")
+        await page.hub.responder.ask("what time is it", "kitchen")
         await expect(page.locator("summary")).to_have_count(2)
         await expect(page.locator("details[open] summary")).to_be_focused()
 
@@ -242,7 +242,7 @@ async def test_music_is_shown_skipped_and_paused(tmp_path):
         den.core = Satellite("hey jarvis", 1, 16_000, mix)
         tasks.start(den.run())
         await until(lambda: hub.music.can_play("den"))
-        await hub.ask("play the album slow mornings", "den")
+        await hub.responder.ask("play the album slow mornings", "den")
         await expect(shown).to_contain_text("First Light")
         await button(shown, "Next track").click()
         await expect(shown).to_contain_text("Second Cup")

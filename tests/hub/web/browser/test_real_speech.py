@@ -22,7 +22,7 @@ from tests.kit.quiet_hub import write_config
 
 @pytest.fixture(autouse=True)
 def _steady_and_few_replies(monkeypatch):
-    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_STOCK_REPLIES", 1)
+    monkeypatch.setattr("roomtone_hub.turn.responder.MOST_COMMON_REPLIES", 1)
     monkeypatch.setattr(local_engines, "Piper", partial(Piper, steady=True))
 
 

@@ -23,7 +23,9 @@ def tab(tmp_path):
 
 async def start_a_long_reply(tab):
     for item in SHOPPING.split():
-        await tab.hub.ask(f"add fresh local organic green {item} to the shopping list", "study")
+        await tab.hub.responder.ask(
+            f"add fresh local organic green {item} to the shopping list", "study"
+        )
     await tab.ask("what is on the shopping list")
     await tab.reaches("speaking")
 
@@ -146,7 +148,7 @@ async def test_music_plays_at_its_pitch_ducks_for_a_talker_and_stops(tab):
                 await asyncio.sleep(0.2)
 
     await tab.join()
-    stream = tab.hub.switchboard.stage.play(Note(), ["browser"])
+    stream = tab.hub.switchboard.playback.play(Note(), ["browser"])
     await until_it_is_at(0.25)
     await tab.do("press()")
     await until_it_is_at(0.025)

@@ -49,7 +49,7 @@ async def room(api, name):
 
 
 async def reply(api, text, room="kitchen"):
-    return (await api.hub.ask(text, room)).reply
+    return (await api.hub.responder.ask(text, room)).reply
 
 
 @pytest.fixture
