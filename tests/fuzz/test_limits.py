@@ -17,7 +17,7 @@ from roomtone_hub.llm.endpoint import Endpoint, LlmFailed, new_client
 from roomtone_hub.music import stations
 from roomtone_hub.support.limited_replies import MOST_BYTES, TooLarge, limit, limited_client
 from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
-from roomtone_hub.web.crowding import MAX_MARKS
+from roomtone_hub.web.json_limit import MAX_MARKS
 from tests.kit.plugin_hub import Site
 from tests.kit.quiet_hub import quiet_hub
 

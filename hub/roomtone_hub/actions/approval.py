@@ -15,8 +15,8 @@ from datetime import datetime
 from pydantic import SecretStr
 
 from roomtone_hub.actions.action_words import ActionWords
-from roomtone_hub.actions.pending import Pending, Request
-from roomtone_hub.actions.permission import ActionKind, Rule, allows, caller_of, rule_for
+from roomtone_hub.actions.pending import ApprovalRequest, Pending
+from roomtone_hub.actions.permission import ActionKind, PermissionRule, allows, caller_of, rule_for
 from roomtone_hub.actions.pin import LONGEST, SHORTEST, Pin
 from roomtone_hub.actions.pin_filter import PinFilter
 from roomtone_hub.actions.pin_words import PinWords
@@ -113,7 +113,7 @@ class Approvals:
                 outcomes[index] = Outcome(self._wording.say("withheld"), failed=True)
             elif step.intent in ANSWERS:
                 outcomes[index] = Outcome()
-            elif self._rule(step) is Rule.NO:
+            elif self._rule(step) is PermissionRule.NO:
                 outcomes[index] = self._not_allowed(step.asker or Asker())
             elif refusal := self._refusal(step, attended):
                 text = self._wording.say(refusal, actions=self._actions.described([step]))
@@ -142,7 +142,7 @@ class Approvals:
         room = request.asker.room or ""
         return Plan("", room, (step,), Completeness.CLOSED, "dialogue", reason, True)
 
-    def verdict_on(self, request: Request, approved: bool, reply: str) -> str | None:
+    def verdict_on(self, request: ApprovalRequest, approved: bool, reply: str) -> str | None:
         """For whoever asked, once it is answered from elsewhere. A wrong PIN leaves it open."""
         if self.pending.with_id(request.id):
             return None
@@ -155,15 +155,17 @@ class Approvals:
         is_brief = not elsewhere and (needs_pin or asker.is_in_a_room)
         closes = self._clock() + (APPROVE_WITHIN_S if is_brief else APPROVE_IN_WRITING_WITHIN_S)
         self._keep(
-            Request(steps, asker, self._actions.described(steps), needs_pin, elsewhere, closes)
+            ApprovalRequest(
+                steps, asker, self._actions.described(steps), needs_pin, elsewhere, closes
+            )
         )
 
-    def _keep(self, request: Request, is_new: bool = True) -> None:
+    def _keep(self, request: ApprovalRequest, is_new: bool = True) -> None:
         self.pending.add(request, is_new)
         if request.needs_pin:
             self._hide_until = max(self._hide_until, request.closes + HIDE_NUMBERS_FOR_S)
 
-    def _answer(self, text: str, room: str, request: Request) -> Plan | None:
+    def _answer(self, text: str, room: str, request: ApprovalRequest) -> Plan | None:
         if self._clock() > request.closes + HIDE_NUMBERS_FOR_S:
             return None
         step = Step(GIVE, ids=(request.id,))
@@ -207,7 +209,7 @@ class Approvals:
             self._pin_filter.forgive()
         return [self._approved(step) for step in request.steps]
 
-    async def _after_wrong_pin(self, pin: Pin, request: Request) -> Outcome:
+    async def _after_wrong_pin(self, pin: Pin, request: ApprovalRequest) -> Outcome:
         if wait_s := await pin.wait_s():
             wait = self._language.duration(60 * math.ceil(wait_s / 60))
             return Outcome(self._wording.say("locked_out", wait=wait), failed=True)
@@ -233,15 +235,15 @@ class Approvals:
         skill = self._skill_of(step)
         return skill.action_kind(step) if skill else ActionKind.ASK
 
-    def _rule(self, step: Step) -> Rule:
+    def _rule(self, step: Step) -> PermissionRule:
         asker = step.asker or Asker()
         rule = rule_for(asker, self._kind(step))
-        if rule is Rule.LISTED:
-            return Rule.ASKS if asker.room in self._voice_rooms else Rule.OWNER
+        if rule is PermissionRule.LISTED:
+            return PermissionRule.ASKS if asker.room in self._voice_rooms else PermissionRule.OWNER
         return rule
 
     def _is_for_the_owner(self, steps: Sequence[Step]) -> bool:
-        return Rule.OWNER in map(self._rule, steps)
+        return PermissionRule.OWNER in map(self._rule, steps)
 
     def _not_allowed(self, asker: Asker) -> Outcome:
         key = f"not_for_{caller_of(asker).name.lower()}"
@@ -256,7 +258,7 @@ class Approvals:
         return replace(step, slots=(*step.slots, INEXACT)) if self._might_open(step) else step
 
     def _waits(self, step: Step) -> bool:
-        if step.missing or self._rule(step) is Rule.YES:
+        if step.missing or self._rule(step) is PermissionRule.YES:
             return False
         if step.approval is None or step.approval.action != _action(step):
             return True

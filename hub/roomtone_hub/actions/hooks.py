@@ -86,7 +86,7 @@ class Hooks:
         self.loaded: list[LoadedHook] = []
         # The hub's own listeners after a skill. They must not wait for anything.
         self.recorders: list[Callable[[Action, Result], None]] = []
-        self.telling = Tasks()
+        self.unawaited = Tasks()
 
     def broken_guard(self, id: str, thread: PluginThread) -> LoadedHook:
         """What stands in for a guard that could not be loaded."""
@@ -106,12 +106,12 @@ class Hooks:
             for record in self.recorders:
                 record(action, result)
             for hook in self._at("after_skill", action.skill):
-                self.telling.start(_tolerant(hook, "after_skill", action, result))
+                self.unawaited.start(_tolerant(hook, "after_skill", action, result))
         return result
 
     def after_turn(self, trace: "Trace") -> None:
         for hook in self._at("after_turn"):
-            self.telling.start(_tolerant(hook, "after_turn", trace))
+            self.unawaited.start(_tolerant(hook, "after_turn", trace))
 
     async def _refusal(self, action: Action) -> Result | None:
         for hook in self._at(GUARD, action.skill):

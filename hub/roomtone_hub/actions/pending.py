@@ -14,7 +14,7 @@ MOST_PLACES = 200
 
 
 @dataclass(frozen=True)
-class Request:
+class ApprovalRequest:
     steps: tuple[Step, ...]
     asker: Asker
     action: str  # in words
@@ -39,11 +39,11 @@ class Pending:
     """Any thread may call `asked_in`."""
 
     def __init__(self) -> None:
-        self.listeners: list[Callable[[Request], None]] = []  # told of those for elsewhere
-        self._by_place: dict[str, Request] = {}  # what the place's next words may answer
-        self._elsewhere: dict[str, Request] = {}  # by id; these outlast the talk
+        self.listeners: list[Callable[[ApprovalRequest], None]] = []  # told of those for elsewhere
+        self._by_place: dict[str, ApprovalRequest] = {}  # what the place's next words may answer
+        self._elsewhere: dict[str, ApprovalRequest] = {}  # by id; these outlast the talk
 
-    def add(self, request: Request, is_new: bool = True) -> None:
+    def add(self, request: ApprovalRequest, is_new: bool = True) -> None:
         if is_new or not request.elsewhere:
             self._by_place[request.asker.place] = request
         if len(self._by_place) > MOST_PLACES:  # a caller may make up any number of sessions
@@ -56,28 +56,28 @@ class Pending:
         for listener in self.listeners if is_new else ():
             listener(request)
 
-    def asked_in(self, place: str) -> Request | None:
+    def asked_in(self, place: str) -> ApprovalRequest | None:
         return self._by_place.get(place)
 
-    def with_id(self, id_: str) -> Request | None:
+    def with_id(self, id_: str) -> ApprovalRequest | None:
         return self._all().get(id_)
 
-    def open_at(self, now: float) -> list[Request]:
+    def open_at(self, now: float) -> list[ApprovalRequest]:
         return [request for request in self._all().values() if now <= request.closes]
 
     def withdraw(self, place: str) -> None:
         self._by_place.pop(place, None)
 
-    def remove(self, request: Request) -> None:
+    def remove(self, request: ApprovalRequest) -> None:
         self._elsewhere.pop(request.id, None)
         if (asked := self.asked_in(request.asker.place)) and asked.id == request.id:
             self.withdraw(request.asker.place)
 
-    def _all(self) -> dict[str, Request]:
+    def _all(self) -> dict[str, ApprovalRequest]:
         return {request.id: request for request in self._by_place.values()} | self._elsewhere
 
 
-def _first_to_go(requests: Collection[Request]) -> Request:
+def _first_to_go(requests: Collection[ApprovalRequest]) -> ApprovalRequest:
     """The oldest of whoever has the most, so that a flood pushes out only its own."""
     counts = Counter((one.asker.channel, one.asker.person) for one in requests)
     return min(requests, key=lambda one: (-counts[one.asker.channel, one.asker.person], one.closes))

@@ -36,7 +36,7 @@ class ActionKind(StrEnum):
     MANAGE = "Use the dashboard and the rest of the API"
 
 
-class Rule(StrEnum):
+class PermissionRule(StrEnum):
     YES = "yes"
     NO = "no"
     ASKS = "asks"  # whoever asked may approve it
@@ -44,10 +44,10 @@ class Rule(StrEnum):
     OWNER = "owner"  # it waits for a caller who may APPROVE
 
 
-YES, NO, ASKS, LISTED, OWNER = Rule
+YES, NO, ASKS, LISTED, OWNER = PermissionRule
 
 # fmt: off
-TABLE: dict[ActionKind, tuple[Rule, ...]] = {
+TABLE: dict[ActionKind, tuple[PermissionRule, ...]] = {
     #                      Room    Owner Person Telegram Guest  MCP    MQTT
     ActionKind.ASK:       (YES,    YES,  YES,   YES,     YES,   YES,   NO),
     ActionKind.CONTROL:   (YES,    YES,  YES,   YES,     YES,   YES,   NO),
@@ -81,7 +81,7 @@ def caller_of(asker: Asker) -> Caller:
     return Caller.PERSON if caller is Caller.OWNER and asker.person else caller
 
 
-def rule_for(asker: Asker, kind: ActionKind) -> Rule:
+def rule_for(asker: Asker, kind: ActionKind) -> PermissionRule:
     return TABLE[kind][list(Caller).index(caller_of(asker))]
 
 

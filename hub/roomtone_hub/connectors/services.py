@@ -10,7 +10,7 @@ from typing import NoReturn
 from roomtone_hub.config import Config
 from roomtone_hub.home.connections import HOME_ASSISTANT, HUE, Connection, Login
 from roomtone_hub.home.devices import Device, State
-from roomtone_hub.home.house import Connector, House
+from roomtone_hub.home.house import DeviceDriver, House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.extras import require_extra
@@ -59,7 +59,7 @@ class Feed:
             return Status(self.service, True, " ".join(detail))
         return Status(self.service, False, f"It is away: {self._trouble or 'still connecting'}")
 
-    async def list(self, connector: Connector, states: Mapping[Device, State]) -> None:
+    async def list(self, connector: DeviceDriver, states: Mapping[Device, State]) -> None:
         """Take all of the service's devices, in place of those that it listed before."""
         if self.house.connectors.get(self.service) is not connector:
             log.info("%s is connected, with %d devices", self.service, len(states))

@@ -41,7 +41,7 @@ class ChangeResult(Enum):
     FAILED = auto()
 
 
-class Connector(Protocol):
+class DeviceDriver(Protocol):
     async def apply(self, device: Device, change: Change) -> ChangeResult:
         """Return once the device has changed or begun to. Raise if it cannot."""
 
@@ -51,7 +51,7 @@ class House:
         self,
         rooms: Iterable[str] = (),
         devices: Iterable[Device] = (),
-        connector: Connector | None = None,
+        connector: DeviceDriver | None = None,
         settings: Sequence[DeviceSettings] = (),
     ) -> None:
         # A satellite's spelling of its room wins, as alarms and volumes are stored under it.

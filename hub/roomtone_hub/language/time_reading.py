@@ -19,7 +19,7 @@ _WITH_COLON = r"(\d{1,2}):(\d\d)(?::00)?"
 _MILITARY = r"(\d{1,2})[.:]?(\d\d)"
 
 
-class Span(NamedTuple):
+class TimePhrase(NamedTuple):
     start: int
     end: int
     when: When
@@ -86,12 +86,12 @@ class Times:
                 return at
         return None
 
-    def spans(self, reading: Reading, at: int = 0) -> Iterator[Span]:
+    def spans(self, reading: Reading, at: int = 0) -> Iterator[TimePhrase]:
         """Each time among the words, as long as it can be, from the left."""
         while at < len(reading.words):
             longest = max(self._read("when", reading, at), key=lambda one: one.end, default=None)
             if longest and longest.end != RAN_OUT:
-                yield Span(at, longest.end, longest.value)
+                yield TimePhrase(at, longest.end, longest.value)
                 at = longest.end
             else:
                 at += 1

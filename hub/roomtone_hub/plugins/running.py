@@ -34,7 +34,7 @@ async def running_plugins(
         if not config.plugins.connectors:
             plugins.connectors.clear()
         health.extend(thread.status for thread in plugins.threads)
-        async with aclosing(Tasks()) as following, aclosing(registry.hooks.telling):
+        async with aclosing(Tasks()) as following, aclosing(registry.hooks.unawaited):
             new = _recall_devices(config, plugins, house)
             for one in plugins.connectors:
                 feed = Feed(house, readings, Connection(config.data_dir, one.id))

@@ -54,11 +54,11 @@ class DatabaseUpkeep:
     @classmethod
     @asynccontextmanager
     async def running(cls, database: Database, health: Health) -> AsyncIterator[None]:
-        caretaker = cls(database)
+        upkeep = cls(database)
         await asyncio.to_thread(fill_reserve, database.folder)
-        health.extend([caretaker._disk, caretaker._file, caretaker._time])
+        health.extend([upkeep._disk, upkeep._file, upkeep._time])
         async with aclosing(Tasks()) as tasks:
-            tasks.start(caretaker._keep_looking())
+            tasks.start(upkeep._keep_looking())
             yield
 
     def _disk(self) -> Status:

@@ -59,7 +59,7 @@ class Conversation:
 
     @property
     def activity(self) -> str:
-        """One of `ACTIVITIES`. A sound that may be nothing counts once it has the floor."""
+        """One of `ACTIVITIES`. A sound that may be nothing counts once it has the speaker."""
         if self._floor.playing:
             return "speaking"
         if not self._latest or self._latest[1].done() or self._latest[1] is not self._floor.holder:
@@ -73,7 +73,7 @@ class Conversation:
         return ring if ring and ring.line.rings and ring.line is self._floor.playing else None
 
     def begin_turn(self, microphone: Microphone) -> None:
-        """An earlier turn that has had its command goes on, until the new one takes the floor."""
+        """An earlier turn that has had its command goes on, until the new one takes the speaker."""
         is_an_answer = microphone.cause is Cause.FOLLOW_UP
         self._broke_in = is_an_answer or self.activity in ("thinking", "speaking")
         if self._latest and self._latest[0].listening:

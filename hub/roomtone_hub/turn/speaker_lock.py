@@ -33,7 +33,7 @@ class SpeakerLock:
         self.playing: Line | None = None
 
     async def take(self) -> None:
-        """Cancel whatever holds the floor, with its synthesis and playback, and wait for that."""
+        """Cancel whatever holds the speaker, with its synthesis and playback, and wait for that."""
         me = asyncio.current_task()
         while self.holder and self.holder is not me and not self.holder.done():
             self.holder.cancel()

@@ -18,19 +18,19 @@ from roomtone_hub.web.chat_messages import (
     Failed,
     Piece,
 )
-from roomtone_hub.web.crowding import marks_in, refuse_crowded
+from roomtone_hub.web.json_limit import marks_in, refuse_crowded
 
 
 class Say(ChatRequest):
     type: Literal["say"]
 
 
-class Cancel(Section):
+class CancelMessage(Section):
     type: Literal["cancel"]
 
 
-_FROM_CLIENT: TypeAdapter[Say | Cancel] = TypeAdapter(
-    Annotated[Say | Cancel, Field(discriminator="type")]
+_FROM_CLIENT: TypeAdapter[Say | CancelMessage] = TypeAdapter(
+    Annotated[Say | CancelMessage, Field(discriminator="type")]
 )
 
 

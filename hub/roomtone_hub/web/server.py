@@ -25,9 +25,9 @@ from roomtone_hub.store.private_files import write_private
 from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.support.ports import EVERY_ADDRESS, listening_socket
 from roomtone_hub.web.access import ADDRESS_FILE
-from roomtone_hub.web.crowding import JsonValueLimit
 from roomtone_hub.web.guard import Guard, load_token
 from roomtone_hub.web.https import tls_for
+from roomtone_hub.web.json_limit import JsonValueLimit
 from roomtone_hub.web.mcp import MCP_PATH, McpEndpoint
 from roomtone_hub.web.openapi import add_openapi
 from roomtone_hub.web.origins import own_names

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from roomtone_hub.actions.permission import TABLE, ActionKind, Caller, Rule
+from roomtone_hub.actions.permission import TABLE, ActionKind, Caller, PermissionRule
 from roomtone_hub.channels.mqtt.client import MqttMessage
 from roomtone_hub.channels.mqtt.say import MqttAnnouncer
 from roomtone_hub.home.devices import Change
@@ -81,11 +81,11 @@ class Visit:
         assert not is_done()
         await self.say(answer)
         if is_done():
-            return Rule.ASKS
+            return PermissionRule.ASKS
         for waiting in await self.house.get("/approvals"):
             await self.house.request("POST", f"/approvals/{waiting['id']}", approve=True, pin=PIN)
         await asyncio.sleep(2)  # for the verdict to reach the chat
-        return Rule.OWNER if is_done() else Rule.NO
+        return PermissionRule.OWNER if is_done() else PermissionRule.NO
 
     async def ask(self):
         return "3:0" in await self.say("what time is it")
@@ -149,7 +149,11 @@ class Visit:
             return rule
         self.room, sent = "study", self.house.sent()
         if_listed = await self.with_approval(MAIL, "yes", lambda: self.house.sent() != sent)
-        return Rule.LISTED if (rule, if_listed) == (Rule.OWNER, Rule.ASKS) else rule
+        return (
+            PermissionRule.LISTED
+            if (rule, if_listed) == (PermissionRule.OWNER, PermissionRule.ASKS)
+            else rule
+        )
 
     async def approve(self):
         await self.house.chat(HEAT, channel="mcp", session="another")
@@ -174,7 +178,7 @@ async def test_the_hub_does_as_each_cell_says(telegram, mailing, caller):  # noq
         is_proposed = kind is ActionKind.PROPOSED
         mailing.llm.fill = proposing if is_proposed else lambda request: {"skill": "chat"}
         done = await getattr(visit, kind.name.lower())()
-        found[kind] = {True: Rule.YES, False: Rule.NO}.get(done, done)
+        found[kind] = {True: PermissionRule.YES, False: PermissionRule.NO}.get(done, done)
         await visit.tidy_up()
     await visit.sayer.aclose()
     assert found == {kind: row[[*Caller].index(caller)] for kind, row in TABLE.items()}

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from roomtone_hub.music.far_clock import RemoteClock
+from roomtone_hub.music.remote_clock import RemoteClock
 from roomtone_hub.music.room_playback import RoomPlayback
 from roomtone_hub.music.stream import LEAD_S, PIECE_FRAMES, RATE, StreamState
 from roomtone_hub.satellites.own.music_feed import MAX_UNANSWERED, MusicFeed

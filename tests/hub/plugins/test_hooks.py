@@ -113,7 +113,7 @@ async def test_no_reply_waits_for_a_hook_that_comes_after(tmp_path):
     )
     async with hub_with(tmp_path, hanging=hanging, failing=failing) as hub:
         assert "Turned on" in await say(hub, "turn on the lights")
-        assert hub.skills.hooks.telling.running
+        assert hub.skills.hooks.unawaited.running
         assert not troubles(hub)
 
 

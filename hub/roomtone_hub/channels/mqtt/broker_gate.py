@@ -13,7 +13,7 @@ from roomtone_hub.config import Broker
 from roomtone_hub.satellites.own.discovery import reachable_addresses
 from roomtone_hub.satellites.own.gate import Serve, credentials_in
 from roomtone_hub.satellites.own.pairing import Pairing, Refused
-from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, RationedReader, UnknownPeers
+from roomtone_hub.satellites.own.unknown_peers import HELLO_WITHIN_S, RationedReader, UnknownPeers
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.tasks import Tasks
@@ -36,7 +36,7 @@ class BrokerGate:
         self._client, self._settings, self._files = client, settings, files
         self._pairing, self._serve = pairing, serve
         self._tunnels: dict[str, Tunnel] = {}  # by login
-        self._visits, self._strangers = Tasks(), UnknownPeers()
+        self._visits, self._unknown_peers = Tasks(), UnknownPeers()
         self._changing_logins = asyncio.Lock()  # so that none is pruned while it is being paired
         self._logins_are_for: set[str] | None = None
         client.subscribe(broker.to_hub("+"), self._on_message)
@@ -78,7 +78,9 @@ class BrokerGate:
             reader = RationedReader(MAX_UNREAD_BYTES // 2)  # it holds twice its limit
             publish = partial(self._client.publish, broker.from_hub(login))
             self._tunnels[login] = tunnel = Tunnel(session, reader, publish)
-            self._strangers.arrived(self._visits.start(self._visit(login, tunnel, reader)), login)
+            self._unknown_peers.arrived(
+                self._visits.start(self._visit(login, tunnel, reader)), login
+            )
             tunnel.take(payload)
 
     def _hang_up_on_all(self) -> None:
@@ -95,10 +97,10 @@ class BrokerGate:
                 else:
                     await self._host(login, connection, first, reader)
             except Refused as refusal:
-                self._strangers.turned_away(login, str(refusal))
+                self._unknown_peers.turned_away(login, str(refusal))
                 connection.send(Event(link.REFUSED, {"text": str(refusal)}))
             except (*LINK_ERRORS, StoreError, StartupError) as error:
-                self._strangers.turned_away(login, explain(error))
+                self._unknown_peers.turned_away(login, explain(error))
             finally:
                 if self._tunnels.get(login) is tunnel:
                     del self._tunnels[login]
@@ -119,7 +121,7 @@ class BrokerGate:
         key, secret = credentials_in(hello, link.HELLO)
         _require_own(login, key)
         admitted = await self._pairing.admit(key, secret)
-        self._strangers.left(asyncio.current_task())
+        self._unknown_peers.left(asyncio.current_task())
         reader.lift_ration()
         with suppress(*LINK_ERRORS):
             async with self._pairing.welcoming(admitted.key_hash, connection) as device:

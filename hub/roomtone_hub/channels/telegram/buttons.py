@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from roomtone_hub.actions.pending import Request
+from roomtone_hub.actions.pending import ApprovalRequest
 from roomtone_hub.actions.permission import ActionKind, allows
 from roomtone_hub.channels.telegram.outgoing import Outgoing
 from roomtone_hub.channels.telegram.updates import Press
@@ -26,7 +26,7 @@ class Buttons:
         self._pending.listeners.append(self._pass_on)
         responder.after_verdict.append(self._tell_verdict)
 
-    async def ask(self, chat: int, question: str, request: Request) -> None:
+    async def ask(self, chat: int, question: str, request: ApprovalRequest) -> None:
         """A door has no "yes": it takes the PIN."""
         self._offered = {one for one in self._offered if self._pending.with_id(one[1])}
         self._offered.add((chat, request.id))
@@ -41,14 +41,14 @@ class Buttons:
     def take(self, press: Press) -> None:
         self._tasks.start(self._pressed(press))
 
-    def _pass_on(self, request: Request) -> None:
+    def _pass_on(self, request: ApprovalRequest) -> None:
         self._tasks.start(self._ask_everyone(request))
 
     def _tell_verdict(self, asker: Asker, verdict: str) -> None:
         if asker.channel in IN_TELEGRAM and asker.session:
             self._tasks.start(self._outgoing.send(int(asker.session), verdict))
 
-    async def _ask_everyone(self, request: Request) -> None:
+    async def _ask_everyone(self, request: ApprovalRequest) -> None:
         key = "ask_for_pin" if request.needs_pin else "ask"
         question = self._say(key, origin=request.origin, action=request.action)
         chats = (await self._outgoing.settings()).trusted()

@@ -69,7 +69,7 @@ class SpeechServer:
     def __init__(self, settings: Esphome, port: int) -> None:
         self._settings, self._port = settings, port
         self._files: dict[bytes, GrowingFile] = {}  # by path
-        self._strangers: list[asyncio.StreamWriter] = []
+        self._unknown_peers: list[asyncio.StreamWriter] = []
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -106,8 +106,8 @@ class SpeechServer:
 
     async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         file = None
-        self._strangers.append(writer)
-        for oldest in self._strangers[:-MAX_STRANGERS]:
+        self._unknown_peers.append(writer)
+        for oldest in self._unknown_peers[:-MAX_STRANGERS]:
             oldest.transport.abort()
         try:
             async with asyncio.timeout(REQUEST_WITHIN_S):
@@ -121,6 +121,6 @@ class SpeechServer:
         except (OSError, EOFError, asyncio.LimitOverrunError):
             pass
         finally:
-            self._strangers.remove(writer)
+            self._unknown_peers.remove(writer)
             if not file or writer not in file.fetches:
                 writer.close()

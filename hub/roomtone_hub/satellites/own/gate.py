@@ -13,7 +13,7 @@ from roomtone_hub.satellites.own.certificate import Identity, load_identity
 from roomtone_hub.satellites.own.discovery import keep_announcing
 from roomtone_hub.satellites.own.pairing import Pairing, Refused, Rooms
 from roomtone_hub.satellites.own.store import PairedSatellite, SatelliteStore
-from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, RationedReader, UnknownPeers
+from roomtone_hub.satellites.own.unknown_peers import HELLO_WITHIN_S, RationedReader, UnknownPeers
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.support.ports import listening_socket
 from roomtone_protocols.connection import LINK_ERRORS, Connection, explain
@@ -50,9 +50,9 @@ class Gate:
         with listening_socket("link", where.host, where.port) as listener:
             host, port = listener.getsockname()[:2]
             self.pairing.listens_at(host, port)
-            keeper = _Gatekeeper(self.pairing, self._identity.tls, serve)
+            acceptor = _Acceptor(self.pairing, self._identity.tls, serve)
             # No TaskGroup: it would wrap the caller's own errors in an ExceptionGroup.
-            tasks = [asyncio.create_task(keeper.accept(listener), name="gate")]
+            tasks = [asyncio.create_task(acceptor.accept(listener), name="gate")]
             if self._config.discovery:
                 announcing = keep_announcing(host, port, self._identity.fingerprint)
                 tasks.append(asyncio.create_task(announcing, name="mDNS"))
@@ -64,10 +64,10 @@ class Gate:
                 await asyncio.wait(tasks)
 
 
-class _Gatekeeper:
+class _Acceptor:
     def __init__(self, pairing: Pairing, tls: ssl.SSLContext, serve: Serve) -> None:
         self._pairing, self._tls, self._serve = pairing, tls, serve
-        self._strangers = UnknownPeers()
+        self._unknown_peers = UnknownPeers()
 
     async def accept(self, listener: socket.socket) -> None:
         # asyncio's own server tells of a connection only after its handshake: too late to count it.
@@ -79,7 +79,7 @@ class _Gatekeeper:
                     await asyncio.sleep(ACCEPT_AGAIN_AFTER_S)
                     continue
                 visit = visits.create_task(self._visit(peer, host), name=f"link from {host}")
-                self._strangers.arrived(visit, host)
+                self._unknown_peers.arrived(visit, host)
                 await asyncio.sleep(0)  # accepting never waits during a flood
 
     async def _visit(self, peer: socket.socket, host: str) -> None:
@@ -90,11 +90,11 @@ class _Gatekeeper:
                 async with asyncio.timeout_at(deadline):
                     hello = await connection.receive()
                 if device := await self._admit(hello, connection):
-                    self._strangers.left(asyncio.current_task())
+                    self._unknown_peers.left(asyncio.current_task())
                     reader.lift_ration()
                     await self._host(device, connection, hello)
         except (*LINK_ERRORS, StoreError) as error:
-            self._strangers.turned_away(host, explain(error))
+            self._unknown_peers.turned_away(host, explain(error))
         except Exception:
             log.exception("The link from %s failed", host)  # a bug, but the other rooms go on
 
@@ -112,7 +112,7 @@ class _Gatekeeper:
         try:
             return await self._pairing.admit(*credentials_in(hello, link.HELLO))
         except Refused as refusal:
-            self._strangers.turned_away(connection.host, str(refusal))
+            self._unknown_peers.turned_away(connection.host, str(refusal))
             connection.send(Event(link.REFUSED, {"text": str(refusal)}))
         # Hanging up at once could reset the connection before the reason has been read.
         with suppress(*LINK_ERRORS):

@@ -14,7 +14,7 @@ from contextlib import aclosing
 import numpy as np
 import soxr
 
-from roomtone_hub.music.far_clock import RemoteClock
+from roomtone_hub.music.remote_clock import RemoteClock
 from roomtone_hub.music.stream import RATE, START_S, Notifier, Run, Stream
 from roomtone_models.audio import from_float
 from roomtone_protocols.wire import link

@@ -7,7 +7,7 @@ from roomtone_hub.actions.skill import COVERS, ENDS
 from roomtone_hub.language.free_text import as_written, written_words
 from roomtone_hub.language.patterns import RAN_OUT, Reading
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.language.time_reading import Span, times
+from roomtone_hub.language.time_reading import TimePhrase, times
 from roomtone_hub.language.time_said import Day, When, when_in
 from roomtone_hub.skills.delays.durations import Durations
 from roomtone_hub.skills.delays.skill import Delays, delay_of
@@ -162,7 +162,7 @@ class DelayReading:
             completeness = Completeness.UNFINISHED
         return replace(rest, text=plain.text, steps=tuple(steps), completeness=completeness)
 
-    def _spans(self, reading: Reading, at: int = 0) -> Iterator[Span]:
+    def _spans(self, reading: Reading, at: int = 0) -> Iterator[TimePhrase]:
         """The times, less the amounts: "up by 2 this evening", "the heating on at 21"."""
         for span in self._times.spans(reading, at):
             if self._is_amount(span, reading):
@@ -170,7 +170,7 @@ class DelayReading:
                 return
             yield span
 
-    def _is_amount(self, span: Span, reading: Reading) -> bool:
+    def _is_amount(self, span: TimePhrase, reading: Reading) -> bool:
         words, face = reading.words, span.when.face
         if not face or span.when.half:
             return False
@@ -186,7 +186,7 @@ class DelayReading:
         return any(word in self._data["joiners"] for word in neighbours)
 
     def _steps_for(
-        self, span: Span, words: Sequence[str], steps: Sequence[Step], planning: Planning
+        self, span: TimePhrase, words: Sequence[str], steps: Sequence[Step], planning: Planning
     ) -> range:
         """A time before a command holds from there on, and one after it for all up to there."""
         before, after, joiners = words[: span.start], words[span.end :], self._data["joiners"]

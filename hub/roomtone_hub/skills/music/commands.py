@@ -16,7 +16,7 @@ LONGEST_SLEEP_S = 24 * 3600
 Action = Callable[[], Awaitable[None]]
 
 
-class Decision(NamedTuple):
+class MusicDecision(NamedTuple):
     outcome: Outcome  # if every action works
     actions: Sequence[Action] = ()
 
@@ -27,18 +27,18 @@ class Commands:
     def __init__(self, skill: RoomSkill, controls: Controls) -> None:
         self._skill, self._controls, self._say = skill, controls, skill.wording.say
 
-    def decide(self, step: Step, room: str) -> Decision:
+    def decide(self, step: Step, room: str) -> MusicDecision:
         verb = step.intent.removeprefix("music.")
         if verb in ("move", "add"):
             return self._regroup(step, room)
         meant = self.meant(step, room)
         if not meant:
-            return Decision(self._nothing_playing(step, room))
+            return MusicDecision(self._nothing_playing(step, room))
         if verb == "query":
             described = (self._described(one, room, step.about == "album") for one in meant)
-            return Decision(Outcome(" ".join(described)))
+            return MusicDecision(Outcome(" ".join(described)))
         if len(meant) > 1 and not names_a_place(step.slots):
-            return Decision(self._which(meant, "room"))
+            return MusicDecision(self._which(meant, "room"))
         if verb in ("pause", "drop") and names_a_place(step.slots):
             return self._silence(meant, self._skill.rooms(step, room), room)
         if verb.startswith("sleep"):
@@ -57,7 +57,7 @@ class Commands:
             "unrepeat": partial(controls.repeat, what="off"),
         }
         text = self._say(key, where=self._elsewhere(meant, room))
-        return Decision(Outcome(text), [partial(actions[key], one.rooms[0]) for one in meant])
+        return MusicDecision(Outcome(text), [partial(actions[key], one.rooms[0]) for one in meant])
 
     def meant(self, step: Step, room: str) -> list[NowPlaying]:
         """That in the named rooms; with none named, the asker's, or else any other."""
@@ -86,7 +86,7 @@ class Commands:
             return list(filter(self._controls.can_play, rooms))
         return rooms
 
-    def _regroup(self, step: Step, room: str) -> Decision:
+    def _regroup(self, step: Step, room: str) -> MusicDecision:
         targets, playing = self.places(step, room), self._controls.playing()
         if source := dict(step.slots).get("source"):
             meant = [one for one in playing if source in one.rooms]
@@ -97,11 +97,11 @@ class Commands:
             here = [one for one in others if room in one.rooms]
             meant = [one for one in here if not one.paused] or here or sounding or others
         if not meant:
-            return Decision(Outcome(self._say("not_playing"), failed=True))
+            return MusicDecision(Outcome(self._say("not_playing"), failed=True))
         if len(meant) > 1:
-            return Decision(self._which(meant, "source"))
+            return MusicDecision(self._which(meant, "source"))
         if not targets or "" in targets:
-            return Decision(Outcome(self._say("where_to"), asks_for="room"))
+            return MusicDecision(Outcome(self._say("where_to"), asks_for="room"))
         (music,) = meant
         if step.intent == "music.add":
             staying = (one for one in music.rooms if one not in spared(step, room))
@@ -111,9 +111,9 @@ class Commands:
         if music.paused:
             actions.append(partial(self._controls.resume, targets[0]))
         text = self._say(key, rooms=self._skill.the(targets), where=where)
-        return Decision(Outcome(text), actions)
+        return MusicDecision(Outcome(text), actions)
 
-    def _silence(self, meant: list[NowPlaying], rooms: list[str], room: str) -> Decision:
+    def _silence(self, meant: list[NowPlaying], rooms: list[str], room: str) -> MusicDecision:
         """A group plays on in the rooms that were not named."""
         actions: list[Action] = []
         key = "pause"
@@ -124,30 +124,30 @@ class Commands:
             else:
                 actions.append(partial(self._controls.pause, one.rooms[0]))
         silenced = [name for one in meant for name in one.rooms if name in rooms]
-        return Decision(Outcome(self._say(key, where=self.where(silenced, room))), actions)
+        return MusicDecision(Outcome(self._say(key, where=self.where(silenced, room))), actions)
 
-    def _sleep(self, step: Step, meant: list[NowPlaying], room: str) -> Decision:
+    def _sleep(self, step: Step, meant: list[NowPlaying], room: str) -> MusicDecision:
         left = next((one.sleep_in_s for one in meant if one.sleep_in_s), None)
         if not left and (not step.seconds or step.about == "extend"):
-            return Decision(Outcome(self._say("no_sleep_timer")))
+            return MusicDecision(Outcome(self._say("no_sleep_timer")))
         wanted = step.seconds
         if wanted and left and step.about == "extend":
             wanted += left
             if wanted > LONGEST_SLEEP_S:
-                return Decision(Outcome(self._say("too_long"), failed=True))
+                return MusicDecision(Outcome(self._say("too_long"), failed=True))
 
         async def set_timer() -> None:
             for one in meant:
                 self._controls.sleep(one.rooms[0], wanted)
 
         if step.intent == "music.sleep.cancel":
-            return Decision(Outcome(self._say("sleep_cancelled")), [set_timer])
+            return MusicDecision(Outcome(self._say("sleep_cancelled")), [set_timer])
         seconds = wanted or left or 0
         if seconds != step.seconds and seconds > 60:
             seconds = 60 * math.ceil(seconds / 60)
         duration, where = self._skill.language.duration(seconds), self._elsewhere(meant, room)
         outcome = Outcome(self._say("sleep", duration=duration, where=where))
-        return Decision(outcome, [set_timer] if wanted else [])
+        return MusicDecision(outcome, [set_timer] if wanted else [])
 
     def _described(self, music: NowPlaying, room: str, with_album: bool) -> str:
         phrase, spoken = self._skill.wording.phrase, music_words(self._skill.language).spoken

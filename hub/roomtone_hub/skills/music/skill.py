@@ -9,7 +9,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.music.names import music_words
 from roomtone_hub.music.terms import Choice, Controls, MusicRequest, Occupied, Trouble
-from roomtone_hub.skills.music.commands import LONGEST_SLEEP_S, Commands, Decision, spared
+from roomtone_hub.skills.music.commands import LONGEST_SLEEP_S, Commands, MusicDecision, spared
 from roomtone_hub.skills.music.titles import Titles
 from roomtone_hub.skills.music.wishes import Wishes
 from roomtone_hub.skills.shared.readers import room_reader
@@ -165,7 +165,7 @@ class Music(RoomSkill):
             if called_off and not any(
                 set(called_off) & set(one.rooms) for one in self._controls.playing()
             ):
-                decision = Decision(Outcome(self.wording.say("stopped", where="")))
+                decision = MusicDecision(Outcome(self.wording.say("stopped", where="")))
         for action in decision.actions:
             await action()
         return decision.outcome

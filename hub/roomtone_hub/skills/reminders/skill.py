@@ -15,7 +15,7 @@ from roomtone_hub.language.free_text import (
 )
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
-from roomtone_hub.language.time_reading import Span, times
+from roomtone_hub.language.time_reading import TimePhrase, times
 from roomtone_hub.language.time_said import When, when_in
 from roomtone_hub.schedule.agenda import Agenda, root_id
 from roomtone_hub.schedule.appointment_store import Appointment
@@ -137,7 +137,7 @@ class Reminders(Appointments):
             text = as_written(words)
         return (*others, Slot("text", text)) if text else others
 
-    def _time_among(self, words: Sequence[str]) -> Span | None:
+    def _time_among(self, words: Sequence[str]) -> TimePhrase | None:
         """The last one, less what the errand needs: the Friday of "a table for Friday at 5"."""
         reading, reader = Reading(words), times(self.language)
         for span in reversed(list(reader.spans(reading))):

@@ -1,4 +1,4 @@
-"""Set, list and cancel alerts on the sensors. The Lookout watches them."""
+"""Set, list and cancel alerts on the sensors. The `ThresholdMonitor` watches them."""
 
 import logging
 import uuid

@@ -1,4 +1,4 @@
-"""Set, change and ask about timers. What to do is decided here, and the Timekeeper does it."""
+"""Set, change and ask about timers. What to do is decided here, and `TimerService` does it."""
 
 import logging
 import uuid

@@ -21,7 +21,7 @@ Figure = Annotated[float, Field(ge=-1000, le=1000)]  # no weather goes further, 
 Series = list[Figure | None]
 
 
-class Place(BaseModel):
+class Location(BaseModel):
     name: str = ""
     latitude: FiniteFloat
     longitude: FiniteFloat
@@ -43,7 +43,7 @@ class Place(BaseModel):
 
 
 class _Places(BaseModel):
-    results: list[Place] = []
+    results: list[Location] = []
 
 
 class Current(BaseModel):
@@ -130,7 +130,7 @@ class OpenMeteo:
     def __init__(self, config: settings.WeatherSettings, service: Service, imperial: bool) -> None:
         self._config, self._service, self._imperial = config, service, imperial
 
-    async def find(self, name: str) -> Place | None:
+    async def find(self, name: str) -> Location | None:
         """The service searches for a name alone, so in "Portland Maine" the region picks one."""
         written = name.replace(",", " ").split()
         for count in range(len(written), max(len(written) - MOST_REGION_WORDS - 1, 0), -1):
@@ -142,7 +142,7 @@ class OpenMeteo:
                     return place
         return None
 
-    async def forecast(self, place: Place) -> Forecast:
+    async def forecast(self, place: Location) -> Forecast:
         query = {
             "latitude": f"{place.latitude:.2f}",  # a kilometre: enough for the sky, not the house
             "longitude": f"{place.longitude:.2f}",

@@ -24,7 +24,7 @@ Day = Literal[
 About = Literal["all", "rain", "snow", "temperature", "wind", "humidity", "uv", "sunrise", "sunset"]
 
 
-class Question(BaseModel):
+class WeatherQuestion(BaseModel):
     place: Annotated[str | None, Field(max_length=100, description="Only if not at home")] = None
     day: Day = "now"
     days_later: Annotated[int, Field(ge=0, le=999, description="As in: in 3 days")] = 0
@@ -36,7 +36,7 @@ class Report:
     def __init__(self, language: Language, wording: Wording, units: str) -> None:
         self._language, self.wording, self._units = language, wording, units
 
-    def sentences(self, asked: Question, forecast: Forecast, now: datetime) -> Iterator[str]:
+    def sentences(self, asked: WeatherQuestion, forecast: Forecast, now: datetime) -> Iterator[str]:
         days = _days(asked, now)
         if asked.day == "now" and not asked.part and not asked.days_later:
             if current := self._current(asked.about, forecast):
@@ -92,7 +92,7 @@ class Report:
             return say(about, when=when, value=round(max(values)))
         raise SkillError(say("no_figure"))
 
-    def _outlook(self, asked: Question, spells: dict[date, Spell]) -> str:
+    def _outlook(self, asked: WeatherQuestion, spells: dict[date, Spell]) -> str:
         when = self.wording.phrase(asked.day)
         whole = Spell(
             *([v for one in kind for v in one] for kind in zip(*spells.values(), strict=True))
@@ -137,7 +137,7 @@ class Report:
         return self.wording.phrase(self._units, speed=round(speed))
 
 
-def _days(asked: Question, now: datetime) -> list[date]:
+def _days(asked: WeatherQuestion, now: datetime) -> list[date]:
     weekday = now.weekday()
     if asked.day in WEEKDAYS:
         offsets = [(WEEKDAYS.index(asked.day) - weekday) % 7]

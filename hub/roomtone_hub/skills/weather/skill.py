@@ -12,8 +12,8 @@ from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading, Slots
 from roomtone_hub.skills.shared.online import OnlineSkill
-from roomtone_hub.skills.weather.open_meteo import OpenMeteo, Place
-from roomtone_hub.skills.weather.report import Question, Report
+from roomtone_hub.skills.weather.open_meteo import Location, OpenMeteo
+from roomtone_hub.skills.weather.report import Report, WeatherQuestion
 from roomtone_hub.understanding.plan import Step
 
 LONGEST_PLACE = 5  # words
@@ -23,7 +23,7 @@ MOST_DAYS = 999
 
 class Weather(OnlineSkill):
     id = "weather"
-    schema = Question
+    schema = WeatherQuestion
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class Weather(OnlineSkill):
                 return Outcome(self.wording.say(key), failed=True)
         return super().foresee(step, room)
 
-    async def run(self, arguments: Question, asker: Asker) -> str:
+    async def run(self, arguments: WeatherQuestion, asker: Asker) -> str:
         assert self._source
         place = await self._place(arguments.place)
         forecast = await self._source.forecast(place)
@@ -81,12 +81,12 @@ class Weather(OnlineSkill):
             self._credited_on, text = today, f"{text} {self.wording.say('credit')}"
         return text
 
-    async def _place(self, name: str | None) -> Place:
+    async def _place(self, name: str | None) -> Location:
         assert self._source
         home = self._config
         assert home
         if not name and home.latitude is not None and home.longitude is not None:
-            return Place(latitude=home.latitude, longitude=home.longitude)
+            return Location(latitude=home.latitude, longitude=home.longitude)
         if place := await self._source.find(name or home.place or ""):
             return place
         key = "unknown_place" if name else "unknown_home"

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from roomtone_hub.satellites.own.strangers import HELLO_WITHIN_S, MAX_WAITING, UnknownPeers
+from roomtone_hub.satellites.own.unknown_peers import HELLO_WITHIN_S, MAX_WAITING, UnknownPeers
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.ports import listening_socket
 from roomtone_protocols.connection import Connection
