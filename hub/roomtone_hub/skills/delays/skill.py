@@ -109,9 +109,6 @@ class Delays(Appointments):
             return Decision(Outcome(text), [new], [one for one in self._all if _ends(one, step)])
         return Decision(Outcome(text, amendable=True), saved)
 
-    def label(self, appointment: Appointment, time: str) -> str:
-        return self.wording.phrase("label", time=time, words=appointment.words)
-
     async def keep(self, appointment: Appointment) -> None:
         if not (trouble := await self._take(appointment)):
             return

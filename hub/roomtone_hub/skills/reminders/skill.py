@@ -73,9 +73,6 @@ class Reminders(Appointments):
             return new
         return self.setting(new, step, room)
 
-    def label(self, appointment: Appointment, time: str) -> str:
-        return self.wording.phrase("label", time=time, words=appointment.words)
-
     async def keep(self, appointment: Appointment) -> None:
         agenda, speakers = self.agenda, self.agenda.scheduler.speakers
 

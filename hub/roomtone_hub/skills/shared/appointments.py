@@ -72,9 +72,9 @@ class Appointments(Skill, ABC):
         self.spoken, self.earshot = time_wording(language), Earshot(language)
         self._last_set: dict[str, Sequence[Appointment]] = {}  # by the place that asked
 
-    @abstractmethod
     def label(self, appointment: Appointment, time: str) -> str:
         """Such as "a reminder at 5 PM today to call Tom"."""
+        return self.wording.phrase("label", time=time, words=appointment.words)
 
     @abstractmethod
     async def keep(self, appointment: Appointment) -> None:
