@@ -6,7 +6,7 @@ import sys
 from roomtone.errors import Failure
 
 NAMES = (
-    *("reply_time", "own_link", "tab", "wake", "barge_in", "rooms", "tv", "idle"),
+    *("reply_time", "own_link", "tab", "wake", "barge_in", "bell", "rooms", "tv", "idle"),
     *("esp32", "understanding", "history", "music", "web", "assistant", "recall"),
     *("research", "load", "chaos", "interfaces", "short_window", "forgetting"),
 )

@@ -62,7 +62,9 @@ TARGETS = {
     "false_cancels": "<= 0.01",
     "false_pauses": "<= 0.05",
     "false_cancels_tv": "<= 0.05",
+    "false_pauses_tv": "<= 0.10",
     "tv_actions": "0",
+    "talker_with_tv.missed": "<= 0.20",
 }
 
 app = typer.Typer(add_completion=False)
@@ -81,19 +83,21 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class RoomPlayback:
+class Stage:
     hub: Hub
     acoustics: Acoustics
     echo_db: float
+    seed: int
 
     async def trials(
         self, talkers: Sequence[Clip | None], below_db: float = 0, tv: Wave | None = None
     ) -> list[Trial]:
         trials = []
         for first in range(0, len(talkers), REPLIES_A_BOOT):
-            chance = random.Random(first)
+            seed = self.seed * REPLIES_TRIED + first
+            chance = random.Random(seed)
             acoustics = replace(self.acoustics, drift_ppm=chance.uniform(-50, 50))
-            async with home_around(self.hub, seed=first) as home:
+            async with home_around(self.hub, seed=seed) as home:
                 room = await home.add_room(ROOM, acoustics)
                 if tv is not None:
                     programme = np.roll(tv, chance.randrange(len(tv)))
@@ -105,7 +109,12 @@ class RoomPlayback:
 
 
 @app.command()
-def barge_in(data: staging.DataFolder, limit: staging.Limit = None) -> None:
+def barge_in(
+    data: staging.DataFolder,
+    limit: staging.Limit = None,
+    seed: staging.Seed = 0,
+    pace: staging.Pace = 1,
+) -> None:
     """Talk over replies, and leave others undisturbed."""
     count = min(limit or REPLIES_TRIED, REPLIES_TRIED)
     commands = data / "commands"
@@ -114,16 +123,16 @@ def barge_in(data: staging.DataFolder, limit: staging.Limit = None) -> None:
     )
     recordings += [each for each in load_recordings(commands, "words") if each.text == "stop"]
     talkers = [staging.words_of(each) for each in staging.spread(recordings, count)]
-    measuring = _measure(staging.living_room(data), talkers, count, staging.television(data))
-    report("Talking over a reply", staging.simulate(measuring), TARGETS)
+    measuring = _measure(staging.living_room(data), talkers, count, staging.television(data), seed)
+    report("Talking over a reply", staging.simulate(measuring, pace), TARGETS)
 
 
 async def _measure(
-    acoustics: Acoustics, talkers: Sequence[Clip], count: int, tv: Wave
+    acoustics: Acoustics, talkers: Sequence[Clip], count: int, tv: Wave, seed: int
 ) -> dict[str, Any]:
     few = staging.spread(talkers, SIDE_TALKERS)
     async with private_hub(staging.house_config()) as hub:
-        stage = RoomPlayback(hub, acoustics, await _echo_db(hub, acoustics))
+        stage = Stage(hub, acoustics, await _echo_db(hub, acoustics), seed)
         alone = await stage.trials([None] * count)
         with_tv = await stage.trials([None] * count, tv=tv)
         return _talked_over(await stage.trials(talkers)) | {
@@ -135,7 +144,7 @@ async def _measure(
             "false_pauses_tv": share([trial.paused for trial in with_tv]),
             "tv_actions": sum(trial.actions for trial in with_tv),
             "talker_10db_quieter": _talked_over(await stage.trials(few, below_db=10)),
-            "talker_with_tv": _talked_over(await stage.trials(few, tv=tv)),
+            "talker_with_tv": _talked_over(await stage.trials(talkers, tv=tv)),
         }
 
 

@@ -28,6 +28,8 @@ Item = TypeVar("Item")
 
 DataFolder = Annotated[Path, typer.Option("--data", help="The folder of recordings.")]
 Limit = Annotated[int | None, typer.Option(min=1, help="At most this many trials of each kind.")]
+Seed = Annotated[int, typer.Option(min=0, help="Another seed gives other trials.")]
+Pace = Annotated[float, typer.Option(min=0.01, help="On a busy computer, the share of it you get.")]
 
 ROOMS = ("living room", "kitchen", "bedroom", "office")
 WAKE_TO_COMMAND_S = 0.3
@@ -37,9 +39,9 @@ _VAD_LAG = RATE * 150 // 1000
 _VAD_HANGOVER = RATE * 200 // 1000
 
 
-def simulate(measurement: Coroutine[Any, Any, Item]) -> Item:
+def simulate(measurement: Coroutine[Any, Any, Item], pace: float = 1) -> Item:
     start_logging(logging.ERROR)
-    return run_on_virtual_time(measurement)
+    return run_on_virtual_time(measurement, pace)
 
 
 def house_config(wake_word: str = "hey_jarvis") -> Config:
