@@ -1,4 +1,7 @@
-"""Taking a speaker's own sound out of the microphone beside it, with WebRTC's canceller.
+"""Taking a speaker's own sound out of the microphone beside it.
+
+Subtraction leaves a talker's words whole, so it is used for as long as it is seen to work. WebRTC's
+canceller copes with worse loudspeakers and unknown rooms, but leaves only scraps of a talker.
 
 What is left of an echo still sounds like speech, so a voice detector alone would interrupt the
 speaker for it. But the canceller takes away most of an echo and little of a person, which tells
@@ -10,8 +13,8 @@ import math
 import numpy as np
 from pywebrtc_audio import AudioProcessor
 
-from roomtone_models.audio import RATE, SILENCE_DB, Samples, from_float, level_db
-from roomtone_models.music_echo import MusicCanceller
+from roomtone_models.audio import RATE, SILENCE_DB, Samples, from_float, level_db, to_float
+from roomtone_models.linear_echo import EchoSubtractor
 
 TRAINING_S = 2.0  # with half of this, talkers are found 80 ms later
 TRAINING_DB = -20
@@ -19,6 +22,9 @@ AUDIBLE_DB = -50
 ECHO_LASTS_S = 0.6
 REST_AFTER_S = 4  # with no echo to cancel, it would be a fifth of an idle satellite's work
 PEAK_FALL_DB_PER_S = 100
+
+OPEN_SHARE = 0.5  # with this much of a block that is not echo, all of it is let through
+CLOSING = 0.8  # for each block
 
 # A voice detector is slow to trust speech that has been through the canceller. But a sound that
 # is nearly as loud as the echo, and comes through untouched, is no echo.
@@ -38,39 +44,46 @@ class EchoCanceller:
 
     def __init__(self) -> None:
         self._webrtc = AudioProcessor(RATE, echo_cancellation=True)
-        self._at_rest = AudioProcessor(RATE, high_pass_filter=True)  # as the canceller has one
+        self._high_pass = AudioProcessor(RATE, high_pass_filter=True)  # as the canceller has one
         self._learnt_s = 0.0
         self._quiet_s = math.inf
         self._heard_db = self._left_db = self._loudest_db = SILENCE_DB
         self._intruding_s = 0.0
-        self._music = MusicCanceller()
+        self._subtractor, self._gate = EchoSubtractor(), 1.0
         self._since_music_s = self._since_speech_s = math.inf
 
     def clean(
         self, microphone: Samples, played: Samples, music: bool = False, speech: bool = False
     ) -> Samples:
-        """Both are 16 kHz, of the same multiple of 10 ms. `played` must not lag its echo.
+        """Both are 20 ms at 16 kHz, and `played` must not lag its echo.
 
-        With `music` in it, they must be 20 ms, and `speech` says whether a reply is over it.
+        With `music` in it, `speech` says whether a reply is over that.
         """
-        left, seconds = self._suppressed(microphone, played), len(microphone) / RATE
+        subtracted, seconds = self._subtractor.clean(microphone, played), len(microphone) / RATE
         self._since_music_s = 0 if music else self._since_music_s + seconds
         self._since_speech_s = 0 if speech else self._since_speech_s + seconds
-        if self._since_music_s >= ECHO_LASTS_S:
-            return left
-        subtracted = self._music.clean(microphone, played)
-        # What subtraction leaves of a reply could be transcribed.
-        return left if self._since_speech_s < ECHO_LASTS_S else subtracted
-
-    def _suppressed(self, microphone: Samples, played: Samples) -> Samples:
         if self._quiet_s > REST_AFTER_S and not played.any():
-            return self._at_rest.process(microphone)
-        left = self._webrtc.process(microphone, played)
-        seconds = len(microphone) / RATE
+            return self._high_pass.process(microphone)
         self._quiet_s += seconds
         if level_db(played) > AUDIBLE_DB:
             self._learnt_s += seconds
             self._quiet_s = 0
+        suppressed = self._webrtc.process(microphone, played)
+        filtered = self._high_pass.process(subtracted)
+        left = self._gated(filtered if self._subtractor.residue.is_small else suppressed)
+        self._measure(microphone, left)
+        # Music never pauses, so a gate would take the wake word too.
+        is_only_music = self._since_music_s < ECHO_LASTS_S <= self._since_speech_s
+        return subtracted if is_only_music else left
+
+    def _gated(self, left: Samples) -> Samples:
+        """What is left of a reply could be transcribed."""
+        was, wanted = self._gate, min(self._subtractor.residue.other_share / OPEN_SHARE, 1)
+        self._gate = max(wanted, CLOSING * was)
+        return from_float(to_float(left) * np.linspace(was, self._gate, len(left)))
+
+    def _measure(self, microphone: Samples, left: Samples) -> None:
+        seconds = len(microphone) / RATE
         fall_db = PEAK_FALL_DB_PER_S * seconds
         heard_db, left_db = level_db(microphone), level_db(left)
         self._heard_db = max(heard_db, self._heard_db - fall_db)
@@ -78,7 +91,6 @@ class EchoCanceller:
         self._loudest_db = max(heard_db, self._loudest_db - LOUDEST_FALL_DB_PER_S * seconds)
         least_db = max(heard_db - UNTOUCHED_DB, self._loudest_db - INTRUDER_WITHIN_DB, AUDIBLE_DB)
         self._intruding_s = self._intruding_s + seconds if left_db > least_db else 0.0
-        return left
 
     def person_probability(self, speech_probability: float) -> float:
         """Weigh a voice detector's verdict on what was just left, by how it got through."""
@@ -93,7 +105,7 @@ class EchoCanceller:
     def distrust(self) -> None:
         """The echo's delay has changed, and must be learnt again."""
         self._learnt_s = 0
-        self._music.distrust()
+        self._subtractor.distrust()
 
 
 def training_chime(rate: int) -> Samples:

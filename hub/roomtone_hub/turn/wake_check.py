@@ -1,6 +1,7 @@
 """A second opinion on a wake that the satellite doubts."""
 
 import asyncio
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from roomtone_hub.turn import words
 from roomtone_hub.turn.listener import STALLED_AFTER_S
 from roomtone_hub.turn.satellite import Microphone
 from roomtone_hub.turn.utterance import REST_OF_WAKE_WORD_MS, frames_in
+from roomtone_models.transcript import Transcript
 
 
 async def wake_word_was_said(microphone: Microphone, queue: TranscriptionQueue) -> bool:
@@ -23,4 +25,11 @@ async def wake_word_was_said(microphone: Microphone, queue: TranscriptionQueue) 
         return False
     pre_roll = np.concatenate(list(microphone.frames)[:needed])
     text = await queue.transcribe(pre_roll, expect=microphone.wake_word)
-    return words.mentions(text, microphone.wake_word)
+    if words.mentions(text, microphone.wake_word):
+        return True
+    if not text or not isinstance(text, Transcript) or not text.score:
+        return False
+    # A name is often written as more common words, so ask the audio about the name itself.
+    name = microphone.wake_word.title()
+    as_written, as_name = await queue.run(partial(text.score, [text, f"{name}."], [name]))
+    return as_name >= as_written

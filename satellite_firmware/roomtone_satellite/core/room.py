@@ -1,5 +1,7 @@
 """How loud the room has been, and so whether a voice is someone talking to us or the TV."""
 
+import math
+
 SLOT_MS = 200
 REMEMBERED_SLOTS = 60
 USUAL_PERCENTILE = 25  # the level between words, even if people talk most of the time
@@ -14,32 +16,53 @@ MAX_GAIN_DB = 18
 
 SPEECH_PROBABILITY = 0.5
 SPEECH_PROBABILITY_OVER_REPLY = 0.15  # an echo canceller leaves only scraps of a short word
-SPEECH_MS = 20  # this much speech, all of it loud enough, interrupts
-ABOVE_ROOM_DB = 4
-# In a room this near the last command's level, a voice must be about as loud as that command.
-BUSY_WITHIN_DB = 15
-BELOW_TALKER_DB = 6
+# A TV's loudest syllables are as loud as a talker's. Over half a second, the talker is louder.
+SUSTAINED_MS = 500
+SUSTAINED_PERCENTILE = 75
+ABOVE_ROOM_DB = 7
+BELOW_TALKER_DB = 2  # a voice as loud as the last command interrupts, whatever the room
+TALKERS_OWN_WITHIN_DB = 5  # a room this near that level was the talker, chatting
 TV_UNDER_TALKER_DB = 10
 PEAK_FALL_DB_PER_MS = 0.1  # the voice detector lags the level
 REST_MS = 500  # the rest of a cough must not pause the reply again
+
+
+class Slot:
+    """The levels of a short stretch of sound."""
+
+    def __init__(self) -> None:
+        self.ms, self.peak_db = 0, SILENCE_DB
+        self._sum_db, self._energy = 0, 0.0
+
+    @property
+    def mean_db(self) -> int:
+        return round(self._sum_db / self.ms)
+
+    @property
+    def power(self) -> float:
+        return self._energy / self.ms
+
+    def hear(self, level_db: int, ms: int) -> None:
+        self.ms += ms
+        self.peak_db = max(self.peak_db, level_db)
+        self._sum_db += level_db * ms
+        self._energy += _power(level_db) * ms
 
 
 class Room:
     """Keeps the room's own sound apart from the turns that are spoken in it."""
 
     def __init__(self) -> None:
-        self._background: list[tuple[int, int]] = []  # the mean and peak level of each slot
-        self._turn: list[tuple[int, int]] | None = None
-        self._talker_db = 0
-        self._slot_ms, self._slot_sum, self._slot_peak = 0, 0, SILENCE_DB
-        self._settled_db, self._going_on_ms = SILENCE_DB, 0
-        self.interrupting_db = SILENCE_DB
+        self._background: list[Slot] = []
+        self._turn: list[Slot] | None = None
+        self._talker_db = self._talker_sustained_db = 0
+        self._slot, self._going_on_ms = Slot(), 0
+        self.sustained_db = self.interrupting_db = SILENCE_DB
 
     @property
     def usual_db(self) -> int:
-        return _percentile(
-            [mean for mean, _ in self._background or self._turn or []], USUAL_PERCENTILE
-        )
+        slots = self._background or self._turn or []
+        return _percentile([slot.mean_db for slot in slots], USUAL_PERCENTILE)
 
     @property
     def loud_db(self) -> int:
@@ -52,18 +75,18 @@ class Room:
         return max(0, min(MAX_GAIN_DB, QUIET_TALKER_DB - self._talker_db))
 
     def hear(self, level_db: int, ms: int) -> None:
-        self._slot_ms += ms
-        self._slot_sum += level_db * ms
-        self._slot_peak = max(self._slot_peak, level_db)
-        if self._slot_ms >= SLOT_MS:
-            slots = self._background if self._turn is None else self._turn
-            if self._turn is None and self._going_on_ms > 0 and len(slots) >= KNOWN_SLOTS:
-                self._going_on_ms -= self._slot_ms
-                self._slot_peak = min(self._slot_peak, self._settled_db)
-            slots.append((round(self._slot_sum / self._slot_ms), self._slot_peak))
-            if len(slots) > REMEMBERED_SLOTS:
-                slots.pop(0)
-            self._slot_ms, self._slot_sum, self._slot_peak = 0, 0, SILENCE_DB
+        self._slot.hear(level_db, ms)
+        if self._slot.ms < SLOT_MS:
+            return
+        slot, self._slot = self._slot, Slot()
+        slots = self._background if self._turn is None else self._turn
+        if self._turn is None and self._going_on_ms > 0 and len(slots) >= KNOWN_SLOTS:
+            self._going_on_ms -= slot.ms
+            if slot.power > _power(self.interrupting_db):
+                return
+        slots.append(slot)
+        if len(slots) > REMEMBERED_SLOTS:
+            slots.pop(0)
 
     def begin_turn(self, pre_roll_ms: int) -> None:
         if self._turn is None:
@@ -81,41 +104,62 @@ class Room:
         if addressed and not heard:
             self._background = (self._background + turn)[-REMEMBERED_SLOTS:]
         elif addressed and turn:
-            self._talker_db = _loud_db(turn)
+            self._talker_db, self._talker_sustained_db = _loud_db(turn), max(_sustained_db(turn))
         self.settle()
 
     def settle(self) -> None:
         """Work out `interrupting_db` afresh; it is too much work for every block."""
-        self._settled_db, self._going_on_ms = _loud_db(self._background), GOING_ON_MS
-        busy = self.loud_db > self._talker_db - BUSY_WITHIN_DB
-        self.interrupting_db = (
-            self._talker_db - BELOW_TALKER_DB if busy else self.loud_db + ABOVE_ROOM_DB
-        )
+        self._going_on_ms, talker_db = GOING_ON_MS, self._talker_sustained_db
+        room_db = _percentile(_sustained_db(self._background), SUSTAINED_PERCENTILE)
+        if room_db > talker_db - TALKERS_OWN_WITHIN_DB:
+            room_db = talker_db - TV_UNDER_TALKER_DB - ABOVE_ROOM_DB
+        self.sustained_db = room_db
+        self.interrupting_db = min(room_db + ABOVE_ROOM_DB, talker_db - BELOW_TALKER_DB)
 
 
 class VoiceTrigger:
     def __init__(self, room: Room) -> None:
         self._room = room
         self._peak_db: float = SILENCE_DB
-        self._speech_ms = 0
+        self._sustained = 0.0  # a power
         self._rest_ms = 0
 
     def hear(self, speech_probability: float, level_db: int, ms: int, over_reply: bool) -> bool:
         """Is someone talking, louder than the room has been?"""
         self._peak_db = max(level_db, self._peak_db - PEAK_FALL_DB_PER_MS * ms)
         self._rest_ms = max(0, self._rest_ms - ms)
-        loud = self._peak_db >= self._room.interrupting_db
+        if self._rest_ms:
+            return False
+        self._sustained += (_power(level_db) - self._sustained) * ms / SUSTAINED_MS
+        least_db = self._room.interrupting_db
+        loud = self._peak_db >= least_db and self._sustained >= _power(least_db)
         enough = SPEECH_PROBABILITY_OVER_REPLY if over_reply else SPEECH_PROBABILITY
-        speech = loud and speech_probability >= enough and not self._rest_ms
-        self._speech_ms = self._speech_ms + ms if speech else 0
-        return self._speech_ms >= SPEECH_MS
+        return loud and speech_probability >= enough
+
+    def forget(self) -> None:
+        """Only what is said from now on can interrupt."""
+        self._sustained = _power(self._room.sustained_db)
 
     def rest(self) -> None:
+        self.forget()
         self._rest_ms = REST_MS
 
 
-def _loud_db(slots: "list[tuple[int, int]]") -> int:
-    return _percentile([peak for _, peak in slots], LOUD_PERCENTILE)
+def _power(level_db: int) -> float:
+    return math.pow(10, level_db / 10)
+
+
+def _loud_db(slots: "list[Slot]") -> int:
+    return _percentile([slot.peak_db for slot in slots], LOUD_PERCENTILE)
+
+
+def _sustained_db(slots: "list[Slot]") -> "list[int]":
+    """Return the level at each slot, as `VoiceTrigger` averages it."""
+    levels, power = [], slots[0].power if slots else 0
+    for slot in slots:
+        power += (slot.power - power) * (1 - math.exp(-slot.ms / SUSTAINED_MS))
+        levels.append(round(10 * math.log10(power)))
+    return levels
 
 
 def _percentile(levels: "list[int]", percent: int) -> int:

@@ -296,6 +296,7 @@ class Satellite:
         names_us = self._names_us(event)
         self.player.start(Reply(number, bool(data.get("talk_over")), data.get("then"), names_us))
         self._room.settle()
+        self._voice.forget()
         if self.state == states.LINGERING:
             self._enter(states.IDLE)
         self._follow(states.ANSWERED)

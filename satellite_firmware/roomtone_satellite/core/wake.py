@@ -2,7 +2,7 @@
 
 from roomtone_protocols.wire import link
 
-DOUBT_SHARE = 0.15  # of the detector's own threshold: above this, the hub gives a second opinion
+DOUBT_SHARE = 0.1  # of the detector's own threshold: above this, the hub gives a second opinion
 DOUBT_WAIT_MS = 160  # a score on its way up to the threshold gets this long to arrive
 REST_MS = 1000  # the score stays high for a while after the word
 

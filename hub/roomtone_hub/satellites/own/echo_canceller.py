@@ -38,7 +38,7 @@ class HubEchoCanceller:
         self._reply = self._played = 0
         self._speech = bytearray()  # of that reply, from `_played` on
         self._recent: deque[Samples] = deque(maxlen=link.MAX_PRE_ROLL_MS // link.OVERHEARD_MS)
-        self._levels_db: deque[int] = deque(maxlen=LEVEL_LEADS_BLOCKS)
+        self._left: deque[Samples] = deque(maxlen=LEVEL_LEADS_BLOCKS)
         self._pre_roll_raw = 0  # samples that are still to pass as they are
         self._pre_roll_clean: Samples = np.zeros(0, np.int16)
 
@@ -57,7 +57,7 @@ class HubEchoCanceller:
         speech = self._played_for(block)
         played = speech if block.played is None else block.played
         left = self._echo.clean(block.sound, played, block.played is not None, bool(speech.any()))
-        self._levels_db.append(round(level_db(left)))
+        self._left.append(left)
         self._recent.append(from_float(to_float(left) * 10 ** (block.gain_db / 20)))
         return self._recent[-1]
 
@@ -66,7 +66,7 @@ class HubEchoCanceller:
         speech = self._echo.person_probability(self._vad.hear(self._recent[-1]))
         if speech < WORTH_TELLING:
             return None
-        return {"level_db": max(self._levels_db), "speech": round(speech, 2)}
+        return {"level_db": round(level_db(np.concatenate(self._left))), "speech": round(speech, 2)}
 
     def expect_pre_roll(self, pre_roll_ms: int, overheard_ms: int) -> None:
         """An opening's pre-roll has the echo in it, but its end has been cleaned here already."""

@@ -45,8 +45,29 @@ def a_tv_does_not_pause_a_reply_but_a_louder_person_does():
     bench.reply(2000, talk_over=True)
     bench.talk(1000, level=-35)
     assert bench.story() == ["wake-word"]
-    bench.talk()
+    bench.talk(400)
     assert bench.story() == ["wake-word", "voice"]
+
+
+def a_tvs_loud_syllable_does_not_pause_a_reply():
+    bench = Bench()
+    bench.talk(6000, level=-35)
+    bench.reply(2000, talk_over=True)
+    for _ in range(2):
+        bench.talk(100, level=-25)
+        bench.talk(700, level=-35)
+    assert bench.story() == []
+
+
+def a_tv_is_not_forgotten_between_replies():
+    bench = Bench()
+    for number in range(1, 12):
+        for _ in range(6 if number == 1 else 2):
+            bench.talk(600, level=-33)
+            bench.talk(400, level=-50)
+        bench.reply(1000, number=number, talk_over=True)
+        bench.talk(1200, level=-31)
+    assert bench.story() == ["played"] * 11
 
 
 def a_person_who_was_chatting_before_can_still_interrupt():
