@@ -17,6 +17,8 @@ from roomtone_models.transcript import Transcript
 SHORTEST_WAKE_WORD_MS = 400
 WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
 SHORTEST_WORD_MS = 250
+MOST_WORDS_FOR_STOP = 3  # that Whisper may write for it
+STOP_WITHIN = 2.0  # nats
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class EarlyTranscript:
     started_at: float
     transcribed_at: float
     planned_at: float
+    may_be_stop: bool = False  # though it was written as another word
 
 
 class EarlyTranscripts:
@@ -93,7 +96,17 @@ class EarlyTranscripts:
         is_speech = self._utterance.is_surely_speech(span, bool(self._microphone.wake_word))
         is_noise = words.is_noise(heard.text, is_speech)
         plan = None if is_noise else await understood(heard, self._mind, again, on_question)
-        return EarlyTranscript(span, plan, started_at, transcribed_at, clock())
+        may_be_stop = bool(plan and not plan.steps) and await self._may_be_stop(heard)
+        return EarlyTranscript(span, plan, started_at, transcribed_at, clock(), may_be_stop)
+
+    async def _may_be_stop(self, heard: Heard) -> bool:
+        if self._microphone.cause is not Cause.VOICE or not heard.score:
+            return False
+        if len(heard.text.split()) > MOST_WORDS_FOR_STOP:
+            return False
+        stop = words.STOP.title()
+        as_written, as_stop = await heard.score([heard.text, f"{stop}."], [stop])
+        return as_written - as_stop <= STOP_WITHIN
 
     def _rehearing(self, span: Span) -> Rehearing:
         talker = self._utterance.talker(TIGHT_EDGE_MS)
@@ -102,7 +115,7 @@ class EarlyTranscripts:
         return Rehearing(talker_alone, is_for_us=self._microphone.cause is not Cause.VOICE)
 
     async def _hear(self, span: Span) -> Heard:
-        # An echo canceller leaves only scraps of a short word that is said over a reply.
+        # A lone word has no others to tell what it is, and over a reply this is the likeliest.
         expect = words.STOP if self._microphone.cause is Cause.VOICE else ""
         samples, opening = self._utterance.samples(span), self._opening(span)
         whole = await self._queue.transcribe(samples, opening, expect, self._is_awaited)

@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 # A person stands out this far from a TV's loud moments, or from a room that is mostly quiet.
 OVER_A_TV_DB = 8
 OVER_QUIET_DB = 30
+INTERRUPTS_A_TV_DB = 2.5  # less, as the satellite has found the voice louder than the room too
+REACTION_S = 0.5
 
 
 class _Dropped(Exception):
@@ -177,15 +179,19 @@ class Turn:
             self._mark("guessed", heard.started_at)
             self._mark("transcribed", heard.transcribed_at)
             self._mark("planned", heard.planned_at)
+            plan = heard.plan
+            if (ring := self._talked_over) and ring.rings:
+                plan = self._plan(words.STOP, freely=False) if heard.may_be_stop else plan
+                ring.noticed |= plan.only_stops and self._may_answer(ring)
             if self._microphone.cause is Cause.VOICE:
-                self._check_that_it_is_for_us(heard.plan)
-            if heard.plan.is_chat and not self._is_addressed():
+                self._check_that_it_is_for_us(plan)
+            if plan.is_chat and not self._is_addressed():
                 raise _Dropped("the words may have been the TV's")
-            stops_us = self._talked_over and heard.plan.only_stops  # no other room can do that
-            if not stops_us and (other_room := await arbiter.better_placed(entry, heard.plan)):
+            stops_us = self._talked_over and plan.only_stops  # no other room can do that
+            if not stops_us and (other_room := await arbiter.better_placed(entry, plan)):
                 raise _Dropped(f"it was heard better in the {other_room}")
         self._mark("decided", self._clock())
-        return heard.plan
+        return plan
 
     def _check_that_it_is_for_us(self, plan: Plan) -> None:
         if not self._talked_over:
@@ -193,8 +199,12 @@ class Turn:
                 raise _Dropped("the words after the reply did not amend it")
         elif not plan.only_stops and self._context.own_speech.explain(plan.text):
             raise _Dropped("it was our own voice")
-        elif not plan.steps and not self._is_clearly_a_person():
+        elif not plan.steps and self._listener.utterance.over_room_db() < INTERRUPTS_A_TV_DB:
             raise _Dropped("the words were no command, and may have been the TV's")
+
+    def _may_answer(self, ring: Line) -> bool:
+        """After the wake word, "stop" may be meant for music, if the ring had hardly begun."""
+        return self._microphone.cause is Cause.VOICE or (ring.played_s or 0) >= REACTION_S
 
     def _is_clearly_a_person(self) -> bool:
         utterance, noise_db = self._listener.utterance, self._microphone.noise_db
