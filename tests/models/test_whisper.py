@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from roomtone_hub.language.language import load_language
 from roomtone_hub.turn.words import after_wake_word, is_noise, plain
 from roomtone_models.audio import RATE, from_float
 from roomtone_models.errors import ModelError
@@ -64,7 +65,7 @@ def test_a_sound_with_no_speech_gives_no_words(whisper, sound):
         "hiss": np.random.default_rng(0).normal(0, 0.05, RATE),
     }[sound]
 
-    assert is_noise(whisper.transcribe(from_float(wave), HINT))
+    assert is_noise(whisper.transcribe(from_float(wave), HINT), load_language())
 
 
 def test_the_audio_judges_between_sentences(whisper, spoken):

@@ -94,7 +94,7 @@ class EarlyTranscripts:
         heard = await self._hear(span)
         transcribed_at = clock()
         is_speech = self._utterance.is_surely_speech(span, bool(self._microphone.wake_word))
-        is_noise = words.is_noise(heard.text, is_speech)
+        is_noise = words.is_noise(heard.text, self._mind.search.language, is_speech)
         plan = None if is_noise else await understood(heard, self._mind, again, on_question)
         may_be_stop = bool(plan and not plan.steps) and await self._may_be_stop(heard)
         return EarlyTranscript(span, plan, started_at, transcribed_at, clock(), may_be_stop)
@@ -104,7 +104,7 @@ class EarlyTranscripts:
             return False
         if len(heard.text.split()) > MOST_WORDS_FOR_STOP:
             return False
-        stop = words.STOP.title()
+        stop = words.stop_word(self._mind.search.language).title()
         as_written, as_stop = await heard.score([heard.text, f"{stop}."], [stop])
         return as_written - as_stop <= STOP_WITHIN
 
@@ -116,7 +116,11 @@ class EarlyTranscripts:
 
     async def _hear(self, span: Span) -> Heard:
         # A lone word has no others to tell what it is, and over a reply this is the likeliest.
-        expect = words.STOP if self._microphone.cause is Cause.VOICE else ""
+        expect = (
+            words.stop_word(self._mind.search.language)
+            if self._microphone.cause is Cause.VOICE
+            else ""
+        )
         samples, opening = self._utterance.samples(span), self._opening(span)
         whole = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
         return self._heard(whole, span)

@@ -71,7 +71,7 @@ async def understood(
     plan, latest = await plan_of(heard, not again.talker_alone), heard
     if again.talker_alone and not is_command(plan) and not plan.continues:
         latest = await again.talker_alone()
-        if not words.is_noise(latest.text):
+        if not words.is_noise(latest.text, mind.search.language):
             alone = await plan_of(latest, plan.is_chat)
             plan = alone if plan.is_chat or is_better(alone) else plan
         elif plan.is_chat:

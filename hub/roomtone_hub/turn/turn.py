@@ -181,7 +181,8 @@ class Turn:
             self._mark("planned", heard.planned_at)
             plan = heard.plan
             if (ring := self._talked_over) and ring.rings:
-                plan = self._plan(words.STOP, freely=False) if heard.may_be_stop else plan
+                stop = words.stop_word(self._speech.language)
+                plan = self._plan(stop, freely=False) if heard.may_be_stop else plan
                 ring.noticed |= plan.only_stops and self._may_answer(ring)
             if self._microphone.cause is Cause.VOICE:
                 self._check_that_it_is_for_us(plan)
@@ -227,7 +228,8 @@ class Turn:
         if self._floor.holder is asyncio.current_task():
             self._satellite.stop_listening(self._microphone, "")
             with suppress(SpeechFailed):
-                await self._floor.play(Line(words.FAILURE), self._timed_speech(words.FAILURE))
+                failed = self._speech.language.wording.say("failed")
+                await self._floor.play(Line(failed), self._timed_speech(failed))
 
     async def _timed_speech(self, text: str) -> AsyncGenerator[Audio]:
         async with aclosing(self._speech.stream(text)) as clauses:

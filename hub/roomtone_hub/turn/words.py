@@ -4,28 +4,30 @@ import re
 
 from rapidfuzz import fuzz
 
-from roomtone_hub.language.language import Wording
+from roomtone_hub.language.language import Language
+from roomtone_hub.support.words import split_words
 
-_WORD = re.compile(r"[\w']+")
-_ENGLISH = Wording(__file__, "en").data
-_NOISES = _ENGLISH["noises"]
-_ONLY_NOISES = re.compile(rf"(?:(?:{'|'.join(sorted(_NOISES, key=len, reverse=True))}) )*+")
+_WRITTEN_WORD = re.compile(r"[\w']+")
 
-FAILURE: str = _ENGLISH["failure"]
-STOP: str = _ENGLISH["stop"]
 SOUNDS_ALIKE = 75  # of 100
 ECHO_ALIKE = 85
 MAX_WORDS_BEFORE_WAKE_WORD = 6
 
 
 def plain(text: str) -> str:
-    return " ".join(_WORD.findall(text.lower()))
+    return " ".join(word for word in split_words(text) if word[-1].isalnum())
 
 
-def is_noise(text: str, was_surely_speech: bool = False) -> bool:
-    if was_surely_speech and plain(text) in _ENGLISH["also_said"]:
+def is_noise(text: str, language: Language, was_surely_speech: bool = False) -> bool:
+    data = language.wording_of(__file__).data
+    if was_surely_speech and plain(text) in data["also_said"]:
         return False
-    return _ONLY_NOISES.fullmatch("".join(f"{word} " for word in plain(text).split())) is not None
+    noises = "|".join(sorted(data["noises"], key=len, reverse=True))
+    return re.fullmatch(f"(?:(?:{noises}) )*+", f"{plain(text)} ".lstrip()) is not None
+
+
+def stop_word(language: Language) -> str:
+    return str(language.wording_of(__file__).data["stop"])
 
 
 def is_echo(text: str, playing: str) -> bool:
@@ -42,14 +44,14 @@ def are_alike(one: str, other: str) -> bool:
 
 def mentions(text: str, wake_word: str) -> bool:
     """The name decides: a detector fires on "Jarvis" with or without its "hey"."""
-    name = plain(wake_word).rstrip("0123456789 ").rpartition(" ")[2]  # models get numbered
+    name = plain(wake_word).rstrip("0123456789. ").rpartition(" ")[2]  # models get numbered
     return _has_word_like(name, plain(text))
 
 
 def after_wake_word(text: str, wake_word: str, is_in_audio: bool) -> str:
     """Drop the wake word, and a TV's words before it. Other audio can only have its very end."""
     reach = len(wake_word.split()) + (MAX_WORDS_BEFORE_WAKE_WORD if is_in_audio else 0)
-    for word in list(_WORD.finditer(text))[:reach]:
+    for word in list(_WRITTEN_WORD.finditer(text))[:reach]:
         if mentions(word[0], wake_word):
             return text[word.end() :].lstrip(" ,.!?:;-")
     return text
