@@ -19,7 +19,7 @@ from roomtone_hub.language.language import load_language
 from roomtone_hub.music.terms import Heading, Trouble
 from roomtone_hub.skills.shared.fetching import Service
 from roomtone_hub.skills.stocks.skill import Company, Stocks
-from roomtone_hub.skills.weather.skill import Question, Weather
+from roomtone_hub.skills.weather.skill import WeatherQuestion, Weather
 from roomtone_hub.support.tasks import Tasks
 from tests.fuzz.kit import NESTED, spoilt
 from tests.hub.skills.test_online import PLACES, chart, forecast
@@ -123,10 +123,14 @@ async def test_forecasts(pages):
         "metric",
         lambda: now,
     )
-    questions = [Question(place="Leeds"), Question(day="week"), Question(about="sunset")]
+    questions = [
+        WeatherQuestion(place="Leeds"),
+        WeatherQuestion(day="week"),
+        WeatherQuestion(about="sunset"),
+    ]
     good = {"forecast": forecast({"longitude": ""}), "places": {"results": PLACES}}
     good["forecast"]["current"]["temperature_2m"] = 210
-    await answers_to([*questions, Question(part="night")], skill, pages, good)
+    await answers_to([*questions, WeatherQuestion(part="night")], skill, pages, good)
 
 
 async def test_share_prices(pages):
