@@ -19,7 +19,8 @@ from roomtone_hub.language.language import load_language
 from roomtone_hub.music.terms import Heading, Trouble
 from roomtone_hub.skills.shared.fetching import Service
 from roomtone_hub.skills.stocks.skill import Company, Stocks
-from roomtone_hub.skills.weather.skill import WeatherQuestion, Weather
+from roomtone_hub.skills.weather.report import WeatherQuestion
+from roomtone_hub.skills.weather.skill import Weather
 from roomtone_hub.support.tasks import Tasks
 from tests.fuzz.kit import NESTED, spoilt
 from tests.hub.skills.test_online import PLACES, chart, forecast

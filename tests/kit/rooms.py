@@ -88,7 +88,7 @@ class OwnRoom(Room):
         self.core._wake_chime = b""
         self.confidence = 1.0
         self.frozen = False  # its socket stays open, but nothing gets through
-        self._dialler = dialler_for(identity, False)
+        self.identity, self._dialler = identity, dialler_for(identity, False)
         dial, receive = self._dialler.dial, self.core.receive
 
         async def dial_and_freeze():

@@ -32,7 +32,7 @@ async def borrowed_login(estate, *filters, **options):
 
 async def test_no_satellite_or_program_can_hear_or_pose_as_another(estate, logged):
     kitchen, program = await estate.room("kitchen"), await estate.program()
-    key = kitchen._identity.key
+    key = kitchen.identity.key
     login = broker.login_for(key)
     up, down = broker.to_hub(login), broker.from_hub(login)
     hall, nosy = await borrowed_login(estate, "#", "$SYS/#", up, down, identifier=login)
