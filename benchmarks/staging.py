@@ -12,7 +12,7 @@ import typer
 
 from benchmarks.clips import Recording, load_recordings
 from roomtone.logs import start_logging
-from roomtone_hub.config import Config, VirtualLight, WakeWord
+from roomtone_hub.config import Config, VirtualLight, WakeWordSettings
 from roomtone_hub.store.traces import Trace
 from roomtone_models.audio import RATE, from_float
 from roomtone_models.vad import FRAME_SAMPLES, SileroVad
@@ -47,7 +47,7 @@ def simulate(measurement: Coroutine[Any, Any, Item], pace: float = 1) -> Item:
 def house_config(wake_word: str = "hey_jarvis") -> Config:
     """Return the default settings, with a light in each room."""
     lights = [VirtualLight(name=f"{room.title()} Ceiling", room=room) for room in ROOMS]
-    return Config(timezone="UTC", virtual_light=lights, wake_word=WakeWord(model=wake_word))
+    return Config(timezone="UTC", virtual_light=lights, wake_word=WakeWordSettings(model=wake_word))
 
 
 def living_room(data: Path) -> Acoustics:
@@ -100,7 +100,7 @@ async def trial(home: Home, room: Room, clip: Clip, level_db: float = TALKER_DB)
 async def cancel_timers(home: Home) -> None:
     """One that was set in a trial must not ring in a later one."""
     for room in home.house.rooms:
-        await home.hub.ask("cancel all timers", room.name)
+        await home.hub.responder.ask("cancel all timers", room.name)
     await home.hub.traces.flush()
 
 

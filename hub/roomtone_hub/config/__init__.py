@@ -141,7 +141,7 @@ class SpeechSettings(Section):
     servers: list[Uri] = []
 
 
-class WakeWord(Section):
+class WakeWordSettings(Section):
     model: NameOrPath = "hey_jarvis"
 
 
@@ -217,7 +217,7 @@ class Config(Section):
     device: list[DeviceSettings] = []
     speech_to_text: SpeechToText = SpeechToText()
     speech: SpeechSettings = SpeechSettings()
-    wake_word: WakeWord = WakeWord()
+    wake_word: WakeWordSettings = WakeWordSettings()
     music: MusicSettings = MusicSettings()
     assistant: AssistantSettings = AssistantSettings()
     memory: MemorySettings = MemorySettings()

@@ -48,7 +48,7 @@ class Conversation:
         self, satellite: Satellite, vad: Vad, context: TurnContext, gain: Callable[[], float]
     ) -> None:
         self.satellite, self._vad, self._context = satellite, vad, context
-        self._floor = SpeakerLock(satellite, context.own_speech, gain)
+        self._speaker_lock = SpeakerLock(satellite, context.own_speech, gain)
         self._latest: tuple[Turn, asyncio.Task[None]] | None = None
         self._turns = Tasks()
         self._announcements = Tasks()
@@ -60,9 +60,13 @@ class Conversation:
     @property
     def activity(self) -> str:
         """One of `ACTIVITIES`. A sound that may be nothing counts once it has the speaker."""
-        if self._floor.playing:
+        if self._speaker_lock.playing:
             return "speaking"
-        if not self._latest or self._latest[1].done() or self._latest[1] is not self._floor.holder:
+        if (
+            not self._latest
+            or self._latest[1].done()
+            or self._latest[1] is not self._speaker_lock.holder
+        ):
             return "idle"
         return "listening" if self._latest[0].listening else "thinking"
 
@@ -70,7 +74,9 @@ class Conversation:
     def ring(self) -> Announcement | None:
         """The one that is playing."""
         ring = self._announcing
-        return ring if ring and ring.line.rings and ring.line is self._floor.playing else None
+        return (
+            ring if ring and ring.line.rings and ring.line is self._speaker_lock.playing else None
+        )
 
     def begin_turn(self, microphone: Microphone) -> None:
         """An earlier turn that has had its command goes on, until the new one takes the speaker."""
@@ -82,7 +88,7 @@ class Conversation:
             self.spoken_to_at = asyncio.get_running_loop().time()
             if self.ring:
                 self.ring.dismiss()
-        turn = Turn(self.satellite, microphone, self._floor, self._vad, self._context)
+        turn = Turn(self.satellite, microphone, self._speaker_lock, self._vad, self._context)
         self._latest = turn, self._turns.start(self._run(turn))
 
     def announce(self, announcement: Announcement) -> asyncio.Task[None]:
@@ -90,10 +96,10 @@ class Conversation:
 
     def was_busy(self) -> bool:
         """It is speaking or ringing, or the turn under way broke in on that or on a question."""
-        return bool(self._floor.playing or (self._broke_in and self._turns.running))
+        return bool(self._speaker_lock.playing or (self._broke_in and self._turns.running))
 
     def hush(self) -> None:
-        self._floor.hush()
+        self._speaker_lock.hush()
 
     async def until_quiet(self) -> None:
         await self._between_turns()
@@ -106,7 +112,7 @@ class Conversation:
 
     async def _run(self, turn: Turn) -> None:
         await turn.run()
-        if self._floor.holder is asyncio.current_task():
+        if self._speaker_lock.holder is asyncio.current_task():
             self._quiet_from = asyncio.get_running_loop().time() + QUIET_BEFORE_ANNOUNCING_S
 
     async def _announce(self, announcement: Announcement) -> None:
@@ -115,12 +121,14 @@ class Conversation:
                 await self._between_turns()
                 if announcement.heard.is_set():  # dismissed while it waited to start again
                     return
-                await self._floor.take()
+                await self._speaker_lock.take()
                 clock = asyncio.get_running_loop().time
                 until = clock() + announcement.rings_for_s
                 for times in count(1):
                     await self._between_turns()  # a voice may yet turn out to say "stop"
-                    whole = await self._floor.play(announcement.line, self._sounds(announcement))
+                    whole = await self._speaker_lock.play(
+                        announcement.line, self._sounds(announcement)
+                    )
                     announcement.line.noticed |= whole
                     announcement.dismiss()
                     enough = not announcement.line.rings or (times >= RINGS and clock() >= until)

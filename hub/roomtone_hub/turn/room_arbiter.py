@@ -28,7 +28,7 @@ CLEAR_DB = 30  # below this, noise could hide a rhythm that is the same
 
 
 @dataclass(eq=False)
-class Entry:
+class Hearing:
     room: str
     microphone: Microphone
     utterance: Utterance
@@ -46,7 +46,7 @@ class Entry:
         noise_db = self.microphone.noise_db
         return float(speech - (floor if noise_db is None else noise_db))
 
-    def rivals(self, other: "Entry") -> bool:
+    def rivals(self, other: "Hearing") -> bool:
         mine, theirs = self.microphone.wake_word, other.microphone.wake_word
         return (
             other is not self
@@ -54,7 +54,7 @@ class Entry:
             and (not mine or not theirs or words.plain(mine) == words.plain(theirs))
         )
 
-    def heard_the_same_as(self, other: "Entry") -> bool:
+    def heard_the_same_as(self, other: "Hearing") -> bool:
         if not self.plan or not other.plan:
             return False
         return (
@@ -65,7 +65,7 @@ class Entry:
             or (_rhythm_alike(self, other) or 0) >= SAME_RHYTHM  # the far room misheard
         )
 
-    def hears_another_person_than(self, other: "Entry") -> bool:
+    def hears_another_person_than(self, other: "Hearing") -> bool:
         """It can tell before the other room has its words."""
         if not (self.plan and self.plan.is_exact and self.clarity_db >= CLEAR_DB):
             return False
@@ -75,10 +75,10 @@ class Entry:
 
 class RoomArbiter:
     def __init__(self) -> None:
-        self._entries: list[Entry] = []
+        self._entries: list[Hearing] = []
 
     @contextlib.contextmanager
-    def entered(self, entry: Entry) -> Iterator[None]:
+    def entered(self, entry: Hearing) -> Iterator[None]:
         self._entries = [e for e in self._entries if entry.opened_at - e.opened_at < REMEMBER_S]
         self._entries.append(entry)
         try:
@@ -92,7 +92,7 @@ class RoomArbiter:
         while entry := next((e for e in self._entries if not e.listened.is_set()), None):
             await entry.listened.wait()
 
-    async def better_placed(self, entry: Entry, plan: Plan) -> str | None:
+    async def better_placed(self, entry: Hearing, plan: Plan) -> str | None:
         """Return the room that answers this request instead, if there is one."""
         entry.plan = plan
         entry.listened.set()
@@ -108,22 +108,22 @@ class RoomArbiter:
         entry.won = True
         return None
 
-    def _rivals_ahead_of(self, entry: Entry) -> list[Entry]:
+    def _rivals_ahead_of(self, entry: Hearing) -> list[Hearing]:
         rivals = filter(entry.rivals, self._entries)
         return [rival for rival in rivals if rival.won or rival.clarity_db > entry.clarity_db]
 
 
-def _rhythm_alike(one: Entry, other: Entry) -> float | None:
+def _rhythm_alike(one: Hearing, other: Hearing) -> float | None:
     """None, if they have too little audio in common."""
 
-    def rhythm(entry: Entry) -> np.ndarray:
+    def rhythm(entry: Hearing) -> np.ndarray:
         levels = np.array(entry.utterance.levels_db)
         levels = np.maximum(levels, levels.max() - 25)  # noise floors differ
         width = frames_in(400)
         trend = np.convolve(np.pad(levels, width // 2, "edge"), np.ones(width) / width, "valid")
         return np.asarray(levels - trend[: len(levels)])
 
-    def began_at(entry: Entry) -> float:
+    def began_at(entry: Hearing) -> float:
         return entry.opened_at - entry.microphone.pre_roll_ms / 1000
 
     first, second = rhythm(one), rhythm(other)

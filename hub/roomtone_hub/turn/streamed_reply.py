@@ -31,9 +31,18 @@ class StreamedReply:
     """The reply is read as fast as it comes, and synthesised a clause ahead of the speaker."""
 
     def __init__(
-        self, speech: Speech, floor: SpeakerLock, trace: Trace, mark: Callable[[str, float], None]
+        self,
+        speech: Speech,
+        speaker_lock: SpeakerLock,
+        trace: Trace,
+        mark: Callable[[str, float], None],
     ) -> None:
-        self._speech, self._floor, self._trace, self._mark = speech, floor, trace, mark
+        self._speech, self._speaker_lock, self._trace, self._mark = (
+            speech,
+            speaker_lock,
+            trace,
+            mark,
+        )
         self._clock = asyncio.get_running_loop().time
         self._line = Line(NO_TEXT_YET, talk_over=True)
         self._text, self._asks = "", False  # as far as it has been read
@@ -51,7 +60,7 @@ class StreamedReply:
                 is_late = not await _has_news(sounds, cue_at)
                 self._line.text = self._text or NO_TEXT_YET
                 self._line.afterwards = Afterwards.LISTEN if self._asks else None
-                is_whole = await self._floor.play(self._line, self._played(sounds, is_late))
+                is_whole = await self._speaker_lock.play(self._line, self._played(sounds, is_late))
         finally:
             if not is_whole:
                 self._trace.reply, self._trace.outcome = self._heard(), Outcome.INTERRUPTED
@@ -125,7 +134,7 @@ class StreamedReply:
             yield silence(0.05)
 
         with suppress(SpeechFailed):  # some devices speak only once in a turn
-            await self._floor.play(Line("", afterwards=Afterwards.LISTEN), moment())
+            await self._speaker_lock.play(Line("", afterwards=Afterwards.LISTEN), moment())
 
 
 async def _has_news(sounds: ReadAhead[_Sound], by: float) -> bool:

@@ -21,7 +21,7 @@ from roomtone_hub.turn.kept_audio import KeptAudio
 from roomtone_hub.turn.listener import Listener, ListeningFailed
 from roomtone_hub.turn.options import Understanding
 from roomtone_hub.turn.responder import Responder
-from roomtone_hub.turn.room_arbiter import Entry, RoomArbiter
+from roomtone_hub.turn.room_arbiter import Hearing, RoomArbiter
 from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite
 from roomtone_hub.turn.speaker_lock import OwnSpeechFilter, SpeakerLock
 from roomtone_hub.turn.streamed_reply import StreamedReply
@@ -59,12 +59,12 @@ class Turn:
         self,
         satellite: Satellite,
         microphone: Microphone,
-        floor: SpeakerLock,
+        speaker_lock: SpeakerLock,
         vad: Vad,
         context: TurnContext,
     ) -> None:
         self._satellite, self._microphone = satellite, microphone
-        self._floor, self._context = floor, context
+        self._speaker_lock, self._context = speaker_lock, context
         self._responder = responder = context.responder
         self._asker = Asker(satellite.room)
         self._is_called = microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP)
@@ -76,14 +76,14 @@ class Turn:
         self._clock = asyncio.get_running_loop().time
         self._opened_at = self._speech_ended_at = self._clock()
         self.listening = True
-        self._talked_over = floor.playing
+        self._talked_over = speaker_lock.playing
         self._trace = Trace(responder.now(), satellite.room, source=microphone.cause)
 
     async def run(self) -> None:
         try:
             await self._check_wake()
             plan = await self._listen()
-            await self._floor.take()
+            await self._speaker_lock.take()
             self.listening = False
             if self._microphone.cause is Cause.VOICE and not plan.steps:
                 # Nobody said the wake word, so these words get no apology and are not kept.
@@ -105,7 +105,7 @@ class Turn:
             self._microphone.frames.clear()
             self._drop_draft()
             self._satellite.stop_listening(self._microphone, "")
-            if self._floor.holder is asyncio.current_task():
+            if self._speaker_lock.holder is asyncio.current_task():
                 self._satellite.end_turn()
             else:
                 self._satellite.resume()
@@ -117,7 +117,7 @@ class Turn:
         )
         # With no speaker it shows the text, or has it spoken elsewhere, and so needs all of it.
         if self._satellite.has_speaker and self._responder.assistant.takes(plan):
-            streamed = StreamedReply(self._speech, self._floor, self._trace, self._mark)
+            streamed = StreamedReply(self._speech, self._speaker_lock, self._trace, self._mark)
             await streamed.tell(events, self._speech_ended_at)
             return
         *_, reply = [event async for event in events]
@@ -162,11 +162,11 @@ class Turn:
                 raise _Dropped("it was not the wake word")
             self._satellite.confirm_wake(microphone)
         if microphone.cause is not Cause.VOICE:
-            await self._floor.take()
+            await self._speaker_lock.take()
 
     async def _listen(self) -> Plan:
         arbiter, room = self._context.arbiter, self._satellite.room
-        entry = Entry(room, self._microphone, self._listener.utterance, self._opened_at)
+        entry = Hearing(room, self._microphone, self._listener.utterance, self._opened_at)
         with arbiter.entered(entry):
             began = partial(self._satellite.speech_began, self._microphone)
             heard = await self._listener.listen(on_speech=began, on_guess=self._prepare_reply)
@@ -221,15 +221,15 @@ class Turn:
         afterwards = Afterwards.LINGER if reply.amendable else None
         line = Line(reply.text, True, Afterwards.LISTEN if reply.asks else afterwards)
         outcome, self._trace.outcome = self._trace.outcome, Outcome.INTERRUPTED
-        if await self._floor.play(line, self._timed_speech(reply.text)):
+        if await self._speaker_lock.play(line, self._timed_speech(reply.text)):
             self._trace.outcome = outcome
 
     async def _apologise(self) -> None:
-        if self._floor.holder is asyncio.current_task():
+        if self._speaker_lock.holder is asyncio.current_task():
             self._satellite.stop_listening(self._microphone, "")
             with suppress(SpeechFailed):
                 failed = self._speech.language.wording.say("failed")
-                await self._floor.play(Line(failed), self._timed_speech(failed))
+                await self._speaker_lock.play(Line(failed), self._timed_speech(failed))
 
     async def _timed_speech(self, text: str) -> AsyncGenerator[Audio]:
         async with aclosing(self._speech.stream(text)) as clauses:
