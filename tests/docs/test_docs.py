@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import tomllib
 from functools import cache
 
 import pytest
@@ -16,7 +17,14 @@ from roomtone_hub.config.fields import MAX_NAME_LENGTH
 from roomtone_satellite.linux.settings import Settings
 from tests.kit.paths import ROOT
 
-PAGES = [page for folder in (".", "docs", "hardware") for page in (ROOT / folder).glob("*.md")]
+PAGES = [
+    page for where in ("*.md", "docs/**/*.md", "hardware/**/*.md") for page in ROOT.glob(where)
+]
+SOURCE = (
+    *("roomtone", "hub", "models", "protocols", "satellite_firmware", "satellite_sim"),
+    *("benchmarks", "hardware", "tests"),
+)
+TEXT = (".py", ".toml", ".js", ".css", ".html", ".yaml", ".service")
 
 
 @cache
@@ -45,7 +53,40 @@ def test_every_link_leads_to_a_file_and_a_heading():
         if (link := token.attrGet("href") or token.attrGet("src")) and ":" not in link
     ]
     assert len(links) > 100
-    assert not [f"{page.name}: {link}" for page, link in links if not leads_somewhere(page, link)]
+    assert not [f"{page}: {link}" for page, link in links if not leads_somewhere(page, link)]
+
+
+def test_every_page_that_the_source_names_exists():
+    files = [file for top in SOURCE for file in (ROOT / top).rglob("*") if file.suffix in TEXT]
+    named = [
+        (file.relative_to(ROOT), link)
+        for file in (*files, ROOT / "Makefile", ROOT / "pyproject.toml", *PAGES)
+        for link in re.findall(r"\bdocs/[\w/-]+\.md(?:#[\w-]+)?", file.read_text(encoding="utf-8"))
+    ]
+    assert len(named) > 50
+    assert not [one for one in named if not leads_somewhere(ROOT / "README.md", one[1])]
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    pages = [page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")]
+    assert not [page for page in pages if f"({page})" not in readme]
+
+
+def test_the_skill_that_is_printed_is_the_source():
+    hub, page = ROOT / "hub/roomtone_hub", ROOT / "docs/internals/adding-a-skill.md"
+    code, wording, line, *_ = (one.content for one in tokens_of(page) if one.type == "fence")
+    assert code == (hub / "skills/abilities/skill.py").read_text(encoding="utf-8")
+    assert wording == (hub / "skills/abilities/skill.en.toml").read_text(encoding="utf-8")
+    assert line in (hub / "app/skills.py").read_text(encoding="utf-8")
+
+
+def test_the_hubs_packages_are_listed_in_the_order_that_is_enforced():
+    page = (ROOT / "docs/internals/architecture.md").read_text(encoding="utf-8")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    contracts = project["tool"]["importlinter"]["contracts"]
+    [layers] = [one["layers"] for one in contracts if one.get("containers") == ["roomtone_hub"]]
+    assert re.findall(r"(?m)^\| `([a-z]+)` \|", page) == layers
 
 
 def exists(name, *words):

@@ -13,7 +13,7 @@ from roomtone_hub.understanding.plan import Completeness, Plan
 from tests.kit.paths import ROOT
 from tests.kit.quiet_hub import EMPTY_HOUSE, quiet_hub
 
-DOCS = ROOT / "docs"
+REFERENCE = ROOT / "docs/reference"
 HOUSE = EMPTY_HOUSE + """
 virtual_light = [{ name = "Ceiling", room = "kitchen" }, { name = "Lamp", room = "nursery" }]
 """  # fmt: skip
@@ -22,7 +22,7 @@ HANG = object()
 
 
 def documented(class_name):
-    examples = re.findall(r"```python\n(.*?)```", (DOCS / "plugins.md").read_text(), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", (REFERENCE / "plugins.md").read_text(), re.DOTALL)
     [example] = [one for one in examples if f"class {class_name}(" in one]
     return example
 

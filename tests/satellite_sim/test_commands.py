@@ -25,7 +25,7 @@ from roomtone_sim.sound import silence
 from tests.kit.paths import ROOT
 from tests.kit.plugin_hub import IMPORTS, install, skill
 
-MANUAL = (ROOT / "docs" / "simulator.md").read_text()
+MANUAL = (ROOT / "docs/reference/scenarios.md").read_text()
 HOUSE, EVENING = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
 STEP = '[[step]]\nroom = "kitchen"\n'
 

@@ -188,7 +188,7 @@ def test_the_manual_prints_the_table():
     rows = [["Action", *Caller], *([kind, *TABLE[kind]] for kind in ActionKind)]
     header, *body = (f"| {' | '.join(row)} |" for row in rows)
     table = "\n".join([header, "|---" * len(rows[0]) + "|", *body])
-    assert f"\n{table}\n\n" in (ROOT / "docs/channels.md").read_text()
+    assert f"\n{table}\n\n" in (ROOT / "docs/reference/permissions.md").read_text()
 
 
 async def test_a_routine_gives_its_caller_no_more_rights(house):

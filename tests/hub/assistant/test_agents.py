@@ -15,7 +15,7 @@ from tests.kit.assistant_home import chat
 from tests.kit.paths import ROOT
 from tests.kit.rooms import until
 
-DOCS = ROOT / "docs" / "assistant.md"
+DOCS = ROOT / "docs/reference/assistant.md"
 ECHO = """
 import os, sys, time
 print(sys.argv[-1], input(), f"{os.getpid()}.", flush=True)

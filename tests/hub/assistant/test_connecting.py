@@ -110,7 +110,7 @@ def test_a_mistake_in_the_settings_is_named(file, settings, message):
 
 
 def test_the_settings_in_the_docs_are_valid():
-    docs = (ROOT / "docs" / "assistant.md").read_text()
+    docs = (ROOT / "docs/reference/assistant.md").read_text()
     examples = list(map(tomllib.loads, re.findall(r"```toml\n(.*?)```", docs, re.DOTALL)))
     kinds = [type((Config if "assistant" in one else Persona)(**one)) for one in examples]
     assert kinds == [Config, Persona, Config, Config]

@@ -151,7 +151,7 @@ def test_an_address_reads_back_as_it_prints(host, port):
 
 
 def test_the_manuals_example_loads_and_the_manual_names_every_key(load, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/configuration.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs/reference/config.md").read_text(encoding="utf-8")
     assert load(re.search("```toml\n(.*?)```", manual, re.DOTALL)[1]).satellite
     for section in (Config, *config_file.Section.__subclasses__()):
         if section.__module__ == Config.__module__:

@@ -50,7 +50,7 @@ async def test_a_typed_command_acts_and_leaves_a_trace(api):
 
 
 async def test_every_documented_route_exists_and_needs_the_token(api, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/api.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs/reference/api.md").read_text(encoding="utf-8")
     routes = re.findall(r"^\| `([A-Z]+) (/\S+)`", manual, re.MULTILINE)
     assert routes
     right = api.headers["Authorization"]

@@ -25,7 +25,9 @@ ROOT = Path(__file__).resolve().parents[3]  # the folder that the hub's package 
 DOCS = ("roomtone_docs", "../docs")  # in an installed wheel, and in a clone
 PACKAGES = ("roomtone_hub",)
 OVERVIEW = "How Roomtone works"  # the heading of what is said when no topic is named
-NO_EXPLANATIONS = ("performance.md",)
+NO_EXPLANATIONS = ("performance.md", "untested.md")
+LAST_RESORTS = ("troubleshooting.md", ".py")  # one supposes a fault, the other a programmer
+GUIDE = "docs/guide/"  # written in everyday words, so the best to hear
 MOST_TERMS = 12
 MOST_PASSAGES = 4
 PASSAGE_CHARACTERS = 1200
@@ -33,14 +35,16 @@ SPOKEN_CHARACTERS = 320
 
 _CREATE = "CREATE VIRTUAL TABLE pages USING fts5(source, heading, text, opening, tokenize=porter)"
 # The shortest heading is the closest, and a line or two is seldom a whole answer.
-_FIND = "SELECT source, heading, text FROM pages WHERE pages MATCH ? ORDER BY length(opening) < 130"
+_FIND = (
+    "SELECT source, heading, text FROM pages WHERE pages MATCH ? "
+    f"ORDER BY source NOT LIKE '{GUIDE}%', length(opening) < 80"
+)
 _BY_HEADING = f"{_FIND}, length(heading), rank LIMIT 20"
 _BY_WORDS = f"{_FIND}, rank LIMIT 20"
 _DOCSTRING = re.compile(r'"""(.+?)"""', re.DOTALL)
 _CODE = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()]+\)")
-_ASIDE = re.compile(r" \(\[[^\[\]]+\]\([^()]+\)\)")
 
 
 class Passage(NamedTuple):
@@ -90,17 +94,18 @@ class Manual(Skill):
             in_heading, *others = _queries(terms[:MOST_TERMS])
             found = index.execute(_BY_HEADING, [in_heading]).fetchall()
             found += [row for query in others for row in index.execute(_BY_WORDS, [query])]
-        docs_first = sorted(dict.fromkeys(found), key=lambda row: row[0].endswith(".py"))
-        return [Passage(*row) for row in docs_first[:MOST_PASSAGES]]
+        best = sorted(dict.fromkeys(found), key=lambda row: row[0].endswith(LAST_RESORTS))
+        return [Passage(*row) for row in best[:MOST_PASSAGES]]
 
     def _sections(self) -> Iterator[Passage]:
         folder = next((name for name in DOCS if (ROOT / name).is_dir()), DOCS[0])
-        for path, text in self._read(ROOT / folder, "*.md"):
+        for path, text in self._read(ROOT / folder, "**/*.md"):
             if path.name in NO_EXPLANATIONS:
                 continue
-            _, *parts = _HEADING.split(_CODE.sub("", text))
+            source = f"docs/{path.relative_to(ROOT / folder).as_posix()}"
+            _, *parts = _HEADING.split(_LINK.sub(r"\1", _CODE.sub("", text)))
             for heading, body in zip(parts[::2], parts[1::2], strict=True):
-                yield Passage(f"docs/{path.name}", heading, body.strip())
+                yield Passage(source, heading, body.strip())
 
     def _modules(self) -> Iterator[Passage]:
         for package in PACKAGES:
@@ -126,10 +131,10 @@ def _queries(terms: list[str]) -> Iterator[str]:
 
 
 def _opening(passage: Passage) -> str:
-    """The first sentences of its prose, as one would read them out."""
+    """Its first paragraph of prose, as one would read it out. Later ones lean on examples."""
     lines = (line.lstrip("-0123456789. ") for line in passage.text.splitlines())
-    prose = " ".join(line for line in lines if line.endswith((".", '."')) and line[0] != "|")
-    prose = re.sub(r"[`*]", "", _LINK.sub(r"\1", _ASIDE.sub("", prose)))
+    prose = next((line for line in lines if line.endswith((".", '."')) and line[0] != "|"), "")
+    prose = re.sub(r"[`*]", "", prose)
     said = ""
     for sentence in re.split(r"(?<=\.) (?=[A-Z\"])", prose):
         if said and len(said) + len(sentence) > SPOKEN_CHARACTERS:

@@ -60,6 +60,6 @@ def test_a_mistake_gets_its_cure_and_never_shows_the_key(load, text):
 
 
 def test_the_manuals_example_loads(load, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/esphome.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs/guide/satellites.md").read_text(encoding="utf-8")
     example = re.search("```toml\n(.*?)```", manual, re.DOTALL)[1]
     assert load(example.replace("THE DEVICE'S KEY", KEY)).satellite[0].key

@@ -12,7 +12,7 @@ from roomtone_hub.language.language import load_language
 from roomtone_hub.skills.calculator.conversions import units
 from roomtone_hub.skills.calculator.skill import Calculator, Problem
 from roomtone_hub.skills.calculator.spoken_numbers import sums_wording
-from tests.kit.plugin_hub import DOCS
+from tests.kit.plugin_hub import REFERENCE
 from tests.kit.text_home import dry
 
 responder = dry()
@@ -29,7 +29,7 @@ def calculated(problem, timezone="UTC"):
 
 
 def test_the_documented_answers():
-    section = (DOCS / "skills.md").read_text().partition("## Sums")[2].partition("\n## ")[0]
+    section = (REFERENCE / "commands.md").read_text().partition("## Sums")[2].partition("\n## ")[0]
     pairs = re.findall(r'^\| "(.+)" \| (.+) \|$', section, re.MULTILINE)
     assert len(pairs) == 8
     assert [(text, answer(text)) for text, _ in pairs] == pairs

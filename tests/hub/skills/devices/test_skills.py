@@ -124,7 +124,8 @@ async def test_a_scene_with_a_misspelt_light_is_refused_at_start_up(tmp_path):
 
 
 async def test_the_manuals_examples_are_understood(home, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/devices.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs/reference/commands.md").read_text(encoding="utf-8")
+    manual = manual.partition("## Colours and other devices")[2].partition("\n## ")[0]
     rows = re.findall(r"^\| `([a-z]+\.[a-z]+)` \|(.*)", manual, re.MULTILINE)
     assert rows
     for intent, cells in rows:

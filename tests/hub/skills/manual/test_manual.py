@@ -17,9 +17,26 @@ async def test_the_hub_explains_itself_briefly_with_no_llm(tmp_path):
         assert "found nothing" in await home.say("how does your xylophone work")
 
 
+@pytest.mark.parametrize(
+    ("topic", "start", "end"),
+    [
+        ("backups", "A backup is one zip file", "keep it somewhere safe."),
+        ("music", "Roomtone plays your own music", "an album or a station."),
+        ("voice", "The hub speaks with Piper", "in the config file."),
+        ("plugins", "A plug-in is one small", "code that you trust."),
+        ("falling notes", "The satellite cannot reach the hub.", "the hub."),
+    ],
+)
+async def test_one_paragraph_is_spoken_and_from_the_plainest_page(topic, start, end):
+    answer = await manual.Manual(load_language(), None).run(manual.Topic(topic=topic), Asker())
+    spoken = answer.partition("\n\n")[0]
+    assert spoken.startswith(start)
+    assert spoken.endswith(end)
+
+
 async def test_an_installed_wheel_is_read_and_nothing_private_is(tmp_path, monkeypatch):
     for name, text in {
-        "roomtone_docs/timers.md": "# Timers\n\nThey [survive](x.md) a `restart`.",
+        "roomtone_docs/guide/timers.md": "# Timers\n\nThey [survive](x.md) a `restart`.",
         "roomtone_hub/gate.py": '"""Strangers are turned away."""',
         "roomtone_hub/data/plugins/mine.py": '"""The password is swordfish."""',
         "config.toml": "# Mine\n\nThe password is swordfish.",
