@@ -21,7 +21,7 @@ lint: .venv/has-dev .tools/esp32-stubs
 	$(BIN)/mypy --config-file satellite_firmware/roomtone_satellite/esp32/mypy.ini
 	$(BIN)/lint-imports
 
-# Against Home Assistant, ESPHome and wyoming-satellite: see docs/speech.md, esphome.md, wyoming.md.
+# Against Home Assistant, ESPHome and wyoming-satellite: see docs/internals/architecture.md.
 test-peers: .venv/has-dev
 	$(BIN)/pytest tests/peers
 

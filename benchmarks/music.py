@@ -1,4 +1,4 @@
-"""Music: in step, ducked, woken over, and at what cost to replies (docs/music-sync.md).
+"""Music: in step, ducked, woken over, and at what cost to replies (docs/internals/performance.md).
 
 Everything is measured from what leaves the simulated loudspeakers of the real Pi satellite, linked
 by TLS to a real hub. The methods are in each part's module, and below.

@@ -1,4 +1,4 @@
-"""The command line, and the names that a plug-in imports (docs/plugins.md).
+"""The command line, and the names that a plug-in imports (docs/reference/plugins.md).
 
 They are imported only when asked for, so that the command line starts quickly.
 """

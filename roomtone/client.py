@@ -1,4 +1,4 @@
-"""Talking to the hub that runs on this machine, through its API (docs/api.md)."""
+"""Talking to the hub that runs on this machine, through its API (docs/reference/api.md)."""
 
 import base64
 import json

@@ -1,5 +1,5 @@
 # A voice satellite on an ESP32-S3 DevKitC N16R8, wired as for Roomtone's own firmware.
-# docs/esphome.md says how to install it. Delete the sections of any sensor that you leave out.
+# docs/reference/satellites.md says how to install it. Delete the sections of any sensor that you leave out.
 
 substitutions:
   name: kitchen

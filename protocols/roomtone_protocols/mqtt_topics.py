@@ -1,4 +1,4 @@
-"""The topics that the hub shares with the rest of a home (docs/mqtt.md)."""
+"""The topics that the hub shares with the rest of a home (docs/reference/mqtt.md)."""
 
 import re
 from urllib.parse import unquote

@@ -1,4 +1,4 @@
-"""`roomtone backup`: copy all that the hub knows into one file (docs/upkeep.md)."""
+"""`roomtone backup`: copy all that the hub knows into one file (docs/guide/upkeep.md)."""
 
 from datetime import datetime
 from pathlib import Path

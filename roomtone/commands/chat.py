@@ -1,4 +1,4 @@
-"""`roomtone chat`: talk with the assistant in a terminal (docs/channels.md)."""
+"""`roomtone chat`: talk with the assistant in a terminal (docs/guide/assistant.md)."""
 
 import base64
 import io

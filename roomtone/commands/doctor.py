@@ -1,4 +1,4 @@
-"""`roomtone doctor`: check this machine, and give the cure for each failure (docs/upkeep.md)."""
+"""`roomtone doctor`: check this machine, and give each failure's cure (docs/guide/upkeep.md)."""
 
 import json
 import logging

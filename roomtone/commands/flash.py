@@ -1,4 +1,4 @@
-"""`roomtone flash`: make an ESP32-S3 a satellite, over USB (docs/flashing.md)."""
+"""`roomtone flash`: make an ESP32-S3 a satellite, over USB (docs/reference/cli.md)."""
 
 from enum import StrEnum
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`roomtone mcp`: an MCP server on standard input and output (docs/channels.md)."""
+"""`roomtone mcp`: an MCP server on standard input and output (docs/reference/api.md#mcp)."""
 
 import typer
 from mcp.server.mcpserver.exceptions import ToolError

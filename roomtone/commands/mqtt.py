@@ -1,4 +1,4 @@
-"""`roomtone mqtt`: run Roomtone's own broker, and let other programs in to it (docs/mqtt.md)."""
+"""`roomtone mqtt`: run our own broker, and let other programs in (docs/reference/mqtt.md)."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""`roomtone pin`: set the PIN that opens doors (docs/devices.md)."""
+"""`roomtone pin`: set the PIN that opens doors (docs/reference/permissions.md)."""
 
 import typer
 

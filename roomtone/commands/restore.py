@@ -1,4 +1,4 @@
-"""`roomtone restore`: put a backup in place, here or on another machine (docs/upkeep.md)."""
+"""`roomtone restore`: put a backup in place, here or on another machine (docs/guide/upkeep.md)."""
 
 from pathlib import Path
 from typing import Annotated

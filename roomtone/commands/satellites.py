@@ -1,4 +1,4 @@
-"""`roomtone satellites`: list, pair and manage the hub's satellites (docs/pairing.md)."""
+"""`roomtone satellites`: list, pair and manage the hub's satellites (docs/guide/satellites.md)."""
 
 import json
 from pathlib import Path

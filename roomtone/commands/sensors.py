@@ -1,4 +1,4 @@
-"""`roomtone sensors`: the rooms' readings, now and in the past (docs/sensors.md)."""
+"""`roomtone sensors`: the rooms' readings, now and in the past (docs/reference/satellites.md)."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""`roomtone service`: start the hub, a satellite or the broker at boot (docs/upkeep.md)."""
+"""`roomtone service`: start the hub, a satellite or the broker at boot (docs/guide/upkeep.md)."""
 
 import os
 import sys

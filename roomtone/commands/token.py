@@ -1,4 +1,4 @@
-"""`roomtone token`: give each person a token of their own (docs/api.md)."""
+"""`roomtone token`: give each person a token of their own (docs/reference/api.md)."""
 
 import sys
 from typing import Annotated

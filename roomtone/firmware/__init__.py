@@ -1,1 +1,1 @@
-"""The computer's side of flashing an ESP32 satellite (docs/flashing.md)."""
+"""The computer's side of flashing an ESP32 satellite (docs/reference/cli.md)."""

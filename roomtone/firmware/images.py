@@ -21,7 +21,7 @@ APPLICATION_AT = 0x10000  # the bootloader and the partition table come before i
 
 class Build(NamedTuple):
     name: str
-    sha256: str  # docs/flashing.md says where these come from
+    sha256: str  # docs/internals/untested.md says where these come from
 
 
 OCTAL_PSRAM = Build(

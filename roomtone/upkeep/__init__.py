@@ -1,1 +1,1 @@
-"""Looking after an installation: backups, services and checks (docs/upkeep.md)."""
+"""Looking after an installation: backups, services and checks (docs/guide/upkeep.md)."""

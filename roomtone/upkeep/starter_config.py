@@ -22,7 +22,7 @@ def starter_config(answers: Answers) -> str:
     )
     sections = [
         "# Roomtone's settings. Restart the hub after a change.\n"
-        "# docs/configuration.md lists every key, and `roomtone doctor` checks this file.",
+        "# docs/reference/config.md lists every key, and `roomtone doctor` checks this file.",
         f"timezone = {_quoted(answers.timezone)}\n"
         f"units = {_quoted(answers.units)}  # metric or imperial\n"
         "keep_transcripts_days = 30  # with 0, no words are stored",

@@ -1,4 +1,4 @@
-"""Scenario files (docs/simulator.md): what they may hold, and what is wrong with one."""
+"""Scenario files (docs/reference/scenarios.md): what they may hold, and what is wrong with one."""
 
 from pathlib import Path
 from typing import Annotated, Self

@@ -1,4 +1,4 @@
-"""The hub's end of the link, as small as docs/link.md allows."""
+"""The hub's end of the link, as small as docs/reference/link.md allows."""
 
 import asyncio
 import contextlib

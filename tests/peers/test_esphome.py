@@ -1,4 +1,4 @@
-"""ESPHome's own code, against the hub and our YAML (docs/esphome.md says how to run this)."""
+"""ESPHome's own code, against the hub and our YAML (docs/internals/architecture.md)."""
 
 import base64
 import os

@@ -1,4 +1,4 @@
-"""The real Home Assistant and a real hub use each other (docs/speech.md says how to run this)."""
+"""The real Home Assistant and a real hub use each other (docs/internals/architecture.md)."""
 
 import os
 import subprocess

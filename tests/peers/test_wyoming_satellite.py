@@ -1,4 +1,4 @@
-"""The current wyoming-satellite, which is on no package index (docs/wyoming.md)."""
+"""The current wyoming-satellite, which is on no package index (docs/internals/architecture.md)."""
 
 import os
 

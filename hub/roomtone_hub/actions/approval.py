@@ -1,4 +1,4 @@
-"""The one gate that every step passes, whoever or whatever asked for it (docs/devices.md).
+"""The one gate that every step passes, whoever asked for it (docs/reference/permissions.md).
 
 The table in `permission` says whether its caller may take it. A risky step is held,
  and taken only if that very action is approved in time, by the next words

@@ -1,4 +1,4 @@
-"""The four points at which a plug-in may watch a turn or step in (docs/plugins.md).
+"""The four points at which a plug-in may watch a turn or step in (docs/reference/plugins.md).
 
 A guard that cannot give its verdict has refused. Any other hook that fails is passed over.
 """

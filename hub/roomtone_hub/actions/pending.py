@@ -1,4 +1,4 @@
-"""The actions that wait for approval (docs/channels.md#approvals)."""
+"""The actions that wait for approval (docs/reference/permissions.md)."""
 
 import secrets
 from collections import Counter

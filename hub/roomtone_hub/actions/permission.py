@@ -1,4 +1,4 @@
-"""The one table of who may do what. docs/channels.md prints it.
+"""The one table of who may do what. docs/reference/permissions.md prints it.
 
 A skill says which kind of action a step is, and the API's guard which kind a route is.
 """

@@ -1,4 +1,4 @@
-"""The one contract of a skill, whether it is built in or a plug-in (docs/plugins.md).
+"""The one contract of a skill, whether it is built in or a plug-in (docs/reference/plugins.md).
 
 A simple skill writes `run`. A fuller one writes `interpret`, `foresee` and `carry_out`.
 Plug-ins extend this class too, so it is light to import, and has no property that could stand in

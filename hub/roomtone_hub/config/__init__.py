@@ -1,4 +1,4 @@
-"""The settings (docs/configuration.md). This imports only what the base install has."""
+"""The settings (docs/reference/config.md). This imports only what the base install has."""
 
 import base64
 import contextlib

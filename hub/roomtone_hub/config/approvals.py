@@ -1,4 +1,4 @@
-"""Settings for approving what an LLM proposes (docs/channels.md#approvals)."""
+"""Settings for approving what an LLM proposes (docs/reference/permissions.md)."""
 
 from roomtone_hub.config.fields import Room, Section
 

@@ -1,4 +1,4 @@
-"""The settings under [assistant] (docs/assistant.md)."""
+"""The settings under [assistant] (docs/reference/assistant.md)."""
 
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit

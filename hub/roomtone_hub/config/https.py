@@ -1,4 +1,4 @@
-"""The settings of the HTTPS port, which a phone needs for its microphone (docs/browser.md)."""
+"""The HTTPS port, which a phone needs for its microphone (docs/reference/config.md)."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""The settings under [memory] (docs/memory.md)."""
+"""The settings under [memory] (docs/reference/memory.md)."""
 
 from typing import Annotated
 

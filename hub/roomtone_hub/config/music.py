@@ -1,4 +1,4 @@
-"""The settings under [music] (docs/music.md)."""
+"""The settings under [music] (docs/guide/music.md)."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The settings under [research] (docs/research.md)."""
+"""The settings under [research] (docs/reference/assistant.md)."""
 
 from typing import Annotated, Literal
 

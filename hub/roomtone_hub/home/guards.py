@@ -1,4 +1,4 @@
-"""Which devices the `door` and `confirm` settings hold back (docs/devices.md#settings).
+"""Which devices the `door` and `confirm` settings hold back (docs/reference/config.md).
 
 A guard that fits no device fails closed: it holds back all that it may have been meant for.
 """

@@ -1,4 +1,4 @@
-"""The history of readings, as summaries of spans of time (docs/sensors.md).
+"""The history of readings, as summaries of spans of time (docs/reference/satellites.md).
 
 Each value goes into a span of every length at once. Thinning is then only deleting, and a long
 period is answered from whole days, with shorter spans at its two ends.

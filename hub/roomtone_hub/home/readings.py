@@ -1,4 +1,4 @@
-"""What the house's sensors say now, and what they said before (docs/sensors.md).
+"""What the house's sensors say now, and what they said before (docs/reference/satellites.md).
 
 A value holds until the next one, or until it is stale. Means are taken over that time, so a
 sensor that reports more often while things change does not tilt them.

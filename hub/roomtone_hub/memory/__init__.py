@@ -1,1 +1,1 @@
-"""What the hub knows of the people who live with it (docs/memory.md)."""
+"""What the hub knows of the people who live with it (docs/reference/memory.md)."""

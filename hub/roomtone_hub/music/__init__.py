@@ -1,1 +1,1 @@
-"""Music: where it comes from, and its one path to the rooms (docs/music-sync.md)."""
+"""Music: where it comes from, and its one path to the rooms (docs/internals/satellite.md)."""

@@ -1,1 +1,1 @@
-"""Finding, checking and running what other people add (docs/plugins.md)."""
+"""Finding, checking and running what other people add (docs/reference/plugins.md)."""

@@ -20,7 +20,7 @@ DOCUMENTED = {"run", "schema", "outward", "destructive", "fetched", "verbatim", 
 
 
 class PluginSkill(Skill):
-    """It uses only the names in docs/plugins.md, so a plug-in may give any other its own sense."""
+    """It uses only the names in docs/reference/plugins.md; any other is the plug-in's own."""
 
     is_plugin = True
 

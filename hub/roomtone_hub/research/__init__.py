@@ -1,1 +1,1 @@
-"""Background jobs that search, read and write a report (docs/research.md)."""
+"""Background jobs that search, read and write a report (docs/reference/assistant.md)."""

@@ -1,4 +1,4 @@
-"""How loud each room is: its volume, its mute, and quiet hours (docs/commands.md).
+"""How loud each room is: its volume, its mute, and quiet hours (docs/reference/commands.md).
 
 Our own satellites apply a volume themselves. A stock one has no such setting, so the hub turns
 down what it sends. Mute and quiet hours are the hub's for both, which lets a ring ignore them.

@@ -1,4 +1,4 @@
-"""The daily snapshots, and the watch on the disk, the database and the clock (docs/upkeep.md)."""
+"""The daily snapshots, and the watch on the disk, database and clock (docs/guide/upkeep.md)."""
 
 import asyncio
 import logging

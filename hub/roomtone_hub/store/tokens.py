@@ -1,4 +1,4 @@
-"""People's tokens for the API (docs/api.md). Only their hashes are kept.
+"""People's tokens for the API (docs/reference/api.md). Only their hashes are kept.
 
 Each is a file named by its hash, so the command line needs no hub, and a running hub sees a new
 or a revoked token at once.

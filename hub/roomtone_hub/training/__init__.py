@@ -1,1 +1,1 @@
-"""Conversations that the owner picks for fine-tuning a model (docs/training.md)."""
+"""Conversations that the owner picks for fine-tuning a model (docs/reference/assistant.md)."""

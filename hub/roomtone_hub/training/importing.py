@@ -68,7 +68,8 @@ def _untidied(path: Path) -> Iterator[list[TrainingMessage]]:
                 loose += (messages := _messages([value]))
                 size += len(str(messages))
         except (ValueError, RecursionError) as error:
-            raise BadFile(f"{path}, line {line}: {error}. See docs/training.md.") from None
+            cure = "See docs/reference/assistant.md."
+            raise BadFile(f"{path}, line {line}: {error}. {cure}") from None
         if size > MOST_CHARACTERS:
             raise BadJson(too_large(line))
     yield loose

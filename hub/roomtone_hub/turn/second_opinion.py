@@ -1,4 +1,4 @@
-"""Whether the first reading of some speech is what was said (docs/hearing.md).
+"""Whether the first reading of some speech is what was said (docs/internals/hearing.md).
 
 The grammar offers other sentences, and the audio judges between them. Each has a cost in nats:
 how much less likely Whisper finds it than the first reading, plus a handicap. The cheapest wins.

@@ -1,1 +1,1 @@
-"""The HTTP API (docs/api.md)."""
+"""The HTTP API (docs/reference/api.md)."""

@@ -1,4 +1,4 @@
-"""The MCP server's tools (docs/channels.md).
+"""The MCP server's tools (docs/reference/api.md#mcp).
 
 Each is a call to the API with the client's own token, so none can give more than the API would.
 """

@@ -1,4 +1,4 @@
-"""Routes to sign a browser in, and to list and end sign-ins (docs/browser.md)."""
+"""Routes to sign a browser in, and to list and end sign-ins (docs/reference/api.md)."""
 
 from dataclasses import dataclass
 from datetime import datetime

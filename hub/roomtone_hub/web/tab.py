@@ -1,4 +1,4 @@
-"""The socket through which a browser tab is a satellite (docs/link.md)."""
+"""The socket through which a browser tab is a satellite (docs/reference/link.md)."""
 
 import asyncio
 import logging

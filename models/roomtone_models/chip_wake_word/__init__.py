@@ -1,4 +1,4 @@
-"""Converts a microWakeWord model to the file that an ESP32 runs (docs/esp32-wake-word.md)."""
+"""Converts a microWakeWord model to the file that an ESP32 runs (docs/internals/satellite.md)."""
 
 import json
 import struct

@@ -1,4 +1,4 @@
-"""The link's events as MQTT messages (docs/mqtt.md).
+"""The link's events as MQTT messages (docs/reference/mqtt.md).
 
 MQTT has no connection between two clients, so each message starts with a session and a count.
 The session tells a late message from a current one, and the count shows that one was lost.

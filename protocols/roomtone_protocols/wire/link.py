@@ -1,4 +1,4 @@
-"""The events and limits of the link between the hub and our own satellites (docs/link.md)."""
+"""The events and limits of the link to our own satellites (docs/reference/link.md)."""
 
 VERSION = 1
 DEFAULT_PORT = 8721

@@ -1,4 +1,4 @@
-"""The events and limits of a firmware update over the paired link (docs/flashing.md)."""
+"""The events and limits of a firmware update over the paired link (docs/reference/link.md)."""
 
 # From the hub
 OFFER = "update-offer"

@@ -1,4 +1,4 @@
-"""Give the hub a Hue bridge or a Home Assistant (docs/devices.md)."""
+"""Give the hub a Hue bridge or a Home Assistant (docs/guide/devices.md)."""
 
 import asyncio
 from collections.abc import Coroutine, Sequence

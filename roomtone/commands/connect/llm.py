@@ -1,4 +1,4 @@
-"""Give the hub a language model (docs/assistant.md)."""
+"""Give the hub a language model (docs/reference/assistant.md)."""
 
 import asyncio
 import math

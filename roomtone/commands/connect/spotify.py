@@ -1,4 +1,4 @@
-"""Sign in to Spotify with the owner's own app (docs/music.md)."""
+"""Sign in to Spotify with the owner's own app (docs/guide/music.md)."""
 
 import asyncio
 import re

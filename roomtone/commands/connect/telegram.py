@@ -1,4 +1,4 @@
-"""Give the hub a Telegram bot, and allow a chat to use it (docs/channels.md)."""
+"""Give the hub a Telegram bot, and allow a chat to use it (docs/guide/assistant.md)."""
 
 import asyncio
 import re

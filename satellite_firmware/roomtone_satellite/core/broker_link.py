@@ -1,4 +1,4 @@
-"""Reaching the hub through an MQTT broker, on any board (docs/mqtt.md)."""
+"""Reaching the hub through an MQTT broker, on any board (docs/reference/mqtt.md)."""
 
 import asyncio
 import os

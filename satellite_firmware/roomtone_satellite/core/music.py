@@ -1,4 +1,4 @@
-"""Music, played at the time that the hub has stamped on it (docs/music-sync.md).
+"""Music, played at the time that the hub has stamped on it (docs/internals/satellite.md).
 
 The stamps are on this satellite's own clock. Times are in microseconds and gains in 32768ths, and
 all stay small integers, so that playing allocates nothing on a board.

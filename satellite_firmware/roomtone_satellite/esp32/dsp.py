@@ -1,6 +1,6 @@
 """Arithmetic on blocks of audio. A block is bytes, a bytearray or a byte view of 16-bit samples.
 
-The viper functions keep to the rules in docs/esp32-wake-word.md. They check no bounds, so their
+The viper functions keep to the rules in docs/internals/satellite.md. They check no bounds, so their
 callers here do.
 """
 

@@ -1,4 +1,4 @@
-"""The board's main.py: chooses one of two firmware slots and runs it (docs/flashing.md).
+"""The board's main.py: chooses one of two firmware slots and runs it (docs/internals/satellite.md).
 
 Updates over the link never replace this file, and it trusts nothing in a slot. Its state changes
 only by renaming or removing a file, which a power cut cannot leave half done.

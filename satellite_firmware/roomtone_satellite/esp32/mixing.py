@@ -1,4 +1,4 @@
-"""The core's arithmetic for music, in viper. It keeps to the rules in docs/esp32-wake-word.md."""
+"""The core's arithmetic for music, in viper. Its rules are in docs/internals/satellite.md."""
 
 # Viper refuses `-> None`.
 # mypy: disable-error-code="no-untyped-def"

@@ -1,4 +1,4 @@
-"""The core on a board that cannot cancel its own echo, and so has the hub do that (docs/link.md).
+"""The core on a board that cannot cancel its own echo, so the hub does (docs/reference/link.md).
 
 While it is `overheard`, each block goes to the hub with the speaker's position. The hub sends back
 what is left without the echo, as a level and a probability, and the core judges those as on a Pi.

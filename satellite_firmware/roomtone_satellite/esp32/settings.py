@@ -1,4 +1,4 @@
-"""What the owner can set on a board (docs/esp32.md)."""
+"""What the owner can set on a board (docs/reference/cli.md#flash)."""
 
 import json
 

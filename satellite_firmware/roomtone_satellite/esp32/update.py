@@ -1,4 +1,4 @@
-"""Receives new firmware into the spare slot (docs/flashing.md).
+"""Receives new firmware into the spare slot (docs/internals/satellite.md).
 
 The running slot is only ever read. The work is cut into steps of about one block of flash, and
 each waits for an event from the hub, so audio is served in between.

@@ -1,4 +1,4 @@
-"""What the owner can set on a satellite (docs/satellite.md)."""
+"""What the owner can set on a satellite (docs/reference/satellites.md)."""
 
 import json
 import os

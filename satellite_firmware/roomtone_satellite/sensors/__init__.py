@@ -1,4 +1,4 @@
-"""Sensor drivers for both boards, in the Python that MicroPython shares (docs/sensors.md).
+"""Sensor drivers for both boards, which MicroPython can run (docs/reference/satellites.md).
 
 A board runs `watch.watch_sensors`. Nothing here waits for a chip except with `await`.
 """

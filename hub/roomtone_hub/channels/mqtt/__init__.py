@@ -1,1 +1,1 @@
-"""MQTT: the satellites' broker, and what the hub shares with a home (docs/mqtt.md)."""
+"""MQTT: the satellites' broker, and what the hub shares with a home (docs/reference/mqtt.md)."""

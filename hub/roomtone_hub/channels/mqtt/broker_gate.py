@@ -1,4 +1,4 @@
-"""Satellites that come by way of the broker. The gate's checks apply to them too (docs/mqtt.md)."""
+"""Satellites that come through the broker, under the gate's checks (docs/reference/mqtt.md)."""
 
 import asyncio
 import logging

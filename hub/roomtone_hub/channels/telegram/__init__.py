@@ -1,1 +1,1 @@
-"""The assistant as a Telegram bot (docs/channels.md)."""
+"""The assistant as a Telegram bot (docs/guide/assistant.md)."""

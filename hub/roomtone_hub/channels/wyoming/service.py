@@ -1,4 +1,4 @@
-"""A Wyoming port that lends the hub's speech engines to Home Assistant (docs/speech.md).
+"""A Wyoming port that lends the hub's speech to Home Assistant (docs/reference/services.md).
 
 Wyoming has no passwords, so the port answers listed addresses only, and knows nothing of the house.
 """

@@ -1,1 +1,1 @@
-"""Spotify: its Web API for names, and go-librespot for audio (docs/music.md)."""
+"""Spotify: its Web API for names, and go-librespot for audio (docs/guide/music.md)."""

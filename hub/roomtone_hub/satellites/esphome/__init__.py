@@ -1,1 +1,1 @@
-"""Stock ESPHome voice devices (docs/esphome.md). Importing its modules needs the esphome extra."""
+"""Stock ESPHome voice devices (docs/guide/satellites.md). Its modules need the esphome extra."""

@@ -1,4 +1,4 @@
-"""Hearing for a board that is too small to cancel its own echo (docs/link.md).
+"""Hearing for a board that is too small to cancel its own echo (docs/reference/link.md).
 
 This only measures. Whether a voice interrupts is for the satellite's core to judge, as on a Pi.
 A block takes well under a millisecond, so the work is done on the loop.

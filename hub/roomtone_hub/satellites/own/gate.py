@@ -1,4 +1,4 @@
-"""The port that our own satellites dial. Nothing gets past it without a key (docs/link.md)."""
+"""The port that our own satellites dial. Nothing passes without a key (docs/reference/link.md)."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""The hub's end of the link to one of our own satellites (docs/link.md)."""
+"""The hub's end of the link to one of our own satellites (docs/reference/link.md)."""
 
 import asyncio
 import contextlib

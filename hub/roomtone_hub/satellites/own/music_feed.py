@@ -1,4 +1,4 @@
-"""Music for one of our own satellites (docs/music-sync.md).
+"""Music for one of our own satellites (docs/internals/satellite.md).
 
 A probe of its clock goes before each chunk, and the answer also shows that all earlier chunks have
 left the link. Few are ever unanswered, so speech waits behind little music, and a satellite that

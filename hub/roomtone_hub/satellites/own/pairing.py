@@ -1,4 +1,4 @@
-"""Who may connect: invitations, keys, names and rooms (docs/pairing.md).
+"""Who may connect: invitations, keys, names and rooms (docs/guide/satellites.md).
 
 Every change is on disk before it takes effect, and changes happen one at a time.
 """

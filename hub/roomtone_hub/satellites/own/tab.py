@@ -1,4 +1,4 @@
-"""The hub's end of the link to a browser tab (docs/link.md).
+"""The hub's end of the link to a browser tab (docs/reference/link.md).
 
 A tab cancels its own echo but has no detectors. So it sends `overheard` as a board does, and the
 hub says when that holds a voice or the wake word.

@@ -1,4 +1,4 @@
-"""Sending firmware to a board over its paired link, and seeing it through (docs/flashing.md)."""
+"""Sending firmware to a board, and seeing it through (docs/internals/satellite.md)."""
 
 import asyncio
 import hashlib

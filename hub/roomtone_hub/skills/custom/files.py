@@ -161,7 +161,9 @@ def _read(path: Path) -> _File:
         first = error.errors()[0]
         where = ".".join(str(key) for key in first["loc"] if key not in ("str", "_Value"))
         problem = re.sub(r" or instance of \w+", "", first["msg"])
-        cure = "Put it in quotes" if isinstance(first["input"], bool) else "See docs/hearing.md"
+        cure = (
+            "Put it in quotes" if isinstance(first["input"], bool) else "See docs/guide/routines.md"
+        )
         raise ConfigError(f"{path}: {where or 'the file'}: {problem}. {cure}.") from None
 
 

@@ -1,4 +1,4 @@
-"""Music by voice (docs/music.md). The words after "play" are text, so no title is a command."""
+"""Music by voice (docs/guide/music.md). What follows "play" is a title, never a command."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

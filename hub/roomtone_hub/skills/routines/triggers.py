@@ -1,4 +1,4 @@
-"""Starts routines when a room's sensors say so (docs/routines.md)."""
+"""Starts routines when a room's sensors say so (docs/guide/routines.md)."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""Watches the thresholds, and announces each crossing once (docs/sensors.md)."""
+"""Watches the thresholds, and announces each crossing once (docs/reference/satellites.md)."""
 
 import asyncio
 import logging

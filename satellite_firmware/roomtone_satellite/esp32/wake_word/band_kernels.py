@@ -1,6 +1,6 @@
 """From a power spectrum to features: mel bands, less their noise, levelled and compressed.
 
-Every kernel keeps to the rules in docs/esp32-wake-word.md. Where the original works in 64 bits, a
+All keep to the rules in docs/internals/satellite.md. Where the original works in 64 bits, a
 number is multiplied here in two parts, with the same result.
 """
 

@@ -1,6 +1,6 @@
 """The network's arithmetic. Values and weights are bytes: a model's int8, with 128 added.
 
-Every kernel keeps to the rules in docs/esp32-wake-word.md. The converter proves, for each channel,
+All keep to the rules in docs/internals/satellite.md. The converter proves, for each channel,
 that no input can take a sum past 31 bits.
 """
 

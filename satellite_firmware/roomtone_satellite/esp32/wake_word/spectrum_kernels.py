@@ -1,7 +1,7 @@
 """From 30 ms of audio to its power spectrum, rounded as KISS FFT (BSD-3-Clause) does in 16 bits.
 
 Signed numbers are stored with `_ZERO` added, and a complex one is a real and an imaginary part.
-Every kernel keeps to the rules in docs/esp32-wake-word.md.
+Every kernel keeps to the rules in docs/internals/satellite.md.
 """
 
 # Viper refuses `-> None`.

@@ -1,4 +1,4 @@
-// A satellite's rules, as docs/link.md gives them: when the microphone opens, and what is sent.
+// A satellite's rules, as docs/reference/link.md gives them: when the microphone opens, and what is sent.
 
 import { Levels } from "./levels.js";
 import { FRAME_MS } from "./microphone.js";

@@ -1,4 +1,4 @@
-// Music, played at the time that the hub has stamped on it (docs/music-sync.md).
+// Music, played at the time that the hub has stamped on it (docs/internals/satellite.md).
 
 const CLOCK_WRAP_US = 2 ** 29;
 const FULL_GAIN = 32768;

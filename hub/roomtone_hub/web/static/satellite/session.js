@@ -1,4 +1,4 @@
-// Calling the hub as this browser's sign-in, which is a cookie and a key (docs/browser.md).
+// Calling the hub as this browser's sign-in, which is a cookie and a key (docs/reference/api.md).
 
 const KEY = "roomtone-key";
 const SIGNED_OUT = 4401;

@@ -1,4 +1,4 @@
-// The tab as a satellite, for a page to draw and steer (docs/browser.md). It fires "change".
+// The tab as a satellite, for a page to draw and steer (docs/reference/api.md). It fires "change".
 
 import { Conversation } from "./conversation.js";
 import { Link } from "./link.js";
