@@ -8,7 +8,7 @@ from roomtone.errors import Failure
 NAMES = (
     *("reply_time", "own_link", "tab", "wake", "barge_in", "bell", "rooms", "tv", "idle"),
     *("esp32", "understanding", "history", "music", "web", "assistant", "recall"),
-    *("research", "load", "chaos", "interfaces", "short_window", "forgetting"),
+    *("research", "load", "chaos", "interfaces", "short_window", "hearing", "forgetting"),
 )
 
 

@@ -122,5 +122,5 @@ def _softmax(x: Floats) -> Floats:
 
 
 def _gelu(x: Floats) -> Floats:
-    smoothed: Floats = 0.5 * x * (1 + np.tanh(x * (0.7978846 + 0.0356774 * x * x)))
-    return smoothed
+    x *= 0.5 + 0.5 * np.tanh(x * (0.7978846 + 0.0356774 * x * x))
+    return x

@@ -13,15 +13,15 @@ from roomtone_hub.understanding.sound_search import Near, SoundSearch
 from roomtone_models.transcript import Doubt
 
 MOST_MEANINGS, WORDINGS_EACH, MOST_RIVALS = 4, 2, 4
+MOST_PLANNED, PHONEMES_BEHIND = 14, 3.0  # of the nearest sentences; planning takes time
 FARTHEST_PHONEMES, FARTHEST_SHARE = 2.0, 0.3  # together; the share is of those that were heard
 UNCHECKED_SHARE = 0.15  # with no audio to ask
 NATS_PER_PHONEME = 0.3
 BREAKING_OFF_BONUS = 3.0  # Whisper finishes a sentence that the speaker did not
 SOFT_OPENING_BONUS = 2.5  # and it loses a "don't" or a "who", which are said softly
 DROPPED_WORD_BEHIND = 4.0  # it may have mattered
-STRANGER_BEHIND = 2.0  # words that are no command start this far behind one
 # A word that was further behind than this when it was written does not catch up.
-RIVAL_WITHIN, OPPOSITE_WITHIN = 2.5, 4.0
+RIVAL_WITHIN, OPPOSITE_WITHIN = 1.5, 3.0
 
 
 class Planning(Protocol):
@@ -71,6 +71,8 @@ class Options:
         if not self._ways.words or not (self._may_mend or heard.has_background):
             return []
         is_settled = is_command(first) and not first.has_free_text
+        if is_settled and not changes_something(first):
+            return []
         options = [] if is_settled else self._by_sound()
         if options is None or not (heard.score and self._may_mend):
             return options or []
@@ -84,33 +86,38 @@ class Options:
     def _by_sound(self) -> list[Option] | None:
         """None for half a sentence, which must not be finished for the speaker."""
         first, heard = self._first, self._heard
+        found = self._search.nearest(self._ways.words, heard.has_background)
+        itself = next((one for one in found if self._is_literal(one) and not one.left_out), None)
         is_unfinished = first.completeness is Completeness.UNFINISHED and not first.starts_loosely
+        if is_unfinished and itself and not heard.has_background:
+            return None
+        if itself and is_command(first):  # the rest are no nearer than its own free text
+            found = found[: found.index(itself)]
+        found = list(filter(self._is_near if self._may_mend else self._is_literal, found))
+        found = [one for one in found if one.distance <= found[0].distance + PHONEMES_BEHIND]
+        dangling = self._search.language.dangling
+        breaking_off = [one for one in found if one.words[-1] in dangling and not one.left_out]
+        whole = [one for one in found if one.may_end and one.words[-1] not in dangling]
         by_meaning: dict[str, list[Option]] = {}
-        for near in self._search.nearest(self._ways.words, heard.has_background):
-            is_literal = (
-                split_words(" ".join(near.words)) == self._ways.words[near.start : near.end]
-            )
-            if is_literal and not near.left_out:
-                if is_unfinished and not heard.has_background and not by_meaning:
-                    return None
-                if is_command(first):
-                    break  # the rest are no nearer than its own free text
-            if not (self._is_near(near) if self._may_mend else is_literal):
-                continue
-            candidate = self._ways.written(near)
-            plan, handicap = self._plan(candidate.sentence), NATS_PER_PHONEME * near.distance
-            if not plan.is_whole:
-                if near.left_out or near.words[-1] not in self._search.language.dangling:
-                    continue
-                handicap -= BREAKING_OFF_BONUS * (first.is_whole and not first.is_exact)
-            elif not self._is_fair(candidate, plan):
-                continue
-            handicap += DROPPED_WORD_BEHIND * self._ways.drops_a_word(near)
-            if meaning(plan) not in by_meaning and len(by_meaning) == MOST_MEANINGS:
-                break
-            option = Option(candidate, plan, handicap, near.length, names=near.names)
-            by_meaning.setdefault(meaning(plan), []).append(option)
-        return [one for same in by_meaning.values() for one in same[:WORDINGS_EACH]]
+        for near in breaking_off[:1] + whole[:MOST_PLANNED]:
+            if option := self._option(near, near in breaking_off[:1]):
+                by_meaning.setdefault(meaning(option.plan), []).append(option)
+        kept = list(by_meaning.values())[: MOST_MEANINGS + bool(breaking_off)]
+        return [one for same in kept for one in same[:WORDINGS_EACH]]
+
+    def _option(self, near: Near, breaks_off: bool) -> Option | None:
+        candidate, first = self._ways.written(near), self._first
+        plan = self._plan(candidate.sentence)
+        if plan.is_whole == breaks_off or (plan.is_whole and not self._is_fair(candidate, plan)):
+            return None
+        handicap = NATS_PER_PHONEME * near.distance
+        handicap += DROPPED_WORD_BEHIND * self._ways.drops_a_word(near)
+        if not plan.is_whole and first.is_whole and not first.is_exact:
+            handicap -= BREAKING_OFF_BONUS
+        return Option(candidate, plan, handicap, near.length, names=near.names)
+
+    def _is_literal(self, near: Near) -> bool:
+        return split_words(" ".join(near.words)) == self._ways.words[near.start : near.end]
 
     def _is_near(self, near: Near) -> bool:
         distance = near.distance - near.left_out * self._heard.has_background
@@ -154,15 +161,16 @@ class Options:
         for doubt in sorted(self._heard.doubts, key=lambda doubt: doubt.behind):
             for candidate in ways.doubted(doubt):
                 is_opposite = split_words(candidate.sentence) in contraries
-                within = OPPOSITE_WITHIN if is_opposite else RIVAL_WITHIN
-                if doubt.behind > within:
+                if doubt.behind > (OPPOSITE_WITHIN if is_opposite else RIVAL_WITHIN):
                     continue
-                plan, handicap = self._plan(candidate.sentence), STRANGER_BEHIND * (not is_opposite)
+                plan = self._plan(candidate.sentence)
                 if is_command(plan) and not plan.has_free_text:
-                    if meaning(plan) != meaning(first) and self._is_fair(candidate, plan):
-                        yield Option(candidate, plan, is_opposite=is_opposite)
-                elif may_be_stopped and not plan.is_whole and doubt.behind + handicap <= within:
-                    yield Option(candidate, plan, handicap, is_opposite=is_opposite)
+                    matters = meaning(plan) != meaning(first) and self._is_fair(candidate, plan)
+                else:
+                    breaks_off = plan.completeness is Completeness.UNFINISHED and doubt.at >= -2
+                    matters = may_be_stopped and not plan.is_whole and (is_opposite or breaks_off)
+                if matters:
+                    yield Option(candidate, plan, is_opposite=is_opposite)
 
 
 def is_command(plan: Plan) -> bool:

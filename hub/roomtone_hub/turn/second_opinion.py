@@ -36,8 +36,10 @@ HANDICAP_PER_DOUBT = 0.8
 # Nonsense does not come near a long sentence by chance.
 LONG_PHONEMES, BONUS_PER_PHONEME, MOST_BONUS = 18, 0.35, 7.0
 QUESTION_BONUS = 3.0  # a wrong answer changes nothing
+# Where nothing fits the audio well, the best of a bad lot is not yet what was said.
+POOR_FIT, POOR_FIT_PER_PHONEME, MOST_MISFIT = 5.0, 0.25, 8.0
 ASK_WITHIN = 3.0  # of a first reading that means nothing
-TOO_CLOSE, TOO_CLOSE_TO_OPPOSITE = 1.0, 2.2  # a chance of about one in four, and one in ten
+TOO_CLOSE, TOO_CLOSE_TO_OPPOSITE = 1.0, 1.5
 MOST_NAMES = 4  # that Whisper is told to expect, or a rare one would lose for being rare
 UNSURE_WITHIN = 1.0  # a word that was written only this far ahead of another
 
@@ -103,7 +105,8 @@ async def _verdict(heard: Heard, first: Plan, mind: Understanding, is_for_us: bo
     sentences = [first.text, *(one.candidate.in_context for one in options)]
     own, *scores = await heard.score(sentences, names)
     costs = [
-        own - score + _handicap(one, first) for one, score in zip(options, scores, strict=True)
+        own - score + _handicap(one, first) + _misfit(one, score)
+        for one, score in zip(options, scores, strict=True)
     ]
     options.append(Option(Candidate(first.text), first))
     ranked = sorted(
@@ -128,6 +131,13 @@ def _handicap(option: Option, first: Plan) -> float:
     bonus = min(MOST_BONUS, BONUS_PER_PHONEME * max(0, option.length - LONG_PHONEMES))
     is_harmless = option.plan.is_whole and not (changes_something(option.plan) or first.is_chat)
     return option.handicap - bonus - QUESTION_BONUS * (is_harmless and not option.is_opposite)
+
+
+def _misfit(option: Option, score: float) -> float:
+    candidate = option.candidate
+    if not option.length or candidate.before or candidate.after:
+        return 0
+    return min(MOST_MISFIT, max(0, -score - POOR_FIT - POOR_FIT_PER_PHONEME * option.length))
 
 
 def _unchecked(first: Plan, options: Sequence[Option], mind: Understanding) -> Plan:

@@ -14,6 +14,7 @@ from roomtone_models.vad import FRAME_MS
 SPEECH_PROBABILITY = 0.35  # below Silero's usual half, as speech is expected here
 SURE_PROBABILITY = 0.7
 LEAD_IN_MS = 256  # soft first sounds come before the VAD reacts
+MARGIN_MS = 256  # and in noise a whole word may, so the recogniser gets this much more
 TAIL_MS = 64
 
 # Silero notices a pause some 100 ms late, so a frame this far under the talker is one already.
@@ -161,7 +162,9 @@ class Utterance:
         self._frames.clear()
 
     def samples(self, span: Span) -> Samples:
-        return np.concatenate(self._frames[span.start : span.end])
+        earlier = max(span.start - frames_in(MARGIN_MS), self._skipped_to, self._command_from)
+        start = span.start if span.has_background else min(span.start, earlier)
+        return np.concatenate(self._frames[start : span.end])
 
     def _speech_outside(self, span: Span) -> list[int]:
         since = max(self._skipped_to, self._command_from)

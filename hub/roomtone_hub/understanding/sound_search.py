@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import accumulate
+from itertools import accumulate, islice
 from operator import or_
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ from roomtone_hub.understanding.sound_distance import NO_WAY, WHOLE, Fits, Pronu
 Phonemes = Callable[[Sequence[str], str], list[str]]  # of some words, in a language
 
 BEAM = 16  # starts of sentences that are kept at each phoneme
-OPENING_BEAM, OPENING_PHONEMES = 64, 12  # until it is clear what kind of sentence it is
+OPENING_BEAM, OPENING_PHONEMES = 64, 10  # until it is clear what kind of sentence it is
 BEAM_COST = 40  # behind the cheapest
 NEAR_SHARE, ENOUGH_WORDS, KINDS_TRIED = 0.15, 3, 2
 MOST_FOUND = 40
@@ -37,6 +37,7 @@ LARGEST_NUMBER = 100
 # For each phoneme. Without a price, a slot for any words would fit better than every name.
 FREE_TEXT_COST = 4
 LEFT_OUT_COST, BACKGROUND_COST = 8, 3
+SWALLOWED_COST, MOST_SWALLOWED = 8, 4
 WORD_COST = 1  # or a run of tiny words would fit anything
 
 
@@ -48,6 +49,7 @@ class Near(NamedTuple):
     length: int  # their phonemes
     left_out: float  # the part of the distance that is for the other words
     names: tuple[str, ...]  # of those among its words that were not heard just so
+    may_end: bool  # or else it is only the start of a sentence
 
 
 class _Step(NamedTuple):
@@ -84,6 +86,7 @@ class SoundSearch:
         self._house, self._skills_names, self._phonemes = house, names, phonemes
         data = Wording(__file__, language.code).data
         self._only_if_heard = data["only_if_heard"].split()
+        self._swallowed = data["swallowed"].split()
         self._said_as: dict[str, str] = data["said_as"]
         self._sounds: dict[str, str] = {}
         self._lock = threading.Lock()
@@ -109,13 +112,16 @@ class SoundSearch:
                 return []
             names = self._names_like(heard) | lexicon.numbers
             edge_cost = BACKGROUND_COST if amid_speech else LEFT_OUT_COST
-            search = partial(_Search, lexicon, names, words, sounds, edge_cost)
+            search = partial(
+                _Search, lexicon, names, words, sounds, edge_cost, lexicon.bits(self._swallowed)
+            )
             allowed = ~lexicon.bits(self._only_if_heard) | lexicon.bits(words)
             found = search(allowed).run()
             is_near = found and found[0].distance - found[
                 0
             ].left_out * amid_speech <= NEAR_SHARE * len(heard)
-            if not is_near and (likely := lexicon.vocabulary_around(words)):
+            is_free_text = found and " ".join(found[0].words) == " ".join(words)
+            if not (is_near or is_free_text) and (likely := lexicon.vocabulary_around(words)):
                 # A sentence that starts badly is crowded out before its good part is reached.
                 found += (one for one in search(allowed & likely).run() if one not in found)
             return sorted(found, key=lambda one: one.distance)
@@ -218,8 +224,10 @@ class _Search:
         words: Sequence[str],
         sounds: Sequence[str],
         edge_cost: int,
+        swallowed: int,
         allowed: int,
     ) -> None:
+        self._swallowed = swallowed
         self._allowed = allowed  # the symbols that it may use
         self._lexicon, self._names, self._edge_cost = lexicon, list(names), edge_cost
         self._reading, heard = Reading(words), "".join(sounds)
@@ -243,7 +251,7 @@ class _Search:
         automaton, found = self._lexicon.automaton, dict[tuple[str, ...], Near]()
         opening = self._next(automaton.start)
         for at in range(self._length + 1):
-            size = OPENING_BEAM - 1 if at < OPENING_PHONEMES else BEAM
+            size = OPENING_BEAM - 1 - MOST_SWALLOWED if at < OPENING_PHONEMES else BEAM
             beam = self._beam(at, MOST_FOUND if at == self._length else size)
             if (word := self._word_at.get(at)) is not None:
                 for one in beam:
@@ -260,7 +268,9 @@ class _Search:
                             length,
                             self._edge_cost * (self._length - length) / WHOLE,
                             tuple(filter(self._is_mended_name, one.words)),
+                            one.may_end,
                         )
+                beam += list(islice(self._with_a_word_swallowed(beam), MOST_SWALLOWED))
                 beam.append(_Partial(self._edge_cost * at, (), word, automaton.start, *opening))
             if at < self._length:
                 self._keep(at, beam)
@@ -284,6 +294,14 @@ class _Search:
                 alike[state] += 1
                 beam[words] = _Partial(cost, words, source.start, state, following, may_end)
         return list(beam.values())
+
+    def _with_a_word_swallowed(self, beam: list[_Partial]) -> Iterator[_Partial]:
+        for one in beam:
+            for bit in _bits(one.symbols & self._swallowed):
+                words = (*one.words, self._lexicon.texts[bit.bit_length() - 1])
+                yield _Partial(
+                    one.cost + SWALLOWED_COST, words, one.start, *self._moved(one.state, bit)
+                )
 
     def _moved(self, state: State, symbols: int) -> tuple[State, int, bool]:
         if (state, symbols) not in self._after:
