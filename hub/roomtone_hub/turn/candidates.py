@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from roomtone_hub.language.free_text import WrittenWord, written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.support.words import split_words
-from roomtone_hub.understanding.sound_search import Near
+from roomtone_hub.understanding.beam_search import Near
 from roomtone_models.transcript import Doubt
 
 _MARKS = ",.?!;:-"

@@ -1,5 +1,6 @@
 """What else may have been said, and could fairly be acted on. Handicaps are in nats."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -8,8 +9,9 @@ from typing import NamedTuple, Protocol
 
 from roomtone_hub.support.words import split_words
 from roomtone_hub.turn.candidates import Candidate, Candidates
+from roomtone_hub.understanding.beam_search import Near
 from roomtone_hub.understanding.plan import Completeness, Plan, is_query
-from roomtone_hub.understanding.sound_search import Near, SoundSearch
+from roomtone_hub.understanding.sound_search import SoundSearch
 from roomtone_models.transcript import Doubt
 
 MOST_MEANINGS, WORDINGS_EACH, MOST_RIVALS = 4, 2, 4
@@ -63,19 +65,42 @@ class Options:
 
     def __init__(self, heard: Heard, first: Plan, mind: Understanding, may_mend: bool) -> None:
         self._heard, self._first, self._may_mend = heard, first, may_mend
+        self._can_check = may_mend and heard.score is not None
         self._search, self._plan = mind.search, cache(partial(mind.plan, freely=False))
         self._ways = Candidates(mind.search.language, heard.text)
 
-    def find(self) -> list[Option]:
-        first, heard = self._first, self._heard
-        if not self._ways.words or not (self._may_mend or heard.has_background):
+    async def find(self) -> list[Option]:
+        """Most commands need neither a search nor a thread."""
+        if not self._ways.words:
             return []
-        is_settled = is_command(first) and not first.has_free_text
-        if is_settled and not changes_something(first):
+        if self._needs_a_search():
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._search.thread, self._find, True)
+        may_have_rivals = is_command(self._first) and changes_something(self._first)
+        if may_have_rivals and self._can_check and self._was_unsure(OPPOSITE_WITHIN):
+            return await asyncio.to_thread(self._find, False)
+        return []
+
+    def _needs_a_search(self) -> bool:
+        first = self._first
+        if not first.is_whole:
+            return self._may_mend or self._heard.has_background
+        if is_command(first):  # its free text may be a name that was misheard
+            return self._can_check and first.has_free_text and self._was_unsure(RIVAL_WITHIN)
+        return self._can_check
+
+    def _was_unsure(self, within: float) -> bool:
+        doubts = (doubt for doubt in self._heard.doubts if doubt.behind <= within)
+        return any(True for doubt in doubts for _ in self._ways.doubted(doubt))
+
+    def _find(self, by_sound: bool) -> list[Option]:
+        first = self._first
+        if self._is_half_said():
             return []
-        options = [] if is_settled else self._by_sound()
-        if options is None or not (heard.score and self._may_mend):
-            return options or []
+        by_sound &= not is_command(first) or self._search.knows_a_name_like(self._ways.words)
+        options = self._by_sound() if by_sound else []
+        if not self._can_check:
+            return options
         if not is_command(first):
             own = [Option(Candidate(first.text), first)] * first.is_whole
             for likeliest in islice((one for one in own + options if one.plan.is_whole), 1):
@@ -83,14 +108,20 @@ class Options:
         options = [*islice(self._rivals(), MOST_RIVALS), *options]
         return list({one.candidate.in_context: one for one in options}.values())
 
-    def _by_sound(self) -> list[Option] | None:
-        """None for half a sentence, which must not be finished for the speaker."""
-        first, heard = self._first, self._heard
-        found = self._search.nearest(self._ways.words, heard.has_background)
+    def _is_half_said(self) -> bool:
+        """Half a sentence must not be finished for the speaker."""
+        first, words = self._first, self._ways.words
+        if first.is_whole or self._heard.has_background or not _breaks_off(first):
+            return False
+        if words[-1] not in self._search.language.dangling or len(words) == 1:
+            return True
+        before = self._plan(" ".join(words[:-1]))  # any nonsense may happen to end on "a"
+        return bool(before.steps) or _breaks_off(before)
+
+    def _by_sound(self) -> list[Option]:
+        first = self._first
+        found = self._search.nearest(self._ways.words, self._heard.has_background)
         itself = next((one for one in found if self._is_literal(one) and not one.left_out), None)
-        is_unfinished = first.completeness is Completeness.UNFINISHED and not first.starts_loosely
-        if is_unfinished and itself and not heard.has_background:
-            return None
         if itself and is_command(first):  # the rest are no nearer than its own free text
             found = found[: found.index(itself)]
         found = list(filter(self._is_near if self._may_mend else self._is_literal, found))
@@ -171,6 +202,10 @@ class Options:
                     matters = may_be_stopped and not plan.is_whole and (is_opposite or breaks_off)
                 if matters:
                     yield Option(candidate, plan, is_opposite=is_opposite)
+
+
+def _breaks_off(plan: Plan) -> bool:
+    return plan.completeness is Completeness.UNFINISHED and not plan.starts_loosely
 
 
 def is_command(plan: Plan) -> bool:

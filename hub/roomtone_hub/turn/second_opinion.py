@@ -83,6 +83,8 @@ async def understood(
         if unhinted.text and split_words(unhinted.text) != split_words(latest.text):
             other = await plan_of(unhinted, False)
             plan = other if is_better(other) else plan
+    if plan.is_exact:
+        return plan
     return await asyncio.to_thread(patient_with, plan, partial(mind.plan, freely=False))
 
 
@@ -97,7 +99,7 @@ async def _verdict(heard: Heard, first: Plan, mind: Understanding, is_for_us: bo
     has_hidden_pin = first.text != heard.text
     if first.continues or has_hidden_pin or (first.only_stops and first.is_exact):
         return first
-    if not (options := await asyncio.to_thread(Options(heard, first, mind, is_for_us).find)):
+    if not (options := await Options(heard, first, mind, is_for_us).find()):
         return first
     if not (heard.score and is_for_us):
         return _unchecked(first, options, mind)
@@ -188,7 +190,7 @@ def _offer(plan: Plan, first: Plan, mind: Understanding, is_sure: bool) -> Plan:
 def patient_with(first: Plan, plan: Callable[[str], Plan]) -> Plan:
     """A sentence whose first word was misheard may still be only half said."""
     rest = first.text.split()[1:]
-    if first.is_exact or len(rest) < 2 or (first.is_whole and changes_something(first)):
+    if len(rest) < 2 or (first.is_whole and changes_something(first)):
         return first
     if first.is_chat and first.text.endswith("?"):
         return first

@@ -1,74 +1,28 @@
-"""The sentences of the grammar that sound most like some words.
-
-A beam search moves along the phonemes that were heard, and keeps the cheapest starts of sentences
-at each. A slot is filled with a name or a number that sounds near, or with the heard words.
-"""
+"""The sentences of the grammar that sound most like some words, with today's names in them."""
 
 import threading
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial, reduce
-from itertools import accumulate, islice
-from operator import or_
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-import numpy as np
 from rapidfuzz import fuzz, process
 
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, Pattern, Reader, Reading
+from roomtone_hub.language.patterns import Pattern, Reader
 from roomtone_hub.support.words import split_words
-from roomtone_hub.understanding.automaton import Automaton, State
-from roomtone_hub.understanding.sound_distance import NO_WAY, WHOLE, Fits, Pronunciations
+from roomtone_hub.understanding.automaton import Automaton
+from roomtone_hub.understanding.beam_search import BeamSearch, Lexicon, Near
 
 Phonemes = Callable[[Sequence[str], str], list[str]]  # of some words, in a language
 
-BEAM = 16  # starts of sentences that are kept at each phoneme
-OPENING_BEAM, OPENING_PHONEMES = 64, 10  # until it is clear what kind of sentence it is
-BEAM_COST = 40  # behind the cheapest
-NEAR_SHARE, ENOUGH_WORDS, KINDS_TRIED = 0.15, 3, 2
-MOST_FOUND = 40
+NEAR_SHARE = 0.15  # of the phonemes; a nearest sentence that is farther gets a second search
 MOST_PHONEMES = 120
 MOST_NAMES = 80  # of a large house or a music library, only those that sound nearest are tried
+SHORTEST_NAME, NAME_ALIKE = 5, 65  # in phonemes, and of 100
 MOST_REMEMBERED = 50_000  # words
 LARGEST_NUMBER = 100
-# For each phoneme. Without a price, a slot for any words would fit better than every name.
-FREE_TEXT_COST = 4
-LEFT_OUT_COST, BACKGROUND_COST = 8, 3
-SWALLOWED_COST, MOST_SWALLOWED = 8, 4
-WORD_COST = 1  # or a run of tiny words would fit anything
-
-
-class Near(NamedTuple):
-    words: tuple[str, ...]  # a name is one item, as the house writes it
-    distance: float  # in phonemes, with the price of free text and of what was left out
-    start: int  # the heard words that it stands for
-    end: int
-    length: int  # their phonemes
-    left_out: float  # the part of the distance that is for the other words
-    names: tuple[str, ...]  # of those among its words that were not heard just so
-    may_end: bool  # or else it is only the start of a sentence
-
-
-class _Step(NamedTuple):
-    """A way to a phoneme: from the start of a sentence, by some words."""
-
-    cost: int
-    source: "_Partial"
-    symbols: int
-    text: str
-
-
-@dataclass(slots=True)
-class _Partial:
-    cost: int
-    words: tuple[str, ...]
-    start: int
-    state: State
-    symbols: int  # that may come next
-    may_end: bool
+LEFT_OUT_COST, BACKGROUND_COST = 8, 3  # for each phoneme at either end that is not used
 
 
 class SoundSearch:
@@ -90,7 +44,9 @@ class SoundSearch:
         self._said_as: dict[str, str] = data["said_as"]
         self._sounds: dict[str, str] = {}
         self._lock = threading.Lock()
-        self._lexicon: _Lexicon | None = None
+        # Searches wait for this one, where a stale one can be dropped and holds up nothing else.
+        self.thread = ThreadPoolExecutor(1, "sound-search")
+        self._lexicon: Lexicon | None = None
         self._names: object = None  # as they were at the last search
         self._name_sounds: dict[str, str] = {}
 
@@ -103,6 +59,19 @@ class SoundSearch:
                 for number in lexicon.numbers:
                     lexicon.takes(bit, number)
 
+    def knows_a_name_like(self, words: Sequence[str]) -> bool:
+        """Some name sounds like a part of the words without being in them. This is quick."""
+        with self._lock:
+            self._up_to_date()
+            heard = "".join(self._sounds_of(words))
+            sounds = self._name_sounds.values()
+            others = [one for one in sounds if len(one) >= SHORTEST_NAME and one not in heard]
+            return bool(
+                process.extractOne(
+                    heard, others, scorer=fuzz.partial_ratio, score_cutoff=NAME_ALIKE
+                )
+            )
+
     def nearest(self, words: Sequence[str], amid_speech: bool = False) -> list[Near]:
         """The nearest first. `amid_speech`, words at either end may be someone else's."""
         with self._lock:
@@ -113,27 +82,26 @@ class SoundSearch:
             names = self._names_like(heard) | lexicon.numbers
             edge_cost = BACKGROUND_COST if amid_speech else LEFT_OUT_COST
             search = partial(
-                _Search, lexicon, names, words, sounds, edge_cost, lexicon.bits(self._swallowed)
+                BeamSearch, lexicon, names, words, sounds, edge_cost, lexicon.bits(self._swallowed)
             )
             allowed = ~lexicon.bits(self._only_if_heard) | lexicon.bits(words)
             found = search(allowed).run()
-            is_near = found and found[0].distance - found[
-                0
-            ].left_out * amid_speech <= NEAR_SHARE * len(heard)
+            enough = NEAR_SHARE * len(heard) + (found[0].left_out if found and amid_speech else 0)
+            is_near = found and found[0].distance <= enough
             is_free_text = found and " ".join(found[0].words) == " ".join(words)
             if not (is_near or is_free_text) and (likely := lexicon.vocabulary_around(words)):
                 # A sentence that starts badly is crowded out before its good part is reached.
                 found += (one for one in search(allowed & likely).run() if one not in found)
             return sorted(found, key=lambda one: one.distance)
 
-    def _up_to_date(self) -> "_Lexicon":
+    def _up_to_date(self) -> Lexicon:
         if len(self._sounds) > MOST_REMEMBERED:
             self._sounds.clear()
         if not self._lexicon:
             spelled = self.language.numbers.spelled
             numbers = [spelled[n] if n < 10 else str(n) for n in range(LARGEST_NUMBER + 1)]
             automaton = Automaton(self._sentence)
-            self._lexicon = _Lexicon(automaton, numbers, self._sounds_of)
+            self._lexicon = Lexicon(automaton, numbers, self._sounds_of)
         names = self._house.rooms, self._house.devices, self._skills_names()
         if names != self._names:
             self._names = names
@@ -158,228 +126,6 @@ class SoundSearch:
         return {name: sound for sound, _, name in alike[:MOST_NAMES]}
 
 
-class _Lexicon:
-    """What all searches share."""
-
-    def __init__(
-        self,
-        automaton: Automaton,
-        numbers: Sequence[str],
-        sounds_of: Callable[[Sequence[str]], list[str]],
-    ) -> None:
-        self.automaton = automaton
-        self.texts = [one if isinstance(one, str) else "" for one in automaton.symbols]
-        self._bits = {text: 1 << at for at, text in enumerate(self.texts)}
-        self.pronunciations = Pronunciations(sounds_of(self.texts))
-        self.readers = {
-            1 << at: one for at, one in enumerate(automaton.symbols) if not isinstance(one, str)
-        }
-        self.any_reader = sum(self.readers)
-        self.numbers = dict(zip(numbers, sounds_of(numbers), strict=True))
-        self._asked: dict[tuple[int, str], bool] = {}
-        self._general: Collection[str] = ()
-        self._owners: dict[str, int] = {}
-
-    def bits(self, words: Collection[str]) -> int:
-        return sum(self._bits.get(word, 0) for word in set(words))
-
-    def vocabulary_around(self, words: Collection[str]) -> int:
-        """The symbols of the kinds of sentence that have the most of these words, if enough."""
-        heard = self.bits(words)
-        kinds = sorted(
-            self.automaton.vocabularies,
-            key=lambda one: (-(one & heard).bit_count(), one.bit_count()),
-        )
-        return reduce(
-            or_,
-            (one for one in kinds[:KINDS_TRIED] if (one & heard).bit_count() >= ENOUGH_WORDS),
-            0,
-        )
-
-    def learn(self, of_house: list[str], of_skills: Mapping[Reader, Sequence[str]]) -> list[str]:
-        """Return all of the names."""
-        self._asked = {key: takes for key, takes in self._asked.items() if key[1] in self.numbers}
-        self._general, self._owners = {*of_house, *self.numbers}, {}
-        for bit, reader in self.readers.items():
-            for name in of_skills.get(reader, ()):
-                self._owners[name] = self._owners.get(name, 0) | bit
-        return [*of_house, *self._owners]
-
-    def takes(self, bit: int, name: str) -> bool:
-        """Readers are code, so each is asked which numbers and names of the house it knows."""
-        if (is_its_own := bool(self._owners.get(name, 0) & bit)) or name not in self._general:
-            return is_its_own
-        if (bit, name) not in self._asked:
-            words = split_words(name)
-            found = self.readers[bit](Reading(words), 0) if words else ()
-            self._asked[bit, name] = any(one.end == len(words) and not one.cost for one in found)
-        return self._asked[bit, name]
-
-
-class _Search:
-    def __init__(
-        self,
-        lexicon: _Lexicon,
-        names: dict[str, str],
-        words: Sequence[str],
-        sounds: Sequence[str],
-        edge_cost: int,
-        swallowed: int,
-        allowed: int,
-    ) -> None:
-        self._swallowed = swallowed
-        self._allowed = allowed  # the symbols that it may use
-        self._lexicon, self._names, self._edge_cost = lexicon, list(names), edge_cost
-        self._reading, heard = Reading(words), "".join(sounds)
-        self._bounds = [0, *accumulate(map(len, sounds))]
-        self._word_at = {bound: at for at, bound in enumerate(self._bounds)}
-        self._length = len(heard)
-        self._word_fits = lexicon.pronunciations.fits(heard)
-        self._name_fits = Pronunciations(list(names.values())).fits(heard)
-        self._beams: list[list[_Partial]] = []
-        # For each partial in each beam: its cost, and whether it takes each word, and any name.
-        self._costs = np.full((len(heard) + 1, OPENING_BEAM), NO_WAY, np.int16)
-        self._takes = np.zeros((len(heard) + 1, len(lexicon.texts), OPENING_BEAM), bool)
-        self._takes_names = np.zeros((len(heard) + 1, len(names), OPENING_BEAM), bool)
-        self._copies: list[list[_Step]] = [[] for _ in range(len(heard) + 1)]
-        self._after: dict[tuple[State, int], tuple[State, int, bool]] = {}
-        self._read: dict[tuple[int, int], list[tuple[int, int]]] = {}
-        self._takers = [0] * len(names)  # of the readers that have been asked
-        self._names_of: dict[int, np.ndarray] = {}
-
-    def run(self) -> list[Near]:
-        automaton, found = self._lexicon.automaton, dict[tuple[str, ...], Near]()
-        opening = self._next(automaton.start)
-        for at in range(self._length + 1):
-            size = OPENING_BEAM - 1 - MOST_SWALLOWED if at < OPENING_PHONEMES else BEAM
-            beam = self._beam(at, MOST_FOUND if at == self._length else size)
-            if (word := self._word_at.get(at)) is not None:
-                for one in beam:
-                    distance = (one.cost + self._edge_cost * (self._length - at)) / WHOLE
-                    is_sentence = one.may_end or at == self._length  # or one that breaks off
-                    known = found.get(one.words)
-                    if is_sentence and (not known or distance < known.distance):
-                        length = at - self._bounds[one.start]
-                        found[one.words] = Near(
-                            one.words,
-                            distance,
-                            one.start,
-                            word,
-                            length,
-                            self._edge_cost * (self._length - length) / WHOLE,
-                            tuple(filter(self._is_mended_name, one.words)),
-                            one.may_end,
-                        )
-                beam += list(islice(self._with_a_word_swallowed(beam), MOST_SWALLOWED))
-                beam.append(_Partial(self._edge_cost * at, (), word, automaton.start, *opening))
-            if at < self._length:
-                self._keep(at, beam)
-        return sorted(found.values(), key=lambda one: one.distance)[:MOST_FOUND]
-
-    def _beam(self, at: int, size: int) -> list[_Partial]:
-        steps = [*self._copies[at], *self._by_words(at, 3 * size), *self._by_names(at, size)]
-        steps.sort(key=lambda step: step.cost)
-        beam: dict[tuple[str, ...], _Partial] = {}
-        alike: Counter[State] = Counter()
-        for cost, source, symbols, text in steps:
-            if len(beam) == size or cost > steps[0].cost + BEAM_COST:
-                break
-            state, following, may_end = self._moved(source.state, symbols)
-            words = (*source.words, text)
-            if same := beam.get(words):
-                if cost == same.cost:  # "kitchen" may be a word of the grammar, and a room too
-                    same.state |= state
-                    same.symbols, same.may_end = same.symbols | following, same.may_end or may_end
-            elif at == self._length or alike[state] < BEAM // 4:
-                alike[state] += 1
-                beam[words] = _Partial(cost, words, source.start, state, following, may_end)
-        return list(beam.values())
-
-    def _with_a_word_swallowed(self, beam: list[_Partial]) -> Iterator[_Partial]:
-        for one in beam:
-            for bit in _bits(one.symbols & self._swallowed):
-                words = (*one.words, self._lexicon.texts[bit.bit_length() - 1])
-                yield _Partial(
-                    one.cost + SWALLOWED_COST, words, one.start, *self._moved(one.state, bit)
-                )
-
-    def _moved(self, state: State, symbols: int) -> tuple[State, int, bool]:
-        if (state, symbols) not in self._after:
-            after = self._lexicon.automaton.after(state, symbols)
-            self._after[state, symbols] = (after, *self._next(after))
-        return self._after[state, symbols]
-
-    def _is_mended_name(self, item: str) -> bool:
-        is_name = item in self._names and item not in self._lexicon.numbers
-        return is_name and not set(split_words(item)).issubset(self._reading.words)
-
-    def _next(self, state: State) -> tuple[int, bool]:
-        symbols, may_end = self._lexicon.automaton.next(state)
-        return symbols & self._allowed, may_end
-
-    def _by_words(self, at: int, count: int) -> Iterator[_Step]:
-        for cost, source, word in self._cheapest(self._word_fits, self._takes, at, count):
-            yield _Step(cost, source, 1 << word, self._lexicon.texts[word])
-
-    def _by_names(self, at: int, count: int) -> Iterator[_Step]:
-        for cost, source, name in self._cheapest(self._name_fits, self._takes_names, at, count):
-            yield _Step(cost, source, source.symbols & self._takers[name], self._names[name])
-
-    def _cheapest(
-        self, fits: Fits, takes: np.ndarray, at: int, count: int
-    ) -> Iterator[tuple[int, _Partial, int]]:
-        here = slice(*np.searchsorted(fits.end, [at, at + 1]))
-        words, starts = fits.word[here], fits.start[here]
-        rows, places = np.nonzero(takes[starts, words])
-        costs = self._costs[starts[rows], places] + fits.cost[here][rows] + WORD_COST
-        for best in np.argsort(costs, kind="stable")[:count].tolist():
-            row = rows[best]
-            yield int(costs[best]), self._beams[starts[row]][places[best]], int(words[row])
-
-    def _keep(self, at: int, beam: list[_Partial]) -> None:
-        self._beams.append(beam)
-        count = len(self._lexicon.texts)
-        for place, one in enumerate(beam):
-            self._costs[at, place] = one.cost
-            bits = np.frombuffer(one.symbols.to_bytes(count // 8 + 1, "little"), np.uint8)
-            self._takes[at, :, place] = np.unpackbits(bits, count=count, bitorder="little")
-            if readers := one.symbols & self._lexicon.any_reader:
-                self._takes_names[at, :, place] = self._names_taken_by(readers)
-                if at in self._word_at:
-                    self._copy_from(self._word_at[at], one, readers)
-
-    def _names_taken_by(self, readers: int) -> np.ndarray:
-        if readers not in self._names_of:
-            if readers.bit_count() == 1:
-                taken = np.array([self._lexicon.takes(readers, name) for name in self._names])
-                for at in np.flatnonzero(taken):
-                    self._takers[at] |= readers
-            else:
-                taken = np.any([self._names_taken_by(bit) for bit in _bits(readers)], axis=0)
-            self._names_of[readers] = taken
-        return self._names_of[readers]
-
-    def _copy_from(self, word: int, source: _Partial, readers: int) -> None:
-        """Let each slot that may come next read the heard words as they are."""
-        ways: dict[tuple[int, int], int] = {}
-        for bit in _bits(readers):
-            for way in self._ends(bit, word):
-                ways[way] = ways.get(way, 0) | bit
-        for (end, price), bits in ways.items():
-            text = " ".join(self._reading.words[word:end])
-            self._copies[self._bounds[end]].append(_Step(source.cost + price, source, bits, text))
-
-    def _ends(self, bit: int, word: int) -> list[tuple[int, int]]:
-        if (bit, word) not in self._read:
-            reader: Reader = self._lexicon.readers[bit]
-            self._read[bit, word] = [
-                (end, WORD_COST + FREE_TEXT_COST * length * (cost >= UNKNOWN_COST))
-                for end, _, cost in reader(self._reading, word)
-                if end != RAN_OUT and (length := self._bounds[end] - self._bounds[word])
-            ]
-        return self._read[bit, word]
-
-
 def _parts_of_names(house: House) -> list[str]:
     """People leave out a name's start or end: "Hall Reading Lamp" is the "reading lamp"."""
     names = (name.split() for one in house.devices for name in (one.name, *one.aliases))
@@ -387,9 +133,3 @@ def _parts_of_names(house: House) -> list[str]:
         part for words in names for at in range(len(words)) for part in (words[at:], words[:at])
     )
     return list(dict.fromkeys([*house.rooms, *(" ".join(part) for part in parts if part)]))
-
-
-def _bits(number: int) -> Iterator[int]:
-    while number:
-        yield (lowest := number & -number)
-        number ^= lowest

@@ -2,6 +2,7 @@
 
 import pytest
 
+from roomtone_hub.understanding.sound_search import SoundSearch
 from tests.kit.tones import questionable
 
 ON, OFF = "turn on the hall lamp", "turn off the hall lamp"
@@ -80,6 +81,12 @@ async def test_a_clear_command_is_not_scored(home, monkeypatch):
     monkeypatch.setattr("tests.kit.tones.questionable", without_scoring)
     await hearing(home, ON, {OFF: 6})
     assert home.lit() == {"hall"}
+
+
+@pytest.mark.parametrize("nearly", [{}, {"add pigs to the shopping list": 0.5}])
+async def test_free_text_with_no_name_like_it_is_not_searched(home, monkeypatch, nearly):
+    monkeypatch.setattr(SoundSearch, "nearest", lambda *_: pytest.fail("that would load the hub"))
+    assert "added figs" in await hearing(home, "add figs to the shopping list", nearly)
 
 
 async def test_free_text_gets_a_longer_pause_than_a_set_sentence(home):
