@@ -229,7 +229,7 @@ def connect(tmp_path, spotify, monkeypatch):
                 monkeypatch.setattr(command, "_ask", lambda _: pasted.format(**query))
 
         with monkeypatch.context() as patch:
-            patch.setattr(account, "SignIn", SignIn)
+            patch.setattr(account, "OAuthFlow", SignIn)
             return CliRunner().invoke(command.app, [*arguments, "--config", str(config)])
 
     return run
