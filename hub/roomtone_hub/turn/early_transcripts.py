@@ -10,7 +10,7 @@ from roomtone_hub.turn import words
 from roomtone_hub.turn.options import Heard, Understanding
 from roomtone_hub.turn.satellite import Cause, Microphone
 from roomtone_hub.turn.second_opinion import Rehearing, understood
-from roomtone_hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, Span, Utterance, frames_in
+from roomtone_hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, FrameSpan, Utterance, frames_in
 from roomtone_hub.understanding.plan import Plan
 from roomtone_models.transcript import Transcript
 
@@ -25,7 +25,7 @@ STOP_WITHIN = 2.0  # nats
 class EarlyTranscript:
     """Times are on the loop's clock."""
 
-    span: Span
+    span: FrameSpan
     plan: Plan | None  # None if there were no words
     started_at: float
     transcribed_at: float
@@ -46,13 +46,13 @@ class EarlyTranscripts:
         self._utterance, self._microphone = utterance, microphone
         self._queue, self._is_awaited = queue, is_awaited
         self._mind, self._on_question = mind, on_question
-        self._tasks: dict[Span, asyncio.Task[EarlyTranscript]] = {}
+        self._tasks: dict[FrameSpan, asyncio.Task[EarlyTranscript]] = {}
 
     @property
     def pending(self) -> bool:
         return any(not task.done() for task in self._tasks.values())
 
-    def of(self, span: Span | None) -> EarlyTranscript | None:
+    def of(self, span: FrameSpan | None) -> EarlyTranscript | None:
         """Return the guess for that span, if it is ready."""
         task = self._tasks.get(span) if span else None
         return task.result() if task and task.done() else None
@@ -63,7 +63,7 @@ class EarlyTranscripts:
             if (guess := self.of(span)) and not guess.plan:
                 self._utterance.skip_to(span.end)
 
-    def want(self, spans: Collection[Span]) -> None:
+    def want(self, spans: Collection[FrameSpan]) -> None:
         """Start on these, and discard the others."""
         for span, task in list(self._tasks.items()):
             if span not in spans and (task.done() or not self._may_be_wake_word(span)):
@@ -78,15 +78,15 @@ class EarlyTranscripts:
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
-    def _opens_with_wake_word(self, span: Span) -> bool:
+    def _opens_with_wake_word(self, span: FrameSpan) -> bool:
         latest_start = self._utterance.opened_at - frames_in(SHORTEST_WAKE_WORD_MS)
         return bool(self._microphone.wake_word) and span.start <= latest_start
 
-    def _may_be_wake_word(self, span: Span) -> bool:
+    def _may_be_wake_word(self, span: FrameSpan) -> bool:
         latest_end = self._utterance.opened_at + frames_in(WAKE_WORD_ENDS_WITHIN_MS)
         return self._opens_with_wake_word(span) and span.end <= latest_end
 
-    async def _guess(self, span: Span) -> EarlyTranscript:
+    async def _guess(self, span: FrameSpan) -> EarlyTranscript:
         clock = asyncio.get_running_loop().time
         started_at, again, on_question = clock(), self._rehearing(span), self._on_question
         if not again.talker_alone and self._utterance.has_another_voice(SHORTEST_WORD_MS):
@@ -108,13 +108,13 @@ class EarlyTranscripts:
         as_written, as_stop = await heard.score([heard.text, f"{stop}."], [stop])
         return as_written - as_stop <= STOP_WITHIN
 
-    def _rehearing(self, span: Span) -> Rehearing:
+    def _rehearing(self, span: FrameSpan) -> Rehearing:
         talker = self._utterance.talker(TIGHT_EDGE_MS)
         has_company = span.has_background or self._utterance.has_another_voice(SOFT_EDGE_MS)
         talker_alone = partial(self._hear, talker) if talker and has_company else None
         return Rehearing(talker_alone, is_for_us=self._microphone.cause is not Cause.VOICE)
 
-    async def _hear(self, span: Span) -> Heard:
+    async def _hear(self, span: FrameSpan) -> Heard:
         # A lone word has no others to tell what it is, and over a reply this is the likeliest.
         expect = (
             words.stop_word(self._mind.search.language)
@@ -125,7 +125,7 @@ class EarlyTranscripts:
         whole = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
         return self._heard(whole, span)
 
-    def _heard(self, whole: str, span: Span) -> Heard:
+    def _heard(self, whole: str, span: FrameSpan) -> Heard:
         wake_word, is_in_audio = self._microphone.wake_word, bool(self._opening(span))
         text = str(words.after_wake_word(whole, wake_word, is_in_audio))
         if not isinstance(whole, Transcript) or not (scoring := whole.score):
@@ -140,7 +140,7 @@ class EarlyTranscripts:
 
         return Heard(text, whole.doubts, score, span.has_background, without_hint)
 
-    def _opening(self, span: Span) -> str:
+    def _opening(self, span: FrameSpan) -> str:
         return self._microphone.wake_word if self._opens_with_wake_word(span) else ""
 
 

@@ -14,7 +14,7 @@ from roomtone_hub.speech.transcription_queue import TranscriptionQueue
 from roomtone_hub.turn.early_transcripts import EarlyTranscript, EarlyTranscripts
 from roomtone_hub.turn.options import Understanding
 from roomtone_hub.turn.satellite import Cause, Microphone
-from roomtone_hub.turn.utterance import SPEECH_PROBABILITY, Span, Utterance
+from roomtone_hub.turn.utterance import SPEECH_PROBABILITY, FrameSpan, Utterance
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
 from roomtone_hub.understanding.plan import Completeness, Plan
 from roomtone_models.audio import Samples, level_db
@@ -144,18 +144,18 @@ class Listener:
     def _is_awaited(self) -> bool:
         return self._pause_ms >= PAUSE_MS[Completeness.CLOSED]
 
-    def _whole(self) -> Span | None:
+    def _whole(self) -> FrameSpan | None:
         """Return all of the speech, during a pause."""
         return self.utterance.speech() if self._pause_ms >= self._guess_after_ms else None
 
-    def _foreground(self) -> Span | None:
+    def _foreground(self) -> FrameSpan | None:
         """Return the talker's speech, once only a quieter voice is left."""
         talker = self.utterance.talker()
         if not talker or talker.end > len(self.utterance):
             return None
         return talker if self.utterance.speech_ms_outside(talker) >= BACKGROUND_SPEECH_MS else None
 
-    def _has_finished(self, plan: Plan, span: Span) -> bool:
+    def _has_finished(self, plan: Plan, span: FrameSpan) -> bool:
         if not span.has_background:
             grace_ms = RESUMING_GRACE_MS if self.utterance.may_be_resuming else 0
             return self._pause_ms >= _pause_after(plan) + grace_ms
@@ -189,7 +189,7 @@ def _pause_after(plan: Plan) -> int:
 
 
 def _preferred(
-    pause: Span | None, everything: EarlyTranscript | None, talker: EarlyTranscript | None
+    pause: FrameSpan | None, everything: EarlyTranscript | None, talker: EarlyTranscript | None
 ) -> EarlyTranscript | None:
     """In a pause all that was said counts, unless only the talker's part of it is a command."""
 

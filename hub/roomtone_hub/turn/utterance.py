@@ -36,7 +36,7 @@ def frames_in(ms: int) -> int:
     return -(-ms // FRAME_MS)
 
 
-class Span(NamedTuple):
+class FrameSpan(NamedTuple):
     """A run of frames."""
 
     start: int
@@ -101,13 +101,13 @@ class Utterance:
         audible = max(latest) > self._loudest_db - SILENT_UNDER_TALKER_DB
         return self._voiced or (audible and max(latest) > max(before, default=0) + 10)
 
-    def speech(self) -> Span | None:
+    def speech(self) -> FrameSpan | None:
         """Return all that was said."""
         first = next((frame for frame in self._speech if frame >= self._skipped_to), None)
         if first is None:
             return None
         start = max(self._skipped_to, first - frames_in(LEAD_IN_MS))
-        return Span(start, self.speech_end + frames_in(TAIL_MS))
+        return FrameSpan(start, self.speech_end + frames_in(TAIL_MS))
 
     def loudest_word_db(self) -> float:
         return float(self._word_levels_db(0).max())
@@ -116,7 +116,7 @@ class Utterance:
         """Return how far the loudest word stands out from the room's own loud moments."""
         return float(self.loudest_word_db() - self._room_db)
 
-    def talker(self, edge_ms: int = SOFT_EDGE_MS) -> Span | None:
+    def talker(self, edge_ms: int = SOFT_EDGE_MS) -> FrameSpan | None:
         """Return the part in which the nearest person spoke, without a TV before and after."""
         speech = np.array(self._speech, int)
         speech = speech[speech >= max(self._skipped_to, self._command_from)]
@@ -133,7 +133,7 @@ class Utterance:
             if len(dips) and edge_ms < SOFT_EDGE_MS:  # a TV may have got a word in all the same
                 start = self.opened_at + int(dips[-1]) - frames_in(edge_ms)
         end = int(loud[-1]) + frames_in(edge_ms)
-        return Span(max(self._skipped_to, start), end, talker_from=int(loud[0]))
+        return FrameSpan(max(self._skipped_to, start), end, talker_from=int(loud[0]))
 
     def has_another_voice(self, for_ms: int) -> bool:
         """For that long before or after the talker, there was speech that may be a TV's."""
@@ -146,12 +146,12 @@ class Utterance:
         levels = self._word_levels_db(self._command_from)
         return bool(levels.max() - np.median(levels[outside]) >= SURELY_ANOTHER_DB)
 
-    def is_surely_speech(self, span: Span, after_wake_word: bool) -> bool:
+    def is_surely_speech(self, span: FrameSpan, after_wake_word: bool) -> bool:
         """The VAD was sure of more than a word's length, which it is not of a cough."""
         start = max(span.start, self._command_from if after_wake_word else 0)
         return FRAME_MS * sum(start <= at < span.end for at in self._sure) > WORD_MS
 
-    def speech_ms_outside(self, span: Span) -> int:
+    def speech_ms_outside(self, span: FrameSpan) -> int:
         return FRAME_MS * len(self._speech_outside(span))
 
     def since_opening(self) -> Samples:
@@ -161,12 +161,12 @@ class Utterance:
         """The levels stay, for other rooms to compare theirs with."""
         self._frames.clear()
 
-    def samples(self, span: Span) -> Samples:
+    def samples(self, span: FrameSpan) -> Samples:
         earlier = max(span.start - frames_in(MARGIN_MS), self._skipped_to, self._command_from)
         start = span.start if span.has_background else min(span.start, earlier)
         return np.concatenate(self._frames[start : span.end])
 
-    def _speech_outside(self, span: Span) -> list[int]:
+    def _speech_outside(self, span: FrameSpan) -> list[int]:
         since = max(self._skipped_to, self._command_from)
         return [at for at in self._speech if since <= at < span.start or at >= span.end]
 
