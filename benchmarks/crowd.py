@@ -81,7 +81,7 @@ def _hurried(wave: Wave, tempo: float) -> Wave:
     frame.sample_rate = RATE
     graph.push(frame)
     graph.push(None)
-    pieces = []
+    pieces: list[Wave] = []
     while True:
         try:
             pulled = graph.pull()

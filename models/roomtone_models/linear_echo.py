@@ -122,7 +122,7 @@ class _Delay:
     @property
     def turn(self) -> Spectrum:
         """What delays a spectrum by that much."""
-        return np.exp(-1j * _RADIANS * self._state[0]).astype(np.complex64)
+        return np.asarray(np.exp(-1j * _RADIANS * self._state[0]), np.complex64)
 
     def pass_block(self) -> None:
         onwards = np.array([[1, 1], [0, 1]])

@@ -98,9 +98,8 @@ class SentenceScorer:
         gamma, beta = (self._file.floats(f"{block}/layer_norm/{one}") for one in ("gamma", "beta"))
         x = x - x.mean(axis=1, keepdims=True)
         x /= np.sqrt(np.square(x).mean(axis=1, keepdims=True) + 1e-5)
-        x *= gamma
-        x += beta
-        return x
+        normed: Floats = x * gamma + beta
+        return normed
 
 
 def _attend(queries: Floats, keys: Floats, values: Floats, mask: Floats | None = None) -> Floats:
