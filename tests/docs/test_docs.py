@@ -12,10 +12,11 @@ from typer.main import get_command
 
 from roomtone.cli import COMMANDS
 from roomtone_hub.assistant.personas import Persona
-from roomtone_hub.config import Config
+from roomtone_hub.config import Config, load_config
 from roomtone_hub.config.fields import MAX_NAME_LENGTH
 from roomtone_satellite.linux.settings import Settings
 from tests.kit.paths import ROOT
+from tests.kit.text_home import Home
 
 PAGES = [
     page for where in ("*.md", "docs/**/*.md", "hardware/**/*.md") for page in ROOT.glob(where)
@@ -132,3 +133,25 @@ def test_each_settings_upper_limit_is_stated_beside_it(file):
         for key, most in limits
         if not any(key in line and re.search(rf"\b{most:,}\b", line) for line in lines)
     ]
+
+
+def examples_in_the_guide(kind):
+    tokens = (one for page in ROOT.glob("docs/guide/*.md") for one in tokens_of(page))
+    return [one.content for one in tokens if one.type == "fence" and one.info == kind]
+
+
+async def test_each_sentence_in_the_guide_is_understood(tmp_path):
+    said = "".join(examples_in_the_guide("text")).splitlines()
+    assert len(said) > 20
+    async with Home(tmp_path).running() as home:
+        assert not [text for text in said if not home.responder.plan(text, "kitchen").steps]
+
+
+def test_each_setting_in_the_guide_is_valid(tmp_path):
+    (tmp_path / "sentences").mkdir()
+    examples = examples_in_the_guide("toml")
+    assert len(examples) > 10
+    for example in examples:
+        file = tmp_path / "config.toml"
+        file.write_text(example.replace("THE DEVICE'S KEY", "A" * 43 + "="), encoding="utf-8")
+        load_config(file)
