@@ -77,25 +77,13 @@ def build_responder(
 def _assistant(
     services: Services, handover: Handover, llm: Llm, agent: "ExternalAgent | None"
 ) -> Assistant:
-    sessions, memory, tasks, brain = services.sessions, services.memory, services.tasks, None
+    sessions, memory, tasks = services.sessions, services.memory, services.tasks
+    skills, language, brain = services.registry, services.language, None
     if personas := services.personas:
         memory.llm = llm
-        registry, runner = services.registry, services.runner
-        brain = Brain(
-            llm, registry, runner, memory, personas, tasks, services.now, services.language
-        )
-    summaries = Summaries(llm, sessions, tasks, services.language)
-    return Assistant(
-        llm,
-        services.registry,
-        sessions,
-        memory,
-        handover,
-        summaries,
-        brain,
-        agent,
-        services.language,
-    )
+        brain = Brain(llm, skills, memory, personas, tasks, services.now, language)
+    summaries = Summaries(llm, sessions, tasks, language)
+    return Assistant(llm, skills, sessions, memory, handover, summaries, brain, agent, language)
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.reply import Reply
 from roomtone_hub.actions.skill import RUN, Skill
-from roomtone_hub.assistant.brain import Brain, Draft, Question
+from roomtone_hub.assistant.brain import AssistantEvent, Brain, Draft, Proposal, Question
 from roomtone_hub.assistant.handover import Handover
 from roomtone_hub.assistant.pictures import CannotSee, describe
 from roomtone_hub.assistant.prompts import CUT_OFF, with_picture
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Assistant:
-    """With neither `brain` nor `outside`, it only describes pictures and keeps chats."""
+    """With neither `brain` nor `external`, it only describes pictures and keeps chats."""
 
     llm: Llm
     skills: Registry
@@ -71,8 +71,8 @@ class Assistant:
         trace: Trace,
         draft: Draft | None = None,
         picture: bytes | None = None,
-    ) -> AsyncGenerator[str | Reply]:
-        """Yield whole clauses and then the whole reply, and fill in the trace."""
+    ) -> AsyncGenerator[AssistantEvent]:
+        """Yield any `Proposal`, whole clauses and last the whole reply, and fill in the trace."""
         session = self._answering[id(trace)] = self.sessions.of(asker)
         trace.text, trace.route, trace.reason = plan.text, ASSISTANT, plan.reason
         trace.steps, question = [{"intent": CHAT}], Question(plan.text, asker, session)
@@ -82,7 +82,8 @@ class Assistant:
                 async for event in events:
                     if isinstance(event, Reply):
                         ending, event = event, event.text
-                    trace.reply = said = said + event
+                    if not isinstance(event, Proposal):
+                        trace.reply = said = said + event
                     yield event
             if not said:
                 raise LlmFailed("the reply had no words")
@@ -135,8 +136,8 @@ class Assistant:
         trace: Trace,
         draft: Draft | None,
         picture: bytes | None,
-    ) -> AsyncGenerator[str | Reply]:
-        clauses: AsyncGenerator[str | Reply]
+    ) -> AsyncGenerator[AssistantEvent]:
+        clauses: AsyncGenerator[AssistantEvent]
         text, description, wording = question.text, "", assistant_wording(self.language)
         if picture is not None:
             description = trace.steps[0]["picture"] = await describe(

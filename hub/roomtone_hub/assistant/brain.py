@@ -4,13 +4,12 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.reply import Reply
-from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.actions.skill import PROPOSED, Skill, arguments_of, step_for
 from roomtone_hub.assistant.claims import truthful
 from roomtone_hub.assistant.clauses import in_clauses
@@ -66,10 +65,20 @@ class Question:
 
 
 @dataclass
+class Proposal:
+    """A step that the assistant wants taken. Whoever takes it leaves the reply, and reads on."""
+
+    plan: Plan
+    reply: Reply = field(init=False)
+
+
+AssistantEvent = str | Reply | Proposal
+
+
+@dataclass
 class Brain:
     llm: Llm
     registry: Registry
-    runner: StepRunner
     memory: Memory
     personas: Personas
     tasks: Tasks
@@ -101,8 +110,8 @@ class Brain:
 
     async def reply(
         self, question: Question, plan: Plan, trace: Trace, draft: Draft | None
-    ) -> AsyncGenerator[str | Reply]:
-        """Yield the talker's clauses, or else one `Reply` that is to be said as it is."""
+    ) -> AsyncGenerator[AssistantEvent]:
+        """Yield any `Proposal`, and then the talker's clauses or one `Reply` to say as it is."""
         if skill := self.retold_skill(plan):
             clauses = self._use(skill, arguments_of(plan.steps[0]), question, trace)
         else:
@@ -151,7 +160,7 @@ class Brain:
 
     async def _routed(
         self, question: Question, trace: Trace, draft: Draft | None
-    ) -> AsyncGenerator[str | Reply]:
+    ) -> AsyncGenerator[AssistantEvent]:
         if draft and (draft.text, draft.basis) != (question.text, _basis(question.session)):
             draft.discard()
             draft = None
@@ -176,10 +185,11 @@ class Brain:
 
     async def _use(
         self, skill: Skill, arguments: dict[str, Any], question: Question, trace: Trace
-    ) -> AsyncGenerator[str | Reply]:
+    ) -> AsyncGenerator[AssistantEvent]:
         step = step_for(skill, arguments)
         trace.steps = [{"intent": step.intent, "name": skill.id, "arguments": arguments}]
-        reply = await self._take(step, skill, question)
+        yield (proposal := Proposal(_plan_for(step, skill, question)))
+        reply = proposal.reply
         if not reply.to_reword:
             yield reply
             return
@@ -196,15 +206,16 @@ class Brain:
                 raise
             yield reply.text  # without a talker, this must do
 
-    async def _take(self, step: Step, skill: Skill, question: Question) -> Reply:
-        """Unless it must ask, it is no turn of the house's, for "undo" or "it" to refer to."""
-        room = question.asker.room or ""
-        plan = Plan.stored([step], room)
-        if skill.needs_approval():
-            proposed = Slot(PROPOSED, json.dumps(arguments_of(step), ensure_ascii=False))
-            steps = (replace(step, slots=(*step.slots, proposed)),)
-            plan = Plan(question.text, room, steps, Completeness.CLOSED, ASSISTANT, "")
-        return await self.runner.run(plan.asked_by(question.asker))
+
+def _plan_for(step: Step, skill: Skill, question: Question) -> Plan:
+    """Unless it must ask, it is no turn of the house's, for "undo" or "it" to refer to."""
+    room = question.asker.room or ""
+    plan = Plan.stored([step], room)
+    if skill.needs_approval():
+        proposed = Slot(PROPOSED, json.dumps(arguments_of(step), ensure_ascii=False))
+        steps = (replace(step, slots=(*step.slots, proposed)),)
+        plan = Plan(question.text, room, steps, Completeness.CLOSED, ASSISTANT, "")
+    return plan.asked_by(question.asker)
 
 
 def _basis(session: Session) -> object:

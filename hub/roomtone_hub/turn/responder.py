@@ -13,7 +13,7 @@ from roomtone_hub.actions.reply import Reply
 from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.actions.skill import Skill
 from roomtone_hub.assistant.assistant import Assistant
-from roomtone_hub.assistant.brain import Draft
+from roomtone_hub.assistant.brain import Draft, Proposal
 from roomtone_hub.home.asker import TYPED, Asker
 from roomtone_hub.home.house import room_name
 from roomtone_hub.language.language import Language
@@ -81,7 +81,10 @@ class Responder:
             talk = self.assistant.answer(plan, asker, trace, draft, picture)
             async with aclosing(talk):
                 async for event in talk:
-                    yield event
+                    if isinstance(event, Proposal):
+                        event.reply = await self.runner.run(event.plan)
+                    else:
+                        yield event
             return
         if draft:
             draft.discard()
