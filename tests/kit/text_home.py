@@ -16,6 +16,7 @@ from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import Volume
 from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.memory import Memory
+from roomtone_hub.music.terms import NO_MUSIC
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.routines.triggers import watching_for_routines
 from roomtone_hub.store.database import Database
@@ -87,7 +88,7 @@ class Home:
             yield self
 
     async def start_music(self, enter):
-        return None
+        return NO_MUSIC
 
     async def reply(self, text, room="kitchen"):
         return await self.responder.runner.run(self.responder.plan(text, room))
@@ -111,6 +112,9 @@ class Home:
         while room in self.away:  # noqa: ASYNC110
             await asyncio.sleep(1)
         self.rings.append((room, text))
+
+    def was_busy(self, room):
+        return False
 
     def hush(self, room):
         self.hushed.append(room)

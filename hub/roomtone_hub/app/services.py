@@ -20,7 +20,7 @@ from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.memory.memory import Memory
-from roomtone_hub.music.terms import Controls
+from roomtone_hub.music.terms import NO_MUSIC, Controls
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.clarify.skill import Clarify
 from roomtone_hub.skills.custom.skill import Publish
@@ -47,7 +47,7 @@ class Services:
     readings: Readings
     traces: Traces
     memory: Memory
-    music: Controls | None = None  # its decoders are slow to import
+    music: Controls = NO_MUSIC  # the jukebox's decoders are slow to import
 
     def __post_init__(self) -> None:
         config, language, database, now = self.config, self.language, self.database, self.now

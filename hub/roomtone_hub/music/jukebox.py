@@ -47,6 +47,8 @@ class StreamingService(Protocol):
 class Jukebox:
     """It is the skill's `Controls`. Any thread may call what is not awaited and changes nothing."""
 
+    is_dry = False
+
     def __init__(
         self,
         sessions: MusicSessions,

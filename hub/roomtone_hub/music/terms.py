@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, cast
 
 from roomtone_hub.language.language import Language
 
@@ -98,6 +98,8 @@ class Occupied(Exception):
 class Controls(Protocol):
     """The jukebox, as the skill sees it. Whatever is awaited may raise `Trouble`."""
 
+    is_dry: bool  # it can look for nothing, so a step is only said back
+
     def playing(self) -> list[NowPlaying]: ...
 
     def can_play(self, room: str) -> bool: ...
@@ -144,6 +146,25 @@ class Controls(Protocol):
         """That of the room's own Connect speaker, while it plays."""
 
     async def set_speaker_volume(self, room: str, percent: int) -> None: ...
+
+
+class _DryControls:
+    is_dry = True
+
+    def likely(self, request: MusicRequest) -> None:
+        return None
+
+    def names(self) -> Sequence[str]:
+        return ()
+
+    async def stop_in(self, room: str) -> None:
+        pass
+
+    def speaker_volume(self, room: str) -> None:
+        return None
+
+
+NO_MUSIC = cast(Controls, _DryControls())  # for a dry run; skills ask no more of one that `is_dry`
 
 
 def tidy(text: object) -> str:

@@ -8,7 +8,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.music.names import music_words
-from roomtone_hub.music.terms import Choice, Controls, MusicRequest, Occupied, Trouble
+from roomtone_hub.music.terms import NO_MUSIC, Choice, Controls, MusicRequest, Occupied, Trouble
 from roomtone_hub.skills.music.commands import LONGEST_SLEEP_S, Commands, MusicDecision, spared
 from roomtone_hub.skills.music.titles import Titles
 from roomtone_hub.skills.music.wishes import Wishes
@@ -21,8 +21,6 @@ PLAY = "music.play"
 
 
 class Music(RoomSkill):
-    """With no controls, steps can only be foreseen."""
-
     id = "music"
     delayable = True
 
@@ -30,14 +28,14 @@ class Music(RoomSkill):
         self,
         language: Language,
         house: House,
-        controls: Controls | None = None,
+        controls: Controls = NO_MUSIC,
         is_set_up: bool = False,
     ) -> None:
         super().__init__(language, house)
         self.wishes = Wishes(language, self.wording, room_reader(language, house))
         self._controls, self._is_set_up = controls, is_set_up
         self._titles = Titles(language, self.wording, self.wishes, controls)
-        self._commands = Commands(self, controls) if controls else None
+        self._commands = Commands(self, controls)
 
     def readers(self) -> Mapping[str, Reader]:
         return {
@@ -53,7 +51,7 @@ class Music(RoomSkill):
         }
 
     def names(self) -> Mapping[Reader, Sequence[str]]:
-        return {self._titles.read_any: self._controls.names() if self._controls else ()}
+        return {self._titles.read_any: self._controls.names()}
 
     def rooms(self, step: Step, room: str) -> list[str]:
         left_out = spared(step, room)
@@ -91,8 +89,6 @@ class Music(RoomSkill):
         step = self._as_meant(step, room)
         if held := self._held(step, room):
             return held
-        assert self._controls
-        assert self._commands
         if step.intent != PLAY:
             return self._commands.decide(step, room).outcome
         if choice := self._controls.likely(self._request(step)):
@@ -120,7 +116,7 @@ class Music(RoomSkill):
 
     def _as_meant(self, step: Step, room: str) -> Step:
         """With no music to act on, "play", "shuffle" and "play the music in ..." start some."""
-        if step.missing or not self._controls or not self._commands:
+        if step.missing or self._controls.is_dry:
             return step
         if step.intent == "music.add":
             starts = "just_music" in dict(step.slots) and not self._controls.playing()
@@ -144,7 +140,7 @@ class Music(RoomSkill):
             return Outcome(say("left_it"))
         if step.intent == PLAY and not self._is_set_up:
             return Outcome(Trouble("not_set_up").said(self.language), failed=True)
-        if not self._controls:
+        if self._controls.is_dry:
             key = "looking" if step.intent == PLAY else "not_playing"
             return Outcome(say(key, words=self._request(step).words))
         if step.intent == PLAY and not all(rooms := self._play_in(step, room)):
@@ -154,8 +150,6 @@ class Music(RoomSkill):
         return None
 
     async def _command(self, step: Step, room: str) -> Outcome:
-        assert self._controls
-        assert self._commands
         if step.intent == "music.query":
             for music in self._commands.meant(step, room):
                 await self._controls.refresh(music.rooms[0])
@@ -171,7 +165,6 @@ class Music(RoomSkill):
         return decision.outcome
 
     async def _play(self, step: Step, room: str) -> Outcome:
-        assert self._controls
         rooms = self._play_in(step, room)
         try:
             choice = await self._controls.play(self._request(step), rooms, room)
@@ -188,8 +181,6 @@ class Music(RoomSkill):
 
     def _play_in(self, step: Step, room: str) -> list[str]:
         """Rooms that are playing together stay together, unless a place is named."""
-        assert self._controls
-        assert self._commands
         for music in () if names_a_place(step.slots) else self._controls.playing():
             if room in music.rooms and not music.paused:
                 return list(filter(self._controls.can_play, music.rooms)) or [room]
@@ -210,7 +201,6 @@ class Music(RoomSkill):
         )
 
     def _playing(self, choice: Choice, step: Step, rooms: list[str], room: str) -> Outcome:
-        assert self._commands
         phrase = self.wording.phrase
         by = phrase("by", artist=choice.artist) if choice.artist else ""
         what = self.wording.data["choices"][choice.kind].format(

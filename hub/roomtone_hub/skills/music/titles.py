@@ -19,7 +19,7 @@ class Titles:
     """Any thread may call it."""
 
     def __init__(
-        self, language: Language, wording: Wording, wishes: Wishes, controls: Controls | None
+        self, language: Language, wording: Wording, wishes: Wishes, controls: Controls
     ) -> None:
         self._wishes, self._controls, self._times = wishes, controls, times(language)
         self._before_a_time = frozenset(wording.data["before_a_time"].split())
@@ -64,7 +64,7 @@ class Titles:
         return not self._joiners.isdisjoint(split_words(title)) and not self.is_known(title)
 
     def _is_known(self, request: MusicRequest) -> bool:
-        return bool(self._controls and self._controls.likely(request))
+        return bool(self._controls.likely(request))
 
     def _has_a_time(self, words: Sequence[str]) -> bool:
         spans = self._times.spans(Reading(words)) if self._before_a_time & set(words) else ()

@@ -27,7 +27,7 @@ class Stop(Skill):
         service: TimerService,
         undo: Retractor,
         speakers: Speakers,
-        music: Controls | None,
+        music: Controls,
     ) -> None:
         super().__init__(language)
         self._service, self._undo, self._speakers, self._music = service, undo, speakers, music
@@ -56,7 +56,7 @@ class Stop(Skill):
     async def carry_out(self, step: Step, room: str) -> Outcome:
         outcome = self.foresee(step, room)
         # A bare "stop" is for the music only if there was nothing else to stop.
-        if "halt" in dict(step.slots) and self._music and not self._speakers.was_busy(room):
+        if "halt" in dict(step.slots) and not self._speakers.was_busy(room):
             await self._music.stop_in(room)
         self._service.hush(room)
         return (

@@ -5,19 +5,19 @@ from roomtone_hub.music.terms import Controls
 
 
 class MusicVolume:
-    def __init__(self, speakers: Speakers, music: Controls | None) -> None:
+    def __init__(self, speakers: Speakers, music: Controls) -> None:
         self._speakers, self._music = speakers, music
         self._before_muting: dict[str, int] = {}  # such a speaker has no mute, only zero
 
     def volume(self, room: str) -> Volume | None:
-        percent = self._music.speaker_volume(room) if self._music else None
+        percent = self._music.speaker_volume(room)
         if percent is None:
             return self._speakers.volume(room)
         return Volume(percent) if percent else Volume(self._before_muting.get(room, 0), muted=True)
 
     async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
         """Raises `StoreError` or `Trouble`."""
-        if not self._music or (now := self._music.speaker_volume(room)) is None:
+        if (now := self._music.speaker_volume(room)) is None:
             await self._speakers.set_volume(room, percent, muted)
             return
         level = self._before_muting[room] = percent or now or self._before_muting.get(room, 0)
