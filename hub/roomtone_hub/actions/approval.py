@@ -1,9 +1,8 @@
 """The one gate that every step passes, whoever asked for it (docs/reference/permissions.md).
 
-The table in `permission` says whether its caller may take it. A risky step is held,
- and taken only if that very action is approved in time, by the next words
-from roomtone_hub.actions.skill import RUN
-from the room or the chat that asked for it, or by the owner from elsewhere.
+The table in `permission` says whether its caller may take it. A risky step is held, and taken only
+if that very action is approved in time, by the next words from the room or the chat that asked for
+it, or by the owner from elsewhere.
 """
 
 import asyncio
@@ -25,7 +24,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reading, Slot
+from roomtone_hub.language.patterns import Slot, whole_match
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding import pipeline
 from roomtone_hub.understanding.plan import Approval, Completeness, Plan, Step
@@ -60,9 +59,8 @@ class Approvals:
         self._wording = Wording(__file__, language.code)
         self._actions = ActionWords(language, self._wording, now, skill_of)
         self._pin_words = PinWords(language)
-        self._answers = {
-            word: language.templates.compile(self._wording.data[word]) for word in ("yes", "no")
-        }
+        self._yes = language.templates.compile(self._wording.data["yes"])
+        self._no = language.templates.compile(self._wording.data["no"])
         self.pending = Pending()
         self._hide_until = -math.inf
         self._pin: Pin | None = None
@@ -73,9 +71,9 @@ class Approvals:
         self._pin, self._clock = pin, asyncio.get_running_loop().time
         self._pin_filter = PinFilter(self._language, pin.file)
 
-    def hide_pin(self, text: str, *, is_a_guess: bool = True) -> str:
+    def hide_pin(self, text: str) -> str:
         """For words that are kept or spoken without being planned. Call it on a thread."""
-        return self._pin_filter.hide(text, is_a_guess=is_a_guess) if self._pin_filter else text
+        return self._pin_filter.hide(text) if self._pin_filter else text
 
     def plan(self, request: pipeline.Request, rest: pipeline.Rest) -> Plan:
         """Understand the words, in such a way that the plan holds no PIN."""
@@ -174,16 +172,12 @@ class Approvals:
             step = replace(step, slots=(Slot("pin", SecretStr(digits)),))
         elif self._clock() > request.closes:
             return None
-        elif self._says("no", text):
+        elif whole_match(self._no, split_words(text)):
             step = replace(step, intent=REFUSE)
-        elif request.needs_pin or not self._says("yes", text):
+        elif request.needs_pin or not whole_match(self._yes, split_words(text)):
             return None
         reason = "answered the hub's request for approval"
         return Plan(text, room, (step,), Completeness.UNFINISHED, "dialogue", reason, True)
-
-    def _says(self, answer: str, text: str) -> bool:
-        words = split_words(text)
-        return any(one.end == len(words) for one in self._answers[answer].match(Reading(words), 0))
 
     async def hear(self, answer: Step, room: str) -> list[Step] | Outcome:
         """Return the steps that the answer approves, or else what to say."""

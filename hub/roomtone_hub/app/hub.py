@@ -1,6 +1,6 @@
 """A running hub, as a record of its parts. Only `app` and what is above it may know this."""
 
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -8,7 +8,6 @@ from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.assistant.assistant import Assistant
 from roomtone_hub.config import Config
-from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.language.language import Language
@@ -22,7 +21,7 @@ from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.custom.skill import Publish
 from roomtone_hub.skills.lists.store import ListStore
-from roomtone_hub.store.traces import Trace, Traces
+from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.health import Health
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.turn.turn import TurnContext
@@ -56,11 +55,3 @@ class Hub:
     http_port: int = field(init=False)
     sign_in_link: Callable[[], str] = field(init=False)  # a new one at each call
     invite_by_broker: Invite | None = field(default=None, init=False)
-
-    def answer(
-        self, text: str, asker: Asker, picture: bytes | None = None
-    ) -> AsyncGenerator[str | Trace]:
-        return self.responder.answer_typed(text, asker, picture)
-
-    async def ask(self, text: str, room: str) -> Trace:
-        return await self.responder.ask(text, room)

@@ -34,7 +34,7 @@ def stages(
     if embedder:
         services.skill(Emergency).learn(embedder)
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
-    guessing = Guessing(language, house, skills, embedder)
+    guessing = [Guessing(language, house, skills, embedder).plan] if embedder else []
     exactly: list[Stage] = [
         delays.exact,  # a time in any skill's sentence: "... in ten minutes"
         grammar.plan,  # the skills' own sentences, word for word
@@ -50,7 +50,7 @@ def stages(
         routines.plan,  # a routine's phrase becomes its steps
         services.skill(Custom).plan,  # and so does a custom sentence
         within_length,  # what follows would be slow on a pasted page
-        guessing.plan,  # words that are like a skill's examples
+        *guessing,  # words that are like a skill's examples
         Corrections(language).plan,  # "the kitchen, no, the bedroom"
         RunOn(language).plan,  # "play some jazz and turn off the lights"
         SharedVerb(language).plan,  # "turn off the lights and the fan"

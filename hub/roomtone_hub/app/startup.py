@@ -103,7 +103,7 @@ async def running_hub(
         registry = services.registry
         hooks = registry.hooks
         traces.listeners.append(hooks.after_turn)
-        actions = await enter(ActionLog.running(database, registry, memory, keep_days, now))
+        actions = await enter(ActionLog(database, registry, memory, keep_days, now).running())
         await enter(running_plugins(config, language, registry, house, readings, health))
         responder = await enter(running_responder(services, health, embedder))
         assistant = responder.assistant
@@ -173,9 +173,7 @@ def _require_extras(config: Config) -> None:
 async def _doing_chores(hub: Hub, engines: Engines) -> AsyncIterator[None]:
     turns = hub.turns
     for room in hub.house.rooms:
-        turns.voices.speech(
-            hub.assistant.voice_for(Asker(room))
-        )  # its persona's voice starts to load
+        turns.voices.speech(hub.assistant.voice_for(Asker(room)))  # that voice starts to load
     async with aclosing(Tasks()) as chores:
         chores.start(hub.traces.keep_forgetting())
         if engines.embedder:  # a hub with no models leaves this until it is needed

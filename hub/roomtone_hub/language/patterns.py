@@ -59,6 +59,11 @@ class Found(NamedTuple):
 Reader = Callable[[Reading, int], Iterable[Found]]
 
 
+def whole_match(pattern: Pattern, words: Sequence[str]) -> Match | None:
+    """The first that accounts for all of the words."""
+    return next((one for one in pattern.match(Reading(words), 0) if one.end == len(words)), None)
+
+
 def _keep(best: dict[int, Match], match: Match) -> None:
     if match.end not in best or match.cost < best[match.end].cost:
         best[match.end] = match

@@ -68,14 +68,12 @@ class Llm:
     def checks(self) -> list[Callable[[], Status]]:
         return [partial(self._status, endpoint) for endpoint in self._endpoints]
 
-    async def stream(
-        self, role: str, messages: Sequence[Message], *, max_tokens: int = MAX_TOKENS
-    ) -> AsyncGenerator[str]:
+    async def stream(self, role: str, messages: Sequence[Message]) -> AsyncGenerator[str]:
         """For a person who waits. Once a model has begun, no other takes over from it."""
         failure = _no_model(role)
         for endpoint in self._chain(role):
             has_begun, within_s = False, endpoint.model.timeout_seconds
-            pieces = endpoint.stream(messages, {"max_tokens": max_tokens}, within_s)
+            pieces = endpoint.stream(messages, {"max_tokens": MAX_TOKENS}, within_s)
             try:
                 with self._server(endpoint).taken():
                     async with aclosing(pieces):

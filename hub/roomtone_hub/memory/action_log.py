@@ -16,9 +16,7 @@ from roomtone_hub.actions.registry import Registry
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.memory.erasing import ACTIONS
 from roomtone_hub.memory.facts import Claimed
-from roomtone_hub.memory.forgotten import Forgotten
 from roomtone_hub.memory.memory import Memory
-from roomtone_hub.memory.people import People
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.store.traces import FORGET_EVERY_S, MIN_KEPT, Origin, Trace, stored_moment
 from roomtone_hub.support.tasks import Tasks
@@ -52,42 +50,31 @@ _NOTE_SOURCES = """
 
 
 class ActionLog:
-    """Make one with `running`."""
-
     def __init__(
         self,
-        database: Database,
-        skills: Registry,
-        people: People,
-        keep_days: int,
-        now: Callable[[], datetime],
-    ) -> None:
-        self._database, self._skills, self._people = database, skills, people
-        self._keep, self._now = timedelta(days=keep_days), now
-        self._unwritten: list[LoggedAction] = []
-        self._unnoted: list[tuple[str | None, ...]] = []
-        self._tasks = Tasks()
-
-    @classmethod
-    @asynccontextmanager
-    async def running(
-        cls,
         database: Database,
         skills: Registry,
         memory: Memory,
         keep_days: int,
         now: Callable[[], datetime],
-    ) -> AsyncIterator["ActionLog"]:
-        actions = cls(database, skills, memory.people, keep_days, now)
-        memory.on_forget.append(actions._forget)
-        memory.after_turn.append(actions._note_sources)
-        skills.hooks.recorders.append(actions._record)
-        async with aclosing(actions._tasks):
-            actions._tasks.start(actions._keep_forgetting())
+    ) -> None:
+        self._database, self._skills, self._people = database, skills, memory.people
+        self._keep, self._now = timedelta(days=keep_days), now
+        self._unwritten: list[LoggedAction] = []
+        self._unnoted: list[tuple[str | None, ...]] = []
+        self._tasks = Tasks()
+        memory.on_forget.append(lambda _: self._flush())  # memory blanks what is in the table
+        memory.after_turn.append(self._note_sources)
+        skills.hooks.recorders.append(self._record)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator["ActionLog"]:
+        async with aclosing(self._tasks):
+            self._tasks.start(self._keep_forgetting())
             try:
-                yield actions
+                yield self
             finally:
-                await actions._flush()
+                await self._flush()
 
     async def recent(self, limit: int, room: str | None = None) -> list[LoggedAction]:
         """Return the newest first."""
@@ -95,10 +82,6 @@ class ActionLog:
         query = "SELECT * FROM actions WHERE ?1 IS NULL OR room = ?1 ORDER BY id DESC LIMIT ?2"
         rows = await self._database.execute(query, [room, limit])
         return [self._entry(row) for row in rows]
-
-    async def _forget(self, forgotten: Forgotten) -> None:
-        """Memory blanks the words of those that are in the table."""
-        await self._flush()
 
     def _note_sources(self, asker: Asker, trace: Trace, origin: Origin) -> None:
         """What an LLM chose to do drew on whatever its turn did."""

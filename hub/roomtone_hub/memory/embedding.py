@@ -9,6 +9,7 @@ import numpy as np
 
 from roomtone_hub.config.memory import Embeddings
 from roomtone_hub.language.embedder import Embedder, Floats, Retriever
+from roomtone_hub.llm.endpoint import authorization
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.limited_replies import limited_client
 from roomtone_models.errors import ModelError
@@ -93,9 +94,8 @@ class RemoteVectors(Vectors):
         self._model = settings.name
         self._url = f"{settings.url}/embeddings"
         self.name = f"{settings.name} at {settings.url}"
-        key = settings.key
         self._http = limited_client(
-            headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {},
+            headers=authorization(settings.key),
             timeout=None,  # its timeouts are for each read, and `embed` has one for them all
             trust_env=False,  # a proxy must never see the facts
         )

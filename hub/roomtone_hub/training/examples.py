@@ -17,7 +17,6 @@ from roomtone_hub.memory.facts import digest_of
 from roomtone_hub.memory.words import memory_words
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.snapshots import drop_snapshots
-from roomtone_hub.store.traces import Origin
 from roomtone_hub.training.conversations import Conversation, Owned, stored, text_of
 from roomtone_hub.training.scores import Scorer, Scores
 
@@ -132,19 +131,10 @@ class Examples:
     def _insert_all(
         self, source: str, batch: Sequence[tuple[Owned, Scores]], sqlite: sqlite3.Connection
     ) -> Counter[str]:
-        return Counter(
-            self._insert(source, one.origin, one.conversation, scores, sqlite)
-            for one, scores in batch
-        )
+        return Counter(self._insert(source, one, scores, sqlite) for one, scores in batch)
 
-    def _insert(
-        self,
-        source: str,
-        origin: Origin,
-        conversation: Conversation,
-        scores: Scores,
-        sqlite: sqlite3.Connection,
-    ) -> str:
+    def _insert(self, source: str, one: Owned, scores: Scores, sqlite: sqlite3.Connection) -> str:
+        conversation, origin = one
         messages = json.dumps(conversation, ensure_ascii=False)
         digest = digest_of([messages])
         known = "SELECT messages IS NULL FROM training_examples WHERE digest = ?"

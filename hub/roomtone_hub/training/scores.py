@@ -26,10 +26,8 @@ class Scorer:
 
     def __init__(self, language: Language) -> None:
         self._words, wording = memory_words(language), language.wording_of(__file__)
-        self._passing, self._no_answer = (
-            wording.words["passing"],
-            re.compile(wording.data["patterns"]["no_answer"]),
-        )
+        self._passing = wording.words["passing"]
+        self._no_answer = re.compile(wording.data["patterns"]["no_answer"])
         self._seen = bytearray(SEEN_BITS // 8)
 
     def score(self, conversation: Conversation) -> Scores:

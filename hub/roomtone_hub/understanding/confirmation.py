@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reading, Slot
+from roomtone_hub.language.patterns import Slot, whole_match
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Completeness, Plan, Step
@@ -31,15 +31,10 @@ class Confirmation:
         text, room, opening = request.text, request.room, request.opening
         if not opening or opening.wants != CONFIRMATION:
             return rest(text)
-        reading = Reading(split_words(text))
-        yes, no = (
-            any(match.end == len(reading.words) for match in answer.match(reading, 0))
-            for answer in (self._yes, self._no)
-        )
-        if yes:
+        if whole_match(self._yes, words := split_words(text)):
             plan = rest(dict(opening.step.slots)[SENTENCE])
             return replace(plan, reason=f"{plan.reason}, once confirmed", continues=True)
-        if no:
+        if whole_match(self._no, words):
             steps = (Step(opening.step.intent, missing=UNCLEAR),)
             return Plan(text, room, steps, Completeness.COULD_GO_ON, "dialogue", "said no", True)
         return rest(text)

@@ -21,6 +21,7 @@ from roomtone_hub.language.patterns import (
     Slot,
     Slots,
     optional,
+    whole_match,
 )
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.understanding.plan import Completeness, Step
@@ -110,7 +111,7 @@ class Grammar:
 
     def is_whole(self, words: Sequence[str]) -> bool:
         """The words are a sentence in their own right, though one that no skill knows."""
-        return any(match.end == len(words) for match in self._whole.match(Reading(words), 0))
+        return bool(whole_match(self._whole, words))
 
     def _clause(self, patterns: list[Pattern]) -> Pattern:
         return Chain([self._shared.rule("opening"), Either(patterns), self._shared.rule("closing")])

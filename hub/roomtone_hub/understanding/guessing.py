@@ -27,24 +27,18 @@ _BREAK = re.compile(r"[,.;!] ")
 
 
 class Guessing:
-    """With no embedder there are no guesses."""
-
     def __init__(
-        self,
-        language: Language,
-        house: House,
-        skills: Iterable[Interpreter],
-        embedder: Embedder | None,
+        self, language: Language, house: House, skills: Iterable[Interpreter], embedder: Embedder
     ) -> None:
         self._language, self._house = language, house
-        self._matcher = embedder and ExampleMatcher(language, skills, embedder, self._name_words)
+        self._matcher = ExampleMatcher(language, skills, embedder, self._name_words)
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         plan = rest(request.text)
         is_settled = plan.is_whole or plan.continues or plan.only_stops or plan.route == CORRECTED
-        if is_settled or not request.may_guess or not self._matcher:
+        if is_settled or not request.may_guess:
             return plan
-        guess = self._guess(self._matcher, request, rest.referring_to(None))
+        guess = self._guess(request, rest.referring_to(None))
         if plan.completeness is Completeness.UNFINISHED:
             # Half a sentence is never finished for the speaker, but the rest may be asked for.
             loose = plan.starts_loosely and guess.steps
@@ -56,22 +50,22 @@ class Guessing:
             )
         if not plan.steps:
             return guess
-        return replace(guess, overrules_grammar=True) if _is_better(guess, plan) else plan
+        return guess if _is_better(guess, plan) else plan
 
     def _name_words(self) -> frozenset[str]:
         return _words_in(tuple(self._house.names()))
 
-    def _guess(self, matcher: ExampleMatcher, request: Request, rest: Rest) -> Plan:
+    def _guess(self, request: Request, rest: Rest) -> Plan:
         text = request.text
-        bare = matcher.without_address(text)
-        plan = self._guess_at(matcher, bare, request, rest)
+        bare = self._matcher.without_address(text)
+        plan = self._guess_at(bare, request, rest)
         switches = any(step.targets and not is_query(step.intent) for step in plan.steps)
         if bare != text and switches and not self._name_words() & set(split_words(bare)):
             # The strange word may have been a room that the house does not have.
-            return self._guess_at(matcher, text, request, rest)
+            return self._guess_at(text, request, rest)
         return plan
 
-    def _guess_at(self, matcher: ExampleMatcher, bare: str, request: Request, rest: Rest) -> Plan:
+    def _guess_at(self, bare: str, request: Request, rest: Rest) -> Plan:
         """Several requests in one breath are guessed one by one: all of them, or none."""
         text, room = request.text, request.room
         sentences = _BREAK.split(bare)
@@ -81,7 +75,7 @@ class Guessing:
                 completeness = plan.completeness.or_later(Completeness.COULD_GO_ON)
                 return replace(plan, text=text, completeness=completeness, route=GUESSED)
         steps: list[Step] = []
-        parts = matcher.requests_in(bare)
+        parts = self._matcher.requests_in(bare)
         for part in parts if len(parts) > 1 else ():
             plan = self.plan(
                 replace(request, text=part), rest.referring_to(steps[-1] if steps else None)
@@ -95,7 +89,7 @@ class Guessing:
             if steps:
                 reason = "taken in parts: " + ", ".join(step.intent for step in steps)
                 return Plan(text, room, tuple(steps), Completeness.COULD_GO_ON, GUESSED, reason)
-        return replace(matcher.plan(bare, room), text=text)
+        return replace(self._matcher.plan(bare, room), text=text)
 
 
 @lru_cache(maxsize=2)

@@ -94,7 +94,6 @@ class Plan:
     continues: bool = False  # it answers the hub's question or amends the last command
     starts_loosely: bool = False  # it is unfinished only if some words are a name or free text
     skips_words: bool = False  # a guess at a question, with words that it did not know
-    overrules_grammar: bool = False  # a guess, where the grammar would have asked about a name
     has_free_text: bool = False  # some words were taken as they came, not as words that it knows
 
     @classmethod

@@ -7,7 +7,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Found, Reading, Slots
+from roomtone_hub.language.patterns import Found, Reading, Slots, whole_match
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.corrections import spliced
@@ -54,10 +54,9 @@ class References:
         if not (variation := self._variations.get(family)):
             return None
         words = [word for word in written_words(text) if word not in self._language.ignored]
-        for match in variation.match(Reading(words), 0):
-            if match.end == len(words):
-                slots = self._skills[family].combine(earlier, match.slots, room)
-                return self._again(text, room, earlier, slots)
+        if match := whole_match(variation, words):
+            slots = self._skills[family].combine(earlier, match.slots, room)
+            return self._again(text, room, earlier, slots)
         return None
 
     def _same_thing(self, alone: Plan, earlier: Step, rest: Rest) -> Plan | None:
@@ -99,13 +98,12 @@ class References:
         if not allowed.get("rooms") or any(slot.name == "except" for slot in earlier.slots):
             return None
         words = [word for word in split_words(text) if word not in self._language.ignored]
-        found = self._elsewhere.match(Reading(words), 0)
-        said = next((match.slots for match in found if match.end == len(words)), None)
-        if said is None or ("?" in text and not earlier.intent.endswith(".query")):
+        match = whole_match(self._elsewhere, words)
+        if not match or ("?" in text and not earlier.intent.endswith(".query")):
             return None
-        places = tuple(slot for slot in said if slot.name in _PLACES)
+        places = tuple(slot for slot in match.slots if slot.name in _PLACES)
         slots = tuple(one for one in earlier.slots if one.name not in (*_PLACES, "also")) + places
-        step = replace(earlier, amends="instead" in dict(said))
+        step = replace(earlier, amends="instead" in dict(match.slots))
         return replace(self._again(text, room, step, slots), continues=True)
 
     def _again(
