@@ -45,8 +45,8 @@ async def test_a_spoken_request_ends_in_a_report_and_the_room_is_told(home, tmp_
 
 async def test_a_room_that_could_not_be_told_is_told_once_after_a_restart(home):
     home.kitchen.switch_off()
+    home.settings["memory"]["private_rooms"] = {"kitchen": "Sam"}
     await home.start()
-    await home.say("This is Sam")
     await home.say(ASK)
     await home.ended()
     await home.stop_hub()
