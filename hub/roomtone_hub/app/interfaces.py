@@ -89,7 +89,7 @@ def _routes(hub: Hub, engines: Engines) -> APIRouter:
     chats = Chats(responder, ChatNews(responder, hub.memory, hub.research), check_room)
     satellites = SatelliteList(hub.pairing, hub.roster, switchboard, hub.readings)
     rooms = RoomViews(house, switchboard, hub.readings, hub.music, config.units, hub.language)
-    schedule = ScheduleView(hub.timers, hub.language, config.zone)
+    schedule = ScheduleView(hub.timers, hub.switchboard, hub.language, config.zone)
     overview = Overview(
         config.timezone,
         now,

@@ -40,18 +40,19 @@ def all_skills(services: Services) -> list[Skill]:
     config, language, house, now = services.config, services.language, services.house, services.now
     speakers, music, personas = services.speakers, services.music, services.personas
     timers, agenda = services.timers, services.timers.agenda
+    registry, runner = services.registry, services.runner
     undo = Undo(language, timers.clock)
     monitor = ThresholdMonitor(services.database, services.readings, speakers, services.tasks)
     skills = [
         routines := Routines(language, config.routine),  # first, so that the owner's phrases win
-        Custom(language, house, config, services.registry, routines, services.publishers),
+        Custom(language, house, config, registry, routines, services.publishers),
         Lights(language, house),
         Devices(language, house),
         Scenes(language, house),
-        Timers(language, house, timers),
-        Alarms(language, house, now, agenda),
-        reminders := Reminders(language, house, now, agenda),
-        delays := Delays(language, house, now, agenda, services.registry, services.runner.run),
+        Timers(language, house, timers, speakers),
+        Alarms(language, house, now, agenda, speakers),
+        reminders := Reminders(language, house, now, agenda, speakers),
+        delays := Delays(language, house, now, agenda, speakers, registry, runner.run),
         Clock(language, now),
         Stop(language, timers, undo, speakers, music),
         undo,
@@ -72,9 +73,9 @@ def all_skills(services: Services) -> list[Skill]:
         Stocks(language, config.stocks),
         Search(language, config.search),
         Manual(language, config),
-        Abilities(language, services.registry),
-        PluginSentences(language, services.registry),
+        Abilities(language, registry),
+        PluginSentences(language, registry),
     ]
     services.memory.belongings += [lists, reminders]
-    services.runner.observers += [undo, delays]
+    runner.observers += [undo, delays]
     return skills

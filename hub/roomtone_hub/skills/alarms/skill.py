@@ -1,17 +1,15 @@
 """Set, move, skip, snooze and ring alarms."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 from fractions import Fraction
+from functools import cached_property
 
 from roomtone_hub.actions.skill import Outcome
-from roomtone_hub.home.house import House
-from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
 from roomtone_hub.language.time_reading import one_of
 from roomtone_hub.language.time_said import Day, When, when_in
-from roomtone_hub.schedule.agenda import SINGLE, Agenda, ring_key, root_id
+from roomtone_hub.schedule.agenda import SINGLE, ring_key, root_id
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, Purpose
 from roomtone_hub.skills.shared.appointment_choice import fits
@@ -31,11 +29,9 @@ class Alarms(Appointments):
     id = kind = "alarm"
     rings = belongs_to_room = True
 
-    def __init__(
-        self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda
-    ) -> None:
-        super().__init__(language, house, now, agenda)
-        self._other_kinds = frozenset(self.wording.data["other_kinds"].split())
+    @cached_property
+    def _other_kinds(self) -> frozenset[str]:
+        return frozenset(self.wording.data["other_kinds"].split())
 
     def readers(self) -> Mapping[str, Reader]:
         other_kind = one_of([" ".join(self._other_kinds)], first=0)
@@ -108,10 +104,10 @@ class Alarms(Appointments):
 
     async def keep(self, appointment: Appointment) -> None:
         agenda, room = self.agenda, appointment.room
-        speakers, key = agenda.scheduler.speakers, ring_key(appointment, appointment.due)
+        key = ring_key(appointment, appointment.due)
 
         async def attempt(number: int) -> bool:
-            if speakers.alarm_relay.rang_alone(room, key):
+            if self.speakers.alarm_relay.rang_alone(room, key):
                 return True
             now, name = self.now(), appointment.words
             late_s, due = now.timestamp() - appointment.due, self.due(appointment)

@@ -10,6 +10,7 @@ from roomtone_hub.actions.reply import Reply
 from roomtone_hub.actions.skill import DELAY, ENDS, Outcome, Traits, skill_id
 from roomtone_hub.home.asker import DELAYED, Asker
 from roomtone_hub.home.house import House
+from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot
 from roomtone_hub.language.time_reading import times
@@ -52,10 +53,11 @@ class Delays(Appointments):
         house: House,
         now: Callable[[], datetime],
         agenda: Agenda,
+        speakers: Speakers,
         skills: Registry,
         run: Run,
     ) -> None:
-        super().__init__(language, house, now, agenda)
+        super().__init__(language, house, now, agenda, speakers)
         self._skills, self._run = skills, run
         self.last_taken: dict[str, list[tuple[Step, Outcome]]] = {}  # by place
 
@@ -113,9 +115,8 @@ class Delays(Appointments):
         if not (trouble := await self._take(appointment)):
             return
         log.warning("A delayed command from the %s: %s", appointment.room, trouble)
-        scheduler = self.agenda.scheduler
-        await scheduler.insist(
-            lambda number: scheduler.speakers.announce(
+        await self.agenda.scheduler.insist(
+            lambda number: self.speakers.announce(
                 self.listening_room(appointment, number), trouble
             ),
             appointment.room,

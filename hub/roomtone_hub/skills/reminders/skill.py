@@ -1,11 +1,9 @@
 """Set and give reminders. Their words are only ever text, whatever they seem to ask for."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from roomtone_hub.actions.skill import Outcome
-from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import (
     TEXT_COST,
     answer_reader,
@@ -13,11 +11,10 @@ from roomtone_hub.language.free_text import (
     read_the_rest,
     written_words,
 )
-from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
 from roomtone_hub.language.time_reading import TimePhrase, times
 from roomtone_hub.language.time_said import When, when_in
-from roomtone_hub.schedule.agenda import Agenda, root_id
+from roomtone_hub.schedule.agenda import root_id
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import doubting
 from roomtone_hub.skills.shared.appointments import Appointments, Decision
@@ -32,11 +29,6 @@ RINGS_UNTIL_S = 3600  # later than this it has no bell, and waits out quiet hour
 class Reminders(Appointments):
     id = kind = "reminder"
     rings = True
-
-    def __init__(
-        self, language: Language, house: House, now: Callable[[], datetime], agenda: Agenda
-    ) -> None:
-        super().__init__(language, house, now, agenda)
 
     def readers(self) -> Mapping[str, Reader]:
         own = {
@@ -74,7 +66,7 @@ class Reminders(Appointments):
         return self.setting(new, step, room)
 
     async def keep(self, appointment: Appointment) -> None:
-        agenda, speakers = self.agenda, self.agenda.scheduler.speakers
+        agenda = self.agenda
 
         async def attempt(number: int) -> bool:
             room = self.listening_room(appointment, number)
@@ -91,7 +83,7 @@ class Reminders(Appointments):
                 await self.ring(appointment, room, text)
             elif not await self.announce(room, text):
                 return False
-            if courier and room not in speakers.occupied_rooms():
+            if courier and room not in self.speakers.occupied_rooms():
                 await courier.take(text, room, appointment.person, ANSWER_WITHIN_S)
             return True
 

@@ -13,6 +13,7 @@ from typing import ClassVar
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Retraction, Skill
 from roomtone_hub.home.house import House
+from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.language.time_reading import times
@@ -63,13 +64,14 @@ class Appointments(Skill, ABC):
         house: House,
         now: Callable[[], datetime],
         agenda: Agenda,
+        speakers: Speakers,
     ) -> None:
         super().__init__(language)
         own = self.wording.data
         self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
-        self.house, self.now, self.agenda = house, now, agenda
+        self.house, self.now, self.agenda, self.speakers = house, now, agenda, speakers
         agenda.keeping[self.kind] = self.keep
-        self.spoken, self.earshot = time_wording(language), Earshot(language)
+        self.spoken, self.earshot = time_wording(language), Earshot(language, speakers)
         self._last_set: dict[str, Sequence[Appointment]] = {}  # by the place that asked
 
     def label(self, appointment: Appointment, time: str) -> str:
@@ -243,18 +245,17 @@ class Appointments(Skill, ABC):
             return self.earshot.from_afar(text, room)
 
         agenda.note_ring(room, appointment)
-        await agenda.scheduler.speakers.ring(room, text, alarm, moved)
+        await self.speakers.ring(room, text, alarm, moved)
 
     async def announce(self, room: str, text: str) -> bool:
         """In another room, if that one has no speaker."""
-        speakers = self.agenda.scheduler.speakers
-        if (where := speakers.room_to_ring(room) or room) != room:
+        if (where := self.speakers.room_to_ring(room) or room) != room:
             text = self.earshot.from_afar(text, room)
-        return await speakers.announce(where, text)
+        return await self.speakers.announce(where, text)
 
     def listening_room(self, appointment: Appointment, attempt: int) -> str:
         """Its own, unless only others are occupied. After a vain attempt, it is the next."""
-        speakers, own = self.agenda.scheduler.speakers, appointment.room
+        speakers, own = self.speakers, appointment.room
         occupied = [room for room in speakers.occupied_rooms() if speakers.volume(room)]
         rooms = list(dict.fromkeys([own, *occupied] if own in occupied else [*occupied, own]))
         return rooms[attempt % len(rooms)]

@@ -1,16 +1,18 @@
 """What is said when a timer, an alarm or a reminder cannot sound in its own room."""
 
+from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.schedule.agenda import Agenda
 
 
 class Earshot:
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: Language, speakers: Speakers) -> None:
+        self._speakers = speakers
         self._wording = Wording(__file__, language.code)
 
     def with_warning(self, confirmation: str, room: str, agenda: Agenda) -> str:
         """With no room it was set from a chat, and any speaker or a courier will do."""
-        rings_in = agenda.scheduler.speakers.room_to_ring(room)
+        rings_in = self._speakers.room_to_ring(room)
         if rings_in == room or (not room and (rings_in or agenda.courier)):
             return confirmation
         warning = self._wording.say("elsewhere" if rings_in else "nowhere", room=room)

@@ -12,6 +12,7 @@ from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Retraction, Skill
 from roomtone_hub.home.asker import TELEGRAM
 from roomtone_hub.home.house import House
+from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
@@ -47,10 +48,12 @@ class _Decision:
 class Timers(Skill):
     id = "timer"
 
-    def __init__(self, language: Language, house: House, service: TimerService) -> None:
+    def __init__(
+        self, language: Language, house: House, service: TimerService, speakers: Speakers
+    ) -> None:
         super().__init__(language)
         self._house = house
-        self._service, self._earshot = service, Earshot(language)
+        self._service, self._earshot = service, Earshot(language, speakers)
         service.ring_text = self.ring_text
         self._roughly = time_wording(language).roughly
         self._usual_names = tuple(self.wording.data["usual_names"])

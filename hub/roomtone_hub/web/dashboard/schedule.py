@@ -11,6 +11,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from roomtone_hub.config.fields import Name, Room, Section
+from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.time_said import Day, Face, Repeat, When
 from roomtone_hub.schedule.agenda import Agenda, root_id
@@ -76,9 +77,11 @@ class AppointmentChange(Section):
 
 
 class ScheduleView:
-    def __init__(self, timers: TimerService, language: Language, zone: tzinfo) -> None:
+    def __init__(
+        self, timers: TimerService, speakers: Speakers, language: Language, zone: tzinfo
+    ) -> None:
         self.timers, self.agenda, self._zone = timers, timers.agenda, zone
-        self._spoken, self._earshot = time_wording(language), Earshot(language)
+        self._spoken, self._earshot = time_wording(language), Earshot(language, speakers)
 
     def warning(self, room: str) -> dict[str, str]:
         """What speech would add, if the room has no speaker to ring."""
