@@ -21,6 +21,7 @@ from roomtone_hub.satellites.link import Converse, Link
 from roomtone_hub.satellites.own.pairing import NameTaken, NoSuchSatellite, Pairing
 from roomtone_hub.satellites.wyoming.link import dial_wyoming
 from roomtone_hub.store.private_files import lasting_secret, write_private
+from roomtone_hub.store.revoked import Revoked, hash_of
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.extras import require_extra
 from roomtone_hub.support.tasks import Tasks
@@ -48,9 +49,10 @@ class SatelliteRoster:
         self._config, self._house, self._converse = config, house, converse
         self._pairing, self._new_detector = pairing, new_detector
         pairing.roster_named = self.named
-        self._path = config.data_dir / APPROVED_FILE
+        self._path, self._revoked = config.data_dir / APPROVED_FILE, Revoked(config.data_dir)
         in_config = {one.uri for one in config.satellite}
-        self.approved = tuple(one for one in self._read() if one.uri not in in_config)
+        stored = (one for one in self._read() if hash_of(one.uri) not in self._revoked)
+        self.approved = tuple(one for one in stored if one.uri not in in_config)
         self.troubles: dict[Address, str] = {}  # why each one was last out of use
         self._dials: dict[str, Dial] = {"tcp": partial(dial_wyoming, new_detector=new_detector)}
         self._diallers: dict[Address, asyncio.Task[NoReturn]] = {}
@@ -100,6 +102,10 @@ class SatelliteRoster:
             raise NameTaken(f'A satellite is already called "{new.name}". Choose another name.')
         approved = (*(one for one in self.approved if one is not old), *([new] if new else []))
         await asyncio.to_thread(write_private, self._path, _as_json(approved))
+        if new:
+            await asyncio.to_thread(self._revoked.discard, hash_of(new.uri))
+        elif old:
+            await asyncio.to_thread(self._revoked.add, hash_of(old.uri))
         self.approved = approved
         if old and (dialler := self._diallers.pop(old.uri, None)):
             dialler.cancel()

@@ -1,14 +1,20 @@
-"""The hashes of keys and tokens that were revoked, so that no backup or snapshot brings one back.
+"""The hashes of whatever was revoked, so that no backup or snapshot brings one back.
 
 Each is the name of an empty file, which fits even on a full disk. A restore leaves them in place.
 """
 
+import hashlib
 import logging
 from pathlib import Path
 
 log = logging.getLogger(__name__)
 
 REVOKED = "revoked"
+
+
+def hash_of(grant: object) -> str:
+    """For what has no key, such as a chat or an address."""
+    return hashlib.sha256(str(grant).encode()).hexdigest()
 
 
 class Revoked:

@@ -4,10 +4,13 @@ import zipfile
 
 import pytest
 
+from roomtone_hub.channels.telegram.settings import AllowedChat, SettingsFile, TelegramSettings
+from roomtone_hub.satellites.roster import Approved
 from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.web.sign_ins import SignIns
 from tests.kit.lived_in import assert_all_is_there, hub_in, live_in, satellite_of
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS, write_config
+from tests.kit.rooms import StockRoom
 
 
 @pytest.fixture
@@ -189,3 +192,48 @@ async def test_a_restore_lets_nobody_back_in(old, tmp_path, beside_a_hub):
             pass
     async with hub_in(old.parent) as hub:
         assert [one.name for one in await hub.pairing.list()] == ["loft"]
+
+
+async def test_a_restore_gives_no_chat_what_it_has_lost(old, tmp_path, beside_a_hub):
+    async def run(*arguments):
+        assert not (await beside_a_hub(*arguments, "--config", old)).failure
+
+    def allow(*chats):
+        file.save(TelegramSettings(token="t", username="bot", chats=list(chats)))
+
+    async def restored():
+        await run("restore", tmp_path / "b.zip", "--replace")
+        return file.load().chats
+
+    async with hub_in(old.parent) as hub:
+        file = SettingsFile(hub.config.data_dir)
+    stays, leaves, lodger = (AllowedChat(id=id_, title="Kim", user=id_) for id_ in (1, 2, 3))
+    allow(stays, leaves, lodger)
+    await run("backup", tmp_path / "b.zip")
+    allow(stays, leaves, lodger.model_copy(update={"chat_only": True}))
+    await run("connect", "telegram", "--remove", leaves.id)
+    assert await restored() == [stays]
+    allow(stays, leaves)
+    assert await restored() == [stays, leaves]
+    await run("connect", "telegram", "--forget")
+    assert await restored() == []
+
+
+async def test_a_stock_satellite_stays_removed_until_it_is_approved_again(
+    old, tmp_path, beside_a_hub
+):
+    await (device := StockRoom()).switch_on()
+    porch = Approved(name="Porch", room="porch", uri=f"tcp://127.0.0.1:{device.port}")
+    restore = ("restore", tmp_path / "b.zip", "--config", old, "--replace")
+    async with hub_in(old.parent) as hub:
+        await hub.roster.approve(porch)
+        await beside_a_hub("backup", tmp_path / "b.zip", "--config", old)
+        await hub.roster.revoke("Porch")
+    assert not (await beside_a_hub(*restore)).failure
+    async with hub_in(old.parent) as hub:
+        assert not hub.roster.approved
+        await hub.roster.approve(porch)
+    assert not (await beside_a_hub(*restore)).failure
+    async with hub_in(old.parent) as hub:
+        assert hub.roster.approved == (porch,)
+    device.switch_off()

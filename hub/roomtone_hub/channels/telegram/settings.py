@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
@@ -9,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from roomtone_hub.actions.permission import ActionKind, allows
 from roomtone_hub.home.asker import TELEGRAM, TELEGRAM_GUEST, Asker
 from roomtone_hub.store.private_files import lasting_secret, write_private
+from roomtone_hub.store.revoked import Revoked, hash_of
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.words import name_key
 
@@ -26,6 +28,11 @@ class AllowedChat(BaseModel):
     @property
     def is_group(self) -> bool:
         return self.id != self.user
+
+    @property
+    def grant(self) -> str:
+        """With its rights, so that a restore does not give back those that it has lost."""
+        return hash_of((self.id, self.user, self.person, self.chat_only))
 
     @property
     def asker(self) -> Asker:
@@ -93,22 +100,35 @@ class SettingsFile:
         self.path = data_dir / "connections" / "telegram.json"
         self.progress_path = self.path.with_suffix(".progress.json")
         self.lock_path = data_dir / "telegram.lock"  # held by the hub while it polls
+        self._revoked = Revoked(data_dir)
 
     def load(self) -> TelegramSettings | None:
         if not self.path.exists():
             return None
         try:
-            return TelegramSettings.model_validate_json(lasting_secret(self.path, bytes))
+            settings = TelegramSettings.model_validate_json(lasting_secret(self.path, bytes))
         except ValidationError:
             cure = "Run `roomtone connect telegram --forget`, and connect again."
             raise StartupError(f"{self.path} is damaged. {cure}") from None
+        settings.chats = [chat for chat in settings.chats if chat.grant not in self._revoked]
+        return settings
 
     def save(self, settings: TelegramSettings) -> None:
+        self._revoke_all_but(settings.chats)
         write_private(self.path, settings.model_dump_json().encode())
+        for chat in settings.chats:
+            self._revoked.discard(chat.grant)
 
     def forget(self) -> None:
+        self._revoke_all_but([])
         self.path.unlink(missing_ok=True)
         self.progress_path.unlink(missing_ok=True)
+
+    def _revoke_all_but(self, chats: list[AllowedChat]) -> None:
+        with suppress(StartupError):  # a damaged file must still be replaced
+            if earlier := self.load():
+                for grant in {one.grant for one in earlier.chats} - {one.grant for one in chats}:
+                    self._revoked.add(grant)
 
 
 def _hashed(code: str) -> str:
