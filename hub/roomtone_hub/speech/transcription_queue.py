@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
@@ -20,6 +21,7 @@ class TranscriptionQueue:
     def __init__(self, transcriber: Transcriber, at_once: int = 1) -> None:
         self._transcriber = transcriber
         self._free_places = at_once
+        self._thread = ThreadPoolExecutor(1, "second-hearing")  # stale work cannot pile up on one
         self._waiting: dict[asyncio.Event, Awaited] = {}
 
     async def transcribe(
@@ -30,7 +32,7 @@ class TranscriptionQueue:
 
     async def run(self, work: Callable[[], Result]) -> Result:
         async with self._place(lambda: False):  # a second hearing must not hold up a plain command
-            return await asyncio.to_thread(work)
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     @asynccontextmanager
     async def _place(self, is_awaited: Awaited) -> AsyncIterator[None]:
