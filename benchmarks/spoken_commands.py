@@ -16,7 +16,7 @@ _SCRIPT = Path(__file__).with_name("commands.toml").read_text("utf-8")
 
 
 def spoken_commands() -> Path:
-    """Return a folder with the sets "whole" and "split", in every speaker's voice."""
+    """Return a folder with each set, in every speaker's voice."""
     edition = hashlib.sha256(f"{SPEAKERS}{_SCRIPT}".encode()).hexdigest()[:12]
     return fetched(f"benchmark/commands-{edition}", _record)
 
