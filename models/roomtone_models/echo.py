@@ -25,6 +25,8 @@ PEAK_FALL_DB_PER_S = 100
 
 OPEN_SHARE = 0.5  # with this much of a block that is not echo, all of it is let through
 CLOSING = 0.8  # for each block
+SHUT = 0.01
+HARMLESS_LEAK_DB = -20  # more of a reply than this could be transcribed
 
 # A voice detector is slow to trust speech that has been through the canceller. But a sound that
 # is nearly as loud as the echo, and comes through untouched, is no echo.
@@ -50,6 +52,7 @@ class EchoCanceller:
         self._heard_db = self._left_db = self._loudest_db = SILENCE_DB
         self._intruding_s = 0.0
         self._subtractor, self._gate = EchoSubtractor(), 1.0
+        self._rest_of_gate = 1.0
         self._since_music_s = self._since_speech_s = math.inf
 
     def clean(
@@ -62,6 +65,7 @@ class EchoCanceller:
         subtracted, seconds = self._subtractor.clean(microphone, played), len(microphone) / RATE
         self._since_music_s = 0 if music else self._since_music_s + seconds
         self._since_speech_s = 0 if speech else self._since_speech_s + seconds
+        self._rest_of_gate = 1.0
         if self._quiet_s > REST_AFTER_S and not played.any():
             return self._high_pass.process(microphone)
         self._quiet_s += seconds
@@ -70,17 +74,20 @@ class EchoCanceller:
             self._quiet_s = 0
         suppressed = self._webrtc.process(microphone, played)
         filtered = self._high_pass.process(subtracted)
-        left = self._gated(filtered if self._subtractor.residue.is_small else suppressed)
-        self._measure(microphone, left)
-        # Music never pauses, so a gate would take the wake word too.
-        is_only_music = self._since_music_s < ECHO_LASTS_S <= self._since_speech_s
-        return subtracted if is_only_music else left
+        residue = self._subtractor.residue
+        left = filtered if residue.is_small else suppressed
+        self._gate = max(min(residue.other_share / OPEN_SHARE, 1), CLOSING * self._gate, SHUT)
+        self._measure(microphone, _scaled(left, self._gate))
+        if self._since_music_s < ECHO_LASTS_S <= self._since_speech_s:
+            return subtracted  # music never pauses, so a gate would take the wake word too
+        # The gate takes a talker's soft first sound, so it shuts only as far as it has to.
+        gain = min(max(self._gate, 10 ** ((HARMLESS_LEAK_DB - residue.leak_db) / 20)), 1)
+        self._rest_of_gate = self._gate / gain
+        return _scaled(left, gain)
 
-    def _gated(self, left: Samples) -> Samples:
-        """What is left of a reply could be transcribed."""
-        was, wanted = self._gate, min(self._subtractor.residue.other_share / OPEN_SHARE, 1)
-        self._gate = max(wanted, CLOSING * was)
-        return from_float(to_float(left) * np.linspace(was, self._gate, len(left)))
+    def without_residue(self, sound: Samples) -> Samples:
+        """For a detector, take the last of the echo out of what was just left."""
+        return _scaled(sound, self._rest_of_gate)
 
     def _measure(self, microphone: Samples, left: Samples) -> None:
         seconds = len(microphone) / RATE
@@ -106,6 +113,10 @@ class EchoCanceller:
         """The echo's delay has changed, and must be learnt again."""
         self._learnt_s = 0
         self._subtractor.distrust()
+
+
+def _scaled(sound: Samples, gain: float) -> Samples:
+    return sound if gain == 1 else from_float(to_float(sound) * gain)
 
 
 def training_chime(rate: int) -> Samples:

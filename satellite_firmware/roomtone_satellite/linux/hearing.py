@@ -71,11 +71,12 @@ class Hearing:
             sound = self.echo.clean(sound, self._played, self._has_music, self._has_speech)
         if self._suppressor:
             sound = self._suppressor.process(sound)
-        level = round(level_db(sound))
+        others = self.echo.without_residue(sound) if self.echo else sound
+        level = round(level_db(others))
         sound = amplified(sound, gain_db)
         speech = 0.0
         if wants_speech:
-            speech = self._vad.hear(sound)
+            speech = self._vad.hear(amplified(others, gain_db))
             if self.echo:
                 speech = self.echo.person_probability(speech)
         else:

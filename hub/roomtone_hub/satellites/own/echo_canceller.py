@@ -57,13 +57,14 @@ class HubEchoCanceller:
         speech = self._played_for(block)
         played = speech if block.played is None else block.played
         left = self._echo.clean(block.sound, played, block.played is not None, bool(speech.any()))
-        self._left.append(left)
+        self._left.append(self._echo.without_residue(left))
         self._recent.append(from_float(to_float(left) * 10 ** (block.gain_db / 20)))
         return self._recent[-1]
 
     def voice(self) -> dict[str, float] | None:
         """Return the fields of `voice-heard`, if the block just cleaned may have a person in it."""
-        speech = self._echo.person_probability(self._vad.hear(self._recent[-1]))
+        others = self._echo.without_residue(self._recent[-1])
+        speech = self._echo.person_probability(self._vad.hear(others))
         if speech < WORTH_TELLING:
             return None
         return {"level_db": round(level_db(np.concatenate(self._left))), "speech": round(speech, 2)}
