@@ -18,7 +18,7 @@ SHORTEST_WAKE_WORD_MS = 400
 WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
 SHORTEST_WORD_MS = 250
 MOST_WORDS_FOR_STOP = 3  # that Whisper may write for it
-STOP_WITHIN = 2.0  # nats
+STOP_WITHIN = 6.0  # nats; wide, as few other lone words are said to a ring
 
 
 @dataclass(frozen=True)

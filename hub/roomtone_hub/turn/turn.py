@@ -174,6 +174,8 @@ class Turn:
                 text = heard.plan.text if heard and heard.plan else ""
                 kept.keep(room, self._trace.started_at, self._listener.utterance, text)
             if not heard or not heard.plan:
+                if self._is_talking_over_us():
+                    await self._speaker_lock.take()
                 raise _Dropped("no words were said")
             self._speech_ended_at = self._listener.speech_ended_at(heard)
             self._mark("guessed", heard.started_at)
@@ -181,8 +183,8 @@ class Turn:
             self._mark("planned", heard.planned_at)
             plan = heard.plan
             if (ring := self._talked_over) and ring.rings:
-                stop = words.stop_word(self._speech.language)
-                plan = self._plan(stop, freely=False) if heard.may_be_stop else plan
+                if heard.may_be_stop and self._is_clearly_a_person():
+                    plan = self._plan(words.stop_word(self._speech.language), freely=False)
                 ring.noticed |= plan.only_stops and self._may_answer(ring)
             if self._microphone.cause is Cause.VOICE:
                 self._check_that_it_is_for_us(plan)
@@ -202,6 +204,17 @@ class Turn:
             raise _Dropped("it was our own voice")
         elif not plan.steps and self._listener.utterance.over_room_db() < INTERRUPTS_A_TV_DB:
             raise _Dropped("the words were no command, and may have been the TV's")
+
+    def _is_talking_over_us(self) -> bool:
+        """Speech that went on after the reply paused is a person's, even with no words made out."""
+        line, utterance = self._talked_over, self._listener.utterance
+        if self._microphone.cause is not Cause.VOICE or not line or line.rings:
+            return False
+        if any(other is not line for other in self._context.own_speech.lines):
+            return False  # it may be the reply next door
+        speech = None if self._microphone.abandoned else utterance.speech()
+        goes_on = speech and utterance.is_surely_speech(speech, after_wake_word=True)
+        return bool(goes_on) and utterance.over_room_db() >= OVER_A_TV_DB
 
     def _may_answer(self, ring: Line) -> bool:
         """After the wake word, "stop" may be meant for music, if the ring had hardly begun."""

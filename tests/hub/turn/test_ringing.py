@@ -71,6 +71,21 @@ async def test_stopping_the_timer_that_rings_gets_no_answer(home):
     assert hall.sounded_at[-1] < hall.spoke_until
 
 
+@pytest.mark.parametrize(
+    ("word", "behind", "dismisses"), [("stop", 0, True), ("dot", 3, True), ("dinner", 15, False)]
+)
+async def test_stop_over_the_first_bell_dismisses_the_ring(home, word, behind, dismisses):
+    hall = await home.own_satellite("hall")
+    await set_timer(hall)
+    await until(lambda: hall.sounded_at)
+    await asyncio.sleep(0.3)
+
+    home.engines.transcriber.nearly_hears = {"stop": behind}
+    await hall.utter(word)
+
+    assert ("pasta" not in await hall.heard(quiet_s=20)) == dismisses
+
+
 async def test_a_ring_that_another_command_cut_short_comes_again(home):
     await set_timer(home.kitchen)
     await until(lambda: home.kitchen.sounded_at)

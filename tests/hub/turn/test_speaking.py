@@ -125,6 +125,17 @@ async def test_a_cough_or_an_echo_only_pauses_a_reply(home, sound):
     assert (await hall.heard()).endswith(f"{SPOKEN_VERSE} {SPOKEN_VERSE}")
 
 
+async def test_speech_with_no_words_made_out_still_ends_a_reply(home):
+    hall, said = await home.own_satellite("hall"), "wait that is not what we meant"
+    home.engines.transcriber.mishears[said] = ""
+    recital = await reciting(home, "hall", hall)
+
+    await hall.utter(said)
+
+    assert not await recital
+    assert said in home.engines.transcriber.requests
+
+
 async def test_a_correction_over_a_reply_is_not_taken_for_its_echo(home):
     hall = await home.own_satellite("hall")
     await hall.say("turn on the kitchen lights")
