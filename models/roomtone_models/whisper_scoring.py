@@ -85,6 +85,7 @@ class SentenceScorer:
             keys, values = np.hsplit(self._linear(encoded, cross, 1), 2)
             x += self._linear(_attend(queries, keys, values), cross, 2)
             x += self._linear(_gelu(self._linear(self._norm(x, ffn), ffn, 0)), ffn, 1)
+            file.release()
         return self._norm(x, "decoder")
 
     def _linear(self, x: Floats, block: str, number: int) -> Floats:
