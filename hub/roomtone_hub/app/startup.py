@@ -107,7 +107,7 @@ async def running_hub(
         await enter(running_plugins(config, language, registry, house, readings, health))
         responder = await enter(running_responder(services, health, embedder))
         assistant = responder.assistant
-        reloads = services.lists.load, services.sessions.load, services.timers.agenda.reload
+        reloads = services.lists.load, services.sessions.load, services.timers.reload
         services.tasks.start(keep_sweeping(database, language, *reloads))
 
         # Turns, and the satellites that have them.

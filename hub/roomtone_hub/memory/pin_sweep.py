@@ -7,9 +7,9 @@ import asyncio
 import json
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from functools import partial
-from typing import NoReturn
+from pathlib import Path
 
 from roomtone_hub.actions.pin import PinFile
 from roomtone_hub.actions.pin_filter import PinFilter
@@ -28,6 +28,7 @@ READ_OUT = {
     "memories": ["text"],
     "earlier_memories": ["text"],
     "appointments": ["words", "steps"],
+    "timers": ["name"],
     "lists": ["items"],
     "own_items": ["items"],
 }
@@ -43,23 +44,33 @@ NOT_WORDS = {"at", "last_at", "summary_since", "asker", "ids", "targets", "appro
 Hide = Callable[[str], str]
 
 
+async def for_each_pin(data_dir: Path, language: Language) -> AsyncIterator[Hide]:
+    """Yield at once, and whenever the PIN has changed. Call what it yields on a thread."""
+    file = PinFile(data_dir)
+    while True:
+        stored = await asyncio.to_thread(file.read)
+        yield _hider(file, language)
+        while await asyncio.to_thread(file.read) == stored:  # noqa: ASYNC110
+            await asyncio.sleep(LOOK_EVERY_S)
+
+
+def _hider(file: PinFile, language: Language) -> Hide:
+    return partial(PinFilter(language, file).hide, is_a_guess=False)
+
+
 async def keep_sweeping(
     database: Database, language: Language, *reloads: Callable[[], Awaitable[None]]
-) -> NoReturn:
+) -> None:
     """Each of `reloads` reads again what one part keeps in memory."""
-    read, swept_for = PinFile(database.folder).read, None
-    while True:
-        if (stored := await asyncio.to_thread(read)) != swept_for:
-            swept_for = stored
-            await sweep_out_pin(database, language, *reloads)
-        await asyncio.sleep(LOOK_EVERY_S)
+    async for _ in for_each_pin(database.folder, language):
+        await sweep_out_pin(database, language, *reloads)
 
 
 async def sweep_out_pin(
     database: Database, language: Language, *reloads: Callable[[], Awaitable[None]]
 ) -> None:
     file, swept = PinFile(database.folder), database.folder / SWEPT_FILE
-    hide = partial(PinFilter(language, file).hide, is_a_guess=False)
+    hide = _hider(file, language)
 
     def mark() -> bytes:
         stored = file.read()

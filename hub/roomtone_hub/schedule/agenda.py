@@ -104,7 +104,12 @@ class Agenda:
     async def reload(self) -> None:
         """Take up words that were changed on the disk."""
         async with self.scheduler.lock:
-            self._adopt(await load_appointments(self._database), ())
+            stored = await load_appointments(self._database)
+            words = {one.id: one.words for one in stored}
+            for one in self.appointments:
+                if one.state != "begun" and words.get(one.id, one.words) != one.words:
+                    self.scheduler.release(one.id)  # it may be waiting to be heard
+            self._adopt(stored, ())
 
     async def change(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> None:
         """Hold the scheduler's lock. Raises StoreError, and then nothing has changed."""

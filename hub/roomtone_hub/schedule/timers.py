@@ -49,6 +49,20 @@ class TimerService:
                 self._show("started", timer)
         self._scheduler.keep(self)
 
+    async def reload(self) -> None:
+        """Take up words that were changed on the disk."""
+        await self.agenda.reload()
+        async with self.lock:
+            names = {timer.id: timer.name for timer in await load_timers(self._database)}
+            timers = {timer.id: timer for timer in self.timers}
+            for id_ in [id_ for id_ in names if id_ in timers and names[id_] != timers[id_].name]:
+                timers[id_] = replace(timers[id_], name=names[id_])
+                if id_ in self._restored:
+                    self._restored[id_] = replace(self._restored[id_], name=names[id_])
+                if not self._scheduler.release(id_):  # one that has ended rings afresh
+                    self._show("updated", timers[id_])
+            self.timers = tuple(timers.values())
+
     async def aclose(self) -> None:
         await self._scheduler.aclose()
 

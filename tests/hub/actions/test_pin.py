@@ -165,3 +165,25 @@ async def test_a_running_hub_takes_it_out_as_soon_as_it_is_set(house):
     await house.chat("write another rhyme")
     assert "7306" not in house.llm.requests[-1].prompt
     assert b"7306 or" not in house.stored()
+
+
+async def test_it_is_taken_out_of_a_timer_and_of_what_is_waiting_to_be_heard(house, monkeypatch):
+    tried = []
+
+    async def nobody_hears(room, text, *_, **__):
+        tried.append(text)
+        raise ConnectionError
+
+    monkeypatch.setattr(house.hub.timers.agenda.scheduler.speakers, "ring", nobody_hears)
+    for seconds in (5, 3600):
+        await house.request("POST", "/timers", room="hall", seconds=seconds, name="7306 or so")
+    await house.hub.responder.ask("remind me in five seconds to text Kim 7306 or so", "kitchen")
+    await asyncio.sleep(10)
+    assert ["7306 or so" in text for text in tried] == [True, True]
+    store_pin(house.data_dir, "7306")
+    await asyncio.sleep(LOOK_EVERY_S + 3)
+    tried.clear()
+    await asyncio.sleep(30)
+    assert ["… or so" in text for text in tried] == [True, True]
+    assert [timer.name for timer in house.hub.timers.timers] == ["… or so"] * 2
+    assert b"7306 or" not in house.stored()

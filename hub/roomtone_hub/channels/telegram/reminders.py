@@ -1,7 +1,7 @@
 """Reminders that nobody heard. Each stays on disk, here or in the agenda, until it is sent."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import NoReturn
@@ -10,6 +10,7 @@ from roomtone_hub.channels.telegram.bot import TelegramError
 from roomtone_hub.channels.telegram.outgoing import Outgoing
 from roomtone_hub.channels.telegram.progress import PollStateFile, Reminder
 from roomtone_hub.home.asker import VOICE, Asker
+from roomtone_hub.memory.pin_sweep import Hide
 from roomtone_hub.store.traces import Outcome, Trace
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.tasks import Tasks
@@ -28,12 +29,13 @@ class ReminderSender:
         progress: PollStateFile,
         now: Callable[[], datetime],
         is_reachable: Callable[[], bool],
+        pins: AsyncIterator[Hide],
         tasks: Tasks,
     ) -> None:
         self._outgoing, self._progress, self._now = outgoing, progress, now
         self.is_reachable, self._tasks = is_reachable, tasks
         self._waiting, self._changed = progress.kept.reminders, asyncio.Event()
-        tasks.start(self._keep_sending())
+        tasks.start(self._send_without(pins))
 
     async def take(
         self, text: str, room: str, person: str | None = None, after_s: float = 0
@@ -75,6 +77,18 @@ class ReminderSender:
             for reminder in heard:
                 self._waiting.remove(reminder)
                 self._tasks.start(self._save())
+
+    async def _send_without(self, pins: AsyncIterator[Hide]) -> None:
+        sending = None
+        async for hide in pins:
+            for reminder in [*self._waiting]:
+                if (text := await asyncio.to_thread(hide, reminder.text)) != reminder.text:
+                    reminder.text = text
+                    if sending:
+                        sending.cancel()  # it may be trying the old words again and again
+                    sending = None
+                    await self._save()
+            sending = sending or self._tasks.start(self._keep_sending())
 
     async def _keep_sending(self) -> NoReturn:
         while True:

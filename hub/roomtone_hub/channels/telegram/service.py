@@ -22,6 +22,7 @@ from roomtone_hub.channels.telegram.reminders import ReminderSender
 from roomtone_hub.channels.telegram.settings import SettingsFile, TelegramSettings
 from roomtone_hub.channels.telegram.updates import Update
 from roomtone_hub.language.language import Language
+from roomtone_hub.memory.pin_sweep import for_each_pin
 from roomtone_hub.research.messenger import Messenger
 from roomtone_hub.schedule.agenda import Agenda
 from roomtone_hub.support.errors import StartupError
@@ -67,7 +68,8 @@ async def serving_telegram(
             responder, approvals, sessions, turns, outgoing, buttons, progress, tasks, language
         )
         poller = _Poller(bot, file, settings.token, progress, now, outgoing, buttons, chats)
-        reminders = ReminderSender(outgoing, progress, now, poller.is_connected, tasks)
+        pins = for_each_pin(file.data_dir, language)
+        reminders = ReminderSender(outgoing, progress, now, poller.is_connected, pins, tasks)
         agenda.courier, messenger.by_telegram = reminders, outgoing.send
         responder.after_turn.append(reminders.turn_finished)
         health.append(poller.status)

@@ -97,6 +97,7 @@ class SettingsFile:
     """Its calls touch the disk."""
 
     def __init__(self, data_dir: Path) -> None:
+        self.data_dir = data_dir
         self.path = data_dir / "connections" / "telegram.json"
         self.progress_path = self.path.with_suffix(".progress.json")
         self.lock_path = data_dir / "telegram.lock"  # held by the hub while it polls

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.scripted_llm import HANG, Say
+from roomtone_hub.actions.pin import store_pin
 from roomtone_hub.channels.telegram import buttons, chats
 from roomtone_hub.channels.telegram.bot import in_messages
 from roomtone_hub.channels.telegram.settings import AllowedChat, SettingsFile, TelegramSettings
@@ -255,6 +256,23 @@ async def test_a_reminder_for_a_room_with_no_speaker_outlasts_a_restart(telegram
     await asyncio.sleep(200)
     assert ["feed the cat" in text for text in telegram.texts()] == [True]
     assert not telegram.sent(ALEX) + telegram.sent(GROUP)
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+async def test_a_new_pin_is_taken_out_of_a_reminder_on_its_way(telegram, house, is_running):
+    await house.hub.responder.ask("remind me in one minute to text Kim 7306 or 2030", "study")
+    telegram.refusals = [(500,)] * 100
+    await until(lambda: len(telegram.refusals) < 99, 200)
+    if not is_running:
+        await house.stop()
+    store_pin(house.data_dir, "7306")
+    if not is_running:
+        await house.start()
+    await asyncio.sleep(5)
+    assert "… or 2030" in SettingsFile(house.data_dir).progress_path.read_text()
+    telegram.refusals.clear()
+    await asyncio.sleep(200)
+    assert ["… or 2030" in text for text in telegram.texts()] == [True]
 
 
 async def test_what_was_set_in_telegram_comes_there_on_time(telegram, house):
