@@ -1,10 +1,12 @@
 import asyncio
 import contextlib
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 
 from roomtone_hub.app.startup import running_hub
+from roomtone_hub.store import wall_clock
 from roomtone_hub.support.tasks import Tasks
 from roomtone_satellite.linux.identity import Identity
 from tests.kit import tones
@@ -58,6 +60,7 @@ class Home:
         hub = running_hub(
             config, self.engines, lambda: self._began + timedelta(seconds=loop.time())
         )
+        self._running.enter_context(mock.patch.object(wall_clock, "steady_s", self._steady_s))
         self.hub = await self._running.enter_async_context(hub)
         self._link_port = self.hub.pairing.port
 
@@ -72,7 +75,11 @@ class Home:
         return room
 
     def skip_days(self, days):
+        """A running hub lives through them, and so has no cause to doubt its clock."""
         self._began += timedelta(days=days)
+
+    def _steady_s(self, loop):
+        return loop.time() + (self._began - STARTS_AT).total_seconds()
 
     def lit(self):
         return {room for name, room in LIGHTS.items() if self.hub.house.state_of(name).on}

@@ -115,7 +115,9 @@ both_engines = pytest.mark.parametrize(
 
 
 def using(kind, *servers):
-    return contextlib.aclosing(kind([server.address for server in servers], LocalEngines()))
+    addresses = [server.address for server in servers]
+    more = [load_language()] if kind is RemoteTranscriber else []
+    return contextlib.aclosing(kind(addresses, LocalEngines(), *more))
 
 
 async def test_the_server_hears_every_sample():

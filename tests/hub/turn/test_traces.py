@@ -12,13 +12,13 @@ async def restart_with(home, **settings):
 async def test_words_are_forgotten_after_the_days_that_were_set(home):
     await restart_with(home, keep_transcripts_days=2)
     await home.hub.responder.ask("turn on the hall lamp", "hall")
-    await home.stop_hub()
     home.skip_days(1.5)
+    await home.stop_hub()
     await home.start_hub()
     assert len(await home.hub.traces.recent(9)) == 1
 
-    await home.stop_hub()
     home.skip_days(1)
+    await home.stop_hub()
     await home.start_hub()
     await asyncio.sleep(1)
     assert await home.hub.traces.recent(9) == []
