@@ -24,6 +24,9 @@ class Chip:
     def __init__(self, loader: ESPLoader) -> None:
         self._loader = loader
 
+    def mac(self) -> bytes:
+        return bytes(self._loader.read_mac())
+
     def check_flash(self) -> None:
         size = cmds.detect_flash_size(self._loader)
         if size is None:

@@ -39,18 +39,19 @@ class Flashing:
                 unfit = board.must_be_erased_because() if board else "no MicroPython answers"
                 if board:
                     settings, wake_word = board.settings(), wake_word or board.wake_word()
-                if is_rescue := not settings:
-                    settings = rescue.kept()
                 if board and not unfit:
-                    _install(board, firmware, wake_word, self.change_settings(settings), is_rescue)
+                    settings = self.change_settings(settings or rescue.kept(board.mac()))
+                    _install(board, firmware, wake_word, settings)
                     return
         other_ports = set(likely_ports())
         with chip.bootloader(self.port) as bootloader:
             bootloader.check_flash()
             image = image or images.read_image(images.downloaded(bootloader.build()))
+            if not self.erase:
+                settings = settings or rescue.kept(bootloader.mac())
             self._confirm(f"The board on {self.port} must be erased, as {unfit}.", bool(settings))
             settings = self.change_settings(settings)
-            rescue.keep(settings)
+            rescue.keep(bootloader.mac(), settings)
             bootloader.erase_and_write(image)
         print("Waiting for MicroPython to start. If that takes 15 s, press the board's RST button.")
         with usb.prompt_after_restart(self.port, other_ports) as board:
@@ -59,7 +60,7 @@ class Flashing:
                     f"This board cannot run the firmware: {unfit}. An N16R8 or N8R8 board needs "
                     f"{images.OCTAL_PSRAM.name}, which is the default without --micropython."
                 )
-            _install(board, firmware, wake_word, settings, is_rescue=True)
+            _install(board, firmware, wake_word, settings)
 
     def _confirm(self, why: str, keeps_settings: bool) -> None:
         loss = "Only Roomtone's settings are kept." if keeps_settings else "All on it will be lost."
@@ -68,11 +69,7 @@ class Flashing:
 
 
 def _install(
-    board: usb.Board,
-    firmware: bundle.Files,
-    wake_word: bytes | None,
-    settings: Settings,
-    is_rescue: bool,
+    board: usb.Board, firmware: bundle.Files, wake_word: bytes | None, settings: Settings
 ) -> None:
     wake_word = wake_word or convert(bundle.DEFAULT_WAKE_WORD)
     with Progress(transient=True) as bar:
@@ -83,8 +80,7 @@ def _install(
             settings,
             lambda done, total: bar.update(task, completed=done, total=total),
         )
-    if is_rescue:
-        rescue.drop()
+    rescue.drop(board.mac())
     print(f"Installed firmware {firmware[VERSION_FILE].decode()}. The board says:")
     board.start()
     for line in board.log(CONNECT_WITHIN_S):

@@ -9,21 +9,21 @@ from roomtone.firmware.settings import Settings
 from roomtone_hub.store.private_files import write_private
 
 
-def keep(settings: Settings) -> None:
-    write_private(_file(), json.dumps(settings).encode())
+def keep(mac: bytes, settings: Settings) -> None:
+    write_private(_file(mac), json.dumps(settings).encode())
 
 
-def kept() -> Settings:
-    if not _file().exists():
+def kept(mac: bytes) -> Settings:
+    if not _file(mac).exists():
         return {}
-    print("Using the settings of the board whose flashing did not finish. --erase drops them.")
-    settings: Settings = json.loads(_file().read_bytes())
+    print("Using this board's settings from a flashing that did not finish. --erase drops them.")
+    settings: Settings = json.loads(_file(mac).read_bytes())
     return settings
 
 
-def drop() -> None:
-    _file().unlink(missing_ok=True)
+def drop(mac: bytes) -> None:
+    _file(mac).unlink(missing_ok=True)
 
 
-def _file() -> Path:
-    return platformdirs.user_state_path("roomtone") / "board-settings.json"
+def _file(mac: bytes) -> Path:
+    return platformdirs.user_state_path("roomtone") / f"board-{mac.hex()}.json"

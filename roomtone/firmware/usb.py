@@ -53,6 +53,10 @@ class Board:
             return "it holds another program"
         return None
 
+    def mac(self) -> bytes:
+        """As its bootloader gives it."""
+        return bytes(self._transport.eval("__import__('machine').unique_id()"))
+
     def active_slot(self) -> str | None:
         named = (self.read(ACTIVE_FILE) or b"").decode(errors="replace").strip()
         return named if named in SLOTS else None
@@ -183,7 +187,7 @@ def prompt_after_restart(port: str, ports_before: set[str]) -> Iterator[Board]:
         time.sleep(0.5)
     raise Failure(
         "MicroPython is written, but has not started. Press the board's RST button, and run this "
-        "again. The board is blank now, so give --room or --pair, and any settings that it had."
+        "again. Its settings are kept for it."
     )
 
 

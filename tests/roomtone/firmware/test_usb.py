@@ -62,7 +62,7 @@ def short_model(name):
 
 @pytest.fixture
 def flash(roomtone, board, bootloader, monkeypatch, tmp_path):
-    monkeypatch.setattr(rescue, "_file", lambda: tmp_path / "rescued.json")
+    monkeypatch.setattr("platformdirs.user_state_path", lambda _: tmp_path / "state")
     monkeypatch.setattr(flashing, "convert", short_model)
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
 
@@ -166,7 +166,10 @@ def test_replacing_micropython_keeps_the_settings(board, bootloader, first, flas
     assert (board.folder / "slot_a/wake_word.bin").read_bytes() == short_model("alexa")
 
 
-def test_a_failure_after_the_erase_loses_no_settings(board, bootloader, first, flash, image):
+@pytest.mark.parametrize("heap", ["300k", "4M"], ids=["erased again", "fit as it is"])
+def test_a_failure_after_the_erase_keeps_the_settings_for_that_board(
+    board, bootloader, first, flash, image, heap
+):
     board.power_on()
     first()
     before = settings_of(board)
@@ -177,10 +180,18 @@ def test_a_failure_after_the_erase_loses_no_settings(board, bootloader, first, f
     assert "Flashing failed" in flash("--micropython", image, "--yes").failure
     assert not (board.folder / "settings.json").exists()
 
-    bootloader.write_flash.side_effect = write
+    def plug_in(mac):
+        board.power_off()
+        board.mac, board.heap = mac, heap
+        board.power_on()
+
+    bootloader.write_flash.side_effect, mac = write, board.mac
+    plug_in("7cdfa1000002")
+    assert "not paired yet" in flash("--micropython", image, "--yes").failure
+    plug_in(mac)
     assert flash("--micropython", image, "--yes").failure == 0
     assert settings_of(board) == before
-    assert not rescue.kept()
+    assert not rescue.kept(bytes.fromhex(mac))
 
 
 @pytest.mark.parametrize(

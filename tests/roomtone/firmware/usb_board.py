@@ -28,6 +28,7 @@ class UsbBoard:
     def __init__(self, folder):
         self.folder = folder
         self.machine = "Generic ESP32S3 module with Octal-SPIRAM with ESP32-S3"
+        self.mac = "7cdfa1000001"
         self.heap = "4M"
         self.has_micropython = True
         self.tamper = lambda sent: sent  # with what the computer sends
@@ -78,6 +79,7 @@ class UsbBoard:
             env={
                 "MICROPYPATH": f":{Path(__file__).with_name('on_chip')}:.frozen",
                 "BOARD_MACHINE": self.machine,
+                "BOARD_MAC": self.mac,
             },
             stdin=console,
             stdout=console,
@@ -109,6 +111,7 @@ class Bootloader:
         self.rom.__enter__.return_value, self.rom.__exit__.return_value = self.rom, False
         self.stub = create_autospec(ESP32S3StubLoader, instance=True)
         self.stub.get_psram_cap.return_value = 1
+        self.stub.read_mac.side_effect = lambda: tuple(bytes.fromhex(board.mac))
         self.written = None
         self._board = board
         for name, behaviour in {

@@ -10,6 +10,9 @@ class _Chip:
     machine = os.getenv("BOARD_MACHINE")
     IF_STA = 0
 
+    def unique_id(self):
+        return bytes.fromhex(os.getenv("BOARD_MAC"))
+
     def __getattr__(self, name):
         return getattr(os, name, self)
 
