@@ -152,7 +152,7 @@ async def test_a_failure_is_spoken(home, line):
     kitchen, home.llm.talk = await home.with_voice(), line
     await kitchen.say(QUESTION)
 
-    assert "sorry i can't get an answer" in (heard := await kitchen.heard(12))
+    assert "sorry i cant get an answer" in (heard := await kitchen.heard(12))
     assert "secret" not in heard
     assert await home.outcomes() == ["failed"]
 
