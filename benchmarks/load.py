@@ -39,7 +39,7 @@ from benchmarks.staging import ROOMS
 from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone_hub.config import load_config
-from roomtone_hub.store.traces import Outcome
+from roomtone_hub.store.traces import TurnOutcome
 from roomtone_hub.support.tasks import Tasks
 from roomtone_models.audio import RATE, Samples, from_float, to_float
 from roomtone_satellite.linux.identity import Identity
@@ -154,7 +154,7 @@ async def _measure(
         return {
             "turns": len(times),
             "lost_turns": times.count(None),
-            "not_understood": outcomes.count(Outcome.NOT_UNDERSTOOD),
+            "not_understood": outcomes.count(TurnOutcome.NOT_UNDERSTOOD),
             **{f"reply_ms_p{rank}": percentile(timed, rank) for rank in (50, 95, 100)},
             "connected_at_end": sum(room.poser.connected for room in rooms),
             "playing_at_end": _playing(playing),

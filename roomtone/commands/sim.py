@@ -16,7 +16,7 @@ from roomtone.logs import printable, start_logging
 from roomtone.options import ConfigFile
 from roomtone_hub.config import Config, load_config
 from roomtone_hub.config.fields import room_name
-from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.store.traces import Trace, TurnOutcome
 from roomtone_models.audio import Audio
 from roomtone_models.audio_file import AudioFileError, write_wav
 from roomtone_satellite.bundle import build_files
@@ -137,7 +137,7 @@ async def _speak_to(
             "The hub keeps no words, as keep_transcripts_days is 0. Use --save to hear its reply."
         )
     _save(house.recording(), save)
-    if not any(turn.steps and turn.outcome != Outcome.FAILED for turn in exchange.turns):
+    if not any(turn.steps and turn.outcome != TurnOutcome.FAILED for turn in exchange.turns):
         raise Failure("The hub carried out no command.")
 
 
@@ -202,5 +202,5 @@ def _turn_story(turn: Trace, room: str) -> Iterator[tuple[str, str]]:
     if turn.reply:
         yield (
             "replied",
-            turn.reply + (" (cut short)" if turn.outcome == Outcome.INTERRUPTED else ""),
+            turn.reply + (" (cut short)" if turn.outcome == TurnOutcome.INTERRUPTED else ""),
         )

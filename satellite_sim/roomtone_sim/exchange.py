@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.store.traces import Trace, TurnOutcome
 from roomtone_sim.house import SimulatedHouse
 from roomtone_sim.people import Clip
 from roomtone_sim.playback import Playback
@@ -52,9 +52,9 @@ class Exchange:
 
 def was_taken_up(turn: Trace) -> bool:
     """Did the hub take this opening of a microphone as a request, understood or not?"""
-    if turn.outcome == Outcome.INTERRUPTED:
+    if turn.outcome == TurnOutcome.INTERRUPTED:
         return bool(turn.steps or turn.text)
-    return turn.outcome != Outcome.IGNORED
+    return turn.outcome != TurnOutcome.IGNORED
 
 
 class TurnWatch:

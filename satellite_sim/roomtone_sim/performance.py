@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
-from roomtone_hub.store.traces import Outcome
+from roomtone_hub.store.traces import TurnOutcome
 from roomtone_sim.air import Acoustics
 from roomtone_sim.exchange import Exchange, converse
 from roomtone_sim.home import Home
@@ -78,7 +78,7 @@ def _unmet(step: Step, exchange: Exchange) -> Iterator[str]:
         for turn in exchange.turns:
             if turn.steps and turn.room != step.room:
                 yield f"the {turn.room} answered, not the {step.room}"
-            if turn.outcome == Outcome.FAILED:
+            if turn.outcome == TurnOutcome.FAILED:
                 yield f"the turn failed: {turn.reply or turn.reason}"
     replies = " ".join(turn.reply for turn in exchange.turns if turn.reply)
     if step.expect_reply and step.expect_reply.casefold() not in replies.casefold():

@@ -23,7 +23,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm, LlmFailed, Unreachable
 from roomtone_hub.memory.learner import Said
 from roomtone_hub.memory.memory import Memory
-from roomtone_hub.store.traces import Origin, Outcome, Trace
+from roomtone_hub.store.traces import Origin, Trace, TurnOutcome
 from roomtone_hub.understanding.plan import ASSISTANT, CHAT, Plan, family_of
 
 if TYPE_CHECKING:  # it is slow to import
@@ -100,11 +100,11 @@ class Assistant:
             ending = Reply(said, asks=said.rstrip("\"')*").endswith("?"))
             # Now, as the microphone may open before the turn is over.
             self.handover.note_question(asker.place, ending.asks)
-        trace.outcome = Outcome.of(ending.failed, ending.asks)
+        trace.outcome = TurnOutcome.of(ending.failed, ending.asks)
         yield Reply(said, asks=ending.asks, failed=ending.failed)
 
     def turn_finished(self, asker: Asker, trace: Trace) -> Origin:
-        failed = trace.outcome is Outcome.FAILED
+        failed = trace.outcome is TurnOutcome.FAILED
         secrets = (skill.is_off_the_record(intent, failed) for skill, intent in self._used(trace))
         said = self.memory.turn_finished(asker, trace, any(secrets))
         self._add_to_session(asker, trace, said)
@@ -116,10 +116,10 @@ class Assistant:
 
     def _add_to_session(self, asker: Asker, trace: Trace, said: Said) -> None:
         session = self._answering.pop(id(trace), None)
-        if trace.outcome is Outcome.IGNORED or not (trace.text or session):
+        if trace.outcome is TurnOutcome.IGNORED or not (trace.text or session):
             return
         intents = [step["intent"] for step in trace.steps]
-        if intents != [CHAT] or trace.outcome is not Outcome.ASKED:
+        if intents != [CHAT] or trace.outcome is not TurnOutcome.ASKED:
             self.handover.note_question(asker.place, is_open=False)
         joins = all(skill.joins_conversation for skill, _ in self._used(trace))
         if trace.route != ASSISTANT and intents and joins:
@@ -176,7 +176,7 @@ def _exchange(trace: Trace, origin: Origin) -> Exchange:
     skill, picture = family_of(step.pop("intent")), step.pop("picture", "")
     skill = step.pop("name", "") if skill == family_of(RUN) else skill
     arguments = json.dumps(step.get("arguments", step), ensure_ascii=False)
-    reply = trace.reply + CUT_OFF * (trace.outcome is Outcome.INTERRUPTED)
+    reply = trace.reply + CUT_OFF * (trace.outcome is TurnOutcome.INTERRUPTED)
     exchange = Exchange(trace.started_at, trace.text, reply, picture, skill, arguments)
     given = [*(origin.given or ())]
     return replace(exchange, drew_on=[*origin.drew_on], given=given, claimed=origin.claimed)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader
 from roomtone_hub.support.words import split_words
 
 # Dearer than an unknown name, so that "announce in the shed that ..." asks about the shed.
@@ -34,7 +34,7 @@ def as_written(words: Sequence[str]) -> str:
     return "".join(filter(str.isprintable, text)).strip(' ,.;:!?"\u201c\u201d') or " ".join(words)
 
 
-def read_the_rest(reading: Reading, at: int) -> Iterator[Found]:
+def read_the_rest(reading: MatchAttempt, at: int) -> Iterator[Found]:
     """Takes every word that is left, so that none of them can be a command."""
     rest = reading.words[at:]
     yield Found(len(reading.words), as_written(rest), TEXT_COST * len(rest))
@@ -44,7 +44,7 @@ def answer_reader(language: Language) -> Reader:
     """Reads any answer to the hub's question as text, except one such as "never mind"."""
     calling_off = language.wording.words["calling_off"]
 
-    def read(reading: Reading, at: int) -> Iterator[Found]:
+    def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
         if not calling_off.issuperset(reading.words):
             yield from read_the_rest(reading, at)
 

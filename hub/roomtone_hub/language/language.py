@@ -10,7 +10,7 @@ from typing import Any
 import snowballstemmer
 
 from roomtone_hub.language.numbers import UNIT_SECONDS, Numbers, add_up_duration
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 
@@ -84,7 +84,7 @@ class Language:
         return [self.stem(word) for word in split_words(text)]
 
     def read_unknown_name(
-        self, reading: Reading, at: int, numbered: bool = True
+        self, reading: MatchAttempt, at: int, numbered: bool = True
     ) -> Iterator[Found]:
         """Any few words that could be the name of something, such as "bedroom 3"."""
         for count, word in enumerate(reading.words[at : at + LONGEST_UNKNOWN_NAME], start=1):

@@ -13,7 +13,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import MISHEARD_COST, RAN_OUT, Found, Reading
+from roomtone_hub.language.patterns import MISHEARD_COST, RAN_OUT, Found, MatchAttempt
 from roomtone_hub.support.words import run_together, split_words
 
 Thing = TypeVar("Thing")
@@ -35,7 +35,7 @@ class Names(Generic[Thing]):
                 self._words.update(words)
         self._long_words = [word for word in self._words if len(word) >= SHORTEST_MISHEARD]
 
-    def read(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Each name that starts here, with all the things that bear it as its value."""
         words: list[str] = []
         cost = 0

@@ -7,7 +7,7 @@ from typing import Any
 
 from unicode_rbnf import RbnfEngine
 
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reading, Slots
+from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Slots
 from roomtone_hub.support.words import split_words
 
 LARGEST_SPELLED = 999
@@ -38,7 +38,7 @@ class Numbers:
         """The longest whole number that is spelled out from here, and where it ends."""
         return max(self._spelled_at(words, at), key=lambda found: found[1], default=None)
 
-    def read(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         words = reading.words
         if _DIGITS.fullmatch(words[at]):
             yield Found(at + 1, Fraction(words[at].replace(",", "")))
@@ -57,7 +57,7 @@ class Numbers:
             if phrase not in self._starts:
                 return
 
-    def _decimals(self, reading: Reading, at: int, whole: int) -> Iterator[Found]:
+    def _decimals(self, reading: MatchAttempt, at: int, whole: int) -> Iterator[Found]:
         if at == len(reading.words) or reading.words[at] != self._point:
             return
         digits = ""

@@ -36,7 +36,7 @@ WANTS_MORE = Match(RAN_OUT)
 
 
 @dataclass
-class Reading:
+class MatchAttempt:
     """One attempt to read some words."""
 
     words: Sequence[str]
@@ -45,7 +45,7 @@ class Reading:
 
 
 class Pattern(Protocol):
-    def match(self, reading: Reading, at: int) -> Sequence[Match]: ...
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]: ...
 
 
 class Found(NamedTuple):
@@ -56,12 +56,14 @@ class Found(NamedTuple):
     cost: int = 0
 
 
-Reader = Callable[[Reading, int], Iterable[Found]]
+Reader = Callable[[MatchAttempt, int], Iterable[Found]]
 
 
 def whole_match(pattern: Pattern, words: Sequence[str]) -> Match | None:
     """The first that accounts for all of the words."""
-    return next((one for one in pattern.match(Reading(words), 0) if one.end == len(words)), None)
+    return next(
+        (one for one in pattern.match(MatchAttempt(words), 0) if one.end == len(words)), None
+    )
 
 
 def _keep(best: dict[int, Match], match: Match) -> None:
@@ -76,7 +78,7 @@ class Word:
     choices: frozenset[str]
     optional: bool = False
 
-    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         skipped = [Match(at)] if self.optional else []
         if at == len(reading.words):
             return [WANTS_MORE, *skipped]
@@ -87,7 +89,7 @@ class Word:
 class Chain:
     parts: Sequence[Pattern]
 
-    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         if not self.parts:
             return [Match(at)]
         reached = self.parts[0].match(reading, at)
@@ -116,7 +118,7 @@ class Either:
     # The words that each choice can start with, if that is known: most need not be tried.
     _starts: list[frozenset[str] | None] | None = field(default=None, compare=False, repr=False)
 
-    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         if self._starts is None:
             found = map(_first_words, self.choices)
             self._starts = [None if may_be_empty else words for words, may_be_empty in found]
@@ -139,7 +141,7 @@ class Rule:
 
     body: Pattern
 
-    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         matches = reading.memo.get((self, at))
         if matches is None:
             matches = reading.memo[self, at] = self.body.match(reading, at)
@@ -153,7 +155,7 @@ class Captured:
     body: Pattern
     rewrite: Callable[[Slots], Slots]
 
-    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         return [
             match if match.end == RAN_OUT else match._replace(slots=self.rewrite(match.slots))
             for match in self.body.match(reading, at)
@@ -164,7 +166,7 @@ class Captured:
 class KnownNamesOnly:
     body: Pattern
 
-    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         return [match for match in self.body.match(reading, at) if match.cost < UNKNOWN_COST]
 
 
@@ -175,7 +177,7 @@ class NotAfter:
     body: Pattern
     earlier: Pattern
 
-    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         for start in range(at):
             if any(start < match.end <= at for match in self.earlier.match(reading, start)):
                 return []
@@ -189,7 +191,7 @@ class Read:
     name: str
     reader: Reader
 
-    def match(self, reading: Reading, at: int) -> Sequence[Match]:
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         if at == len(reading.words):
             return [WANTS_MORE]
         return [
@@ -205,7 +207,7 @@ class Nested:
     body: Pattern
     value: Callable[[Sequence[str], Slots], Any]  # of the words and their slots
 
-    def __call__(self, reading: Reading, at: int) -> Iterable[Found]:
+    def __call__(self, reading: MatchAttempt, at: int) -> Iterable[Found]:
         for end, cost, slots, _ in self.body.match(reading, at):
             if end != at:
                 value = None if end == RAN_OUT else self.value(reading.words[at:end], slots)

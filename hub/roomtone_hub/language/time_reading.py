@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
+from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_said import When, from_slots
 from roomtone_hub.support.words import split_words
@@ -65,7 +65,7 @@ class Times:
         self._month = readers["month"]
         # Few words can start a time, and every word of every request is tried.
         self._can_start = lru_cache(4096)(
-            lambda rule, word: bool(self._rules[rule].match(Reading([word]), 0))
+            lambda rule, word: bool(self._rules[rule].match(MatchAttempt([word]), 0))
         )
 
     def readers(self) -> Mapping[str, Reader]:
@@ -80,13 +80,13 @@ class Times:
 
     def stretch_from(self, words: Sequence[str]) -> int | None:
         """Where a last "for a week" or "until Friday" starts."""
-        reading = Reading(words)
+        reading = MatchAttempt(words)
         for at in range(len(words)):
             if any(found.end == len(words) for found in self._read("stretch", reading, at)):
                 return at
         return None
 
-    def spans(self, reading: Reading, at: int = 0) -> Iterator[TimePhrase]:
+    def spans(self, reading: MatchAttempt, at: int = 0) -> Iterator[TimePhrase]:
         """Each time among the words, as long as it can be, from the left."""
         while at < len(reading.words):
             longest = max(self._read("when", reading, at), key=lambda one: one.end, default=None)
@@ -96,14 +96,14 @@ class Times:
             else:
                 at += 1
 
-    def unfinished_from(self, reading: Reading) -> int | None:
+    def unfinished_from(self, reading: MatchAttempt) -> int | None:
         """Where a time starts that the words break off in."""
         for at in range(len(reading.words)):
             if any(found.end == RAN_OUT for found in self._read("when", reading, at)):
                 return at
         return None
 
-    def _read(self, rule: str, reading: Reading, at: int) -> Iterator[Found]:
+    def _read(self, rule: str, reading: MatchAttempt, at: int) -> Iterator[Found]:
         if not self._can_start(rule, reading.words[at]):
             return
         for match in self._rules[rule].match(reading, at):
@@ -112,29 +112,29 @@ class Times:
             elif when := from_slots(match.slots):
                 yield Found(match.end, when)
 
-    def _read_whole(self, least: int, most: int, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_whole(self, least: int, most: int, reading: MatchAttempt, at: int) -> Iterator[Found]:
         if "." in reading.words[at]:
             return
         for end, value, _ in self._numbers.read(reading, at):
             if end != RAN_OUT and value.denominator == 1 and least <= value <= most:
                 yield Found(end, int(value))
 
-    def _read_minute(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_minute(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Under ten it needs its "oh": "seven five" is no time."""
         padded = re.fullmatch(r"0\d", reading.words[at])
         return self._read_whole(0 if padded else 10, 59, reading, at)
 
-    def _read_minutes_to(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_minutes_to(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         return (Found(end, -value) for end, value, _ in self._read_whole(1, 29, reading, at))
 
-    def _read_year(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_year(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         yield from self._read_whole(1900, 2199, reading, at)
         for end, century, _ in self._read_whole(19, 20, reading, at):
             if end < len(reading.words) and reading.words[at].isalpha():
                 for last, year, _ in self._read_whole(10, 99, reading, end):
                     yield Found(last, 100 * century + year)
 
-    def _read_ordinal(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_ordinal(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         for count in (1, 2):
             words = tuple(reading.words[at : at + count])
             if len(words) == count and words in self._ordinals:
@@ -143,7 +143,7 @@ class Times:
             yield from (Found(at + 2, day.value) for day in self._read_whole(1, 31, reading, at))
 
 
-def _read_digits(form: str, reading: Reading, at: int) -> Iterator[Found]:
+def _read_digits(form: str, reading: MatchAttempt, at: int) -> Iterator[Found]:
     """Gives the hour, the minute, and whether a zero in front makes it the 24-hour clock."""
     if written := re.fullmatch(form, reading.words[at], re.ASCII):
         hour, minute = written.groups()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from roomtone_hub.memory.facts import Fact
-from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.store.traces import Trace, TurnOutcome
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 
@@ -27,7 +27,7 @@ def daily_log(day: date, turns: Sequence[Trace], learnt: Sequence[Fact]) -> str:
     if learnt:
         lines += ["", "## Remembered", ""]
         lines += [f"- {_owner(fact.person)}: {_text(fact.text)}" for fact in learnt]
-    if heard := [turn for turn in turns if turn.outcome is not Outcome.IGNORED]:
+    if heard := [turn for turn in turns if turn.outcome is not TurnOutcome.IGNORED]:
         lines += ["", "## Turns", "", *map(_entry, heard)]
     return "\n".join(lines if learnt or heard else [*lines, "", "Nothing is kept."]) + "\n"
 
@@ -35,7 +35,9 @@ def daily_log(day: date, turns: Sequence[Trace], learnt: Sequence[Fact]) -> str:
 def _entry(turn: Trace) -> str:
     intents = ", ".join(step["intent"] for step in turn.steps) or "nothing"
     words = _text(turn.text) or f"*{_text(intents)}; the words are not kept*"
-    outcome = "" if turn.outcome in (Outcome.DONE, Outcome.ASKED) else f" *({turn.outcome})*"
+    outcome = (
+        "" if turn.outcome in (TurnOutcome.DONE, TurnOutcome.ASKED) else f" *({turn.outcome})*"
+    )
     reply = f"\n  - {_text(turn.reply)}" if turn.reply else ""
     return (
         f"- **{turn.started_at:%H:%M}, {_text(turn.room or turn.source)}:** {words}{outcome}{reply}"

@@ -44,7 +44,7 @@ from roomtone_hub.memory.store import MemoryStore
 from roomtone_hub.memory.words import memory_words
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.store.snapshots import drop_snapshots
-from roomtone_hub.store.traces import Origin, Outcome, Trace, Traces
+from roomtone_hub.store.traces import Origin, Trace, Traces, TurnOutcome
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import STOP
@@ -227,7 +227,7 @@ class Memory:
         for listener in self.after_turn:
             listener(asker, trace, said.origin)
         intents = {step["intent"] for step in trace.steps}
-        if trace.outcome is not Outcome.IGNORED and trace.text and intents != {STOP}:
+        if trace.outcome is not TurnOutcome.IGNORED and trace.text and intents != {STOP}:
             self.recall.note_last(asker, said)
             if self.llm and self._settings.learn and said.statements:
                 self.learner.add(said)

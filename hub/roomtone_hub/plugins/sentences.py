@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.skill import RUN, Skill, step_for
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
+from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.plan import Completeness, Step, family_of
 
@@ -29,7 +29,7 @@ class PluginSentences(Skill):
     def has_owners_phrase(self, text: str) -> bool:
         return bool(self._examples().get(self._words(text)))
 
-    def _read_example(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_example(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         examples = self._examples()
         said: tuple[str, ...] = ()
         for end, word in enumerate(reading.words[at:], start=at + 1):

@@ -51,7 +51,7 @@ HOUSEHOLD = Origin()
 MustGo = Callable[[str, Origin], bool]
 
 
-class Outcome(StrEnum):
+class TurnOutcome(StrEnum):
     DONE = "done"
     ASKED = "asked"
     NOT_UNDERSTOOD = "not understood"
@@ -60,7 +60,7 @@ class Outcome(StrEnum):
     INTERRUPTED = "interrupted"
 
     @classmethod
-    def of(cls, failed: bool, asks: bool) -> "Outcome":
+    def of(cls, failed: bool, asks: bool) -> "TurnOutcome":
         return cls.FAILED if failed else cls.ASKED if asks else cls.DONE
 
 
@@ -74,7 +74,7 @@ class Trace:
     reason: str = ""
     steps: list[dict[str, Any]] = field(default_factory=list)
     reply: str = ""
-    outcome: Outcome = Outcome.INTERRUPTED  # until it gets further
+    outcome: TurnOutcome = TurnOutcome.INTERRUPTED  # until it gets further
     timings_ms: dict[str, int] = field(default_factory=dict)  # after the end of speech
 
     def summary(self) -> str:
@@ -195,7 +195,7 @@ class Traces:
             del row[column]
         row["started_at"] = datetime.fromisoformat(row["started_at"]).astimezone(self._now().tzinfo)
         row["steps"], row["timings_ms"] = json.loads(row["steps"]), json.loads(row["timings_ms"])
-        row["outcome"] = Outcome(row["outcome"])
+        row["outcome"] = TurnOutcome(row["outcome"])
         return Trace(**row)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypedDict
 from unicodedata import normalize
 
 from roomtone_hub.home import asker
-from roomtone_hub.store.traces import Origin, Outcome
+from roomtone_hub.store.traces import Origin, TurnOutcome
 from roomtone_hub.understanding.plan import CHAT
 
 SYSTEM, USER, ASSISTANT = "system", "user", "assistant"
@@ -63,7 +63,7 @@ def stored(sqlite: sqlite3.Connection, now: datetime) -> list[Owned]:
     talks: list[Owned] = []
     latest: dict[tuple[str, ...], tuple[int, datetime]] = {}  # by room and speaker
     query = "SELECT * FROM turns WHERE text != '' AND reply != '' AND outcome IN (?, ?) ORDER BY id"
-    for turn in sqlite.execute(query, [Outcome.DONE, Outcome.ASKED]):
+    for turn in sqlite.execute(query, [TurnOutcome.DONE, TurnOutcome.ASKED]):
         if json.loads(turn["steps"]) != [{"intent": CHAT}]:  # nor a picture, which is not kept
             continue
         at = datetime.fromisoformat(turn["started_at"])

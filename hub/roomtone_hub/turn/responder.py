@@ -17,7 +17,7 @@ from roomtone_hub.assistant.brain import Draft, Proposal
 from roomtone_hub.home.asker import TYPED, Asker
 from roomtone_hub.home.house import room_name
 from roomtone_hub.language.language import Language
-from roomtone_hub.store.traces import Outcome, Trace, Traces
+from roomtone_hub.store.traces import Trace, Traces, TurnOutcome
 from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
 from roomtone_hub.understanding.plan import Plan
 from roomtone_hub.understanding.sound_search import SoundSearch
@@ -100,11 +100,13 @@ class Responder:
         is_loose = plan.skips_words
         is_open = is_loose or not plan.steps
         if is_open and asker and (known := await self.assistant.recall(plan.text, asker, is_loose)):
-            trace.reply, trace.outcome, trace.route = known, Outcome.DONE, "memory"
+            trace.reply, trace.outcome, trace.route = known, TurnOutcome.DONE, "memory"
             trace.steps = []
             return Reply(known)
         reply = await self.runner.run(plan)
-        outcome = Outcome.of(reply.failed, reply.asks) if plan.steps else Outcome.NOT_UNDERSTOOD
+        outcome = (
+            TurnOutcome.of(reply.failed, reply.asks) if plan.steps else TurnOutcome.NOT_UNDERSTOOD
+        )
         trace.reply, trace.outcome = reply.text, outcome
         return reply
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from roomtone_hub.actions.reply import Reply
 from roomtone_hub.speech.sounds import cue, silence
 from roomtone_hub.speech.synthesis import BETWEEN_CLAUSES_S, Speech
-from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.store.traces import Trace, TurnOutcome
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.support.read_ahead import ReadAhead
 from roomtone_hub.support.tasks import Tasks
@@ -63,7 +63,7 @@ class StreamedReply:
                 is_whole = await self._speaker_lock.play(self._line, self._played(sounds, is_late))
         finally:
             if not is_whole:
-                self._trace.reply, self._trace.outcome = self._heard(), Outcome.INTERRUPTED
+                self._trace.reply, self._trace.outcome = self._heard(), TurnOutcome.INTERRUPTED
         if is_whole and self._asks and not self._line.afterwards:
             await self._listen_after_all()
 

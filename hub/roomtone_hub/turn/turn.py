@@ -14,7 +14,7 @@ from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.synthesis import Speech
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
 from roomtone_hub.speech.voices import Voices
-from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.store.traces import Trace, TurnOutcome
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.turn import words
 from roomtone_hub.turn.kept_audio import KeptAudio
@@ -91,13 +91,16 @@ class Turn:
             self._satellite.stop_listening(self._microphone, plan.text)
             await self._answer(plan)
         except _Dropped as why:
-            self._trace.outcome, self._trace.reason = Outcome.IGNORED, str(why)
+            self._trace.outcome, self._trace.reason = TurnOutcome.IGNORED, str(why)
         except (ListeningFailed, SpeechFailed) as why:
             log.warning("%s: the turn ended because %s", self._satellite.room, why)
-            self._trace.outcome, self._trace.reason = Outcome.FAILED, str(why)
+            self._trace.outcome, self._trace.reason = TurnOutcome.FAILED, str(why)
         except Exception:
             log.exception("%s: the turn failed", self._satellite.room)
-            self._trace.outcome, self._trace.reason = Outcome.FAILED, "a fault; see the hub's log"
+            self._trace.outcome, self._trace.reason = (
+                TurnOutcome.FAILED,
+                "a fault; see the hub's log",
+            )
             await self._apologise()
         finally:
             # A turn's parts refer to each other, so its audio would wait for a full collection.
@@ -233,7 +236,7 @@ class Turn:
     async def _speak(self, reply: Reply) -> None:
         afterwards = Afterwards.LINGER if reply.amendable else None
         line = Line(reply.text, True, Afterwards.LISTEN if reply.asks else afterwards)
-        outcome, self._trace.outcome = self._trace.outcome, Outcome.INTERRUPTED
+        outcome, self._trace.outcome = self._trace.outcome, TurnOutcome.INTERRUPTED
         if await self._speaker_lock.play(line, self._timed_speech(reply.text)):
             self._trace.outcome = outcome
 

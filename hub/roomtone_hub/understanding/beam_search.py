@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, Reader, Reading
+from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, MatchAttempt, Reader
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.automaton import Automaton, State
 from roomtone_hub.understanding.sound_distance import NO_WAY, WHOLE, Fits, Pronunciations
@@ -113,7 +113,7 @@ class Lexicon:
             return is_its_own
         if (bit, name) not in self._asked:
             words = split_words(name)
-            found = self.readers[bit](Reading(words), 0) if words else ()
+            found = self.readers[bit](MatchAttempt(words), 0) if words else ()
             self._asked[bit, name] = any(one.end == len(words) and not one.cost for one in found)
         return self._asked[bit, name]
 
@@ -132,7 +132,7 @@ class BeamSearch:
         self._swallowed = swallowed
         self._allowed = allowed  # the symbols that it may use
         self._lexicon, self._names, self._edge_cost = lexicon, list(names), edge_cost
-        self._reading, heard = Reading(words), "".join(sounds)
+        self._reading, heard = MatchAttempt(words), "".join(sounds)
         self._bounds = [0, *accumulate(map(len, sounds))]
         self._word_at = {bound: at for at, bound in enumerate(self._bounds)}
         self._length = len(heard)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from roomtone_hub.language.free_text import as_written, written_words
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reading
+from roomtone_hub.language.patterns import MatchAttempt
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.meanings import spans
@@ -71,7 +71,7 @@ class Corrections:
 
     def _split(self, words: Words) -> list[Words]:
         parts, start = [], 0
-        for span in spans(self._marker, Reading(words)):
+        for span in spans(self._marker, MatchAttempt(words)):
             if span.start >= start:
                 parts.append(words[start : span.start])
                 start = span.stop

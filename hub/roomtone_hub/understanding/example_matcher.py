@@ -11,7 +11,7 @@ from functools import partial
 from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.free_text import as_written, written_words
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Reading
+from roomtone_hub.language.patterns import MatchAttempt
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.classifier import Classifier
@@ -42,7 +42,9 @@ class ExampleMatcher:
         self._classifier = Classifier(embedder, groups)
 
     def plan(self, text: str, room: str) -> Plan:
-        reading = Reading([one for one in written_words(text) if one not in self._language.ignored])
+        reading = MatchAttempt(
+            [one for one in written_words(text) if one not in self._language.ignored]
+        )
         if not 0 < len(reading.words) <= MOST_WORDS:
             return Plan(text, room, (), Completeness.COULD_GO_ON, "none", "no words, or too many")
         no_request = self._why_no_request(reading, text)
@@ -63,8 +65,8 @@ class ExampleMatcher:
         if len(words) > MOST_WORDS:
             return [text]
         parts, start = [], 0
-        for span in spans(self._rules["between"], Reading(words)):
-            if span.start > start and self._starts("request", Reading(words[span.stop :])):
+        for span in spans(self._rules["between"], MatchAttempt(words)):
+            if span.start > start and self._starts("request", MatchAttempt(words[span.stop :])):
                 parts.append(words[start : span.start])
                 start = span.stop
         return [as_written(part) + "?" * ("?" in text) for part in [*parts, words[start:]] if part]
@@ -73,19 +75,19 @@ class ExampleMatcher:
         """One strange word before a request is the wake word, misheard."""
         words = [word for word in written_words(text) if word not in self._language.ignored]
         words = words[1:] if words and words[0] in self._words["greetings"] else words
-        if len(words) > 2 and self._starts("request", rest := Reading(words[1:])):
+        if len(words) > 2 and self._starts("request", rest := MatchAttempt(words[1:])):
             if self._starts("pointing", rest):  # in "Roku, skip this", the word says what "this" is
                 return text
             known = any(words[0] in some for some in self._words.values())
-            known = known or self._starts("request", Reading(words))
+            known = known or self._starts("request", MatchAttempt(words))
             if not known and not self._matters(words[0]) and words[0] not in self._name_words():
                 return as_written(words[1:]) + "?" * ("?" in text)
         return text
 
-    def _starts(self, rule: str, reading: Reading) -> bool:
+    def _starts(self, rule: str, reading: MatchAttempt) -> bool:
         return any(match.end > 0 for match in self._rules[rule].match(reading, 0))
 
-    def _why_no_request(self, reading: Reading, text: str) -> str:
+    def _why_no_request(self, reading: MatchAttempt, text: str) -> str:
         idioms = {at for span in spans(self._rules["idiom"], reading) for at in span}
         plain = {word for at, word in enumerate(reading.words) if at not in idioms}
         if plain & self._words["negations"]:
@@ -97,7 +99,7 @@ class ExampleMatcher:
             return "a question changes nothing"
         return ""
 
-    def _asks(self, reading: Reading, text: str) -> bool:
+    def _asks(self, reading: MatchAttempt, text: str) -> bool:
         """It wants to be told something. "Can you flash the light?" does not."""
         if self._words["questions"] & set(reading.words) or any(
             spans(self._rules["telling"], reading)
@@ -107,7 +109,7 @@ class ExampleMatcher:
         return is_question and not self._starts("polite", reading)
 
     def _choose(
-        self, text: str, reading: Reading, queries_only: bool
+        self, text: str, reading: MatchAttempt, queries_only: bool
     ) -> tuple[Meaning | None, float]:
         """Meanings of one skill share its examples' words, so their scores are pooled."""
         *scores, unrelated = self._classifier.scores(re.sub(r"[.?!,]", "", text.lower()))
@@ -124,7 +126,9 @@ class ExampleMatcher:
                 return meaning, pooled[meaning.skill]
         return None, 0
 
-    def _step(self, meaning: Meaning, reading: Reading, room: str, asks: bool) -> tuple[Step, bool]:
+    def _step(
+        self, meaning: Meaning, reading: MatchAttempt, room: str, asks: bool
+    ) -> tuple[Step, bool]:
         """Return the step, and whether it is a question that has strange words."""
         words, names = reading.words, self._name_words()
         idioms = {at for span in spans(self._rules["idiom"], reading) for at in span}
@@ -156,7 +160,7 @@ class ExampleMatcher:
         draft = Step(meaning.intent, about=meaning.about, slots=cover.slots)
         return meaning.skill.interpret(draft, room)[0], skips
 
-    def _stands_like_a_name(self, meaning: Meaning, reading: Reading, at: int) -> bool:
+    def _stands_like_a_name(self, meaning: Meaning, reading: MatchAttempt, at: int) -> bool:
         """As "bed" does in "the light by the bed" and "the bed light", but not "off to bed"."""
         articles = self._words["articles"]
         before = [word for word in reading.words[:at] if word not in articles]
@@ -168,7 +172,7 @@ class ExampleMatcher:
         is_strange = is_definite and not meaning.is_usual_thing(reading, at)
         return is_strange or meaning.has_part(reading, at + 1)
 
-    def _may_be_the_subject(self, meaning: Meaning, reading: Reading, at: int) -> bool:
+    def _may_be_the_subject(self, meaning: Meaning, reading: MatchAttempt, at: int) -> bool:
         """A strange word is a thing or a place after "the" or "on": "the concert", "on Mars"."""
         before = reading.words[at - 1] if at else ""
         if meaning.any_subject:

@@ -13,10 +13,10 @@ from roomtone_hub.language.patterns import (
     Either,
     KnownNamesOnly,
     Match,
+    MatchAttempt,
     NotAfter,
     Pattern,
     Reader,
-    Reading,
     Rule,
     Slot,
     Slots,
@@ -118,7 +118,7 @@ class Grammar:
 
     @staticmethod
     def _parse(pattern: Pattern, words: Sequence[str]) -> Parse:
-        reading = Reading(words)
+        reading = MatchAttempt(words)
         matches = {match.end: match for match in pattern.match(reading, 0)}
         whole, start = matches.get(len(words)), matches.get(RAN_OUT)
         is_start = start is not None and (whole is None or start.cost < whole.cost)

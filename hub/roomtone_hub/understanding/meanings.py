@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, Pattern, Reading, Slots
+from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, MatchAttempt, Pattern, Slots
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.grammar import Interpreter
@@ -48,27 +48,27 @@ class Meaning:
         self._unless = templates.compile(table.get("unless", []))
         self._parts = [templates.compile(part) for part in table.get("parts", ())]
 
-    def is_possible(self, reading: Reading) -> bool:
+    def is_possible(self, reading: MatchAttempt) -> bool:
         needed = all(any(spans(one, reading)) for one in self._needs)
         return needed and not any(spans(self._unless, reading))
 
-    def is_usual(self, reading: Reading, at: int) -> bool:
+    def is_usual(self, reading: MatchAttempt, at: int) -> bool:
         """The word is in the examples, or is one that the meaning needs."""
         if self._free_text:  # then such a word may be just what somebody wants in the slot
             return False
         ends = (match.end for one in self._needs for match in one.match(reading, at))
         return reading.words[at] in self._usual or at + 1 in ends
 
-    def is_usual_thing(self, reading: Reading, at: int) -> bool:
+    def is_usual_thing(self, reading: MatchAttempt, at: int) -> bool:
         """The examples have "fire up the lights", but that does not excuse "light the fire"."""
         is_needed = any(m.end > at for one in self._needs for m in one.match(reading, at))
         return is_needed or tuple(reading.words[at - 1 : at + 1]) in self._pairs
 
-    def has_part(self, reading: Reading, at: int) -> bool:
+    def has_part(self, reading: MatchAttempt, at: int) -> bool:
         matches = (match for part in self._parts for match in part.match(reading, at))
         return any(match.end > at and match.cost < UNKNOWN_COST for match in matches)
 
-    def cover(self, reading: Reading, may_skip: Callable[[int], bool]) -> Cover:
+    def cover(self, reading: MatchAttempt, may_skip: Callable[[int], bool]) -> Cover:
         """The cheapest way to share out the words among the parts."""
         best = {0: Cover()}
 
@@ -117,7 +117,7 @@ def lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-def spans(pattern: Pattern, reading: Reading) -> Iterator[range]:
+def spans(pattern: Pattern, reading: MatchAttempt) -> Iterator[range]:
     """Wherever the pattern occurs, leftmost and longest first."""
     for at in range(len(reading.words)):
         ends = {match.end for match in pattern.match(reading, at)} - {at, RAN_OUT}

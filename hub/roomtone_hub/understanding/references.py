@@ -7,7 +7,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Found, Reading, Slots, whole_match
+from roomtone_hub.language.patterns import Found, MatchAttempt, Slots, whole_match
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.corrections import spliced
@@ -28,7 +28,7 @@ class References:
         }
         data = Wording(__file__, language.code).data
 
-        def rooms(reading: Reading, at: int) -> Iterator[Found]:
+        def rooms(reading: MatchAttempt, at: int) -> Iterator[Found]:
             return plain_names(language, house.rooms).read(reading, at)
 
         templates = Templates(data, {"room": rooms}, shared=language.templates)
@@ -62,11 +62,11 @@ class References:
     def _same_thing(self, alone: Plan, earlier: Step, rest: Rest) -> Plan | None:
         text, family = alone.text, family_of(earlier.intent)
         allowed, words = self._allowed.get(family, {}), written_words(text)
-        span = next(spans(self._pronoun, Reading(words)), None)
+        span = next(spans(self._pronoun, MatchAttempt(words)), None)
         if span is None or "stand_in" not in allowed:
             return None
         if alone.is_whole:
-            if any(spans(self._empty_it, Reading(words))):
+            if any(spans(self._empty_it, MatchAttempt(words))):
                 return None
             if allowed.get("last_resort"):
                 return self._in_same_rooms(alone, earlier, allowed.get("same_rooms", ()))

@@ -10,7 +10,7 @@ from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.actions.pin import LONGEST
 from roomtone_hub.config.fields import Section
 from roomtone_hub.home.asker import API, Asker
-from roomtone_hub.store.traces import Outcome
+from roomtone_hub.store.traces import TurnOutcome
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.web.openapi import refusals
 
@@ -69,6 +69,6 @@ def approval_routes(approvals: Approvals, responder: Responder) -> APIRouter:
         trace = await responder.answer_approval(id, Asker(None, API), verdict.approve, pin)
         if not trace:
             raise HTTPException(404, GONE)
-        return Answered(reply=trace.reply, done=trace.outcome is Outcome.DONE)
+        return Answered(reply=trace.reply, done=trace.outcome is TurnOutcome.DONE)
 
     return routes

@@ -20,7 +20,7 @@ from roomtone_hub.channels.chat_limits import (
 from roomtone_hub.config.fields import Name, Room, Section
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.store.database import StoreError
-from roomtone_hub.store.traces import Outcome
+from roomtone_hub.store.traces import TurnOutcome
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.understanding.plan import CHAT
 from roomtone_hub.web.chat_news import ChatNews
@@ -73,7 +73,7 @@ class Done(BaseModel):
     type: Literal["done"] = "done"
     session: str
     reply: str
-    outcome: Outcome
+    outcome: TurnOutcome
     route: str
     steps: list[dict[str, Any]]
 
@@ -124,7 +124,9 @@ class Chats:
                         continue
                     done = Done(session=saying.session, **vars(part))
                     # News must not come between the house's question and its answer.
-                    is_asking = part.outcome is Outcome.ASKED and part.steps != [{"intent": CHAT}]
+                    is_asking = part.outcome is TurnOutcome.ASKED and part.steps != [
+                        {"intent": CHAT}
+                    ]
                     for news in () if is_asking else await self._news.take(asker):
                         yield (piece := Piece(text=f"\n{news}" if done.reply else news))
                         done.reply += piece.text

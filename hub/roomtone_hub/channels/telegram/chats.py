@@ -17,7 +17,7 @@ from roomtone_hub.channels.telegram.progress import PollStateFile
 from roomtone_hub.channels.telegram.updates import TelegramMessage
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
-from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.store.traces import Trace, TurnOutcome
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.turn.turn import TurnContext
@@ -160,7 +160,7 @@ class TelegramChats:
             )
         text = f"“{trace.text}”\n" * bool(message.voice) + (trace.reply or self._say("ok"))
         request = approvals.pending.asked_in(asker.place)
-        if request and not request.elsewhere and trace.outcome is Outcome.ASKED:
+        if request and not request.elsewhere and trace.outcome is TurnOutcome.ASKED:
             await self._buttons.ask(chat, text, request)
         else:
             await self._outgoing.send(chat, text)

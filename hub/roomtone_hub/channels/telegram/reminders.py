@@ -11,7 +11,7 @@ from roomtone_hub.channels.telegram.outgoing import Outgoing
 from roomtone_hub.channels.telegram.progress import PollStateFile, Reminder
 from roomtone_hub.home.asker import VOICE, Asker
 from roomtone_hub.memory.pin_sweep import Hide
-from roomtone_hub.store.traces import Outcome, Trace
+from roomtone_hub.store.traces import Trace, TurnOutcome
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.support.words import name_key
@@ -71,7 +71,7 @@ class ReminderSender:
 
     def turn_finished(self, asker: Asker, trace: Trace) -> None:
         """Whoever speaks to the hub in a room, just after a reminder there, has heard it."""
-        if asker.channel == VOICE and trace.outcome is not Outcome.IGNORED:
+        if asker.channel == VOICE and trace.outcome is not TurnOutcome.IGNORED:
             now = self._now().timestamp()
             heard = [one for one in self._waiting if one.room == asker.room and one.send_at > now]
             for reminder in heard:

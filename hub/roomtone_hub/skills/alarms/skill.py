@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from roomtone_hub.actions.skill import Outcome
-from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.language.time_reading import one_of
 from roomtone_hub.language.time_said import Day, When, when_in
 from roomtone_hub.schedule.agenda import SINGLE, ring_key, root_id
@@ -166,7 +166,7 @@ class Alarms(Appointments):
         alarms = [one for one in alarms if fits(one, said, when, room, self.now(), self.language)]
         return alarms if "everywhere" in said else [a for a in alarms if a.room == room] or alarms
 
-    def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_name(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """A burglar alarm is no alarm clock called "burglar"."""
         for found in self.language.read_unknown_name(reading, at, numbered=False):
             if self._other_kinds.isdisjoint(reading.words[at : found.end]):

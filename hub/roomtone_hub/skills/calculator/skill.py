@@ -15,7 +15,7 @@ from roomtone_hub.actions.skill import Outcome, Skill, SkillError, arguments_of
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.free_text import WrittenWord
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading
+from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader
 from roomtone_hub.skills.calculator.conversions import Conversion, read_conversion
 from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, sums_wording
 from roomtone_hub.skills.calculator.sums import NoAnswer, Term, read_sum
@@ -88,7 +88,7 @@ class Calculator(Skill):
         except SkillError as error:
             return Outcome(str(error), failed=True)
 
-    def _read(self, is_asked: bool, reading: Reading, at: int) -> Iterator[Found]:
+    def _read(self, is_asked: bool, reading: MatchAttempt, at: int) -> Iterator[Found]:
         words = [word for word in reading.words if isinstance(word, WrittenWord)]
         if len(words) < len(reading.words) or (at and words[at - 1].source is words[at].source):
             return

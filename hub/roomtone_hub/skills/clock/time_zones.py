@@ -7,7 +7,7 @@ from functools import cached_property
 from importlib.resources import files
 from typing import NamedTuple
 
-from roomtone_hub.language.patterns import Found, Reading
+from roomtone_hub.language.patterns import Found, MatchAttempt
 from roomtone_hub.support.words import split_words
 
 LONGEST_NAME = 4  # words
@@ -27,7 +27,7 @@ class Places:
         """`others` gives more names for a zone, between commas. They win over the database's."""
         self._others, self._ampersand = others, ampersand
 
-    def read(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         for end in range(at + 1, min(at + LONGEST_NAME, len(reading.words)) + 1):
             if place := self._places.get(" ".join(reading.words[at:end])):
                 yield Found(end, place)

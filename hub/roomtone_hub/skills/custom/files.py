@@ -25,11 +25,11 @@ from roomtone_hub.language.patterns import (
     Chain,
     Either,
     Found,
+    MatchAttempt,
     Nested,
     Pattern,
     Read,
     Reader,
-    Reading,
     Rule,
     Slot,
     Word,
@@ -196,7 +196,7 @@ class _Compiler:
         parts: list[Pattern] = []
         at = 0
         while at < len(words):
-            found = [one for one in numbers.read(Reading(words), at) if one.end != RAN_OUT]
+            found = [one for one in numbers.read(MatchAttempt(words), at) if one.end != RAN_OUT]
             if found and found[-1].value in range(len(numbers.spelled)):
                 end, number = found[-1].end, int(found[-1].value)
                 spellings = (str(number), numbers.spelled[number], " ".join(words[at:end]))
@@ -269,7 +269,7 @@ class _Compiler:
     def _number_in(self, limits: _Range) -> Reader:
         parts = {"halves": 2, "tenths": 10, None: 1}[limits.fractions]
 
-        def read(reading: Reading, at: int) -> Iterator[Found]:
+        def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
             for found in self._language.numbers.read(reading, at):
                 if found.end == RAN_OUT:
                     yield found
@@ -317,6 +317,6 @@ def _in_any_order(parts: list[Rule]) -> Pattern:
     return orders(tuple(parts))
 
 
-def _read_any_words(reading: Reading, at: int) -> Iterator[Found]:
+def _read_any_words(reading: MatchAttempt, at: int) -> Iterator[Found]:
     for end in range(at + 1, len(reading.words) + 1):
         yield Found(end, FreeText(as_written(reading.words[at:end])), TEXT_COST * (end - at))

@@ -14,7 +14,15 @@ from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Either, Found, Nested, Pattern, Reader, Reading, Slot
+from roomtone_hub.language.patterns import (
+    Either,
+    Found,
+    MatchAttempt,
+    Nested,
+    Pattern,
+    Reader,
+    Slot,
+)
 from roomtone_hub.skills.custom.files import BLOCK, Block, FreeText, load_sentences
 from roomtone_hub.skills.shared.scripted import ScriptReader, Unusable
 from roomtone_hub.understanding.pipeline import Request, Rest
@@ -129,7 +137,7 @@ class Custom(Skill):
         return steps
 
     def _name_among(self, names: Callable[[], tuple[str, ...]]) -> Reader:
-        def read(reading: Reading, at: int) -> Iterator[Found]:
+        def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
             for found in plain_names(self.language, names()).read(reading, at):
                 yield found._replace(value=found.value and found.value[0])
 

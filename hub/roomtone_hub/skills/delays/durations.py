@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roomtone_hub.actions.skill import ENDS
 from roomtone_hub.language.free_text import as_written
-from roomtone_hub.language.patterns import Reading
+from roomtone_hub.language.patterns import MatchAttempt
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_said import When, from_slots
 from roomtone_hub.skills.delays.skill import Delays, delay_of
@@ -44,7 +44,7 @@ class Durations:
 
     def asking_if_vague(self, guess: Plan, words: Sequence[str]) -> Plan:
         """A guess skips "in a bit" and "for a while" as small talk, and would act now, for good."""
-        span = next(spans(self._vague, Reading(words)), None)
+        span = next(spans(self._vague, MatchAttempt(words)), None)
         step = next(filter(self._delays.can_delay, guess.steps), None)
         if span is None or step is None:
             return guess
@@ -53,7 +53,7 @@ class Durations:
 
     def _length(self, words: Sequence[str]) -> tuple[int, When | None]:
         """Where the length that ends the words starts, and how long it is."""
-        reading = Reading(words)
+        reading = MatchAttempt(words)
         for start in range(len(words)):
             for match in self._lasting.match(reading, start):
                 if match.end == len(words):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roomtone_hub.actions.skill import COVERS, ENDS
 from roomtone_hub.language.free_text import as_written, written_words
-from roomtone_hub.language.patterns import RAN_OUT, Reading
+from roomtone_hub.language.patterns import RAN_OUT, MatchAttempt
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_reading import TimePhrase, times
 from roomtone_hub.language.time_said import Day, When, when_in
@@ -71,7 +71,7 @@ class DelayReading:
         if len(plan.steps) != 1 or not plan.steps[0].at or plan.continues:
             return plan
         words = self._words(plan.text)
-        reading = Reading(words)
+        reading = MatchAttempt(words)
         first = next((one for one in self._times.spans(reading) if one.when.is_exact), None)
         if first is None:
             return plan
@@ -96,7 +96,7 @@ class DelayReading:
         """A time alone answers "At what time?", or puts off what was just done."""
         if opening.wants not in (AT, AMENDMENT) or (opening.wants != AT and "?" in plan.text):
             return None
-        reading, place = Reading(self._words(plan.text)), opening.step.place(room)
+        reading, place = MatchAttempt(self._words(plan.text)), opening.step.place(room)
         amends = opening.wants == AMENDMENT
         if amends and (ended := self._a_while.follow_up(plan, reading.words, place)):
             return ended
@@ -125,7 +125,7 @@ class DelayReading:
         if is_sure and not any(step.percent for step in plain.steps):
             return plain
         words = self._words(plain.text)
-        spans = [one for one in self._spans(Reading(words)) if one.when != When(day=Day(0))]
+        spans = [one for one in self._spans(MatchAttempt(words)) if one.when != When(day=Day(0))]
         if not 0 < len(spans) <= MOST_TIMES:
             return self._waiting_for_a_time(plain, words, planning)
         span, face = spans[0], spans[0].when.face
@@ -162,7 +162,7 @@ class DelayReading:
             completeness = Completeness.UNFINISHED
         return replace(rest, text=plain.text, steps=tuple(steps), completeness=completeness)
 
-    def _spans(self, reading: Reading, at: int = 0) -> Iterator[TimePhrase]:
+    def _spans(self, reading: MatchAttempt, at: int = 0) -> Iterator[TimePhrase]:
         """The times, less the amounts: "up by 2 this evening", "the heating on at 21"."""
         for span in self._times.spans(reading, at):
             if self._is_amount(span, reading):
@@ -170,7 +170,7 @@ class DelayReading:
                 return
             yield span
 
-    def _is_amount(self, span: TimePhrase, reading: Reading) -> bool:
+    def _is_amount(self, span: TimePhrase, reading: MatchAttempt) -> bool:
         words, face = reading.words, span.when.face
         if not face or span.when.half:
             return False
@@ -205,7 +205,7 @@ class DelayReading:
 
     def _waiting_for_a_time(self, plain: Plan, words: Sequence[str], planning: Planning) -> Plan:
         """A pause after "turn off the lights in ten" is no end."""
-        start = None if plain.steps else self._times.unfinished_from(Reading(words))
+        start = None if plain.steps else self._times.unfinished_from(MatchAttempt(words))
         if start and self._acts(planning(as_written(words[:start]))):
             return replace(plain, completeness=Completeness.UNFINISHED)
         return plain

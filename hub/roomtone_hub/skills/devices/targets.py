@@ -7,7 +7,7 @@ from roomtone_hub.home.devices import Ability, Device, Kind
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.names import Names, plain_names
-from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.skills.shared.targets import Unclear, rooms_in, split_at
 from roomtone_hub.support.words import split_words
 
@@ -19,7 +19,7 @@ class Mended(tuple[Any, ...]):
 
 
 def noting_slips(reader: Reader) -> Reader:
-    def read(reading: Reading, at: int) -> Iterator[Found]:
+    def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
         for found in reader(reading, at):
             yield found._replace(value=Mended(found.value)) if found.cost and found.value else found
 
@@ -40,12 +40,12 @@ class DeviceTargets:
         self._house_words: list[str] = wording.data.get("words", {}).get("house", [])
         self._index = house.devices, self._names(house.devices)
 
-    def read_name(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read_name(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         if self._index[0] is not (devices := self._house.devices):
             self._index = devices, self._names(devices)
         return self._index[1].read(reading, at)
 
-    def read_heated_room(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read_heated_room(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Where there is a thermostat, "set upstairs to 21" is no brightness."""
         rooms = {one.room for one in self._house.devices if one.kind is Kind.CLIMATE}
         names = (*sorted(rooms - {""}), *self._house_words) if rooms else ()

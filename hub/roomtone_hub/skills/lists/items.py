@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from roomtone_hub.language.free_text import as_written, read_the_rest
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.support.words import split_words
 
 LONGEST_SPLIT_ITEM = 4  # words; with a longer part, the "and" is likely inside one item
@@ -25,7 +25,7 @@ class ItemWords:
         self._vague = frozenset(data["vague"].split()) | self._articles
         self._pairs = {self._key(pair) for pair in data["pairs"]}
 
-    def read(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Any words, but not on past "... list and", where another request begins."""
         words = reading.words
         for end in range(at + 1, len(words) + 1):
@@ -33,7 +33,7 @@ class ItemWords:
                 return
             yield Found(end, as_written(words[at:end]), UNKNOWN_COST + end - at)
 
-    def read_note(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read_note(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """All the rest, unless it is a message: "to my neighbour saying I am away"."""
         starts = (as_written(reading.words[start:]) for start in (at - 1, at))
         if not any(map(self._to_someone.match, starts)):

@@ -13,7 +13,7 @@ from roomtone_hub.actions.skill import Outcome, Retraction, Skill
 from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.skills.lists.items import ItemWords
 from roomtone_hub.skills.lists.store import Contents, Items, ListStore
 from roomtone_hub.store.database import StoreError
@@ -151,7 +151,7 @@ class Lists(Skill):
             is_as_left = self._store.contents(name, owner) == after
             return is_as_left and await self._write(name, before, owner)
 
-    def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_name(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         aliases = self._names["aliases"]
         known = (*self._lists, *self._names["usual"], *aliases)
         for found in plain_names(self.language, known).read(reading, at):

@@ -12,7 +12,7 @@ from roomtone_hub.language.free_text import (
     read_the_rest,
 )
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader
 from roomtone_hub.memory.words import MemoryWords, memory_words
 from roomtone_hub.support.words import split_words
 
@@ -24,7 +24,7 @@ def memory_readers(
     errand = re.compile(wording.data["patterns"]["errand"])
 
     def the_rest(fits: Callable[[Sequence[str]], bool]) -> Reader:
-        def read(reading: Reading, at: int) -> Iterator[Found]:
+        def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
             if fits(reading.words[at:]):
                 for end, text, cost in read_the_rest(reading, at):
                     yield Found(end, text + _password_ending(reading.words[-1]), cost)
@@ -52,26 +52,26 @@ def memory_readers(
             _is_a_verb(word, before, memory) for before, word in pairwise(rest[:-1])
         )
 
-    def read_opening_statement(reading: Reading, at: int) -> Iterator[Found]:
+    def read_opening_statement(reading: MatchAttempt, at: int) -> Iterator[Found]:
         statement, ending = reading.words[at:-2], " ".join(reading.words[-2:])
         if ending == wording.data["afterthought"] and is_statement(statement):
             if memory.is_question(" ".join(statement)) or statement[0] in memory.lists["ordering"]:
                 return
             yield Found(at + len(statement), as_written(statement), TEXT_COST * len(statement))
 
-    def read_opening(reading: Reading, at: int) -> Iterator[Found]:
+    def read_opening(reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Up to the "from" of "from your memory"."""
         for end in range(max(at + 1, len(reading.words) - 4), len(reading.words) - 1):
             if memory.key_words(text := as_written(reading.words[at:end])):
                 yield Found(end, text, TEXT_COST * (end - at))
 
-    def read_person(reading: Reading, at: int) -> Iterator[Found]:
+    def read_person(reading: MatchAttempt, at: int) -> Iterator[Found]:
         for person in people():
             name = split_words(person)
             if name and list(reading.words[at : at + len(name)]) == name:
                 yield Found(at + len(name), person, 0)
 
-    def read_new_name(reading: Reading, at: int) -> Iterator[Found]:
+    def read_new_name(reading: MatchAttempt, at: int) -> Iterator[Found]:
         yield from read_person(reading, at)
         if (word := reading.words[at]).isalpha() and word not in language.never_names:
             yield Found(at + 1, str(word), UNKNOWN_COST)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roomtone_hub.language.free_text import as_written, read_the_rest
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reading
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.language.time_reading import times
 from roomtone_hub.music.terms import Controls, MusicKind, MusicRequest, Wish
 from roomtone_hub.skills.music.wishes import Wishes
@@ -26,26 +26,26 @@ class Titles:
         self._joiners = frozenset(wording.data["before_a_command"].split())
         self._after_a_name = wording.data["after_a_name"]
 
-    def read_any(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read_any(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """All the rest, but "jazz at 7 am" is left to be planned as a delayed command."""
         rest = reading.words[at:]
         if self._has_a_time(rest[1:]) or self._wishes.is_no_music(as_written(rest)):
             return self.read_known(reading, at)
         return read_the_rest(reading, at)
 
-    def read_known(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read_known(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Only the folder can tell that "put on Abbey Road" is about no lamp."""
         title = as_written(reading.words[at:])
         if self.is_known(title):
             yield Found(len(reading.words), title, KNOWN_NAME_COST)
 
-    def read_known_inside(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read_known_inside(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """For "put Abbey Road on". A search takes time, so no other end is tried."""
         for end in range(at + 1, len(reading.words)):
             if reading.words[end] == self._after_a_name:
-                yield from self.read_known(Reading(reading.words[:end]), at)
+                yield from self.read_known(MatchAttempt(reading.words[:end]), at)
 
-    def read_station(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read_station(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         for end in range(at + 1, min(at + LONGEST_STATION, len(reading.words)) + 1):
             name = as_written(reading.words[at:end])
             if self._is_known(MusicRequest(name, (Wish(name, MusicKind.STATION),), "radio")):
@@ -67,7 +67,7 @@ class Titles:
         return bool(self._controls.likely(request))
 
     def _has_a_time(self, words: Sequence[str]) -> bool:
-        spans = self._times.spans(Reading(words)) if self._before_a_time & set(words) else ()
+        spans = self._times.spans(MatchAttempt(words)) if self._before_a_time & set(words) else ()
         return any(
             span.when.is_exact and self._before_a_time & set(words[span.start : span.end])
             for span in spans

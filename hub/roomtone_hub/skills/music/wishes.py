@@ -8,9 +8,9 @@ from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import (
     UNKNOWN_COST,
     Found,
+    MatchAttempt,
     Pattern,
     Reader,
-    Reading,
     Slot,
     Slots,
 )
@@ -20,7 +20,7 @@ from roomtone_hub.music.terms import MusicKind, MusicRequest, Wish
 LOOSE_WORD_COST = UNKNOWN_COST // 2
 
 
-def _read_text(reading: Reading, at: int) -> Iterator[Found]:
+def _read_text(reading: MatchAttempt, at: int) -> Iterator[Found]:
     for end in range(at + 1, len(reading.words) + 1):
         yield Found(end, slice(at, end), TEXT_COST * (end - at))
 
@@ -44,7 +44,7 @@ class Wishes:
         """Reads "workout playlist" or "radio" whole, as the last word says what kind it is."""
         noun = self._templates.rule(rule)
 
-        def read(reading: Reading, at: int) -> Iterator[Found]:
+        def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
             names = self._language.read_unknown_name(reading, at) if named else ()
             for start, _, cost in (Found(at), *names):
                 for end in (match.end for match in noun.match(reading, start) if match.end > start):
@@ -52,7 +52,7 @@ class Wishes:
 
         return read
 
-    def read_loose_title(self, reading: Reading, at: int) -> Iterator[Found]:
+    def read_loose_title(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """All the rest, for a guess. It costs less than leaving one word of it unexplained."""
         title = as_written(reading.words[at:])
         if self.is_no_music(title):
@@ -101,7 +101,7 @@ class Wishes:
 
     @staticmethod
     def _whole(pattern: Pattern, words: list[str]) -> Slots | None:
-        for match in pattern.match(Reading(words), 0):
+        for match in pattern.match(MatchAttempt(words), 0):
             if match.end == len(words):
                 return tuple(
                     slot._replace(value=as_written(words[slot.value]))

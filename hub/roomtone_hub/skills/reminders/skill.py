@@ -11,7 +11,7 @@ from roomtone_hub.language.free_text import (
     read_the_rest,
     written_words,
 )
-from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.language.time_reading import TimePhrase, times
 from roomtone_hub.language.time_said import When, when_in
 from roomtone_hub.schedule.agenda import root_id
@@ -100,12 +100,12 @@ class Reminders(Appointments):
         if self.agenda.courier:
             await self.agenda.courier.drop(person)
 
-    def _read_words(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_words(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Some of a reminder's words, to find it by."""
         for end in range(at + 1, len(reading.words) + 1):
             yield Found(end, " ".join(reading.words[at:end]), TEXT_COST * (end - at))
 
-    def _read_timed_errand(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_timed_errand(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """With no time, "remember to buy milk" is for a list."""
         if self._time_among(reading.words[at:]):
             yield from read_the_rest(reading, at)
@@ -128,7 +128,7 @@ class Reminders(Appointments):
 
     def _time_among(self, words: Sequence[str]) -> TimePhrase | None:
         """The last one, less what the errand needs: the Friday of "a table for Friday at 5"."""
-        reading, reader = Reading(words), times(self.language)
+        reading, reader = MatchAttempt(words), times(self.language)
         for span in reversed(list(reader.spans(reading))):
             if self._is_not_the_reminders(words[: span.start]):
                 continue

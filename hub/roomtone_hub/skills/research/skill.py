@@ -15,7 +15,7 @@ from roomtone_hub.config.assistant import RESEARCHER
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.memory.words import memory_words
 from roomtone_hub.research.job import Job, JobState
@@ -176,11 +176,11 @@ class Researching(Skill):
             topic = shorter
         return "" if topic.lower() in self.wording.data["no_topic"].split() else topic
 
-    def _read_topic(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_topic(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         if reading.words[at] not in self.wording.data["no_topic_starts"].split():
             yield from read_the_rest(reading, at)
 
-    def _read_errand(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_errand(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Words such as "look into" start a job only for someone who expects to hear back later."""
         if re.search(self.wording.data["later"], " ".join(reading.words[at:])):
             yield from read_the_rest(reading, at)

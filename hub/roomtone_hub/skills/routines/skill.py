@@ -6,7 +6,7 @@ from dataclasses import replace
 from roomtone_hub.actions.skill import COVERS, Outcome, Skill
 from roomtone_hub.config import Routine
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, Found, Reader, Reading, Slot
+from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader, Slot
 from roomtone_hub.skills.shared.scripted import Planning, Unusable
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
@@ -107,7 +107,7 @@ class Routines(Skill):
     def _words(self, written: str) -> list[str]:
         return [word for word in split_words(written) if word not in self.language.ignored]
 
-    def _read_phrase(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_phrase(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         for end in range(at + 1, len(reading.words) + 1):
             phrase = "".join(reading.words[at:end])
             if len(phrase) > self._longest:

@@ -11,7 +11,7 @@ from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.free_text import read_the_rest
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.research.search import SearchHit
 from roomtone_hub.skills.shared.fetching import Service, as_sentence
 from roomtone_hub.skills.shared.online import OnlineSkill
@@ -94,7 +94,7 @@ class Search(OnlineSkill):
             for hit in sorted(hits, key=lambda hit: not hit.snippet)
         )
 
-    def _read_public(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_public(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Only words with nothing private in them go to the web without its being asked for."""
         if set(self.wording.data["private"].split()).isdisjoint(reading.words[at:]):
             yield from read_the_rest(reading, at)

@@ -7,7 +7,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import TEXT_COST, as_written
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 
 _POSSESSIVE = re.compile("['\u2019]s?$")
 
@@ -18,7 +18,7 @@ def room_reader(language: Language, house: House) -> Reader:
 
 
 def few_words_reader(language: Language, most: int = 6) -> Reader:
-    def read(reading: Reading, at: int) -> Iterator[Found]:
+    def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
         for end in range(at + 1, min(at + most, len(reading.words)) + 1):
             if reading.words[end - 1] == language.ampersand:
                 return
@@ -30,7 +30,7 @@ def few_words_reader(language: Language, most: int = 6) -> Reader:
 def written_name_reader(language: Language) -> Reader:
     """Reads a name as it was written, so that "Apple's" is not taken for "apples"."""
 
-    def read(reading: Reading, at: int) -> Iterator[Found]:
+    def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
         for found in language.read_unknown_name(reading, at):
             name = as_written(reading.words[at : found.end])
             yield found._replace(value=_POSSESSIVE.sub("", name))

@@ -11,7 +11,7 @@ from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import QUANTITIES
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Found, Reader, Reading
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.skills.shared.units import UNITS
 from roomtone_hub.skills.thresholds.monitor import ThresholdMonitor
@@ -75,9 +75,9 @@ class Thresholds(RoomSkill):
     def _thresholds(self) -> tuple[Threshold, ...]:
         return self._monitor.thresholds
 
-    def _read_negative(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_negative(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         if (word := reading.words[at])[0] in "-\u2013" and word[1:]:
-            for found in self.language.numbers.read(Reading([word[1:]]), 0):
+            for found in self.language.numbers.read(MatchAttempt([word[1:]]), 0):
                 yield Found(at + 1, -found.value)
 
     def _decide(self, step: Step, room: str) -> _Decision:

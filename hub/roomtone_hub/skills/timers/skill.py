@@ -15,7 +15,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Found, Reader, Reading, Slot, Slots
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.language.time_said import in_same_unit
 from roomtone_hub.schedule.scheduler import RING_AGAIN_AFTER_S
 from roomtone_hub.schedule.time_wording import time_wording
@@ -173,7 +173,7 @@ class Timers(Skill):
     def _clock(self) -> float:
         return self._service.clock()
 
-    def _read_name(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_name(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Any name will do, but a known one is mended if misheard and promises more words."""
         running = tuple(timer.name for timer in self._timers if timer.name)
         names = plain_names(self.language, running + self._usual_names + self._house.rooms)
@@ -182,14 +182,14 @@ class Timers(Skill):
                 yield found._replace(value=found.value and found.value[0])
         yield from self.language.read_unknown_name(reading, at, numbered=False)
 
-    def _read_before_another(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_before_another(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """It takes no words, and only looks ahead for "and a ... timer"."""
         data, rest = self.wording.data, " ".join(reading.words[at:])
         is_next = rest.startswith(tuple(data["and_another"]))
         if is_next and set(data["nouns"]) & set(reading.words):
             yield Found(at, True)
 
-    def _read_after_another(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_after_another(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         if set(self.wording.data["nouns"]) & set(reading.words[:at]):
             yield Found(at, True)
 

@@ -10,7 +10,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, Reader, Reading, Slots
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader, Slots
 from roomtone_hub.skills.shared.online import OnlineSkill
 from roomtone_hub.skills.weather.open_meteo import Location, OpenMeteo
 from roomtone_hub.skills.weather.report import Report, WeatherQuestion
@@ -92,7 +92,7 @@ class Weather(OnlineSkill):
         key = "unknown_place" if name else "unknown_home"
         raise SkillError(self.wording.say(key, place=name or home.place))
 
-    def _read_place(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_place(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         for count, word in enumerate(reading.words[at : at + LONGEST_PLACE], start=1):
             if count > 1 and word in self._words["within_a_place"]:
                 continue
@@ -104,16 +104,16 @@ class Weather(OnlineSkill):
             if not self._is_at_home(words):
                 yield Found(at + count, as_written(words), count * UNKNOWN_COST)
 
-    def _read_town(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_town(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """With a forecast to hand, "the temperature in Oslo" is likelier a town than a new room."""
         for found in self._read_place(reading, at) if self.is_set_up() else ():
             yield found._replace(cost=found.cost - 1)
 
-    def _read_whole(self, reading: Reading, at: int) -> list[Found]:
+    def _read_whole(self, reading: MatchAttempt, at: int) -> list[Found]:
         """A guess may skip words, and would send "Lake" for "Lake District"."""
         return list(self._read_place(reading, at))[-1:]
 
-    def _read_at_home(self, reading: Reading, at: int) -> Iterator[Found]:
+    def _read_at_home(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         for found in self.language.read_unknown_name(reading, at):
             if self._is_at_home(reading.words[at : found.end]):
                 yield Found(found.end, True)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from roomtone_hub.config.fields import Room
-from roomtone_hub.store.traces import Outcome, Traces
+from roomtone_hub.store.traces import Traces, TurnOutcome
 
 MAX_PAGE = 200
 MAX_WORDS_LENGTH = 200
@@ -18,7 +18,7 @@ def search_routes(traces: Traces) -> APIRouter:
     async def search(
         words: Annotated[str, Query(max_length=MAX_WORDS_LENGTH)] = "",
         room: Room | None = None,
-        outcome: Outcome | None = None,
+        outcome: TurnOutcome | None = None,
         before: Annotated[int | None, Query(ge=1, le=2**62)] = None,
         limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 30,
     ) -> dict[str, object]:
