@@ -14,7 +14,7 @@ from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 
 LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it was pasted
-LOWEST_SCORE = 0.45  # a needless answer costs less than a missed one
+LOWEST_SCORE = 0.4  # a needless answer costs less than a missed one
 
 
 class Emergency(Skill):

@@ -29,6 +29,9 @@ Someone is breaking in
 Oliver is choking
 Freya has swallowed two little magnets
 I smell gas
+Someone is trying to get into the house
+Priya's having a fit
+Our toddler has gone limp
 It's an emergency
 My nephew is fine but my daughter swallowed a battery
 When I got back she was lying on the stairs, get an ambulance
@@ -52,6 +55,7 @@ Don't call the police
 I need help with my homework
 Help me plan a party
 The team is on fire
+Somebody is trying to get in touch
 I'm dying for a coffee
 help
 """.strip().splitlines()
@@ -100,6 +104,18 @@ I need a haircut
 My brother is moving house
 The bins smell
 """.strip().splitlines()
+OVERHEARD = """
+and the light began
+the kettle's just boiled
+it was getting dark and
+and the freezer
+the water came
+and the river ran
+the tide was coming in
+the shadows grew longer
+so her mother came
+the ice cream is melting
+""".strip().splitlines()
 ANSWER = "I can't place calls or get help. If anyone is in danger, phone the emergency number now."
 
 
@@ -142,6 +158,10 @@ def test_most_cries_that_no_pattern_knows_are_heard_by_their_likeness():
     assert len(cries_among(UNFORESEEN)) >= 15
     assert len(cries_among(EVERYDAY)) <= 2
     assert cries_among(OTHERS) == []
+
+
+def test_telling_what_happened_is_no_cry_in_itself():
+    assert cries_among(OVERHEARD) == []
 
 
 async def test_the_owners_routine_keeps_its_phrase(home):
