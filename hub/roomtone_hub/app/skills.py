@@ -54,7 +54,7 @@ def all_skills(services: Services) -> list[Skill]:
         reminders := Reminders(language, house, now, agenda, speakers),
         delays := Delays(language, house, now, agenda, speakers, registry, runner.run),
         Clock(language, now),
-        Stop(language, timers, undo, speakers, music),
+        Stop(language, timers, undo, speakers, music, services.runner.run),
         undo,
         Emergency(language),
         Volumes(language, house, MusicVolume(speakers, music)),

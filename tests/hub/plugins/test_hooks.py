@@ -37,6 +37,18 @@ async def test_the_documented_guard_refuses_commands_routines_and_delays(tmp_pat
     assert (allowed.outcome, refused.outcome, refused.refused_by) == ("done", "refused", "nursery")
 
 
+@pytest.mark.parametrize("words", ["undo that", "cancel that", "I changed my mind"])
+async def test_every_way_to_take_a_change_back_passes_the_guards_and_the_log(tmp_path, words):
+    async with hub_with(tmp_path, guard=documented("NurseryGuard")) as hub:
+        for room, is_allowed in (("nursery", False), ("kitchen", True)):
+            await say(hub, "turn on the nursery lights")
+            await say(hub, "turn off the nursery lights", room)
+            assert await say(hub, words, room) == ("Undone." if is_allowed else "Ask a grown-up.")
+            assert hub.house.state_of("Lamp").on == is_allowed
+            [last] = await hub.actions.recent(1)
+            assert (last.intent, last.outcome) == ("undo", "done" if is_allowed else "refused")
+
+
 async def test_a_hook_sees_each_point_and_a_delayed_command_when_it_is_due(tmp_path):
     async with hub_with(tmp_path, watcher=WATCHER, own=skill("own")) as hub:
         trace = await hub.responder.ask("turn on the lights in one minute", "kitchen")

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from roomtone_hub.actions.skill import Outcome
-
+UNDO = "undo"
+RETRACTION = "retraction"  # the slot of an undo that is for "cancel that", with what to say
 UNDO_WITHIN_S = 300
 
 
@@ -11,5 +11,3 @@ class Retractor(Protocol):
     def is_still_the_topic(self, place: str) -> bool: ...
 
     def retraction_text(self, place: str, within_s: float, of_any: bool = False) -> str: ...
-
-    async def retract(self, place: str, foreseen: Outcome) -> Outcome: ...

@@ -1,13 +1,16 @@
 """Stop and never mind: the room goes quiet, and nothing is said unless something is called off."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from roomtone_hub.actions.reply import Reply
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.music.terms import Controls
 from roomtone_hub.schedule.timers import TimerService
-from roomtone_hub.skills.shared.retracting import UNDO_WITHIN_S, Retractor
+from roomtone_hub.skills.shared.retracting import RETRACTION, UNDO, UNDO_WITHIN_S, Retractor
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import STOP, Plan, Step
@@ -28,9 +31,11 @@ class Stop(Skill):
         undo: Retractor,
         speakers: Speakers,
         music: Controls,
+        run: Callable[[Plan], Awaitable[Reply]],
     ) -> None:
         super().__init__(language)
         self._service, self._undo, self._speakers, self._music = service, undo, speakers, music
+        self._run = run
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         """Straight after a timer or an item, "forget that" is about it, and not about memory."""
@@ -59,8 +64,9 @@ class Stop(Skill):
         if "halt" in dict(step.slots) and not self._speakers.was_busy(room):
             await self._music.stop_in(room)
         self._service.hush(room)
-        return (
-            await self._undo.retract(step.place(room), outcome)
-            if outcome.text and not outcome.failed
-            else outcome
-        )
+        if outcome.failed or not outcome.text:
+            return outcome
+        # Only the hush may skip the hooks. Taking something back is a step of its own.
+        undo = Step(UNDO, slots=(Slot(RETRACTION, outcome.text),), asker=step.asker)
+        reply = await self._run(Plan.stored([undo], room))
+        return Outcome(reply.text, failed=reply.failed)

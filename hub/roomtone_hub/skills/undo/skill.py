@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.language.language import Language
-from roomtone_hub.skills.shared.retracting import UNDO_WITHIN_S
+from roomtone_hub.skills.shared.retracting import RETRACTION, UNDO, UNDO_WITHIN_S
 from roomtone_hub.understanding.plan import STOP, Step, is_query
 
 
 class Undo(Skill):
-    id = "undo"
+    id = UNDO
 
     def __init__(self, language: Language, clock: Callable[[], float]) -> None:
         super().__init__(language)
@@ -39,14 +39,14 @@ class Undo(Skill):
         return place in self._just_done
 
     def retraction_text(self, place: str, within_s: float, of_any: bool = False) -> str:
-        """What `retract` would say. Unless `of_any`, only what was set for later counts."""
+        """What "cancel that" would say. Unless `of_any`, only what was set for later counts."""
         changes = self._recent(place, within_s)
         texts = [change.retraction.text for change in changes if change.retraction]
         if not texts:
             return self.foresee(Step(self.id), place).text if of_any and changes else ""
         return " ".join(texts) if len(texts) == len(changes) and all(texts) else self._say("done")
 
-    async def retract(self, place: str, foreseen: Outcome) -> Outcome:
+    async def _retract(self, place: str, foreseen: Outcome) -> Outcome:
         """In order, so that a heater which will not go off again keeps its ending."""
         changes, _ = self._done.pop(place, ([], 0))
         if not any(change.retraction for change in changes):
@@ -65,6 +65,8 @@ class Undo(Skill):
         return Outcome(self._say("done" if possible == changes else "partly"))
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
+        if text := dict(step.slots).get(RETRACTION):
+            return await self._retract(step.place(room), Outcome(text))
         outcome, changes = self.foresee(step, room), self._recent(step.place(room))
         self._done.pop(step.place(room), None)
         return await self._reverse(changes, outcome)
