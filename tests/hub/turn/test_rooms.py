@@ -86,6 +86,19 @@ async def test_the_same_command_a_little_later_is_a_new_turn(home):
     assert home.lit() == {"kitchen", "bedroom"}
 
 
+@pytest.mark.parametrize(("behind", "lit"), [(-1, {"hall"}), (1, set())])
+async def test_a_wake_word_that_was_written_as_other_words_is_judged_by_ear(home, behind, lit):
+    hall = await home.own_satellite("hall")
+    hall.confidence = 0.6
+    home.engines.transcriber.mishears[WAKE_WORD] = "he told me"
+    home.engines.transcriber.nearly_hears = {WAKE_WORD: behind}
+
+    await hall.say(0.5, "turn on the hall lamp")
+    await hall.heard(quiet_s=5)
+
+    assert home.lit() == lit
+
+
 async def test_a_doubtful_wake_is_checked_by_the_hub(home):
     hall = await home.own_satellite("hall")
     hall.confidence = 0.6
