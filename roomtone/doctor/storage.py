@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from roomtone.doctor.finding import Finding
-from roomtone_hub.store.caretaker import database_status, disk_status
 from roomtone_hub.store.damage import fault_in, version_of
 from roomtone_hub.store.data_folder import DATABASE_FILE, lost_database
 from roomtone_hub.store.database import latest_version
 from roomtone_hub.store.snapshots import reading
+from roomtone_hub.store.upkeep import database_status, disk_status
 
 
 def check_storage(data_dir: Path) -> Iterator[Finding]:

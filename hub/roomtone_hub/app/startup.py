@@ -39,10 +39,10 @@ from roomtone_hub.speech.engines import Engines
 from roomtone_hub.speech.synthesis import Speech
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
 from roomtone_hub.speech.voices import Voices
-from roomtone_hub.store.caretaker import DatabaseUpkeep
 from roomtone_hub.store.data_folder import DATABASE_FILE, owning_data_folder
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
+from roomtone_hub.store.upkeep import DatabaseUpkeep
 from roomtone_hub.support.extras import require_extra
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks

@@ -16,8 +16,8 @@ from pydantic_core import to_json
 from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.skills.lists.store import ListStore
-from roomtone_hub.store.caretaker import OWN_PARTS
 from roomtone_hub.store.traces import Trace, Traces
+from roomtone_hub.store.upkeep import OWN_PARTS
 from roomtone_hub.support.health import Health
 from roomtone_hub.web.approvals import waiting_approvals
 from roomtone_hub.web.dashboard.rooms import RoomViews
