@@ -292,3 +292,9 @@ async def test_both_lights_are_the_two_in_this_room(home):
     await home.say("switch on both of the lights")
     assert len(home.lit()) == 2
     assert (await home.say("are both lights on")).startswith("Yes")
+
+
+@pytest.mark.parametrize("question", ["what time's the alarm set for", "when's my alarm"])
+async def test_the_alarm_can_be_checked_with_a_contraction(home, question):
+    await home.say("wake me at six am")
+    assert "6 AM" in await home.say(question)

@@ -44,6 +44,7 @@ _KINDS_ASKED_ABOUT = {
     **dict.fromkeys(("on", "off"), KINDS["on"]),
 }
 _ACTIVE = ("on", "open", "unlocked")  # the states for which `State.on` is true
+_MOVES = {"device.warmer": "device.open", "device.cooler": "device.close"}
 _RELATIVE = ("device.warmer", "device.cooler")
 
 
@@ -72,7 +73,11 @@ class Devices(Skill):
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         try:
             devices = self._resolve(step, room)
-        except Unclear:
+        except Unclear as unclear:
+            may_move = "put" in dict(step.slots) and step.intent in _MOVES
+            if may_move and unclear.question in ("none", "cannot"):
+                slots = tuple(slot for slot in step.slots if slot.name != "put")
+                return self.interpret(replace(step, intent=_MOVES[step.intent], slots=slots), room)
             return replace(step, missing="targets"), Completeness.COULD_GO_ON
         names, ids = zip(*((one.name, one.id) for one in devices), strict=True)
         step = replace(step, targets=names, ids=ids)

@@ -96,6 +96,19 @@ async def test_a_cover_moves_the_way_and_the_distance_that_was_said(home):
     assert await home.say("open the curtains", "study") == "Opened the Blinds."
 
 
+async def test_the_device_says_what_putting_it_up_or_down_means(home):
+    await converse(
+        home,
+        "study",
+        ("put the blinds up", "Opened the Blinds."),
+        ("put the heating up", "Set the Thermostat to 21 degrees."),
+        ("put the blinds down a bit", "Set the Blinds to 80%."),
+        ("put down the blinds", "Closed the Blinds."),
+        ("put the thermostat down", "Set the Thermostat to 20 degrees."),
+        ("put up the bedroom curtains", "Opened the Curtains."),
+    )
+
+
 async def test_a_part_of_the_way_outlasts_a_delay(home):
     await home.say("raise the blinds by 35 percent in five minutes", "study")
     await asyncio.sleep(301)
