@@ -76,8 +76,8 @@ class Devices(Skill):
         except Unclear as unclear:
             may_move = "put" in dict(step.slots) and step.intent in _MOVES
             if may_move and unclear.question in ("none", "cannot"):
-                slots = tuple(slot for slot in step.slots if slot.name != "put")
-                return self.interpret(replace(step, intent=_MOVES[step.intent], slots=slots), room)
+                rest = tuple(slot for slot in step.slots if slot.name != "put")
+                return self.interpret(replace(step, intent=_MOVES[step.intent], slots=rest), room)
             return replace(step, missing="targets"), Completeness.COULD_GO_ON
         names, ids = zip(*((one.name, one.id) for one in devices), strict=True)
         step = replace(step, targets=names, ids=ids)
