@@ -11,7 +11,7 @@ import pytest
 from roomtone_hub.app.startup import running_hub
 from roomtone_hub.config import load_config
 from roomtone_hub.speech.engines import Engines
-from roomtone_hub.store import caretaker, wall_clock
+from roomtone_hub.store import upkeep, wall_clock
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.wall_clock import DOUBTED_FOR_S, HOUR_S
 from tests.kit.quiet_hub import Silence, write_config
@@ -39,7 +39,7 @@ class Watched(Household):
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    monkeypatch.setattr(caretaker, "has_network_time", lambda: None)
+    monkeypatch.setattr(upkeep, "has_network_time", lambda: None)
     return Watched(tmp_path)
 
 
