@@ -72,7 +72,11 @@ class DeviceTargets:
                 raise Unclear("unknown", slot, replace=True, name=slot.value)
         wanted, *after = split_at(slots, "except")
         groups = split_at(wanted, "also")
-        chosen = [one for group in groups for one in self._group(group, here, kinds, bool(after))]
+        # In "the blinds and the curtains", neither word stands for the other.
+        loose = len({slot.value for slot in wanted if slot.name == "sort"}) < 2
+        chosen = [
+            one for group in groups for one in self._group(group, here, kinds, bool(after), loose)
+        ]
         for group in (group for part in after for group in split_at(part, "also")):
             spared = self._placed(group, here, self._of_sort(group, chosen))
             if not spared and not rooms_in(group, here):
@@ -82,10 +86,12 @@ class DeviceTargets:
             raise Unclear("which", Slot("except", True), replace=True)
         return list(dict.fromkeys(chosen))
 
-    def _group(self, group: Slots, here: str, kinds: Sequence[Kind], wide: bool) -> list[Device]:
+    def _group(
+        self, group: Slots, here: str, kinds: Sequence[Kind], wide: bool, loose: bool
+    ) -> list[Device]:
         said, last = dict(group), group[-1] if group else Slot("here", True)
         named = self._of_sort(group, self._house.devices)
-        if "sort" in said and said["sort"] != "ac" and "all" not in said and not wide:
+        if loose and "sort" in said and said["sort"] != "ac" and "all" not in said and not wide:
             named = self._of_sort_nearby(group, here, named) or named
         able = self._without_doubles([one for one in named if one.kind in kinds])
         is_climate = all(one.kind is Kind.CLIMATE for one in able)

@@ -94,6 +94,8 @@ async def test_a_cover_moves_the_way_and_the_distance_that_was_said(home):
         ("pull the curtains back", "Opened the Curtains."),
     )
     assert await home.say("open the curtains", "study") == "Opened the Blinds."
+    both = await home.say("close the blinds and the curtains", "study")
+    assert both == "Closed the Blinds and the Curtains."
 
 
 async def test_the_device_says_what_putting_it_up_or_down_means(home):
