@@ -67,22 +67,24 @@ async def understood(
         candidate = ways.around(other.text)
         twists = ways.loses_a_proviso(candidate) or ways.is_question(candidate)
         is_nearer = is_command(other) or (other.route == BY_SOUND and plan.route != BY_SOUND)
-        is_a_lesser_guess = plan.is_whole and other.route == BY_SOUND
-        return is_nearer and not is_a_lesser_guess and not (twists and changes_something(other))
+        return is_nearer and not (twists and changes_something(other))
 
     plan, latest = await plan_of(heard, not again.talker_alone), heard
     if again.talker_alone and not is_command(plan) and not plan.continues:
-        latest = await again.talker_alone()
+        latest, is_borne_out = await again.talker_alone(), False
         if not words.is_noise(latest.text, mind.search.language):
             alone = await plan_of(latest, plan.is_chat)
             plan = alone if plan.is_chat or is_better(alone) else plan
+            is_borne_out = meaning(alone) == meaning(plan)
         elif plan.is_chat:
             return None
+        if plan.is_whole and not (plan.is_exact or is_borne_out) and changes_something(plan):
+            return to_be_confirmed(plan)  # a guess may have been made from the other voice's words
     if again.is_for_us and latest.without_hint and _may_be_misled(latest, plan):
         unhinted = await latest.without_hint()
         if unhinted.text and split_words(unhinted.text) != split_words(latest.text):
             other = await plan_of(unhinted, False)
-            plan = other if is_better(other) else plan
+            plan = other if is_better(other) and not other.has_free_text else plan
     if plan.is_exact:
         return plan
     return await asyncio.to_thread(patient_with, plan, partial(mind.plan, freely=False))
