@@ -32,7 +32,7 @@ def stages(
     language, house, skills = services.language, services.house, services.registry
     emergency = partial(services.skill(Emergency).plan, skills=skills)
     if embedder:
-        services.skill(Emergency).learn(embedder)
+        services.skill(Emergency).learn(embedder, list(skills))
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
     guessing = [Guessing(language, house, skills, embedder).plan] if embedder else []
     exactly: list[Stage] = [

@@ -1,6 +1,6 @@
 """A call for help gets one fixed, true answer, before any other skill, model or agent has a say."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from roomtone_hub.actions.permission import ActionKind
@@ -9,12 +9,13 @@ from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.language import Language
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.classifier import Classifier
-from roomtone_hub.understanding.meanings import lines, unrelated_examples
+from roomtone_hub.understanding.meanings import examples_of, lines, unrelated_examples
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 
 LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it was pasted
 LOWEST_SCORE = 0.4  # a needless answer costs less than a missed one
+EVERY_NTH_EXAMPLE = 8  # of the other skills; all of them would slow the start
 
 
 class Emergency(Skill):
@@ -32,10 +33,17 @@ class Emergency(Skill):
             self.wording.pattern, ("cry", "opening_cry", "only_talk")
         )
         self._classifier: Classifier | None = None
+        self._command_stems: set[str] = set()
 
-    def learn(self, embedder: Embedder) -> None:
+    def learn(self, embedder: Embedder, skills: Collection[Skill]) -> None:
+        """Unless it knows some talk of the house, a garbled command looks like trouble at home."""
         data = self.language.wording_of(str(Path(__file__).with_name("likeness"))).data
+        vocabulary = (word for one in skills for word in one.wording.data["vocabulary"])
+        self._command_stems = set(map(self.language.stem, vocabulary))
+        meanings = (table for one in skills for table in examples_of(one).get("meanings", ()))
+        commands = [line for table in meanings for line in lines(table["examples"])]
         ordinary = lines(data["ordinary"]) + unrelated_examples(self.language)
+        ordinary += commands[::EVERY_NTH_EXAMPLE]
         self._classifier = Classifier(embedder, [lines(data["urgent"]), ordinary], self.id)
 
     def plan(self, request: Request, rest: Rest, skills: Iterable[Skill]) -> Plan:
@@ -62,6 +70,8 @@ class Emergency(Skill):
             return False
         if cry or not (may_guess and self._classifier):
             return bool(cry)
+        if len(self._command_stems.intersection(map(self.language.stem, words.split()))) > 1:
+            return False  # "turn" and "light" together are from a command
         return self._classifier.scores(text.lower().rstrip(".?!"))[0] >= LOWEST_SCORE
 
     def action_kind(self, step: Step) -> ActionKind:

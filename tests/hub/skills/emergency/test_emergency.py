@@ -164,6 +164,16 @@ def test_telling_what_happened_is_no_cry_in_itself():
     assert cries_among(OVERHEARD) == []
 
 
+def test_a_command_among_another_voices_words_is_no_cry():
+    garbled = [
+        "he said that somewhere would you switch the bedroom lamp to the house",
+        "nothing or other half of the lights in the eyes",
+        "she fell to thinking set the heating at the door",
+        "and the water of turn the kitchen light he was",
+    ]
+    assert cries_among(garbled) == []
+
+
 async def test_the_owners_routine_keeps_its_phrase(home):
     home.settings["routine"] = [{"say": ["emergency"], "do": ["turn on all the lights"]}]
     await home.start()
