@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 STOCK_SATELLITE := .tools/wyoming-satellite/installed
 OLD_WYOMING := .tools/wyoming-1.5.4/installed
+# They run by themselves, as Chromium drops audio on a busy computer.
+BROWSER_TESTS := tests/hub/web/browser
 
 .PHONY: serve demo test lint test-peers constraints
 
@@ -12,7 +14,8 @@ demo: .venv/has-hub
 	$(BIN)/roomtone demo
 
 test: lint $(STOCK_SATELLITE) $(OLD_WYOMING)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore $(BROWSER_TESTS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(BROWSER_TESTS)
 
 lint: .venv/has-dev .tools/esp32-stubs
 	$(BIN)/ruff check

@@ -26,7 +26,7 @@ from tests.kit.cli import roomtone  # noqa: F401
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# Two test processes share the cores, and threads that spin while they wait would starve each other.
+# Test processes share the cores, and threads that spin while they wait would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 # A shell starts background jobs deaf to Ctrl-C, and the programs under test would inherit that.

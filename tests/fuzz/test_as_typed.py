@@ -59,7 +59,8 @@ def test_a_backup_names_the_owners_files_that_it_leaves_out(tmp_path):
     with closing(sqlite3.connect(data / "roomtone.db")) as database:
         database.execute("CREATE TABLE a (b)")
     config = Config(timezone="UTC", data_dir=data, speech={"voice": str(voice)})
-    assert write_backup(tmp_path / "b.zip", config, tmp_path / "etc/house.toml") == [link, voice]
+    written = write_backup(tmp_path / "b.zip", config, tmp_path / "etc/house.toml")
+    assert written.left_out == [link, voice]
 
 
 def test_sentences_with_any_line_ending_are_answered_in_any_locale(tmp_path):

@@ -60,10 +60,12 @@ class Home:
         self.away = set()  # rooms whose satellite is not connected
         self.alarm_relay = AlarmRelay()
         self.rings, self.hushed, self.shown = [], [], []
+        self._loop = None
 
     def now(self):
         """Some planning is done on a thread, which has no loop to ask."""
-        return (self.start + timedelta(seconds=self._loop.time())).astimezone(LONDON)
+        loop = self._loop or asyncio.get_running_loop()
+        return (self.start + timedelta(seconds=loop.time())).astimezone(LONDON)
 
     def set_clock(self, **forward):
         self.start += timedelta(**forward)

@@ -49,7 +49,7 @@ async def test_a_reply_is_synthesised_once_in_spoken_form(home):
 
 async def test_a_reply_is_synthesised_on_the_guess_but_spoken_only_after_the_action(home):
     await home.kitchen.say("set a timer for nineteen minutes")
-    await asyncio.sleep(0.4)
+    await asyncio.sleep(0.3)  # within the pause that ends the turn
 
     assert any("nineteen" in text for text in home.engines.voice.requests)
     assert not home.kitchen.sounded_at

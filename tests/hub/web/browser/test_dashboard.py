@@ -144,7 +144,7 @@ async def test_markup_in_any_name_is_shown_as_text(page, monkeypatch):
         return [FoundSatellite(MARKUP, f"tcp://127.0.0.1:{device.port}")]
 
     monkeypatch.setattr(discovery, "search", search)
-    hub.config = hub.config.model_copy(update={"discovery": True})  # the search is the one above
+    monkeypatch.setitem(vars(hub.config), "discovery", True)  # the search is the one above
     hub.health.append(lambda: Status(MARKUP, False, MARKUP))
     hub.readings.report("constructor", "probe", "temperature", 20)
     hub.traces.add_soon(Trace(hub.now(), "study", "typed", MARKUP, reply=MARKUP))
