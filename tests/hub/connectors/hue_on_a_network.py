@@ -31,7 +31,6 @@ async def announced(bridge):
 
 
 async def scenario(folder):
-    hue_pairing.SEARCH_FOR_S = 1.2
     config = folder / "house.toml"
     config.write_text('data_dir = "data"\ntimezone = "UTC"')
     bridge, connection = FakeBridge(folder), Connection(folder / "data", HUE)
