@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader
-from roomtone_hub.support.words import split_words
+from roomtone_hub.support.words import split_words, written_pieces
 
 # Dearer than an unknown name, so that "announce in the shed that ..." asks about the shed.
 TEXT_COST = UNKNOWN_COST + 1
+_AROUND = ' ,.;:!?"\u201c\u201d\u201e«»¿¡\u3001\u3002\uff01\uff0c\uff1f'
 
 
 class WrittenWord(str):
@@ -20,7 +21,7 @@ class WrittenWord(str):
 def written_words(text: str) -> list[str]:
     """The same as `split_words`, for `as_written` to undo."""
     words: list[str] = []
-    for source in re.finditer(r"\S+", text):
+    for source in written_pieces(text):
         for plain in split_words(source[0]):
             words.append(word := WrittenWord(plain))
             word.source = source
@@ -31,7 +32,7 @@ def as_written(words: Sequence[str]) -> str:
     first, last, text = words[0], words[-1], " ".join(words)
     if isinstance(first, WrittenWord) and isinstance(last, WrittenWord):
         text = " ".join(first.source.string[first.source.start() : last.source.end()].split())
-    return "".join(filter(str.isprintable, text)).strip(' ,.;:!?"\u201c\u201d') or " ".join(words)
+    return "".join(filter(str.isprintable, text)).strip(_AROUND) or " ".join(words)
 
 
 def read_the_rest(reading: MatchAttempt, at: int) -> Iterator[Found]:
