@@ -24,6 +24,9 @@ class FakeHomeAssistant(Server):
         self.entities, self.entries, self.exposed, self.calls = {}, {}, set(), []
         self.faults = {}  # by entity: "hangs", "error", "ignores", or the state that it ends in
         self.is_admin, self.logins = True, 0
+        self.unit, self.delay_s = "°F", 0.1
+        self.areas = [{"area_id": "k", "name": "Kitchen", "floor_id": "g", "aliases": ["Galley"]}]
+        self.floors = [{"floor_id": "g", "name": "Garden Level", "aliases": [], "level": 0}]
         self._subscriptions = []
         colourful = {"supported_color_modes": ["color_temp", "hs"]}
         self.add("light.worktop", "off", **colourful)
@@ -98,12 +101,13 @@ class FakeHomeAssistant(Server):
         exposed = {key: {"conversation": True} for key in self.exposed}
         results = {
             "subscribe_events": None,
-            "get_config": {"unit_system": {"temperature": "°F"}},
+            "get_config": {"unit_system": {"temperature": self.unit}},
             "get_states": list(self.entities.values()),
             "homeassistant/expose_entity/list": {
                 "exposed_entities": {"light.private": {"cloud.alexa": True}} | exposed
             },
-            "config/area_registry/list": [{"area_id": "k", "name": "Kitchen"}],
+            "config/area_registry/list": self.areas,
+            "config/floor_registry/list": self.floors,
             "config/device_registry/list": [
                 {"id": "strip", "area_id": "k"},
                 {"id": "socket", "area_id": None, "parent_device_id": "strip"},
@@ -124,7 +128,7 @@ class FakeHomeAssistant(Server):
         if fault == "error":
             return {"success": False, "error": {"code": "home_assistant_error", "message": "No"}}
         if fault != "ignores":
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(self.delay_s)
             state = fault or STATES_AFTER.get(message["service"], self.entities[key]["state"])
             level = (
                 {"brightness": data["brightness_pct"] * 2.55} if "brightness_pct" in data else {}

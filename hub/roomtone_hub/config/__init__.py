@@ -103,6 +103,12 @@ class Esphome(Section):
     reached_at: Host | None = None
 
 
+class RoomSettings(Section):
+    name: Room
+    floor: Name | None = None
+    aliases: tuple[Name, ...] = ()
+
+
 class VirtualLight(Section):
     name: Name
     room: Room
@@ -212,6 +218,7 @@ class Config(Section):
     link: LinkSettings = LinkSettings()
     satellite: list[SatelliteSettings] = []
     esphome: Esphome = Esphome()
+    room: list[RoomSettings] = []
     virtual_light: list[VirtualLight] = []
     virtual_device: list[VirtualDevice] = []
     device: list[DeviceSettings] = []
@@ -260,6 +267,12 @@ class Config(Section):
     def _distinct_satellites(cls, satellites: list[SatelliteSettings]) -> list[SatelliteSettings]:
         _refuse_repeats(str(satellite.uri) for satellite in satellites)
         return satellites
+
+    @field_validator("room")
+    @classmethod
+    def _distinct_rooms(cls, rooms: list[RoomSettings]) -> list[RoomSettings]:
+        _refuse_repeats(f'"{name}"' for room in rooms for name in (room.name, *room.aliases))
+        return rooms
 
     @field_validator("virtual_light", "virtual_device")
     @classmethod

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import NoReturn
@@ -11,6 +11,7 @@ from roomtone_hub.config import Config
 from roomtone_hub.home.connections import HOME_ASSISTANT, HUE, Connection, Login
 from roomtone_hub.home.devices import Device, State
 from roomtone_hub.home.house import DeviceDriver, House
+from roomtone_hub.home.layout import Room
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.extras import require_extra
@@ -48,7 +49,7 @@ class Feed:
     def __init__(self, house: House, readings: Readings, connection: Connection) -> None:
         self.house, self.readings, self.connection = house, readings, connection
         self.service = connection.service
-        self._saved = connection.devices()
+        self._saved, self._rooms = connection.devices(), connection.rooms()
         self._seen: dict[str, Device] = {}  # one that is missing for a while keeps its guard
         self._trouble: str | None = None
         self.left_out: Mapping[str, str] = {}  # why, by the service's name for each
@@ -59,23 +60,26 @@ class Feed:
             return Status(self.service, True, " ".join(detail))
         return Status(self.service, False, f"It is away: {self._trouble or 'still connecting'}")
 
-    async def list(self, connector: DeviceDriver, states: Mapping[Device, State]) -> None:
-        """Take all of the service's devices, in place of those that it listed before."""
+    async def list(
+        self, connector: DeviceDriver, states: Mapping[Device, State], rooms: Sequence[Room] = ()
+    ) -> None:
+        """Take all of the service's devices and rooms, in place of those that it listed before."""
         if self.house.connectors.get(self.service) is not connector:
             log.info("%s is connected, with %d devices", self.service, len(states))
         self.house.connectors[self.service], self._trouble = connector, None
         self._seen |= {one.id: one for one in self._saved}
         devices = [self.house.still_guarded(one, self._seen.get(one.id)) for one in states]
+        self.house.take_rooms(self.service, rooms)
         self.house.take_devices(self.service, devices)
         for device, state in states.items():
             self.house.report(device, state)
         if devices != self._saved:
             self._saved = devices
             self.house.warn_of_unused_settings()
-            try:
-                await asyncio.to_thread(self.connection.save_devices, self._saved)
-            except StartupError as error:  # a full disk must not switch off the house
-                log.error("%s", error)
+            await _save(partial(self.connection.save_devices, devices))
+        if [*rooms] != self._rooms:
+            self._rooms = [*rooms]
+            await _save(partial(self.connection.save_rooms, self._rooms))
 
     async def keep(self, follow: Callable[["Feed"], Awaitable[NoReturn]]) -> NoReturn:
         wait_s = FIRST_RETRY_S
@@ -92,6 +96,13 @@ class Feed:
                 self._trouble = trouble
                 await asyncio.sleep(REFUSED_RETRY_S if isinstance(error, LoginRefused) else wait_s)
                 wait_s = min(2 * wait_s, LONGEST_RETRY_S)
+
+
+async def _save(write: Callable[[], None]) -> None:
+    try:
+        await asyncio.to_thread(write)
+    except StartupError as error:  # a full disk must not switch off the house
+        log.error("%s", error)
 
 
 @asynccontextmanager

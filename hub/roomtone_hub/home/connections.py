@@ -1,19 +1,22 @@
-"""What `roomtone connect` saved of each service, and the devices that the service last listed.
+"""What `roomtone connect` saved of each service, and the devices and rooms that it last listed.
 
 They are files and not tables, so that a dry run and the command line need no database.
 """
 
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from roomtone_hub.home.devices import Device
+from roomtone_hub.home.layout import Room
 from roomtone_hub.store.private_files import lasting_secret, write_private
 from roomtone_hub.support.errors import StartupError
 
 HUE, HOME_ASSISTANT = SERVICES = ("hue", "home-assistant")
 
-_DEVICES = TypeAdapter(list[Device])
+_DEVICES, _ROOMS = TypeAdapter(list[Device]), TypeAdapter(list[Room])
+Thing = TypeVar("Thing")
 
 
 class Login(BaseModel):
@@ -27,6 +30,7 @@ class Connection:
         self.service = service
         self._login = data_dir / "connections" / f"{service}.json"
         self._devices = self._login.with_suffix(".devices.json")
+        self._rooms = self._login.with_suffix(".rooms.json")
 
     @classmethod
     def with_devices(cls, data_dir: Path) -> list["Connection"]:
@@ -47,15 +51,25 @@ class Connection:
         write_private(self._login, login.model_dump_json().encode())
 
     def devices(self) -> list[Device]:
-        """The list is only a memory, which the service will refresh."""
-        try:
-            return _DEVICES.validate_json(self._devices.read_bytes())
-        except (OSError, ValidationError):
-            return []
+        return _remembered(self._devices, _DEVICES)
 
     def save_devices(self, devices: list[Device]) -> None:
         write_private(self._devices, _DEVICES.dump_json(devices))
 
+    def rooms(self) -> list[Room]:
+        return _remembered(self._rooms, _ROOMS)
+
+    def save_rooms(self, rooms: list[Room]) -> None:
+        write_private(self._rooms, _ROOMS.dump_json(rooms))
+
     def forget(self) -> None:
-        self._login.unlink(missing_ok=True)
-        self._devices.unlink(missing_ok=True)
+        for file in (self._login, self._devices, self._rooms):
+            file.unlink(missing_ok=True)
+
+
+def _remembered(file: Path, form: TypeAdapter[list[Thing]]) -> list[Thing]:
+    """The list is only a memory, which the service will refresh."""
+    try:
+        return form.validate_json(file.read_bytes())
+    except (OSError, ValidationError):
+        return []

@@ -1,6 +1,6 @@
 """The rooms of the house, its devices, and the state that each was last known to be in.
 
-`rooms`, `devices` and `lights` are replaced, never changed in place, so any thread may read them.
+`rooms`, `layout` and the devices are replaced, never changed in place, so any thread may read them.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.home import guards
 from roomtone_hub.home.connections import HUE, SERVICES, Connection
 from roomtone_hub.home.devices import Change, Device, Kind, State
+from roomtone_hub.home.layout import Floor, Room, merged
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.words import name_key
@@ -60,6 +61,7 @@ class House:
         self._settings = settings
         self._listed: dict[str, list[Device]] = {VIRTUAL: list(devices)}  # without the settings
         self._states: dict[str, State] = {}
+        self._described: dict[str, list[Room]] = {}  # by source
         self._arrange()
 
     @classmethod
@@ -75,8 +77,15 @@ class House:
         rooms = [satellite.room for satellite in config.satellite]
         rooms += config.music.spotify.speakers if config.music.spotify else ()
         house = cls(rooms, devices, settings=[*config.virtual_device, *config.device])
+        described = (
+            Room(one.name, Floor(one.floor) if one.floor else None, one.aliases)
+            for one in config.room
+        )
+        house.take_rooms(VIRTUAL, described)
         for service in SERVICES:  # so that names are known while a service is away
-            house.take_devices(service, Connection(config.data_dir, service).devices())
+            connection = Connection(config.data_dir, service)
+            house.take_rooms(service, connection.rooms())
+            house.take_devices(service, connection.devices())
         house.warn_of_unused_settings()
         return house
 
@@ -105,6 +114,7 @@ class House:
         """Take a room from a device or a sensor, and return the house's spelling of it."""
         if (room := self.room_called(name)) not in (*self.rooms, ""):
             self.rooms = (*self.rooms, room)
+            self._lay_out()
         return room
 
     def add_room(self, name: str) -> None:
@@ -123,6 +133,14 @@ class House:
             self._listed[source] = listed
             self._arrange()
 
+    def take_rooms(self, source: str, rooms: Iterable[Room]) -> None:
+        """Replace one source's floors and aliases. A service's empty room is no room of ours."""
+        if (described := list(rooms)) != self._described.get(source, []):
+            self._described[source] = described
+            for room in described if source == VIRTUAL else ():
+                self.note_room(room.name)
+            self._lay_out()
+
     def still_guarded(self, device: Device, earlier: Device | None) -> Device:
         """A device that is renamed or moved in another app keeps its `door` and `confirm`."""
         if not earlier:
@@ -135,7 +153,8 @@ class House:
     def names(self) -> list[str]:
         """What people call the rooms and devices, rooms first."""
         named = (device for device in self.devices if device.kind is not Kind.SCENE)
-        return list(dict.fromkeys([*self.rooms, *(device.name for device in named)]))
+        aliases = (alias for room in self.layout for alias in room.aliases)
+        return list(dict.fromkeys([*self.rooms, *(device.name for device in named), *aliases]))
 
     def find(self, ids: Iterable[str]) -> list[Device]:
         """Return those that still exist."""
@@ -207,7 +226,14 @@ class House:
             self._states[device.id] = change.applied_to(self.state(device))
         return result
 
+    def _lay_out(self) -> None:
+        known = merged(one for _, some in sorted(self._described.items()) for one in some)
+        self.layout = tuple(
+            replace(known.get(name_key(room), Room(room)), name=room) for room in self.rooms
+        )
+
     def _arrange(self) -> None:
+        self._lay_out()
         listed = [
             replace(one, room=self.note_room(one.room))
             for _, some in sorted(self._listed.items())

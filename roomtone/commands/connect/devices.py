@@ -64,7 +64,8 @@ def home_assistant(
 
     address = _origin(url, "http")
     login = Login(address=address, secret=ask_secret("An administrator's long-lived access token"))
-    devices, left_out = _run(list_home_assistant(login))
+    devices, rooms, left_out = _run(list_home_assistant(login))
+    connection.save_rooms(rooms)
     return _keep(connection, login, devices, omissions(left_out))
 
 

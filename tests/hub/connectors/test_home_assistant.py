@@ -182,3 +182,10 @@ async def test_the_connect_command(roomtone, tmp_path):
     assert "not an address" in (await connect("ftp://127.0.0.1")).failure
     await connect("--forget")
     assert not list(saved.parent.iterdir())
+
+
+async def test_an_area_has_its_aliases_and_its_floor(home):
+    assert await home.say("turn on the galley lights", "hall") == "Turned on the kitchen lights."
+    home.server.floors[0]["name"] = "Lower Deck"
+    await home.server.fire("floor_registry_updated")
+    await until(lambda: home.house.layout[0].floor.name == "Lower Deck")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NoReturn
 
 from roomtone_hub.connectors.home_assistant import entities
+from roomtone_hub.connectors.home_assistant.areas import load_areas
 from roomtone_hub.connectors.home_assistant.socket import Json, Socket
 from roomtone_hub.connectors.home_assistant.states import (
     Entity,
@@ -18,7 +19,8 @@ from roomtone_hub.connectors.home_assistant.states import (
 from roomtone_hub.connectors.services import Away, Feed
 from roomtone_hub.home.connections import HOME_ASSISTANT, Login
 from roomtone_hub.home.devices import Change, Device, Kind, State
-from roomtone_hub.home.house import RESPOND_WITHIN_S, ChangeResult, room_name
+from roomtone_hub.home.house import RESPOND_WITHIN_S, ChangeResult
+from roomtone_hub.home.layout import Room
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,7 @@ CONFIRM_WITHIN_S = RESPOND_WITHIN_S - 0.1
 SETTLE_S = 0.2  # registry events come in bursts
 CLOSE_PERCENT, CLOSE_DEGREES = 5, 0.5
 _ABSENT = {"state": "unavailable", "attributes": {}}
-_RELOAD_ON = [f"{registry}_registry_updated" for registry in ("entity", "device", "area")]
+_RELOAD_ON = [f"{registry}_registry_updated" for registry in ("entity", "device", "area", "floor")]
 
 
 class HomeAssistant:
@@ -44,13 +46,15 @@ class HomeAssistant:
         self._watchers: set[Callable[[], None]] = set()
         self._meanwhile: dict[str, object] = {}  # what changed since a load began
         self._outdated = asyncio.Event()
+        self.rooms: list[Room] = []
         self.left_out: dict[str, str] = {}  # why, by the id of each exposed entity that is unused
 
     async def load(self) -> dict[Device, State]:
         call = self._socket.call
         self._unit = (await call("get_config"))["unit_system"]["temperature"]
         self._exposed = exposed = await self._list_exposed()
-        areas = {one["area_id"]: one["name"] for one in await call("config/area_registry/list")}
+        areas = await load_areas(self._socket)
+        self.rooms = list(areas.values())
         owners = {one["id"]: one for one in await call("config/device_registry/list")}
         entries = await call("config/entity_registry/get_entries", entity_ids=sorted(exposed))
         self._meanwhile = {}
@@ -62,7 +66,7 @@ class HomeAssistant:
         self._devices, self._rooms = {}, {}
         self.left_out = dict.fromkeys(exposed - self._entities.keys(), entities.DISABLED)
         for key, entity in self._entities.items():
-            room = room_name(areas.get(_area_of(entity.entry, owners), ""))
+            room = areas.get(_area_of(entity.entry, owners) or "", Room("")).name
             is_ours = str(entity.entry.unique_id).startswith("roomtone")  # by MQTT
             if room and not is_ours:
                 self._rooms[key] = room
@@ -81,7 +85,7 @@ class HomeAssistant:
             self._outdated.clear()
             states = await self.load()
             feed.left_out = self.left_out
-            await feed.list(self, states)
+            await feed.list(self, states, self.rooms)
             while not self._outdated.is_set() and await self._list_exposed() == self._exposed:
                 for key in self._entities:
                     self._report_readings(key, feed)
@@ -226,11 +230,11 @@ def _area_of(entry: RegistryEntry, owners: dict[str, Json]) -> str | None:
     return entry.area_id or owner.get("area_id") or parent.get("area_id")
 
 
-async def list_home_assistant(login: Login) -> tuple[list[Device], dict[str, str]]:
-    """Its devices, and why each other entity is left out."""
+async def list_home_assistant(login: Login) -> tuple[list[Device], list[Room], dict[str, str]]:
+    """Its devices, its rooms, and why each other entity is left out."""
     async with Socket.open(login) as socket:
         service = HomeAssistant(socket)
-        return list(await service.load()), service.left_out
+        return list(await service.load()), service.rooms, service.left_out
 
 
 async def follow_home_assistant(login: Login, feed: Feed) -> NoReturn:

@@ -2,19 +2,31 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from roomtone_hub.home.house import House
+from roomtone_hub.home.layout import Room
 from roomtone_hub.language.free_text import TEXT_COST, as_written
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.names import plain_names
+from roomtone_hub.language.names import Names
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
+from roomtone_hub.support.words import name_key
 
 _POSSESSIVE = re.compile("['\u2019]s?$")
 
 
 def room_reader(language: Language, house: House) -> Reader:
-    """Reads the names of the rooms, those added later included."""
-    return lambda reading, at: plain_names(language, house.rooms).read(reading, at)
+    """Reads the names and aliases of the rooms, those added later included."""
+    return lambda reading, at: _room_names(language, house.layout).read(reading, at)
+
+
+@lru_cache(maxsize=8)
+def _room_names(language: Language, layout: tuple[Room, ...]) -> Names[str]:
+    """An alias never takes the name of another room."""
+    taken = {name_key(room.name) for room in layout}
+    aliases = [(one, room.name) for room in layout for one in room.aliases]
+    free = [(alias, room) for alias, room in aliases if name_key(alias) not in taken]
+    return Names(language, [*((room.name, room.name) for room in layout), *free])
 
 
 def few_words_reader(language: Language, most: int = 6) -> Reader:
