@@ -9,7 +9,7 @@ from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.understanding.plan import Step
 
-AMOUNTS = ("percent", "degrees")
+AMOUNTS = ("percent", "degrees", "value")
 VALUES = (*AMOUNTS, "colour", "kelvin")  # the fields of a step that a yes is to
 
 
@@ -38,7 +38,9 @@ class ActionWords:
             action = action or phrase("change", devices=names)
             if value := next((one for one in VALUES if getattr(step, one) is not None), None):
                 way = "by" if traits.is_relative and value in AMOUNTS else "to"
-                action = phrase(f"{way}_{value}", action=action, value=getattr(step, value))
+                said = getattr(step, value)
+                said = f"{said:g}" if isinstance(said, float) else str(said).replace("_", " ")
+                action = phrase(f"{way}_{value}", action=action, value=said)
             if step.at:
                 due, today = datetime.fromisoformat(step.at), self._now().date()
                 moment = time_wording(self._language).moment(due, today)

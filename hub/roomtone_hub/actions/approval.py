@@ -308,4 +308,6 @@ class Approvals:
 
 def _action(step: Step) -> str:
     action = (step.intent, step.ids, step.percent, step.degrees, step.colour, step.kelvin)
+    if step.value is not None or step.about:
+        return repr((action, step.about, step.value))
     return repr((action, step.name, step.slots) if step.intent == RUN else action)

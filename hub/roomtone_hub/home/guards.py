@@ -10,6 +10,7 @@ from rapidfuzz import fuzz
 
 from roomtone_hub.config import DeviceSettings
 from roomtone_hub.home.devices import Device, Kind
+from roomtone_hub.home.kinds import kind_of
 from roomtone_hub.support.words import name_key, split_words
 
 GUARD_KEYS = frozenset({"door", "confirm"})
@@ -47,13 +48,14 @@ def _with_settings(
         own += [one for name in device.guarded_as for one in guards_of(*name, settings)]
         for guard in (one for one in lost if _may_be_meant(device, one)):
             device = replace(device, confirm=device.confirm or guard.confirm)
-            if guard.door and device.kind in (*MAY_BE_DOORS, Kind.SCENE):
+            if guard.door and _may_move_one(device):
                 device = replace(device, may_be_door=guard.name)
     for one in own:
         device = replace(
             device,
             kind=Kind.DOOR if one.door and device.kind in MAY_BE_DOORS else device.kind,
-            moves_a_door=device.moves_a_door or (one.door and device.kind is Kind.SCENE),
+            moves_a_door=device.moves_a_door
+            or (one.door and _may_move_one(device) and device.kind not in MAY_BE_DOORS),
             aliases=(*device.aliases, *one.aliases),
             may_open=device.may_open or one.may_open,
             confirm=device.confirm or one.confirm,
@@ -61,9 +63,14 @@ def _with_settings(
     return device
 
 
+def _may_move_one(device: Device) -> bool:
+    kind = kind_of(device)
+    return bool(kind.commands) and not kind.is_a_way_in
+
+
 def _may_be_meant(device: Device, guard: DeviceSettings) -> bool:
     """A relay may have any name. The house's lamps need not all stay dark for that."""
-    if device.kind in (Kind.SWITCH, Kind.COVER):
+    if device.kind in (Kind.SWITCH, Kind.COVER, Kind.BUTTON, Kind.SCRIPT):
         return True
     names = (device.name, device.room, *device.aliases)
     return (guard.room is not None and name_key(guard.room) == name_key(device.room)) or any(

@@ -60,6 +60,7 @@ class Step:
     missing: str | None = None  # the slot to ask for; such a step changes nothing
     about: str | None = None  # what a question is after, such as "date"
     values: tuple[tuple[str, Any], ...] | None = None  # a custom sentence's slots
+    value: float | str | None = None  # a device command's argument, unless percent or degrees
     # The rest is for the skill alone, and stays out of traces and JSON.
     ids: tuple[str, ...] = field(default=(), repr=False)  # the targets, unambiguously
     amends: bool = field(default=False, repr=False)  # it replaces the room's last step
