@@ -15,7 +15,6 @@ import signal
 import subprocess
 from unittest import mock
 
-import hassil
 import pytest
 from hypothesis import settings
 
@@ -30,8 +29,8 @@ settings.load_profile("seeded")
 # Test processes share the cores, and threads that spin while they wait would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
-# Most tests build a hub, and parsing the same templates again would be a fifth of their time.
-hassil.parse_sentence = functools.cache(hassil.parse_sentence)
+# Most tests build a hub, and looking for garbage at the usual rate would be much of their time.
+gc.set_threshold(50_000)
 
 # A shell starts background jobs deaf to Ctrl-C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

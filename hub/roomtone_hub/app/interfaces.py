@@ -1,6 +1,6 @@
 """The web and the channels, each handed the parts of the hub that it uses."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
@@ -82,7 +82,8 @@ async def serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncI
         yield
 
 
-def _routes(hub: Hub, engines: Engines) -> APIRouter:
+def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
+    """The views follow the hub from now on. The routes are built later, on another thread."""
     config, house, switchboard, now = hub.config, hub.house, hub.switchboard, hub.now
     responder, traces = hub.responder, hub.traces
     check_room = partial(known_room, house, switchboard)
@@ -101,31 +102,37 @@ def _routes(hub: Hub, engines: Engines) -> APIRouter:
         hub.approvals,
         hub.memory,
     )
+    traces.listeners.append(overview.count_turn)
 
-    routes = APIRouter()
-    # The words that come this way are planned, which takes the PIN out of them.
-    routes.include_router(turn_routes(responder, traces, check_room))
-    routes.include_router(chat_routes(chats, hub.assistant.sessions, PersonTokens(config.data_dir)))
-    routes.include_router(tab_routes(switchboard, hub.turns, engines))
-    for part in (
-        health_routes(hub.health),
-        announce_routes(house, switchboard),
-        approval_routes(hub.approvals, responder),
-        satellite_routes(satellites, house, hub.invite_by_broker),
-        reading_routes(house, hub.readings, config.zone),
-        memory_routes(hub.memory, traces, now, config.zone),
-        research_routes(hub.research, hub.skills.hooks, check_room),
-        skill_routes(hub.skills, hub.actions),
-        update_routes(switchboard),
-        live_routes(overview, traces),
-        room_routes(rooms, responder, traces, now),
-        search_routes(traces),
-        timer_routes(schedule, check_room),
-        appointment_routes(schedule, check_room, now),
-        list_routes(hub.lists, hub.language),
-        discovery_routes(config, hub.roster),
-    ):
+    def build() -> APIRouter:
+        routes = APIRouter()
+        # The words that come this way are planned, which takes the PIN out of them.
+        routes.include_router(turn_routes(responder, traces, check_room))
         routes.include_router(
-            part, dependencies=[Depends(refusing_the_pin(hub.approvals.hide_pin))]
+            chat_routes(chats, hub.assistant.sessions, PersonTokens(config.data_dir))
         )
-    return routes
+        routes.include_router(tab_routes(switchboard, hub.turns, engines))
+        for part in (
+            health_routes(hub.health),
+            announce_routes(house, switchboard),
+            approval_routes(hub.approvals, responder),
+            satellite_routes(satellites, house, hub.invite_by_broker),
+            reading_routes(house, hub.readings, config.zone),
+            memory_routes(hub.memory, traces, now, config.zone),
+            research_routes(hub.research, hub.skills.hooks, check_room),
+            skill_routes(hub.skills, hub.actions),
+            update_routes(switchboard),
+            live_routes(overview),
+            room_routes(rooms, responder, traces, now),
+            search_routes(traces),
+            timer_routes(schedule, check_room),
+            appointment_routes(schedule, check_room, now),
+            list_routes(hub.lists, hub.language),
+            discovery_routes(config, hub.roster),
+        ):
+            routes.include_router(
+                part, dependencies=[Depends(refusing_the_pin(hub.approvals.hide_pin))]
+            )
+        return routes
+
+    return build

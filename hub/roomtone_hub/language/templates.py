@@ -6,6 +6,7 @@ start of a sentence, which is what decides how long the hub waits.
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import hassil
@@ -25,6 +26,8 @@ from roomtone_hub.language.patterns import (
 from roomtone_hub.support.words import split_words
 
 _OPTIONAL_ENDING = re.compile(r"(\w+)\[(\w+)\]")  # "timer[s]"
+
+_Unbound = Callable[["Templates"], Pattern]  # a pattern, once its rules and slots are looked up
 
 
 class Templates:
@@ -51,8 +54,8 @@ class Templates:
         """A list of templates matches whatever any of them does."""
         if isinstance(template, list):
             return Either([self.compile(one) for one in template])
-        whole_words = _OPTIONAL_ENDING.sub(r"(\1|\1\2)", template)
-        return self._pattern(hassil.parse_sentence(whole_words).expression)
+        parsed = _parsed(template)
+        return parsed(self) if callable(parsed) else parsed
 
     def rule(self, name: str) -> Pattern:
         if name not in self._data.get("rules", {}) and self._shared:
@@ -81,19 +84,39 @@ class Templates:
             return self._shared._slot(source, name)
         raise KeyError(f"No mark, list or reader is called {source}")
 
-    def _pattern(self, expression: hassil.Expression) -> Pattern:
-        match expression:
-            case hassil.TextChunk(text=text):
-                return _chain([Word(frozenset([word])) for word in split_words(text)])
-            case hassil.RuleReference(rule_name=name):
-                return self.rule(name)
-            case hassil.ListReference(list_name=source, slot_name=name):
-                return self._once(f"{source}:{name}", lambda: self._slot(source, name))
-            case hassil.Alternative(items=items):
-                return _either([self._pattern(item) for item in items])
-            case hassil.Sequence(items=items):
-                return _chain([self._pattern(item) for item in items])
-        raise ValueError("A template cannot hold a permutation (a;b). Write out each order.")
+    def slot(self, source: str, name: str) -> Pattern:
+        return self._once(f"{source}:{name}", lambda: self._slot(source, name))
+
+
+@lru_cache(maxsize=16384)
+def _parsed(template: str) -> Pattern | _Unbound:
+    whole_words = _OPTIONAL_ENDING.sub(r"(\1|\1\2)", template)
+    return _folded(hassil.parse_sentence(whole_words).expression)
+
+
+def _folded(expression: hassil.Expression) -> Pattern | _Unbound:
+    """What names no rule and no slot is the same in every file, so it is built at once."""
+    match expression:
+        case hassil.TextChunk(text=text):
+            return _words(text)
+        case hassil.RuleReference(rule_name=name):
+            return lambda templates: templates.rule(name)
+        case hassil.ListReference(list_name=source, slot_name=name):
+            return lambda templates: templates.slot(source, name)
+        case hassil.Alternative(items=items) | hassil.Sequence(items=items):
+            join = _either if isinstance(expression, hassil.Alternative) else _chain
+            parts = [_folded(item) for item in items]
+            if len(built := [part for part in parts if not callable(part)]) == len(parts):
+                return join(built)
+            return lambda templates: join(
+                [one(templates) if callable(one) else one for one in parts]
+            )
+    raise ValueError("A template cannot hold a permutation (a;b). Write out each order.")
+
+
+@lru_cache(maxsize=16384)
+def _words(text: str) -> Pattern:
+    return _chain([Word(frozenset([word])) for word in split_words(text)])
 
 
 def _chain(parts: list[Pattern]) -> Pattern:

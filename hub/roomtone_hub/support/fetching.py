@@ -36,7 +36,8 @@ def plain(text: str, most_characters: int) -> str:
 
 
 @cache
-def tls_context() -> ssl.SSLContext:
+def tls_context(trust_env: bool = True) -> ssl.SSLContext:
+    """Shared, as reading the authorities' certificates takes 20 ms."""
     import httpx
 
-    return httpx.create_ssl_context()
+    return httpx.create_ssl_context(trust_env=trust_env)

@@ -9,6 +9,8 @@ from typing import Any
 
 import httpx
 
+from roomtone_hub.support.fetching import tls_context
+
 MOST_BYTES = 16 * 2**20
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
@@ -18,7 +20,8 @@ class TooLarge(httpx.DecodingError):
 
 
 def limited_client(**options: Any) -> httpx.AsyncClient:
-    client = httpx.AsyncClient(event_hooks={"response": [limit]}, **options)
+    tls = tls_context(options.get("trust_env", True))
+    client = httpx.AsyncClient(verify=tls, event_hooks={"response": [limit]}, **options)
     client.headers["Accept-Encoding"] = "gzip"
     return client
 

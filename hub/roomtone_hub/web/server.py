@@ -12,7 +12,7 @@ from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from roomtone_hub.config import Config
 from roomtone_hub.config.fields import bracketed
@@ -50,18 +50,23 @@ _STATUSES = {
 
 @asynccontextmanager
 async def serving_api(
-    config: Config, routes: APIRouter, people: People
+    config: Config, routes: Callable[[], APIRouter], people: People
 ) -> AsyncIterator[tuple[int, Callable[[], str]]]:
     """Serve the page, and `routes` under /api. Yield the port, and a maker of sign-in links."""
     token = await asyncio.to_thread(load_token, config.data_dir)
     sign_ins = await asyncio.to_thread(SignIns, config.data_dir, token)
     addresses, names = Addresses(), own_names(config)
-    app = _application(routes, people)
-    app.include_router(sign_in_routes(sign_ins, addresses))
+
+    def application() -> FastAPI:
+        app = _application(routes(), people)
+        app.include_router(sign_in_routes(sign_ins, addresses))
+        app.router.routes.append(Route(MCP_PATH, mcp, methods=["POST"]))
+        return app
+
+    app = _OnFirstRequest(application)
     guarded = Guard(app, token, sign_ins, PersonTokens(config.data_dir), people.called, names)
     async with AsyncExitStack() as stack:
         mcp = await stack.enter_async_context(aclosing(McpEndpoint(lambda: addresses.here)))
-        app.router.routes.append(Route(MCP_PATH, mcp, methods=["POST"]))
         listener = stack.enter_context(listening_socket("http", config.http.host, config.http.port))
         await stack.enter_async_context(_serving(guarded, listener))
         host, port = listener.getsockname()[:2]
@@ -109,6 +114,19 @@ async def _serving(
         server.should_exit = True
         server.told_to_stop.set()
         await serving
+
+
+class _OnFirstRequest:
+    """FastAPI is slow to build routes, and the house should not wait for that to be answered."""
+
+    def __init__(self, build: Callable[[], ASGIApp]) -> None:
+        self._build, self._building = build, asyncio.Lock()
+        self._app: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._building:
+            self._app = self._app or await asyncio.to_thread(self._build)
+        await self._app(scope, receive, send)
 
 
 class _Guest(uvicorn.Server):

@@ -64,8 +64,8 @@ async def status(client, headers, path="/api/turns"):
 
 
 async def test_every_route_and_socket_refuses_strangers_and_other_origins(tmp_path, monkeypatch):
-    apps, guard = [], server.Guard
-    monkeypatch.setattr(server, "Guard", lambda app, *rest: apps.append(app) or guard(app, *rest))
+    apps, app = [], server.FastAPI
+    monkeypatch.setattr(server, "FastAPI", lambda **how: apps.append(app(**how)) or apps[0])
     async with visiting(tmp_path) as client:
         page = await sign_in(client)
         neighbour = {"Origin": f"http://127.0.0.1:{client.hub.http_port + 1}"}

@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.skills.lists.store import ListStore
-from roomtone_hub.store.traces import Trace, Traces
+from roomtone_hub.store.traces import Trace
 from roomtone_hub.store.upkeep import OWN_PARTS
 from roomtone_hub.support.health import Health
 from roomtone_hub.web.approvals import waiting_approvals
@@ -84,9 +84,8 @@ class Overview:
         self.turns += 1
 
 
-def live_routes(overview: Overview, traces: Traces) -> APIRouter:
+def live_routes(overview: Overview) -> APIRouter:
     routes = APIRouter()
-    traces.listeners.append(overview.count_turn)
 
     @routes.get("/house")
     async def house() -> Response:
