@@ -24,7 +24,8 @@ LONGEST_RECORDING_S = 40
 class DryRun:
     def __init__(self, config: Config, room: str, now: datetime) -> None:
         self._config, self._house = config, House.from_config(config)
-        services = asyncio.run(dry_services(config, load_language(), self._house, lambda: now))
+        language = load_language(config.language)
+        services = asyncio.run(dry_services(config, language, self._house, lambda: now))
         add_for_dry_run(config, services.language, services.registry, self._house)
         try:
             self._room = checked_room(room, self._house.rooms)
@@ -58,7 +59,7 @@ class DryRun:
 
         config, responder = self._config, self._responder
         local = LocalTranscriber(config, lambda: [*responder.vocabulary(), *self._house.names()])
-        transcriber = RemoteTranscriber(config.speech_to_text.servers, local, load_language())
+        transcriber = RemoteTranscriber(config.speech_to_text.servers, local, responder.language)
         queue, vad = TranscriptionQueue(transcriber), SileroVad()
         mind = Understanding(self.plan, responder.is_risky, responder.sound_search)
 

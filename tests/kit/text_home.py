@@ -45,7 +45,9 @@ def dry(house=None, now=AFTERNOON, config=None, embedder=None):
     """A responder that can only plan and foresee, as that of `roomtone ask --dry-run`."""
     with TemporaryDirectory() as folder, ThreadPoolExecutor(1) as thread:  # a test may have a loop
         config = config or Config(data_dir=folder, timezone="Europe/London")
-        services = dry_services(config, load_language(), house or make_house(), lambda: now)
+        services = dry_services(
+            config, load_language(config.language), house or make_house(), lambda: now
+        )
         return build_responder(thread.submit(asyncio.run, services).result(), embedder)
 
 
@@ -79,9 +81,10 @@ class Home:
             self.database = database = await enter(Database.open(self.path, now))
             self.readings = readings = await enter(Readings.running(database, now))
             traces, music = Traces(database, 0, now), await self.start_music(enter)
-            memory = Memory(config.memory, database, traces, None, now, load_language())
+            language = load_language(config.language)
+            memory = Memory(config.memory, database, traces, None, now, language)
             self.services = services = Services(
-                config, load_language(), house, now, database, self, readings, traces, memory, music
+                config, language, house, now, database, self, readings, traces, memory, music
             )
             self.responder = await enter(running_responder(services, self.health))
             routines, run = services.skill(Routines), services.runner.run

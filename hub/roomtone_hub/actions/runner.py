@@ -13,6 +13,7 @@ from roomtone_hub.actions.reply import Reply, reply_to
 from roomtone_hub.actions.skill import DELAY, ENDS, RUN, Outcome, Skill, arguments_of
 from roomtone_hub.home.asker import ROUTINE, Asker
 from roomtone_hub.language.language import Language
+from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Plan, Step, family_of
 
@@ -41,12 +42,13 @@ class StepRunner:
     ) -> None:
         self._skill_for, self._approvals, self._hooks = skill_for, approvals, hooks
         self._dialogue, self._wording, self._tasks = dialogue, language.wording, tasks
+        self._language = language
         self.observers: list[Observer] = []
 
     def foresee(self, plan: Plan) -> Reply:
         """What `run` would give now. Any thread may call it."""
         try:
-            held = self._approvals.foresee(plan.steps)
+            held = self._held(plan.steps, plan.room, attended=True, has_words=bool(plan.text))
             outcomes = [
                 held.get(index) or self._skill_for(step).foresee(step, plan.room)
                 for index, step in enumerate(plan.steps)
@@ -54,7 +56,7 @@ class StepRunner:
         except Exception:
             log.exception("Could not foresee a reply in the %s", plan.room)
             return Reply(self._wording.say("failed"), failed=True)
-        return reply_to(plan, outcomes, self._wording)
+        return self._reply(plan, outcomes)
 
     async def run(self, plan: Plan) -> Reply:
         """Once begun, a plan is finished even if its turn is cancelled, so none is half done."""
@@ -82,12 +84,42 @@ class StepRunner:
                 steps *= len(outcomes)
             else:
                 self._approvals.withdraw(place)
-                outcomes = await self._take_permitted(steps, room, attended=True)
+                outcomes = await self._take_permitted(steps, room, True, bool(plan.text))
                 if steps[0].intent != WITHHELD:
                     self._dialogue.note(place, steps, outcomes)
             for observer in self.observers:
                 observer.note(place, steps, outcomes)
-        return reply_to(plan, outcomes, self._wording)
+        return self._reply(plan, outcomes)
+
+    def _reply(self, plan: Plan, outcomes: Sequence[Outcome]) -> Reply:
+        """A button or a schedule needs no confirmation, if the language has none for it."""
+        sayable = [
+            replace(one, text="")
+            if not plan.text and _only_lacks_words(one)
+            else self._sayable(one)
+            for one in outcomes
+        ]
+        return reply_to(plan, sayable, self._wording)
+
+    def _sayable(self, outcome: Outcome) -> Outcome:
+        is_lacking = is_unsaid(outcome.text)
+        return Outcome(self._wording.say("failed"), failed=True) if is_lacking else outcome
+
+    def _held(
+        self, steps: Sequence[Step], room: str, attended: bool, has_words: bool
+    ) -> dict[int, Outcome]:
+        """What to say in place of each step that is not to be taken now, by its index.
+
+        What the language cannot ask about is refused, and so is what it cannot confirm.
+        """
+        held = self._approvals.foresee(steps, attended)
+        if self._language.is_complete:
+            return held
+        for at, step in enumerate(steps):
+            if has_words and at not in held:
+                foreseen = self._skill_for(step).foresee(step, room)
+                held |= {at: foreseen} if is_unsaid(foreseen.text) else {}
+        return {at: self._sayable(outcome) for at, outcome in held.items()}
 
     async def _take_approved(self, answer: Step, room: str) -> list[Outcome]:
         approved = await self._approvals.hear(answer, room)
@@ -101,10 +133,10 @@ class StepRunner:
         ]
 
     async def _take_permitted(
-        self, steps: Sequence[Step], room: str, attended: bool
+        self, steps: Sequence[Step], room: str, attended: bool, has_words: bool = False
     ) -> list[Outcome]:
         """Take the steps that need no approval, and ask about the others."""
-        outcomes = self._approvals.foresee(steps, attended)
+        outcomes = self._held(steps, room, attended, has_words)
         held = tuple(steps[at] for at, outcome in outcomes.items() if outcome.asks_for)
         free = [at for at in range(len(steps)) if at not in outcomes]
         taken = await self._take_all([steps[at] for at in free], room)
@@ -159,6 +191,10 @@ class StepRunner:
 
         result = await self._hooks.around(_action(step, room), work)
         return outcome or Outcome(result.text, failed=True)
+
+
+def _only_lacks_words(outcome: Outcome) -> bool:
+    return is_unsaid(outcome.text) and not (outcome.failed or outcome.asks_for)
 
 
 def _ends(step: Step) -> bool:

@@ -14,7 +14,6 @@ import json
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
@@ -22,6 +21,7 @@ from pydantic import BaseModel, ValidationError
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.patterns import Reader, Slot, Slots
+from roomtone_hub.language.wording import ENGLISH, path_of
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.plugin_thread import Broken, text_or_nothing
 from roomtone_hub.understanding.plan import Completeness, Step, family_of, is_query
@@ -274,7 +274,7 @@ def _wording_of(kind: type, language: Language) -> Wording:
     """Its own file, with whatever it lacks taken from those of the bases that skills share."""
     bases = [one for one in kind.__mro__[1:] if issubclass(one, Skill) and not hasattr(one, "id")]
     files = map(inspect.getfile, [kind, *bases])
-    worded = (one for one in files if Path(one).with_suffix(f".{language.code}.toml").exists())
+    worded = (one for one in files if path_of(one, ENGLISH).exists())
     own, *shared = map(language.wording_of, worded)
     data = dict(own.data)
     for key, value in (item for one in shared for item in one.data.items()):

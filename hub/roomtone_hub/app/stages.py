@@ -4,6 +4,8 @@ The words go down the list, and the plan comes back up it. So a stage near the t
 word, and one near the bottom has the first try.
 """
 
+import inspect
+from collections.abc import Callable
 from functools import partial
 
 from roomtone_hub.app.services import Services
@@ -19,6 +21,7 @@ from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.understanding.confirmation import Confirmation
 from roomtone_hub.understanding.corrections import Corrections
 from roomtone_hub.understanding.exact import ExactMatch, within_length
+from roomtone_hub.understanding.example_matcher import ExampleMatcher
 from roomtone_hub.understanding.guessing import Guessing
 from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
 from roomtone_hub.understanding.references import References
@@ -30,30 +33,41 @@ def stages(
     services: Services, handover: Handover, grammar: ExactMatch, embedder: Embedder | None
 ) -> list[Stage]:
     language, house, skills = services.language, services.house, services.registry
-    emergency = partial(services.skill(Emergency).plan, skills=skills)
-    if embedder:
-        services.skill(Emergency).learn(embedder, list(skills))
+
+    def if_worded(kind: type, stage: Callable[[], Stage]) -> list[Stage]:
+        """A stage is left out in a language that has no file for it."""
+        return [stage()] if language.has_words_for(inspect.getfile(kind)) else []
+
+    def emergency() -> Stage:
+        if embedder:
+            services.skill(Emergency).learn(embedder, list(skills))
+        return partial(services.skill(Emergency).plan, skills=skills)
+
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
-    guessing = [Guessing(language, house, skills, embedder).plan] if embedder else []
+    guessing = (
+        if_worded(ExampleMatcher, lambda: Guessing(language, house, skills, embedder).plan)
+        if embedder
+        else []
+    )
     exactly: list[Stage] = [
-        delays.exact,  # a time in any skill's sentence: "... in ten minutes"
+        *if_worded(Delays, lambda: delays.exact),  # a time in any sentence: "... in ten minutes"
         grammar.plan,  # the skills' own sentences, word for word
     ]
     routines.planning = lambda text, room: plan_by(exactly, Request(text, Asker(room)))
     return [
         services.approvals.plan,  # a yes or the PIN, which must be in no plan that is kept
         Confirmation(language).plan,  # the answer to "Did you mean ...?"
-        emergency,  # a call for help is never left to a model
+        *if_worded(Emergency, emergency),  # a call for help is never left to a model
         services.skill(Stop).plan,  # "forget that", straight after a timer
         handover.plan,  # what no skill wants is for the assistant
-        delays.guessed,  # a time among words that fit no sentence
+        *if_worded(Delays, lambda: delays.guessed),  # a time among words that fit no sentence
         routines.plan,  # a routine's phrase becomes its steps
         services.skill(Custom).plan,  # and so does a custom sentence
         within_length,  # what follows would be slow on a pasted page
         *guessing,  # words that are like a skill's examples
         Corrections(language).plan,  # "the kitchen, no, the bedroom"
-        RunOn(language).plan,  # "play some jazz and turn off the lights"
-        SharedVerb(language).plan,  # "turn off the lights and the fan"
+        *if_worded(RunOn, lambda: RunOn(language).plan),  # "play jazz and turn off the lights"
+        *if_worded(SharedVerb, lambda: SharedVerb(language).plan),  # "... the lights and the fan"
         References(language, house, skills).plan,  # "turn it off", "and the bedroom"
         *exactly,
     ]

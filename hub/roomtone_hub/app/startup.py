@@ -57,7 +57,7 @@ async def running_hub(
     """Yield a hub that is ready to answer. Tests may bring their own engines and clock."""
     _require_extras(config)
     now = now or partial(datetime.now, config.zone)
-    language = load_language()
+    language = load_language(config.language)
     house, health = House.from_config(config), Health()
     if any(one.door or one.confirm for one in config.device):
         health.append(house.guard_status)

@@ -38,6 +38,7 @@ from roomtone_hub.config.fields import (
     did_you_mean,
 )
 from roomtone_hub.config.https import Https
+from roomtone_hub.config.language import DEFAULT_LANGUAGE, LanguageCode
 from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.config.music import MusicSettings
 from roomtone_hub.config.research import Research
@@ -210,6 +211,7 @@ class Config(Section):
 
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("roomtone"))
     timezone: str = Field(default_factory=machine_timezone, validate_default=True)
+    language: LanguageCode = DEFAULT_LANGUAGE
     discovery: bool = True
     units: Literal["metric", "imperial"] = "metric"
     keep_transcripts_days: Annotated[int, Field(strict=True, ge=0, le=36_500)] = 30

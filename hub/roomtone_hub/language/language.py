@@ -1,65 +1,31 @@
 """What all skills share of a language: its small words, numbers and stock phrases."""
 
-import re
-import tomllib
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, lru_cache
-from pathlib import Path
-from typing import Any
+from functools import cache, lru_cache
 
 import snowballstemmer
 
 from roomtone_hub.language.numbers import UNIT_SECONDS, Numbers, add_up_duration
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.language.templates import Templates
+from roomtone_hub.language.wording import ENGLISH, is_unsaid, path_of, stock_errors
+from roomtone_hub.language.wording import Wording as Wording
 from roomtone_hub.support.words import split_words
 
 LONGEST_UNKNOWN_NAME = 3  # words
 LONGEST_STEMMED = 40  # letters
-
-
-class Wording:
-    """The data file that stands beside a module: `skill.en.toml` for `skill.py`."""
-
-    def __init__(self, module_file: str, code: str) -> None:
-        self.path = Path(module_file).with_suffix(f".{code}.toml")
-        self.data: dict[str, Any] = tomllib.loads(self.path.read_text(encoding="utf-8"))
-
-    @cached_property
-    def words(self) -> dict[str, frozenset[str]]:
-        """The file's [words]."""
-        return {name: frozenset(text.split()) for name, text in self.data["words"].items()}
-
-    def phrase(self, key: str, /, **values: object) -> str:
-        """A reply or a part of one. Of a pair, `count` picks the singular or the plural."""
-        template: str | list[str] = self.data["replies"][key]
-        if isinstance(template, list):
-            template = template[values["count"] != 1]
-        return template.format(**values)
-
-    def say(self, key: str, /, **values: object) -> str:
-        text = self.phrase(key, **values)
-        return text[:1].upper() + text[1:]
-
-    @cached_property
-    def patterns(self) -> dict[str, re.Pattern[str]]:
-        return {name: self.pattern(name) for name in self.data["patterns"]}
-
-    def pattern(self, name: str) -> re.Pattern[str]:
-        """One of the file's [patterns], in which {other} stands for another."""
-
-        def written(name: str) -> str:
-            text = self.data["patterns"][name]
-            return re.sub(r"\{([a-z_]+)\}", lambda other: f"(?:{written(other[1])})", text)
-
-        return re.compile(written(name), re.IGNORECASE | re.VERBOSE)
+STOCK_REPLIES = {"not_understood": "no_intent", "too_long": "no_intent", "failed": "handle_error"}
 
 
 class Language:
     def __init__(self, code: str) -> None:
-        self.code = code
+        self.code, self.base = code, code.partition("-")[0]  # "pt-BR" and "pt"
+        self.is_complete = code == ENGLISH  # no reply can be lacking
         self.wording = Wording(__file__, code)
         data, words = self.wording.data, self.wording.words
+        for key, error in STOCK_REPLIES.items():
+            if data["replies"][key] is None:
+                data["replies"][key] = stock_errors(code)[error].strip()
         self._wordings: dict[str, Wording] = {}
         self.ignored, self.dangling = words["ignored"], words["dangling"]
         self.never_names, self.never_misheard = words["never_names"], words["never_misheard"]
@@ -75,6 +41,13 @@ class Language:
         if module_file not in self._wordings:
             self._wordings[module_file] = Wording(module_file, self.code)
         return self._wordings[module_file]
+
+    def has_words_for(self, module_file: str) -> bool:
+        return path_of(module_file, self.code).exists()
+
+    def sayable(self, text: str) -> str:
+        """The text, or the general error if the language lacks any part of it."""
+        return self.wording.say("failed") if is_unsaid(text) else text
 
     def stem(self, word: str) -> str:
         """The same for "battery" and "batteries"."""
@@ -113,12 +86,12 @@ class Language:
 @lru_cache(maxsize=16384)
 def _stem(algorithm: str, word: str) -> str:
     """A stemmer has state, so threads cannot share one. It is slow on what is no word anyway."""
-    if len(word) > LONGEST_STEMMED:
+    if not algorithm or len(word) > LONGEST_STEMMED:
         return word
     return str(snowballstemmer.stemmer(algorithm).stemWord(word))
 
 
 @cache
-def load_language(code: str = "en") -> Language:
+def load_language(code: str = ENGLISH) -> Language:
     """Call it only where a hub or a command starts, and pass the language on."""
     return Language(code)

@@ -13,15 +13,16 @@ from roomtone_hub.support.words import split_words
 LARGEST_SPELLED = 999
 UNIT_SECONDS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 
+_SPELLED_AS = {"nb": "no", "pt": "pt_PT", "zh-HK": "zh_Hant", "zh-TW": "zh_Hant"}
 _DIGITS = re.compile(r"(\d{1,9}|[1-9]\d{0,2},\d{3})?(\.\d{1,6})?", re.ASCII)
 
 
 class Numbers:
     def __init__(self, code: str, data: Mapping[str, Any]) -> None:
-        engine = RbnfEngine.for_language(code)
+        engine = _engine(code)
         self._point: str = data["point"]
         self.spelled = [
-            " ".join(split_words(engine.format_number(number).text))
+            " ".join(split_words(engine.format_number(number).text)) if engine else str(number)
             for number in range(LARGEST_SPELLED + 1)
         ]
         self.values = {words: number for number, words in enumerate(self.spelled)}
@@ -67,6 +68,13 @@ class Numbers:
             digits += str(self.values[word])
             yield Found(end, Fraction(f"{whole}.{digits}"))
         yield Found(RAN_OUT)
+
+
+def _engine(code: str) -> RbnfEngine | None:
+    """Some languages have no rules for spelling, and so only digits."""
+    known = RbnfEngine.get_supported_languages()
+    names = (code.replace("-", "_"), _SPELLED_AS.get(code), code.partition("-")[0])
+    return next((RbnfEngine.for_language(name) for name in names if name and name in known), None)
 
 
 def add_up_duration(slots: Slots) -> Fraction:

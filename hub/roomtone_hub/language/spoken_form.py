@@ -28,6 +28,8 @@ _SYMBOLS = {"find": r"[^\w\s.,;:!?'\"()\u2010-\u201d…-]|_|-{2,}", "read": "sym
 
 def spoken_form(text: str, language: Language) -> str:
     """Spell out numbers, units and addresses, and drop Markdown and emoji. May return ""."""
+    if not language.has_words_for(__file__):  # the voice reads its own language's numbers
+        return " ".join(text.replace("*", "").split()) if any(map(str.isalnum, text)) else ""
     for pattern, reading in _rules(language):
         text = pattern.sub(reading, text)
     text = re.sub(r" (?=[.,;:!?)])|(?<=\() ", "", " ".join(text.split()))

@@ -9,6 +9,7 @@ from typing import NoReturn
 from roomtone_hub.home.alarm_relay import AlarmRelay
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import Moved, Silence, TimerChange, Volume
+from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.music.room_playback import Obstacle, RoomPlayback
 from roomtone_hub.satellites.link import HasSensors, Link, PlaysMusic, rationed
 from roomtone_hub.satellites.loudness import Loudness
@@ -124,7 +125,8 @@ class Switchboard:
                 best = self.room_to_ring(room, ring.failed_in)
                 where = room if not best or self._may_be_back(room) else best
                 self._unheard[ring] = where
-                ring.line.text = moved(where) if moved and where != room else text
+                words = moved(where) if moved and where != room else text
+                ring.line.text = "" if is_unsaid(words) else words  # the bell alone will do
                 if not await self._deliver(ring, where):
                     await asyncio.sleep(RING_AGAIN_AFTER_S)
         finally:

@@ -52,7 +52,7 @@ def writes_a_reply(source):
     ("breaks_the_rule", "example", "allowed"),
     [
         (loads_a_language, "load_language()", {"app/startup.py", "language/language.py"}),
-        (names_english, 'Wording(__file__, "en")', {"language/language.py"}),
+        (names_english, 'Wording(__file__, "en")', {"config/language.py", "language/wording.py"}),
         (has_its_own_stemmer, 'word.removesuffix("s")', {"language/language.py"}),
         (
             has_its_own_number_names,
