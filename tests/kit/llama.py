@@ -1,4 +1,4 @@
-"""A real llama.cpp server with SmolLM2-135M-Instruct.
+"""A real llama.cpp server with SmolLM2.
 
 Import the `llama` fixture, and mark the test `real_time` and `needs("llama-server")`. The model's
 makers publish no GGUF of it, so the first run converts their weights.
@@ -7,6 +7,9 @@ makers publish no GGUF of it, so the first run converts their weights.
 import json
 import subprocess
 import time
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
 
 import gguf
 import httpx
@@ -17,18 +20,32 @@ import safetensors
 from benchmarks.scratch_house import free_port
 from roomtone_models.fetch import download, fetched
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMALLEST, SMALL = "SmolLM2-135M-Instruct", "SmolLM2-1.7B-Instruct"
 SOURCES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 STARTS_WITHIN_S = 120
 
 
 @pytest.fixture(scope="module")
 def llama(tmp_path_factory):
-    """Its entry for `[[assistant.model]]`."""
-    port, log = free_port(), tmp_path_factory.mktemp("llama") / "server.log"
-    model = fetched("smollm2-135m-instruct-gguf", _build) / "model.gguf"
-    command = ["llama-server", "--model", model, "--alias", "smollm2", "--host", "127.0.0.1"]
-    command += ["--port", port, "--ctx-size", 8192, "--parallel", 2, "--threads", 1, "--temp", 0]
+    with serving(SMALLEST, tmp_path_factory.mktemp("llama") / "server.log") as server:
+        yield server.entry
+
+
+class Server(NamedTuple):
+    entry: dict  # for `[[assistant.model]]`
+    pid: int
+
+
+def converted(name):
+    return fetched(f"{name.lower()}-gguf", partial(_build, name)) / "model.gguf"
+
+
+@contextmanager
+def serving(name, log, threads=1):
+    port = free_port()
+    command = ["llama-server", "--model", converted(name), "--alias", "smollm2"]
+    command += ["--host", "127.0.0.1", "--port", port, "--ctx-size", 8192, "--parallel", 2]
+    command += ["--threads", threads, "--temp", 0]
     with log.open("wb") as output:
         server = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
     try:
@@ -38,7 +55,8 @@ def llama(tmp_path_factory):
             assert time.monotonic() < deadline, "llama-server did not start"
             time.sleep(0.2)
         url = f"http://127.0.0.1:{port}/v1"
-        yield {"url": url, "name": "smollm2", "timeout_seconds": 120, "keep_warm": False}
+        entry = {"url": url, "name": "smollm2", "timeout_seconds": 120, "keep_warm": False}
+        yield Server(entry, server.pid)
     finally:
         server.kill()
         server.wait()
@@ -51,8 +69,8 @@ def _is_ready(port):
         return False
 
 
-def _build(folder):
-    download(REPOSITORY, SOURCES, folder)
+def _build(name, folder):
+    download(f"HuggingFaceTB/{name}", SOURCES, folder)
     shape, tokenizer, chat = (json.loads((folder / name).read_bytes()) for name in SOURCES[:3])
     writer = gguf.GGUFWriter(folder / "model.gguf", "llama")
     _add_shape(writer, shape)
