@@ -8,21 +8,98 @@ from roomtone_hub.home.connections import Login
 from tests.kit.device_home import Server
 
 TOKEN = "a-long-lived-token"
-STATES_AFTER = {
-    "turn_on": "on",
-    "turn_off": "off",
-    "lock": "locked",
-    "unlock": "unlocked",
-    "open_cover": "opening",
-    "close_cover": "closing",
-    "set_cover_position": "opening",
+# Written from Home Assistant's source, and apart from the connector's own tables. For each
+# service: the features of which it needs one, its field, and the state that it leads to.
+SWITCHES = {"turn_on": (0, None, "on"), "turn_off": (0, None, "off")}
+SERVICES = {
+    **dict.fromkeys(("light", "switch", "input_boolean", "script"), SWITCHES),
+    **{key: {"press": (0, None, "2027-01-02T10:00:00")} for key in ("button", "input_button")},
+    **{key: {"select_option": (0, "option", "{}")} for key in ("select", "input_select")},
+    **{
+        key: {"set_value": (0, "value", "{}")}
+        for key in ("number", "input_number", "text", "input_text")
+    },
+    "scene": {"turn_on": (0, None, "2027-01-02T10:00:00")},
+    "lock": {"lock": (0, None, "locked"), "unlock": (0, None, "unlocked")},
+    "cover": {
+        "open_cover": (1, None, "opening"),
+        "close_cover": (2, None, "closing"),
+        "set_cover_position": (4, "position", "opening"),
+        "stop_cover": (8, None, "open"),
+        "set_cover_tilt_position": (128, "tilt_position", None),
+    },
+    "valve": {
+        "open_valve": (1, None, "open"),
+        "close_valve": (2, None, "closed"),
+        "set_valve_position": (4, "position", "open"),
+    },
+    "alarm_control_panel": {
+        "alarm_disarm": (0, None, "disarmed"),
+        "alarm_arm_home": (1, None, "armed_home"),
+        "alarm_arm_away": (2, None, "armed_away"),
+        "alarm_arm_night": (4, None, "armed_night"),
+    },
+    "climate": {
+        "turn_on": (256, None, "heat"),
+        "turn_off": (128, None, "off"),
+        "set_temperature": (3, "temperature", None),
+        "set_hvac_mode": (0, "hvac_mode", "{}"),
+        "set_preset_mode": (16, "preset_mode", None),
+        "set_fan_mode": (8, "fan_mode", None),
+    },
+    "water_heater": {
+        "turn_on": (8, None, "eco"),
+        "turn_off": (8, None, "off"),
+        "set_temperature": (1, "temperature", None),
+        "set_operation_mode": (2, "operation_mode", "{}"),
+    },
+    "fan": {
+        "turn_on": (32, None, "on"),
+        "turn_off": (16, None, "off"),
+        "set_percentage": (1, "percentage", "on"),
+        "oscillate": (2, "oscillating", None),
+        "set_direction": (4, "direction", None),
+        "set_preset_mode": (9, "preset_mode", "on"),
+    },
+    "humidifier": SWITCHES | {"set_humidity": (0, "humidity", None), "set_mode": (1, "mode", None)},
+    "media_player": {
+        "turn_on": (128, None, "idle"),
+        "turn_off": (256, None, "off"),
+        "media_play": (16384, None, "playing"),
+        "media_pause": (1, None, "paused"),
+        "media_stop": (4096, None, "idle"),
+        "media_next_track": (32, None, None),
+        "media_previous_track": (16, None, None),
+        "volume_set": (4, "volume_level", None),
+        "volume_up": (1028, None, None),
+        "volume_down": (1028, None, None),
+        "volume_mute": (8, "is_volume_muted", None),
+        "select_source": (2048, "source", None),
+    },
+    "vacuum": {
+        "start": (8192, None, "cleaning"),
+        "stop": (8, None, "idle"),
+        "pause": (4, None, "paused"),
+        "return_to_base": (16, None, "returning"),
+        "clean_area": (16384, "cleaning_area_id", "cleaning"),
+        "locate": (512, None, None),
+        "set_fan_speed": (32, "fan_speed", None),
+    },
+    "lawn_mower": {
+        "start_mowing": (1, None, "mowing"),
+        "pause": (2, None, "paused"),
+        "dock": (4, None, "returning"),
+        "stop": (8, None, "idle"),
+    },
 }
+ATTRIBUTES = {"position": "current_position", "tilt_position": "current_tilt_position"}
 
 
 class FakeHomeAssistant(Server):
     def __init__(self):
         self.entities, self.entries, self.exposed, self.calls = {}, {}, set(), []
         self.faults = {}  # by entity: "hangs", "error", "ignores", or the state that it ends in
+        self.configs = {}  # of scripts and automations
         self.is_admin, self.logins = True, 0
         self.unit, self.delay_s = "°F", 0.1
         self.areas = [{"area_id": "k", "name": "Kitchen", "floor_id": "g", "aliases": ["Galley"]}]
@@ -97,7 +174,11 @@ class FakeHomeAssistant(Server):
         if message["type"] == "subscribe_events":
             self._subscriptions.append((socket, message["id"], message["event_type"]))
         if message["type"] == "homeassistant/expose_entity/list" and not self.is_admin:
-            return {"success": False, "error": {"code": "unauthorized", "message": "Unauthorized"}}
+            return _error("unauthorized", "Unauthorized")
+        if message["type"] in ("script/config", "automation/config"):
+            if (config := self.configs.get(message["entity_id"])) is None:
+                return _error("not_found", "Entity not found")
+            return {"success": True, "result": {"config": config}}
         exposed = {key: {"conversation": True} for key in self.exposed}
         results = {
             "subscribe_events": None,
@@ -126,12 +207,24 @@ class FakeHomeAssistant(Server):
         if fault == "hangs":
             return None
         if fault == "error":
-            return {"success": False, "error": {"code": "home_assistant_error", "message": "No"}}
+            return _error("home_assistant_error", "No")
+        needs, field, after = SERVICES[message["domain"]][message["service"]]
+        if needs and not needs & self.entities[key]["attributes"].get("supported_features", needs):
+            return _error("service_validation_error", f"{key} does not support that")
+        if message["domain"] != "light" and list(data) != [field] * bool(field):
+            return _error("invalid_format", "extra keys not allowed")
         if fault != "ignores":
             await asyncio.sleep(self.delay_s)
-            state = fault or STATES_AFTER.get(message["service"], self.entities[key]["state"])
+            state = fault or (after or "").format(data.get(field)) or self.entities[key]["state"]
+            data = {ATTRIBUTES.get(name, name): value for name, value in data.items()}
+            if data.get("percentage") == 0:
+                state = "off"
             level = (
                 {"brightness": data["brightness_pct"] * 2.55} if "brightness_pct" in data else {}
             )
             await self.set(key, state, **data, **level)
         return {"success": True, "result": {"context": {}}}
+
+
+def _error(code, message):
+    return {"success": False, "error": {"code": code, "message": message}}

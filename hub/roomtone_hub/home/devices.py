@@ -40,6 +40,7 @@ class Device:
     degrees_range: tuple[float, float] = (5, 35)
     fahrenheit: bool = False
     moves_a_door: bool = False  # a scene or a group that has a lock or a door in it
+    is_opaque: bool = False  # nobody can tell what it sets going, as with some scripts
     members: tuple[str, ...] = ()  # the addresses of what a scene or a group holds
     levels: tuple[tuple[str, int], ...] = ()  # of a virtual scene, by the light's name
     may_open: bool = False

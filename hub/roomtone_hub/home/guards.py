@@ -22,7 +22,14 @@ def with_settings(
     devices: Sequence[Device], settings: Sequence[DeviceSettings], lost: Sequence[DeviceSettings]
 ) -> list[Device]:
     """`lost` are the guards that fit no device."""
-    return _guarded_as_their_members([_with_settings(one, settings, lost) for one in devices])
+    settled = [_with_settings(one, settings, lost) for one in devices]
+    has_a_door = any(one.is_a_way_in and not one.is_opaque for one in settled)
+    return _guarded_as_their_members(
+        [
+            replace(one, moves_a_door=True) if one.is_opaque and has_a_door else one
+            for one in settled
+        ]
+    )
 
 
 def unused(devices: Sequence[Device], settings: Sequence[DeviceSettings]) -> list[DeviceSettings]:
@@ -51,6 +58,8 @@ def _with_settings(
             if guard.door and _may_move_one(device):
                 device = replace(device, may_be_door=guard.name)
     for one in own:
+        if device.is_opaque and "door" in one.model_fields_set:  # the owner knows what it does
+            device = replace(device, is_opaque=False, moves_a_door=one.door)
         device = replace(
             device,
             kind=Kind.DOOR if one.door and device.kind in MAY_BE_DOORS else device.kind,

@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 RESPOND_WITHIN_S = 1.6  # so that a dead device is reported, aloud, within two seconds
 VIRTUAL = ""  # the source of devices whose state here is all there is to them
-VIRTUAL_DEGREES = 20
 
 Light = Device
 LightState = State
@@ -165,7 +164,7 @@ class House:
             return self._states[device.id]
         if device.source != VIRTUAL:
             return State(reachable=False)
-        return State(True, degrees=VIRTUAL_DEGREES) if device.kind is Kind.CLIMATE else State()
+        return State.first_of(device)
 
     def state_of(self, name: str, room: str | None = None) -> State:
         """The state of the device of that name. Give the room if several share the name."""

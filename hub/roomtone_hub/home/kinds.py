@@ -99,6 +99,7 @@ def commands_of(device: "Device") -> dict[str, Command]:
         if name in listed
         and (not command.needs or command.needs in device.abilities)
         and (command.takes != "option" or options_of(device, name))
+        and (command.takes != "room" or options_of(device, name) or not device.source)
     }
 
 

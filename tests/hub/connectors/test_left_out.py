@@ -7,10 +7,7 @@ from tests.kit.quiet_hub import EMPTY_HOUSE, write_config
 from tests.kit.rooms import until
 
 REASONS = {
-    "vacuum.rover": "no devices of the kind",
-    "sensor.battery": "only temperature",
-    "sensor.shed": "needs an area",
-    "sensor.kiln": "unit is not known",
+    "camera.porch": "no devices of the kind",
     "light.every_one": "one by one",
     "light.odd": "brightness is malformed",
     "switch.disabled": "gives no state",
@@ -19,7 +16,7 @@ REASONS = {
 
 async def test_connect_and_health_name_each_entity_that_is_left_out(tmp_path, roomtone):
     async with FakeHomeAssistant() as server:
-        server.add("vacuum.rover", "docked")
+        server.add("camera.porch", "idle")
         server.add("sensor.battery", "80", device_class="battery", unit_of_measurement="%")
         server.add("sensor.shed", "9", device_class="temperature", unit_of_measurement="°C")
         server.add("sensor.kiln", "9", device_class="temperature", unit_of_measurement="°Ré")

@@ -9,6 +9,8 @@ from typing import NoReturn
 
 from roomtone_hub.connectors.home_assistant import entities
 from roomtone_hub.connectors.home_assistant.areas import load_areas
+from roomtone_hub.connectors.home_assistant.domains import DOMAINS
+from roomtone_hub.connectors.home_assistant.scripts import SCRIPTED, Scripts
 from roomtone_hub.connectors.home_assistant.socket import Json, Socket
 from roomtone_hub.connectors.home_assistant.states import (
     Entity,
@@ -20,7 +22,9 @@ from roomtone_hub.connectors.services import Away, Feed
 from roomtone_hub.home.connections import HOME_ASSISTANT, Login
 from roomtone_hub.home.devices import Change, Device, Kind, State
 from roomtone_hub.home.house import RESPOND_WITHIN_S, ChangeResult
+from roomtone_hub.home.kinds import kind_of, range_of
 from roomtone_hub.home.layout import Room
+from roomtone_hub.support.words import name_key
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +33,7 @@ CONFIRM_WITHIN_S = RESPOND_WITHIN_S - 0.1
 SETTLE_S = 0.2  # registry events come in bursts
 CLOSE_PERCENT, CLOSE_DEGREES = 5, 0.5
 _ABSENT = {"state": "unavailable", "attributes": {}}
+_WAYS_IN = ("lock", "cover", "alarm_control_panel")
 _RELOAD_ON = [f"{registry}_registry_updated" for registry in ("entity", "device", "area", "floor")]
 
 
@@ -46,6 +51,7 @@ class HomeAssistant:
         self._watchers: set[Callable[[], None]] = set()
         self._meanwhile: dict[str, object] = {}  # what changed since a load began
         self._outdated = asyncio.Event()
+        self._areas: dict[str, Room] = {}  # by id
         self.rooms: list[Room] = []
         self.left_out: dict[str, str] = {}  # why, by the id of each exposed entity that is unused
 
@@ -53,12 +59,15 @@ class HomeAssistant:
         call = self._socket.call
         self._unit = (await call("get_config"))["unit_system"]["temperature"]
         self._exposed = exposed = await self._list_exposed()
-        areas = await load_areas(self._socket)
+        self._areas = areas = await load_areas(self._socket)
         self.rooms = list(areas.values())
         owners = {one["id"]: one for one in await call("config/device_registry/list")}
         entries = await call("config/entity_registry/get_entries", entity_ids=sorted(exposed))
         self._meanwhile = {}
-        everything = _by_id(await call("get_states"), exposed) | self._meanwhile
+        everything = _by_id(await call("get_states"), exposed)
+        scripts = await Scripts.load(self._socket, exposed, everything)
+        doors = await self._owners_of_ways_in(everything)
+        everything |= self._meanwhile
         self._entries = entries
         self._entities = {
             key: self._read(key, everything[key]) for key in everything if key in exposed
@@ -70,9 +79,10 @@ class HomeAssistant:
             is_ours = str(entity.entry.unique_id).startswith("roomtone")  # by MQTT
             if room and not is_ours:
                 self._rooms[key] = room
-            if device := self._device(entity, room, everything):
+            device = self._device(entity, room, everything, scripts, doors)
+            if device and not (is_ours and device.kind in (Kind.SENSOR, Kind.BINARY_SENSOR)):
                 self._devices[key] = device
-            if not is_ours and (why := entities.why_unused(entity, bool(device), room)):
+            if not is_ours and (why := entities.why_unused(entity, bool(device))):
                 self.left_out[key] = why
         return {device: self._note_state(key) for key, device in self._devices.items()}
 
@@ -108,13 +118,17 @@ class HomeAssistant:
             async with asyncio.timeout(CONFIRM_WITHIN_S):
                 while not (call.done() and call.result() and self._has_arrived(device, change)):
                     state = self._states[key]
-                    if state.moving and state != before and device.kind is not Kind.LOCK:
+                    has_set_off = state.moving and state != before and change.on is not None
+                    if has_set_off and device.kind is not Kind.LOCK:
                         return ChangeResult.UNDER_WAY  # a cover takes many seconds
                     await news.wait()
                     news.clear()
         except TimeoutError:
             if self._states[key].moving and self._states[key].on == change.on:
                 return ChangeResult.UNDER_WAY
+            is_slow = change.command or DOMAINS[domain_of(key)].is_slow
+            if is_slow and self._states[key].reachable and not device.is_a_way_in:
+                return ChangeResult.UNDER_WAY  # a TV wakes slowly, and a robot reports seldom
             raise
         finally:
             self._watchers.discard(news.set)
@@ -122,6 +136,13 @@ class HomeAssistant:
         return ChangeResult.DONE
 
     async def _call_service(self, device: Device, change: Change) -> bool:
+        if change.command == "clean":
+            ids = (
+                key
+                for key, room in self._areas.items()
+                if name_key(room.name) == name_key(str(change.value))
+            )
+            change = replace(change, value=next(ids))
         service, data = entities.service_for(device, change)
         await self._socket.call(
             "call_service",
@@ -135,10 +156,15 @@ class HomeAssistant:
     def _has_arrived(self, device: Device, change: Change) -> bool:
         state, entity = self._states[device.address], self._entities[device.address]
         is_blind = entity.attributes.assumed_state and not device.is_a_way_in
-        if device.kind is Kind.SCENE or is_blind:
+        if kind_of(device).is_momentary or is_blind:
             return True
         if state.moving or not state.reachable or not state.certain:
             return False
+        if change.command:
+            return change.on in (None, state.on) and all(
+                _is_close(device, change.command, state.values.get(name, value), value)
+                for name, value in change.leaves.items()
+            )
         if change.degrees is not None:
             return abs((state.degrees or 0) - change.degrees) <= CLOSE_DEGREES
         tells_level = entity.attributes.model_fields_set & {"brightness", "current_position"}
@@ -162,7 +188,18 @@ class HomeAssistant:
             )
         return entity
 
-    def _device(self, entity: Entity, room: str, everything: Json) -> Device | None:
+    async def _owners_of_ways_in(self, everything: Json) -> set[str | None]:
+        """The id of the device that each belongs to, exposed or not, or None if it has none."""
+        guarded = (key for key in everything if domain_of(key) in _WAYS_IN)
+        keys = [
+            one for one in guarded if entities.may_be_a_way_in(read_entity(one, everything[one]))
+        ]
+        entries = await self._socket.call("config/entity_registry/get_entries", entity_ids=keys)
+        return {read_entity(key, everything[key], entries.get(key)).entry.device_id for key in keys}
+
+    def _device(
+        self, entity: Entity, room: str, everything: Json, scripts: Scripts, doors: set[str | None]
+    ) -> Device | None:
         def look_up(key: str) -> Entity:
             return self._entities.get(key) or read_entity(key, everything.get(key, _ABSENT))
 
@@ -170,12 +207,33 @@ class HomeAssistant:
         # With both a group and its lights, "all but the lamp" would switch the lamp as well.
         if kind is None or (kind is Kind.LIGHT and self._exposed.intersection(members)):
             return None
+        reach = scripts.reach_of(entity.id)
+        for member in map(look_up, reach.members):
+            members |= {member.id: member, **entities.members_of(member, look_up)}
         has_a_door = any(map(entities.may_be_a_way_in, members.values()))
-        device = entities.device_of(entity, kind, room, self._unit)
-        return replace(device, moves_a_door=has_a_door, members=tuple(sorted(members)))
+        is_opaque = reach.is_opaque or any(
+            entities.is_an_opaque_button(one)
+            or (domain_of(one.id) == "button" and one.entry.device_id in doors - {None})
+            or (domain_of(one.id) == "button" and one.id not in self._entities)
+            for one in (entity, *members.values())
+        )
+        device = replace(
+            entities.device_of(entity, kind, room, self._unit),
+            moves_a_door=has_a_door or (is_opaque and bool(doors)),
+            is_opaque=is_opaque and not has_a_door,
+            members=tuple(sorted(members)),
+        )
+        if kind is not Kind.VACUUM:
+            return device
+        areas = (self._areas.get(one) for one in entities.areas_cleaned_by(entity))
+        return replace(
+            device, options={**device.options, "clean": tuple(one.name for one in areas if one)}
+        )
 
     def _changed(self, event: Json, feed: Feed) -> None:
         key, state_object = str(event.get("entity_id")), event.get("new_state")
+        if domain_of(key) in SCRIPTED and _was_reloaded(event):
+            self._outdated.set()
         if key not in self._exposed:
             return
         if state_object:
@@ -215,11 +273,28 @@ def _by_id(state_objects: list[object], exposed: set[str]) -> Json:
     return found
 
 
+def _is_close(device: Device, command: str, value: object, wanted: object) -> bool:
+    if (
+        isinstance(value, int | float)
+        and isinstance(wanted, int | float)
+        and not isinstance(wanted, bool)
+    ):
+        return abs(value - wanted) < range_of(device, command).step
+    return value == wanted
+
+
+def _was_reloaded(event: Json) -> bool:
+    """An edited script is removed and added again."""
+    states = (event.get("old_state"), event.get("new_state"))
+    return any(not isinstance(one, dict) or one.get("state") == "unavailable" for one in states)
+
+
 def _description(entity: Entity) -> list[object]:
     """The attributes that say what an entity is, and not how it is just now."""
     keys = ("friendly_name", "device_class", "supported_color_modes", "supported_features")
     return [
         entity.faults,
+        {name: one for name, one in entity.details.items() if isinstance(one, list)},
         *(getattr(entity.attributes, key) for key in (*keys, "entity_id", "group_entities")),
     ]
 

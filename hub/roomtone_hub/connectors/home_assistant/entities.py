@@ -1,30 +1,25 @@
 """Home Assistant's entities in our terms, and our changes in its terms."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from roomtone_hub.connectors.home_assistant.domains import DOMAINS, Domain
 from roomtone_hub.connectors.home_assistant.states import Attributes, Entity, domain_of
 from roomtone_hub.home.connections import HOME_ASSISTANT
 from roomtone_hub.home.devices import Ability, Change, Colour, Device, Kind, State
+from roomtone_hub.home.kinds import KINDS, Range, Value
 
 DISABLED = "Home Assistant gives no state (enable the entity, or stop exposing it)"
 
-_KINDS = {
-    "light": Kind.LIGHT,
-    "switch": Kind.SWITCH,
-    "input_boolean": Kind.SWITCH,
-    "fan": Kind.SWITCH,
-    "cover": Kind.COVER,
-    "climate": Kind.CLIMATE,
-    "lock": Kind.LOCK,
-    "scene": Kind.SCENE,
-}
 _HARMLESS_COVERS = ("awning", "blind", "curtain", "damper", "shade", "shutter")
 _COLOUR_MODES = {"hs", "xy", "rgb", "rgbw", "rgbww"}
 _CAN_SET_POSITION = 4  # a bit of a cover's supported_features
-_OFF = ("off", "closed", "closing", "locked", "locking")
-_MOVING = ("opening", "closing", "locking", "unlocking")
+# Nothing but its name says that a button is wired to a door.
+_OF_A_DOOR = re.compile(
+    r"(door|gate|garage|(un)?lock|unlatch|buzz|disarm|open)|(tür|tor)|öffn", re.IGNORECASE
+)
 _QUANTITIES = {
     "temperature": "temperature",
     "humidity": "humidity",
@@ -54,7 +49,7 @@ _TO_OUR_UNITS: dict[str, Callable[[float], float]] = {
 
 def kind_of(entity: Entity) -> Kind | None:
     """A cover that does not say what it is might be a garage door."""
-    kind = _KINDS.get(domain_of(entity.id))
+    kind = domain.kind if (domain := DOMAINS.get(domain_of(entity.id))) else None
     if kind is Kind.COVER and entity.attributes.device_class not in _HARMLESS_COVERS:
         return Kind.DOOR
     if domain_of(entity.id) == "binary_sensor" and entity.attributes.device_class in _OPENINGS:
@@ -62,23 +57,14 @@ def kind_of(entity: Entity) -> Kind | None:
     return kind
 
 
-def why_unused(entity: Entity, is_a_device: bool, room: str) -> str | None:
-    domain, attributes = domain_of(entity.id), entity.attributes
+def why_unused(entity: Entity, is_a_device: bool) -> str | None:
     if entity.faults:
         return f"the {' and '.join(sorted(entity.faults))} is malformed"
     if is_a_device:
         return None
-    if domain == "light":
+    if domain_of(entity.id) == "light":
         return "the lights in the group are used one by one"
-    if domain not in ("sensor", "binary_sensor"):
-        return "Roomtone has no devices of the kind"
-    if attributes.device_class not in (_QUANTITIES if domain == "sensor" else _PRESENCE):
-        return "only temperature, humidity, pressure and presence are read"
-    if domain == "sensor" and attributes.unit_of_measurement not in _TO_OUR_UNITS:
-        return "the unit is not known"
-    if _measures_a_thing(entity):
-        return "by its name, it does not measure the room's air"
-    return None if room else "a sensor needs an area (set one in Home Assistant)"
+    return "Roomtone has no devices of the kind"
 
 
 def members_of(entity: Entity, look_up: Callable[[str], Entity]) -> dict[str, Entity]:
@@ -95,11 +81,20 @@ def members_of(entity: Entity, look_up: Callable[[str], Entity]) -> dict[str, En
 
 
 def may_be_a_way_in(entity: Entity) -> bool:
-    return kind_of(entity) in (Kind.LOCK, Kind.DOOR) or entity.may_hide_a_door
+    kind = kind_of(entity)
+    return bool(kind and KINDS[kind].is_a_way_in) or entity.may_hide_a_door
+
+
+def is_an_opaque_button(entity: Entity) -> bool:
+    """A template's actions cannot be read through the API."""
+    name = entity.attributes.friendly_name or entity.id
+    is_suspect = entity.entry.platform == "template" or bool(_OF_A_DOOR.search(name))
+    return kind_of(entity) is Kind.BUTTON and is_suspect
 
 
 def device_of(entity: Entity, kind: Kind, room: str, unit: str) -> Device:
     attributes, usual = entity.attributes, Device("", "")
+    domain = DOMAINS[domain_of(entity.id)]
     warmest, coolest = usual.kelvin_range
     lowest, highest = usual.degrees_range
     return Device(
@@ -118,48 +113,66 @@ def device_of(entity: Entity, kind: Kind, room: str, unit: str) -> Device:
             lowest if attributes.min_temp is None else attributes.min_temp,
             highest if attributes.max_temp is None else attributes.max_temp,
         ),
-        fahrenheit=kind is Kind.CLIMATE and unit == "°F",
+        fahrenheit=kind in (Kind.CLIMATE, Kind.WATER_HEATER) and unit == "°F",
+        device_class=attributes.device_class or "",
+        unit=attributes.unit_of_measurement or "",
+        commands=_commands(entity, domain),
+        options=dict(_options(entity, domain)),
+        ranges=dict(_ranges(entity, domain)),
     )
 
 
 def state_of(entity: Entity, before: State) -> State:
     """A light that is off tells no level, so it keeps the one from before."""
-    attributes, word = entity.attributes, entity.state
+    attributes, word, domain = entity.attributes, entity.state, DOMAINS[domain_of(entity.id)]
     percent = attributes.current_position
     if brightness := attributes.brightness:
         percent = max(brightness / 2.55, 1)
     kelvin, colour = attributes.color_temp_kelvin, attributes.hs_color
     return State(
-        on=word not in _OFF,
+        on=word in domain.on if domain.on else word not in domain.off,
         percent=before.percent if percent is None else min(round(percent), 100),
         colour=Colour(*colour) if colour and not kelvin else None,
         kelvin=round(kelvin) if kelvin else None,
         degrees=attributes.temperature,
-        moving=word in _MOVING,
+        moving=word in domain.moving,
         reachable=word != "unavailable",
         certain=word not in ("unknown", "jammed"),
         measured=attributes.current_temperature,
+        values=dict(_values(entity, domain)),
     )
 
 
 def service_for(device: Device, change: Change) -> tuple[str, dict[str, object]]:
-    if device.kind is Kind.LOCK:
-        return "unlock" if change.on else "lock", {}
-    if domain_of(device.address) == "cover":
-        if change.on and change.percent not in (None, 100):
-            return "set_cover_position", {"position": change.percent}
-        return "open_cover" if change.on else "close_cover", {}
-    if change.degrees is not None:
-        return "set_temperature", {"temperature": change.degrees}
-    if not change.on:
-        return "turn_off", {}
-    settings = {
-        "brightness_pct": change.percent,
-        "hs_color": change.colour,
-        "color_temp_kelvin": change.kelvin,
-    }
-    given = {key: value for key, value in settings.items() if value is not None}
-    return "turn_on", dict(given) if device.kind is Kind.LIGHT else {}
+    """By the entity's own domain, as a `door` setting may have changed its kind."""
+    services = DOMAINS[domain_of(device.address)].services
+    command, value = change.command, change.value
+    is_part_way = change.on and change.percent not in (None, 100)
+    if not command and "set" in services and (is_part_way or change.degrees is not None):
+        command, value = "set", change.percent if is_part_way else change.degrees
+    elif not command:
+        verbs = ("on", "open", "unlock", "activate") if change.on else ("off", "close", "lock")
+        command = next(verb for verb in verbs if verb in services)
+    service = services[command]
+    data: dict[str, object] = dict(service.data)
+    if service.field:
+        data[service.field] = value if service.scale == 1 else float(value or 0) / service.scale
+    if device.kind is Kind.LIGHT and change.on:
+        settings = {
+            "brightness_pct": change.percent,
+            "hs_color": change.colour,
+            "color_temp_kelvin": change.kelvin,
+        }
+        data = {key: one for key, one in settings.items() if one is not None}
+    return service.name.format(value=value), data
+
+
+def areas_cleaned_by(entity: Entity) -> list[str]:
+    """The ids of those that its owner has matched with the vacuum's own map."""
+    match entity.entry.options:
+        case {"vacuum": {"area_mapping": dict(mapping)}}:
+            return [area for area, segments in mapping.items() if segments]
+    return []
 
 
 def readings_of(entity: Entity, unit: str) -> Iterator[tuple[str, float]]:
@@ -171,7 +184,7 @@ def readings_of(entity: Entity, unit: str) -> Iterator[tuple[str, float]]:
         if domain == "sensor" and not _measures_a_thing(entity):
             convert = _TO_OUR_UNITS[attributes.unit_of_measurement or ""]
             yield _QUANTITIES[sort], round(convert(float(entity.state)), 2)
-        elif attributes.current_temperature is not None:
+        elif domain == "climate" and attributes.current_temperature is not None:
             yield "temperature", round(_TO_OUR_UNITS[unit](attributes.current_temperature), 2)
 
 
@@ -191,3 +204,49 @@ def _abilities(attributes: Attributes) -> Iterator[Ability]:
         yield Ability.WARMTH
     if _COOLING_MODES & (attributes.hvac_modes or set()):
         yield Ability.COOLING
+
+
+def _commands(entity: Entity, domain: Domain) -> tuple[str, ...] | None:
+    if (features := entity.attributes.supported_features) is None:
+        return None
+    return tuple(
+        name for name, one in domain.services.items() if features & one.feature == one.feature
+    )
+
+
+def _options(entity: Entity, domain: Domain) -> Iterator[tuple[str, tuple[str, ...]]]:
+    features = entity.attributes.supported_features
+    for name, service in domain.services.items():
+        bits = service.options_by_feature.items()
+        options = [one for one, bit in bits if features is None or features & bit]
+        if isinstance(listed := entity.details.get(service.options), list):
+            # "Off" is a mode to Home Assistant, and a command of its own to us.
+            options = [one for one in listed if one != "off" or domain.word_is != name]
+        if options:
+            yield name, tuple(options)
+
+
+def _ranges(entity: Entity, domain: Domain) -> Iterator[tuple[str, Range]]:
+    for name, service in domain.services.items():
+        if service.range:
+            given = zip(map(entity.details.get, service.range), Range(0, 100), strict=True)
+            low, high, step = (one if isinstance(one, float) else usual for one, usual in given)
+            yield name, Range(low, high, step if step > 0 else 1)
+
+
+def _values(entity: Entity, domain: Domain) -> Iterator[tuple[str, Value]]:
+    if domain.word_is and entity.state not in ("unknown", "unavailable"):
+        word: Value = domain.words.get(entity.state, entity.state)
+        with suppress(ValueError):
+            if domain.kind in (Kind.NUMBER, Kind.SENSOR) and math.isfinite(float(word)):
+                word = float(word)
+        yield domain.word_is, word
+    for name, attribute in domain.states.items():
+        value = entity.details.get(attribute)
+        if isinstance(value, float):
+            yield (
+                name,
+                round(value * (domain.services[name].scale if name in domain.services else 1)),
+            )
+        elif isinstance(value, bool | str):
+            yield name, value

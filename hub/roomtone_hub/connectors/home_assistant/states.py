@@ -1,16 +1,25 @@
 """Home Assistant's state objects, checked. One that is malformed becomes an unavailable entity."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from roomtone_hub.connectors.fields import Text
+from roomtone_hub.connectors.home_assistant.domains import DOMAINS
 
 Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 Amount = Annotated[float, Field(ge=0, le=1e6)]
 
 _MEMBERS = ("entity_id", "group_entities")
 _OF_ANY_DOMAIN = ("friendly_name", "assumed_state", *_MEMBERS)
+_OF_A_THERMOSTAT = (
+    "temperature",
+    "current_temperature",
+    "min_temp",
+    "max_temp",
+    "supported_features",
+)
 # In other domains an integration may use these names for anything.
 _OF_DOMAIN = {
     "light": (
@@ -18,10 +27,17 @@ _OF_DOMAIN = {
         *("min_color_temp_kelvin", "max_color_temp_kelvin"),
     ),
     "cover": ("device_class", "supported_features", "current_position"),
-    "climate": ("temperature", "current_temperature", "min_temp", "max_temp", "hvac_modes"),
-    "sensor": ("device_class", "unit_of_measurement"),
-    "binary_sensor": ("device_class",),
+    "valve": ("device_class", "supported_features", "current_position"),
+    "climate": (*_OF_A_THERMOSTAT, "hvac_modes"),
+    "water_heater": _OF_A_THERMOSTAT,
+    **dict.fromkeys(("sensor", "number", "input_number"), ("device_class", "unit_of_measurement")),
+    **dict.fromkeys(("binary_sensor", "switch", "button"), ("device_class",)),
+    **dict.fromkeys(("media_player", "humidifier"), ("device_class", "supported_features")),
+    **dict.fromkeys(
+        ("fan", "vacuum", "lawn_mower", "alarm_control_panel"), ("supported_features",)
+    ),
 }
+_DETAIL: TypeAdapter[Any] = TypeAdapter(bool | Number | Text | list[Text])
 _GUARDS_GO_BY = {"attributes", "friendly_name", "entry", "area_id", "device_id", *_MEMBERS}
 
 
@@ -56,6 +72,8 @@ class RegistryEntry(BaseModel):
     device_id: Text | None = None
     unique_id: object = None
     aliases: list[Text | None] | None = None
+    platform: object = None
+    options: Any = None
 
 
 class Entity(BaseModel):
@@ -63,6 +81,7 @@ class Entity(BaseModel):
     state: Text
     attributes: Attributes
     entry: RegistryEntry
+    details: dict[str, Any] = {}  # the attributes that its domain's table names, if well formed
     faults: frozenset[str] = frozenset()  # the fields that could not be read
 
     @property
@@ -77,12 +96,18 @@ def domain_of(entity_id: str) -> str:
 def read_entity(key: str, state_object: object, entry: object = None) -> Entity:
     """A malformed one keeps the fields that can be read, as its guard depends on them."""
     given = state_object if isinstance(state_object, dict) else {}
+    details = {}
     if isinstance(attributes := given.get("attributes"), dict):
+        for name in domain.attributes if (domain := DOMAINS.get(domain_of(key))) else ():
+            with suppress(ValidationError):
+                details[name] = _DETAIL.validate_python(attributes.get(name), strict=True)
         names = (*_OF_ANY_DOMAIN, *_OF_DOMAIN.get(domain_of(key), ()))
         attributes = {name: attributes[name] for name in names if name in attributes}
     parts: dict[str, Any] = {"attributes": attributes, "entry": entry or {}}
     try:
-        return Entity.model_validate({"id": key, "state": given.get("state"), **parts})
+        return Entity.model_validate(
+            {"id": key, "state": given.get("state"), "details": details, **parts}
+        )
     except ValidationError as error:
         faults = frozenset(str(one["loc"][:2][-1]) for one in error.errors())
     for name, part in parts.items():

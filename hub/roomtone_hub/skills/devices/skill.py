@@ -24,10 +24,10 @@ LITTLE_PERCENT = 20  # how far "a bit" moves a cover
 STEP_DEGREES = {False: 1, True: 2}  # by whether they are Fahrenheit
 
 _OPENS = (Kind.COVER, Kind.DOOR)
-_ALL = (Kind.SWITCH, Kind.CLIMATE, Kind.LOCK, Kind.CONTACT, *_OPENS)
+_ALL = (Kind.SWITCH, Kind.FAN, Kind.CLIMATE, Kind.LOCK, Kind.CONTACT, *_OPENS)
 KINDS: Mapping[str, Sequence[Kind]] = {
-    "on": (Kind.SWITCH, Kind.CLIMATE),
-    "off": (Kind.SWITCH, Kind.CLIMATE),
+    "on": (Kind.SWITCH, Kind.FAN, Kind.CLIMATE),
+    "off": (Kind.SWITCH, Kind.FAN, Kind.CLIMATE),
     "open": (*_OPENS, Kind.LOCK),
     "close": _OPENS,
     "lock": (Kind.LOCK,),
