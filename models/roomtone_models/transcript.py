@@ -1,7 +1,10 @@
 """What a recogniser heard, with what is needed to question it."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class Doubt(NamedTuple):
@@ -12,11 +15,27 @@ class Doubt(NamedTuple):
     behind: float  # in nats
 
 
+class Continuations(NamedTuple):
+    """Log-probabilities, with a row for each start of a sentence."""
+
+    ended: NDArray[np.float32]  # it is all that was said
+    continued: NDArray[np.float32]  # it goes on with each word, judged by the word's opening
+
+
+class Scorer(Protocol):
+    """Judges other words by the same audio, with some more words to `expect`. It blocks."""
+
+    def score(self, sentences: Sequence[str], expect: Sequence[str]) -> list[float]:
+        """Return the log-probability of each."""
+
+    def follow(
+        self, starts: Sequence[str], words: Sequence[str], expect: Sequence[str]
+    ) -> Continuations: ...
+
+
 class Transcript(str):
     """The words. A recogniser that can say no more about them returns a plain `str`."""
 
     doubts: Sequence[Doubt] = ()
-    # The log-probability of each sentence, given the same audio and some more words to expect.
-    # It blocks.
-    score: Callable[[Sequence[str], Sequence[str]], list[float]] | None = None
+    scorer: Scorer | None = None
     without_hint: Callable[[], str] = str  # the same audio with no words expected. It blocks.

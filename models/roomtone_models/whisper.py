@@ -6,7 +6,6 @@ silence are encoded, and a cached encoding of silence stands in for the rest.
 
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -21,7 +20,8 @@ from roomtone_models.audio import RATE, Samples, to_float
 from roomtone_models.errors import ModelError
 from roomtone_models.memory import release_freed_memory
 from roomtone_models.transcript import Doubt, Transcript
-from roomtone_models.whisper_scoring import Choice, SentenceScorer
+from roomtone_models.whisper_scoring import Decoder, DecoderTree
+from roomtone_models.whisper_sentences import SentenceScorer, Spelling
 from roomtone_models.whisper_weights import whisper_folder
 
 WINDOW_SAMPLES = 30 * RATE
@@ -39,8 +39,6 @@ LARGEST_TO_SCORE = 12 * 768**2  # layers and width of "small": a larger decoder 
 DOUBT_WITHIN = 7.0  # nats
 MOST_DOUBTS = 4  # about one token
 PLAUSIBLE_WITHIN = 10.0
-_ENDINGS = (".", "?", "!", "...", "-", "<|endoftext|>")
-_SPACE = "\u0120"  # as a token writes it
 
 # Whisper's own rule for silence: it suspects that there is no speech, and doubts its words.
 NO_SPEECH_ABOVE = 0.6
@@ -63,7 +61,7 @@ class Whisper:
             self._model = ctranslate2.models.Whisper(
                 str(folder), device, compute_type="int8_float32", intra_threads=threads
             )
-            self._scorer = SentenceScorer(folder)
+            self._decoder = Decoder(folder)
         except Exception as error:  # the tokenizer raises nothing more specific
             if device == "cuda" and "cuda" in str(error).lower():
                 raise ModelError(_no_gpu(error)) from error
@@ -78,7 +76,7 @@ class Whisper:
         is_english_only = self._special("<|endoftext|>") == [ENGLISH_ONLY_END_OF_TEXT]
         task = [] if is_english_only else ["<|en|>", "<|transcribe|>"]
         self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
-        self._ending = tuple(self._special(*_ENDINGS))
+        self._spelling = Spelling(self._tokenizer)
         try:
             self._silence = self._encode(np.zeros(WINDOW_SAMPLES, np.float32))
         except RuntimeError as error:  # NVIDIA's libraries are loaded at their first use
@@ -115,10 +113,10 @@ class Whisper:
             return self._read(speech, (), starts_with, limit)
         transcript = Transcript(_words(written))
         transcript.without_hint = lambda: self._read(speech, (), starts_with, limit) or ""
-        if transcript and self._scorer.size <= LARGEST_TO_SCORE:
+        if transcript and self._decoder.size <= LARGEST_TO_SCORE:
             behind = decoded.logits.max(axis=1, keepdims=True) - decoded.logits
             plausible = np.flatnonzero((behind < PLAUSIBLE_WITHIN).any(axis=0)).tolist()
-            transcript.score = partial(self._score, speech, hint, plausible)
+            transcript.scorer = self._scorer(speech, hint, plausible)
             transcript.doubts = (
                 self._doubts(decoded.tokens, behind) if transcript == written else ()
             )
@@ -133,32 +131,18 @@ class Whisper:
         release_freed_memory()
         return _words(self._tokenizer.decode(decoded.tokens)) if decoded else ""
 
-    def _score(
-        self,
-        speech: NDArray[np.float32],
-        hint: Sequence[str],
-        plausible: list[int],
-        sentences: Sequence[str],
-        expect: Sequence[str] = (),
-    ) -> list[float]:
-        """Capitals and the last mark cannot be heard, so they make no difference."""
-        hint = [*(one for one in expect if one.lower() not in " ".join(hint).lower()), *hint]
-        ending = [self._ending, self._ending[-1:]]
-        choices = [
-            [*map(self._in_any_case, self._tokens(sentence.rstrip(".,?!- "))), *ending]
-            for sentence in sentences
-        ]
-        encoded = self._with_silence(speech, SCORING_SILENCE_STRIDE)[0]
-        scores = self._scorer.log_probabilities(encoded, self._prompt(hint, ""), choices, plausible)
-        return [float(each.sum()) for each in scores]
+    def _scorer(
+        self, speech: NDArray[np.float32], hint: Sequence[str], plausible: list[int]
+    ) -> SentenceScorer:
+        def prompt(expect: Sequence[str]) -> list[int]:
+            listed = " ".join(hint).lower()
+            return self._prompt([*(one for one in expect if one.lower() not in listed), *hint], "")
 
-    def _in_any_case(self, token: int) -> Choice:
-        _, start, letters = str(self._tokenizer.id_to_token(token)).rpartition(_SPACE)
-        cases = (
-            (letters.lower(), letters.capitalize(), letters.upper()) if letters.isascii() else ()
-        )
-        others = (self._tokenizer.token_to_id(start + case) for case in cases)
-        return tuple(dict.fromkeys([token, *(other for other in others if other is not None)]))
+        def new_tree() -> DecoderTree:
+            encoded = self._with_silence(speech, SCORING_SILENCE_STRIDE)[0]
+            return DecoderTree(self._decoder, encoded, plausible)
+
+        return SentenceScorer(self._spelling, prompt, new_tree)
 
     def _doubts(self, tokens: list[int], behind: NDArray[np.float32]) -> list[Doubt]:
         """A forced opening has no rows in `behind`, whose last is for the end of the text."""
@@ -171,7 +155,7 @@ class Whisper:
             so_far = "" if piece.startswith(" ") else so_far
             near = np.flatnonzero(behind[row] < DOUBT_WITHIN).tolist() if row >= 0 else []
             for token in sorted(near, key=behind[row].__getitem__)[1 : 1 + MOST_DOUBTS]:
-                other = "" if token in self._ending else self._tokenizer.decode([token])
+                other = "" if token in self._spelling.endings else self._tokenizer.decode([token])
                 if other.startswith(" ") == piece.startswith(" ") or not other:
                     at, word = number - word_numbers[-1] - 1, (so_far + other).strip()
                     doubts.append(Doubt(at, word, float(behind[row, token])))
@@ -206,21 +190,15 @@ class Whisper:
         return _Decoded(tokens, np.array([_array(row).ravel() for row in result.logits[0]]))
 
     def _prompt(self, hint: Sequence[str], starts_with: str) -> list[int]:
-        prompt = self._start + self._tokens(starts_with)
+        prompt = [*self._start, *self._spelling.tokens(starts_with)]
         if not hint:
             return prompt
         listed = ", ".join(hint)
         sentence = f"{listed[0].upper()}{listed[1:]}."  # Whisper copies its style
-        tokens = self._tokens(sentence)
+        tokens = list(self._spelling.tokens(sentence))
         # In a large house the middle gives way, as the last word may be the one that is expected.
         del tokens[MAX_HINT_TOKENS - LAST_HINT_TOKENS : -LAST_HINT_TOKENS]
         return self._special("<|startofprev|>") + tokens + prompt
-
-    def _tokens(self, text: str) -> list[int]:
-        if not text:
-            return []
-        plain = text.replace("<|", "")  # a device's name must not become a control token
-        return list(self._tokenizer.encode(f" {plain}", add_special_tokens=False).ids)
 
     def _special(self, *names: str) -> list[int]:
         return [int(self._tokenizer.token_to_id(name) or 0) for name in names]

@@ -1,11 +1,11 @@
-"""How likely each of some sentences is to be what Whisper heard.
+"""Whisper's decoder, for asking how likely some tokens are after others.
 
-The sentences go through Whisper's decoder in one pass, as a tree: the prompt, the audio's keys and
-values, and the words that sentences open with in common are worked out once. CTranslate2 can only
-score them one by one, so this is numpy, on the weights in CTranslate2's own file.
+The sentences that are asked about form a tree: the prompt, the audio's keys and values, and the
+words that sentences open with in common are worked out once. CTranslate2 can only score sentences
+one by one, so this is numpy, on the weights in CTranslate2's own file.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,99 +14,106 @@ from numpy.typing import NDArray
 from roomtone_models.ctranslate2_file import ModelFile
 
 Floats = NDArray[np.float32]
-# Tokens that count as the same, such as " Lamp" and " lamp". The sentence goes on from the first.
-Choice = tuple[int, ...]
+Tokens = tuple[int, ...]
 
 HEAD_WIDTH = 64  # in every size of Whisper
 # Tokens are numbered from the most common. A rarer one matters only if it may have been said.
 COMMON_TOKENS = 6000
+ROWS_AT_ONCE = 128  # of a matrix, which stay in the processor's cache once they are floats
 _EMBEDDINGS = "decoder/embeddings/weight"
 
 
-class SentenceScorer:
+class Decoder:
     def __init__(self, folder: Path) -> None:
-        self._file = ModelFile(folder / "model.bin")
-        names = (name.split("/") for name in self._file.tensors)
+        self.file = ModelFile(folder / "model.bin")
+        names = (name.split("/") for name in self.file.tensors)
         layers = {parts[1] for parts in names if parts[0] == "decoder" and "ffn" in parts}
-        self._layers = [f"decoder/layer_{number}" for number in range(len(layers))]
-        self.size = len(layers) * self._file.tensors[_EMBEDDINGS].shape[1] ** 2
+        self.layers = [f"decoder/layer_{number}" for number in range(len(layers))]
+        self.width = self.file.tensors[_EMBEDDINGS].shape[1]
+        self.size = len(layers) * self.width**2
 
-    def log_probabilities(
-        self,
-        encoded: Floats,
-        prompt: Sequence[int],
-        sentences: Sequence[Sequence[Choice]],
-        plausible: Collection[int],
-    ) -> list[Floats]:
-        """Return that of each sentence's tokens. `plausible` has those that Whisper considered."""
-        tokens, parents = list(prompt), list(range(-1, len(prompt) - 1))
-        children: dict[tuple[int, int], int] = {}
-        paths = []
-        for sentence in sentences:
-            path = [len(prompt) - 1]
-            for token, *_ in sentence[:-1]:
-                if (path[-1], token) not in children:
-                    children[path[-1], token] = len(tokens)
-                    tokens.append(token)
-                    parents.append(path[-1])
-                path.append(children[path[-1], token])
-            paths.append(path)
+    def embedded(self, tokens: list[int], positions: NDArray[np.intp]) -> Floats:
+        x = self.file.floats(_EMBEDDINGS, tokens)
+        x /= self.file.scale(_EMBEDDINGS, tokens).reshape(-1, 1)
+        x += self.file.floats("decoder/position_encodings/encodings", positions)
+        return x
 
-        wanted = (token for sentence in sentences for choice in sentence for token in choice)
-        shortlist = np.union1d(np.arange(COMMON_TOKENS), [*plausible, *wanted])
-        first = len(prompt) - 1
-        states = self._decode(encoded, tokens, parents)[first:]
-        logits = states @ self._file.floats(_EMBEDDINGS, shortlist).T
-        probabilities = _softmax(logits / self._file.scale(_EMBEDDINGS, shortlist))
-        self._file.release()
+    def logits(self, states: Floats, tokens: NDArray[np.intp]) -> Floats:
+        logits = states @ self.file.floats(_EMBEDDINGS, tokens).T
+        logits /= self.file.scale(_EMBEDDINGS, tokens)
+        return logits
 
-        def along(path: Iterable[int], sentence: Iterable[Choice]) -> Floats:
-            shares = [
-                probabilities[node - first, np.searchsorted(shortlist, choice)].sum()
-                for node, choice in zip(path, sentence, strict=True)
-            ]
-            return np.log(np.maximum(shares, 1e-30, dtype=np.float32))
-
-        return list(map(along, paths, sentences))
-
-    def _decode(self, encoded: Floats, tokens: list[int], parents: list[int]) -> Floats:
-        sees = np.eye(len(tokens), dtype=bool)
-        for node, parent in enumerate(parents[1:], start=1):
-            sees[node] |= sees[parent]
-        mask = np.where(sees, 0, -1e9).astype(np.float32)
-        file = self._file
-        x = file.floats(_EMBEDDINGS, tokens) / file.scale(_EMBEDDINGS, tokens).reshape(-1, 1)
-        x += file.floats("decoder/position_encodings/encodings", sees.sum(axis=1) - 1)
-        for layer in self._layers:
-            own, cross, ffn = (f"{layer}/{part}" for part in ("self_attention", "attention", "ffn"))
-            queries, keys, values = np.hsplit(self._linear(self._norm(x, own), own, 0), 3)
-            x += self._linear(_attend(queries, keys, values, mask), own, 1)
-            queries = self._linear(self._norm(x, cross), cross, 0)
-            keys, values = np.hsplit(self._linear(encoded, cross, 1), 2)
-            x += self._linear(_attend(queries, keys, values), cross, 2)
-            x += self._linear(_gelu(self._linear(self._norm(x, ffn), ffn, 0)), ffn, 1)
-            file.release()
-        return self._norm(x, "decoder")
-
-    def _linear(self, x: Floats, block: str, number: int) -> Floats:
+    def linear(self, x: Floats, block: str, number: int) -> Floats:
         name = f"{block}/linear_{number}"
-        product = x @ self._file.floats(f"{name}/weight").T
-        product /= self._file.scale(f"{name}/weight")
-        product += self._file.floats(f"{name}/bias")
-        return product
+        rows = len(self.file.tensors[f"{name}/weight"])
+        product = np.empty((rows, len(x)), np.float32)
+        for at in range(0, rows, ROWS_AT_ONCE):
+            some = slice(at, at + ROWS_AT_ONCE)
+            np.matmul(self.file.floats(f"{name}/weight", some), x.T, out=product[some])
+        return product.T / self.file.scale(f"{name}/weight") + self.file.floats(f"{name}/bias")
 
-    def _norm(self, x: Floats, block: str) -> Floats:
-        gamma, beta = (self._file.floats(f"{block}/layer_norm/{one}") for one in ("gamma", "beta"))
+    def norm(self, x: Floats, block: str) -> Floats:
+        gamma, beta = (self.file.floats(f"{block}/layer_norm/{one}") for one in ("gamma", "beta"))
         x = x - x.mean(axis=1, keepdims=True)
         x /= np.sqrt(np.square(x).mean(axis=1, keepdims=True) + 1e-5)
         normed: Floats = x * gamma + beta
         return normed
 
 
-def _attend(queries: Floats, keys: Floats, values: Floats, mask: Floats | None = None) -> Floats:
+class DecoderTree:
+    """All that was asked about some audio. `plausible` has the tokens that Whisper considered."""
+
+    def __init__(self, decoder: Decoder, encoded: Floats, plausible: Collection[int]) -> None:
+        self._decoder = decoder
+        self._shortlist = np.union1d(np.arange(COMMON_TOKENS), np.array(plausible, np.intp))
+        self._audio = [decoder.linear(encoded, f"{one}/attention", 1) for one in decoder.layers]
+        self._nodes: dict[Tokens, int] = {}
+        self._seen: dict[Tokens, list[int]] = {(): []}  # the nodes on the way to each
+        self._past = [np.zeros((0, 2 * decoder.width), np.float32) for _ in decoder.layers]
+        self._states = np.zeros((0, decoder.width), np.float32)
+
+    def log_probabilities(self, starts: Sequence[Tokens], tokens: Sequence[int]) -> Floats:
+        """Return that of each token after each start."""
+        self._grow(starts)
+        states = self._states[[self._nodes[start] for start in starts]]
+        shortlist = np.union1d(self._shortlist, tokens)
+        shares = _softmax(self._decoder.logits(states, shortlist))
+        self._decoder.file.release()
+        return np.log(shares[:, np.searchsorted(shortlist, tokens)])
+
+    def _grow(self, starts: Sequence[Tokens]) -> None:
+        new: list[Tokens] = []
+        for start in starts:
+            known = next(at for at in range(len(start), -1, -1) if start[:at] in self._seen)
+            for length in range(known + 1, len(start) + 1):
+                new.append(path := start[:length])
+                self._nodes[path] = len(self._nodes)
+                self._seen[path] = [*self._seen[path[:-1]], self._nodes[path]]
+        if new:
+            self._states = np.concatenate([self._states, self._decode(new)])
+
+    def _decode(self, paths: Sequence[Tokens]) -> Floats:
+        mask = np.full((len(paths), len(self._nodes)), -1e9, np.float32)
+        for row, path in zip(mask, paths, strict=True):
+            row[self._seen[path]] = 0
+        linear, norm = self._decoder.linear, self._decoder.norm
+        positions = np.array([len(path) - 1 for path in paths])
+        x = self._decoder.embedded([path[-1] for path in paths], positions)
+        for at, layer in enumerate(self._decoder.layers):
+            own, cross, ffn = (f"{layer}/{part}" for part in ("self_attention", "attention", "ffn"))
+            queries, keys_and_values = np.hsplit(linear(norm(x, own), own, 0), [x.shape[1]])
+            self._past[at] = np.concatenate([self._past[at], keys_and_values])
+            x += linear(_attend(queries, self._past[at], mask), own, 1)
+            x += linear(_attend(linear(norm(x, cross), cross, 0), self._audio[at]), cross, 2)
+            x += linear(_gelu(linear(norm(x, ffn), ffn, 0)), ffn, 1)
+        return norm(x, "decoder")
+
+
+def _attend(queries: Floats, keys_and_values: Floats, mask: Floats | None = None) -> Floats:
     def by_head(x: Floats) -> Floats:
         return x.reshape(len(x), -1, HEAD_WIDTH).swapaxes(0, 1)
 
+    keys, values = np.hsplit(keys_and_values, 2)
     scores = by_head(queries * HEAD_WIDTH**-0.5) @ by_head(keys).swapaxes(1, 2)
     if mask is not None:
         scores += mask

@@ -12,7 +12,7 @@ import numpy as np
 from roomtone_hub.speech.engines import Engines
 from roomtone_hub.turn.words import plain
 from roomtone_models.audio import RATE, Audio, from_float, level_db
-from roomtone_models.transcript import Doubt, Transcript
+from roomtone_models.transcript import Continuations, Doubt, Transcript
 
 FRAME = 512
 WORD_FRAMES = 8
@@ -79,11 +79,30 @@ class Transcriber:
         return questionable(written, self.nearly_hears) if self.nearly_hears else written
 
 
+class Scorer:
+    def __init__(self, behind):
+        self._behind = behind
+
+    def score(self, sentences, expect):
+        return [-self._behind.get(plain(one), 30) for one in sentences]
+
+    def follow(self, starts, words, expect):
+        likeliest = {}
+        for text, nats in sorted(self._behind.items(), key=lambda pair: -pair[1]):
+            some = text.split()
+            likeliest |= {" ".join(some[: at + 1]): -nats for at in range(len(some))}
+        continued = [
+            [likeliest.get(f"{start} {word}".strip().lower(), -30) for word in words]
+            for start in starts
+        ]
+        return Continuations(np.array(self.score(starts, expect)), np.array(continued))
+
+
 def questionable(written, nearly):
     """A transcript whose audio also fits those other sentences, and no more."""
     behind = {plain(text): nats for text, nats in nearly.items()} | {plain(written): 0}
     transcript = Transcript(written)
-    transcript.score = lambda sentences, names: [-behind.get(plain(one), 30) for one in sentences]
+    transcript.scorer = Scorer(behind)
     transcript.doubts = []
     for text, nats in nearly.items():
         pairs = enumerate(zip(written.split(), text.split(), strict=False), -len(written.split()))

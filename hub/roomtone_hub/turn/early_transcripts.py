@@ -12,7 +12,7 @@ from roomtone_hub.turn.satellite import Cause, Microphone
 from roomtone_hub.turn.second_opinion import Rehearing, understood
 from roomtone_hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, FrameSpan, Utterance, frames_in
 from roomtone_hub.understanding.plan import Plan
-from roomtone_models.transcript import Transcript
+from roomtone_models.transcript import Continuations, Transcript
 
 SHORTEST_WAKE_WORD_MS = 400
 WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
@@ -128,17 +128,24 @@ class EarlyTranscripts:
     def _heard(self, whole: str, span: FrameSpan) -> Heard:
         wake_word, is_in_audio = self._microphone.wake_word, bool(self._opening(span))
         text = str(words.after_wake_word(whole, wake_word, is_in_audio))
-        if not isinstance(whole, Transcript) or not (scoring := whole.score):
+        if not isinstance(whole, Transcript) or not (scorer := whole.scorer):
             return Heard(text, has_background=span.has_background)
 
+        def in_full(sentences: Sequence[str]) -> list[str]:
+            return [(whole.removesuffix(text) + sentence).strip() for sentence in sentences]
+
         async def score(sentences: Sequence[str], names: Sequence[str]) -> list[float]:
-            in_full = [whole.removesuffix(text) + sentence for sentence in sentences]
-            return await self._queue.run(partial(scoring, in_full, names))
+            return await self._queue.run(partial(scorer.score, in_full(sentences), names))
+
+        async def follow(
+            starts: Sequence[str], words: Sequence[str], names: Sequence[str]
+        ) -> Continuations:
+            return await self._queue.run(partial(scorer.follow, in_full(starts), words, names))
 
         async def without_hint() -> Heard:
             return self._heard(await self._queue.run(whole.without_hint), span)
 
-        return Heard(text, whole.doubts, score, span.has_background, without_hint)
+        return Heard(text, whole.doubts, score, follow, span.has_background, without_hint)
 
     def _opening(self, span: FrameSpan) -> str:
         return self._microphone.wake_word if self._opens_with_wake_word(span) else ""

@@ -12,7 +12,7 @@ from roomtone_hub.turn.candidates import Candidate, Candidates
 from roomtone_hub.understanding.beam_search import Near
 from roomtone_hub.understanding.plan import Completeness, Plan, is_query
 from roomtone_hub.understanding.sound_search import SoundSearch
-from roomtone_models.transcript import Doubt
+from roomtone_models.transcript import Continuations, Doubt
 
 MOST_MEANINGS, WORDINGS_EACH, MOST_RIVALS = 4, 2, 4
 MOST_PLANNED, PHONEMES_BEHIND = 14, 3.0  # of the nearest sentences; planning takes time
@@ -47,6 +47,9 @@ class Heard:
     text: str
     doubts: Sequence[Doubt] = ()
     score: Callable[[Sequence[str], Sequence[str]], Awaitable[list[float]]] | None = None
+    follow: (
+        Callable[[Sequence[str], Sequence[str], Sequence[str]], Awaitable[Continuations]] | None
+    ) = None
     has_background: bool = False
     without_hint: Callable[[], Awaitable["Heard"]] | None = None
 

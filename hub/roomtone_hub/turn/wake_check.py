@@ -27,9 +27,9 @@ async def wake_word_was_said(microphone: Microphone, queue: TranscriptionQueue) 
     text = await queue.transcribe(pre_roll, expect=microphone.wake_word)
     if words.mentions(text, microphone.wake_word):
         return True
-    if not text or not isinstance(text, Transcript) or not text.score:
+    if not text or not isinstance(text, Transcript) or not text.scorer:
         return False
     # A name is often written as more common words, so ask the audio about the name itself.
     name = microphone.wake_word.title()
-    as_written, as_name = await queue.run(partial(text.score, [text, f"{name}."], [name]))
+    as_written, as_name = await queue.run(partial(text.scorer.score, [text, f"{name}."], [name]))
     return as_name >= as_written

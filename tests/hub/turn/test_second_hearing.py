@@ -75,7 +75,7 @@ async def test_after_a_no_nothing_is_done_and_a_later_yes_means_nothing(home):
 async def test_a_clear_command_is_not_scored(home, monkeypatch):
     def without_scoring(written, nearly):
         transcript = questionable(written, nearly)
-        transcript.score = lambda sentences, names: pytest.fail("that would delay the reply")
+        transcript.scorer.score = lambda sentences, names: pytest.fail("that would delay the reply")
         return transcript
 
     monkeypatch.setattr("tests.kit.tones.questionable", without_scoring)
