@@ -53,5 +53,8 @@ class Ruler(Record):
 
 def gaps(wave: Wave, rate: int, steady_db: float) -> int:
     """Count the times that a steady sound drops out, however briefly."""
-    quiet = frame_levels_db(wave, round(_GAP_FRAME_S * rate)) < steady_db - _GAP_BELOW_DB
+    frame = round(_GAP_FRAME_S * rate)
+    # The last frame overlaps the one before: filled up with silence, it would be a gap.
+    whole = np.concatenate([wave[: len(wave) // frame * frame], wave[-frame:]])
+    quiet = frame_levels_db(whole, frame) < steady_db - _GAP_BELOW_DB
     return int(np.count_nonzero(np.diff(quiet.astype(int), prepend=0) == 1))
