@@ -40,6 +40,7 @@ class Draft:
     basis: object  # the state of the session that it was made in
     choice: asyncio.Task[Skill | None]
     talk: ReadAhead[str]
+    recalled: asyncio.Task[str]  # it also notes which facts the turn draws on
 
     async def has_verdict(self) -> bool:
         """A router that hangs must not hold up a talker that has its answer."""
@@ -121,12 +122,16 @@ class Brain:
                 yield clause
 
     async def talk(
-        self, question: Question, about: str, retold: Skill | None = None
+        self,
+        question: Question,
+        about: str,
+        retold: Skill | None = None,
+        recalled: asyncio.Task[str] | None = None,
     ) -> AsyncGenerator[str]:
         """`about` is the person's words, with whatever data they are to be answered from."""
         text, asker = question.text, question.asker
         notes = await asyncio.gather(
-            self.memory.for_prompt(text, asker, question.session.clues),
+            asyncio.shield(recalled) if recalled else self._recall(question),
             self.registry.hooks.before_prompt(text, asker),
         )
         persona = self.personas.of(asker)
@@ -140,11 +145,15 @@ class Brain:
             async for clause in clauses:
                 yield clause
 
+    async def _recall(self, question: Question) -> str:
+        return await self.memory.for_prompt(question.text, question.asker, question.session.clues)
+
     def _start(self, question: Question) -> Draft:
         # The router goes first, for a server that takes one request at a time.
         choice = self.tasks.start(self._choose(question))
-        talk = ReadAhead(self.talk(question, question.text), self.tasks)
-        return Draft(question.text, _basis(question.session), choice, talk)
+        recalled = self.tasks.start(self._recall(question))
+        talk = ReadAhead(self.talk(question, question.text, recalled=recalled), self.tasks)
+        return Draft(question.text, _basis(question.session), choice, talk, recalled)
 
     async def _choose(self, question: Question) -> Skill | None:
         with suppress(LlmFailed):  # the talker may still answer
@@ -179,6 +188,7 @@ class Brain:
             trace.reason += f", but {why}"
             yield Reply(self._wording.say("no_details"), failed=True)
             return
+        await asyncio.wait([draft.recalled])  # or forgetting a fact would miss this action
         async with aclosing(self._use(skill, arguments, question, trace)) as events:
             async for event in events:
                 yield event

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import sqlite3
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from datetime import datetime, timedelta
 from typing import Any, Literal, NoReturn
@@ -16,9 +16,10 @@ from roomtone_hub.actions.registry import Registry
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.memory.erasing import ACTIONS
 from roomtone_hub.memory.facts import Claimed
+from roomtone_hub.memory.learner import Said
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.store.database import Database, StoreError
-from roomtone_hub.store.traces import FORGET_EVERY_S, MIN_KEPT, Origin, Trace, stored_moment
+from roomtone_hub.store.traces import FORGET_EVERY_S, MIN_KEPT, Trace, stored_moment
 from roomtone_hub.support.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -43,10 +44,12 @@ class LoggedAction(BaseModel):
 _INSERT = "INSERT INTO actions ({}, given) VALUES (:{}, '[]')".format(
     ", ".join(LoggedAction.model_fields), ", :".join(LoggedAction.model_fields)
 )
-_NOTE_SOURCES = """
+_OF_A_TURN = "at >= ? AND channel = ? AND room IS ? AND person IS ?"
+_NOTE_SOURCES = f"""
     INSERT OR IGNORE INTO provenance SELECT value, 'actions', actions.id, TRUE
-    FROM actions, json_each(?) WHERE at >= ? AND channel = ? AND room IS ? AND person IS ?
+    FROM actions, json_each(?) WHERE {_OF_A_TURN}
 """
+_BLANK = f"UPDATE actions SET {ACTIONS.blank_reply} WHERE {_OF_A_TURN}"
 
 
 class ActionLog:
@@ -61,7 +64,7 @@ class ActionLog:
         self._database, self._skills, self._people = database, skills, memory.people
         self._keep, self._now = timedelta(days=keep_days), now
         self._unwritten: list[LoggedAction] = []
-        self._unnoted: list[tuple[str | None, ...]] = []
+        self._unnoted: list[tuple[str, Sequence[str | None]]] = []  # SQL, and its values
         self._tasks = Tasks()
         memory.on_forget.append(lambda _: self._flush())  # memory blanks what is in the table
         memory.after_turn.append(self._note_sources)
@@ -83,12 +86,16 @@ class ActionLog:
         rows = await self._database.execute(query, [room, limit])
         return [self._entry(row) for row in rows]
 
-    def _note_sources(self, asker: Asker, trace: Trace, origin: Origin) -> None:
+    def _note_sources(self, asker: Asker, trace: Trace, said: Said) -> None:
         """What an LLM chose to do drew on whatever its turn did."""
-        sources = [*origin.drew_on, *(origin.given or ())]
+        sources = [*said.origin.drew_on, *(said.origin.given or ())]
         if sources and any("arguments" in step for step in trace.steps):
-            whose = asker.channel, asker.room or None, origin.person
-            self._unnoted.append((json.dumps(sources), stored_moment(trace.started_at), *whose))
+            whose = asker.channel, asker.room or None, said.origin.person
+            turn = stored_moment(trace.started_at), *whose
+            if said.is_forgotten:  # while the turn was under way
+                self._unnoted.append((_BLANK, turn))
+            else:
+                self._unnoted.append((_NOTE_SOURCES, (json.dumps(sources), *turn)))
             self._tasks.start(self._flush())
 
     def _record(self, action: Action, result: Result) -> None:
@@ -114,13 +121,14 @@ class ActionLog:
     async def _flush(self, after_s: float = 0) -> None:
         await asyncio.sleep(after_s)
         entries, self._unwritten = self._unwritten, []
-        sources, self._unnoted = self._unnoted, []
+        notes, self._unnoted = self._unnoted, []
 
         def write(sqlite: sqlite3.Connection) -> None:
             sqlite.executemany(_INSERT, map(_row, entries))
-            sqlite.executemany(_NOTE_SOURCES, sources)
+            for sql, values in notes:
+                sqlite.execute(sql, values)
 
-        if entries or sources:
+        if entries or notes:
             await self._write(write)
 
     async def _keep_forgetting(self) -> NoReturn:

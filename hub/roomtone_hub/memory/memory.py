@@ -44,7 +44,7 @@ from roomtone_hub.memory.store import MemoryStore
 from roomtone_hub.memory.words import memory_words
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.store.snapshots import drop_snapshots
-from roomtone_hub.store.traces import Origin, Trace, Traces, TurnOutcome
+from roomtone_hub.store.traces import Trace, Traces, TurnOutcome
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import STOP
@@ -80,7 +80,7 @@ class Memory:
         # Whatever else holds words of the household takes the forgotten ones out.
         self.on_forget: list[Callable[[Forgotten], Awaitable[None]]] = []
         self.exchanges_taken_by: Callable[[Forgotten], int] = lambda forgotten: 0
-        self.after_turn: list[Callable[[Asker, Trace, Origin], None]] = []
+        self.after_turn: list[Callable[[Asker, Trace, Said], None]] = []
         # An open page loads again when these move. No two runs of the hub share a value.
         self.changes = self.forgettings = secrets.randbits(48)
         self.belongings: list[Belongings] = []
@@ -225,7 +225,7 @@ class Memory:
         said.origin = said.origin._replace(is_off_the_record=is_off_the_record)
         said.is_forgotten = self._traces.is_withheld(trace, said.origin)
         for listener in self.after_turn:
-            listener(asker, trace, said.origin)
+            listener(asker, trace, said)
         intents = {step["intent"] for step in trace.steps}
         if trace.outcome is not TurnOutcome.IGNORED and trace.text and intents != {STOP}:
             self.recall.note_last(asker, said)

@@ -59,8 +59,15 @@ def choose(home, skill, harbour="Dover"):
     )
 
 
-async def test_an_action_that_the_router_took_from_a_fact_is_forgotten_with_it(home):
+@pytest.mark.parametrize("search_s", [0, 0.5], ids=["a quick search", "a slow search"])
+async def test_an_action_that_the_router_took_from_a_fact_is_forgotten_with_it(home, search_s):
     await with_skill(home, Tides())
+    search = home.hub.memory.index.search
+
+    async def slow_search(*query):
+        return await asyncio.sleep(search_s, await search(*query))
+
+    home.hub.memory.index.search = slow_search
     kept = await home.hub.memory.remember("our boat is moored at Zanzibar", None)
     for harbour, question in (("Zanzibar", "when can our boat sail"), ("Dover", "and from dover")):
         choose(home, "tides", harbour)
@@ -69,6 +76,23 @@ async def test_an_action_that_the_router_took_from_a_fact_is_forgotten_with_it(h
     await home.hub.memory.forget([kept.fact.id], None)
     logged = [one.arguments for one in await home.hub.actions.recent(5)]
     assert logged == [{"harbour": "Dover"}, {}]
+    assert b"Zanzibar" not in home.stored()
+
+
+async def test_an_action_keeps_no_fact_that_was_forgotten_during_its_turn(home):
+    skill = await with_skill(home, Tides())
+    kept = await home.hub.memory.remember("our boat is moored at Zanzibar", None)
+    choose(home, "tides", "Zanzibar")
+    run = home.hub.responder.runner.run
+
+    async def run_after_forgetting(plan):
+        await home.hub.memory.forget([kept.fact.id], None)
+        return await run(plan)
+
+    home.hub.responder.runner.run = run_after_forgetting
+    await home.say("when can our boat sail")
+    assert skill.calls == ["Zanzibar"]
+    assert [one.arguments for one in await home.hub.actions.recent(5)] == [{}]
     assert b"Zanzibar" not in home.stored()
 
 
