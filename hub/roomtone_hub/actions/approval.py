@@ -99,6 +99,9 @@ class Approvals:
         # This waits out the longest pause, and no second hearing is taken if it is unfinished.
         return replace(plan, completeness=Completeness.UNFINISHED)
 
+    def described(self, steps: Sequence[Step]) -> str:
+        return self._actions.described(steps)
+
     def hid_a_pin(self, written: str, planned: str) -> bool:
         hidden = self._pin_words.hidden
         return planned.count(hidden) > written.count(hidden)

@@ -130,8 +130,13 @@ class Llm:
         *,
         background: bool = False,
         max_tokens: int = MAX_TOKENS,
+        shows_schema: bool = True,
     ) -> Result:
-        """As `fill`, for a JSON schema and a check that raises `ValueError`."""
+        """As `fill`, for a JSON schema and a check that raises `ValueError`.
+
+        A schema that differs each time would spoil a server's cache of the prompt, so messages
+        that show the form by example can leave it out.
+        """
         form = {"name": "form", "strict": True, "schema": schema}
         options = {
             "max_tokens": max_tokens,
@@ -140,7 +145,7 @@ class Llm:
         }
 
         async def by(endpoint: Endpoint) -> Result:
-            talk = _asking_for(schema, messages)
+            talk = _asking_for(schema, messages) if shows_schema else [*messages]
             for _ in range(TRIES_TO_FILL):
                 reply = await self._whole(endpoint, role, talk, options, background)
                 try:

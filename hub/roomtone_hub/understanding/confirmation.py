@@ -9,10 +9,18 @@ from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import CONFIRMATION, UNCLEAR, Completeness, Plan, Step
 
 SENTENCE = "sentence meant"  # the slot with the words that a yes stands for
+STEPS = "steps meant"  # or with the steps, if no sentence gives them
+RESCUED = "llm"  # the route of those
 
 
 def to_be_confirmed(plan: Plan) -> Plan:
     meant = (Slot(SENTENCE, plan.text),)
+    steps = tuple(replace(step, missing=CONFIRMATION, slots=meant) for step in plan.steps)
+    return replace(plan, steps=steps)
+
+
+def steps_to_be_confirmed(plan: Plan, in_words: str) -> Plan:
+    meant = (Slot(SENTENCE, in_words), Slot(STEPS, plan.steps))
     steps = tuple(replace(step, missing=CONFIRMATION, slots=meant) for step in plan.steps)
     return replace(plan, steps=steps)
 
@@ -32,7 +40,13 @@ class Confirmation:
         if not opening or opening.wants != CONFIRMATION:
             return rest(text)
         if whole_match(self._yes, words := split_words(text)):
-            plan = rest(dict(opening.step.slots)[SENTENCE])
+            meant = dict(opening.step.slots)
+            if STEPS in meant:
+                plan = Plan(
+                    text, room, meant[STEPS], Completeness.CLOSED, RESCUED, "an LLM's steps"
+                )
+            else:
+                plan = rest(meant[SENTENCE])
             return replace(plan, reason=f"{plan.reason}, once confirmed", continues=True)
         if whole_match(self._no, words):
             steps = (Step(opening.step.intent, missing=UNCLEAR),)
