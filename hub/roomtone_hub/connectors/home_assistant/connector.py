@@ -39,7 +39,7 @@ _RELOAD_ON = [f"{registry}_registry_updated" for registry in ("entity", "device"
 
 class HomeAssistant:
     def __init__(self, socket: Socket) -> None:
-        self._socket = socket
+        self.socket = socket
         self._unit = "°C"
         self._exposed: set[str] = set()
         self._entities: dict[str, Entity] = {}  # the exposed ones
@@ -56,16 +56,16 @@ class HomeAssistant:
         self.left_out: dict[str, str] = {}  # why, by the id of each exposed entity that is unused
 
     async def load(self) -> dict[Device, State]:
-        call = self._socket.call
+        call = self.socket.call
         self._unit = (await call("get_config"))["unit_system"]["temperature"]
         self._exposed = exposed = await self._list_exposed()
-        self._areas = areas = await load_areas(self._socket)
+        self._areas = areas = await load_areas(self.socket)
         self.rooms = list(areas.values())
         owners = {one["id"]: one for one in await call("config/device_registry/list")}
         entries = await call("config/entity_registry/get_entries", entity_ids=sorted(exposed))
         self._meanwhile = {}
         everything = _by_id(await call("get_states"), exposed)
-        scripts = await Scripts.load(self._socket, exposed, everything)
+        scripts = await Scripts.load(self.socket, exposed, everything)
         doors = await self._owners_of_ways_in(everything)
         everything |= self._meanwhile
         self._entries = entries
@@ -87,10 +87,10 @@ class HomeAssistant:
         return {device: self._note_state(key) for key, device in self._devices.items()}
 
     async def follow(self, feed: Feed) -> NoReturn:
-        self._socket.on_close = self._outdated.set
-        await self._socket.subscribe("state_changed", lambda event: self._changed(event, feed))
+        self.socket.on_close = self._outdated.set
+        await self.socket.subscribe("state_changed", lambda event: self._changed(event, feed))
         for event_type in (*_RELOAD_ON, "core_config_updated"):
-            await self._socket.subscribe(event_type, lambda _: self._outdated.set())
+            await self.socket.subscribe(event_type, lambda _: self._outdated.set())
         while True:
             self._outdated.clear()
             states = await self.load()
@@ -101,7 +101,7 @@ class HomeAssistant:
                     self._report_readings(key, feed)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._outdated.wait(), CHECK_EVERY_S)
-            if self._socket.closed:
+            if self.socket.closed:
                 raise Away("it closed the connection")
             await asyncio.sleep(SETTLE_S)
 
@@ -144,7 +144,7 @@ class HomeAssistant:
             )
             change = replace(change, value=next(ids))
         service, data = entities.service_for(device, change)
-        await self._socket.call(
+        await self.socket.call(
             "call_service",
             domain=domain_of(device.address),
             service=service,
@@ -172,7 +172,7 @@ class HomeAssistant:
         return state.on == change.on and abs(state.percent - wanted) <= CLOSE_PERCENT
 
     async def _list_exposed(self) -> set[str]:
-        listed = await self._socket.call("homeassistant/expose_entity/list")
+        listed = await self.socket.call("homeassistant/expose_entity/list")
         return {key for key, to in listed["exposed_entities"].items() if to.get("conversation")}
 
     def _read(self, key: str, state_object: object) -> Entity:
@@ -194,7 +194,7 @@ class HomeAssistant:
         keys = [
             one for one in guarded if entities.may_be_a_way_in(read_entity(one, everything[one]))
         ]
-        entries = await self._socket.call("config/entity_registry/get_entries", entity_ids=keys)
+        entries = await self.socket.call("config/entity_registry/get_entries", entity_ids=keys)
         return {read_entity(key, everything[key], entries.get(key)).entry.device_id for key in keys}
 
     def _device(
