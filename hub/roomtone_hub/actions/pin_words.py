@@ -5,20 +5,21 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.support.words import split_words
+from roomtone_hub.support.words import LETTERS, folded, split_words
 
 Span = tuple[int, int]
 
-_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_TOKEN = re.compile(rf"\d+|{LETTERS}")
 _TENS = range(20, 100, 10)
 
 
 class PinWords:
     def __init__(self, language: Language) -> None:
         wording = Wording(__file__, language.code)
-        spelled = language.numbers.values
-        self._digits: dict[str, str] = {word: str(number) for word, number in spelled.items()}
-        self._digits |= wording.data["digits"]
+        self._numbers = language.numbers
+        self._digits = {folded(word): digits for word, digits in wording.data["digits"].items()}
+        # "Forty two" is 42, but "vierzig zwei" is 402.
+        self._tens_come_first = self._numbers.spelled[42].startswith(self._numbers.spelled[40])
         self._repeats: dict[str, int] = wording.data["repeats"]
         self._scales: dict[str, int] = wording.data["scales"]
         self._around = wording.words["around"]
@@ -61,19 +62,22 @@ class PinWords:
     def _runs(self, text: str) -> list[list[re.Match[str]]]:
         runs: list[list[re.Match[str]]] = [[]]
         for token in _TOKEN.finditer(_plain(text)):
-            if self._is_number(token[0].lower()):
+            if self._is_number(folded(token[0])):
                 runs[-1].append(token)
-            elif runs[-1] and token[0].lower() not in self._around:
+            elif runs[-1] and folded(token[0]) not in self._around:
                 runs.append([])
         return [run for run in runs if run]
 
     def _digits_of(self, run: Sequence[re.Match[str]]) -> str:
-        return self._joined([token[0].lower() for token in run])
+        return self._joined([folded(token[0]) for token in run])
 
     def _is_number(self, word: str) -> bool:
-        return word.isdecimal() or any(
-            word in known for known in (self._digits, self._repeats, self._scales)
-        )
+        is_known = word in self._repeats or word in self._scales or self._spelled(word)
+        return word.isdecimal() or bool(is_known)
+
+    def _spelled(self, word: str) -> str:
+        number = self._numbers.in_one_word(word)
+        return self._digits.get(word, "" if number is None else str(number))
 
     def _joined(self, words: Sequence[str]) -> str:
         """Read "forty two", "four two" and "42" alike, and "double five" as 55."""
@@ -90,10 +94,10 @@ class PinWords:
                 digits += "0" * zeros
                 continue
             spelled = not word.isdecimal()
-            added = times * (self._digits[word] if spelled else "".join(str(int(d)) for d in word))
+            added = times * (self._spelled(word) if spelled else "".join(str(int(d)) for d in word))
             fills = spelled and len(added) <= zeros and added != "0"
             digits = (digits[: -len(added)] if fills else digits) + added
-            times, zeros = 1, int(spelled and int(added) in _TENS)
+            times, zeros = 1, int(spelled and int(added) in _TENS and self._tens_come_first)
         return digits
 
 

@@ -15,7 +15,8 @@ def _known(written: str) -> str:
     except ImportError:  # a client, which only reads the hub's address from the file
         return written
     codes = {code.lower(): code for code in get_languages()}
-    if code := codes.get(written.lower().replace("_", "-")):
+    tag = written.lower().replace("_", "-")
+    if code := codes.get(tag) or codes.get(tag.partition("-")[0]):  # "de-DE" is "de"
         return code
     near = [code for code in codes.values() if code[:2] == written[:2].lower()]
     cure = f"; did you mean {' or '.join(near)}?" if near else "; see docs/reference/languages.md"

@@ -15,9 +15,9 @@ EARLY_BEFORE_A_JOINT_CHARS = 12
 EARLY_AT_LATEST_CHARS = 16
 
 _TOKEN = re.compile(rf"\S{{1,{MAX_CLAUSE_CHARS}}}|\n")
-_OPENERS = "\"'([*_`\u2018\u201c"
-_CLOSERS = "\"')]*_`\u2019\u201d"
-_SENTENCE_ENDS = (".", "!", "?", "…")
+_OPENERS = "\"'([*_`\u2018\u201c\u201e«¿¡"
+_CLOSERS = "\"')]*_`\u2019\u201d\u201c»"
+_SENTENCE_ENDS = (".", "!", "?", "…", "\u3002", "\uff01", "\uff1f", "\u0964", "\u061f")
 _CLAUSE_MARKS = (",", ";", ":", "\u2014")
 
 
@@ -31,6 +31,7 @@ class ClauseSplitter:
 
     def __init__(self, language: Language, starts_early: bool = False) -> None:
         self._data = language.wording_of(__file__).data
+        self._after_ordinal: list[str] = self._data["after_an_ordinal"]
         self._is_early = starts_early
         self._unfinished_word = ""
         self._clause = ""
@@ -56,7 +57,10 @@ class ClauseSplitter:
 
     def _add(self, word: str) -> None:
         too_long = len(self._clause) + 1 + len(word) > MAX_CLAUSE_CHARS
-        starts_anew = self._ends_before_a_capital and word.lstrip(_OPENERS)[:1].isupper()
+        last = self._clause.rpartition(" ")[2].lower()
+        follows_an_ordinal = last[:1].isdigit() and word.lower().strip(".,") in self._after_ordinal
+        is_capital = word.lstrip(_OPENERS)[:1].isupper() and not follows_an_ordinal
+        starts_anew = self._ends_before_a_capital and is_capital
         if too_long or starts_anew or (self._is_early and self._may_break_before(word)):
             self._end_clause()
         is_first = not self._clause
@@ -67,11 +71,13 @@ class ClauseSplitter:
         stem = bare[:-1].lower()
         if bare.endswith("."):
             is_initial = len(stem) == 1 and bare[0].isupper()
-            numbers_an_item = is_first and stem.isdigit() and len(stem) <= 2
-            if stem in self._data["titles"] or is_initial or numbers_an_item:
+            is_small = stem.isdigit() and len(stem) <= 2
+            is_ordinal = is_small and (is_first or last in self._data["before_an_ordinal"])
+            if stem in self._data["titles"] or is_initial or is_ordinal:
                 return
             is_dotted = re.search(r"\.[a-z]?$", stem)  # "p.m.", "well..."
-            if is_dotted or stem in self._data["may_end_a_sentence"]:
+            may_be_ordinal = is_small and self._after_ordinal
+            if is_dotted or may_be_ordinal or stem in self._data["may_end_a_sentence"]:
                 self._ends_before_a_capital = True
                 return
         is_long = len(self._clause) >= (

@@ -5,10 +5,11 @@ from functools import cache, lru_cache
 
 import snowballstemmer
 
+from roomtone_hub.language.inflection import Phrase
 from roomtone_hub.language.numbers import UNIT_SECONDS, Numbers, add_up_duration
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.language.wording import ENGLISH, is_unsaid, path_of, stock_errors
+from roomtone_hub.language.wording import ENGLISH, inflection, is_unsaid, path_of, stock_errors
 from roomtone_hub.language.wording import Wording as Wording
 from roomtone_hub.support.words import split_words
 
@@ -33,7 +34,11 @@ class Language:
         self.ampersand: str = data["ampersand"]
         self.sound_alikes: dict[str, str] = data["sound_alikes"]
         self.numbers = Numbers(code, data["numbers"])
-        readers = {"number": self.numbers.read, "unknown": self.read_unknown_name}
+        readers = {
+            "number": self.numbers.read,
+            "counted": self.numbers.read_counted,
+            "unknown": self.read_unknown_name,
+        }
         self.templates = Templates(data, readers, {"duration": add_up_duration})
 
     def wording_of(self, module_file: str) -> Wording:
@@ -53,6 +58,13 @@ class Language:
         """The same for "battery" and "batteries"."""
         return _stem(self.wording.data["stemmer"], word)
 
+    def spellings(self, name: str) -> list[str]:
+        """With its accents and as it is typed without: "küche" and "kueche"."""
+        accented = plain = name = name.lower()
+        for letter, letters in self.wording.data["respellings"].items():
+            accented, plain = accented.replace(letters, letter), plain.replace(letter, letters)
+        return list(dict.fromkeys([name, accented, plain]))
+
     def stems(self, text: str) -> list[str]:
         return [self.stem(word) for word in split_words(text)]
 
@@ -64,14 +76,18 @@ class Language:
             if self.numbers.is_number(word):
                 if count == 1 or not numbered:
                     return
-            elif word in self.never_names or not word.isalpha():
+            elif word in self.never_names or not word[0].isalpha():
                 return
             yield Found(at + count, " ".join(reading.words[at : at + count]), count * UNKNOWN_COST)
 
     def listed(self, items: Sequence[str], joiner: str = "and") -> str:
-        if len(items) == 1:
-            return items[0]
-        return self.wording.phrase(joiner, first=", ".join(items[:-1]), last=items[-1])
+        """A form that a reply asks of the list is asked of each item."""
+
+        def in_form(form: str) -> str:
+            *first, last = (inflection(self.code).inflected(item, form) for item in items)
+            return self.wording.phrase(joiner, first=", ".join(first), last=last)
+
+        return items[0] if len(items) == 1 else Phrase.of(in_form)
 
     def duration(self, seconds: int, *, before_noun: bool = False) -> str:
         """Such as "1 hour and 5 minutes", or "1 hour 5 minute" to go before "timer"."""
@@ -79,8 +95,10 @@ class Language:
         for unit, size in UNIT_SECONDS.items():
             count, seconds = divmod(seconds, size)
             if count:
-                parts.append(self.wording.phrase(unit, count=1 if before_noun else count, n=count))
-        return " ".join(parts) if before_noun else self.listed(parts)
+                parts.append(self.wording.phrase(unit, count=count, n=count))
+        if before_noun:
+            return " ".join(inflection(self.code).inflected(one, "before_noun") for one in parts)
+        return self.listed(parts)
 
 
 @lru_cache(maxsize=16384)

@@ -29,7 +29,8 @@ class Names(Generic[Thing]):
         self._starts: set[str] = set()
         self._words: set[str] = set()
         for name, thing in named:
-            for words in self._spellings(split_words(name)):
+            ways = map(split_words, language.spellings(name))
+            for words in (words for way in ways for words in self._spellings(way)):
                 self._things.setdefault(run_together(words), {})[thing] = None
                 self._starts.update(run_together(words[:count]) for count in range(1, len(words)))
                 self._words.update(words)

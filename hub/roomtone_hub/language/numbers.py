@@ -11,29 +11,53 @@ from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Slots
 from roomtone_hub.support.words import split_words
 
 LARGEST_SPELLED = 999
+LONGEST_WORD = 40  # letters
 UNIT_SECONDS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 
+_USUAL_RULES = "spellout-numbering"
 _SPELLED_AS = {"nb": "no", "pt": "pt_PT", "zh-HK": "zh_Hant", "zh-TW": "zh_Hant"}
 _DIGITS = re.compile(r"(\d{1,9}|[1-9]\d{0,2},\d{3})?(\.\d{1,6})?", re.ASCII)
+_POINT_OF_ANOTHER_LANGUAGE = re.compile(r"\d+\.\d\d?")  # Whisper writes "21.5" in German too
 
 
 class Numbers:
     def __init__(self, code: str, data: Mapping[str, Any]) -> None:
+        self._data, self._point = data, data["point"]
+        self._marks = number_marks(data)
         engine = _engine(code)
-        self._point: str = data["point"]
-        self.spelled = [
-            " ".join(split_words(engine.format_number(number).text)) if engine else str(number)
+        forms = [
+            _spellings(engine, number, data.get("every_form", False)) if engine else [str(number)]
             for number in range(LARGEST_SPELLED + 1)
         ]
-        self.values = {words: number for number, words in enumerate(self.spelled)}
+        self.spelled = [usual for usual, *_ in forms]
+        self.values = {words: number for number, some in enumerate(forms) for words in some}
         for usual, other in data["variants"]:
             variants = {re.sub(usual, other, words): value for words, value in self.values.items()}
             self.values = variants | self.values
         phrases = [words.split() for words in self.values]
         self._starts = {" ".join(words[:n]) for words in phrases for n in range(1, len(words))}
+        self._ones = frozenset(split_words(data.get("ones", "")))
 
     def is_number(self, word: str) -> bool:
-        return word in self.values or word[-1].isdigit()
+        return word[-1].isdigit() or self.in_one_word(word) is not None
+
+    def in_one_word(self, word: str) -> int | None:
+        """Such as "twelve", or "zweitausendzwölf"."""
+        if word in self.values:
+            return self.values[word]
+        for name, scale in self._data.get("scales", {}).items():
+            before, found, after = word.partition(name)
+            if found:
+                times = 1 if not before or before in self._ones else self.values.get(before)
+                more = self.in_one_word(after) if after and len(after) < LONGEST_WORD else None
+                is_whole = times and (not after or (more is not None and more < scale))
+                return times * scale + (more or 0) if times and is_whole else None
+        return None
+
+    def with_a_point(self, written: str) -> str:
+        """Digits with the marks of English."""
+        has_one = _POINT_OF_ANOTHER_LANGUAGE.fullmatch(written)
+        return written if has_one else written.translate(self._marks)
 
     def longest_at(self, words: Sequence[str], at: int) -> tuple[int, int] | None:
         """The longest whole number that is spelled out from here, and where it ends."""
@@ -41,20 +65,36 @@ class Numbers:
 
     def read(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         words = reading.words
-        if _DIGITS.fullmatch(words[at]):
-            yield Found(at + 1, Fraction(words[at].replace(",", "")))
+        if _DIGITS.fullmatch(digits := self.with_a_point(words[at])):
+            yield Found(at + 1, Fraction(digits.replace(",", "")))
             return
+        if (fraction := self.fraction_in(words[at])) is not None:
+            yield Found(at + 1, fraction)
         for value, end in self._spelled_at(words, at):
             yield Found(end, Fraction(value))
             yield from self._decimals(reading, end, value)
         if words[at] in self._starts and " ".join(words[at:]) in self._starts:
             yield Found(RAN_OUT)
 
+    def read_counted(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """Before what it counts, where an article can be a number too: "ein Grad"."""
+        if reading.words[at] in self._ones:
+            yield Found(at + 1, Fraction(1))
+        yield from self.read(reading, at)
+
+    def fraction_in(self, word: str) -> Fraction | None:
+        """Such as "anderthalb" and "zweieinhalb"."""
+        if other := self._data.get("others", {}).get(word):
+            return Fraction(other)
+        whole = word.removesuffix(self._data.get("and_a_half", ""))
+        is_one = whole != word and whole in self.values
+        return self.values[whole] + Fraction(1, 2) if is_one else None
+
     def _spelled_at(self, words: Sequence[str], at: int) -> Iterator[tuple[int, int]]:
         for end in range(at + 1, len(words) + 1):
             phrase = " ".join(words[at:end])
-            if phrase in self.values:
-                yield self.values[phrase], end
+            if (value := self.in_one_word(phrase)) is not None:
+                yield value, end
             if phrase not in self._starts:
                 return
 
@@ -68,6 +108,19 @@ class Numbers:
             digits += str(self.values[word])
             yield Found(end, Fraction(f"{whole}.{digits}"))
         yield Found(RAN_OUT)
+
+
+def number_marks(data: Mapping[str, Any]) -> dict[int, int]:
+    """Turns the language's marks into those of English, and back."""
+    return str.maketrans(".,", ",.") if data["decimal_mark"] == "," else {}
+
+
+def _spellings(engine: RbnfEngine, number: int, every_form: bool) -> list[str]:
+    """The usual one, and then perhaps those of other genders and cases: "un" and "une"."""
+    rules = None if every_form or _USUAL_RULES not in engine.rulesets else [_USUAL_RULES]
+    spelled = engine.format_number(number, ruleset_names=rules)
+    forms = dict.fromkeys([spelled.text, *spelled.text_by_ruleset.values()])
+    return [" ".join(split_words(form)) for form in forms]
 
 
 def _engine(code: str) -> RbnfEngine | None:
@@ -86,6 +139,8 @@ def add_up_duration(slots: Slots) -> Fraction:
             unit = UNIT_SECONDS[name]
             total += unit * (sum(amounts) if amounts else 1)  # "an hour" has no amount
             amounts = []
+        elif name == "part_of_an_hour":  # in one word, as "Viertelstunde" is
+            total += UNIT_SECONDS["hour"] * Fraction(value)
         else:
             amounts.append(Fraction(value))
     return total + unit * sum(amounts)  # "an hour and a half" ends on one

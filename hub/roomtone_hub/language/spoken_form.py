@@ -56,7 +56,7 @@ def _rules(
             if "read" in rule
             else rule["say"].format(**data["words"]),
         )
-        for rule in (*_MARKDOWN, *data["rules"], _SYMBOLS)
+        for rule in (*_MARKDOWN, *data["readings"], _SYMBOLS)
     ]
 
 
@@ -122,6 +122,18 @@ class _Readings:
         month, day = self.months[match["month"]], self._ordinal(match["day"])
         date = self._words[order].format(month=month, day=day)
         return f"{date}, {self._year(match['year'])}" if match["year"] else date
+
+    def dotted_date(self, match: re.Match[str]) -> str:
+        """Later rules read the day and the year."""
+        month = self._data["months"][int(match["month"]) - 1]
+        date = self._words["day_first"].format(month=month, day=int(match["day"]))
+        return f"{date} {match['year']}" if match["year"] else date
+
+    def inflected_ordinal(self, match: re.Match[str]) -> str:
+        """An empty group at the end of the pattern names the ending, as CLDR's rules do."""
+        ending = "" if match.lastgroup == "number" else f"-{match.lastgroup}"
+        rules = [f"spellout-ordinal{ending}"]
+        return match["before"] + self._numbers.format_number(int(match["number"]), None, rules).text
 
     def decade(self, match: re.Match[str]) -> str:
         return self._plural(self._year(match[1]))
@@ -193,4 +205,7 @@ class _Readings:
         return (words + after).strip()
 
     def _counted(self, written: str, names: list[str]) -> str:
-        return f"{self._number(written)} {names[written != '1']}"
+        if written != "1":
+            return f"{self._number(written)} {names[1]}"
+        one = names[2] if len(names) > 2 else self._words.get("one", self._digits[1])
+        return f"{one} {names[0]}"

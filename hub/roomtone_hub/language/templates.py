@@ -7,6 +7,7 @@ start of a sentence, which is what decides how long the hub waits.
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import hassil
@@ -25,7 +26,9 @@ from roomtone_hub.language.patterns import (
 )
 from roomtone_hub.support.words import split_words
 
-_OPTIONAL_ENDING = re.compile(r"(\w+)\[(\w+)\]")  # "timer[s]"
+# One word with choices in it: "timer[s]", "(an|ein)schalten".
+_CHOICE = r"\(\w+(?:\|\w+)+\)|\[\w+(?:\|\w+)*\]"
+_WORD_WITH_CHOICES = re.compile(rf"(?<!\w)(?:\w+(?:{_CHOICE})|(?:{_CHOICE})\w+)(?:\w+|{_CHOICE})*")
 
 _Unbound = Callable[["Templates"], Pattern]  # a pattern, once its rules and slots are looked up
 
@@ -90,7 +93,7 @@ class Templates:
 
 @lru_cache(maxsize=16384)
 def _parsed(template: str) -> Pattern | _Unbound:
-    whole_words = _OPTIONAL_ENDING.sub(r"(\1|\1\2)", template)
+    whole_words = _WORD_WITH_CHOICES.sub(_each_word, template)
     return _folded(hassil.parse_sentence(whole_words).expression)
 
 
@@ -117,6 +120,12 @@ def _folded(expression: hassil.Expression) -> Pattern | _Unbound:
 @lru_cache(maxsize=16384)
 def _words(text: str) -> Pattern:
     return _chain([Word(frozenset([word])) for word in split_words(text)])
+
+
+def _each_word(word: re.Match[str]) -> str:
+    parts = re.findall(rf"\w+|{_CHOICE}", word[0])
+    choices = [[""] * part.startswith("[") + part.strip("()[]").split("|") for part in parts]
+    return f"({'|'.join(map(''.join, product(*choices)))})"
 
 
 def _chain(parts: list[Pattern]) -> Pattern:

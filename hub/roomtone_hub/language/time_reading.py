@@ -5,17 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
-from roomtone_hub.language.free_text import as_written
+from roomtone_hub.language.free_text import WrittenWord, as_written
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader
+from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader, Slot
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_said import When, from_slots
-from roomtone_hub.support.words import split_words
+from roomtone_hub.support.words import folded, split_words
 
 # The rules that skills may use as slots.
 _OFFERED = ("when", "surely_when", "time_answer", "new_time", "stretch", "days_own")
 _DIGITS = r"(\d{1,2})[.:,]?(\d\d)(?::00)?"  # 7:15, 7.15, 715 and 0715
 _WITH_COLON = r"(\d{1,2}):(\d\d)(?::00)?"
+_DOTTED_DATE = r"(?P<day>0?[1-9]|[12]\d|3[01])\.(?P<month>0?[1-9]|1[0-2])(?:\.(?P<year>20\d\d))?"
 _MILITARY = r"(\d{1,2})[.:]?(\d\d)"
 
 
@@ -40,10 +41,16 @@ class Times:
         data = Wording(__file__, language.code).data
         words = data["words"]
         self._endings = words["ordinal_endings"].split()
-        self._ordinals = {tuple(one.split()): n for n, one in enumerate(words["ordinals"], 1)}
+        self._ordinals = {
+            tuple(split_words(one + ending)): number
+            for number, one in enumerate(words["ordinals"], 1)
+            for ending in ("", *words["ordinal_inflections"].split())
+        }
+        joined = partial(_joined_to_a_weekday, words["weekday"], data["joined_to_a_weekday"])
         readers: dict[str, Reader] = {
             "hour": partial(self._read_whole, 0, 24),
             "minute": self._read_minute,
+            "any_minute": partial(self._read_whole, 0, 59),
             "digit": partial(self._read_whole, 0, 9),
             "minutes_past": partial(self._read_whole, 1, 29),
             "minutes_to": self._read_minutes_to,
@@ -57,11 +64,14 @@ class Times:
             "military": partial(_read_digits, _MILITARY),
             "weekday": one_of(words["weekday"], first=0),
             "weekdays": one_of(words["weekdays"], first=0),
+            "weekday_and_part": joined("weekday", ""),
+            "weekdays_and_part": joined("weekdays", "s"),
             "month": one_of(words["month"], first=1),
+            "dotted_date": _read_dotted_date,
         }
         templates = Templates(data, readers, shared=language.templates)
         self._rules = {name: templates.rule(name) for name in _OFFERED}
-        self._halves = {half: things.split(",") for half, things in data["things_of"].items()}
+        self._halves = {half: folded(some).split(",") for half, some in data["things_of"].items()}
         self._month = readers["month"]
         # Few words can start a time, and every word of every request is tried.
         self._can_start = lru_cache(4096)(
@@ -113,7 +123,7 @@ class Times:
                 yield Found(match.end, when)
 
     def _read_whole(self, least: int, most: int, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        if "." in reading.words[at]:
+        if not re.fullmatch(r"\w+", reading.words[at]):
             return
         for end, value, _ in self._numbers.read(reading, at):
             if end != RAN_OUT and value.denominator == 1 and least <= value <= most:
@@ -150,8 +160,34 @@ def _read_digits(form: str, reading: MatchAttempt, at: int) -> Iterator[Found]:
         yield Found(at + 1, (int(hour), int(minute), hour.startswith("0")))
 
 
+def _read_dotted_date(reading: MatchAttempt, at: int) -> Iterator[Found]:
+    """Such as "24.12.", with its last dot, or else "7.10" would be a date too."""
+    word = reading.words[at]
+    if written := re.fullmatch(_DOTTED_DATE, word):
+        parts = written.groupdict().items()
+        if written["year"] or (isinstance(word, WrittenWord) and f"{word}." in word.source[0]):
+            yield Found(at + 1, tuple(Slot(name, int(value)) for name, value in parts if value))
+
+
+def _joined_to_a_weekday(
+    weekdays: Sequence[str], parts: Mapping[str, str], slot: str, ending: str
+) -> Reader:
+    return _reader_of(
+        {
+            folded(day + written + ending): (Slot(slot, number), Slot("part", part))
+            for number, days in enumerate(weekdays)
+            for day in days.split()
+            for written, part in parts.items()
+        }
+    )
+
+
 def one_of(spellings: Sequence[str], first: int) -> Reader:
-    values = {word: n for n, words in enumerate(spellings, first) for word in words.split()}
+    numbered = enumerate(map(split_words, spellings), first)
+    return _reader_of({word: number for number, words in numbered for word in words})
+
+
+def _reader_of(values: Mapping[str, object]) -> Reader:
     return lambda reading, at: (
         [Found(at + 1, values[reading.words[at]])] if reading.words[at] in values else []
     )

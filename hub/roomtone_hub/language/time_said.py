@@ -9,6 +9,8 @@ from typing import Any
 
 from roomtone_hub.language.patterns import Slots
 
+SEVERAL = "several"  # a slot that holds others, as one word may give a day and a part of it
+
 _MAY_RECUR = {"weekday", "weekdays", "not_on", "not_group"}
 _REPEATING = {"repeats", "weekdays", "group", "first_day", "unit", "daily_part", "half_hour"}
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
@@ -120,10 +122,14 @@ def when_in(slots: Slots, name: str = "when") -> When | None:
 
 def from_slots(slots: Slots) -> When | None:
     """None if the parts are no time, as with "25:70" or "at six at seven"."""
+    slots = tuple(one for slot in slots for one in (slot.value if slot.name == SEVERAL else [slot]))
     counts = Counter(name for name, _ in slots)
     if any(count > 1 for name, count in counts.items() if name not in _MAY_RECUR):
         return None
     said = dict(slots)
+    if said.get("half") == "noon":  # "elf Uhr mittags" is before it, and "ein Uhr mittags" after
+        hour = said["digits"][0] if "digits" in said else said.get("hour")
+        said["half"] = "am" if str(hour) in ("10", "11") else "pm"
     try:
         repeat = _repeat(said, slots)
         when = When(
@@ -164,11 +170,11 @@ def _face(said: dict[str, Any]) -> Face | None:
     kinds = said.keys() & {"digits", "hour", "named_hour"}
     if not kinds:
         return None
-    offset = int(said.get("offset", 0))
+    offset = int(said.get("offset", 0)) + int(said.get("before_the_hour", 0))
     if "named_hour" in said:
         hour, minute, on_24 = int(said["named_hour"]), 0, True
     else:
-        spoken = (said.get("hour"), said.get("minute", 0), "on_24" in said)
+        spoken = (int(said.get("hour", 0)), said.get("minute", 0), "on_24" in said)
         hour, minute, on_24 = said.get("digits", spoken)
     if len(kinds) > 1 or minute > 59 or hour * 60 + minute > 24 * 60:
         raise ValueError

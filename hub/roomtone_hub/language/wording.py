@@ -10,6 +10,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from roomtone_hub.language.inflection import Inflection, Template
+from roomtone_hub.support.words import folded
+
 ENGLISH = "en"  # every module has this file, and so it says which keys there are
 ANY = "any"  # the file with what holds in every language that has nothing better
 
@@ -43,18 +46,12 @@ class Wording:
     def __init__(self, module_file: str, code: str) -> None:
         self.code, self.path = code, path_of(module_file, code)
         self.is_own = self.path.exists()
-        self.data: dict[str, Any] = _read(path_of(module_file, ENGLISH))
-        if code != ENGLISH:
-            self.data = _without_english(self.data)
-            for path in filter(Path.exists, [path_of(module_file, ANY), self.path]):
-                for key, value in _read(path).items():
-                    is_merged = key in (*_NEVER_HEARD, "replies", "prompts", "intents")
-                    self.data[key] = self.data.get(key, {}) | value if is_merged else value
+        self.data = _data(module_file, code)
 
     @cached_property
     def words(self) -> dict[str, frozenset[str]]:
-        """The file's [words]."""
-        return {name: frozenset(text.split()) for name, text in self.data["words"].items()}
+        """The file's [words], as `split_words` would give them."""
+        return {name: frozenset(folded(text).split()) for name, text in self.data["words"].items()}
 
     def phrase(self, key: str, /, **values: object) -> str:
         """A reply or a part of one. Of a pair, `count` picks the singular or the plural.
@@ -62,14 +59,12 @@ class Wording:
         It may also be one of the [prompts], which only an LLM reads, and so may stay in English.
         """
         table = "prompts" if key in self.data.get("prompts", ()) else "replies"
-        template: str | list[str] | None = self.data[table][key]
+        template: Template | None = self.data[table][key]
         if template is None:
             unsaid = Unsaid(stock_errors(self.code)["handle_error"].strip() + _UNSAID_MARK)
             unsaid.key = key
             return unsaid
-        if isinstance(template, list):
-            template = template[values["count"] != 1]
-        return template.format(**values)
+        return inflection(self.code).fill(template, values)
 
     def say(self, key: str, /, **values: object) -> str:
         text = self.phrase(key, **values)
@@ -87,6 +82,25 @@ class Wording:
             return re.sub(r"\{([a-z_]+)\}", lambda other: f"(?:{written(other[1])})", text)
 
         return re.compile(written(name), re.IGNORECASE | re.VERBOSE)
+
+
+@cache
+def inflection(code: str) -> Inflection:
+    return Inflection(_data(str(Path(__file__).with_name("language.py")), code))
+
+
+def _data(module_file: str, code: str) -> dict[str, Any]:
+    data = _read(path_of(module_file, ENGLISH))
+    if code == ENGLISH:
+        return data
+    data = _without_english(data)
+    for path in filter(Path.exists, [path_of(module_file, ANY), path_of(module_file, code)]):
+        for key, value in _read(path).items():
+            is_merged = key in (*_NEVER_HEARD, "replies", "prompts", "intents")
+            data[key] = data.get(key, {}) | value if is_merged else value
+    if code.partition("-")[0] in data.get("numbers", {}).get("decimal_point_in", ()):
+        data["numbers"]["decimal_mark"] = "."
+    return data
 
 
 def path_of(module_file: str, code: str) -> Path:

@@ -24,6 +24,7 @@ from roomtone_hub.memory.facts import (
 from roomtone_hub.memory.nearest import by_numpy, by_sqlite_vec, load_sqlite_vec, packed, unpacked
 from roomtone_hub.memory.words import MemoryWords
 from roomtone_hub.store.database import Database
+from roomtone_hub.support.words import folded
 
 MOST_FACTS = 50_000
 MOST_QUERY_WORDS = 32
@@ -329,7 +330,7 @@ def _by_words(
     Only letters and digits reach FTS5, each word in quotes, so none is read as syntax.
     """
     tokens = re.findall(r"[^\W_]+", words.patterns["contracted"].sub("", words.respelt(text)))
-    telling = [word for word in dict.fromkeys(tokens) if word not in words.lists["small"]]
+    telling = [word for word in dict.fromkeys(tokens) if folded(word) not in words.lists["small"]]
     (count,) = sqlite.execute("SELECT count(*) FROM memories").fetchone()
     having = (
         "SELECT id FROM memory_words CROSS JOIN memories ON id = memory_words.rowid"
@@ -338,7 +339,7 @@ def _by_words(
     found: dict[int, float] = defaultdict(float)
     whole = 0.0
     for word in telling[:MOST_QUERY_WORDS]:
-        either = " OR ".join(f'"{spelling}"' for spelling in words.spellings_of(word))
+        either = " OR ".join(words.search_terms(word))
         rows = sqlite.execute(having, reach | {"word": either}).fetchall()
         whole += (rarity := math.log((count + 1) / (len(rows) + 0.5)))
         for (one,) in rows:

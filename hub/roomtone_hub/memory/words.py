@@ -4,7 +4,9 @@ import re
 from functools import cache
 
 from roomtone_hub.language.language import Language
-from roomtone_hub.support.words import split_words
+from roomtone_hub.support.words import folded, split_words
+
+SHORTEST_STEM_SEARCHED = 4  # letters
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
@@ -31,13 +33,19 @@ class MemoryWords:
         stem = self.stem(word)
         return [word, *(other for other, usual in self._usual.items() if self.stem(usual) == stem)]
 
+    def search_terms(self, word: str) -> list[str]:
+        """For the index of words, which knows the endings of English only."""
+        stem = self.stem(word)
+        by_stem = self.wording.data["search_by_stem"] and len(stem) >= SHORTEST_STEM_SEARCHED
+        return [f'"{one}"' for one in self.spellings_of(word)] + [f'"{stem}"*'] * by_stem
+
     def singular(self, word: str) -> str:
         return word.removesuffix(self.wording.data["plural"])
 
     def as_typed(self, text: str) -> list[str]:
         """What stands between spaces, so that "hunter_2" is not taken for "hunter 2"."""
         data = self.wording.data
-        text = self._attribute_is.sub(rf"\1 {data['be']}", self.respelt(text))
+        text = self._attribute_is.sub(rf"\1 {data['be']}", folded(self.respelt(text)))
         tokens = (word.strip('.,;:!?"()') for word in re.sub("['\u2019]", "", text).split())
         return " ".join(data["contractions"].get(word, word) for word in tokens).split()
 

@@ -19,6 +19,7 @@ class TimeWording:
         return self._phrase(
             "time" if moment.minute else "hour",
             hour=moment.hour % 12 or 12,
+            hour_of_24=moment.hour,
             minute=moment.minute,
             half=self._data["halves"][moment.hour >= 12],
         )
@@ -54,7 +55,7 @@ class TimeWording:
 
     def repeat(self, repeat: Repeat, first: datetime) -> str:
         phrase = self._phrase
-        every = phrase("every", count=repeat.every, unit=repeat.unit)
+        every = phrase(f"every_{repeat.unit}", count=repeat.every)
         weekdays = repeat.weekdays or (first.weekday(),)
         days = self._language.listed([self._data["weekdays"][day] for day in weekdays])
         day = self._ordinal(repeat.day or first.day)

@@ -14,12 +14,12 @@ _UNSPACED = "\u0e01-\u0edf\u1780-\u17dd\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u
 _SIGNS = "".join(
     sign for sign in map(chr, range(0x900, 0x1800)) if unicodedata.category(sign)[0] == "M"
 )
+LETTERS = rf"[{_UNSPACED}][{_SIGNS}]*|(?:[^\W\d_{_UNSPACED}]+[{_SIGNS}]*)+"  # those of one word
 _WORD = re.compile(
     rf"""
     (?:(?<![\w.-])[-\u2013])?           # a minus sign, unlike the hyphen of "a-5-minute"
     (?:(?<!\.)\.)?\d+(?:[.,:/]\d+)*     # a number keeps its marks: 2.5 is never 25
-    | [{_UNSPACED}][{_SIGNS}]*
-    | (?:[^\W\d_{_UNSPACED}]+[{_SIGNS}]*)+
+    | {LETTERS}
     | \S
     """,
     re.VERBOSE,

@@ -6,16 +6,18 @@ from fractions import Fraction
 from pathlib import Path
 
 from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.support.words import folded
 
 MOST_TOKENS = 60  # which also limits how deep brackets go
 
-_TOKEN = r"""(?ax)
+_TOKEN = r"""(?x)
     (?<![\w/^*.,)])\d+/[1-9]\d*(?![\w/^*(]|[.,]\d)   # a fraction that stands alone: 6 / 1/2 is 12
     | [1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)
     | \d*\.\d+ | \d+(?:ORDINAL_ENDINGS)\b | \d+
     | [^\W\d]+(?:/[^\W\d]+)? | \*\* | \S
 """
 _DIGITS = re.compile(r"[\d,]{0,40}\.?\d{1,40}", re.ASCII)
+_MARKED_NUMBER = re.compile(r"\d+(?:[.,]\d+)+")
 _FRACTION = re.compile(r"\d{1,40}/\d{1,40}", re.ASCII)
 _JOINING_HYPHEN = re.compile(r"(?<=\w)-(?=[a-z])")  # "twenty-five", "5-foot"
 
@@ -33,7 +35,8 @@ class Tokens:
         self.wording, self._numbers = sums_wording(language), language.numbers
         self.data, self.phrases = self.wording.data, self.wording.data["phrases"]
         text = re.sub("[A-Za-z]+", lambda word: self.data["cased"].get(word[0], word[0]), text)
-        text = "".join(map(self._plain, text.lower()))
+        text = folded("".join(map(self._plain, text.lower())))
+        text = _MARKED_NUMBER.sub(lambda number: self._numbers.with_a_point(number[0]), text)
         token = _TOKEN.replace("ORDINAL_ENDINGS", self.data["ordinal_endings"])
         found = re.findall(token, _JOINING_HYPHEN.sub(" ", text).rstrip(" .?="))
         if found[-1:] == ["!"] and not "".join(found[-2:-1]).isdigit():
@@ -50,7 +53,7 @@ class Tokens:
 
     def take(self, *phrases: str) -> bool:
         """Move past the first of the phrases that stands here."""
-        for words in map(str.split, phrases):
+        for words in map(str.split, map(folded, phrases)):
             if self.all[self.at : self.at + len(words)] == words:
                 self.at += len(words)
                 return True
@@ -77,9 +80,12 @@ class Tokens:
                 return part * int(self.data["scales"][self.pop()])
             self.at = start
             return part
+        scales: dict[str, int] = self.data["scales"]
+        if part := self._numbers.fraction_in(self.next):
+            self.pop()
+            return part * scales[self.pop()] if self.next in scales else part
         if (whole := self._whole()) is None:
             return None
-        scales: dict[str, int] = self.data["scales"]
         start = self.at
         if (self.take_any("and") or _FRACTION.fullmatch(self.next)) and (part := self.fraction()):
             whole += part * scales.get(self.all[start - 1], 1)  # "a million and a half"

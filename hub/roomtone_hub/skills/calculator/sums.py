@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from roomtone_hub.language.language import Wording
+from roomtone_hub.language.wording import inflection
 from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens
 
 LARGEST_POWER_OF_TEN = 300
@@ -38,12 +39,12 @@ class Value(NamedTuple):
         digits_if_rounded: int = SIGNIFICANT_DIGITS,
     ) -> str:
         """In full if it is exact and short enough, and otherwise rounded, after "about"."""
-        number, size = self.number, abs(self.number)
+        number, size, written = self.number, abs(self.number), inflection(wording.code).written
         if number and not SMALLEST_SAID_IN_FULL <= size < LARGEST_SAID_IN_FULL:
             digits, power = f"{_decimal(number):.{SIGNIFICANT_DIGITS - 1}e}".split("e")
             shown = Fraction(digits) * Fraction(10) ** int(power)
             text = wording.phrase(
-                "scientific", digits=digits.rstrip("0").rstrip("."), power=int(power)
+                "scientific", digits=written(digits.rstrip("0").rstrip(".")), power=int(power)
             )
         else:
             shown = round(number, most_decimals)
@@ -51,7 +52,7 @@ class Value(NamedTuple):
                 shown = round(
                     number, max(1, digits_if_rounded - 1 - math.floor(_power_of_ten(size)))
                 )
-            text = f"{_decimal(shown).normalize(_PRECISE):,f}"
+            text = written(f"{_decimal(shown).normalize(_PRECISE):,f}")
         return text if self.is_exact and shown == number else wording.phrase("about", value=text)
 
 

@@ -32,7 +32,7 @@ class Clock(Skill):
     def __init__(self, language: Language, now: Callable[[], datetime]) -> None:
         super().__init__(language)
         self._now, self._say = now, self.wording.say
-        self._spoken = time_wording(language)
+        self._spoken, self._us = time_wording(language), self.wording.phrase("us")
         self._places = Places(self.wording.data["places"], language.ampersand)
 
     def readers(self) -> Mapping[str, Reader]:
@@ -146,7 +146,7 @@ class Clock(Skill):
         return self._say(
             "same_time" if not ahead_s else "ahead" if ahead_s > 0 else "behind",
             place=place.name if len(place.zones) == 1 else city_of(place.zones[0]),
-            other=origin.name if origin else self.wording.phrase("us"),
+            other=self.wording.phrase("other", place=origin.name) if origin else self._us,
             time=ahead_s and self.language.duration(abs(ahead_s)),
         )
 

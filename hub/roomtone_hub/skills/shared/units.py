@@ -17,7 +17,7 @@ class Unit:
 
     def say(self, language: Language, metric: float, more_decimals: int = 0) -> str:
         rounded = round(metric * self.scale + self.offset, self.decimals + more_decimals)
-        return language.wording.phrase(self.name, n=f"{rounded + 0.0:g}")  # the sum makes -0 into 0
+        return language.wording.phrase(self.name, n=rounded + 0.0)  # the sum makes -0 into 0
 
 
 UNITS = {
