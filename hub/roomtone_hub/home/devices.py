@@ -47,6 +47,7 @@ class Device:
     confirm: bool = False
     may_be_door: str = ""  # the name in a `door` setting that fits no device, and may mean this one
     guarded_as: tuple[tuple[str, str], ...] = ()  # earlier names and rooms whose guard it keeps
+    zones: tuple[str, ...] = ()  # named sets of devices, which may cross rooms
     device_class: str = ""  # what it is within its kind: "blind", "tv", "power"
     unit: str = ""  # of its `value`
     commands: tuple[str, ...] | None = None  # if it has not just the usual ones of its kind

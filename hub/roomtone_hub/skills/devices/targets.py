@@ -1,4 +1,4 @@
-"""Which devices some words mean, other than lights. If any part is unclear, they mean none."""
+"""Which devices some words mean, other than lights."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -6,9 +6,18 @@ from typing import Any
 from roomtone_hub.home.devices import Ability, Device, Kind
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.names import Names, plain_names
+from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
-from roomtone_hub.skills.shared.targets import Unclear, rooms_in, split_at
+from roomtone_hub.skills.shared.targets import (
+    Search,
+    Targets,
+    Unclear,
+    place_name,
+    placed,
+    places_in,
+    rooms_in,
+    within,
+)
 from roomtone_hub.support.words import split_words
 
 PREFERRED_COST = -1  # beats another skill's exact reading of the same words
@@ -30,20 +39,14 @@ def is_plural(slots: Slots) -> bool:
     return any(slot.name == "sort" and slot.value.endswith("plural") for slot in slots)
 
 
-class DeviceTargets:
+class DeviceTargets(Targets):
     def __init__(
         self, house: House, language: Language, wording: Wording, kinds: Collection[Kind]
     ) -> None:
-        self._house, self._language, self._kinds = house, language, kinds
+        super().__init__(house, language, kinds)
         self._nouns: dict[str, list[str]] = wording.data.get("nouns", {})
         self._endings: dict[str, list[str]] = wording.data.get("endings", {})
         self._house_words: list[str] = wording.data.get("words", {}).get("house", [])
-        self._index = house.devices, self._names(house.devices)
-
-    def read_name(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        if self._index[0] is not (devices := self._house.devices):
-            self._index = devices, self._names(devices)
-        return self._index[1].read(reading, at)
 
     def read_heated_room(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Where there is a thermostat, "set upstairs to 21" is no brightness."""
@@ -65,30 +68,10 @@ class DeviceTargets:
             words.pop()
         return " ".join(words)
 
-    def resolve(self, slots: Slots, here: str, kinds: Sequence[Kind]) -> list[Device]:
-        """The devices meant by someone in `here`, among those of some kinds. Raises Unclear."""
-        for slot in slots:
-            if slot.name == "unknown":
-                raise Unclear("unknown", slot, replace=True, name=slot.value)
-        wanted, *after = split_at(slots, "except")
-        groups = split_at(wanted, "also")
+    def _group(self, group: Slots, search: Search) -> list[Device]:
+        here, kinds, wide = search.here, search.kinds, search.is_wide
         # In "the blinds and the curtains", neither word stands for the other.
-        loose = len({slot.value for slot in wanted if slot.name == "sort"}) < 2
-        chosen = [
-            one for group in groups for one in self._group(group, here, kinds, bool(after), loose)
-        ]
-        for group in (group for part in after for group in split_at(part, "also")):
-            spared = self._placed(group, here, self._of_sort(group, chosen))
-            if not spared and not rooms_in(group, here):
-                raise Unclear("which", group[-1], replace=True)
-            chosen = [one for one in chosen if one not in spared]
-        if not chosen:
-            raise Unclear("which", Slot("except", True), replace=True)
-        return list(dict.fromkeys(chosen))
-
-    def _group(
-        self, group: Slots, here: str, kinds: Sequence[Kind], wide: bool, loose: bool
-    ) -> list[Device]:
+        loose = len({slot.value for slot in search.wanted if slot.name == "sort"}) < 2
         said, last = dict(group), group[-1] if group else Slot("here", True)
         named = self._of_sort(group, self._house.devices)
         if loose and "sort" in said and said["sort"] != "ac" and "all" not in said and not wide:
@@ -96,14 +79,14 @@ class DeviceTargets:
         able = self._without_doubles([one for one in named if one.kind in kinds])
         is_climate = all(one.kind is Kind.CLIMATE for one in able)
         if is_climate and "device" not in said and said.get("sort", "temperature") == "temperature":
-            able = self._in_use(able, {room for room, _ in rooms_in(group, here)} - {here})
+            able = self._in_use(able, rooms_in(group, here) - {here})
         if is_climate and len(able) == 1 and "room" not in said and said.get("sort") != "ac":
             return able  # the one thermostat heats "in here" too, wherever it hangs
         if not able:
             raise Unclear("cannot" if named and "device" in said else "none", last, replace=True)
-        if not (able := self._placed(group, here, able)):
-            place = next(slot for slot in group if slot.name in ("room", "here"))
-            raise Unclear("none_in_room", place, replace=True, name=rooms_in(group, here)[0][0])
+        if not (able := placed(group, here, able)):
+            _, place = places_in(group, here)[0]
+            raise Unclear("none_in_room", place, replace=True, name=place_name(place, here))
         if "device" in said and any(one.kind is Kind.DOOR for one in able):
             able = [one for one in able if one.kind is Kind.DOOR]  # "open the gate", not its lock
         every_way_in = is_plural(group) and all(
@@ -127,7 +110,8 @@ class DeviceTargets:
     def _of_sort(self, group: Slots, devices: Sequence[Device]) -> list[Device]:
         said = dict(group)
         if "device" in said:
-            return [one for one in said["device"] if one in devices]
+            present = set(devices)
+            return [one for one in said["device"] if one in present]
         if "sort" not in said:
             return list(devices)
         # "The curtains" are those so called, or else any cover. "The fan" is not any switch.
@@ -149,9 +133,9 @@ class DeviceTargets:
 
     def _of_sort_nearby(self, group: Slots, here: str, named: list[Device]) -> list[Device]:
         """In a room with blinds, "the curtains" are those, though another room has curtains."""
-        rooms = {room for room, _ in rooms_in(group, here)}
+        rooms = rooms_in(group, here)
         if rooms - {here} or all(one.kind is Kind.COVER for one in named):
-            nearby = [one for one in self._house.devices if one.room in (rooms or {here})]
+            nearby = within(rooms or {here}, self._house.devices)
             found = self._of_sort(group, nearby)
             return [one for one in found if one.kind in (Kind.COVER, Kind.CLIMATE) or one in named]
         return []
@@ -185,15 +169,6 @@ class DeviceTargets:
 
     def _is_noun(self, device: Device, word: str) -> bool:
         return word.lower() in self._nouns.get(device.kind, ())
-
-    @staticmethod
-    def _placed(group: Slots, here: str, devices: list[Device]) -> list[Device]:
-        rooms = {room for room, _ in rooms_in(group, here)}
-        return [one for one in devices if not rooms or one.room in rooms]
-
-    def _names(self, devices: Sequence[Device]) -> Names[Device]:
-        ours = (one for one in devices if one.kind in self._kinds)
-        return Names(self._language, [(name, one) for one in ours for name in self._names_of(one)])
 
     def _names_of(self, device: Device) -> Iterator[str]:
         """In the hall, "Hall Side Door Lock" is also the "side door lock" and the "side door"."""

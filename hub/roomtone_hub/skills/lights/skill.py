@@ -12,16 +12,20 @@ from roomtone_hub.home.house import ChangeResult, House, Light, LightState
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.lights.changes import ability_needed, change_for, nearest_colour
+from roomtone_hub.skills.lights.fades import Fades
 from roomtone_hub.skills.lights.targets import LightTargets, amended, is_settled
-from roomtone_hub.skills.shared.readers import room_reader
-from roomtone_hub.skills.shared.targets import Unclear
+from roomtone_hub.skills.shared.places import Place
+from roomtone_hub.skills.shared.readers import place_reader
+from roomtone_hub.skills.shared.targets import Unclear, within
 from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
 from roomtone_hub.understanding.plan import Completeness, Step
 
 COLOURS_APART = 5
 MOST_NAMES_SAID = 4
 POSSIBLE_KELVIN = range(1000, 10_001)
+FADING = ("on", "off", "set", "brighter", "dimmer")
 SWITCHING = ("lights.on", "lights.off")
+USUAL_FADE_S = 5
 USUAL_PERCENTS = (50, 100, 20, 10, 30, 25, 75, 40, 60, 70, 80, 90)
 
 States = dict[Light, LightState]
@@ -35,20 +39,15 @@ class Lights(Skill):
     def __init__(self, language: Language, house: House) -> None:
         super().__init__(language)
         self._house = house
-        self._index = LightTargets(house, language, self.wording)
+        self._targets = LightTargets(house, language, self.wording)
+        self._fades = Fades(house)
         self._colours = {name: Colour(*one) for name, one in self.wording.data["colours"].items()}
         self._last_changes: dict[str, dict[Light, tuple[LightState, LightState]]] = {}  # by room
 
-    @property
-    def _targets(self) -> LightTargets:
-        if self._index.lights is not self._house.lights:  # a connector has listed others
-            self._index = LightTargets(self._house, self.language, self.wording)
-        return self._index
-
     def readers(self) -> Mapping[str, Reader]:
         return {
-            "room": room_reader(self.language, self._house),
-            "light": lambda reading, at: self._targets.names.read(reading, at),
+            "room": place_reader(self.language, self._house),
+            "light": self._targets.read_name,
         }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
@@ -66,6 +65,8 @@ class Lights(Skill):
             step = replace(step, percent=percent, missing="percent" if percent is None else None)
         if step.about == "colour" and "percent" not in said and _sets_no_shade(step):
             step = replace(step, missing="colour")
+        if "fade" in said:
+            step = replace(step, seconds=round(said.get("fade_s", USUAL_FADE_S)) or None)
         if "white" in said and not step.kelvin and not step.colour:
             step = replace(step, missing="kelvin")
         try:
@@ -75,6 +76,8 @@ class Lights(Skill):
         if "toggle" in said and step.intent != "lights.set":
             is_lit = any(self._house.state(light).on for light in lights)
             step = replace(step, intent="lights.off" if is_lit else "lights.on")
+        chosen = set(lights)
+        lights = [light for light in self._house.lights if light in chosen]
         step = replace(
             step,
             targets=tuple(light.name for light in lights),
@@ -121,7 +124,9 @@ class Lights(Skill):
             verb = f"cannot_be_{verb}" if any(start[one].on for one in lights) else "state_off"
         if shade := step.colour or (step.kelvin and self._white(step.kelvin)):
             verb = "shade" if step.percent is None else "shade_and_level"
-        text = self._say(verb, step, list(changes), percent=step.percent, shade=shade)
+        verb = f"fading_{verb}" if step.seconds and verb in FADING else verb
+        time = self.language.duration(step.seconds) if step.seconds else ""
+        text = self._say(verb, step, list(changes), percent=step.percent, shade=shade, time=time)
         return Outcome(text, amendable=True)
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
@@ -138,8 +143,12 @@ class Lights(Skill):
             for light, state in (start | {one: end for one, (_, end) in moves.items()}).items()
             if step.amends and (light not in asked or start[light] != self._house.state(light))
         }
-        results = await self._house.change(asked | changes)
-        undo = partial(self._house.restore, moves)
+        self._fades.stop(asked | changes)
+        if step.seconds:
+            results = await self._fades.start(asked | changes, step.seconds)
+        else:
+            results = await self._house.change(asked | changes)
+        undo = partial(self._fades.take_back, moves)
         if dead := [light for light, result in results.items() if result is ChangeResult.FAILED]:
             key = "some_failed" if len(dead) < len(results) else "failed"
             return Outcome(self.wording.say(key, lights=self._named(dead)), failed=True, undo=undo)
@@ -284,7 +293,17 @@ class Lights(Skill):
 
     def _say(self, key: str, step: Step, lights: Sequence[Light], /, **values: object) -> str:
         by_name = bool(dict(step.slots).keys() & {"light", "lamp"})
+        if not by_name and (place := self._wide_place(step, lights)):
+            named = self.wording.phrase("place_lights", place=place)
+            return self.wording.say(key, lights=named, count=2, **values)
         return self.wording.say(key, **self._subject(lights, by_name), **values)
+
+    def _wide_place(self, step: Step, lights: Sequence[Light]) -> str | None:
+        """The floor or the zone that was said, if these are just its lights."""
+        places = [slot.value for slot in step.slots if isinstance(slot.value, Place)]
+        if len(places) != 1 or places[0].name in self._house.rooms:
+            return None
+        return places[0].name if set(within(places[0], self._house.lights)) == set(lights) else None
 
     def _subject(self, lights: Sequence[Light], by_name: bool) -> dict[str, object]:
         """What to call the lights, and the count that a verb must agree with."""
@@ -293,10 +312,13 @@ class Lights(Skill):
         if not by_name and fills_rooms and ("" not in rooms or len(rooms) > 1):
             if len(rooms) > 1 and len(lights) == len(self._house.lights):
                 return {"lights": self.wording.phrase("all_lights"), "count": 2}
+            if len(rooms) == 1 and self.wording.patterns["someones"].match(room := min(rooms)):
+                return {"lights": self.wording.phrase("own_lights", room=room), "count": 2}
             if len(rooms) <= MOST_NAMES_SAID and "" not in rooms:
                 listed = self.language.listed(list(rooms))
                 return {"lights": self.wording.phrase("room_lights", rooms=listed), "count": 2}
-        return {"lights": self._named(lights), "count": len(lights)}
+        is_plural = len(lights) > 1 or self.wording.patterns["plural"].search(lights[0].name)
+        return {"lights": self._named(lights), "count": 1 + bool(is_plural)}
 
     def _named(self, lights: Sequence[Light]) -> str:
         names = {self.wording.phrase("one_light", name=light.name): None for light in lights}

@@ -2,31 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from roomtone_hub.home.house import House
-from roomtone_hub.home.layout import Room
 from roomtone_hub.language.free_text import TEXT_COST, as_written
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.names import Names
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
-from roomtone_hub.support.words import name_key
+from roomtone_hub.skills.shared.places import PlaceReader
 
 _POSSESSIVE = re.compile("['\u2019]s?$")
 
 
 def room_reader(language: Language, house: House) -> Reader:
-    """Reads the names and aliases of the rooms, those added later included."""
-    return lambda reading, at: _room_names(language, house.layout).read(reading, at)
+    """Reads any name of one room, those added later included."""
+    return PlaceReader(language, house, widely=False)
 
 
-@lru_cache(maxsize=8)
-def _room_names(language: Language, layout: tuple[Room, ...]) -> Names[str]:
-    """An alias never takes the name of another room."""
-    taken = {name_key(room.name) for room in layout}
-    aliases = [(one, room.name) for room in layout for one in room.aliases]
-    free = [(alias, room) for alias, room in aliases if name_key(alias) not in taken]
-    return Names(language, [*((room.name, room.name) for room in layout), *free])
+def place_reader(language: Language, house: House) -> Reader:
+    """Also reads "upstairs" and "Emma's". The value is a `Place`."""
+    return PlaceReader(language, house, widely=True)
 
 
 def few_words_reader(language: Language, most: int = 6) -> Reader:
