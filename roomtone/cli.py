@@ -40,6 +40,7 @@ COMMANDS = {
     "training": Command("Pick conversations to fine-tune a model on.", ("hub",)),
     "turns": Command("Show what the hub heard and did, and how long it took."),
     "doctor": Command("Check this hub or satellite, and say how to mend it.", ("hub",)),
+    "language": Command("Check the files of a language, if you are writing them.", ("hub",)),
     "service": Command("Start the hub, a satellite or the broker at boot."),
     "backup": Command("Copy all that the hub knows into one file.", ("hub",)),
     "restore": Command("Put a backup in place, here or on another machine.", ("hub",)),

@@ -1,7 +1,8 @@
 """Sentences as vectors that lie close together when they mean much the same."""
 
 import logging
-from functools import partial
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import onnxruntime
@@ -11,9 +12,13 @@ from tokenizers import Tokenizer
 from roomtone_models.fetch import ModelError, download, fetched
 from roomtone_models.memory import release_freed_memory
 
+if TYPE_CHECKING:
+    from roomtone_models.bert import Bert
+
 log = logging.getLogger(__name__)
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _NETWORK = "onnx/model_quantized.onnx"  # a quarter of the size of the full one
 _TOKENIZER = "tokenizer.json"
 _MOST_TOKENS = 128
@@ -52,10 +57,21 @@ class MiniLM:
         return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
 
 
-def embedder_if_possible() -> MiniLM | None:
+def embedder_for(language_code: str) -> "MiniLM | Bert":
+    return MiniLM() if language_code == "en" else _multilingual()
+
+
+@cache
+def _multilingual() -> "Bert":
+    from roomtone_models.bert import Bert
+
+    return Bert(MULTILINGUAL)
+
+
+def embedder_if_possible(language_code: str = "en") -> "MiniLM | Bert | None":
     """A house that cannot fetch the model must still be able to switch its lights."""
     try:
-        return MiniLM()
+        return embedder_for(language_code)
     except ModelError as error:
         log.warning("Only the usual wording of each command will be understood. %s", error)
         return None

@@ -1,0 +1,1 @@
+"""What `roomtone language` checks. Each part yields its problems, one to a line."""
