@@ -1,59 +1,93 @@
-"""What the last words left open, for the next words from the same place."""
+"""What was last said in each place, for the next words from there. All of it expires."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from roomtone_hub.actions.approval import APPROVAL
-from roomtone_hub.actions.skill import Outcome, Skill
-from roomtone_hub.understanding.grammar import AMENDMENT
-from roomtone_hub.understanding.pipeline import Opening
-from roomtone_hub.understanding.plan import Step
+from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.understanding.pipeline import Last
+from roomtone_hub.understanding.plan import Opening, Plan, Sentence, Step, is_query
 
 ANSWER_WITHIN_S = 30
-AMEND_WITHIN_S = 10
 REFER_WITHIN_S = 60
 
 
-class _Last(NamedTuple):
+class _Turn(NamedTuple):
     step: Step
+    sentence: Sentence | None
     opening: Opening | None
+    outcomes: Sequence[Outcome]
+    at: float
+
+
+class Said(NamedTuple):
+    text: str
+    asks: bool
+    to: Asker
     at: float
 
 
 class Dialogue:
-    """Any thread may call all but `note`."""
+    """Any thread may call all but `note`, `note_reply` and `close`."""
 
-    def __init__(self, clock: Callable[[], float], skill_of: Callable[[Step], Skill]) -> None:
-        self._clock, self._skill_of = clock, skill_of
-        self._last: dict[str, _Last] = {}  # by place
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._turns: dict[str, _Turn] = {}  # by place
+        self._replies: dict[str, Said] = {}
 
     def earlier(self, place: str) -> Step | None:
         """The step that "it" would refer to."""
-        last = self._last.get(place)
-        return last.step if last and self._clock() - last.at <= REFER_WITHIN_S else None
+        if not (turn := self._turn(place, REFER_WITHIN_S)):
+            return None
+        return (turn.sentence and turn.sentence.topic) or turn.step
 
     def opening(self, place: str) -> Opening | None:
-        last = self._last.get(place)
-        if not last or not last.opening:
-            return None
-        window = AMEND_WITHIN_S if last.opening.wants == AMENDMENT else ANSWER_WITHIN_S
-        return last.opening if self._clock() - last.at <= window else None
+        turn = self._turn(place, ANSWER_WITHIN_S)
+        return turn.opening if turn else None
 
-    def note(self, place: str, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> None:
+    def last(self, asker: Asker) -> Last | None:
+        """An edit says the sentence's free text again, so that is only for whoever gave it."""
+        turn = self._turn(asker.place, REFER_WITHIN_S)
+        if not turn or not (sentence := turn.sentence):
+            return None
+        is_personal = sentence.has_free_text or is_query(turn.step.intent)
+        if is_personal and turn.step.person not in (None, asker.person):
+            return None
+        is_done = not any(outcome.asks_for for outcome in turn.outcomes)
+        return Last(sentence, self._clock() - turn.at, is_done, turn.outcomes[-1].result)
+
+    def reply_to(self, asker: Asker) -> Said | None:
+        """The last one. What was written is never read out, nor one person's given to another."""
+        said = self._replies.get(asker.place)
+        if not said or self._clock() - said.at > REFER_WITHIN_S:
+            return None
+        is_theirs = said.to.channel == asker.channel and said.to.person in (None, asker.person)
+        return said if is_theirs else None
+
+    def note(self, place: str, plan: Plan, outcomes: Sequence[Outcome]) -> None:
+        now, opening = self._clock(), _opened_by(plan.steps, outcomes)
+        recent = {key: one for key, one in self._turns.items() if now - one.at <= REFER_WITHIN_S}
+        self._turns = recent | {place: _Turn(plan.steps[-1], plan.sentence, opening, outcomes, now)}
+
+    def note_reply(self, asker: Asker, text: str, asks: bool) -> None:
         now = self._clock()
-        recent = {key: one for key, one in self._last.items() if now - one.at <= REFER_WITHIN_S}
-        self._last = recent | {place: _Last(steps[-1], self._opened_by(steps, outcomes), now)}
+        recent = {key: one for key, one in self._replies.items() if now - one.at <= REFER_WITHIN_S}
+        self._replies = recent | {asker.place: Said(text, asks, asker, now)}
 
     def close(self, place: str) -> None:
-        self._last.pop(place, None)
+        self._turns.pop(place, None)
 
-    def _opened_by(self, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> Opening | None:
-        """The first question, or else the last step if it can be amended."""
-        if any(outcome.asks_for == APPROVAL for outcome in outcomes):
-            return None
-        for step, outcome in zip(steps, outcomes, strict=True):
-            if outcome.asks_for:
-                return Opening(self._skill_of(step), step, outcome.asks_for)
-        if outcomes[-1].amendable:
-            return Opening(self._skill_of(steps[-1]), steps[-1], AMENDMENT)
+    def _turn(self, place: str, within_s: float) -> _Turn | None:
+        turn = self._turns.get(place)
+        return turn if turn and self._clock() - turn.at <= within_s else None
+
+
+def _opened_by(steps: Sequence[Step], outcomes: Sequence[Outcome]) -> Opening | None:
+    """The first question."""
+    if any(outcome.asks_for == APPROVAL for outcome in outcomes):
         return None
+    for step, outcome in zip(steps, outcomes, strict=True):
+        if outcome.asks_for:
+            return Opening(step, outcome.asks_for, tuple(steps))
+    return None

@@ -31,6 +31,11 @@ class Registry:
         """The assistant's steps have none, and nor does the answer to a request for approval."""
         return self.get(skill_id(step))
 
+    def is_relative(self, step: Step) -> bool:
+        """It goes by an amount, so taking it again goes further."""
+        skill = self.for_step(step)
+        return bool(skill and not skill.is_plugin and skill.traits(step).is_relative)
+
     def routable(self) -> dict[str, Skill]:
         """Those that the router may choose. One that is off says how to set it up."""
         plugins_last = sorted(self, key=lambda skill: skill.is_plugin)

@@ -4,9 +4,9 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Protocol
 
 from roomtone_hub.actions.approval import ANSWERS, WITHHELD, Approvals
+from roomtone_hub.actions.changes import Done, RecentChanges
 from roomtone_hub.actions.dialogue import Dialogue
 from roomtone_hub.actions.hooks import Action, Hooks, Result
 from roomtone_hub.actions.reply import Reply, reply_to
@@ -15,19 +15,11 @@ from roomtone_hub.home.asker import ROUTINE, Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.understanding.plan import Plan, Step, family_of
+from roomtone_hub.understanding.plan import UNDO, Plan, Step, family_of
 
 log = logging.getLogger(__name__)
 
 NEXT_DEVICE_AFTER_S = 0.05
-
-
-class Observer(Protocol):
-    """Follows the talk in each place."""
-
-    def note(self, place: str, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> None: ...
-
-    def move_on(self, place: str) -> None: ...
 
 
 class StepRunner:
@@ -37,13 +29,13 @@ class StepRunner:
         approvals: Approvals,
         hooks: Hooks,
         dialogue: Dialogue,
+        changes: RecentChanges,
         language: Language,
         tasks: Tasks,
     ) -> None:
         self._skill_for, self._approvals, self._hooks = skill_for, approvals, hooks
         self._dialogue, self._wording, self._tasks = dialogue, language.wording, tasks
-        self._language = language
-        self.observers: list[Observer] = []
+        self._language, self._changes = language, changes
 
     def foresee(self, plan: Plan) -> Reply:
         """What `run` would give now. Any thread may call it."""
@@ -66,8 +58,7 @@ class StepRunner:
         """The talk has turned to the assistant, so a later "yes" or "it" is not the house's."""
         self._dialogue.close(place)
         self._approvals.withdraw(place)
-        for observer in self.observers:
-            observer.move_on(place)
+        self._changes.move_on(place)
 
     async def _run(self, plan: Plan) -> Reply:
         steps, room = plan.steps, plan.room
@@ -75,8 +66,9 @@ class StepRunner:
             outcomes = await self._take_permitted(steps, room, attended=False)
         elif not steps:  # words that were not understood leave a question open for another try
             outcomes = []
-            for observer in self.observers:
-                observer.move_on(room)
+            self._changes.move_on(room)
+        elif steps[0].intent not in (*ANSWERS, WITHHELD) and self._is_an_aside(steps):
+            outcomes = await self._take_permitted(steps, room, True, bool(plan.text))
         else:
             place = steps[0].place(room)
             if steps[0].intent in ANSWERS:
@@ -84,12 +76,49 @@ class StepRunner:
                 steps *= len(outcomes)
             else:
                 self._approvals.withdraw(place)
+                if not await self._make_way(steps, room):
+                    text = self._language.wording_of(__file__).say("already_done")
+                    return Reply(self._language.sayable(text), failed=True)
                 outcomes = await self._take_permitted(steps, room, True, bool(plan.text))
                 if steps[0].intent != WITHHELD:
-                    self._dialogue.note(place, steps, outcomes)
-            for observer in self.observers:
-                observer.note(place, steps, outcomes)
+                    self._dialogue.note(place, plan, outcomes)
+            self._changes.note(place, steps, outcomes)
         return self._reply(plan, outcomes)
+
+    def _is_an_aside(self, steps: Sequence[Step]) -> bool:
+        return all(self._skill_for(step).is_an_aside for step in steps)
+
+    async def _make_way(self, steps: Sequence[Step], room: str) -> bool:
+        """Take back what a correction replaces, unless it is unclear or would be refused.
+
+        False, if the mistake stands and taking the correction as well would make it worse.
+        """
+        first = steps[0]
+        if not first.replaces or first.intent == UNDO or any(step.missing for step in steps):
+            return True
+        if self.foresee(Plan.stored(steps, room)).failed:
+            return True
+        mistakes = self._changes.replaced_by(first, first.place(room))
+        for step, outcome in mistakes:
+            if not (outcome.undo or outcome.failed or self._skill_for(step).can_be_corrected(step)):
+                return False
+        parts = (self._not_overwritten(one, steps) for one in mistakes if one.outcome.undo)
+        if not (wrong := tuple(filter(None, parts))):
+            return True
+        undone = await self._take(Step(UNDO, replaces=wrong, asker=first.asker), room)
+        return not undone.failed or all(step.ids and not step.at for step in steps)
+
+    def _not_overwritten(self, mistake: Done, steps: Sequence[Step]) -> Step | None:
+        """A light that is set again goes straight to its new state, and does not flicker."""
+        old = mistake.step
+        if not mistake.outcome.undo_only or self._skill_for(old).traits(old).is_relative:
+            return old
+        alike = (one for one in steps if one.intent == old.intent and not one.at)
+        again = {
+            id for one in alike if one.as_json().keys() >= old.as_json().keys() for id in one.ids
+        }
+        ids = tuple(id for id in old.ids if id not in again)
+        return replace(old, ids=ids) if ids else None
 
     def _reply(self, plan: Plan, outcomes: Sequence[Outcome]) -> Reply:
         """A button or a schedule needs no confirmation, if the language has none for it."""

@@ -12,7 +12,7 @@ import copy
 import inspect
 import json
 import logging
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -54,13 +54,6 @@ class NoArguments(BaseModel):
     pass
 
 
-class Retraction(NamedTuple):
-    """How "cancel that" calls off something that is still to happen."""
-
-    text: str  # what to say once it has, if there is more to say than "undone"
-    act: Callable[[], Awaitable[bool]]
-
-
 class Traits(NamedTuple):
     """What a skill's file says of one of its intents, in its table [intents]."""
 
@@ -76,10 +69,13 @@ class Traits(NamedTuple):
 class Outcome:
     text: str = ""  # nothing, to stay silent
     asks_for: str | None = None  # the slot that the text asks about
-    amendable: bool = False
+    amendable: bool = False  # more may well follow, so the microphone stays open a little
     failed: bool = False
     undo: Callable[[], Awaitable[bool]] | None = None  # takes it back, and says if that worked
-    retraction: Retraction | None = None
+    undo_only: Callable[[Collection[str]], Awaitable[bool]] | None = None  # for some of its ids
+    # Set if even "never mind" takes it back, as with a timer: what to say then, if anything.
+    called_off: str | None = None
+    result: str = ""  # words that a follow-up may go on from, as "plus 4" does from "56"
     to_reword: str = ""  # the whole of a result that is not verbatim; `text` is its first paragraph
 
 
@@ -110,6 +106,7 @@ class Skill:
     # which has a memory of its own, it is not used.
     is_private = False
     skips_hooks = False  # it must work whatever is broken
+    is_an_aside = False  # the talk goes on as if it had not been asked for
 
     def __init__(self, language: Language | None = None) -> None:
         """A built-in skill's words are in the file beside its module. A plug-in has none."""
@@ -153,7 +150,7 @@ class Skill:
         return slots
 
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
-        """The slots of an earlier step once a follow-up has added to them."""
+        """The slots of an earlier step once the answer to its question is among them."""
         return earlier.slots + more
 
     # What it says of itself and of its steps.
@@ -185,6 +182,10 @@ class Skill:
     def targets_in_brief(self, step: Step) -> str:
         """A few words for them, if that is better than naming each."""
         return ""
+
+    def can_be_corrected(self, step: Step) -> bool:
+        """Not if the step has lasting effects and gives no `undo`: it would be taken twice."""
+        return not _has_run(self)
 
     def needs_a_room(self, step: Step) -> bool:
         """It would ring nowhere, if a chat that has no room asked for it."""

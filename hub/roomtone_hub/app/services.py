@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from roomtone_hub.actions.approval import Approvals
+from roomtone_hub.actions.changes import RecentChanges
 from roomtone_hub.actions.dialogue import Dialogue
 from roomtone_hub.actions.pin import Pin
 from roomtone_hub.actions.registry import Registry
@@ -62,12 +63,19 @@ class Services:
         self.memory.exchanges_taken_by = self.sessions.taken_by
         self.registry = Registry(language)
         self._clarify = Clarify(language)
-        self.dialogue = Dialogue(self.timers.clock, self._skill_of)
+        self.dialogue = Dialogue(self.timers.clock)
+        self.changes = RecentChanges(self.timers.clock)
         self.approvals = Approvals(
             language, self.house, now, self._skill_if_any, config.approvals.rooms
         )
         self.runner = StepRunner(
-            self._actor, self.approvals, self.registry.hooks, self.dialogue, language, self.tasks
+            self._actor,
+            self.approvals,
+            self.registry.hooks,
+            self.dialogue,
+            self.changes,
+            language,
+            self.tasks,
         )
 
     def skill(self, kind: type[Kind]) -> Kind:

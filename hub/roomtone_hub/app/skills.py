@@ -21,6 +21,7 @@ from roomtone_hub.skills.memory.skill import Remembering
 from roomtone_hub.skills.music.skill import Music
 from roomtone_hub.skills.news.skill import News
 from roomtone_hub.skills.reminders.skill import Reminders
+from roomtone_hub.skills.repeat.skill import Repeat
 from roomtone_hub.skills.research.skill import Researching
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.search.skill import Search
@@ -41,7 +42,6 @@ def all_skills(services: Services) -> list[Skill]:
     speakers, music, personas = services.speakers, services.music, services.personas
     timers, agenda = services.timers, services.timers.agenda
     registry, runner = services.registry, services.runner
-    undo = Undo(language, timers.clock)
     monitor = ThresholdMonitor(services.database, services.readings, speakers, services.tasks)
     skills = [
         routines := Routines(language, config.routine),  # first, so that the owner's phrases win
@@ -52,10 +52,11 @@ def all_skills(services: Services) -> list[Skill]:
         Timers(language, house, timers, speakers),
         Alarms(language, house, now, agenda, speakers),
         reminders := Reminders(language, house, now, agenda, speakers),
-        delays := Delays(language, house, now, agenda, speakers, registry, runner.run),
+        Delays(language, house, now, agenda, speakers, registry, runner.run),
         Clock(language, now),
-        Stop(language, timers, undo, speakers, music, services.runner.run),
-        undo,
+        Stop(language, timers, services.changes, speakers, music, runner),
+        Undo(language, services.changes),
+        Repeat(language, services.dialogue),
         Emergency(language),
         Volumes(language, house, MusicVolume(speakers, music)),
         Sensors(language, house, services.readings, config.units, now),
@@ -77,5 +78,4 @@ def all_skills(services: Services) -> list[Skill]:
         PluginSentences(language, registry),
     ]
     services.memory.belongings += [lists, reminders]
-    runner.observers += [undo, delays]
     return skills

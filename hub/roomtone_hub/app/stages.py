@@ -20,11 +20,13 @@ from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.understanding.confirmation import Confirmation
 from roomtone_hub.understanding.corrections import Corrections
+from roomtone_hub.understanding.edits import Editor
 from roomtone_hub.understanding.exact import ExactMatch, within_length
 from roomtone_hub.understanding.example_matcher import ExampleMatcher
+from roomtone_hub.understanding.follow_ups import FollowUps
 from roomtone_hub.understanding.guessing import Guessing
 from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
-from roomtone_hub.understanding.references import References
+from roomtone_hub.understanding.pronouns import Pronouns
 from roomtone_hub.understanding.run_on import RunOn
 from roomtone_hub.understanding.shared_verb import SharedVerb
 
@@ -43,6 +45,7 @@ def stages(
             services.skill(Emergency).learn(embedder, list(skills))
         return partial(services.skill(Emergency).plan, skills=skills)
 
+    editor = Editor(language, house)
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
     guessing = (
         if_worded(ExampleMatcher, lambda: Guessing(language, house, skills, embedder).plan)
@@ -60,14 +63,15 @@ def stages(
         *if_worded(Emergency, emergency),  # a call for help is never left to a model
         services.skill(Stop).plan,  # "forget that", straight after a timer
         handover.plan,  # what no skill wants is for the assistant
+        FollowUps(editor, skills.is_relative).plan,  # "and eggs", "no, 12", "a bit more"
         *if_worded(Delays, lambda: delays.guessed),  # a time among words that fit no sentence
         routines.plan,  # a routine's phrase becomes its steps
         services.skill(Custom).plan,  # and so does a custom sentence
         within_length,  # what follows would be slow on a pasted page
         *guessing,  # words that are like a skill's examples
-        Corrections(language).plan,  # "the kitchen, no, the bedroom"
+        Corrections(editor).plan,  # "the kitchen, no, the bedroom"
         *if_worded(RunOn, lambda: RunOn(language).plan),  # "play jazz and turn off the lights"
         *if_worded(SharedVerb, lambda: SharedVerb(language).plan),  # "... the lights and the fan"
-        References(language, house, skills).plan,  # "turn it off", "and the bedroom"
+        Pronouns(language, skills).plan,  # "turn it off"
         *exactly,
     ]

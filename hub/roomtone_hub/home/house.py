@@ -6,7 +6,7 @@
 import asyncio
 import logging
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from typing import Protocol
@@ -191,11 +191,14 @@ class House:
         results = await asyncio.gather(*(self._change(*one, approved) for one in changes.items()))
         return dict(zip(changes, results, strict=True))
 
-    async def restore(self, moves: Mapping[Device, tuple[State, State]]) -> bool:
+    async def restore(
+        self, moves: Mapping[Device, tuple[State, State]], only: Collection[str] | None = None
+    ) -> bool:
         """Take each device back from the second state to the first, unless it has moved on."""
         changes = {
             device: Change.between(self.state(device), before)
             for device, (before, after) in moves.items()
+            if only is None or device.id in only
             if self.state(device).is_like(after) or self.state(device).moving
         }
         return bool(changes) and ChangeResult.FAILED not in (await self.change(changes)).values()

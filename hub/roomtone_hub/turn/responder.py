@@ -50,7 +50,9 @@ class Responder:
         asker = Asker(room_name(asker)) if isinstance(asker, str) else asker
         may_chat = may_guess if may_chat is None else may_chat
         opening, earlier = self.dialogue.opening(asker.place), self.dialogue.earlier(asker.place)
-        request = Request(text, asker, may_guess, may_chat, opening, earlier)
+        request = Request(
+            text, asker, may_guess, may_chat, opening, earlier, self.dialogue.last(asker)
+        )
         return plan_by(self.stages, request).asked_by(asker)
 
     def foresee(self, plan: Plan) -> str:
@@ -112,6 +114,8 @@ class Responder:
 
     def finish(self, asker: Asker, trace: Trace) -> None:
         """Every turn ends here, spoken or typed, even one that is being cancelled."""
+        if trace.reply:
+            self.dialogue.note_reply(asker, trace.reply, trace.outcome is TurnOutcome.ASKED)
         self.traces.add_soon(trace, self.assistant.turn_finished(asker, trace))
         for listener in self.after_turn:
             listener(asker, trace)

@@ -1,68 +1,44 @@
 """People correct themselves: "turn on the kitchen, no, the bedroom lights".
 
-What follows the "no" replaces the latest words of its own kind, and as few others as it can.
+It is the same edit as a follow-up makes, but of words that have not been acted on.
 """
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from roomtone_hub.language.free_text import as_written, written_words
-from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import MatchAttempt
-from roomtone_hub.language.templates import Templates
-from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.edits import Edit, Editor, Words, spliced
 from roomtone_hub.understanding.meanings import spans
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import CORRECTED, Completeness, Plan
 
 MOST_CORRECTIONS = 3
-MOST_ANCHORS = 3
-MOST_WORDS_REPLACED = 5
-
-Words = Sequence[str]
-
-
-def spliced(words: Words, original: str) -> str:
-    """Words from here and there as one text. They keep their spelling, and a question its mark."""
-    written = [as_written([word]) for word in words]
-    pieces = [
-        one if split_words(one) == [word] else word
-        for one, word in zip(written, words, strict=True)
-    ]
-    return " ".join(pieces) + "?" * ("?" in original)
 
 
 class Corrections:
-    def __init__(self, language: Language) -> None:
-        self._language = language
-        data = Wording(__file__, language.code).data
-        self._marker = Templates(data, {}).rule("marker")
-        self._words = {name: frozenset(text.split()) for name, text in data["words"].items()}
-        self._kinds = {word: kind for kind, text in data["kinds"].items() for word in text.split()}
+    def __init__(self, editor: Editor) -> None:
+        self._editor, self._marker = editor, editor.templates.rule("correction")
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         plan = rest(request.text)
         if plan.is_whole or plan.continues:
             return plan
-        return self._corrected(request.text, rest.referring_to(None)) or plan
+        return self._corrected(request.text, rest.but(earlier=None)) or plan
 
     def _corrected(self, text: str, rest: Rest) -> Plan | None:
         """The plan for the corrected words, if they hold a correction that makes sense."""
-        words = [word for word in written_words(text) if word not in self._language.ignored]
-        first, *repairs = self._split(words)
+        editor = self._editor
+        first, *repairs = self._split(editor.words_of(text))
         if not 0 < len(repairs) <= MOST_CORRECTIONS or not first or not all(repairs):
             return None
-
-        def plan(words: Words) -> Plan:
-            return rest(spliced(words, text))
-
-        found = plan(first)
+        found = rest(spliced(first, text))
         for repair in repairs:
             # Words that were not understood may hold a condition, which must not be lost.
             began = found.steps or found.completeness is Completeness.UNFINISHED
-            if not began or first[-1] in self._words["never_before"]:
+            if not began or editor.words_of(found.text)[-1] in editor.wording.words["never_before"]:
                 return None
-            first, found = self._best(first, repair, plan)
+            alone = rest(spliced(repair, text))
+            edited = editor.best(found.text, found.steps, repair, Edit.MIDWAY, rest)
+            found = edited if edited and (edited.is_whole or not alone.is_whole) else alone
         if not found.steps:
             return None
         completeness = found.completeness.or_later(Completeness.COULD_GO_ON)
@@ -76,37 +52,3 @@ class Corrections:
                 parts.append(words[start : span.start])
                 start = span.stop
         return [*parts, words[start:]]
-
-    def _best(
-        self, said: Words, repair: Words, plan: Callable[[Words], Plan]
-    ) -> tuple[Words, Plan]:
-        tried = []
-        for words in self._candidates(said, repair):
-            tried.append((words, plan(words)))
-            if tried[-1][1].is_whole:
-                return tried[-1]
-        return next((one for one in tried if one[1].steps), tried[0])
-
-    def _candidates(self, said: Words, repair: Words) -> Iterator[Words]:
-        leads = self._words["leads"]
-        core = repair[next((at for at, word in enumerate(repair) if word not in leads), 0) :]
-        kinds = [self._kind(word) for word in said]
-        kind = self._kind(core[0])
-        starts = [at for at, one in enumerate(kinds) if one == kind != (at and kinds[at - 1])]
-        if kind == "name" and 0 in starts:
-            yield repair  # the first word was a verb, and this may be one too
-            starts.remove(0)
-        for start in starts[: -MOST_ANCHORS - 1 : -1]:
-            end = next((at for at in range(start, len(said)) if kinds[at] != kind), len(said))
-            for rest in range(end, min(end + MOST_WORDS_REPLACED, len(said)) + 1):
-                if self._words["kept"].intersection(said[end:rest]) - set(core):
-                    break
-                yield [*said[:start], *core, *said[rest:]]
-        if not starts and repair[0] in leads:
-            yield [*said, *repair]
-        yield repair
-
-    def _kind(self, word: str) -> str:
-        if self._language.numbers.is_number(word):
-            return "number"
-        return self._kinds.get(word) or (word if word in self._language.never_names else "name")

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.language import Language
-from roomtone_hub.understanding.grammar import AMENDMENT, Grammar, Interpreter, Parse
-from roomtone_hub.understanding.pipeline import Opening, Request, Rest
-from roomtone_hub.understanding.plan import Completeness, Plan, Step
+from roomtone_hub.understanding.grammar import Grammar, Interpreter, Parse
+from roomtone_hub.understanding.pipeline import Request, Rest
+from roomtone_hub.understanding.plan import Completeness, Opening, Plan, Step, family_of
 
 MAX_CHARACTERS = 1000
 MAX_WORDS = 60  # several commands in one breath still fit
@@ -42,11 +42,9 @@ class ExactMatch:
 
     def _read(self, text: str, words: list[str], room: str, opening: Opening | None) -> Plan:
         asked = "?" in text
-        if asked and opening and opening.wants == AMENDMENT:
-            opening = None  # "In the bedroom?" is a question, and so amends nothing
         parses = self._parse(words, opening)
         if opening and parses[0].clauses:
-            parse, understood = parses[0], _follow_up(parses[0], opening, room)
+            parse, understood = parses[0], _answer(parses[0], opening, room)
         else:
             parse, understood = parses[-1], _requests(parses[-1], room, asked)
 
@@ -71,11 +69,14 @@ class ExactMatch:
         return replace(plan, has_free_text=parse.has_free_text)
 
     def _parse(self, words: Sequence[str], opening: Opening | None) -> list[Parse]:
-        """The words as a follow-up, if one is possible, and then as a request of their own."""
+        """The words as an answer, if one is possible, and then as a request of their own."""
         request = self._grammar.parse(words)
         if opening is None:
             return [request]
-        return [self._grammar.parse_follow_up(words, opening.skill, opening.wants), request]
+        return [
+            self._grammar.parse_answer(words, family_of(opening.step.intent), opening.wants),
+            request,
+        ]
 
     def _misheard_dangle(self, words: Sequence[str], opening: Opening | None) -> bool:
         """Whether the words start a sentence once a last "4" is read as "for"."""
@@ -93,16 +94,12 @@ def _refusal(
     return Plan(text, room, (), completeness, "none", reason)
 
 
-def _follow_up(parse: Parse, opening: Opening, room: str) -> _Understood:
+def _answer(parse: Parse, opening: Opening, room: str) -> _Understood:
     ((form, more),) = parse.clauses
     earlier = opening.step
-    draft = Step(
-        earlier.intent,
-        about=earlier.about,
-        amends=earlier.amends or opening.wants == AMENDMENT,
-        slots=opening.skill.combine(earlier, more, room),
-    )
-    step, completeness = opening.skill.interpret(draft, room)
+    slots = form.skill.combine(earlier, more, room)
+    draft = Step(earlier.intent, about=earlier.about, replaces=earlier.replaces, slots=slots)
+    step, completeness = form.skill.interpret(draft, room)
     return [(step, completeness.or_later(Completeness(form.ending)))]
 
 

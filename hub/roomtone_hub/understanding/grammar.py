@@ -26,8 +26,6 @@ from roomtone_hub.language.patterns import (
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.understanding.plan import Completeness, Step
 
-AMENDMENT = "amendment"  # what a follow-up gives when no question was asked
-
 _CLAUSE = "clause"  # the slot that opens each clause, with its Form as the value
 
 
@@ -43,7 +41,7 @@ class Interpreter(Protocol):
         """Fill in a step from its slots, and say whether they leave anything open."""
 
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
-        """The slots of an earlier step once a follow-up has added to them."""
+        """The slots of an earlier step once an answer has added to them."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Form:
 
     skill: Interpreter
     intent: str = ""
-    gives: str | None = None  # in place of an intent: the missing slot, or AMENDMENT
+    gives: str | None = None  # in place of an intent: the missing slot
     ending: str = Completeness.CLOSED
     about: str | None = None
     if_asked: str | None = None  # the intent when the same words are put as a question
@@ -84,8 +82,8 @@ class Grammar:
             for templates in [Templates(skill.wording.data, skill.readers(), shared=self._shared)]
             for table in skill.wording.data["sentences"]
         ]
-        self._follow_ups = {
-            (form.skill, form.gives): self._clause([pattern])
+        self._answers = {
+            (form.skill.id, form.gives): self._clause([pattern])
             for form, pattern in forms
             if form.gives
         }
@@ -106,8 +104,8 @@ class Grammar:
     def parse(self, words: Sequence[str]) -> Parse:
         return self._parse(self.sentence, words)
 
-    def parse_follow_up(self, words: Sequence[str], skill: Interpreter, gives: str) -> Parse:
-        return self._parse(self._follow_ups.get((skill, gives), Either([])), words)
+    def parse_answer(self, words: Sequence[str], skill: str, gives: str) -> Parse:
+        return self._parse(self._answers.get((skill, gives), Either([])), words)
 
     def is_whole(self, words: Sequence[str]) -> bool:
         """The words are a sentence in their own right, though one that no skill knows."""

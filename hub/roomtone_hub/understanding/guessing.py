@@ -38,7 +38,7 @@ class Guessing:
         is_settled = plan.is_whole or plan.continues or plan.only_stops or plan.route == CORRECTED
         if is_settled or not request.may_guess:
             return plan
-        guess = self._guess(request, rest.referring_to(None))
+        guess = self._guess(request, rest.but(earlier=None))
         if plan.completeness is Completeness.UNFINISHED:
             # Half a sentence is never finished for the speaker, but the rest may be asked for.
             loose = plan.starts_loosely and guess.steps
@@ -78,7 +78,7 @@ class Guessing:
         parts = self._matcher.requests_in(bare)
         for part in parts if len(parts) > 1 else ():
             plan = self.plan(
-                replace(request, text=part), rest.referring_to(steps[-1] if steps else None)
+                replace(request, text=part), rest.but(earlier=steps[-1] if steps else None)
             )
             # In "did you dim the lights and set a timer", the question carries on.
             asked = steps and is_query(steps[-1].intent)

@@ -6,19 +6,20 @@ comes back. No stage changes anything, so any thread may plan, and a wrong guess
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.understanding.grammar import Interpreter
-from roomtone_hub.understanding.plan import Plan, Step
+from roomtone_hub.understanding.plan import Opening, Plan, Sentence, Step
 
 
 @dataclass(frozen=True)
-class Opening:
-    """A step that the next words from its place may complete or amend."""
+class Last:
+    """The turn before, from the same place."""
 
-    skill: Interpreter
-    step: Step
-    wants: str  # the slot that the hub asked for, or AMENDMENT
+    sentence: Sentence
+    age_s: float
+    is_done: bool  # and not waiting for an answer or for approval
+    result: str = ""  # words that stand for its answer
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Request:
     may_chat: bool = False  # they may go to the assistant
     opening: Opening | None = None
     earlier: Step | None = None  # what "it" would refer to
+    last: Last | None = None
 
     @property
     def room(self) -> str:
@@ -50,8 +52,9 @@ class Rest:
         stage, *later = self.stages
         return stage(replace(self.request, text=text), Rest(later, self.request))
 
-    def referring_to(self, earlier: Step | None) -> "Rest":
-        return Rest(self.stages, replace(self.request, earlier=earlier))
+    def but(self, **changes: Any) -> "Rest":
+        """The same stages, for a request that differs in those fields."""
+        return Rest(self.stages, replace(self.request, **changes))
 
 
 def plan_by(stages: Sequence[Stage], request: Request) -> Plan:

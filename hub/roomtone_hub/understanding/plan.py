@@ -9,6 +9,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.patterns import Slots
 
 STOP = "stop"
+UNDO = "undo"
 CHAT = "chat"  # the intent of words that are for the assistant
 ASSISTANT = "assistant"  # and their route
 GUESSED = "examples"  # the route of a plan that no sentence of the grammar gave
@@ -63,7 +64,7 @@ class Step:
     value: float | str | None = None  # a device command's argument, unless percent or degrees
     # The rest is for the skill alone, and stays out of traces and JSON.
     ids: tuple[str, ...] = field(default=(), repr=False)  # the targets, unambiguously
-    amends: bool = field(default=False, repr=False)  # it replaces the room's last step
+    replaces: tuple["Step", ...] = field(default=(), repr=False)  # they are taken back first
     approval: Approval | None = field(default=None, repr=False)
     slots: Slots = field(default=(), repr=False)  # what was said, for a follow-up to add to
     asker: Asker | None = field(default=None, repr=False, compare=False)  # set once it is planned
@@ -85,6 +86,28 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Opening:
+    """A question of the hub's, which the next words from its place may answer."""
+
+    step: Step
+    wants: str  # the slot that was asked for
+    among: tuple[Step, ...] = ()  # all the steps of its plan
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """All that a plan stands for, once any follow-ups are part of it. The next one edits this."""
+
+    text: str
+    steps: tuple[Step, ...]
+    opening: Opening | None = None  # the question that it answered
+    earlier: Step | None = None  # what its "it" referred to
+    is_a_guess: bool = False
+    has_free_text: bool = False
+    topic: Step | None = None  # what "them" refers to next, if that is more than its last step
+
+
+@dataclass(frozen=True)
 class Plan:
     text: str
     room: str
@@ -92,10 +115,11 @@ class Plan:
     completeness: Completeness
     route: str  # what understood the words, or "none"
     reason: str  # why, for someone who reads the trace
-    continues: bool = False  # it answers the hub's question or amends the last command
+    continues: bool = False  # it answers the hub's question or edits the last plan
     starts_loosely: bool = False  # it is unfinished only if some words are a name or free text
     skips_words: bool = False  # a guess at a question, with words that it did not know
     has_free_text: bool = False  # some words were taken as they came, not as words that it knows
+    sentence: Sentence | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def stored(cls, steps: Iterable[Step], room: str) -> "Plan":

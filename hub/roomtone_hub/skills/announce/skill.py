@@ -37,6 +37,9 @@ class Announce(RoomSkill):
         step = replace(step, missing=None if "message" in dict(step.slots) else "message")
         return self.placed(step, room), Completeness.COULD_GO_ON
 
+    def can_be_corrected(self, step: Step) -> bool:
+        return False
+
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.missing == "room":
             return self.ask_for_room(step)

@@ -6,6 +6,7 @@ The calculator reads the words as they were written, as the grammar's own have l
 import contextlib
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -82,11 +83,23 @@ class Calculator(Skill):
     def foresee(self, step: Step, room: str) -> Outcome:
         """A sum changes nothing and takes no time, so its answer can be spoken at once."""
         try:
-            return Outcome(self.run(Problem(**arguments_of(step)), Asker(room)))
+            asked = Problem(**arguments_of(step))
+            return Outcome(self.run(asked, Asker(room)), result=self._result(asked.problem))
         except ValidationError:
             return Outcome()  # `carry_out` says what is wrong
         except SkillError as error:
             return Outcome(str(error), failed=True)
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        return replace(await super().carry_out(step, room), result=self.foresee(step, room).result)
+
+    def _result(self, text: str) -> str:
+        """The answer if it is exact, and else the sum itself, so that no rounding is passed on."""
+        problem = read_problem(text, self.language)
+        if not isinstance(problem, Term):
+            return ""
+        said = problem.value().said(self._sums)
+        return said if said[-1].isdigit() and " " not in said else f"({text.rstrip('.?!')})"
 
     def _read(self, is_asked: bool, reading: MatchAttempt, at: int) -> Iterator[Found]:
         words = [word for word in reading.words if isinstance(word, WrittenWord)]

@@ -33,15 +33,6 @@ class Durations:
         steps = (*now.steps, *ends)
         return replace(now, text=plain.text, steps=steps, completeness=Completeness.COULD_GO_ON)
 
-    def follow_up(self, plain: Plan, words: Sequence[str], place: str) -> Plan | None:
-        """For "for ten minutes", said just after the command was carried out."""
-        start, length = self._length(words)
-        taken = [step for step, _ in self._delays.last_taken.get(place, [])]
-        if start or not length or not (ends := self._ends(taken, length)):
-            return None
-        completeness = Completeness.COULD_GO_ON
-        return Plan(plain.text, plain.room, ends, completeness, "dialogue", "gave a length", True)
-
     def asking_if_vague(self, guess: Plan, words: Sequence[str]) -> Plan:
         """A guess skips "in a bit" and "for a while" as small talk, and would act now, for good."""
         span = next(spans(self._vague, MatchAttempt(words)), None)

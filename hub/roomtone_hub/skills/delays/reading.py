@@ -13,9 +13,8 @@ from roomtone_hub.skills.delays.durations import Durations
 from roomtone_hub.skills.delays.skill import Delays, delay_of
 from roomtone_hub.skills.shared.appointments import AT
 from roomtone_hub.understanding.exact import MAX_CHARACTERS, MAX_WORDS
-from roomtone_hub.understanding.grammar import AMENDMENT
-from roomtone_hub.understanding.pipeline import Opening, Request, Rest
-from roomtone_hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Plan, Step
+from roomtone_hub.understanding.pipeline import Request, Rest
+from roomtone_hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Opening, Plan, Step
 
 Planning = Callable[[str], Plan]
 
@@ -30,15 +29,20 @@ class DelayReading:
         self._ignored = delays.language.ignored
         self._times = times(delays.language)
         self._rules = Templates(self._data, delays.readers(), shared=delays.language.templates)
-        for name in ("only_a_time", "an_answer", "another_time", "two_times", "at_a_number"):
+        for name in ("an_answer", "two_times", "at_a_number"):
             self._rules.rule(name)
         self._a_while = Durations(delays, self._rules)
 
     def exact(self, request: Request, grammar: Rest) -> Plan:
         text, room, opening = request.text, request.room, request.opening
         plan, earlier = grammar(text), opening and delay_of(opening.step)
-        if opening and not plan.continues and self._delays.can_delay(opening.step):
-            plan = self._follow_up(plan, room, opening) or plan
+        if (
+            opening
+            and opening.wants == AT
+            and not plan.continues
+            and self._delays.can_delay(opening.step)
+        ):
+            plan = self._answer(plan, room, opening) or plan
         elif plan.continues and earlier:
             plan = replace(plan, steps=tuple(self._delays.delayed(s, earlier) for s in plan.steps))
         if plan.continues:
@@ -92,29 +96,20 @@ class DelayReading:
             [word for word in words if word not in self._ignored] if len(words) <= MAX_WORDS else []
         )
 
-    def _follow_up(self, plan: Plan, room: str, opening: Opening) -> Plan | None:
-        """A time alone answers "At what time?", or puts off what was just done."""
-        if opening.wants not in (AT, AMENDMENT) or (opening.wants != AT and "?" in plan.text):
-            return None
-        reading, place = MatchAttempt(self._words(plan.text)), opening.step.place(room)
-        amends = opening.wants == AMENDMENT
-        if amends and (ended := self._a_while.follow_up(plan, reading.words, place)):
-            return ended
-        names = ["only_a_time", "an_answer"] if opening.wants == AT else ["only_a_time"]
-        names += ["another_time"] * bool(delay_of(opening.step))
-        matches = [one for name in names for one in self._rules.rule(name).match(reading, 0)]
+    def _answer(self, plan: Plan, room: str, opening: Opening) -> Plan | None:
+        """A time alone answers "At what time?"."""
+        reading = MatchAttempt(self._words(plan.text))
+        matches = self._rules.rule("an_answer").match(reading, 0)
         said = next((when_in(one.slots) for one in matches if one.end == len(reading.words)), None)
         if not said or said == When(day=Day(0)):
             is_start = not plan.steps and reading.words and any(m.end == RAN_OUT for m in matches)
             return replace(plan, completeness=Completeness.UNFINISHED) if is_start else None
-        taken = [step for step, _ in self._delays.last_taken.get(place, [])]
-        if not taken or not all(map(self._delays.can_delay, taken)):
+        if not all(map(self._delays.can_delay, opening.among)):
             return None
         steps = []
-        for step in taken:
+        for step in opening.among:
             earlier = delay_of(step)
-            amending = replace(step, amends=step.amends or amends)
-            steps.append(self._delays.delayed(amending, earlier.amended(said) if earlier else said))
+            steps.append(self._delays.delayed(step, earlier.amended(said) if earlier else said))
         return Plan(
             plan.text, room, tuple(steps), Completeness.COULD_GO_ON, "dialogue", "gave a time", True
         )

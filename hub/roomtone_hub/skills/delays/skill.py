@@ -1,7 +1,7 @@
 """Commands for later: "turn off the kitchen lights in ten minutes"."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
@@ -59,16 +59,9 @@ class Delays(Appointments):
     ) -> None:
         super().__init__(language, house, now, agenda, speakers)
         self._skills, self._run = skills, run
-        self.last_taken: dict[str, list[tuple[Step, Outcome]]] = {}  # by place
 
     def readers(self) -> Mapping[str, Reader]:
         return {**super().readers(), "name": self.language.read_unknown_name}
-
-    def note(self, place: str, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> None:
-        self.last_taken[place] = list(zip(steps, outcomes, strict=True))
-
-    def move_on(self, place: str) -> None:
-        """A time may still follow, for as long as the dialogue is open."""
 
     def can_delay(self, step: Step) -> bool:
         skill = self._skills.for_step(step)
@@ -88,23 +81,15 @@ class Delays(Appointments):
         """Until it lacks nothing else, a delayed step is for its own skill to ask about."""
         return delay_of(step) is not None and step.missing in (None, AT)
 
-    async def carry_out(self, step: Step, room: str) -> Outcome:
-        replaces = self.takes(step) and step.amends and ENDS not in step.slots
-        if replaces and not await self._take_back(step, room):
-            return Outcome(self.say("already_done"), failed=True)
-        return await super().carry_out(step, room)
-
     def decide(self, step: Step, room: str) -> Decision:
         if not self.takes(step):
             return super().decide(step, room)
-        if step.amends and ENDS in step.slots:  # moving the end alone would leave a light on
-            return Decision(Outcome(self.say("start_again"), failed=True))
         new = self.draft(self._when(step), room, self._described(step), Purpose.COMMAND)
         if isinstance(new, Decision):
             return new
         if new.repeat and step.approval:
             return Decision(Outcome(self.say("only_once"), failed=True))
-        new = replace(new, steps=steps_to_json([replace(undelayed(step), amends=False)]))
+        new = replace(new, steps=steps_to_json([replace(undelayed(step), replaces=())]))
         saved = self.on_each_day(new, delay_of(step))
         text = " ".join(self.confirmation(one, room) for one in saved)
         if ENDS in step.slots:
@@ -142,19 +127,6 @@ class Delays(Appointments):
         reply = await self._run(Plan.stored(due, room))
         went_wrong = reply.text and (reply.failed or reply.asks)
         return self.say("failed", why=reply.text, **about) if went_wrong else None
-
-    async def _take_back(self, amendment: Step, room: str) -> bool:
-        """It replaces the same step just taken or promised, or else the last one."""
-        taken = self.last_taken.get(amendment.place(room), [])
-        same = [
-            outcome
-            for step, outcome in taken
-            if (step.intent, step.ids) == (amendment.intent, amendment.ids)
-        ]
-        earlier = same[-1] if same else taken[-1][1] if taken else None
-        if not earlier or earlier.asks_for or earlier.failed:
-            return True
-        return bool(earlier.undo and await earlier.undo())
 
     def _when(self, step: Step) -> When | None:
         """Curtains open in the morning and close in the evening."""

@@ -1,7 +1,7 @@
 """Slow changes of brightness. The hub takes the steps, as many lights ignore a transition time."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from roomtone_hub.home.devices import Ability, Change, Device, State
 from roomtone_hub.home.house import ChangeResult, House
@@ -34,8 +34,11 @@ class Fades:
         self._tasks.start(self._run(fade, going, seconds))
         return results
 
-    async def take_back(self, moves: Mapping[Device, tuple[State, State]]) -> bool:
+    async def take_back(
+        self, moves: Mapping[Device, tuple[State, State]], only: Collection[str] | None = None
+    ) -> bool:
         """Like `House.restore`, also for a light that is only part of the way there."""
+        moves = {one: move for one, move in moves.items() if only is None or one.id in only}
         state = self._house.state
         now = {one: (moves[one][0], state(one)) for one in moves if one.id in self._fading}
         self.stop(moves)

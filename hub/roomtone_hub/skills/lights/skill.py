@@ -13,7 +13,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.lights.changes import ability_needed, change_for, nearest_colour
 from roomtone_hub.skills.lights.fades import Fades
-from roomtone_hub.skills.lights.targets import LightTargets, amended, is_settled
+from roomtone_hub.skills.lights.targets import LightTargets, is_settled
 from roomtone_hub.skills.shared.places import Place
 from roomtone_hub.skills.shared.readers import place_reader
 from roomtone_hub.skills.shared.targets import Unclear, within
@@ -42,7 +42,6 @@ class Lights(Skill):
         self._targets = LightTargets(house, language, self.wording)
         self._fades = Fades(house)
         self._colours = {name: Colour(*one) for name, one in self.wording.data["colours"].items()}
-        self._last_changes: dict[str, dict[Light, tuple[LightState, LightState]]] = {}  # by room
 
     def readers(self) -> Mapping[str, Reader]:
         return {
@@ -92,7 +91,7 @@ class Lights(Skill):
                 # After "turn off the oven", a room says where it is, and does not mean its lights.
                 return (*earlier.slots, Slot("no_device", unclear.name))
             return unclear.answered(earlier.slots, more)
-        return amended(earlier.slots, more)
+        return earlier.slots + more
 
     def targets_in_brief(self, step: Step) -> str:
         if len(step.targets) <= 2:
@@ -113,7 +112,7 @@ class Lights(Skill):
             return Outcome(self.wording.say("gone"), failed=True)
         if step.intent == "lights.query":
             return self._reply_to_question(step, lights)
-        start = self._starting_states(step, room)
+        start = {light: self._house.state(light) for light in self._lights(step)}
         changes = self._changes(step, start)
         if not changes:
             return Outcome(self._say(f"no_{ability_needed(step)}", step, lights), failed=True)
@@ -133,26 +132,19 @@ class Lights(Skill):
         outcome = self.foresee(step, room)
         if not outcome.amendable:
             return outcome
-        start = self._starting_states(step, room)
+        start = {light: self._house.state(light) for light in self._lights(step)}
         asked = self._changes(step, start)
         moves = {one: (start[one], change.applied_to(start[one])) for one, change in asked.items()}
-        self._last_changes[room] = moves
-        # An amendment goes straight to the final state, so that no light flickers on the way.
-        changes = {
-            light: Change.between(self._house.state(light), state)
-            for light, state in (start | {one: end for one, (_, end) in moves.items()}).items()
-            if step.amends and (light not in asked or start[light] != self._house.state(light))
-        }
-        self._fades.stop(asked | changes)
+        self._fades.stop(asked)
         if step.seconds:
-            results = await self._fades.start(asked | changes, step.seconds)
+            results = await self._fades.start(asked, step.seconds)
         else:
-            results = await self._house.change(asked | changes)
+            results = await self._house.change(asked)
         undo = partial(self._fades.take_back, moves)
         if dead := [light for light, result in results.items() if result is ChangeResult.FAILED]:
             key = "some_failed" if len(dead) < len(results) else "failed"
             return Outcome(self.wording.say(key, lights=self._named(dead)), failed=True, undo=undo)
-        return replace(outcome, undo=undo)
+        return replace(outcome, undo=undo, undo_only=undo)
 
     def is_set_up(self) -> bool:
         return bool(self._house.lights)
@@ -190,15 +182,6 @@ class Lights(Skill):
     def _white(self, kelvin: int) -> str:
         whites: dict[str, int] = self.wording.data["whites"]
         return min(whites, key=lambda name: abs(whites[name] - kelvin))
-
-    def _starting_states(self, step: Step, room: str) -> States:
-        """The states to work from. For an amendment, those before the step that it replaces."""
-        state = self._house.state
-        start = {light: state(light) for light in self._lights(step)}
-        for light, (before, after) in self._last_changes.get(room, {}).items():
-            if step.amends and state(light).is_like(after):  # else someone has changed it since
-                start[light] = before
-        return start
 
     def _lights(self, step: Step) -> list[Light]:
         return self._house.find(step.ids)

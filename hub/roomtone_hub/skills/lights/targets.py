@@ -91,12 +91,3 @@ def is_settled(slots: Slots) -> bool:
     if "light" in names:
         return places == 1 or (places == 0 and len(dict(slots)["light"]) == 1)
     return places == 1 and ("noun" in names or "lamp" in names or "percent" in names)
-
-
-def amended(slots: Slots, more: Slots) -> Slots:
-    """A place replaces that of the lights named last. Anything else is added."""
-    if more[0].name not in (*PLACES, "unknown"):
-        return slots + more
-    marks = [at for at, slot in enumerate(slots) if slot.name in ("also", "except")]
-    last = marks[-1] if marks else 0
-    return (*slots[:last], *(slot for slot in slots[last:] if slot.name not in PLACES), *more)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Retraction, Skill
+from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
@@ -102,7 +102,7 @@ class Lists(Skill):
             if not await self._write(step.name, after, owner):
                 return Outcome(self.wording.say("not_saved"), failed=True)
         undo = partial(self._restore, step.name, before, after, owner)
-        return replace(decision.outcome, undo=undo, retraction=Retraction("", undo))
+        return replace(decision.outcome, undo=undo, called_off="")
 
     async def held_for(self, person: str) -> list[str]:
         count = len(self._store.contents(self._names["notes"], person).own)

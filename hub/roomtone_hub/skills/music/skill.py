@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
@@ -177,7 +178,12 @@ class Music(RoomSkill):
             raise
         if choice is None:
             return Outcome(self.wording.say("starting"))
-        return self._playing(choice, step, rooms, room)
+        return replace(self._playing(choice, step, rooms, room), undo=partial(self._stop, rooms))
+
+    async def _stop(self, rooms: list[str]) -> bool:
+        for room in rooms:
+            await self._controls.stop_in(room)
+        return True
 
     def _play_in(self, step: Step, room: str) -> list[str]:
         """Rooms that are playing together stay together, unless a place is named."""

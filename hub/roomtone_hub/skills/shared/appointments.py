@@ -11,7 +11,7 @@ from itertools import islice
 from typing import ClassVar
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Retraction, Skill
+from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
@@ -126,16 +126,14 @@ class Appointments(Skill, ABC):
             if decision.saved:
                 self._last_set[step.place(room)] = decision.saved
         undo = partial(self._restore, before, decision.saved)
-        retraction = Retraction("", undo) if decision.saved else None
-        if decision.saved and (decision.outcome.amendable or not before):
+        called_off = "" if decision.saved else None
+        if decision.saved and not before:
             label = self.named(decision.saved[0], room)
-            text = self.say("cancelled", count=len(decision.saved), label=label)
-            # What an amendment replaced is not wanted back.
-            retraction = Retraction(text, partial(self._restore, (), decision.saved))
+            called_off = self.say("cancelled", count=len(decision.saved), label=label)
         text = decision.outcome.text
         if self.rings and decision.saved:
             text = self.earshot.with_warning(text, decision.saved[0].room, self.agenda)
-        return replace(decision.outcome, text=text, undo=undo, retraction=retraction)
+        return replace(decision.outcome, text=text, undo=undo, called_off=called_off)
 
     def decide(self, step: Step, room: str) -> Decision:
         """For a question, a move or a cancellation. Subclasses add their other intents."""
@@ -186,8 +184,7 @@ class Appointments(Skill, ABC):
     def setting(self, new: Appointment, step: Step, room: str) -> Decision:
         saved = self.on_each_day(new, when_in(step.slots))
         text = " ".join(self.confirmation(one, room) for one in saved)
-        amended = self._last_set.get(step.place(room), ()) if step.amends else ()
-        return Decision(Outcome(text, amendable=True), saved, amended)
+        return Decision(Outcome(text, amendable=True), saved)
 
     def on_each_day(self, new: Appointment, when: When | None) -> list[Appointment]:
         """With no "every", "on Monday and Tuesday" is two appointments and no series."""

@@ -1,19 +1,17 @@
 """Stop and never mind: the room goes quiet, and nothing is said unless something is called off."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from roomtone_hub.actions.reply import Reply
+from roomtone_hub.actions.changes import CALLS_OFF, UNDO_WITHIN_S, RecentChanges
+from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Slot
 from roomtone_hub.music.terms import Controls
 from roomtone_hub.schedule.timers import TimerService
-from roomtone_hub.skills.shared.retracting import RETRACTION, UNDO, UNDO_WITHIN_S, Retractor
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
-from roomtone_hub.understanding.plan import STOP, Plan, Step
+from roomtone_hub.understanding.plan import STOP, UNDO, Plan, Step
 
 # By mark. Later than this, a "never mind" is for a wake that nobody meant.
 RETRACT_WITHIN_S = {"retract": UNDO_WITHIN_S, "never_mind": 30}
@@ -28,19 +26,19 @@ class Stop(Skill):
         self,
         language: Language,
         service: TimerService,
-        undo: Retractor,
+        changes: RecentChanges,
         speakers: Speakers,
         music: Controls,
-        run: Callable[[Plan], Awaitable[Reply]],
+        runner: StepRunner,
     ) -> None:
         super().__init__(language)
-        self._service, self._undo, self._speakers, self._music = service, undo, speakers, music
-        self._run = run
+        self._service, self._changes, self._runner = service, changes, runner
+        self._speakers, self._music = speakers, music
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         """Straight after a timer or an item, "forget that" is about it, and not about memory."""
-        text, place, undo = request.text, request.asker.place, self._undo
-        may_retract = undo.is_still_the_topic(place) and undo.retraction_text(place, UNDO_WITHIN_S)
+        text, place = request.text, request.asker.place
+        may_retract = self._changes.is_still_the_topic(place) and self._is_for_later(place)
         if may_retract and self.wording.pattern("forget_that").fullmatch(
             " ".join(split_words(text))
         ):
@@ -52,11 +50,12 @@ class Stop(Skill):
         if within_s is None or self._service.is_ringing(room):
             return Outcome()
         place, is_sure = step.place(room), "retract" in dict(step.slots)
-        text = self._undo.retraction_text(place, within_s, of_any=is_sure)
-        if text and not self._undo.is_still_the_topic(place):
+        if not (self._is_for_later(place, within_s) or (is_sure and self._changes.of(place))):
+            return Outcome()
+        if not self._changes.is_still_the_topic(place):
             # Silence would pass for a yes.
             return Outcome(self.wording.say("which"), failed=True) if is_sure else Outcome()
-        return Outcome(text)
+        return Outcome(self._runner.foresee(_calling_off(step, room)).text)
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
         outcome = self.foresee(step, room)
@@ -67,6 +66,12 @@ class Stop(Skill):
         if outcome.failed or not outcome.text:
             return outcome
         # Only the hush may skip the hooks. Taking something back is a step of its own.
-        undo = Step(UNDO, slots=(Slot(RETRACTION, outcome.text),), asker=step.asker)
-        reply = await self._run(Plan.stored([undo], room))
+        reply = await self._runner.run(_calling_off(step, room))
         return Outcome(reply.text, failed=reply.failed)
+
+    def _is_for_later(self, place: str, within_s: float = UNDO_WITHIN_S) -> bool:
+        return any(one.outcome.called_off is not None for one in self._changes.of(place, within_s))
+
+
+def _calling_off(stop: Step, room: str) -> Plan:
+    return Plan.stored([Step(UNDO, slots=(CALLS_OFF,), asker=stop.asker)], room)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Retraction, Skill
+from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.asker import TELEGRAM
 from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Speakers
@@ -33,7 +33,6 @@ MOST_TIMERS = 100
 MOST_TIMERS_SAID = 4
 
 _NEEDS_SECONDS = ("timer.set", "timer.add", "timer.subtract")
-_MAY_BE_AMENDED = ("timer.set", "timer.change", "timer.restart", "timer.query")
 _PICKS_TIMER = {"name", "length", "room", "here", "all"}
 
 
@@ -76,11 +75,9 @@ class Timers(Skill):
             step = replace(step, intent="timer.add", slots=(*picks, Slot("seconds", 60 * minutes)))
         said = dict(step.slots)
         step = replace(step, name=said.get("name"))
-        if "instead" in said and step.intent in _MAY_BE_AMENDED:
-            step = replace(step, intent="timer.change", about=None)
         lengths = [Fraction(value) for name, value in step.slots if name == "seconds"]
-        if len(set(lengths)) > 1 or ("instead" in said and step.intent != "timer.change"):
-            unplaced = self.language.duration(int(lengths[-1])) if lengths else str(said["count"])
+        if len(set(lengths)) > 1:
+            unplaced = self.language.duration(int(lengths[-1]))
             return Step(step.intent, name=unplaced, missing=UNCLEAR), Completeness.COULD_GO_ON
         if step.intent in _NEEDS_SECONDS or (step.intent == "timer.change" and lengths):
             seconds = _whole_seconds(said.get("seconds"))
@@ -130,14 +127,14 @@ class Timers(Skill):
         if decision.hushes or not touched:
             return decision.outcome
         undo = partial(self._restore, before, decision.saved)
-        retraction = Retraction("", undo) if decision.saved else None
-        if not before or "instead" in dict(step.slots):
-            text = self.wording.say("cancelled_one", timer=self._label(decision.saved[0], room))
-            retraction = Retraction(text, partial(self._restore, (), decision.saved))
+        called_off = "" if decision.saved else None
+        if not before:
+            label = self._label(decision.saved[0], room)
+            called_off = self.wording.say("cancelled_one", timer=label)
         text = decision.outcome.text
         if step.intent == "timer.set":
             text = self._earshot.with_warning(text, room, self._service.agenda)
-        return replace(decision.outcome, text=text, undo=undo, retraction=retraction)
+        return replace(decision.outcome, text=text, undo=undo, called_off=called_off)
 
     async def _restore(self, before: Sequence[Timer], after: Sequence[Timer]) -> bool:
         """Only if nothing has happened to the timers since."""
@@ -218,8 +215,6 @@ class Timers(Skill):
             return self._stop(ringing, timers if "all" in said else [], room)
         if step.intent in ("timer.restart", "timer.add") and here and "all" not in said:
             return replace(self._start_afresh(step, here[-1:], room), hushes=[room])
-        if "instead" in said:  # the one that was just set
-            timers = [timer for timer in self._timers if timer in timers][-1:]
         if not timers:
             return self._only_say("no_such" if self._timers else "none")
         if step.intent == "timer.query":

@@ -10,14 +10,13 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader, Slots
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader
 from roomtone_hub.skills.shared.online import OnlineSkill
 from roomtone_hub.skills.weather.open_meteo import Location, OpenMeteo
 from roomtone_hub.skills.weather.report import Report, WeatherQuestion
 from roomtone_hub.understanding.plan import Step
 
 LONGEST_PLACE = 5  # words
-TIMES = ("day", "part", "tonight", "days_later", "two_days_later", "beyond")
 MOST_DAYS = 999
 
 
@@ -57,12 +56,6 @@ class Weather(OnlineSkill):
         if days := 2 if "two_days_later" in said else said.get("days_later"):
             arguments |= {"day": "today", "days_later": min(int(days), MOST_DAYS)}
         return arguments
-
-    def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
-        """In "what about tomorrow?", the new day takes the place of all that told the old one."""
-        names = {slot.name for slot in more}
-        is_a_new_day = not names.isdisjoint(TIMES) and names != {"part"}
-        return (*(one for one in earlier.slots if not (is_a_new_day and one.name in TIMES)), *more)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         if self.is_set_up():

@@ -112,8 +112,9 @@ async def test_a_door_is_approved_when_asked_for_and_never_for_a_repeat(tmp_path
         ["turn on the hall light for ten minutes"],
         ["turn on the hall light", "for ten minutes"],
         ["turn on the hall light for a minute", "turn the hall light on just for 10 minutes"],
-        ["turn on the hall light for ten minutes", "no, the kitchen"],
-        ["turn on the hall light for ten minutes", "in the kitchen"],
+        ["turn on the kitchen light for ten minutes", "no, the hall"],
+        ["turn on the kitchen light for ten minutes", "in the hall"],
+        ["turn on the hall light for two minutes", "no, ten"],
         ["turn on the hall light for ten minutes", "in an hour"],
     ],
 )

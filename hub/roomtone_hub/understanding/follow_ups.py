@@ -1,0 +1,257 @@
+"""Words that edit the last plan of their place: "and eggs", "no, 12", "a bit more", "plus 4".
+
+They are put into the last sentence, which is planned again. Only the steps that come out different
+are taken, and a correction names the steps that they replace. So no skill has sentences for this,
+and an edited plan passes the gate as any other does.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from roomtone_hub.language.patterns import MatchAttempt, whole_match
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.confirmation import to_be_confirmed
+from roomtone_hub.understanding.edits import Edit, Editor, Splice, Words, find, meaning, spliced
+from roomtone_hub.understanding.exact import MAX_CHARACTERS
+from roomtone_hub.understanding.meanings import spans
+from roomtone_hub.understanding.pipeline import Last, Request, Rest
+from roomtone_hub.understanding.plan import (
+    GUESSED,
+    UNDO,
+    Completeness,
+    Plan,
+    Sentence,
+    Step,
+    is_query,
+)
+
+MOST_WORDS = 14
+END_WITHIN_S = 10  # later, words that do not say that they follow up a command are not part of it
+RULES = ("again", "more", "without", "perhaps_instead", "instead", "also")  # the first wins
+
+
+class FollowUps:
+    def __init__(self, editor: Editor, is_relative: Callable[[Step], bool]) -> None:
+        self._editor, self._is_relative = editor, is_relative
+        self._rules = {name: editor.templates.rule(name) for name in RULES}
+        self._asked: str = editor.wording.data["asked"]
+        self._that = editor.templates.rule("that")
+
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        plain, last = rest(request.text), request.last
+        if plain.is_understood:
+            opening = request.opening if plain.continues else None
+            is_guess, has_text = plain.route == GUESSED, plain.has_free_text
+            said = Sentence(plain.text, plain.steps, opening, request.earlier, is_guess, has_text)
+            plain = replace(plain, sentence=said)
+        if not last or plain.continues or len(request.text) > MAX_CHARACTERS:
+            return plain
+        words = self._editor.words_of(request.text)
+        if not 0 < len(words) <= MOST_WORDS or (plain.only_stops and plain.is_exact):
+            return plain
+        found = self._from_result(plain, words, last, rest)
+        return found or self._edit(_Editing(self._editor, last, plain, rest), words) or plain
+
+    def _from_result(self, plain: Plan, words: Words, last: Last, rest: Rest) -> Plan | None:
+        """After a sum, "plus 4" and "double that" are about its answer."""
+        if not last.result:
+            return None
+        if that := next(spans(self._that, MatchAttempt(words)), None):
+            said = [*words[: that.start], last.result, *words[that.stop :]]
+        elif plain.is_exact and plain.is_whole:
+            return None
+        else:
+            said = [last.result, *words[words[0] in self._editor.wording.words["openers"] :]]
+        for text in (bare := spliced(said, ""), self._asked.format(words=bare)):
+            plan = rest.but(may_guess=False, earlier=None)(text)
+            if plan.is_whole and _intents(plan.steps) == _intents(last.sentence.steps):
+                return _followed_up(plain, plan, plan.steps, Sentence(text, plan.steps))
+        return None
+
+    def _edit(self, editing: "_Editing", words: Words) -> Plan | None:
+        plain, last = editing.plain, editing.last
+        stands_alone = plain.is_exact and plain.is_whole
+        matches = ((name, whole_match(rule, words)) for name, rule in self._rules.items())
+        readings = {name: dict(match.slots) for name, match in matches if match}
+        for name, said in readings.items():
+            if name.endswith("instead"):
+                found = editing.correction(said, is_sure=name == "instead")
+            elif stands_alone or not last.is_done:
+                break
+            elif name == "also":
+                found = editing.addition(said["words"])
+            elif name == "without":
+                found = editing.exception(said["words"])
+            else:
+                is_relative = all(map(self._is_relative, last.sentence.steps))
+                found = editing.repetition() if name == "again" or is_relative else None
+            if found:
+                return found
+        return None if readings or stands_alone or not last.is_done else editing.ending(words)
+
+
+@dataclass(frozen=True)
+class _Editing:
+    """One follow-up to one sentence. `plain` is the plan for its words as they stand."""
+
+    editor: Editor
+    last: Last
+    plain: Plan
+    rest: Rest
+
+    def correction(self, said: dict[str, Any], is_sure: bool) -> Plan | None:
+        words, old, plain = said["words"], self._old, self.plain
+        if self._doubts_a_command:
+            return None
+        if is_sure and (whole := self._restated(words, said)):
+            return self._replacing(whole)
+        if "old" in said:
+            start = find(said["old"], self.editor.words_of(self.last.sentence.text))
+            exact = [] if start is None else [Splice(start, start + len(said["old"]), words, True)]
+            plan = self._best_of(exact, words) or self._best(words, Edit.INSTEAD)
+        else:
+            plan = None if self._is_a_negation(said) else self._best(words, Edit.INSTEAD)
+        if not plan:
+            return None
+        if plain.is_exact and plain.is_whole and _shape(plan.steps) != _shape(old):
+            return None  # "make it blue" after "turn it on" changes no value, and is a new command
+        return self._replacing(plan)
+
+    def addition(self, words: Words) -> Plan | None:
+        joined = self._appended(self.editor.words_of(self.plain.text))
+        if joined and _shape(joined.steps) == _shape(self._old) and not joined.has_free_text:
+            return self._replacing(joined)  # "for an hour" and "and ten minutes" are one value
+        if not (plan := self._best(words, Edit.ALSO)):
+            return None
+        if self._doubts_a_command:  # "What about the hall?" is no order
+            can_ask = plan.is_whole and len(plan.steps) == 1 and plan.route != "dialogue"
+            return replace(to_be_confirmed(plan), text=self.plain.text) if can_ask else None
+        sentence = self._sentence(plan)
+        if joined and len(joined.steps) == 1:
+            sentence = replace(sentence, topic=joined.steps[0])  # "them" is now all of them
+        return _followed_up(self.plain, plan, _without(plan.steps, self._old), sentence)
+
+    def exception(self, words: Words) -> Plan | None:
+        if self._doubts_a_command:
+            return None
+        text, old = self.last.sentence.text, self._old
+        plan = self._best_of(list(self.editor.removals(text, words)), words)
+        for joiner in () if plan else self.editor.wording.words["except"]:
+            plan = plan or self._appended([joiner, *words], may_be_text=True)
+        if plan and _intents(plan.steps) == _intents(old):
+            return self._replacing(plan)
+        # Nothing is left, or the skill has no words for an exception.
+        wrong = [step for step in old if self.editor.is_the_thing_of(step, words)]
+        if not wrong and (named := self._best(words, Edit.INSTEAD)):
+            ids = {id for step in _without(named.steps, old) for id in step.ids}
+            wrong = [replace(step, ids=tuple(ids)) for step in old if ids & set(step.ids)]
+        if not wrong or self._was_a_question:
+            return None
+        undo = Step(UNDO, replaces=tuple(wrong))
+        named = replace(self.plain, route="grammar", reason="matched an exception")
+        return _followed_up(self.plain, named, (undo,), None)
+
+    def repetition(self) -> Plan | None:
+        sentence = self.last.sentence
+        if sentence.opening or self._doubts_a_command:  # a "yes" is never said twice
+            return None
+        plan = self.planned(sentence.text)
+        return _followed_up(self.plain, plan, plan.steps, sentence) if plan.is_whole else None
+
+    def ending(self, words: Words) -> Plan | None:
+        if self._doubts_a_command or not (self._was_a_question or self.last.age_s <= END_WITHIN_S):
+            return None
+        if plan := self._best(words, Edit.ENDING):
+            return self._replacing(plan)
+        if self.plain.steps or words[0] not in self.editor.wording.words["prepositions"]:
+            return None
+        said = [*self.editor.words_of(self.last.sentence.text), *words]
+        goes_on = self.planned(spliced(said, "")).completeness is Completeness.UNFINISHED
+        return replace(self.plain, completeness=Completeness.UNFINISHED) if goes_on else None
+
+    def planned(self, text: str) -> Plan:
+        """As the last sentence was, so that its "it" or its answer means the same."""
+        was = self.last.sentence
+        may_guess = was.is_a_guess and self.rest.request.may_guess
+        return self.rest.but(opening=was.opening, earlier=was.earlier, may_guess=may_guess)(text)
+
+    @property
+    def _old(self) -> tuple[Step, ...]:
+        return self.last.sentence.steps
+
+    @property
+    def _was_a_question(self) -> bool:
+        return all(is_query(step.intent) for step in self._old)
+
+    @property
+    def _doubts_a_command(self) -> bool:
+        return "?" in self.plain.text and not self._was_a_question
+
+    def _is_a_negation(self, said: dict[str, Any]) -> bool:
+        """Only its comma, or a word of the old name, makes "no sugar" a correction."""
+        words, heard = said["words"], split_words(self.plain.text)
+        if "no" not in said or "," in self.plain.text or heard[1:] != list(words):
+            return False
+        was = self.last.sentence
+        renames = was.has_free_text and words[-1] in split_words(was.text)
+        return self.editor.starts_with_a_name(words) and not renames
+
+    def _restated(self, words: Words, said: dict[str, Any]) -> Plan | None:
+        """A whole request after "I said", or after "no" if it is the same with other details."""
+        plan = self.rest.but(may_guess=False)(spliced(words, self.plain.text))
+        if not plan.is_whole or plan.only_stops:
+            return None
+        is_alike = _intents(plan.steps) == _intents(self._old)
+        is_a_command = not any(is_query(step.intent) for step in plan.steps)
+        if ("meant" in said and is_a_command) or ("no" in said and is_alike):
+            return plan if _without(plan.steps, self._old) else None
+        return None
+
+    def _best(self, words: Words, edit: Edit) -> Plan | None:
+        return self.editor.best(self.last.sentence.text, self._old, words, edit, self.planned)
+
+    def _best_of(self, splices: Sequence[Splice], words: Words) -> Plan | None:
+        text = self.last.sentence.text
+        return self.editor.best_of(splices, text, self._old, words, Edit.ENDING, self.planned)
+
+    def _appended(self, words: Words, may_be_text: bool = False) -> Plan | None:
+        end = len(self.editor.words_of(self.last.sentence.text))
+        return self._best_of([Splice(end, end, words, may_be_text)], words)
+
+    def _sentence(self, plan: Plan) -> Sentence:
+        was = self.last.sentence
+        return replace(was, text=plan.text, steps=plan.steps, topic=None)
+
+    def _replacing(self, plan: Plan) -> Plan:
+        gone = tuple(step for step in _without(self._old, plan.steps) if not is_query(step.intent))
+        steps = _without(plan.steps, self._old) or plan.steps
+        steps = tuple(replace(step, replaces=gone) for step in steps)
+        return _followed_up(self.plain, plan, steps, self._sentence(plan))
+
+
+def _followed_up(plain: Plan, plan: Plan, steps: Sequence[Step], whole: Sentence | None) -> Plan:
+    return replace(
+        plan,
+        text=plain.text,
+        steps=tuple(steps),
+        completeness=plan.completeness.or_later(Completeness.COULD_GO_ON),
+        route="dialogue" if plan.route == "grammar" else plan.route,
+        reason=f"{plan.reason}, as a follow-up to the turn before",
+        continues=True,
+        sentence=whole,
+    )
+
+
+def _without(steps: Sequence[Step], others: Sequence[Step]) -> tuple[Step, ...]:
+    known = [meaning(step) for step in others]
+    return tuple(step for step in steps if meaning(step) not in known)
+
+
+def _intents(steps: Sequence[Step]) -> list[str]:
+    return [step.intent for step in steps]
+
+
+def _shape(steps: Sequence[Step]) -> list[tuple[str, list[str]]]:
+    """All but the values."""
+    return [(step.intent, sorted(name for name, _ in step.slots)) for step in steps]
