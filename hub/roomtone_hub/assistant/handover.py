@@ -15,7 +15,6 @@ from roomtone_hub.understanding.plan import (
     ASSISTANT,
     CHAT,
     GUESSED,
-    UNCLEAR,
     Completeness,
     Plan,
     Step,
@@ -94,7 +93,7 @@ class Handover:
             is_query(step.intent) for step in plan.steps
         ):
             return True
-        in_doubt = plan.skips_words or any(map(_has_strange_words, plan.steps))
+        in_doubt = plan.skips_words or any(step.has_strange_words for step in plan.steps)
         if self._patterns["open_question"].match(plan.text.replace("\u2019", "'")):
             return in_doubt or (plan.route == GUESSED and not self._is_of_the_house(plan.text))
         return in_doubt and not self._is_of_the_house(plan.text)
@@ -105,11 +104,6 @@ class Handover:
         return bool(self._patterns["of_the_house"].search(text)) or any(
             name in said for name in names
         )
-
-
-def _has_strange_words(step: Step) -> bool:
-    unknown = any(slot.name.startswith("unknown") for slot in step.slots)
-    return step.missing == UNCLEAR or (bool(step.missing) and unknown)
 
 
 def _as_chat(plan: Plan) -> Plan:

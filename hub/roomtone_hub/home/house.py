@@ -6,7 +6,8 @@
 import asyncio
 import logging
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from enum import Enum, auto
 from typing import Protocol
@@ -60,6 +61,7 @@ class House:
         self._settings = settings
         self._listed: dict[str, list[Device]] = {VIRTUAL: list(devices)}  # without the settings
         self._states: dict[str, State] = {}
+        self._subscribers: list[Callable[[Device], None]] = []
         self._described: dict[str, list[Room]] = {}  # by source
         self._arrange()
 
@@ -177,12 +179,28 @@ class House:
 
     def report(self, device: Device, state: State) -> None:
         """Take a device's state from its connector."""
-        self._states[device.id] = state
+        if self._states.get(device.id) != state:
+            self._states[device.id] = state
+            self._tell_of(device)
+
+    @contextmanager
+    def subscribed(self, on_change: Callable[[Device], None]) -> Iterator[None]:
+        """Hear of each change of state, also to out of reach. `on_change` must not block."""
+        self._subscribers.append(on_change)
+        try:
+            yield
+        finally:
+            self._subscribers.remove(on_change)
+
+    def _tell_of(self, device: Device) -> None:
+        for on_change in self._subscribers:
+            on_change(device)
 
     def lose(self, source: str) -> None:
         """A connector is away, so nothing is known of its devices."""
         for device in self._listed.get(source, ()):
             self._states.pop(device.id, None)
+            self._tell_of(device)
 
     async def change(
         self, changes: Mapping[Device, Change], *, approved: bool = False
@@ -225,7 +243,7 @@ class House:
             for light in [one for one in named if one.room == device.room] or named:
                 await self._change(light, Change(percent > 0, percent or None), approved)
         if result is ChangeResult.DONE:
-            self._states[device.id] = change.applied_to(self.state(device))
+            self.report(device, change.applied_to(self.state(device)))
         return result
 
     def _lay_out(self) -> None:

@@ -1,7 +1,7 @@
 """Words in, actions and a reply out: all that a turn or a typed channel knows of the hub."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,6 +24,8 @@ from roomtone_hub.understanding.sound_search import SoundSearch
 
 MOST_COMMON_REPLIES = 120
 
+Fallback = Callable[[Plan, Asker], Awaitable[Plan | None]]  # a slow planner, for missed words
+
 
 @dataclass
 class Responder:
@@ -39,6 +41,7 @@ class Responder:
     traces: Traces
     language: Language
     now: Callable[[], datetime]
+    fallbacks: Sequence[Fallback] = ()
     after_turn: list[Callable[[Asker, Trace], None]] = field(default_factory=list)  # quick ones
     # Each is given who asked for something that was answered elsewhere, and what to tell them.
     after_verdict: list[Callable[[Asker, str], None]] = field(default_factory=list)
@@ -76,6 +79,8 @@ class Responder:
 
         Closing this closes any request to an LLM.
         """
+        if plan.is_missed and may_recall and picture is None:
+            plan = await self.second_try(plan, asker)
         # Words that come with a picture are about it, unless they are plainly a command.
         is_about_picture = picture is not None and not (plan.is_exact and plan.is_whole)
         if is_about_picture or self.assistant.takes(plan):
@@ -94,6 +99,12 @@ class Responder:
         if reply.text:
             yield reply.text
         yield reply
+
+    async def second_try(self, missed: Plan, asker: Asker) -> Plan:
+        for fallback in self.fallbacks:
+            if plan := await fallback(missed, asker):
+                return plan.asked_by(asker)
+        return missed
 
     async def carry_out(self, plan: Plan, trace: Trace, asker: Asker | None = None) -> Reply:
         """An `asker` whose words were no command, or a loose guess, may be answered from memory."""

@@ -78,6 +78,11 @@ class Step:
         """Where it was asked for. A routine's steps have no asker, only a room."""
         return self.asker.place if self.asker else room
 
+    @property
+    def has_strange_words(self) -> bool:
+        unknown = any(slot.name.startswith("unknown") for slot in self.slots)
+        return self.missing == UNCLEAR or (bool(self.missing) and unknown)
+
     def as_json(self) -> dict[str, object]:
         shown = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
         if shown.pop("values") is not None:
@@ -143,6 +148,12 @@ class Plan:
     def is_understood(self) -> bool:
         """It has steps for the house's skills."""
         return bool(self.steps) and not self.is_chat
+
+    @property
+    def is_missed(self) -> bool:
+        """No skill could do anything with the words."""
+        is_lost = all(step.has_strange_words for step in self.steps)
+        return self.is_chat or (is_lost and not self.continues)
 
     @property
     def is_whole(self) -> bool:

@@ -74,6 +74,11 @@ class Weather(OnlineSkill):
             self._credited_on, text = today, f"{text} {self.wording.say('credit')}"
         return text
 
+    async def home(self) -> tuple[float, float]:
+        """The house's latitude and longitude. Raises `SkillError`."""
+        place = await self._place(None)
+        return place.latitude, place.longitude
+
     async def _place(self, name: str | None) -> Location:
         assert self._source
         home = self._config
