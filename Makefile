@@ -5,7 +5,10 @@ OLD_WYOMING := .tools/wyoming-1.5.4/installed
 # They run by themselves, as Chromium drops audio on a busy computer.
 BROWSER_TESTS := tests/hub/web/browser
 
-.PHONY: serve demo test lint test-peers constraints
+# Without it, each program that a test starts would compile all the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: serve demo test test-tools test-most lint test-peers constraints
 
 serve: .venv/has-hub
 	$(BIN)/roomtone serve
@@ -13,9 +16,13 @@ serve: .venv/has-hub
 demo: .venv/has-hub
 	$(BIN)/roomtone demo
 
-test: lint $(STOCK_SATELLITE) $(OLD_WYOMING)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore $(BROWSER_TESTS)
+test: lint test-most
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(BROWSER_TESTS)
+
+test-most: test-tools
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --ignore $(BROWSER_TESTS)
+
+test-tools: .venv/has-dev $(STOCK_SATELLITE) $(OLD_WYOMING)
 
 lint: .venv/has-dev .tools/esp32-stubs
 	$(BIN)/ruff check
@@ -36,7 +43,7 @@ constraints: | $(BIN)/pip
 		$(if $(UPGRADE),--upgrade) --output-file constraints.txt
 
 # Kept apart, as they replace the standard library's stubs.
-.tools/esp32-stubs: | $(BIN)/pip
+.tools/esp32-stubs: | .venv/has-dev
 	$(BIN)/pip install --quiet --target $@ micropython-esp32-stubs==1.29.0.post1
 
 # In an environment of its own, as it pins an old `wyoming`.
