@@ -5,26 +5,32 @@ A fixture that returns an async context manager is entered for the test, in its 
 
 import asyncio
 import contextlib
-import functools
 import gc
 import inspect
 import logging
 import os
+import random
 import shutil
 import signal
 import subprocess
 from unittest import mock
 
+import psutil
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from roomtone.logs import OUR_PACKAGES
-from roomtone_sim.virtual_time import run_on_virtual_time
+from roomtone_models.memory import release_freed_memory
 from tests.kit import tones
 from tests.kit.cli import roomtone  # noqa: F401
+from tests.kit.steady_time import run_on_steady_time
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Hypothesis mixes in the constants of whatever is imported, so a test's examples would depend on
+# which tests ran before it.
+providers._get_local_constants = lambda: providers._local_constants
 
 # Test processes share the cores, and threads that spin while they wait would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -35,13 +41,30 @@ gc.set_threshold(50_000)
 # A shell starts background jobs deaf to Ctrl-C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-on_virtual_time = functools.partial(run_on_virtual_time, pace=0.3)
-GIVE_UP_AFTER_S = {asyncio.run: 180, on_virtual_time: 24 * 3600}
+# Begun last, one of these would keep its process at work long after the others have finished.
+LONGEST = ("tests/satellite_sim/", "tests/satellite_firmware/", "tests/roomtone/firmware/")
+MOST_GROWTH_BYTES = 200 * 2**20
+GIVE_UP_AFTER_S = {asyncio.run: 180, run_on_steady_time: 24 * 3600}
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "real_time: run on the real clock, as other processes do")
     config.addinivalue_line("markers", "needs(*programs): skip where a system program is absent")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol():
+    """The collector counts objects, so it would leave a test's few, large models lying."""
+    before = psutil.Process().memory_info().rss
+    result = yield
+    if psutil.Process().memory_info().rss > before + MOST_GROWTH_BYTES:
+        gc.collect()
+        release_freed_memory()
+    return result
 
 
 def pytest_runtest_setup(item):
@@ -80,7 +103,8 @@ def warnings(caplog):
 
 
 @pytest.fixture(autouse=True)
-def _fresh_tones():
+def _the_same_start():
+    random.seed(0)
     tones.forget_words()
 
 
@@ -119,7 +143,7 @@ def pytest_make_collect_report():
 def pytest_pyfunc_call(pyfuncitem):
     if not inspect.iscoroutinefunction(pyfuncitem.obj):
         return None
-    run = asyncio.run if pyfuncitem.get_closest_marker("real_time") else on_virtual_time
+    run = asyncio.run if pyfuncitem.get_closest_marker("real_time") else run_on_steady_time
 
     async def scenario():
         async with asyncio.timeout(GIVE_UP_AFTER_S[run]), contextlib.AsyncExitStack() as stack:

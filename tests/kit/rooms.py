@@ -75,8 +75,9 @@ class Room:
             due += FRAME / RATE
             await asyncio.sleep(due - clock())
             frame, self._air = self._air[:FRAME], self._air[FRAME:]
-            noise = self._noise.normal(0, 10 ** (self.noise_db / 20), FRAME)
-            yield from_float(self.gain * (np.pad(frame, (0, FRAME - len(frame))) + noise))
+            heard = self._noise.normal(0, 10 ** (self.noise_db / 20), FRAME)
+            heard[: len(frame)] += frame
+            yield from_float(self.gain * heard)
 
 
 class OwnRoom(Room):

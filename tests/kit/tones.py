@@ -4,6 +4,7 @@ Words survive resampling and noise as real ones do, so a wrong pitch or a clippe
 """
 
 import asyncio
+import functools
 import itertools
 import zlib
 
@@ -35,14 +36,17 @@ def _bin(word):
 
 
 def speak(text, db=-20.0, rate=RATE):
+    sounds = [_sound_of(word, _bin(word), rate) for word in plain(text).split()]
+    return np.concatenate([np.zeros(0), *sounds]) * 10 ** (db / 20)
+
+
+@functools.lru_cache(maxsize=512)
+def _sound_of(word, at, rate):
     """Each word has its own contour of loudness, which gives a sentence its rhythm."""
     time = np.arange(round(WORD_S * rate)) / rate
-    sounds = [np.zeros(0)]
-    for word in plain(text).split():
-        contour = np.random.default_rng(zlib.crc32(word.encode())).uniform(0.55, 1, 5)
-        loudness = np.interp(time, np.linspace(0, WORD_S, 5), contour) * 10 ** (db / 20)
-        sounds.append(loudness * np.sin(2 * np.pi * _bin(word) * RATE / FRAME * time))
-    return np.concatenate(sounds)
+    contour = np.random.default_rng(zlib.crc32(word.encode())).uniform(0.55, 1, 5)
+    loudness = np.interp(time, np.linspace(0, WORD_S, 5), contour)
+    return loudness * np.sin(2 * np.pi * at * RATE / FRAME * time)
 
 
 def pause(seconds):
@@ -50,12 +54,18 @@ def pause(seconds):
 
 
 def _word_in(frame):
+    at = _tone_in(frame.tobytes(), frame.dtype)
+    return next((word for word, its in _bins.items() if its == at), None) if at else None
+
+
+@functools.lru_cache(maxsize=1024)  # the wake word's detector goes over each frame many times
+def _tone_in(data, dtype):
+    frame = np.frombuffer(data, dtype)
     if level_db(frame) < -55:
         return None
     spectrum = np.abs(np.fft.rfft(frame))
-    if spectrum.max() < 8 * np.median(spectrum):  # noise
-        return None
-    return next((word for word, at in _bins.items() if at == spectrum.argmax()), None)
+    is_noise = spectrum.max() < 8 * np.sort(spectrum)[len(spectrum) // 2]
+    return None if is_noise else int(spectrum.argmax())
 
 
 def understand(samples):

@@ -1,10 +1,10 @@
 import contextlib
-from functools import partial
+from functools import cache, partial
 
 import pytest
 
 from roomtone_hub.config import Config, VirtualLight
-from roomtone_hub.speech import local_engines
+from roomtone_hub.speech import configured_engines, local_engines
 from roomtone_models.piper import Piper
 from roomtone_sim.home import home_around, private_hub
 
@@ -34,6 +34,12 @@ def few_common_replies(monkeypatch):
     monkeypatch.setattr("roomtone_hub.turn.responder.MOST_COMMON_REPLIES", 1)
 
 
-@pytest.fixture(autouse=True)
-def _the_same_replies_on_every_run(monkeypatch):
-    monkeypatch.setattr(local_engines, "Piper", partial(Piper, steady=True))
+@pytest.fixture(autouse=True, scope="module")
+def _shared_models():
+    """Loaded once for all of a module's hubs. The voice says a reply alike on every run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local_engines, "Piper", cache(partial(Piper, steady=True)))
+        patch.setattr(local_engines, "Whisper", cache(local_engines.Whisper))
+        embedder = cache(configured_engines.embedder_if_possible)
+        patch.setattr(configured_engines, "embedder_if_possible", embedder)
+        yield
