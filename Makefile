@@ -19,6 +19,9 @@ demo: .venv/has-hub
 test: lint test-most
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(BROWSER_TESTS)
 
+# So that a failure comes again on the next run.
+test test-most: export PYTHONHASHSEED ?= 0
+
 test-most: test-tools
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --ignore $(BROWSER_TESTS)
 

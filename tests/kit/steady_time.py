@@ -1,7 +1,7 @@
 """Virtual time in which nothing depends on how fast or how busy the computer is.
 
 Every job on a thread takes `JOB_S`: the clock stands still while the thread works, so results come
-in the order that they were asked for. Only a job that hangs lets the clock run on without it.
+in the same order on every run. Only a job that hangs lets the clock run on without it.
 """
 
 import asyncio
