@@ -199,9 +199,11 @@ class Database:
         self._connection.row_factory = sqlite3.Row
         try:
             self._connection.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON"
             )
+            # Not waiting for the disk after each: one that a power cut undoes is run again.
             self._repairing(self._migrate)
+            self._connection.execute("PRAGMA synchronous = FULL")
         except BaseException:
             self._connection.close()
             raise

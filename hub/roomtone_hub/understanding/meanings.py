@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -97,6 +98,11 @@ class Meaning:
 def examples_of(skill: Interpreter) -> dict[str, Any]:
     """The contents of `examples.en.toml` in the skill's folder; nothing if there is none."""
     path = skill.wording.path.with_stem("examples" + skill.wording.path.suffixes[0])
+    return _read_once(path)
+
+
+@cache
+def _read_once(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
 
 
