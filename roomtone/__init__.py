@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from roomtone_hub.connectors.services import Away
     from roomtone_hub.home.asker import Asker
     from roomtone_hub.home.devices import Ability, Change, Colour, Device, Kind, State
+    from roomtone_hub.home.kinds import Command, DeviceKind
     from roomtone_hub.plugins.connector import Connector, Progress
 
 __all__ = [
-    "Ability", "Action", "Asker", "Away", "Change", "Colour", "Connector", "Device", "Hook",
-    "Kind", "Progress", "Result", "Skill", "SkillError", "State",
+    "Ability", "Action", "Asker", "Away", "Change", "Colour", "Command", "Connector", "Device",
+    "DeviceKind", "Hook", "Kind", "Progress", "Result", "Skill", "SkillError", "State",
 ]  # fmt: skip
 
 _HOMES = {
@@ -24,6 +25,7 @@ _HOMES = {
     "roomtone_hub.actions.skill": ["Skill", "SkillError"],
     "roomtone_hub.connectors.services": ["Away"],
     "roomtone_hub.home.devices": ["Ability", "Change", "Colour", "Device", "Kind", "State"],
+    "roomtone_hub.home.kinds": ["Command", "DeviceKind"],
     "roomtone_hub.actions.hooks": ["Action", "Hook", "Result"],
     "roomtone_hub.plugins.connector": ["Connector", "Progress"],
 }

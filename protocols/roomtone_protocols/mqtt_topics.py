@@ -7,6 +7,7 @@ SAY_EVERYWHERE = "roomtone/say"
 SAY_IN_ANY_ROOM = "roomtone/room/+/say"
 ANY_TRANSCRIPT = "roomtone/room/+/transcript"
 ABOUT_SATELLITES = "roomtone/satellite/#"
+ANY_DEVICE = "roomtone/device/+/state"
 
 
 def say_in(room: str) -> str:
@@ -19,6 +20,10 @@ def transcript_in(room: str) -> str:
 
 def about(satellite: str, subject: str) -> str:
     return f"roomtone/satellite/{_level(satellite)}/{subject}"
+
+
+def of_device(id_: str) -> str:
+    return f"roomtone/device/{_level(id_)}/state"
 
 
 def name_in(topic: str) -> str:

@@ -23,6 +23,7 @@ from roomtone_hub.web.dashboard.live import Overview, live_routes
 from roomtone_hub.web.dashboard.rooms import RoomViews, room_routes
 from roomtone_hub.web.dashboard.schedule import ScheduleView, appointment_routes, timer_routes
 from roomtone_hub.web.dashboard.turns import search_routes
+from roomtone_hub.web.devices import device_routes
 from roomtone_hub.web.health import health_routes
 from roomtone_hub.web.memory import memory_routes
 from roomtone_hub.web.no_pin import refusing_the_pin
@@ -47,6 +48,7 @@ async def serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncI
 
             mqtt = serving_mqtt(
                 config,
+                hub.house,
                 hub.pairing,
                 hub.switchboard,
                 hub.readings,
@@ -117,6 +119,7 @@ def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
             announce_routes(house, switchboard),
             approval_routes(hub.approvals, responder),
             satellite_routes(satellites, house, hub.invite_by_broker),
+            device_routes(house, check_room),
             reading_routes(house, hub.readings, config.zone),
             memory_routes(hub.memory, traces, now, config.zone),
             research_routes(hub.research, hub.skills.hooks, check_room),

@@ -133,6 +133,7 @@ class VirtualDevice(DeviceSettings):
     room: Room
     kind: Kind
     lights: dict[Name, Annotated[int, Field(strict=True, ge=0, le=100)]] = {}  # a scene's levels
+    options: tuple[Name, ...] = ()  # a select's, or a media player's sources
 
 
 class SpeechToText(Section):
@@ -165,6 +166,7 @@ class Mqtt(Section):
     username: str | None = None
     password: SecretStr | None = None
     transcripts: bool = False
+    devices: bool = False
     say: bool | None = None
 
 

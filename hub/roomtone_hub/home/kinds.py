@@ -31,6 +31,7 @@ class Command:
     sets: str | None = None  # the state that its argument becomes, if not the one of its own name
     leaves: Mapping[Key, Value] = field(default_factory=dict)  # other states, once it is done
     also: tuple[Key, ...] = ()  # the commands that it stands in for: a valve's "on" is "open"
+    undo: Key | None = None  # the command that takes it back, if it has no argument
     options: tuple[str, ...] = ()  # for a virtual device, or a plug-in's kind
     range: Range | None = None  # unless the device has its own
     by: float = 1  # how far "up" and "down" go

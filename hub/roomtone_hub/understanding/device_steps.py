@@ -53,7 +53,7 @@ def relative_step(name: str, devices: Sequence[Device], up: bool, by: float | No
         step = replace(step, intent="device.warmer" if up else "device.cooler", about=None)
     if by is None:
         return step
-    return with_argument(replace(step, slots=(*step.slots, Slot("number", by))), takes, by)
+    return with_argument(replace(step, slots=(*step.slots, Slot("by", by))), takes, by)
 
 
 def query_step(

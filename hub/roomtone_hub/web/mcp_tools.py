@@ -57,6 +57,11 @@ def mcp_server(locate: Locate) -> MCPServer:
         return dict(await call(context, "POST", "/announce", text=text, room=room))
 
     @server.tool(annotations=READS)
+    async def devices(context: Context, room: InRoom = None) -> Json:
+        """Each device's kind, commands and states, in one room or in all. `ask` changes them."""
+        return {"devices": await call(context, "GET", "/devices", room=room)}
+
+    @server.tool(annotations=READS)
     async def sensors(context: Context, room: InRoom = None) -> Json:
         """Each sensor's latest reading, in one room or in all."""
         return {"readings": await call(context, "GET", "/readings", room=room)}

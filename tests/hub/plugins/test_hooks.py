@@ -9,6 +9,7 @@ from benchmarks.scripted_llm import ScriptedLlm
 from roomtone.commands import turns
 from roomtone_hub.home.asker import Asker
 from tests.kit.plugin_hub import IMPORTS, Site, documented, hub_with, say, skill, take, troubles
+from tests.kit.rooms import until
 
 WATCHER = f"""{IMPORTS}
 seen = []
@@ -183,6 +184,26 @@ async def test_the_documented_connector_brings_a_device_and_survives_its_absence
             assert not troubles(hub)
         async with hub_with(tmp_path, settings) as hub:
             assert "Pond Pump" in hub.house.names()
+
+
+async def test_the_manuals_new_kind_is_told_and_asked_like_any_other(tmp_path):
+    conversation = {
+        "set the cat feeder portion to 30": "Set the portion of the Cat Feeder to 30 g.",
+        "turn the cat feeder up": "Set the portion of the Cat Feeder to 35 g.",
+        "undo that": "Undone.",
+        "switch the cat feeder to wet": "Set the food of the Cat Feeder to wet.",
+        "tell the cat feeder to dispense": "Told the Cat Feeder to dispense.",
+        "open the cat feeder": (
+            "The Cat Feeder can only dispense, change its portion and change its food."
+        ),
+    }
+    async with hub_with(tmp_path, pets=documented("Pets")) as hub:
+        assert {text: await say(hub, text) for text in conversation} == conversation
+        await until(lambda: hub.house.state_of("Cat Feeder").read("stock") == 470)
+        reply = await say(hub, "what's the cat feeder's stock")
+        assert reply == "The stock of the Cat Feeder is 470 g."
+    async with hub_with(tmp_path) as hub:  # its table is stored with it
+        assert hub.responder.plan("dispense the cat feeder", "hall").steps[0].targets
 
 
 async def test_a_connector_cannot_let_its_own_door_open_or_list_nonsense(tmp_path):

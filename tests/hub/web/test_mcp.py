@@ -31,6 +31,9 @@ async def test_the_tools_give_what_the_token_gives_and_approve_nothing(house):
 
         house.hub.readings.report("study", "desk", "temperature", 21.5)
         assert (await result(owner, "sensors", room="study"))["readings"][0]["value"] == 21.5
+        (lamp,) = (await result(owner, "devices", room="study"))["devices"]
+        assert (lamp["kind"], lamp["states"]) == ("light", {"on": True, "percent": 100})
+        assert "person's token" in await result(sam, "devices")
         announced = await result(owner, "announce", text="Dinner", room="hall")
         assert announced == {"rooms": {"hall": "no_speaker"}}
         assert "person's token" in await result(sam, "sensors")

@@ -119,7 +119,7 @@ def _rules(login: str) -> list[str]:
     elif _is_satellite(login):
         reads, writes = [broker.STATUS, broker.from_hub(login)], [broker.to_hub(login)]
     else:
-        reads = [broker.STATUS, topics.ABOUT_SATELLITES, topics.ANY_TRANSCRIPT]
+        reads = [broker.STATUS, topics.ABOUT_SATELLITES, topics.ANY_TRANSCRIPT, topics.ANY_DEVICE]
         reads.append(f"{DISCOVERY_PREFIX}/#")
         writes = [topics.SAY_EVERYWHERE, topics.SAY_IN_ANY_ROOM, birth]
     return [

@@ -11,6 +11,8 @@ from roomtone_hub.channels.mqtt.client import Client, MqttMessage
 from roomtone_hub.channels.mqtt.discovery import Owner, Retained
 from roomtone_hub.config import SatelliteSettings
 from roomtone_hub.home.asker import TYPED
+from roomtone_hub.home.device_view import DeviceView
+from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import QUANTITIES, Readings
 from roomtone_hub.satellites.own.pairing import Pairing
 from roomtone_hub.satellites.switchboard import Switchboard
@@ -34,15 +36,17 @@ class Publisher:
         listed: Sequence[SatelliteSettings],
         takes_say: bool,
         transcripts: Traces | None,
+        house: House | None,  # if its devices are to be published
     ) -> None:
         self._client, self._pairing, self._switchboard = client, pairing, switchboard
         self._readings, self._listed = readings, listed
         self._takes_say, self._transcripts = takes_say, transcripts
+        self._house = house
         self._on_broker: Retained = {}
         self._news = asyncio.Event()
         client.on_change.append(self._publish_all_again)
         client.subscribe(discovery.BIRTH, self._on_birth)
-        for ours in (discovery.OUR_ENTITIES, topics.ABOUT_SATELLITES):
+        for ours in (discovery.OUR_ENTITIES, topics.ABOUT_SATELLITES, topics.ANY_DEVICE):
             client.subscribe(ours, self._on_left_over)
         if transcripts:
             transcripts.listeners.append(self._on_trace)
@@ -66,6 +70,7 @@ class Publisher:
 
     def _publish_changes(self, satellites: list[Owner]) -> None:
         wanted = self._about_satellites(satellites) | self._about_rooms(satellites)
+        wanted |= _about_devices(self._house) if self._house else {}
         ids = {satellite.id for satellite in satellites}
         for topic in self._on_broker.keys() - wanted.keys():
             # A sensor that has yet to report since the hub started keeps its entity.
@@ -118,3 +123,8 @@ class Publisher:
         if trace.text and trace.source in (*Cause, TYPED):  # a chat is not for the room to hear
             turn = {"text": trace.text, "reply": trace.reply, "outcome": trace.outcome}
             self._client.publish(topics.transcript_in(trace.room), json.dumps(turn).encode())
+
+
+def _about_devices(house: House) -> Retained:
+    views = (DeviceView.of(one, house) for one in house.devices)
+    return {topics.of_device(one.id): json.dumps(vars(one)).encode() for one in views}

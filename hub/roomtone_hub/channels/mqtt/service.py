@@ -11,6 +11,7 @@ from roomtone_hub.channels.mqtt.client import BrokerLogin, Client
 from roomtone_hub.channels.mqtt.publisher import Publisher
 from roomtone_hub.channels.mqtt.say import MqttAnnouncer
 from roomtone_hub.config import Broker, Config, Mqtt
+from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.satellites.own.discovery import keep_announcing
 from roomtone_hub.satellites.own.gate import Serve
@@ -29,6 +30,7 @@ PLAIN_PORT = 1883
 @asynccontextmanager
 async def serving_mqtt(
     config: Config,
+    house: House,
     pairing: Pairing,
     switchboard: Switchboard,
     readings: Readings,
@@ -69,7 +71,14 @@ async def serving_mqtt(
             stack.push_async_callback(sayer.aclose)
         transcripts = traces if settings.transcripts else None
         publisher = Publisher(
-            shared, pairing, switchboard, readings, config.satellite, say, transcripts
+            shared,
+            pairing,
+            switchboard,
+            readings,
+            config.satellite,
+            say,
+            transcripts,
+            house if settings.devices else None,
         )
         tasks.start(publisher.run())
         for client in filter(None, (own, home)):

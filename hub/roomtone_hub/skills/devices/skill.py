@@ -1,180 +1,268 @@
-"""Switches, covers, doors, locks and thermostats."""
+"""Every kind of device but lights, scenes and sensors, by the tables in home/kinds.toml."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from fractions import Fraction
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from roomtone_hub.actions.approval import INEXACT
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Skill
-from roomtone_hub.home.devices import Ability, Change, Device, Kind, State
+from roomtone_hub.actions.skill import Outcome, Skill, Traits
+from roomtone_hub.home.devices import Change, Device, Kind, State
 from roomtone_hub.home.house import ChangeResult, House
+from roomtone_hub.home.kinds import (
+    DeviceKind,
+    command_for,
+    commands_of,
+    kind_of,
+    options_of,
+    range_of,
+    table_of,
+)
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader, Slot, Slots
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
+from roomtone_hub.skills.devices.commands import (
+    WAYS,
+    command_meant,
+    filled_in,
+    named_in,
+    order_for,
+    verb_of,
+    way_back,
+)
+from roomtone_hub.skills.devices.readers import DeviceReaders
+from roomtone_hub.skills.devices.replies import DeviceReplies, can_be
 from roomtone_hub.skills.devices.targets import DeviceTargets, Mended, is_plural, noting_slips
-from roomtone_hub.skills.shared.readers import room_reader
+from roomtone_hub.skills.shared.readers import place_reader
 from roomtone_hub.skills.shared.targets import Unclear
-from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
-from roomtone_hub.understanding.plan import Completeness, Step
+from roomtone_hub.understanding.plan import Completeness, Step, is_query
 
-MOST_NAMES_SAID = 4
-LITTLE_PERCENT = 20  # how far "a bit" moves a cover
-STEP_DEGREES = {False: 1, True: 2}  # by whether they are Fahrenheit
+_AMOUNT = ("number", "fraction", "unit", "option", "unknown_option", "closing")  # slots
+_NAMING = {"device", "sort"}
+_SHUTTING = ("lock", "close", "off", "arm")
 
-_OPENS = (Kind.COVER, Kind.DOOR)
-_ALL = (Kind.SWITCH, Kind.FAN, Kind.CLIMATE, Kind.LOCK, Kind.CONTACT, *_OPENS)
-KINDS: Mapping[str, Sequence[Kind]] = {
-    "on": (Kind.SWITCH, Kind.FAN, Kind.CLIMATE),
-    "off": (Kind.SWITCH, Kind.FAN, Kind.CLIMATE),
-    "open": (*_OPENS, Kind.LOCK),
-    "close": _OPENS,
-    "lock": (Kind.LOCK,),
-    "unlock": (Kind.LOCK,),
-    "set": (Kind.CLIMATE, *_OPENS),
-    "warmer": (Kind.CLIMATE,),
-    "cooler": (Kind.CLIMATE,),
-    "query": _ALL,
-    "activate": (Kind.SCENE,),
-}
-_KINDS_ASKED_ABOUT = {
-    **dict.fromkeys(("locked", "unlocked"), KINDS["lock"]),
-    **dict.fromkeys(("open", "closed"), (*KINDS["open"], Kind.CONTACT)),
-    **dict.fromkeys(("on", "off"), KINDS["on"]),
-}
-_ACTIVE = ("on", "open", "unlocked")  # the states for which `State.on` is true
-_MOVES = {"device.warmer": "device.open", "device.cooler": "device.close"}
-_RELATIVE = ("device.warmer", "device.cooler")
+Orders = dict[Device, tuple[str, Any]]  # the command, and its argument
+
+
+@dataclass(frozen=True)
+class _AllBut:
+    """Plug-ins bring kinds of their own, so those of this skill cannot be listed."""
+
+    kinds: tuple[Kind, ...]
+
+    def __contains__(self, kind: object) -> bool:
+        return kind not in self.kinds
 
 
 class Devices(Skill):
     id = "device"
     delayable = runs_alongside = True
-    action_kinds = dict.fromkeys(["device.lock", "device.close", "device.off"], ActionKind.SHUT)
+    action_kinds = {f"device.{verb}": ActionKind.SHUT for verb in _SHUTTING}
     opens_doors = True
-    kinds: Sequence[Kind] = _ALL
+    kinds: Container[object] = _AllBut((Kind.LIGHT, Kind.SCENE, Kind.SENSOR, Kind.BINARY_SENSOR))
 
     def __init__(self, language: Language, house: House) -> None:
         super().__init__(language)
         self._house = house
         self._targets = DeviceTargets(house, language, self.wording, self.kinds)
+        self._readers = DeviceReaders(house, language, self.wording)
+        self._replies = DeviceReplies(house, language, self.wording, self._targets.spoken_name)
 
     def is_set_up(self) -> bool:
-        return any(device.kind in self.kinds for device in self._house.devices)
+        return bool(self._kinds())
 
     def readers(self) -> Mapping[str, Reader]:
         return {
-            "room": noting_slips(room_reader(self.language, self._house)),
+            "room": noting_slips(place_reader(self.language, self._house)),
             "heated": self._targets.read_heated_room,
             "device": noting_slips(self._targets.read_name),
+            "player": self._read_player,
+            **self._readers.by_slot,
         }
 
+    def _read_player(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """Any other name after "play" is a title."""
+        for found in self._targets.read_name(reading, at):
+            if any(command_for(kind_of(one).commands, "play") for one in found.value or ()):
+                yield found
+
+    def names(self) -> Mapping[Reader, Sequence[str]]:
+        return self._readers.names()
+
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        if "number" in dict(step.slots) and verb_of(step) in ("open", "close"):
+            step = replace(step, intent="device.set")  # a guess at "halfway"
         try:
             devices = self._resolve(step, room)
-        except Unclear as unclear:
-            may_move = "put" in dict(step.slots) and step.intent in _MOVES
-            if may_move and unclear.question in ("none", "cannot"):
-                rest = tuple(slot for slot in step.slots if slot.name != "put")
-                return self.interpret(replace(step, intent=_MOVES[step.intent], slots=rest), room)
+        except Unclear:
             return replace(step, missing="targets"), Completeness.COULD_GO_ON
         names, ids = zip(*((one.name, one.id) for one in devices), strict=True)
-        step = replace(step, targets=names, ids=ids)
+        step, said = replace(step, targets=names, ids=ids), dict(step.slots)
         if any(isinstance(slot.value, Mended) for slot in step.slots):
             step = replace(step, slots=(*step.slots, INEXACT))
-        if step.intent == "device.open" and all(one.kind is Kind.LOCK for one in devices):
-            step = replace(step, intent="device.unlock")
-        said = dict(step.slots)
-        if "by" in said:  # only a plain number outlasts being stored with a delayed step
-            slots = (Slot(n, max(1, round(v)) if n == "by" else v) for n, v in step.slots)
-            step = replace(step, slots=tuple(slots))
-        if "toggle" in said:
-            is_on = any(self._house.state(one).on for one in devices)
-            step = replace(step, intent="device.off" if is_on else "device.on")
-        if "number" in said and step.intent in ("device.open", "device.close"):
-            step = replace(step, intent="device.set")  # a guess at "halfway"
-        is_an_ac = all(self._targets.is_called(one, "ac") for one in devices)
-        is_named = "device" in said or said.get("sort") == "ac"
-        if step.intent in _RELATIVE and is_an_ac and is_named and "number" not in said:
-            # To some, "turn the AC up" means colder. So the hub asks for a temperature.
-            step = replace(step, intent="device.set")
         is_settled = said.keys() & {"room", "here"} or len(said.get("device", ())) == 1
         is_closed = is_settled and not said.keys() & {"also", "except", "all"}
         ending = Completeness.CLOSED if is_closed else Completeness.COULD_GO_ON
-        return _with_amount(step, devices), ending
+        if is_query(step.intent):
+            settings = (
+                one for one in kind_of(devices[0]).states if one in named_in(said, "setting")
+            )
+            return replace(step, about=step.about or next(settings, None)), ending
+        is_an_ac = all(self._targets.is_called(one, "ac") for one in devices)
+        is_named = "device" in said or said.get("sort") == "ac"
+        is_vague = not said.keys() & {"by", "fraction", "setting"}
+        if verb_of(step) in WAYS and is_an_ac and is_named and is_vague:
+            # To some, "turn the AC up" means colder. So the hub asks for a temperature.
+            step = replace(step, intent="device.set")
+        step = filled_in(step, devices, list(map(self._house.state, devices)), room)
+        if verb_of(step) in ("open", "close"):  # only a plain number outlasts being stored
+            slots = (Slot(n, max(1, round(float(v))) if n == "by" else v) for n, v in step.slots)
+            step = replace(step, slots=tuple(slots))
+        if not step.missing and None in self._orders(step, devices).values():
+            step = replace(step, missing="command")
+        return step, ending
 
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         unclear = self._unclear(earlier, room)
         if unclear is None:
-            return (*(slot for slot in earlier.slots if slot.name not in ("number", "unit")), *more)
+            return (*(slot for slot in earlier.slots if slot.name not in _AMOUNT), *more)
         is_simple = not dict(earlier.slots).keys() & {"also", "except"}
-        if is_simple and dict(more).keys() & {"device", "sort"}:  # the answer names it afresh
-            kept = ("number", "unit", INEXACT.name)
-            return (*(slot for slot in earlier.slots if slot.name in kept), *more)
+        if is_simple and dict(more).keys() & _NAMING:  # the answer names it afresh
+            naming = (*_NAMING, "room", "here", "all", "unknown")
+            return (*(slot for slot in earlier.slots if slot.name not in naming), *more)
         return unclear.answered(earlier.slots, more)
 
+    def action_kind(self, step: Step) -> ActionKind:
+        """An alarm's "off" disarms it, so the intent alone does not tell that a step only shuts."""
+        kind = super().action_kind(step)
+        for device in self._house.find(step.ids) if kind is ActionKind.SHUT else ():
+            name = command_for(commands := commands_of(device), verb_of(step))
+            if name and not commands[name].shuts:
+                return ActionKind.CONTROL
+        return kind
+
+    def traits(self, step: Step) -> Traits:
+        traits = super().traits(step)
+        if any(one.is_a_way_in for one in self._house.find(step.ids)):
+            traits = traits._replace(opposite=None)
+        setting = self._replies.setting(step.about or verb_of(step))
+        return traits._replace(words=traits.words.replace("{setting}", setting))
+
     def foresee(self, step: Step, room: str) -> Outcome:
-        if step.missing:
-            return self._question(step, room)
-        devices = self._house.find(step.ids)
+        say, devices = self._replies.say, self._house.find(step.ids)
         if len(devices) < len(step.ids):
             return Outcome(self.wording.say("gone"), failed=True)
-        if step.intent == "device.query":
-            return Outcome(self._report(step, devices))
-        no_level = any(Ability.LEVEL not in one.abilities for one in devices)
-        no_cover = any(one.kind is not Kind.COVER for one in devices)
-        if (step.percent is not None and no_level) or (_part(step) and (no_level or no_cover)):
-            return Outcome(self._say("no_position", devices), failed=True)
-        unset = [one for one in devices if self._house.state(one).degrees is None]
-        if unset and step.intent in _RELATIVE:
-            return Outcome(self._say("no_target", unset), failed=True)
-        return Outcome(self._confirmation(step, self._changes(step, devices)))
+        if step.missing:
+            return self._question(step, devices, room)
+        if is_query(step.intent):
+            return Outcome(self._replies.report(step, devices))
+        orders: Orders = {}
+        for device, order in self._orders(step, devices).items():
+            if order is None:
+                return Outcome(self._replies.abilities(device), failed=True)
+            command, state = kind_of(device).commands[order[0]], self._house.state(device)
+            if command.takes and order[1] is None and state.reachable:
+                key = "no_target" if command.takes == "degrees" else "no_amount"
+                return Outcome(say(key, [device]), failed=True)
+            # From "away" to "home", or with the siren going, arming would do for disarming.
+            if command.takes and command.shuts and not state.on and state.reachable:
+                return Outcome(say("already_shut", [device]), failed=True)
+            orders[device] = order
+        return Outcome(self._replies.confirmation(orders))
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
         outcome = self.foresee(step, room)
-        if step.missing or outcome.failed or step.intent == "device.query":
+        if step.missing or outcome.failed or is_query(step.intent):
             return outcome
-        changes = self._changes(step, self._house.find(step.ids))
+        devices = self._house.find(step.ids)
+        orders = {one: order for one, order in self._orders(step, devices).items() if order}
+        changes = {one: Change.by(one, *order) for one, order in orders.items()}
         before = {device: self._house.state(device) for device in changes}
         results = await self._house.change(changes, approved=step.approval is not None)
 
-        def those(result: ChangeResult) -> dict[Device, Change]:
-            return {one: changes[one] for one in changes if results[one] is result}
+        def those(result: ChangeResult) -> Orders:
+            return {one: orders[one] for one in orders if results[one] is result}
 
         done, moving, dead = (
             those(ChangeResult.DONE),
             those(ChangeResult.UNDER_WAY),
             those(ChangeResult.FAILED),
         )
+        under_way = self._replies.key(f"under_way_{verb_of(step)}", "under_way")
         sentences = [
-            done and self._confirmation(step, done),
-            moving and self._say(f"under_way_{_verb(step)}", list(moving)),
-            dead and self._say("failed", list(dead)),
+            done and self._replies.confirmation(done),
+            moving and self._replies.say(under_way, list(moving)),
+            dead and self._replies.say("failed", list(dead)),
         ]
         moves = {one: (before[one], changes[one].applied_to(before[one])) for one in done | moving}
-        is_final = any(one.is_a_way_in or one.confirm or one.kind is Kind.SCENE for one in changes)
-        undo = None if is_final or not moves else partial(self._house.restore, moves)
+        is_final = any(
+            one.is_a_way_in or one.confirm or kind_of(one).is_momentary for one in orders
+        )
+        undo = None if is_final or not moves else partial(self._undo, orders, moves)
         return Outcome(" ".join(map(str, filter(None, sentences))), failed=bool(dead), undo=undo)
 
+    async def _undo(self, orders: Orders, moves: Mapping[Device, tuple[State, State]]) -> bool:
+        results, plain = [], {}
+        for device, move in moves.items():
+            name, value = orders[device]
+            if (
+                not Change.by(device, name, value).command
+                and not kind_of(device).commands[name].undo
+            ):
+                plain[device] = move
+                continue
+            for change in way_back(device, name, *move):
+                results.append(
+                    (await self._house.change({device: change}))[device] is not ChangeResult.FAILED
+                )
+        if plain:
+            results.append(await self._house.restore(plain))
+        return bool(results) and all(results)
+
+    def _orders(
+        self, step: Step, devices: Sequence[Device]
+    ) -> dict[Device, tuple[str, Any] | None]:
+        return {one: order_for(step, one, self._house.state(one)) for one in devices}
+
+    def _kinds(self) -> list[Kind | DeviceKind]:
+        return [kind for kind in self._readers.kinds() if kind in self.kinds]
+
     def _resolve(self, step: Step, room: str) -> list[Device]:
-        said = dict(step.slots)
-        kinds = KINDS[_verb(step)]
-        if step.intent == "device.query":
-            kinds = _KINDS_ASKED_ABOUT.get(said.get("state", ""), kinds)
-            if "state" not in said:  # "check the back door" is after its lock and its contact
-                with suppress(Unclear):
-                    locks = self._targets.resolve(step.slots, room, KINDS["lock"])
-                    return list(
-                        dict.fromkeys(locks + self._targets.resolve(step.slots, room, kinds))
-                    )
-        elif step.intent == "device.set" and "unit" in said:
-            kinds = _OPENS if said["unit"] == "percent" else (Kind.CLIMATE,)
-        elif step.intent == "device.set" and not said.keys() & {"device", "sort"}:
-            kinds = (Kind.CLIMATE,)
-        elif step.intent == "device.open" and is_plural(step.slots):
-            kinds = _OPENS
-        return self._targets.resolve(step.slots, room, kinds)
+        if is_query(step.intent):
+            return self._asked_about(step, room)
+        said, slots = dict(step.slots), step.slots
+        kinds = [kind for kind in self._kinds() if command_meant(step, table_of(kind))]
+        if needed := [value for name, value in slots if name.startswith("has_")]:
+            kinds = [kind for kind in kinds if kind in needed]
+        if verb_of(step) == "open" and is_plural(slots):
+            kinds = [kind for kind in kinds if kind is not Kind.LOCK]
+        if not said.keys() & _NAMING:
+            if verb_of(step) in ("set", *WAYS) and not said.keys() & {"setting", "option"}:
+                kinds = [Kind.CLIMATE]
+            elif verb_of(step) != "lock":  # "open Netflix" is for whichever can
+                able = [one for one in self._house.devices if one.kind in kinds]
+                whole = [one for one in able if not filled_in(step, [one], [State()], room).missing]
+                slots = (Slot("device", tuple(whole or able)), *slots)
+        return self._targets.resolve(slots, room, kinds)
+
+    def _asked_about(self, step: Step, room: str) -> list[Device]:
+        said, resolve, kinds = dict(step.slots), self._targets.resolve, self._kinds()
+        if step.about == "place":
+            return resolve(step.slots, room, [Kind.PERSON])
+        if "state" not in said:  # "check the back door" is after its lock and its contact
+            with suppress(Unclear):
+                locks = resolve(step.slots, room, [Kind.LOCK])
+                return list(dict.fromkeys(locks + resolve(step.slots, room, kinds)))
+            return resolve(step.slots, room, kinds)
+        asked = named_in(said, "state")[0]
+        fitting = [kind for kind in kinds if can_be(table_of(kind), asked)]
+        try:
+            return resolve(step.slots, room, fitting + [Kind.LOCK] * (asked in ("open", "closed")))
+        except Unclear as unclear:
+            if unclear.question not in ("cannot", "none"):
+                raise
+        return resolve(step.slots, room, kinds)  # then it says how it does stand
 
     def _unclear(self, step: Step, room: str) -> Unclear | None:
         try:
@@ -183,137 +271,27 @@ class Devices(Skill):
             return unclear
         return None
 
-    def _question(self, step: Step, room: str) -> Outcome:
-        if unclear := self._unclear(step, room):
+    def _question(self, step: Step, devices: Sequence[Device], room: str) -> Outcome:
+        if step.missing == "targets" and (unclear := self._unclear(step, room)):
+            if unclear.question in ("cannot", "none") and dict(step.slots).keys() & _NAMING:
+                with suppress(Unclear):
+                    named = self._targets.resolve(step.slots, room, self._kinds())
+                    unable = [one for one in named if not command_meant(step, kind_of(one), one)]
+                    return Outcome(self._replies.abilities((unable or named)[0]), failed=True)
             text = self.wording.say(unclear.question, name=unclear.name)
             return Outcome(text, asks_for="targets" if text.endswith("?") else None)
-        low, high = next((one.degrees_range for one in self._house.find(step.ids)), (0, 0))
-        text = self.wording.say(f"which_{step.missing}", low=low, high=high)
+        if not devices:
+            return Outcome(self.wording.say("which"), asks_for="targets")
+        name, first = verb_of(step), devices[0]
+        if step.missing == "command" or name not in kind_of(first).commands:
+            unable = [one for one in devices if not command_meant(step, kind_of(one), one)]
+            return Outcome(self._replies.abilities((unable or devices)[0]), failed=True)
+        if options := options_of(first, name) if step.missing == "value" else ():
+            text = self.wording.say("which_option", options=self._replies.choices(options))
+            return Outcome(text, asks_for=step.missing)
+        low, high, _ = range_of(first, name)
+        key = self._replies.key(f"which_{name}_{step.missing}", f"which_{step.missing}")
+        text = self._replies.say(
+            key, [first], low=low, high=high, setting=self._replies.setting(name)
+        )
         return Outcome(text, asks_for=step.missing)
-
-    def _changes(self, step: Step, devices: Sequence[Device]) -> dict[Device, Change]:
-        return {device: _change(step, device, self._house.state(device)) for device in devices}
-
-    def _confirmation(self, step: Step, changes: Mapping[Device, Change]) -> str:
-        by_result: dict[tuple[float | None, int | None], list[Device]] = {}
-        for device, change in changes.items():
-            is_partial = step.percent is not None or change.percent not in (None, 0, 100)
-            percent = change.percent if is_partial else None
-            by_result.setdefault((change.degrees, percent), []).append(device)
-        return " ".join(
-            self._say(_verb(step) if percent is None else "set", devices, percent=percent)
-            if degrees is None
-            else self._say("degrees", devices, degrees=degrees)
-            for (degrees, percent), devices in by_result.items()
-        )
-
-    def _report(self, step: Step, devices: Sequence[Device]) -> str:
-        """A yes or a no comes first, and then only the devices that decide it."""
-        if step.about == "temperature":
-            return " ".join(map(self._measured, devices))
-        asked = dict(step.slots).get("state")
-        fits = {one: self._fits(one, asked) for one in devices} if asked else {}
-        answer = verdict(step.slots, fits.values()) if state_asked(step.slots) else None
-        deciding = True if dict(step.slots).get("all") == "which" else answer
-        if deciding is not None and deciding in fits.values():
-            devices = [one for one in devices if fits[one] in (deciding, None)]
-        by_state: dict[tuple[str, str], list[Device]] = {}
-        for device in devices:
-            is_blind = _is_only_a_lock(device, asked) and self._house.state(device).reachable
-            key = "only_a_lock" if is_blind else "is"
-            by_state.setdefault((key, self._described(device)), []).append(device)
-        in_order = sorted(by_state.items(), key=lambda item: item[0][0] != "is")
-        details = " ".join(self._say(key, some, state=state) for (key, state), some in in_order)
-        return with_verdict(self.language, answer, details)
-
-    def _fits(self, device: Device, asked: str) -> bool | None:
-        state = self._house.state(device)
-        if not state.reachable or not state.certain or state.moving:
-            return None
-        return None if _is_only_a_lock(device, asked) else state.on == (asked in _ACTIVE)
-
-    def _measured(self, device: Device) -> str:
-        degrees = self._house.state(device).measured
-        return self._say(
-            "not_measured" if degrees is None else "measured", [device], degrees=degrees
-        )
-
-    def _described(self, device: Device) -> str:
-        state = self._house.state(device)
-        key = f"{device.kind}_{'on' if state.on else 'off'}"
-        if not state.reachable:
-            key = "out_of_reach"
-        elif not state.certain:
-            key = "uncertain"
-        elif state.moving:
-            key = "moving"
-        elif state.degrees is not None:
-            key += "_at"
-        elif device.kind in _OPENS and state.on and 0 < state.percent < 100:
-            key = "partly_open"
-        return self.wording.phrase(key, percent=state.percent, degrees=state.degrees)
-
-    def _say(self, key: str, devices: Sequence[Device], /, **values: object) -> str:
-        spoken = map(self._targets.spoken_name, devices)
-        names = list({self.wording.phrase("device", name=name): None for name in spoken})
-        named = self.language.listed(names)
-        if len(names) < len(devices) or len(names) > MOST_NAMES_SAID:
-            named = self.wording.phrase("some", count=len(devices))
-        is_plural = len(devices) > 1 or devices[0].name.endswith(self.wording.data["plural_ending"])
-        return self.wording.say(key, devices=named, count=1 + is_plural, **values)
-
-
-def _verb(step: Step) -> str:
-    return step.intent.partition(".")[2]
-
-
-def _is_only_a_lock(device: Device, asked: str | None) -> bool:
-    """A bolt can be thrown while its door stands open."""
-    return device.kind is Kind.LOCK and asked in ("open", "closed")
-
-
-def _part(step: Step) -> int:
-    """How far to move a cover from where it is, or 0 for all the way."""
-    said = dict(step.slots)
-    return int(said.get("by", LITTLE_PERCENT * ("little" in said)))
-
-
-def _with_amount(step: Step, devices: Sequence[Device]) -> Step:
-    said = dict(step.slots)
-    number = Fraction(said["number"]) if "number" in said else None
-    if step.intent in _RELATIVE:
-        return replace(step, degrees=None if number is None else float(number))
-    if step.intent != "device.set":
-        return step
-    if any(device.kind is not Kind.CLIMATE for device in devices):
-        if number is None or number.denominator > 1 or number > 100:
-            return replace(step, missing="percent")
-        return replace(step, percent=int(number))
-    if number is None:
-        return replace(step, missing="degrees")
-    degrees = float(number)
-    if said.get("unit") == "celsius" and devices[0].fahrenheit:
-        degrees = round(degrees * 1.8 + 32)
-    elif said.get("unit") == "fahrenheit" and not devices[0].fahrenheit:
-        degrees = round((degrees - 32) / 0.9) / 2
-    if all(one.degrees_range[0] <= degrees <= one.degrees_range[1] for one in devices):
-        return replace(step, degrees=degrees)
-    return replace(step, missing="degrees")
-
-
-def _change(step: Step, device: Device, state: State) -> Change:
-    verb = _verb(step)
-    if verb in ("warmer", "cooler"):
-        by = STEP_DEGREES[device.fahrenheit] if step.degrees is None else step.degrees
-        low, high = device.degrees_range
-        degrees = (state.degrees or low) + (by if verb == "warmer" else -by)
-        return Change(degrees=min(max(degrees, low), high))
-    if step.degrees is not None:
-        return Change(degrees=step.degrees)
-    if step.percent is not None:
-        return Change(step.percent > 0, step.percent)
-    if by := _part(step):
-        percent = state.percent * state.on + (by if verb == "open" else -by)
-        return Change(percent > 0, min(max(percent, 0), 100))
-    on = verb in ("on", "open", "unlock", "activate")
-    return Change(on, 100 * on if device.kind in _OPENS else None)

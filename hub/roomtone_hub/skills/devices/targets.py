@@ -1,6 +1,6 @@
 """Which devices some words mean, other than lights."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from typing import Any
 
 from roomtone_hub.home.devices import Ability, Device, Kind
@@ -41,12 +41,13 @@ def is_plural(slots: Slots) -> bool:
 
 class DeviceTargets(Targets):
     def __init__(
-        self, house: House, language: Language, wording: Wording, kinds: Collection[Kind]
+        self, house: House, language: Language, wording: Wording, kinds: Container[object]
     ) -> None:
         super().__init__(house, language, kinds)
         self._nouns: dict[str, list[str]] = wording.data.get("nouns", {})
         self._endings: dict[str, list[str]] = wording.data.get("endings", {})
         self._house_words: list[str] = wording.data.get("words", {}).get("house", [])
+        self._taken: list[str] = wording.data.get("words", {}).get("taken", [])
 
     def read_heated_room(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Where there is a thermostat, "set upstairs to 21" is no brightness."""
@@ -58,7 +59,8 @@ class DeviceTargets(Targets):
 
     def is_called(self, device: Device, noun: str) -> bool:
         endings = tuple(f" {one}" for one in self._endings.get(noun, (noun, f"{noun}s")))
-        names = (f" {self._plain(device, name)}" for name in (device.name, *device.aliases))
+        written = (device.name, *device.aliases, device.device_class.replace("_", " "))
+        names = (f" {self._plain(device, name)}" for name in written)
         return device.kind in self._kinds and any(name.endswith(endings) for name in names)
 
     def spoken_name(self, device: Device) -> str:
@@ -99,13 +101,22 @@ class DeviceTargets(Targets):
             if not nearby and "sort" in said and able[0].kind is Kind.DOOR and len(named) > 1:
                 # "Close the door" must not bring down a garage door that is out of sight.
                 raise Unclear("which", last, replace=True)
-            able = nearby or able
+            able = nearby or self._named_in_full(group, able) or able
             if len({one.room for one in able}) > 1:
                 raise Unclear("which_room", last, replace=False)
+        able = self._named_in_full(group, able) or able
         if len(able) > 1 and not is_plural(group) and said.get("sort") != "heating":
             names = self._language.listed([self.spoken_name(one) for one in able[:4]], "or")
             raise Unclear("which_of", last, replace=last.name != "room", name=names)
         return able
+
+    def _named_in_full(self, group: Slots, devices: list[Device]) -> list[Device]:
+        """Of the "TV" and the "Bedroom TV", "the TV" is the first."""
+        noun = dict(group).get("sort", "").partition(" ")[0]
+        if is_plural(group) or noun == "heating":
+            return []
+        names = set(self._endings.get(noun, [noun]))
+        return [one for one in devices if self._plain(one, one.name) in names]
 
     def _of_sort(self, group: Slots, devices: Sequence[Device]) -> list[Device]:
         said = dict(group)
@@ -120,8 +131,10 @@ class DeviceTargets(Targets):
         others = [one for one in devices if one.kind in kinds.split()]
         thermostats = [one for one in devices if one.kind is Kind.CLIMATE]
         match noun:
-            case "door":
+            case _ if noun in kinds.split():  # a fan is "the fan", whatever its name
                 return list(dict.fromkeys(called + others))
+            case "water":
+                return [one for one in called if not self.is_called(one, "hot_water")]
             case "temperature":
                 return thermostats
             case "heating":  # a heater on a plug is "the heating" only if nothing else is
@@ -173,10 +186,13 @@ class DeviceTargets(Targets):
     def _names_of(self, device: Device) -> Iterator[str]:
         """In the hall, "Hall Side Door Lock" is also the "side door lock" and the "side door"."""
         room = " ".join(split_words(device.room))
+        if device.kind is Kind.PERSON:
+            return
+        # Speakers are often named for their rooms, and "pause the kitchen" is not for them alone.
+        taken = {*self._taken, room} if device.kind is Kind.MEDIA_PLAYER else self._taken
         for written in (device.name, self.spoken_name(device), *device.aliases):
             name = " ".join(split_words(written))
             for short in dict.fromkeys((name, name.removeprefix(f"{room} "))):
-                yield short
                 stem, _, last = short.rpartition(" ")
-                if stem and self._is_noun(device, last):
-                    yield stem
+                stems = [stem] if stem and self._is_noun(device, last) else []
+                yield from (one for one in (short, *stems) if one not in taken)

@@ -1,7 +1,7 @@
 """Which devices a sentence's slots point at. If any part is unclear, they point at none."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from roomtone_hub.home.devices import Device, Kind
@@ -38,7 +38,7 @@ class Search:
     """What holds for every part of one sentence."""
 
     here: str
-    kinds: Collection[Kind | DeviceKind]  # those that can do what is asked
+    kinds: Container[Kind | DeviceKind]  # those that can do what is asked
     wanted: Slots  # all that comes before any "except"
     is_wide: bool  # an exception reaches past this room, so the command must too
 
@@ -46,7 +46,7 @@ class Search:
 class Targets(ABC):
     """Lists, places and exceptions, for every kind. A subclass knows its own kinds' words."""
 
-    def __init__(self, house: House, language: Language, kinds: Collection[Kind]) -> None:
+    def __init__(self, house: House, language: Language, kinds: Container[object]) -> None:
         self._house, self._language, self._kinds = house, language, kinds
         self._index: tuple[object, Names[Device]] | None = None
 

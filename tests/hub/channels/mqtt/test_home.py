@@ -49,14 +49,17 @@ async def test_readings_and_availability_are_described_and_names_stay_text(estat
     await program.sees(sensor["state_topic"], b"None")
 
 
-async def test_transcripts_need_opting_in_and_leave_nothing_behind(estate):
+async def test_transcripts_and_devices_need_opting_in_and_leave_nothing_behind(estate):
     kitchen, program = await estate.satellite("kitchen"), await estate.program()
     kitchen.core.report("humidity", 40)
     await until(lambda: ("kitchen", "Humidity") in entities(program))
     await estate.hub.responder.ask("what time is it", "kitchen")
     kitchen.task.cancel()
 
-    await estate.restart_hub(mqtt={"transcripts": True})
+    device = "roomtone/device/kitchen%2FCeiling/state"
+    assert device not in program.latest()
+
+    await estate.restart_hub(mqtt={"transcripts": True, "devices": True})
     await until(lambda: ("Roomtone kitchen", "Transcript") in entities(program))
     for room in (None, "kitchen"):
         async for _ in estate.hub.responder.answer_typed(
@@ -68,9 +71,11 @@ async def test_transcripts_need_opting_in_and_leave_nothing_behind(estate):
     await until(lambda: topic in program.latest())
     said = [json.loads(one)["text"] for its, one in program.messages if its.endswith("/transcript")]
     assert said == ["turn on the lights"]
+    await until(lambda: json.loads(program.latest()[device])["states"]["on"])
 
     await estate.restart_hub(mqtt={})
     await until(lambda: ("Roomtone kitchen", "Transcript") not in entities(program))
+    await until(lambda: device not in program.latest())
     late = await estate.program()
     await until(lambda: ("kitchen", "Humidity") in entities(late))  # though it has not reported
     assert topic not in late.latest()

@@ -72,14 +72,15 @@ async def test_of_two_thermostats_one_is_meant_or_the_hub_asks(home):
     await converse(
         home,
         "study",
-        ("set the thermostat to 19", "In which room?"),
+        ("set the thermostat to 18", "Set the Thermostat to 18 degrees."),
+        ("set the heating to 19", "In which room?"),
         ("the hall", "Set the Thermostat to 19 degrees."),
         ("set the loft to 22", "Set the Loft Thermostat to 22 degrees."),
         ("set the loft to 22 percent", "Brightness set to 22%."),
         ("set the study to 30", "Brightness set to 30%."),
     )
-    home.house.take_devices("", [DEVICES["Thermostat"], replace(LOFT_HEATING, room="hall")])
-    assert (await home.say("set the thermostat to 18", "hall")).startswith("Do you mean")
+    home.house.take_devices("", [LOFT_HEATING, replace(LOFT_HEATING, name="Floor Thermostat")])
+    assert (await home.say("set the thermostat to 18", "loft")).startswith("Do you mean")
 
 
 async def test_a_cover_moves_the_way_and_the_distance_that_was_said(home):
@@ -128,7 +129,10 @@ async def test_only_a_contact_knows_whether_a_door_is_open(home):
         ("is the front door closed", only_locked),
         ("are all the doors shut", f"No. The Patio Door is open. {only_locked}"),
         ("are any windows open", "No. The Loft Window is closed."),
-        ("close the loft window", "That device can't do that."),
+        (
+            "close the loft window",
+            "I can't change the Loft Window. I can only tell you how things stand.",
+        ),
     )
 
 
