@@ -60,6 +60,7 @@ class Traits(NamedTuple):
     words: str = ""  # as in "shall I ...?" and "I'll ...", with {things} and {name}
     is_relative: bool = False  # its amount is by how much, and not to what
     opposite: str | None = None  # what ends it after "for ten minutes"
+    on_a_player: str = ""  # the command that does the same to a TV: "pause", "volume up"
     # For a time with no AM or PM on a later day: the half that suits it, and from which hour.
     # The half is "ask" if a family wants it as often in one as in the other.
     usual_half: Sequence[Any] = (None,)
@@ -178,6 +179,11 @@ class Skill:
     def traits(self, step: Step) -> Traits:
         intents = self.wording.data["intents"]
         return Traits(**intents.get(step.intent, intents.get("other", {})))
+
+    def ending_of(self, step: Step) -> Step | None:
+        """What ends the step after "for ten minutes"."""
+        opposite = self.traits(step).opposite
+        return Step(opposite, step.targets, name=step.name, ids=step.ids) if opposite else None
 
     def targets_in_brief(self, step: Step) -> str:
         """A few words for them, if that is better than naming each."""

@@ -17,6 +17,7 @@ from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.home import guards
 from roomtone_hub.home.connections import HUE, SERVICES, Connection
 from roomtone_hub.home.devices import Change, Device, Kind, State
+from roomtone_hub.home.kinds import KINDS
 from roomtone_hub.home.layout import Floor, Room, merged
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.health import Status
@@ -74,7 +75,12 @@ class House:
             for name in one.lights.keys() - lights:
                 hint = did_you_mean(name, lights) or "; add it as a [[virtual_light]]"
                 raise StartupError(f'The scene "{one.name}" has an unknown light "{name}"{hint}')
-            devices.append(Device(one.name, one.room, one.kind, levels=tuple(one.lights.items())))
+            chosen = [name for name in ("option", "source") if name in KINDS[one.kind].commands]
+            if (one.options and not chosen) or (one.kind is Kind.SELECT and not one.options):
+                cure = "A select needs them, a media_player may have them, and no other kind can."
+                raise StartupError(f'The options of "{one.name}" do not fit its kind. {cure}')
+            levels, options = tuple(one.lights.items()), dict.fromkeys(chosen, one.options)
+            devices.append(Device(one.name, one.room, one.kind, levels=levels, options=options))
         rooms = [satellite.room for satellite in config.satellite]
         rooms += config.music.spotify.speakers if config.music.spotify else ()
         house = cls(rooms, devices, settings=[*config.virtual_device, *config.device])

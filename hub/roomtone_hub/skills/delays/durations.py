@@ -55,10 +55,9 @@ class Durations:
         """One for each step, or none at all."""
         ends = []
         for step in steps:
-            opposite = self._delays.can_delay(step) and self._delays.traits_of(step).opposite
-            if not opposite or step.missing or delay_of(step):
+            is_for_now = self._delays.can_delay(step) and not (step.missing or delay_of(step))
+            if not is_for_now or not (end := self._delays.ending_of(step)):
                 return ()
-            slots = (*step.slots, ENDS)
-            end = Step(opposite, step.targets, name=step.name, ids=step.ids, slots=slots)
-            ends.append(self._delays.delayed(end, length))
+            slots = (*(end.slots or step.slots), ENDS)
+            ends.append(self._delays.delayed(replace(end, slots=slots), length))
         return tuple(ends)

@@ -67,6 +67,9 @@ class Delays(Appointments):
         skill = self._skills.for_step(step)
         return bool(skill and skill.delayable) and not is_query(step.intent)
 
+    def ending_of(self, step: Step) -> Step | None:
+        return self._skills[skill_id(step)].ending_of(step)
+
     def traits_of(self, step: Step) -> Traits:
         return self._skills[skill_id(step)].traits(step)
 
@@ -145,4 +148,7 @@ class Delays(Appointments):
             return phrase(f"{way}_degrees", action=text, degrees=step.degrees)
         if step.percent is not None:
             return phrase(f"{way}_percent", action=text, percent=step.percent)
+        if step.value is not None:
+            value = step.value if isinstance(step.value, str) else f"{step.value:g}"
+            return phrase(f"{way}_value", action=text, value=value.replace("_", " "))
         return text

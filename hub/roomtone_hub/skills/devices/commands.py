@@ -208,8 +208,6 @@ def _moved(step: Step, device: Device, state: State, name: str) -> float | None:
     usual = notch if command.takes == "number" else max(notch, command.by * (1 + device.fahrenheit))
     by = float(argument_of(step) or usual) * WAYS[verb_of(step)]
     if command.zero_is_off and name != "set":  # "slower" never stops a fan, nor starts one
-        if not state.on and by < 0:
-            return 0
         now, low = now * state.on, math.floor(min(usual, now or usual))
     value = min(max(now + by, low), high)
     if command.takes == "percent" and notch > 1:

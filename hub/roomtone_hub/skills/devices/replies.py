@@ -55,6 +55,11 @@ class DeviceReplies:
         for device, (name, value) in orders.items():
             usual = "did_any" if value is None else "did_setting"
             key = self.key(f"did_{name}_{device.kind}", f"did_{name}", usual)
+            if (
+                kind_of(device).commands[name].takes == "degrees"
+                and not self._house.state(device).on
+            ):
+                key = "did_set_while_off"
             said = "" if value is None else self.amount(device, name, value)
             alike.setdefault((key, self.setting(name), said), []).append(device)
         return " ".join(

@@ -1,6 +1,6 @@
 """Every kind of device but lights, scenes and sensors, by the tables in home/kinds.toml."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -36,6 +36,7 @@ from roomtone_hub.skills.devices.replies import DeviceReplies, can_be
 from roomtone_hub.skills.devices.targets import DeviceTargets, Mended, is_plural, noting_slips
 from roomtone_hub.skills.shared.readers import place_reader
 from roomtone_hub.skills.shared.targets import Unclear
+from roomtone_hub.understanding.device_steps import BadCommand, command_step
 from roomtone_hub.understanding.plan import Completeness, Step, is_query
 
 _AMOUNT = ("number", "fraction", "unit", "option", "unknown_option", "closing")  # slots
@@ -144,10 +145,27 @@ class Devices(Skill):
 
     def traits(self, step: Step) -> Traits:
         traits = super().traits(step)
-        if any(one.is_a_way_in for one in self._house.find(step.ids)):
-            traits = traits._replace(opposite=None)
         setting = self._replies.setting(step.about or verb_of(step))
         return traits._replace(words=traits.words.replace("{setting}", setting))
+
+    def ending_of(self, step: Step) -> Step | None:
+        """A setting goes back to what it is now, and what is on now comes on again."""
+        devices = self._house.find(step.ids)
+        if not devices or any(one.is_a_way_in for one in devices):
+            return None
+        states = [self._house.state(one) for one in devices]
+        name, value = order_for(step, devices[0], states[0]) or ("", None)
+        with suppress(BadCommand):
+            if step.intent == "device.off" and all(one.on for one in states):
+                return command_step("on", devices)
+            if value is None or verb_of(step) in ("open", "close"):
+                return None if "by" in dict(step.slots) else super().ending_of(step)
+            kind = kind_of(devices[0])
+            if not any(one.on for one in states) and Change.by(devices[0], name, value).on:
+                return command_step("close" if "close" in kind.commands else "off", devices)
+            if len(old := {one.read(kind.state_set_by(name)) for one in states}) == 1:
+                return command_step(name, devices, old.pop())
+        return None
 
     def foresee(self, step: Step, room: str) -> Outcome:
         say, devices = self._replies.say, self._house.find(step.ids)
@@ -168,6 +186,8 @@ class Devices(Skill):
             # From "away" to "home", or with the siren going, arming would do for disarming.
             if command.takes and command.shuts and not state.on and state.reachable:
                 return Outcome(say("already_shut", [device]), failed=True)
+            if verb_of(step) == "down" and command.zero_is_off and not state.on and state.reachable:
+                return Outcome(self._replies.report(Step("device.query"), [device]), failed=True)
             orders[device] = order
         return Outcome(self._replies.confirmation(orders))
 
@@ -200,12 +220,24 @@ class Devices(Skill):
             one.is_a_way_in or one.confirm or kind_of(one).is_momentary for one in orders
         )
         undo = None if is_final or not moves else partial(self._undo, orders, moves)
-        return Outcome(" ".join(map(str, filter(None, sentences))), failed=bool(dead), undo=undo)
+        return Outcome(
+            " ".join(map(str, filter(None, sentences))),
+            failed=bool(dead),
+            undo=undo,
+            undo_only=undo,
+        )
 
-    async def _undo(self, orders: Orders, moves: Mapping[Device, tuple[State, State]]) -> bool:
+    async def _undo(
+        self,
+        orders: Orders,
+        moves: Mapping[Device, tuple[State, State]],
+        only: Collection[str] | None = None,
+    ) -> bool:
         results, plain = [], {}
         for device, move in moves.items():
             name, value = orders[device]
+            if only is not None and device.id not in only:
+                continue
             if (
                 not Change.by(device, name, value).command
                 and not kind_of(device).commands[name].undo
@@ -271,21 +303,30 @@ class Devices(Skill):
             return unclear
         return None
 
+    def _named(self, step: Step, room: str) -> list[Device]:
+        """A door's lock has more to offer than its contact."""
+        with suppress(Unclear):
+            kinds = [kind for kind in self._kinds() if table_of(kind).commands]
+            return self._targets.resolve(step.slots, room, kinds)
+        return self._targets.resolve(step.slots, room, self._kinds())
+
+    def _cannot(self, step: Step, devices: Sequence[Device]) -> Outcome:
+        unable = [one for one in devices if not command_meant(step, kind_of(one), one)]
+        return Outcome(self._replies.abilities((unable or devices)[0]), failed=True)
+
     def _question(self, step: Step, devices: Sequence[Device], room: str) -> Outcome:
         if step.missing == "targets" and (unclear := self._unclear(step, room)):
             if unclear.question in ("cannot", "none") and dict(step.slots).keys() & _NAMING:
                 with suppress(Unclear):
-                    named = self._targets.resolve(step.slots, room, self._kinds())
-                    unable = [one for one in named if not command_meant(step, kind_of(one), one)]
-                    return Outcome(self._replies.abilities((unable or named)[0]), failed=True)
+                    named = self._named(step, room)
+                    return self._cannot(step, named)
             text = self.wording.say(unclear.question, name=unclear.name)
             return Outcome(text, asks_for="targets" if text.endswith("?") else None)
         if not devices:
             return Outcome(self.wording.say("which"), asks_for="targets")
         name, first = verb_of(step), devices[0]
         if step.missing == "command" or name not in kind_of(first).commands:
-            unable = [one for one in devices if not command_meant(step, kind_of(one), one)]
-            return Outcome(self._replies.abilities((unable or devices)[0]), failed=True)
+            return self._cannot(step, devices)
         if options := options_of(first, name) if step.missing == "value" else ():
             text = self.wording.say("which_option", options=self._replies.choices(options))
             return Outcome(text, asks_for=step.missing)

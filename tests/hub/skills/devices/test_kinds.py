@@ -88,7 +88,7 @@ async def test_media_players(home):
         pause the film on the tv > Paused the Bravia.
         turn up the amp > Turned the Amp up.
         mute the amp > The Amp can only turn on, turn off and change its volume.
-        set the tv to 130 > What volume, from 0% to 100%?
+        change the tv volume > What volume, from 0% to 100%?
         toggle the tv > Turned off the Bravia.
         """,
     )
@@ -117,6 +117,7 @@ async def test_fans(home):
         slow the ceiling fan down > Set the Ceiling Fan to 33%.
         turn down the ceiling fan > Set the Ceiling Fan to 33%.
         stop the fan > Turned off the Dyson.
+        turn the fan down > The Dyson is off.
         """,
     )
 
@@ -168,6 +169,7 @@ async def test_heating_and_water(home):
         set the nest fan to high > Set the fan speed of the Nest to high.
         set the hot water to 55 > Set the Boiler to 55 degrees.
         turn the hot water off > Turned off the Boiler.
+        set the boiler to 60 > Set the Boiler to 60 degrees, for when you turn it on.
         turn on the hot water > Turned on the Boiler.
         turn the water on > Opened the Main Shutoff.
         is the water off > No. The Main Shutoff is open.
@@ -258,12 +260,22 @@ async def test_new_commands_can_wait_and_can_last_a_while(home):
     await home.say("turn the tv down by 10 percent in ten minutes", "snug")
     await home.say("water the lawn for ten minutes", "snug")
     await home.say("mute the tv for ten minutes", "snug")
+    await home.say("set the heating to 23 for ten minutes", "snug")
+    await home.say("put the fan on high for ten minutes", "snug")
+    await home.say("turn the hot water off for ten minutes", "snug")
 
     def states():
         of = home.house.state_of
         tv = of("Bravia").values
-        return of("Wash Cycle").read("value"), tv["volume"], of("Sprinklers").on, tv["muted"]
+        running = {name for name in ("Sprinklers", "Dyson", "Boiler") if of(name).on}
+        return (
+            of("Wash Cycle").read("value"),
+            tv["volume"],
+            tv["muted"],
+            of("Nest").degrees,
+            running,
+        )
 
-    assert states() == (None, 30, True, True)
+    assert states() == (None, 30, True, 23, {"Sprinklers", "Dyson"})
     await asyncio.sleep(601)
-    assert states() == ("Cottons", 20, False, False)
+    assert states() == ("Cottons", 20, False, 20, {"Boiler"})
