@@ -10,6 +10,7 @@ from roomtone_hub.actions.changes import Done, RecentChanges
 from roomtone_hub.actions.dialogue import Dialogue
 from roomtone_hub.actions.hooks import Action, Hooks, Result
 from roomtone_hub.actions.reply import Reply, reply_to
+from roomtone_hub.actions.rewording import reworded
 from roomtone_hub.actions.skill import DELAY, ENDS, RUN, Outcome, Skill, arguments_of
 from roomtone_hub.home.asker import ROUTINE, Asker
 from roomtone_hub.language.language import Language
@@ -42,7 +43,7 @@ class StepRunner:
         try:
             held = self._held(plan.steps, plan.room, attended=True, has_words=bool(plan.text))
             outcomes = [
-                held.get(index) or self._skill_for(step).foresee(step, plan.room)
+                held.get(index) or self._foreseen(step, plan.room)
                 for index, step in enumerate(plan.steps)
             ]
         except Exception:
@@ -130,6 +131,9 @@ class StepRunner:
         ]
         return reply_to(plan, sayable, self._wording)
 
+    def _foreseen(self, step: Step, room: str) -> Outcome:
+        return reworded(step, self._skill_for(step).foresee(step, room))
+
     def _sayable(self, outcome: Outcome) -> Outcome:
         is_lacking = is_unsaid(outcome.text)
         return Outcome(self._wording.say("failed"), failed=True) if is_lacking else outcome
@@ -146,7 +150,7 @@ class StepRunner:
             return held
         for at, step in enumerate(steps):
             if has_words and at not in held:
-                foreseen = self._skill_for(step).foresee(step, room)
+                foreseen = self._foreseen(step, room)
                 held |= {at: foreseen} if is_unsaid(foreseen.text) else {}
         return {at: self._sayable(outcome) for at, outcome in held.items()}
 
@@ -202,7 +206,7 @@ class StepRunner:
             skill = self._skill_for(step)
             if not room and skill.needs_a_room(step):
                 return Outcome(self._wording.say("no_room"), failed=True)
-            return await self._between_hooks(skill, step, room)
+            return reworded(step, await self._between_hooks(skill, step, room))
         except Exception:
             log.exception("%s failed in the %s", step.intent, room)
             return Outcome(self._wording.say("failed"), failed=True)

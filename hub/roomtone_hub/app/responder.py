@@ -7,6 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from roomtone_hub.app.intents.house import Home
+from roomtone_hub.app.intents.stage import PackageSentences
 from roomtone_hub.app.services import Services
 from roomtone_hub.app.skills import all_skills
 from roomtone_hub.app.stages import stages
@@ -20,9 +22,11 @@ from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import SilentSpeakers, Speakers
 from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Either
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.llm.llm import Llm
 from roomtone_hub.memory.memory import Memory
+from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.health import Health
@@ -53,15 +57,18 @@ def build_responder(
         language=language,
     )
     grammar = ExactMatch(language, skills)
+    music, readings, lists = services.music, services.readings, services.lists
+    home = Home(house, services.registry, music, readings, lists, config.units, services.now)
+    package = PackageSentences(language, home, services.skill(Delays))
     sound_search = SoundSearch(
         language,
-        grammar.sentence,
+        grammar.sentence if language.is_complete else Either([grammar.sentence, package]),
         house,
         lambda: {reader: names for one in skills for reader, names in one.names().items()},
         phonemes,
     )
     return Responder(
-        stages(services, handover, grammar, embedder),
+        stages(services, handover, grammar, package, embedder),
         services.dialogue,
         services.approvals,
         services.runner,

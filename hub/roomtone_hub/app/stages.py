@@ -8,6 +8,7 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 
+from roomtone_hub.app.intents.stage import PackageSentences
 from roomtone_hub.app.services import Services
 from roomtone_hub.assistant.handover import Handover
 from roomtone_hub.home.asker import Asker
@@ -32,7 +33,11 @@ from roomtone_hub.understanding.shared_verb import SharedVerb
 
 
 def stages(
-    services: Services, handover: Handover, grammar: ExactMatch, embedder: Embedder | None
+    services: Services,
+    handover: Handover,
+    grammar: ExactMatch,
+    package: PackageSentences,
+    embedder: Embedder | None,
 ) -> list[Stage]:
     language, house, skills = services.language, services.house, services.registry
 
@@ -54,6 +59,7 @@ def stages(
     )
     exactly: list[Stage] = [
         *if_worded(Delays, lambda: delays.exact),  # a time in any sentence: "... in ten minutes"
+        package.plan,  # Home Assistant's sentences, where ours have none
         grammar.plan,  # the skills' own sentences, word for word
     ]
     routines.planning = lambda text, room: plan_by(exactly, Request(text, Asker(room)))

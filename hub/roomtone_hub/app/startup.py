@@ -10,6 +10,7 @@ from datetime import datetime
 from functools import partial
 
 from roomtone_hub.app.hub import Hub
+from roomtone_hub.app.intents.sentences import sentences_of
 from roomtone_hub.app.interfaces import serving_interfaces
 from roomtone_hub.app.music import playing_music
 from roomtone_hub.app.research import running_research
@@ -178,6 +179,7 @@ async def _doing_chores(hub: Hub, engines: Engines) -> AsyncIterator[None]:
         chores.start(hub.traces.keep_forgetting())
         if engines.embedder:  # a hub with no models leaves this until it is needed
             chores.start(asyncio.to_thread(hub.responder.sound_search.prepare))
+            chores.start(asyncio.to_thread(sentences_of, hub.language))
         likeliest = hub.responder.common_replies()
         chores.start(turns.voices.usual.cache_ahead(likeliest, turns.arbiter.nobody_listening))
         yield

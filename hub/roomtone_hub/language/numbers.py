@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 from unicode_rbnf import RbnfEngine
+from unicode_rbnf.engine import RbnfError
 
 from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Slots
 from roomtone_hub.support.words import split_words
@@ -16,6 +18,10 @@ UNIT_SECONDS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 
 _USUAL_RULES = "spellout-numbering"
 _SPELLED_AS = {"nb": "no", "pt": "pt_PT", "zh-HK": "zh_Hant", "zh-TW": "zh_Hant"}
+_SPELLED_EVERY_WAY = [
+    *map(Fraction, [*range(101), *range(1000, 10_001, 100)]),
+    *(Fraction(halves, 2) for halves in range(1, 80, 2)),
+]
 _DIGITS = re.compile(r"(\d{1,9}|[1-9]\d{0,2},\d{3})?(\.\d{1,6})?", re.ASCII)
 _POINT_OF_ANOTHER_LANGUAGE = re.compile(r"\d+\.\d\d?")  # Whisper writes "21.5" in German too
 
@@ -24,7 +30,7 @@ class Numbers:
     def __init__(self, code: str, data: Mapping[str, Any]) -> None:
         self._data, self._point = data, data["point"]
         self._marks = number_marks(data)
-        engine = _engine(code)
+        self._engine = engine = _engine(code)
         forms = [
             _spellings(engine, number, data.get("every_form", False)) if engine else [str(number)]
             for number in range(LARGEST_SPELLED + 1)
@@ -37,6 +43,15 @@ class Numbers:
         phrases = [words.split() for words in self.values]
         self._starts = {" ".join(words[:n]) for words in phrases for n in range(1, len(words))}
         self._ones = frozenset(split_words(data.get("ones", "")))
+
+    def spellings(self) -> Iterator[tuple[str, Fraction]]:
+        """Also those of each gender and case, of halves, and of the whites in kelvin."""
+        yield from ((words, Fraction(value)) for words, value in self.values.items())
+        for number in _SPELLED_EVERY_WAY if self._engine else ():
+            written = number.numerator if number.denominator == 1 else float(number)
+            with suppress(RbnfError):
+                ways = self._engine.format_number(written).text_by_ruleset  # type: ignore[union-attr]
+                yield from ((words, number) for words in ways.values())
 
     def is_number(self, word: str) -> bool:
         return word[-1].isdigit() or self.in_one_word(word) is not None

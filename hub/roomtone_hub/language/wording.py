@@ -16,7 +16,7 @@ from roomtone_hub.support.words import folded
 ENGLISH = "en"  # every module has this file, and so it says which keys there are
 ANY = "any"  # the file with what holds in every language that has nothing better
 
-_UNSAID_MARK = "\u2063"  # invisible and silent
+UNSAID_MARK = "\u2063"  # invisible and silent
 _NEVER_HEARD: dict[str, object] = {"words": "", "rules": [], "marks": [[]], "patterns": "(?!)"}
 _LISTS_OF_WORDS = ("sentences", "vocabulary")
 
@@ -29,7 +29,7 @@ class Unsaid(str):
 
 def is_unsaid(text: str) -> bool:
     """Whether any part of it is, however it was put together."""
-    return _UNSAID_MARK in text
+    return UNSAID_MARK in text
 
 
 @cache
@@ -61,7 +61,7 @@ class Wording:
         table = "prompts" if key in self.data.get("prompts", ()) else "replies"
         template: Template | None = self.data[table][key]
         if template is None:
-            unsaid = Unsaid(stock_errors(self.code)["handle_error"].strip() + _UNSAID_MARK)
+            unsaid = Unsaid(stock_errors(self.code)["handle_error"].strip() + UNSAID_MARK)
             unsaid.key = key
             return unsaid
         return inflection(self.code).fill(template, values)

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from roomtone_hub.actions.skill import Outcome, SkillError
+from roomtone_hub.actions.rewording import WithFacts
+from roomtone_hub.actions.skill import Outcome, SkillError, arguments_of
 from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader
+from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.skills.shared.online import OnlineSkill
 from roomtone_hub.skills.weather.open_meteo import Location, OpenMeteo
 from roomtone_hub.skills.weather.report import Report, WeatherQuestion
@@ -62,6 +64,14 @@ class Weather(OnlineSkill):
             for key in {"beyond", "unknowable"} & dict(step.slots).keys():
                 return Outcome(self.wording.say(key), failed=True)
         return super().foresee(step, room)
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        outcome = await super().carry_out(step, room)
+        if outcome.failed or not is_unsaid(outcome.text):
+            return outcome
+        assert self._source  # which has the place and the forecast at hand by now
+        forecast = await self._source.forecast(await self._place(arguments_of(step).get("place")))
+        return WithFacts(outcome.text, facts={"weather": forecast.current})
 
     async def run(self, arguments: WeatherQuestion, asker: Asker) -> str:
         assert self._source
