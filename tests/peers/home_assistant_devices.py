@@ -19,11 +19,85 @@ demo:
 scene:
   - { id: cosy, name: Cosy, entities: { light.ceiling_lights: { state: "on", brightness: 51 } } }
   - { id: welcome, name: Welcome, entities: { lock.front_door: unlocked } }
+input_boolean: { party: { name: Party } }
+input_button: { courier: { name: Courier } }
+input_number: { soak: { name: Soak, min: 0, max: 60, step: 5 } }
+input_select: { meal: { name: Meal, options: [Pasta, Curry] } }
+input_text: { memo: { name: Memo } }
+automation:
+  - triggers: { trigger: state, entity_id: input_button.courier }
+    actions: { action: script.inner }
+script:
+  bedtime:
+    alias: Wind Down
+    sequence:
+      - { action: lock.lock, target: { entity_id: lock.front_door } }
+      - { action: light.turn_off, target: { entity_id: light.ceiling_lights } }
+  outer:
+    alias: Homecoming
+    sequence: [{ if: "{{ true }}", then: [{ action: script.inner }] }]
+  inner:
+    sequence: [{ action: lock.unlock, target: { entity_id: lock.front_door } }]
 """
-HOUSE = EMPTY_HOUSE + 'device = [{ name = "Front Door", may_open = true }]'
+HOUSE = EMPTY_HOUSE + """device = [
+    { name = "Front Door", may_open = true },
+    { name = "Security", may_open = true },
+]"""  # fmt: skip
 LAMP, BLIND, SENSOR = "light.bed_light", "cover.hall_window", "sensor.outside_temperature"
 EXPOSED = [LAMP, BLIND, SENSOR, "light.ceiling_lights", "switch.decorative_lights", "climate.hvac"]
 EXPOSED += ["lock.front_door", "lock.poorly_installed_door", "scene.cosy", "scene.welcome"]
+TV, FAN, ROBOT = (
+    "media_player.lounge_room",
+    "fan.living_room_fan",
+    "vacuum.demo_vacuum_0_ground_floor",
+)
+PANEL, SLATS = "alarm_control_panel.security", "cover.living_room_window"
+MOWER, BOILER = "lawn_mower.my_lawn_mower", "water_heater.demo_water_heater_celsius"
+
+# Words, and the state or the attribute that Home Assistant must then show.
+COMMANDS = [
+    ("pause the TV", TV, "state", "paused"),
+    ("resume the TV", TV, "state", "playing"),
+    ("switch the TV to youtube", TV, "source", "youtube"),
+    ("turn the TV off", TV, "state", "off"),
+    ("set the walkman volume to 35", "media_player.walkman", "volume_level", 0.35),
+    ("turn the walkman down", "media_player.walkman", "volume_level", 0.3),
+    ("mute the walkman", "media_player.walkman", "is_volume_muted", True),
+    ("next track on the walkman", "media_player.walkman", "media_track", 2),
+    ("put the fan on medium", FAN, "percentage", 66),
+    ("turn the fan up", FAN, "percentage", 100),
+    ("make the fan oscillate", FAN, "oscillating", True),
+    ("reverse the fan", FAN, "direction", "reverse"),
+    ("set the fan to smart mode", FAN, "preset_mode", "smart"),
+    ("start the vacuum", ROBOT, "state", "cleaning"),
+    ("stop the vacuum", ROBOT, "state", "idle"),
+    ("vacuum the snug", ROBOT, "state", "cleaning"),
+    ("set the vacuum to max", ROBOT, "fan_speed", "max"),
+    ("send the vacuum home", ROBOT, "state", "returning"),
+    ("mow the lawn", MOWER, "state", "mowing"),
+    ("pause the mower", MOWER, "state", "paused"),
+    ("set the hvac to heat", "climate.hvac", "state", "heat"),
+    ("set the hvac fan to auto low", "climate.hvac", "fan_mode", "auto_low"),
+    ("set the hvac to nineteen and a half", "climate.hvac", "temperature", 19.5),
+    ("put the ecobee in eco mode", "climate.ecobee", "preset_mode", "eco"),
+    ("tilt the living room window to 30", SLATS, "current_tilt_position", 30),
+    ("open the orchard valve", "valve.orchard", "state", "open"),
+    ("set the back garden valve to 50 percent", "valve.back_garden", "current_position", 50),
+    ("set the humidity to 40", "humidifier.hygrostat", "humidity", 40),
+    ("set the humidifier to eco", "humidifier.hygrostat", "mode", "eco"),
+    ("set the hot water to 50", BOILER, "temperature", 50),
+    ("set the water heater to performance", BOILER, "state", "performance"),
+    ("set the speed to light speed", "select.speed", "state", "light_speed"),
+    ("set the small range to 7", "number.small_range", "state", "7.0"),
+    ("turn on party", "input_boolean.party", "state", "on"),
+    ("increase the soak", "input_number.soak", "state", "5.0"),
+    ("set the meal to curry", "input_select.meal", "state", "Curry"),
+    ("set the memo to Bins out", "input_text.memo", "state", "Bins out"),
+    ("run wind down", "light.ceiling_lights", "state", "off"),
+    ("set the alarm to night mode", PANEL, "state", "armed_night"),
+]
+MORE = {entity for _, entity, _, _ in COMMANDS} - set(EXPOSED)
+MORE |= {"script.bedtime", "script.outer", "input_button.courier", "button.push", "person.test"}
 
 
 async def expose(admin, entities, exposed):
@@ -42,6 +116,13 @@ async def furnish(admin):
     update = "config/entity_registry/update"
     await admin.call(update, entity_id=LAMP, aliases=[None, "night owl"])
     await admin.call(update, entity_id=BLIND, device_class="blind")
+    await admin.call(update, entity_id=SLATS, device_class="blind")
+    for entity, options in (
+        (ROBOT, {"area_mapping": {area: ["kitchen"]}}),
+        (PANEL, {"default_code": "1234"}),
+    ):
+        domain = entity.partition(".")[0]
+        await admin.call(update, entity_id=entity, options_domain=domain, options=options)
     for entity in (LAMP, SENSOR):
         owner = (await admin.call("config/entity_registry/get", entity_id=entity))["device_id"]
         await admin.call("config/device_registry/update", device_id=owner, area_id=area)
@@ -60,7 +141,7 @@ async def converse(hub, admin, state):
         return reply
 
     await until(lambda: hub.readings.latest())
-    assert len(hub.house.devices) == len(EXPOSED) - 1, hub.house.devices
+    assert len(hub.house.devices) == len(EXPOSED), hub.house.devices
     assert [(one.room, one.value) for one in hub.readings.latest()] == [("snug", 15.6)]
 
     assert await say("set the lights to blue at 40%") == "Set the snug lights to blue at 40%."
@@ -91,6 +172,28 @@ async def converse(hub, admin, state):
     await expose(admin, [LAMP], False)
     await until(lambda: "Bed Light" not in hub.house.names())
 
+    await expose(admin, sorted(MORE), True)
+    await until(lambda: {one.address for one in hub.house.devices} >= MORE)
+    for text, entity, name, value in COMMANDS:
+        assert "Sorry" not in await say(text)
+
+        def shown(entity=entity, name=name):
+            return (state(entity) | state(entity)["attributes"])[name]
+
+        await until(lambda shown=shown, value=value: shown() == value)
+    assert await say("press the push button") == "Pressed the Push."
+    assert state("button.push")["state"] != "unknown"
+    assert "Test" in await say("where is Test")
+
+    await until(lambda: not hub.house.state_of("Security").moving)
+    assert await say("is the alarm armed") == "Yes. The Security is armed, in night mode."
+    assert "PIN" in await say("disarm the alarm")
+    assert await say("4821") == "Disarmed the Security."
+    assert state(PANEL)["state"] == "disarmed"
+    for text in ("run homecoming", "press the courier button"):
+        assert "not allowed" in await say(text)
+    assert state("lock.front_door")["state"] == "locked"
+
 
 async def scenario(folder, home_assistant):
     token = home_assistant.http.headers["Authorization"].split()[1]
@@ -110,7 +213,7 @@ def main(hass, folder):
     start(folder / "hass.log", hass, "--config", folder, "--skip-pip")
     home_assistant = HomeAssistant()
     home_assistant.sign_up()
-    for entity in EXPOSED:
+    for entity in (*EXPOSED, *MORE):
         eventually(lambda entity=entity: home_assistant.get(f"/api/states/{entity}"))
     asyncio.run(scenario(folder, home_assistant))
 

@@ -16,6 +16,8 @@ from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.skills.custom.skill import Custom
 from roomtone_hub.skills.delays.reading import DelayReading
 from roomtone_hub.skills.delays.skill import Delays
+from roomtone_hub.skills.devices.players import Players
+from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.stop.skill import Stop
@@ -50,6 +52,7 @@ def stages(
             services.skill(Emergency).learn(embedder, list(skills))
         return partial(services.skill(Emergency).plan, skills=skills)
 
+    players = Players(services.skill(Devices), house, services.music, skills.for_step)
     editor = Editor(language, house)
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
     guessing = (
@@ -74,6 +77,7 @@ def stages(
         routines.plan,  # a routine's phrase becomes its steps
         services.skill(Custom).plan,  # and so does a custom sentence
         within_length,  # what follows would be slow on a pasted page
+        *if_worded(Devices, lambda: players.plan),  # "pause" is for the TV, if that is what plays
         *guessing,  # words that are like a skill's examples
         Corrections(editor).plan,  # "the kitchen, no, the bedroom"
         *if_worded(RunOn, lambda: RunOn(language).plan),  # "play jazz and turn off the lights"

@@ -151,6 +151,9 @@ class Controls(Protocol):
 class _DryControls:
     is_dry = True
 
+    def playing(self) -> list[NowPlaying]:
+        return []
+
     def likely(self, request: MusicRequest) -> None:
         return None
 

@@ -18,7 +18,7 @@ _COLOUR_MODES = {"hs", "xy", "rgb", "rgbw", "rgbww"}
 _CAN_SET_POSITION = 4  # a bit of a cover's supported_features
 # Nothing but its name says that a button is wired to a door.
 _OF_A_DOOR = re.compile(
-    r"(door|gate|garage|(un)?lock|unlatch|buzz|disarm|open)|(tür|tor)|öffn", re.IGNORECASE
+    r"\b(door|gate|garage|(un)?lock|unlatch|buzz|disarm|open)|(tür|tor)\b|öffn", re.IGNORECASE
 )
 _QUANTITIES = {
     "temperature": "temperature",
@@ -54,7 +54,7 @@ def kind_of(entity: Entity) -> Kind | None:
         return Kind.DOOR
     if domain_of(entity.id) == "binary_sensor" and entity.attributes.device_class in _OPENINGS:
         return Kind.CONTACT
-    return kind
+    return None if entity.attributes.mode == "password" else kind
 
 
 def why_unused(entity: Entity, is_a_device: bool) -> str | None:
@@ -64,6 +64,8 @@ def why_unused(entity: Entity, is_a_device: bool) -> str | None:
         return None
     if domain_of(entity.id) == "light":
         return "the lights in the group are used one by one"
+    if entity.attributes.mode == "password":
+        return "a password is never read out"
     return "Roomtone has no devices of the kind"
 
 

@@ -29,6 +29,7 @@ _OF_DOMAIN = {
     "cover": ("device_class", "supported_features", "current_position"),
     "valve": ("device_class", "supported_features", "current_position"),
     "climate": (*_OF_A_THERMOSTAT, "hvac_modes"),
+    **dict.fromkeys(("text", "input_text"), ("mode",)),
     "water_heater": _OF_A_THERMOSTAT,
     **dict.fromkeys(("sensor", "number", "input_number"), ("device_class", "unit_of_measurement")),
     **dict.fromkeys(("binary_sensor", "switch", "button"), ("device_class",)),
@@ -63,6 +64,7 @@ class Attributes(BaseModel):
     max_temp: Number | None = None
     hvac_modes: frozenset[Text] | None = None
     unit_of_measurement: Text | None = None
+    mode: Text | None = None
 
 
 class RegistryEntry(BaseModel):

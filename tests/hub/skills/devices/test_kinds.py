@@ -94,6 +94,32 @@ async def test_media_players(home):
     )
 
 
+async def test_words_that_name_nothing_are_for_what_is_playing(home):
+    await converse(
+        home,
+        "snug",
+        """
+        volume down > Volume 60%.
+        play the tv > Resumed the Bravia.
+        turn it down > Set the volume of the Bravia to 25%.
+        volume eight > Set the volume of the Bravia to 8%.
+        speak louder > Volume 70%.
+        mute > Muted the Bravia.
+        pause > Paused the Bravia.
+        resume > Resumed the Bravia.
+        """,
+    )
+    assert await home.say("louder", "kitchen") == "Volume 80%."
+    assert await home.say("pause in the snug", "kitchen") == "Paused the Bravia."
+
+
+async def test_stop_reaches_the_blind_that_was_just_set_moving(home):
+    await home.say("open the blinds", "snug")
+    home.house.report(DEVICES["Venetians"], State(True, 40, moving=True))
+    assert await home.say("stop", "snug") == "Stopped the Venetians."
+    assert await home.say("stop", "snug") == ""
+
+
 async def test_fans(home):
     await converse(
         home,
