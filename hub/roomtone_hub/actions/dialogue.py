@@ -29,7 +29,7 @@ class Said(NamedTuple):
 
 
 class Dialogue:
-    """Any thread may call all but `note`, `note_reply` and `close`."""
+    """Any thread may call those that neither note nor close."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
@@ -69,6 +69,11 @@ class Dialogue:
         now, opening = self._clock(), _opened_by(plan.steps, outcomes)
         recent = {key: one for key, one in self._turns.items() if now - one.at <= REFER_WITHIN_S}
         self._turns = recent | {place: _Turn(plan.steps[-1], plan.sentence, opening, outcomes, now)}
+
+    def note_answer(self, place: str, outcomes: Sequence[Outcome]) -> None:
+        """What came of the last plan, now that its request for approval has been answered."""
+        if turn := self._turns.get(place):
+            self._turns = self._turns | {place: turn._replace(outcomes=outcomes, at=self._clock())}
 
     def note_reply(self, asker: Asker, text: str, asks: bool) -> None:
         now = self._clock()

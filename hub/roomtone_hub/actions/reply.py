@@ -22,7 +22,7 @@ class Reply:
 def reply_to(plan: Plan, outcomes: Sequence[Outcome], wording: Wording) -> Reply:
     if not plan.steps:
         too_long = len(plan.text) > MAX_CHARACTERS
-        return Reply(wording.say("too_long" if too_long else "not_understood"))
+        return Reply(plan.refusal or wording.say("too_long" if too_long else "not_understood"))
     outcomes = _in_brief(plan.steps, outcomes)
     statements = [outcome.text for outcome in outcomes if not outcome.asks_for]
     # A "yes" must answer the question that was heard, so one for approval comes first.

@@ -62,7 +62,7 @@ class StepRunner:
         self._changes.move_on(place)
 
     async def _run(self, plan: Plan) -> Reply:
-        steps, room = plan.steps, plan.room
+        steps, room, preface = plan.steps, plan.room, Outcome()
         if not plan.is_attended:
             outcomes = await self._take_permitted(steps, room, attended=False)
         elif not steps:  # words that were not understood leave a question open for another try
@@ -75,39 +75,45 @@ class StepRunner:
             if steps[0].intent in ANSWERS:
                 outcomes = await self._take_approved(steps[0], room)
                 steps *= len(outcomes)
+                self._dialogue.note_answer(place, outcomes)
             else:
                 self._approvals.withdraw(place)
-                if not await self._make_way(steps, room):
-                    text = self._language.wording_of(__file__).say("already_done")
-                    return Reply(self._language.sayable(text), failed=True)
+                preface = await self._make_way(steps, room)
+                if preface.failed:
+                    return self._reply(replace(plan, steps=steps[:1]), [preface])
                 outcomes = await self._take_permitted(steps, room, True, bool(plan.text))
                 if steps[0].intent != WITHHELD:
                     self._dialogue.note(place, plan, outcomes)
             self._changes.note(place, steps, outcomes)
-        return self._reply(plan, outcomes)
+        reply = self._reply(plan, outcomes)
+        if preface.text and not is_unsaid(preface.text):
+            return replace(reply, text=f"{preface.text} {reply.text}")
+        return reply
 
     def _is_an_aside(self, steps: Sequence[Step]) -> bool:
         return all(self._skill_for(step).is_an_aside for step in steps)
 
-    async def _make_way(self, steps: Sequence[Step], room: str) -> bool:
+    async def _make_way(self, steps: Sequence[Step], room: str) -> Outcome:
         """Take back what a correction replaces, unless it is unclear or would be refused.
 
-        False, if the mistake stands and taking the correction as well would make it worse.
+        It says so if the mistake stands, and fails if the correction would then make it worse.
         """
-        first = steps[0]
+        first, say = steps[0], self._language.wording_of(__file__).say
         if not first.replaces or first.intent == UNDO or any(step.missing for step in steps):
-            return True
+            return Outcome()
         if self.foresee(Plan.stored(steps, room)).failed:
-            return True
+            return Outcome()
         mistakes = self._changes.replaced_by(first, first.place(room))
-        for step, outcome in mistakes:
-            if not (outcome.undo or outcome.failed or self._skill_for(step).can_be_corrected(step)):
-                return False
+        final = [step for step, outcome in mistakes if not (outcome.undo or outcome.failed)]
+        if not all(self._skill_for(step).can_be_corrected(step) for step in final):
+            return Outcome(say("already_done"), failed=True)
         parts = (self._not_overwritten(one, steps) for one in mistakes if one.outcome.undo)
-        if not (wrong := tuple(filter(None, parts))):
-            return True
-        undone = await self._take(Step(UNDO, replaces=wrong, asker=first.asker), room)
-        return not undone.failed or all(step.ids and not step.at for step in steps)
+        wrong = tuple(filter(None, parts))
+        if wrong and (await self._take(Step(UNDO, replaces=wrong, asker=first.asker), room)).failed:
+            is_harmless = all(step.ids and not step.at for step in steps)
+            return Outcome(say("stands" if is_harmless else "already_done"), failed=not is_harmless)
+        stands = {id for step in final for id in step.ids} - {id for one in steps for id in one.ids}
+        return Outcome(say("stands") if stands else "")
 
     def _not_overwritten(self, mistake: Done, steps: Sequence[Step]) -> Step | None:
         """A light that is set again goes straight to its new state, and does not flicker."""

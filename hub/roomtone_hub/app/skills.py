@@ -14,6 +14,8 @@ from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.skills.devices.scenes.skill import Scenes
 from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
+from roomtone_hub.skills.games.skill import Games
+from roomtone_hub.skills.help.skill import Help
 from roomtone_hub.skills.lights.skill import Lights
 from roomtone_hub.skills.lists.skill import Lists
 from roomtone_hub.skills.manual.skill import Manual
@@ -70,11 +72,13 @@ def all_skills(services: Services) -> list[Skill]:
         # These come after the house's own, and a plug-in's examples last of all.
         Weather(language, house, config.weather, config.units, now),
         Calculator(language, config.timezone),
+        Games(language),
         News(language, config.news),
         Stocks(language, config.stocks),
         Search(language, config.search),
         Manual(language, config),
         Abilities(language, registry),
+        Help(language, registry),
         PluginSentences(language, registry),
     ]
     services.memory.belongings += [lists, reminders]

@@ -19,6 +19,7 @@ from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.skills.devices.players import Players
 from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
+from roomtone_hub.skills.help.refusals import Refusals
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.understanding.confirmation import Confirmation
@@ -53,6 +54,7 @@ def stages(
         return partial(services.skill(Emergency).plan, skills=skills)
 
     players = Players(services.skill(Devices), house, services.music, skills.for_step)
+    has_assistant = bool(services.personas or services.config.assistant.agent)
     editor = Editor(language, house)
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
     guessing = (
@@ -71,6 +73,7 @@ def stages(
         Confirmation(language).plan,  # the answer to "Did you mean ...?"
         *if_worded(Emergency, emergency),  # a call for help is never left to a model
         services.skill(Stop).plan,  # "forget that", straight after a timer
+        *if_worded(Refusals, lambda: Refusals(language, skills, has_assistant).plan),
         handover.plan,  # what no skill wants is for the assistant
         FollowUps(editor, skills.is_relative).plan,  # "and eggs", "no, 12", "a bit more"
         *if_worded(Delays, lambda: delays.guessed),  # a time among words that fit no sentence
@@ -82,6 +85,6 @@ def stages(
         Corrections(editor).plan,  # "the kitchen, no, the bedroom"
         *if_worded(RunOn, lambda: RunOn(language).plan),  # "play jazz and turn off the lights"
         *if_worded(SharedVerb, lambda: SharedVerb(language).plan),  # "... the lights and the fan"
-        Pronouns(language, skills).plan,  # "turn it off"
+        Pronouns(language, skills, skills.is_relative).plan,  # "turn it off"
         *exactly,
     ]

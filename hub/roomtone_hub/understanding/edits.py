@@ -52,9 +52,9 @@ class Flaws(NamedTuple):
     has_no_steps: bool
     is_unclear: bool
     has_other_skill: bool
+    repeats_a_target: bool
     slots_lost: int
     slots_doubled: int
-    repeats_a_target: bool
 
 
 def spliced(words: Words, original: str) -> str:
@@ -143,7 +143,11 @@ class Editor:
         steps = plan.steps
         if not old:  # only the start of a sentence, which may still be no more than that
             return True
-        if not plan.is_understood or any(step.missing == UNCLEAR for step in steps):
+        if (
+            not plan.is_understood
+            or plan.skips_words
+            or any(step.missing == UNCLEAR for step in steps)
+        ):
             return False
         if [*map(meaning, steps)] == [*map(meaning, old)]:
             return False
@@ -158,8 +162,10 @@ class Editor:
         changed = [one.value for one in _slots(plan.steps) if one not in _slots(old)]
         if not plan.has_free_text or any(one in self._house.rooms for one in changed):
             return False
-        core = set(self._core(new))
-        return all(isinstance(one, str) and core <= set(split_words(one)) for one in changed)
+        core, before = set(self._core(new)), _texts(one.value for one in _slots(old))
+        after = _texts(changed)
+        has_grown = any(one & core and was < one for one in after for was in before)
+        return has_grown or (len(after) == len(changed) and all(core <= one for one in after))
 
     def _splices(
         self, said: Words, old: Sequence[Step], new: Words, edit: Edit
@@ -178,6 +184,8 @@ class Editor:
                 swaps = (*self._from_same_word(said, new, False), *rooms)
                 yield from (splice for splice in swaps if splice.start >= joint)
             return
+        if kind == NUMBER:
+            yield from self._over_one_of(said, new)
         is_text = may_be_text and new[0] not in self._words["prepositions"]
         whole_texts = list(self._over_texts(said, old, new, edit)) if is_text else []
         # "And dad" may not mean a second message that differs in one word.
@@ -185,6 +193,9 @@ class Editor:
         is_plain = edit is Edit.ALSO or (kind in (NAME, VERB) and new[-1] not in said)
         if is_plain:
             yield from whole_texts
+        if kind in (NAME, ROOM):
+            pronouns = (at for at, word in enumerate(said) if word in self._words["pronouns"])
+            yield from (Splice(at, at + 1, new) for at in pronouns)
         yield from self._over_runs(said, new, kind, in_part)
         yield from self._from_same_word(said, new, in_part)
         if edit is not Edit.MIDWAY or new[0] in self._leads:
@@ -226,6 +237,13 @@ class Editor:
             for end in self._ends(said, stop, new):
                 yield Splice(start, end, words, may_be_text and end == stop)
 
+    def _over_one_of(self, said: Words, new: Words) -> Iterator[Splice]:
+        """Such as "two cups" in place of "a cup"."""
+        stem = self._language.stem
+        for at in range(1, len(said)):
+            if said[at - 1] in self._words["articles"] and stem(said[at]) == stem(new[-1]):
+                yield Splice(at - 1, at + 1, new)
+
     def _amounts(self, said: Words, kinds: Words, parts: set[str]) -> Iterator[tuple[int, int]]:
         joiners = self._words["within_amounts"]
         marked = [NUMBER if word in joiners else one for word, one in zip(said, kinds, strict=True)]
@@ -246,8 +264,9 @@ class Editor:
         has_link = new[0] in self._words["prepositions"]
         links = [] if has_link else self.wording.data["words"]["links"].split()
         for at in (len(said), len(said) - 1):
-            yield Splice(at, at, new, may_be_text)
-            yield from (Splice(at, at, [link, *new]) for link in links)
+            bare = [Splice(at, at, new, may_be_text)]
+            linked = [Splice(at, at, [link, *new]) for link in links]
+            yield from linked + bare if self._kind(new[0]) == NUMBER else bare + linked
 
     def _ends(self, said: Words, stop: int, new: Words) -> Iterator[int]:
         for end in range(stop, min(stop + MOST_WORDS_REPLACED, len(said)) + 1):
@@ -297,6 +316,10 @@ def _runs(kinds: Words, wanted: set[str]) -> list[tuple[int, int]]:
 
 def _slots(steps: Iterable[Step]) -> list[Slot]:
     return [slot for step in steps for slot in step.slots]
+
+
+def _texts(values: Iterable[object]) -> list[set[str]]:
+    return [set(split_words(one)) for one in values if isinstance(one, str)]
 
 
 def _families(steps: Iterable[Step]) -> set[str]:

@@ -28,7 +28,15 @@ from roomtone_hub.understanding.plan import (
 
 MOST_WORDS = 14
 END_WITHIN_S = 10  # later, words that do not say that they follow up a command are not part of it
-RULES = ("again", "more", "without", "perhaps_instead", "instead", "also")  # the first wins
+RULES = (
+    "again",
+    "more",
+    "too_far",
+    "without",
+    "perhaps_instead",
+    "instead",
+    "also",
+)  # the first wins
 
 
 class FollowUps:
@@ -83,9 +91,12 @@ class FollowUps:
                 found = editing.addition(said["words"])
             elif name == "without":
                 found = editing.exception(said["words"])
+            elif name != "again" and not all(map(self._is_relative, last.sentence.steps)):
+                found = None
+            elif name == "too_far":
+                found = editing.undoing(last.sentence.steps)
             else:
-                is_relative = all(map(self._is_relative, last.sentence.steps))
-                found = editing.repetition() if name == "again" or is_relative else None
+                found = editing.repetition()
             if found:
                 return found
         return None if readings or stands_alone or not last.is_done else editing.ending(words)
@@ -102,18 +113,18 @@ class _Editing:
 
     def correction(self, said: dict[str, Any], is_sure: bool) -> Plan | None:
         words, old, plain = said["words"], self._old, self.plain
-        if self._doubts_a_command:
+        if self._doubts_a_command or self._is_a_negation(said):
             return None
         if is_sure and (whole := self._restated(words, said)):
-            return self._replacing(whole)
+            return whole
         if "old" in said:
             start = find(said["old"], self.editor.words_of(self.last.sentence.text))
             exact = [] if start is None else [Splice(start, start + len(said["old"]), words, True)]
             plan = self._best_of(exact, words) or self._best(words, Edit.INSTEAD)
         else:
-            plan = None if self._is_a_negation(said) else self._best(words, Edit.INSTEAD)
+            plan = self._best(words, Edit.INSTEAD)
         if not plan:
-            return None
+            return self._set_to(words)
         if plain.is_exact and plain.is_whole and _shape(plan.steps) != _shape(old):
             return None  # "make it blue" after "turn it on" changes no value, and is a new command
         return self._replacing(plan)
@@ -146,11 +157,13 @@ class _Editing:
         if not wrong and (named := self._best(words, Edit.INSTEAD)):
             ids = {id for step in _without(named.steps, old) for id in step.ids}
             wrong = [replace(step, ids=tuple(ids)) for step in old if ids & set(step.ids)]
-        if not wrong or self._was_a_question:
+        return self.undoing(wrong) if wrong and not self._was_a_question else None
+
+    def undoing(self, steps: Sequence[Step]) -> Plan | None:
+        if self._doubts_a_command:
             return None
-        undo = Step(UNDO, replaces=tuple(wrong))
-        named = replace(self.plain, route="grammar", reason="matched an exception")
-        return _followed_up(self.plain, named, (undo,), None)
+        plan = replace(self.plain, route="grammar", reason=f"matched {UNDO}")
+        return _followed_up(self.plain, plan, [Step(UNDO, replaces=tuple(steps))], None)
 
     def repetition(self) -> Plan | None:
         sentence = self.last.sentence
@@ -198,15 +211,35 @@ class _Editing:
         return self.editor.starts_with_a_name(words) and not renames
 
     def _restated(self, words: Words, said: dict[str, Any]) -> Plan | None:
-        """A whole request after "I said", or after "no" if it is the same with other details."""
+        """A whole request. It is a correction after "I said", or after "no" if it is alike."""
         plan = self.rest.but(may_guess=False)(spliced(words, self.plain.text))
         if not plan.is_whole or plan.only_stops:
             return None
-        is_alike = _intents(plan.steps) == _intents(self._old)
+        if self.plain.is_exact and self.plain.is_whole and not {"no", "meant"} & said.keys():
+            return None
+        is_for_devices = all(step.ids for step in (*plan.steps, *self._old))
+        is_alike = is_for_devices or _intents(plan.steps) == _intents(self._old)
         is_a_command = not any(is_query(step.intent) for step in plan.steps)
-        if ("meant" in said and is_a_command) or ("no" in said and is_alike):
-            return plan if _without(plan.steps, self._old) else None
-        return None
+        whole = Sentence(
+            plan.text,
+            plan.steps,
+            earlier=self.rest.request.earlier,
+            has_free_text=plan.has_free_text,
+        )
+        if is_a_command and ("meant" in said or ("no" in said and is_alike)):
+            return replace(self._replacing(plan), sentence=whole)
+        return _followed_up(self.plain, plan, plan.steps, whole)
+
+    def _set_to(self, words: Words) -> Plan | None:
+        """After "faster", the "no, 80%" has no value to replace, and is a command of its own."""
+        if self.plain.is_whole or self._was_a_question or not self.last.is_done:
+            return None
+        text = self.editor.wording.data["set_to"].format(words=spliced(words, ""))
+        plan = self.rest.but(may_guess=False)(text)
+        if not plan.is_whole or not all(step.ids == self._old[-1].ids != () for step in plan.steps):
+            return None
+        whole = Sentence(text, plan.steps, earlier=self.rest.request.earlier)
+        return _followed_up(self.plain, plan, plan.steps, whole)
 
     def _best(self, words: Words, edit: Edit) -> Plan | None:
         return self.editor.best(self.last.sentence.text, self._old, words, edit, self.planned)

@@ -1,6 +1,6 @@
 """What "it" and "them" stand for: the things of the step before."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from roomtone_hub.language.free_text import written_words
@@ -11,13 +11,16 @@ from roomtone_hub.understanding.edits import spliced
 from roomtone_hub.understanding.grammar import Interpreter
 from roomtone_hub.understanding.meanings import examples_of, spans
 from roomtone_hub.understanding.pipeline import Request, Rest
-from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of
+from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of, is_query
 
 _PLACES = ("room", "here", "everywhere", "all")
 
 
 class Pronouns:
-    def __init__(self, language: Language, skills: Iterable[Interpreter]) -> None:
+    def __init__(
+        self, language: Language, skills: Iterable[Interpreter], is_relative: Callable[[Step], bool]
+    ) -> None:
+        self._is_relative = is_relative
         self._skills = {skill.id: skill for skill in skills}
         self._allowed = {
             family: examples_of(skill).get("references", {})
@@ -32,7 +35,7 @@ class Pronouns:
         plain, earlier = rest(request.text), request.earlier
         if not earlier or earlier.missing or plain.continues or plain.only_stops:
             return plain
-        return self._same_thing(plain, earlier, rest) or plain
+        return self._same_thing(plain, earlier, rest) or self._unnamed(plain, earlier) or plain
 
     def _same_thing(self, alone: Plan, earlier: Step, rest: Rest) -> Plan | None:
         text, family = alone.text, family_of(earlier.intent)
@@ -61,6 +64,21 @@ class Pronouns:
         slots += tuple(slot for slot in step.slots if slot.name not in naming)
         again = self._again(text, plan.room, step, slots, plan.completeness)
         return replace(again, has_free_text=plan.has_free_text)
+
+    def _unnamed(self, alone: Plan, earlier: Step) -> Plan | None:
+        """Just after a lamp was set, "brighter" is for that lamp."""
+        family = family_of(earlier.intent)
+        allowed = self._allowed.get(family, {})
+        if not earlier.ids or earlier.at or is_query(earlier.intent) or not alone.is_whole:
+            return None
+        (step, *more), naming = alone.steps, allowed.get("slots", ())
+        if more or family_of(step.intent) != family or not self._is_relative(step):
+            return None
+        is_named = any(slot.name in (*naming, *_PLACES) for slot in step.slots)
+        if is_named or earlier.intent in allowed.get("yields_after", ()):
+            return None
+        slots = tuple(slot for slot in earlier.slots if slot.name in naming)
+        return self._again(alone.text, alone.room, step, slots + step.slots)
 
     def _in_same_rooms(self, alone: Plan, earlier: Step, families: Collection[str]) -> Plan | None:
         step, *more = alone.steps

@@ -266,3 +266,28 @@ def test_the_pin_command(roomtone, tmp_path):  # noqa: F811
     file = tmp_path / "data/pin"
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert b"73915026" not in file.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["lock the front door", "no, unlock it"],
+        ["lock the front door", "no, I said unlock the front door"],
+        ["open the blinds", "and the garage door"],
+        ["open the blinds", "no, the garage door"],
+        ["unlock the front door", "say that again"],
+        ["unlock the front door", "no", "again"],
+        ["unlock the front door", PIN, "lock it", "no, unlock it"],
+    ],
+)
+async def test_no_follow_up_gets_round_the_pin(home, turns):
+    replies = [await home.say(text) for text in turns]
+    assert "PIN?" in replies[-1]
+    assert not home.active() & {"hall/Front Door", "garage/Garage Door"}
+
+
+async def test_a_correction_opens_no_door_that_was_shut_by_mistake(home):
+    for text in ("unlock the front door", PIN, "lock the front door"):
+        await home.say(text)
+    assert (await home.say("no, the back door")).startswith("I can't take back")
+    assert home.active() == set()

@@ -32,6 +32,14 @@ turn off the hall lights > in ten minutes = turn off the hall lights in ten minu
 turn off the hall in ten minutes > no, the bedroom = turn off the bedroom in ten minutes
 turn off the hall in ten minutes > make it twenty = turn off the hall in twenty minutes
 dim the hall lights > a little more > even more = dim the hall lights
+dim the lights in here > and the hall = dim the hall lights
+turn on the reading lamp > brighter = brighten the reading lamp
+turn off the reading lamp > brighter = brighten the lights
+set a timer for 5 minutes > and another for 20 = set a timer for 20 minutes
+add jam to the list > and a map to the packing list = add a map to the packing list
+turn on the worktop > turn it off > and the reading lamp = turn off the reading lamp
+dim the hall lights > no, 30% = set the hall lights to 30%
+turn on the hall lights > actually turn them off = turn off the hall lights
 turn it up > again = turn it up
 turn on the hall lights > and the bedroom > turn both off = turn off the hall and the bedroom
 are the hall lights on > how about the bedroom? = are the bedroom lights on
@@ -75,6 +83,9 @@ what's 9 times 6 > plus 6 > divided by 4 > double that = 30
 what's 10 divided by 3 > times 3 = is 10.
 what's 9 times 6 > no, 7 = 63
 how many ml in a litre > and in half a litre = 500
+how many ml in a cup > what about two cups = 473
+set the worktop to 80% > dim it > too much > how bright is the worktop = 80%
+turn on the worktop > no turn on the hall > is the worktop on = No.
 what time is it > say that again > pardon = 3:05
 set a timer > what did you say > 5 minutes = Timer set for 5 minutes.
 announce that tea is ready > no, lunch = already done
@@ -83,6 +94,7 @@ announce that tea is ready > no, lunch = already done
 NO_EDITS = """
 turn on the lights > no bedroom lights
 turn on the lights > a bit more
+turn off the lights > no lights on
 turn on the lights > in the bedroom?
 turn on the lights > and don't touch the hall
 turn on the lights > and the hall if it's dark

@@ -23,23 +23,46 @@ class Unit(NamedTuple):
     def said(self, amount: str, wording: Wording) -> str:
         if amount in wording.data["fractions"].values():
             return wording.phrase("part_of", part=amount, unit=self.one)
-        return f"{amount} {self.one if amount == '1' else self.many}"
+        return f"{amount} {self.one if amount.split()[-1] == '1' else self.many}"
+
+    def as_mass(self, grams_in_a_litre: int) -> "Unit":
+        size = self.size * Fraction(grams_in_a_litre, 1000) if self.kind == "volume" else self.size
+        return self._replace(size=size)
+
+
+class GasMark(NamedTuple):
+    mark: str
+
+    def answer(self, wording: Wording, is_british: bool) -> str:
+        celsius, fahrenheit = wording.data["gas_marks"][self.mark]
+        return wording.say("gas_mark", mark=self.mark, celsius=celsius, fahrenheit=fahrenheit)
 
 
 class Conversion(NamedTuple):
     amounts: list[tuple[Fraction, str]]  # each with its unit's name: 5 feet, 10 inches
     wanted: str
+    substance: str = ""  # "flour", if it was said
 
     def answer(self, wording: Wording, is_british: bool) -> str:
         names = [self.wanted, *(name for _, name in self.amounts)]
         wanted, *given = (_meant(name, names, wording, is_british) for name in names)
-        if kinds := {unit.kind for unit in given} - {wanted.kind}:
-            key = "by_ingredient" if kinds | {wanted.kind} == {"mass", "volume"} else "unlike"
+        kinds = {unit.kind for unit in (wanted, *given)}
+        by_ingredient = kinds == {"mass", "volume"}
+        grams = wording.data["grams_in_a_litre"].get(self.substance) if by_ingredient else None
+        if grams:
+            wanted, *given = (unit.as_mass(grams) for unit in (wanted, *given))
+        elif len(kinds) > 1:
+            key = "by_ingredient" if by_ingredient else "unlike"
             raise SkillError(wording.phrase(key, given=given[0].many, wanted=wanted.many))
         pairs = [(amount, unit) for (amount, _), unit in zip(self.amounts, given, strict=True)]
         total = sum(((amount + unit.zero) * unit.size for amount, unit in pairs), Fraction(0))
         question = " ".join(unit.said(constant(n, wording).said, wording) for n, unit in pairs)
-        value = Value(total / wanted.size - wanted.zero).said(wording, MOST_DECIMALS, DIGITS)
+        if grams:
+            question = wording.phrase("of_a_substance", amount=question, substance=self.substance)
+        number = total / wanted.size - wanted.zero
+        if grams:  # one cook's cup is not another's
+            number = round(number, 0 if number > 20 else 2)
+        value = Value(number, is_exact=not grams).said(wording, MOST_DECIMALS, DIGITS)
         return wording.say("answer", question=question, result=wanted.said(value, wording))
 
 
@@ -55,16 +78,42 @@ def units(wording: Wording) -> dict[str, Unit]:
     return named
 
 
-def read_conversion(tokens: Tokens) -> Conversion:
+def read_conversion(tokens: Tokens) -> Conversion | GasMark:
     """Raises `NotASum`."""
+    data = tokens.data["conversions"]
     if tokens.take_any("how_many"):
-        wanted = _unit(tokens)
-        tokens.need(*tokens.data["conversions"]["in_an_amount"])
-        return Conversion(_amounts(tokens), wanted)
+        wanted, substance = _unit(tokens), _substance(tokens)
+        tokens.need(*data["in_an_amount"])
+        return Conversion(_amounts(tokens), wanted, _substance(tokens) or substance)
     tokens.take_any("convert")
-    amounts = _amounts(tokens)
-    tokens.need(*tokens.data["conversions"]["into"])
-    return Conversion(amounts, _unit(tokens))
+    if tokens.take_any("gas_mark"):
+        mark = str(tokens.number())
+        in_degrees = not tokens.take(*data["into"]) or _is_a_temperature(
+            _unit(tokens), tokens.wording
+        )
+        if mark not in tokens.data["gas_marks"] or not in_degrees:
+            raise NotASum
+        return GasMark(mark)
+    start, bare = tokens.at, tokens.number()
+    if (
+        bare is not None
+        and tokens.take(*data["into"])
+        and _is_a_temperature(_name_at(tokens) or "", tokens.wording)
+    ):
+        return Conversion([(bare, data["degrees"])], _unit(tokens))  # "425 in Celsius"
+    tokens.at = start
+    amounts, substance = _amounts(tokens), _substance(tokens)
+    tokens.need(*data["into"])
+    return Conversion(amounts, _unit(tokens), substance)
+
+
+def _substance(tokens: Tokens) -> str:
+    """The "brown sugar" of "a cup of brown sugar"."""
+    words = []
+    if tokens.take(*tokens.data["operators"]["of"]):
+        while tokens.next.isalpha() and tokens.next not in tokens.phrases["after_a_substance"]:
+            words.append(tokens.pop())
+    return " ".join(words)
 
 
 def _amounts(tokens: Tokens) -> list[tuple[Fraction, str]]:
@@ -84,9 +133,6 @@ def _amounts(tokens: Tokens) -> list[tuple[Fraction, str]]:
         amounts.append((more, tokens.data["conversions"]["smaller"].get(name, "")))
     if not amounts[-1][1] or (len(amounts) > 1 and _is_a_temperature(name, tokens.wording)):
         raise NotASum
-    if tokens.take(*tokens.data["operators"]["of"]):  # "a cup of brown sugar"
-        while tokens.next.isalpha() and tokens.next not in tokens.phrases["after_a_substance"]:
-            tokens.pop()
     return [(sign * amount, name) for amount, name in amounts]
 
 

@@ -17,7 +17,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.free_text import WrittenWord
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader
-from roomtone_hub.skills.calculator.conversions import Conversion, read_conversion
+from roomtone_hub.skills.calculator.conversions import Conversion, GasMark, read_conversion
 from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, sums_wording
 from roomtone_hub.skills.calculator.sums import NoAnswer, Term, read_sum
 from roomtone_hub.understanding.plan import Step
@@ -39,13 +39,13 @@ class Problem(BaseModel):
     ]
 
 
-def read_problem(text: str, language: Language) -> Term | Conversion | None:
+def read_problem(text: str, language: Language) -> Term | Conversion | GasMark | None:
     if len(text) > MOST_CHARACTERS:
         return None
     for read in (read_conversion, read_sum):
         with contextlib.suppress(NotASum):
             problem = read(tokens := Tokens(text, language))
-            if not tokens.next and (isinstance(problem, Conversion) or problem.is_sum):
+            if not tokens.next and (not isinstance(problem, Term) or problem.is_sum):
                 return problem
     return None
 
@@ -73,7 +73,7 @@ class Calculator(Skill):
         if problem is None:
             raise SkillError(wording.say("unread"))
         try:
-            if isinstance(problem, Conversion):
+            if not isinstance(problem, Term):
                 return problem.answer(wording, self._is_british)
             result = problem.value().said(wording) + problem.unit
         except NoAnswer as why:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from roomtone_hub.language.free_text import as_written, read_the_rest
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.support.words import split_words
 
@@ -12,7 +13,8 @@ LONGEST_SPLIT_ITEM = 4  # words; with a longer part, the "and" is likely inside 
 
 
 class ItemWords:
-    def __init__(self, data: Mapping[str, Any], fillers: frozenset[str]) -> None:
+    def __init__(self, data: Mapping[str, Any], language: Language) -> None:
+        fillers, self._never_names = language.ignored, language.never_names
         self._and: str = data["and"]
         self._list, self._plurals = data["list"], re.compile(data["plural_ending"])
         self._onto_a_list = re.compile(data["onto_a_list"], re.IGNORECASE)
@@ -23,6 +25,7 @@ class ItemWords:
         self._to_someone = re.compile(data["to_someone"], re.VERBOSE)
         self._articles = frozenset(data["articles"].split()) | fillers
         self._vague = frozenset(data["vague"].split()) | self._articles
+        self._goods = set(self._key(data["goods"]))
         self._pairs = {self._key(pair) for pair in data["pairs"]}
 
     def read(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
@@ -32,6 +35,20 @@ class ItemWords:
             if list(words[max(at, end - 2) : end]) == [self._list, self._and]:
                 return
             yield Found(end, as_written(words[at:end]), UNKNOWN_COST + end - at)
+
+    def read_thing(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """Only a few words that could be the names of things, with their articles."""
+        small = self._never_names - self._articles - {self._and}
+        for end, word in enumerate(reading.words[at : at + 2 * LONGEST_SPLIT_ITEM], start=at + 1):
+            if word in small or word == self._list:
+                return
+            if word != self._and and not self.is_vague(text := as_written(reading.words[at:end])):
+                yield Found(end, text, 2 * UNKNOWN_COST * (end - at))
+
+    def read_goods(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        for end, text, _ in self.read_thing(reading, at):
+            if all(self._goods.intersection(self._key(one)[-1:]) for one in self.split(text)):
+                yield Found(end, text, UNKNOWN_COST + end - at)
 
     def read_note(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """All the rest, unless it is a message: "to my neighbour saying I am away"."""

@@ -13,7 +13,7 @@ from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
-from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
+from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.skills.lists.items import ItemWords
 from roomtone_hub.skills.lists.store import Contents, Items, ListStore
 from roomtone_hub.store.database import StoreError
@@ -54,7 +54,7 @@ class Lists(Skill):
         super().__init__(language)
         self._store = store
         self._names = self.wording.data["names"]
-        self._words = ItemWords(self.wording.data["items"], language.ignored)
+        self._words = ItemWords(self.wording.data["items"], language)
 
     async def load(self) -> None:
         await self._store.load()
@@ -63,6 +63,9 @@ class Lists(Skill):
         return {
             "name": self._read_name,
             "item": self._words.read,
+            "thing": self._words.read_thing,
+            "goods": self._words.read_goods,
+            "listed": self._read_listed,
             "text": read_the_rest,
             "note": self._words.read_note,
             "answer": answer_reader(self.language),
@@ -73,6 +76,8 @@ class Lists(Skill):
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         step = self._with_list_apart(step)
+        if (unknown := dict(step.slots).get("unknown_item")) and "item" not in dict(step.slots):
+            step = replace(step, slots=(*step.slots, Slot("item", unknown)))
         slots = [s for s in step.slots if s.name != "item" or not self._words.is_vague(s.value)]
         step = replace(step, slots=tuple(slots))
         step = replace(step, name=self._which_list(step))
@@ -159,6 +164,14 @@ class Lists(Skill):
             yield found._replace(value=aliases.get(name, name))
         yield from self.language.read_unknown_name(reading, at)
 
+    def _read_listed(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """What is on a list now. Notes are not, as one may be somebody's own."""
+        lists = (items for name, items in self._lists.items() if name != self._names["notes"])
+        items = [item for some in lists for item in some]
+        for end, text, _ in self._words.read_thing(reading, at):
+            if all(self._words.find(one, items) for one in self._words.split(text)):
+                yield Found(end, text, UNKNOWN_COST)
+
     def _with_list_apart(self, step: Step) -> Step:
         """With words after the list's name, a guess takes all of it for the item."""
         said = dict(step.slots)
@@ -174,6 +187,8 @@ class Lists(Skill):
         said = dict(step.slots)
         if "name" in said or step.about in ("create", "lists"):
             return said.get("name")
+        if step.about == "goods":
+            return str(self._names["default"])
         names = [name for name in self._lists if name != self._names["notes"]]
         if "item" in said and step.intent != "list.add":
             holding = [n for n in names if self._words.find(said["item"], self._lists[n])]
@@ -207,6 +222,8 @@ class Lists(Skill):
         if not exists and name not in self._names["usual"] and "agreed" not in said:
             return self._say(step, "start_it", "agreement")  # the name may have been misheard
         wanted = self._each(step)
+        if "unknown_item" in said and "agreed" not in said:
+            return self._say(step, "add_it", "agreement", items=self.language.listed(wanted))
         if not (new := [item for item in wanted if not self._words.same(item, items)]):
             return self._say(step, "already", items=self.language.listed(wanted))
         if len(items) + len(new) > MOST_ITEMS:

@@ -18,6 +18,7 @@ from roomtone_hub.schedule.agenda import root_id
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import doubting
 from roomtone_hub.skills.shared.appointments import Appointments, Decision
+from roomtone_hub.skills.shared.readers import written_name_reader
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
 ON_TIME_S = 120
@@ -36,6 +37,7 @@ class Reminders(Appointments):
             "timed_errand": self._read_timed_errand,
             "answer": answer_reader(self.language),
             "words": self._read_words,
+            "whom": written_name_reader(self.language),
         }
         return {**super().readers(), **own, "name": self.language.read_unknown_name}
 
@@ -60,7 +62,10 @@ class Reminders(Appointments):
         if not step.name:
             return Decision(Outcome(self.say("about_what"), asks_for="text"))
         link = dict(step.slots).get("link", self.wording.data["usual_link"])
-        new = self.draft(self._when(step), room, f"{link} {step.name}", person=step.person)
+        words = f"{link} {step.name}"
+        if whom := dict(step.slots).get("whom"):
+            words = self.wording.phrase("for_someone", whom=whom, words=step.name)
+        new = self.draft(self._when(step), room, words, person=step.person)
         if isinstance(new, Decision):
             return new
         return self.setting(new, step, room)

@@ -84,7 +84,7 @@ def test_an_answer_is_exact_or_says_about(text, result):
         ("what is 99999999 factorial", TOO_BIG),
         ("what's 1 divided by 0", "divides by zero"),
         ("what is the square root of minus 4", "no answer"),
-        ("how many grams in a cup of flour", "depends on the ingredient"),
+        ("how many grams in a cup of spinach", "depends on the ingredient"),
         ("convert 3 miles to kilos", "measure different things"),
         ("what is 1,5 plus 1", "didn't understand"),
         ("what is five six plus one", "didn't understand"),

@@ -60,7 +60,7 @@ async def test_questions_and_negations_change_nothing(home):
         "did I close the garage door": "Yes. The Garage Door is closed.",
         "what's the thermostat set to": "The Thermostat is set to 20 degrees.",
         "is the ceiling light red": "No. The Ceiling is off.",
-        "don't open the blinds": "Sorry, I didn't understand that.",
+        "don't open the blinds": "I haven't changed anything.",
     }
     assert {text: await home.say(text) for text in answers} == answers
     assert home.active() == set()

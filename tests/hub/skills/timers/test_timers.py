@@ -29,7 +29,7 @@ async def test_a_timer_rings_once_in_the_room_that_set_it(home):
 
 async def test_the_length_is_asked_for(home):
     assert (await home.reply("set a noodle timer")).asks
-    assert await home.say("five minutes", "hall") == "Sorry, I didn't understand that."
+    assert "didn't understand" in await home.say("five minutes", "hall")
     assert await home.say("Five minutes.") == "Noodle timer set for 5 minutes."
 
 
