@@ -69,7 +69,7 @@ def spliced(words: Words, original: str) -> str:
 
 def meaning(step: Step) -> tuple[object, ...]:
     """The same for the same words, whenever they are planned."""
-    return step.intent, step.about, step.slots
+    return step.intent, step.about, step.slots, step.values
 
 
 class Editor:
@@ -315,7 +315,7 @@ def _runs(kinds: Words, wanted: set[str]) -> list[tuple[int, int]]:
 
 
 def _slots(steps: Iterable[Step]) -> list[Slot]:
-    return [slot for step in steps for slot in step.slots]
+    return [Slot(*slot) for step in steps for slot in (*step.slots, *(step.values or ()))]
 
 
 def _texts(values: Iterable[object]) -> list[set[str]]:

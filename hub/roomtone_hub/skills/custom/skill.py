@@ -100,6 +100,10 @@ class Custom(Skill):
                 return Outcome(self.wording.say("not_sent"), failed=True)
         return outcome
 
+    def can_be_corrected(self, step: Step) -> bool:
+        action = self._action(step)
+        return not (action and action.topic)
+
     def is_set_up(self) -> bool:
         return bool(self._blocks)
 
