@@ -81,7 +81,9 @@ class Editor:
         data, self._words = self.wording.data, self.wording.words
         self.templates = Templates(data, {"words": _read_any}, shared=language.templates)
         self._chatter = self.templates.rule("chatter")
-        self._kinds = {word: kind for kind, text in data["kinds"].items() for word in text.split()}
+        self._kinds: dict[str, str] = {
+            word: kind for kind, text in data["kinds"].items() for word in text.split()
+        }
         self._leads = self._words["articles"] | self._words["prepositions"]
 
     def words_of(self, text: str) -> list[str]:
@@ -133,11 +135,13 @@ class Editor:
             if not any(flaws):
                 return plan
             found.append((flaws, plan))
-        flaws, best = min(found, key=lambda one: one[0], default=(None, None))
+        if not found:
+            return None
+        flaws, best = min(found, key=lambda one: one[0])
         # Unless they plainly name something, words that nothing knows were no follow-up.
         may_ask = edit is not Edit.ENDING and new[0] in self._words["articles"]
         was_whole = bool(old) and not any(step.missing for step in old)
-        return None if flaws and flaws.is_unclear and was_whole and not may_ask else best
+        return None if flaws.is_unclear and was_whole and not may_ask else best
 
     def _is_an_edit(self, plan: Plan, old: Sequence[Step], new: Words, splice: Splice) -> bool:
         steps = plan.steps
