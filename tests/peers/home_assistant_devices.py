@@ -4,6 +4,7 @@ import asyncio
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from roomtone_hub.actions.pin import store_pin
@@ -174,13 +175,18 @@ async def converse(hub, admin, state):
 
     await expose(admin, sorted(MORE), True)
     await until(lambda: {one.address for one in hub.house.devices} >= MORE)
+    missed = []
     for text, entity, name, value in COMMANDS:
-        assert "Sorry" not in await say(text)
+        reply = await say(text)
 
         def shown(entity=entity, name=name):
             return (state(entity) | state(entity)["attributes"])[name]
 
-        await until(lambda shown=shown, value=value: shown() == value)
+        with suppress(TimeoutError):
+            await until(lambda shown=shown, value=value: shown() == value)
+        if shown() != value or "Sorry" in reply or reply.endswith("?"):
+            missed.append((text, reply, shown()))
+    assert not missed, missed
     assert await say("press the push button") == "Pressed the Push."
     assert state("button.push")["state"] != "unknown"
     assert "Test" in await say("where is Test")
