@@ -15,6 +15,7 @@ from roomtone_hub.assistant.claims import truthful
 from roomtone_hub.assistant.clauses import in_clauses
 from roomtone_hub.assistant.personas import Personas
 from roomtone_hub.assistant.prompts import as_data, standing_orders, talker_messages
+from roomtone_hub.assistant.rescue.rescue import Rescue
 from roomtone_hub.assistant.router import Router
 from roomtone_hub.assistant.sessions import Session
 from roomtone_hub.assistant.words import assistant_wording
@@ -85,6 +86,7 @@ class Brain:
     tasks: Tasks
     now: Callable[[], datetime]
     language: Language
+    rescue: Rescue | None
 
     def __post_init__(self) -> None:
         self._wording = assistant_wording(self.language)
@@ -98,7 +100,9 @@ class Brain:
     def anticipate(self, question: Question) -> Draft | None:
         """A plug-in may do anything with what it is shown, so it is never shown a guess."""
         is_watched = any("before_prompt" in one.methods for one in self.registry.hooks.loaded)
-        return None if is_watched else self._start(question)
+        # Nor must a draft stand in line before a house command, on a server with one slot.
+        is_for_the_house = self.rescue and self.rescue.wants(question.text, question.asker)
+        return None if is_watched or is_for_the_house else self._start(question)
 
     def retold_skill(self, plan: Plan) -> Skill | None:
         """The skill that the grammar found, if its result is better put by the talker."""
@@ -134,14 +138,16 @@ class Brain:
             asyncio.shield(recalled) if recalled else self._recall(question),
             self.registry.hooks.before_prompt(text, asker),
         )
+        states = self.rescue.states_for(text, asker) if self.rescue and not retold else ""
+        reports_states = bool(states and self.rescue and self.rescue.mood.is_question(text))
         persona = self.personas.of(asker)
         messages = talker_messages(
-            about, question.session, persona, self.now(), notes, self._wording
+            about, question.session, persona, self.now(), [*notes, states], self._wording
         )
         async with aclosing(self.llm.stream(TALKER, messages)) as pieces:
             clauses = in_clauses(pieces, self.language)
             if not retold or retold.fetched:  # any other skill may have done what the talker says
-                clauses = truthful(clauses, text, self._wording, retells_a_page=bool(retold))
+                clauses = truthful(clauses, text, self._wording, bool(retold), reports_states)
             async for clause in clauses:
                 yield clause
 

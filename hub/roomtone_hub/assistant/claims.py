@@ -17,7 +17,9 @@ _Claims = Mapping[str, str]  # the names of patterns, by the reply that corrects
 
 _EVERY_SENTENCE = re.compile("")
 _ERRANDS = {"cannot_call": "calling_claim", "cannot_order": "ordering_claim"}
-_ANY = _ERRANDS | {"cannot_act": "claim", "cannot_forget": "forgetting_claim"}
+_IN_A_REPORT = _ERRANDS | {"cannot_act": "claim", "cannot_forget": "forgetting_claim"}
+_OPENING = "opening_claim"  # such as "The lamp is on.", which may truly answer a question
+_ANY = _IN_A_REPORT | {_OPENING: _OPENING}
 _TO_AN_ORDER = _ANY | {"did_nothing": "obeying_claim"}
 _ABOUT_A_TEXT = {"cannot_call": "sending_claim"}
 _QUOTATION = re.compile(r'(?<!\w)["\u201c][^"\u201d]*["\u201d]?|```.*?(?:```|$)', re.DOTALL)
@@ -25,7 +27,11 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 
 
 def truthful(
-    clauses: AsyncIterator[str], request: str, wording: Wording, retells_a_page: bool = False
+    clauses: AsyncIterator[str],
+    request: str,
+    wording: Wording,
+    retells_a_page: bool = False,
+    reports_states: bool = False,
 ) -> AsyncGenerator[str]:
     """The reply of a talker that has done nothing. A fetched page may have put words into it."""
     request, patterns = request.replace("\u2019", "'"), wording.patterns
@@ -38,7 +44,7 @@ def truthful(
             clauses, _ANY if retells_a_page else _TO_AN_ORDER, _EVERY_SENTENCE, wording
         )
     checked = _ended_at_a_claim(clauses, _ERRANDS, patterns["may_be_an_errand"], wording)
-    return _corrected_after(checked, _ANY, wording)
+    return _corrected_after(checked, _IN_A_REPORT if reports_states else _ANY, wording)
 
 
 async def _ended_at_a_claim(
@@ -78,10 +84,10 @@ def _correction(reply: str, claims: _Claims, wording: Wording) -> str | None:
     own_words = _QUOTATION.sub("\u2026", reply.replace("\u2019", "'").replace("*", ""))
     sentences = _SENTENCE_END.split(own_words.strip())
     for key, claim in claims.items():
-        if any(map(wording.patterns[claim].search, sentences)):
+        if key != _OPENING and any(map(wording.patterns[claim].search, sentences)):
             return wording.say(key)
-    if "cannot_act" in claims and any(
-        map(wording.patterns["opening_claim"].match, sentences[:OPENING_SENTENCES])
+    if _OPENING in claims and any(
+        map(wording.patterns[_OPENING].match, sentences[:OPENING_SENTENCES])
     ):
         return wording.say("cannot_act")
     return None
