@@ -17,8 +17,8 @@ from roomtone_hub.home.speakers import Volume
 from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.music.terms import NO_MUSIC
+from roomtone_hub.skills.routines.running import watching_for_routines
 from roomtone_hub.skills.routines.skill import Routines
-from roomtone_hub.skills.routines.triggers import watching_for_routines
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.health import Health
@@ -87,8 +87,8 @@ class Home:
                 config, language, house, now, database, self, readings, traces, memory, music
             )
             self.responder = await enter(running_responder(services, self.health))
-            routines, run = services.skill(Routines), services.runner.run
-            await enter(watching_for_routines(config, house, routines, readings, self, run, now))
+            routines, agenda = services.skill(Routines), services.timers.agenda
+            await enter(watching_for_routines(config, routines, self, agenda))
             await asyncio.sleep(0)
             yield self
 

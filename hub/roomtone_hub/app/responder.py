@@ -1,6 +1,7 @@
 """Putting a responder together, in the same way for a hub and for a dry run."""
 
 import asyncio
+import inspect
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
@@ -15,8 +16,10 @@ from roomtone_hub.app.stages import stages
 from roomtone_hub.assistant.assistant import Assistant
 from roomtone_hub.assistant.brain import Brain
 from roomtone_hub.assistant.handover import Handover
+from roomtone_hub.assistant.rescue.rescue import Rescue
 from roomtone_hub.assistant.summaries import Summaries
 from roomtone_hub.config import Config
+from roomtone_hub.connectors.home_assistant.agent import HomeAssistantAgent
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import SilentSpeakers, Speakers
@@ -30,7 +33,7 @@ from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.health import Health
-from roomtone_hub.turn.responder import Responder
+from roomtone_hub.turn.responder import Fallback, Responder
 from roomtone_hub.understanding.exact import ExactMatch
 from roomtone_hub.understanding.sound_search import SoundSearch
 from roomtone_models.phonemes import phonemes
@@ -67,17 +70,22 @@ def build_responder(
         lambda: {reader: names for one in skills for reader, names in one.names().items()},
         phonemes,
     )
+    assistant = _assistant(services, handover, llm or Llm(), agent)
+    fallbacks: list[Fallback] = [x.plan for x in skills if isinstance(x, HomeAssistantAgent)]
+    if assistant.brain and assistant.brain.rescue:
+        fallbacks.append(assistant.brain.rescue.plan)
     return Responder(
         stages(services, handover, grammar, package, embedder),
         services.dialogue,
         services.approvals,
         services.runner,
-        _assistant(services, handover, llm or Llm(), agent),
+        assistant,
         sound_search,
         skills,
         services.traces,
         language,
         services.now,
+        fallbacks,
     )
 
 
@@ -88,7 +96,11 @@ def _assistant(
     skills, language, brain = services.registry, services.language, None
     if personas := services.personas:
         memory.llm = llm
-        brain = Brain(llm, skills, memory, personas, tasks, services.now, language)
+        rescue = None
+        if language.has_words_for(inspect.getfile(Rescue)):
+            describe = services.approvals.described
+            rescue = Rescue(llm, services.house, services.readings, language, describe)
+        brain = Brain(llm, skills, memory, personas, tasks, services.now, language, rescue)
     summaries = Summaries(llm, sessions, tasks, language)
     return Assistant(llm, skills, sessions, memory, handover, summaries, brain, agent, language)
 

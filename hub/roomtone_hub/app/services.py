@@ -27,6 +27,7 @@ from roomtone_hub.skills.clarify.skill import Clarify
 from roomtone_hub.skills.custom.skill import Publish
 from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.skills.lists.store import ListStore
+from roomtone_hub.skills.routines.monitor import TriggerMonitor
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.tasks import Tasks
@@ -55,6 +56,7 @@ class Services:
         self.tasks = Tasks()
         self.timers = TimerService(database, self.speakers, now)
         self.lists = ListStore(database)
+        self.triggers = TriggerMonitor(database, self.house, self.readings, now)
         self.publishers: list[Publish] = []  # MQTT, once it is connected
         self.personas = personas_of(config)
         keep_days, idle_minutes = config.keep_transcripts_days, config.assistant.session_minutes

@@ -2,6 +2,7 @@
 
 from roomtone_hub.actions.skill import Skill
 from roomtone_hub.app.services import Services
+from roomtone_hub.connectors.home_assistant.agent import HomeAssistantAgent
 from roomtone_hub.plugins.sentences import PluginSentences
 from roomtone_hub.skills.abilities.skill import Abilities
 from roomtone_hub.skills.alarms.skill import Alarms
@@ -26,12 +27,11 @@ from roomtone_hub.skills.reminders.skill import Reminders
 from roomtone_hub.skills.repeat.skill import Repeat
 from roomtone_hub.skills.research.skill import Researching
 from roomtone_hub.skills.routines.skill import Routines
+from roomtone_hub.skills.routines.thresholds.skill import Thresholds
 from roomtone_hub.skills.search.skill import Search
 from roomtone_hub.skills.sensors.skill import Sensors
 from roomtone_hub.skills.stocks.skill import Stocks
 from roomtone_hub.skills.stop.skill import Stop
-from roomtone_hub.skills.thresholds.monitor import ThresholdMonitor
-from roomtone_hub.skills.thresholds.skill import Thresholds
 from roomtone_hub.skills.timers.skill import Timers
 from roomtone_hub.skills.undo.skill import Undo
 from roomtone_hub.skills.volume.music import MusicVolume
@@ -44,9 +44,10 @@ def all_skills(services: Services) -> list[Skill]:
     speakers, music, personas = services.speakers, services.music, services.personas
     timers, agenda = services.timers, services.timers.agenda
     registry, runner = services.registry, services.runner
-    monitor = ThresholdMonitor(services.database, services.readings, speakers, services.tasks)
+    triggers, approvals = services.triggers, services.approvals
+    routines = Routines(language, house, config, triggers, now, agenda, approvals, runner.run)
     skills = [
-        routines := Routines(language, config.routine),  # first, so that the owner's phrases win
+        routines,  # first, so that the owner's phrases win
         Custom(language, house, config, registry, routines, services.publishers),
         Lights(language, house),
         Devices(language, house),
@@ -62,7 +63,7 @@ def all_skills(services: Services) -> list[Skill]:
         Emergency(language),
         Volumes(language, house, MusicVolume(speakers, music)),
         Sensors(language, house, services.readings, config.units, now),
-        Thresholds(language, house, monitor, config.units),
+        Thresholds(language, house, triggers, config.units, now),
         lists := Lists(language, services.lists),
         Announce(language, house, speakers, services.tasks),
         Music(language, house, music, config.music.is_set_up(config.data_dir)),
@@ -70,7 +71,7 @@ def all_skills(services: Services) -> list[Skill]:
         Remembering(language, services.memory),
         *([ConversationSkill(language, house, personas, services.sessions)] if personas else []),
         # These come after the house's own, and a plug-in's examples last of all.
-        Weather(language, house, config.weather, config.units, now),
+        weather := Weather(language, house, config.weather, config.units, now),
         Calculator(language, config.timezone),
         Games(language),
         News(language, config.news),
@@ -81,5 +82,9 @@ def all_skills(services: Services) -> list[Skill]:
         Help(language, registry),
         PluginSentences(language, registry),
     ]
-    services.memory.belongings += [lists, reminders]
+    if config.home_assistant.fallback:
+        skills.append(HomeAssistantAgent(language, house, registry.hooks))
+    if config.weather:
+        triggers.find_place = weather.home
+    services.memory.belongings += [routines, lists, reminders]
     return skills

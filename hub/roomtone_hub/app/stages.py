@@ -20,6 +20,7 @@ from roomtone_hub.skills.devices.players import Players
 from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.help.refusals import Refusals
+from roomtone_hub.skills.routines.reading import TriggerReading
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.understanding.confirmation import Confirmation
@@ -77,6 +78,7 @@ def stages(
         handover.plan,  # what no skill wants is for the assistant
         FollowUps(editor, skills.is_relative).plan,  # "and eggs", "no, 12", "a bit more"
         *if_worded(Delays, lambda: delays.guessed),  # a time among words that fit no sentence
+        *if_worded(Routines, lambda: TriggerReading(routines).plan),  # "... when the door opens"
         routines.plan,  # a routine's phrase becomes its steps
         services.skill(Custom).plan,  # and so does a custom sentence
         within_length,  # what follows would be slow on a pasted page

@@ -33,8 +33,8 @@ from roomtone_hub.satellites.own.link import serve_paired
 from roomtone_hub.satellites.roster import SatelliteRoster
 from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.skills.research.skill import Researching
+from roomtone_hub.skills.routines.running import watching_for_routines
 from roomtone_hub.skills.routines.skill import Routines
-from roomtone_hub.skills.routines.triggers import watching_for_routines
 from roomtone_hub.speech.configured_engines import configured_engines
 from roomtone_hub.speech.engines import Engines
 from roomtone_hub.speech.synthesis import Speech
@@ -109,7 +109,7 @@ async def running_hub(
         responder = await enter(running_responder(services, health, embedder))
         assistant = responder.assistant
         reloads = services.lists.load, services.sessions.load, services.timers.reload
-        services.tasks.start(keep_sweeping(database, language, *reloads))
+        services.tasks.start(keep_sweeping(database, language, *reloads, services.triggers.reload))
 
         # Turns, and the satellites that have them.
         queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
@@ -124,8 +124,8 @@ async def running_hub(
         )
 
         # What goes on with nobody asking.
-        routines, run = services.skill(Routines), services.runner.run
-        await enter(watching_for_routines(config, house, routines, readings, switchboard, run, now))
+        routines, agenda = services.skill(Routines), services.timers.agenda
+        await enter(watching_for_routines(config, routines, switchboard, agenda))
         quiet, skill = turns.arbiter.nobody_listening, services.skill(Researching)
         research = await enter(
             running_research(config, skill, registry, assistant, switchboard, quiet, health, now)

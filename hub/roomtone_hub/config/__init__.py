@@ -182,12 +182,16 @@ class QuietHours(Section):
     volume: Annotated[int, Field(strict=True, ge=10, le=100)] = 50  # percent of the usual
 
 
+class HomeAssistantSettings(Section):
+    fallback: Annotated[bool, Field(strict=True)] = False  # to its own agent
+
+
 class Routine(Section):
     say: Sentences = []
     do: Sentences
     reply: str | None = None
     room: Room | None = None
-    when: Literal["someone arrives", "everyone leaves", "something is near"] | None = None
+    when: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     between: Hours | None = None
     within_cm: Annotated[int, Field(strict=True, ge=1, le=150)] = 50
     after_seconds: Annotated[int, Field(strict=True, ge=0, le=86_400)] = 0
@@ -231,6 +235,7 @@ class Config(Section):
     wake_word: WakeWordSettings = WakeWordSettings()
     music: MusicSettings = MusicSettings()
     assistant: AssistantSettings = AssistantSettings()
+    home_assistant: HomeAssistantSettings = HomeAssistantSettings()
     memory: MemorySettings = MemorySettings()
     quiet_hours: QuietHours | None = None
     routine: Annotated[list[Routine], Field(max_length=200)] = []

@@ -28,6 +28,7 @@ READ_OUT = {
     "memories": ["text"],
     "earlier_memories": ["text"],
     "appointments": ["words", "steps"],
+    "routines": ["command"],
     "timers": ["name"],
     "lists": ["items"],
     "own_items": ["items"],

@@ -57,6 +57,7 @@ async def test_no_row_is_lost_to_the_migrations(secrets, tmp_path):
         assert personas.name_for(Asker("study")) == "pirate"
         after = row_counts(file)
         assert await Pin(database, lambda: THEN).accepts(secrets["pin"])
+    before["routines"] = before.pop("thresholds")
     assert not [table for table, count in before.items() if after[table] < count]
 
 

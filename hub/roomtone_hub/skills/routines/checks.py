@@ -2,13 +2,18 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from roomtone_hub.config import Config, Routine
 from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.config.file import ConfigError
+from roomtone_hub.home.asker import ROUTINE, Asker
 from roomtone_hub.home.house import House
-from roomtone_hub.skills.routines.skill import RUN, Routines
+from roomtone_hub.skills.routines.skill import RUN, Routines, digest
+from roomtone_hub.skills.routines.store import Automation
+from roomtone_hub.skills.routines.trigger_words import Unclear
+from roomtone_hub.skills.routines.triggers import SensorLimit, TimeOfDay, Trigger, presence
 from roomtone_hub.skills.shared.scripted import Unusable
 from roomtone_hub.understanding.plan import Step
 
@@ -25,11 +30,20 @@ class _Mistake(NamedTuple):
     may_come_right: bool = False
 
 
-def check_routines(config: Config, house: House, routines: Routines) -> None:
+def written_automations(config: Config, routines: Routines) -> list[Automation]:
     """Raises `ConfigError`. Names that the house does not know yet are only logged."""
-    errors, taken = [], set[tuple[str, str | None]]()
+    errors, taken, house = [], set[tuple[str, str | None]](), routines.house
+    automations: dict[str, Automation] = {}
     for number, routine in enumerate(config.routine, start=1):
+        trigger = _trigger(routine, routines) if routine.when else None
+        if trigger and not isinstance(trigger, _Mistake):
+            id_, asker = (
+                digest(trigger, routine.do, routine.room, routine.between),
+                Asker(routine.room, ROUTINE),
+            )
+            automations[id_] = Automation(id_, trigger, asker, written=routine)
         for key, cure, may_come_right in (
+            *([trigger] if isinstance(trigger, _Mistake) else []),
             *_of_its_start(routine, house),
             *_of_its_phrases(routine, routines, taken),
             *_of_its_sentences(routine, routines, house),
@@ -41,13 +55,50 @@ def check_routines(config: Config, house: House, routines: Routines) -> None:
                 errors.append(line)
     if errors:
         raise ConfigError("\n".join(errors))
+    return list(automations.values())
+
+
+def _trigger(routine: Routine, routines: Routines) -> Trigger | _Mistake:
+    house, when, room = routines.house, routine.when or "", routine.room or ""
+    fixed: dict[str, Trigger] = {  # these are the same in every language
+        "someone arrives": presence(room, True),
+        "everyone leaves": presence(room, False),
+        "something is near": SensorLimit(room, "proximity", False, routine.within_cm),
+    }
+    if not (trigger := fixed.get(when)):
+        if (slots := routines.read_as("written", when)) is None:
+            cure = (
+                'must be a time, like "7:30 on weekdays" or "sunset", or a change, like "someone '
+                'arrives" or "the back door opens"; check its words and names'
+            )
+            return _Mistake("when", cure, may_come_right=_may_be_renamed(house))
+        step = routines.placed(Step(RUN, slots=slots), room)
+        if step.missing:
+            return _Mistake("when", "names no room that the house has", may_come_right=True)
+        try:
+            trigger, _ = routines.trigger_words.trigger(step.slots, routines.rooms(step, room)[0])
+        except Unclear as why:
+            is_renamed = "unknown" in dict(slots) and _may_be_renamed(house)
+            return _Mistake("when", f'"{when}" cannot start a routine. {why}', is_renamed)
+    if isinstance(trigger, SensorLimit) and not trigger.room:
+        return _Mistake("room", "is missing; name the room whose sensor starts the routine")
+    if not isinstance(trigger, TimeOfDay):
+        return replace(trigger, for_s=routine.after_seconds or trigger.for_s)
+    if routine.after_seconds:
+        return _Mistake("after_seconds", "is not for a time; remove it, and change the time")
+    if trigger.since != "midnight" and not routines.monitor.find_place:
+        return _Mistake("when", "follows the sun; add a [weather] section with your place")
+    return trigger
+
+
+def _may_be_renamed(house: House) -> bool:
+    """A device that was renamed in another app must not keep the whole hub from starting."""
+    return any(house.connectors) or any(one.source for one in house.devices)
 
 
 def _of_its_start(routine: Routine, house: House) -> Iterator[_Mistake]:
     if not routine.say and not routine.when:
         yield _Mistake("say", 'is missing; add a phrase, like say = "good night", or a when')
-    if routine.when and not routine.room:
-        yield _Mistake("room", "is missing; name the room whose sensor starts the routine")
     for key in ("between", "after_seconds"):
         if key in routine.model_fields_set and not routine.when:
             yield _Mistake(key, "is only for a routine that has a when; remove it, or add one")
@@ -72,11 +123,13 @@ def _of_its_phrases(
 
 
 def _of_its_sentences(routine: Routine, routines: Routines, house: House) -> Iterator[_Mistake]:
-    """With no room of its own, a sentence need only work in one."""
-    rooms = [routine.room] if routine.room else house.rooms or [""]
+    """With no room of its own, a phrase's sentence need only work in one."""
+    rooms = [routine.room or ""] if routine.room or routine.when else house.rooms or [""]
+    if routines.read_as("wait", routine.do[-1]):
+        yield _Mistake("do", "ends on a wait; add what is to follow it, or remove it")
     try:
         routines.steps(routine, rooms[0])
-        for sentence in routine.do:
+        for sentence in (one for one in routine.do if not routines.read_as("wait", one)):
             gaps = (_gap(routines.steps_of(sentence, room, (routine,))) for room in rooms)
             if (gap := next(gaps)) and all(gaps):
                 cure = "names no room or device that the house has; check the name"
@@ -86,8 +139,7 @@ def _of_its_sentences(routine: Routine, routines: Routines, house: House) -> Ite
                     "do", f'"{sentence}" {cure}', may_come_right=gap in _NAMES + _PASSING
                 )
     except Unusable as why:
-        # A device that was renamed in another app must not keep the whole hub from starting.
-        yield _Mistake("do", str(why), why.not_understood and any(house.connectors))
+        yield _Mistake("do", str(why), why.not_understood and _may_be_renamed(house))
 
 
 def _gap(steps: list[Step]) -> str | None:

@@ -1,35 +1,76 @@
-"""The owner's own phrases. Each becomes the steps of its sentences, and is approved like them."""
+"""A routine becomes the steps of its sentences, and is approved like them, whatever starts it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import asyncio
+import hashlib
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
 
-from roomtone_hub.actions.skill import COVERS, Outcome, Skill
-from roomtone_hub.config import Routine
+from roomtone_hub.actions.approval import Approvals
+from roomtone_hub.actions.reply import Reply
+from roomtone_hub.actions.skill import COVERS, Outcome
+from roomtone_hub.config import Config, Routine
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader, Slot
+from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader, Slot, Slots
+from roomtone_hub.language.templates import Templates
+from roomtone_hub.schedule.agenda import Agenda
+from roomtone_hub.skills.routines.monitor import Chain, TriggerMonitor
+from roomtone_hub.skills.routines.spoken import COMMAND, Decision, SpokenTriggers, is_of, unattended
+from roomtone_hub.skills.routines.store import Automation
+from roomtone_hub.skills.routines.triggers import TimeOfDay
 from roomtone_hub.skills.shared.scripted import Planning, Unusable
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
-from roomtone_hub.understanding.plan import Completeness, Plan, Step
+from roomtone_hub.understanding.plan import Completeness, Plan, Step, is_query
 
-RUN = "routine.run"
+RUN, SET, WAIT = "routine.run", "routine.set", "routine.wait"
+MOST_SAID = 5
 MOST_STEPS = 100
 
 
-class Routines(Skill):
+def digest(*parts: object) -> str:
+    """An id that is the same after a restart."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+class Routines(SpokenTriggers):
     id = "routine"
     planning: Planning  # set later, as the grammar needs the skills first
 
-    def __init__(self, language: Language, routines: Sequence[Routine]) -> None:
-        super().__init__(language)
+    def __init__(
+        self,
+        language: Language,
+        house: House,
+        config: Config,
+        monitor: TriggerMonitor,
+        now: Callable[[], datetime],
+        agenda: Agenda,
+        approvals: Approvals,
+        run: Callable[[Plan], Awaitable[Reply]],
+    ) -> None:
+        super().__init__(language, house, monitor, config.units, now)
+        self._now, self._agenda, self._approvals, self._run = now, agenda, approvals, run
         self._routines: dict[str, list[Routine]] = {}  # by phrase
         self._starts: set[str] = set()
-        for routine in routines:
+        for routine in config.routine:
             for written in routine.say:
                 self._routines.setdefault(self.phrase(written), []).append(routine)
                 words = self._words(written)
                 self._starts.update("".join(words[:count]) for count in range(1, len(words)))
         self._longest = max(map(len, self._routines), default=0)
+
+    @cached_property
+    def templates(self) -> Templates:
+        return Templates(self.wording.data, self.readers(), shared=self.language.templates)
+
+    def read_as(self, rule: str, written: str) -> Slots | None:
+        """The slots, if the rule accounts for all the words."""
+        words = self._words(written)
+        matches = self.templates.rule(rule).match(MatchAttempt(words), 0)
+        return next((one.slots for one in matches if one.end == len(words)), None)
 
     def phrase(self, written: str) -> str:
         """Spaces do not count, as "good night" is also written "goodnight"."""
@@ -39,22 +80,92 @@ class Routines(Skill):
         return self.phrase(text) in self._routines
 
     def readers(self) -> Mapping[str, Reader]:
-        return {"phrase": self._read_phrase}
+        return {**super().readers(), "phrase": self._read_phrase}
 
     def names(self) -> Mapping[Reader, Sequence[str]]:
         known = (routine for some in self._routines.values() for routine in some)
         return {self._read_phrase: [phrase for routine in known for phrase in routine.say]}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        if step.intent != RUN:
+            return super().interpret(step, room)
         return replace(step, name=dict(step.slots)["phrase"]), Completeness.COULD_GO_ON
 
     def foresee(self, step: Step, room: str) -> Outcome:
-        """A step is left for this skill only where there is something to say."""
+        """A step that runs a routine is left for this skill only if there is something to say."""
+        if step.intent != RUN:
+            return super().foresee(step, room)
         said = dict(step.slots)
         if "reply" in said:
             return Outcome(said["reply"])
         key = "unusable" if "sentence" in said else "not_here"
         return Outcome(self.wording.say(key, **said), failed=True)
+
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        if step.intent == RUN:
+            return self.foresee(step, room)
+        return await super().carry_out(step, room)
+
+    def decide(self, step: Step, room: str) -> Decision:
+        if step.intent == WAIT:
+            return self._wait(step, room)
+        if step.intent == SET and not step.missing:
+            asker = self.acting_for(step, room)
+            steps = self.steps_of(dict(step.slots)[COMMAND], asker.room or "")
+            held = self._approvals.foresee([replace(one, asker=asker) for one in steps])
+            for outcome in held.values():
+                text = self.wording.say("needs_approval") if outcome.asks_for else outcome.text
+                return Decision(Outcome(text, failed=True))
+        return super().decide(step, room)
+
+    def report(self, chosen: Sequence[Automation], step: Step) -> str:
+        say, words = self.wording.say, self.trigger_words
+        is_about_all = not dict(step.slots).keys() - {"all", "routines"}
+        known = (one for some in self._routines.values() for one in some if not one.when)
+        phrases = list(dict.fromkeys(one.say[0] for one in known)) * is_about_all
+        repeating = sum(bool(one.steps and one.repeat) for one in self._agenda.appointments)
+        count = len(chosen) + len(phrases)
+        sentences = [
+            say("listed", count=count) if count else say("none" if is_about_all else "no_such")
+        ]
+        for one in chosen[:MOST_SAID]:
+            if one.is_alert:
+                sentences.append(say("alert_item", trigger=words.opening(one.trigger, one.once)))
+            else:
+                sentences.append(say("item", routine=self.label(one)))
+        if phrases:
+            said = self.language.listed(phrases[:MOST_SAID], "or")
+            sentences.append(say("phrases", count=len(phrases[:MOST_SAID]), phrases=said))
+        if unsaid := len(chosen[MOST_SAID:]) + len(phrases[MOST_SAID:]):
+            sentences.append(say("more", count=unsaid))
+        if repeating and is_about_all:
+            sentences.append(say("scheduled", count=repeating))
+        return " ".join(sentences)
+
+    async def run_unattended(self, routine: Routine, asker: Asker, chain: Chain) -> Outcome:
+        """Its text is what the house should hear: a failure, an answer or the routine's reply."""
+        room, now = asker.room or "", self._now()
+        try:
+            steps = await asyncio.to_thread(self._whole_steps, routine, room)
+        except Unusable as why:
+            return Outcome(self.wording.say("unusable", sentence=why.sentence), failed=True)
+        for step in steps:
+            due = datetime.fromisoformat(step.at).replace(tzinfo=now.tzinfo) if step.at else now
+            if step.intent == WAIT:
+                self.monitor.note_cause([_wait_id(step, room)], chain, step.seconds or 0)
+            elif not is_query(step.intent):
+                self.monitor.note_cause(step.ids, chain, due.timestamp() - now.timestamp())
+        reply = await self._run(Plan.stored(steps, room).asked_by(asker))
+        has_news = reply.failed or any(one.intent == RUN or is_query(one.intent) for one in steps)
+        return Outcome(reply.text if has_news else "", failed=reply.failed)
+
+    async def held_for(self, person: str) -> list[str]:
+        count = sum(is_of(one, person) for one in self.monitor.automations)
+        return [self.wording.phrase("belongings", count=count)] if count else []
+
+    async def erase_for(self, person: str) -> None:
+        async with self.monitor.lock:
+            await self.monitor.change((), [x for x in self.monitor.automations if is_of(x, person)])
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         plan = rest(request.text)
@@ -70,7 +181,13 @@ class Routines(Skill):
     def steps(self, routine: Routine, room: str, within: tuple[Routine, ...] = ()) -> list[Step]:
         """All of them or none: raises `Unusable`. They are planned anew, as times move on."""
         steps: list[Step] = []
-        for sentence in routine.do:
+        for done, sentence in enumerate(routine.do, start=1):
+            if wait := self.read_as("wait", sentence):
+                rest = Slot(COMMAND, "\n".join(" ".join(one.split()) for one in routine.do[done:]))
+                steps.append(Step(WAIT, seconds=int(dict(wait)["seconds"]), slots=(rest,)))
+                later = routine.model_copy(update={"do": routine.do[done:]})
+                self.steps(later, room, (*within, routine))  # it must be usable too
+                break
             steps += self.steps_of(sentence, room, (*within, routine))
             if len(steps) > MOST_STEPS:
                 raise Unusable(sentence, f"takes it past {MOST_STEPS} steps; shorten the routine")
@@ -86,11 +203,25 @@ class Routines(Skill):
             raise Unusable(sentence, "makes a routine start itself; say what it should do instead")
         return list(self._flattened(planned, room, within))
 
-    def is_set_up(self) -> bool:
-        return bool(self._routines)
-
     def common_replies(self) -> Iterator[str]:
         return (one.reply for some in self._routines.values() for one in some if one.reply)
+
+    def _whole_steps(self, routine: Routine, room: str) -> list[Step]:
+        """Nobody is there to answer a question."""
+        steps = self.steps(routine, room)
+        if any(step.missing for step in steps):
+            raise Unusable(self.language.listed(routine.do), "names something unknown")
+        return steps
+
+    def _wait(self, step: Step, room: str) -> Decision:
+        """What is left becomes a routine for one time. Starting anew puts off an earlier one."""
+        now = self._now()
+        end = datetime.fromtimestamp(now.timestamp() + (step.seconds or 0), now.tzinfo)
+        trigger = TimeOfDay("midnight", 60 * end.hour + end.minute, moment=end.timestamp())
+        asker, rest = unattended(step.asker or Asker(room)), dict(step.slots)[COMMAND]
+        new = Automation(_wait_id(step, room), trigger, asker, rest, once=True)
+        earlier = [one for one in self.monitor.automations if one.id == new.id]
+        return Decision(Outcome(), [new], earlier)
 
     def _flattened(
         self, steps: Sequence[Step], room: str, within: tuple[Routine, ...]
@@ -116,3 +247,7 @@ class Routines(Skill):
                 yield Found(end, phrase)
             elif end == len(reading.words) and phrase in self._starts:
                 yield Found(RAN_OUT)
+
+
+def _wait_id(step: Step, room: str) -> str:
+    return digest(dict(step.slots)[COMMAND], step.seconds, room)

@@ -1,120 +1,147 @@
-"""Starts routines when a room's sensors say so (docs/guide/routines.md)."""
+"""What can start a routine: a time of day, a device's state, or a sensor's reading."""
 
-import asyncio
-import logging
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, asynccontextmanager
-from datetime import datetime
-from typing import NoReturn
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Literal, NamedTuple
 
-from roomtone_hub.actions.reply import Reply
-from roomtone_hub.config import Config, Routine
+from roomtone_hub.home.devices import Device, Kind
 from roomtone_hub.home.house import House
-from roomtone_hub.home.readings import Reading, Readings, Resumed
-from roomtone_hub.home.speakers import Speakers
-from roomtone_hub.skills.routines.checks import check_routines
-from roomtone_hub.skills.routines.skill import RUN, Routines
-from roomtone_hub.skills.shared.scripted import Unusable
-from roomtone_hub.support.tasks import Tasks
-from roomtone_hub.understanding.plan import Plan, is_query
+from roomtone_hub.home.kinds import kind_of
+from roomtone_hub.home.readings import Readings
 
-log = logging.getLogger(__name__)
+EVERY_DAY = tuple(range(7))
+LOOK_AHEAD_DAYS = 366  # near a pole the sun stays up for months
 
-# A routine may move what its own sensor sees, such as a blind.
-MOST_RUNS = 6
-MOST_RUNS_WITHIN_S = 120
-FAR_AGAIN_CM = 10  # beyond the limit
+MEASURES = ("temperature", "humidity", "pressure")
+CROSSED_FOR_S = 30  # one odd reading is no crossing
+BACK_FOR_S = 300
+BACK_BY = {"temperature": 0.5, "humidity": 3, "pressure": 1, "proximity": 10}
+
+Place = tuple[float, float]  # latitude and longitude
 
 
-Run = Callable[[Plan], Awaitable[Reply]]  # as `StepRunner.run`
+class Meaning(NamedTuple):
+    """What a word such as "open" says of a device."""
+
+    state: str
+    value: object
+    kinds: tuple[str, ...] = ()  # that it is said of, the fittest first; any other, if none
 
 
-@asynccontextmanager
-async def watching_for_routines(
-    config: Config,
-    house: House,
-    routines: Routines,
-    readings: Readings,
-    speakers: Speakers,
-    run: Run,
-    now: Callable[[], datetime],
-) -> AsyncIterator[None]:
-    """Enter this once the house's rooms and devices are known. Raises `ConfigError`."""
-    await asyncio.to_thread(check_routines, config, house, routines)
-    async with aclosing(Tasks()) as watches:
-        for routine in filter(lambda routine: routine.when, config.routine):
-            watches.start(Trigger(routine, readings, now).watch(routines, run, speakers))
-        yield
+_OPENS = (Kind.CONTACT, Kind.DOOR, Kind.COVER, Kind.VALVE)
+STATES = {
+    "on": Meaning("on", True),
+    "off": Meaning("on", False),
+    "open": Meaning("on", True, _OPENS),
+    "closed": Meaning("on", False, _OPENS),
+    "unlocked": Meaning("on", True, (Kind.LOCK,)),
+    "locked": Meaning("on", False, (Kind.LOCK,)),
+    "detecting": Meaning("on", True, (Kind.BINARY_SENSOR,)),
+    "clear": Meaning("on", False, (Kind.BINARY_SENSOR,)),
+    "home": Meaning("on", True, (Kind.PERSON,)),
+    "away": Meaning("on", False, (Kind.PERSON,)),
+    "disarmed": Meaning("on", True, (Kind.ALARM,)),
+    "armed": Meaning("on", False, (Kind.ALARM,)),
+    "playing": Meaning("activity", "playing", (Kind.MEDIA_PLAYER,)),
+    "paused": Meaning("activity", "paused", (Kind.MEDIA_PLAYER,)),
+    "docked": Meaning("activity", "docked", (Kind.VACUUM, Kind.MOWER)),
+}
+_NEVER_ON = (*_OPENS, Kind.LOCK, Kind.PERSON, Kind.ALARM, Kind.SCENE, Kind.SENSOR)
 
 
-class Trigger:
-    """Only a change counts: what a sensor first says after a gap starts nothing."""
+def able_to_be(state: str, devices: list[Device]) -> list[Device]:
+    """Of a door's contact, its motor and its lock, the contact knows best that it is open."""
+    if not (kinds := STATES[state].kinds):
+        return [one for one in devices if one.kind not in _NEVER_ON and "on" in kind_of(one).states]
+    by_kind = ([one for one in devices if one.kind == kind] for kind in kinds)
+    return next(filter(None, by_kind), [])
 
-    def __init__(self, routine: Routine, readings: Readings, now: Callable[[], datetime]) -> None:
-        assert routine.room
-        self._routine, self._room, self._readings, self._now = routine, routine.room, readings, now
-        self._quantity = "proximity" if routine.when == "something is near" else "presence"
-        self._was: bool | None = None
-        self._waiting: asyncio.TimerHandle | None = None
-        self._due = asyncio.Event()
-        self._ran_at: deque[float] = deque(maxlen=MOST_RUNS)
 
-    async def watch(self, routines: Routines, run: Run, speakers: Speakers) -> NoReturn:
-        self._was = self._holds()
-        with self._readings.subscribed(self._on_change):
-            while True:
-                await self._due.wait()
-                self._due.clear()
-                if self._may_run():
-                    await self._run(routines, run, speakers)
+@dataclass(frozen=True)
+class TimeOfDay:
+    since: Literal["midnight", "sunrise", "sunset"]
+    minutes: int
+    weekdays: tuple[int, ...] = EVERY_DAY
+    moment: float | None = None  # for the end of a wait: the one Unix time that is meant
+    kind: Literal["time"] = "time"
 
-    def _on_change(self, reading: Reading) -> None:
-        if (reading.room, reading.quantity) != (self._room, self._quantity):
+    def next_after(self, after: float, zone: tzinfo | None, place: Place | None) -> float | None:
+        """As a Unix time. One that the clocks skip is an hour later, and none comes twice."""
+        if self.moment:
+            return self.moment if self.moment > after else None
+        first = datetime.fromtimestamp(after, zone).date() - timedelta(1)
+        days = (first + timedelta(count) for count in range(LOOK_AHEAD_DAYS))
+        chosen = (day for day in days if day.weekday() in self.weekdays)
+        moments = (moment for day in chosen for moment in self._on(day, zone, place))
+        return next((moment for moment in moments if moment > after), None)
+
+    def _on(self, day: date, zone: tzinfo | None, place: Place | None) -> Iterator[float]:
+        if self.since == "midnight":
+            yield (
+                datetime.combine(day, time(), zone) + timedelta(minutes=self.minutes)
+            ).timestamp()
             return
-        was, self._was = self._was, self._holds()
-        if self._was and was is False and not isinstance(reading, Resumed):
-            loop = asyncio.get_running_loop()
-            self._waiting = loop.call_later(self._routine.after_seconds, self._due.set)
-        elif not self._was and self._waiting:
-            self._waiting.cancel()
+        from astral import Observer, sun
 
-    def _holds(self) -> bool | None:
-        latest = self._readings.latest(self._room, self._quantity)
-        if not (values := [one.value for one in latest if not one.stale]):
+        assert place
+        assert zone
+        with suppress(ValueError):  # it does not rise or set that day
+            event = sun.sunrise if self.since == "sunrise" else sun.sunset
+            yield event(Observer(*place), day, zone).timestamp() + 60 * self.minutes
+
+
+@dataclass(frozen=True)
+class DeviceState:
+    id: str
+    name: str
+    state: str  # one of STATES
+    for_s: int = 0
+    kind: Literal["device"] = "device"
+
+    def holds(self, house: House) -> bool | None:
+        """None, if that is not known."""
+        meaning = STATES[self.state]
+        for state in map(house.state, house.find([self.id])):
+            if state.reachable and state.certain:
+                return bool(state.read(meaning.state) == meaning.value)
+        return None
+
+
+@dataclass(frozen=True)
+class SensorLimit:
+    """Presence is a limit too: someone is there when it is above a half."""
+
+    room: str
+    quantity: str
+    above: bool
+    value: float  # metric
+    for_s: int = 0
+    kind: Literal["sensor"] = "sensor"
+
+    def reading(self, readings: Readings) -> float | None:
+        if self.quantity == "proximity":
+            latest = readings.latest(self.room, self.quantity)
+            return min((one.value for one in latest if not one.stale), default=None)
+        reading = readings.by_room(self.quantity).get(self.room)
+        return reading.value if reading and not reading.stale else None
+
+    def holds(self, readings: Readings, has_held: bool = False) -> bool | None:
+        """Once it has, it takes a clear way back to end that, as a reading wavers."""
+        if (value := self.reading(readings)) is None:
             return None
-        if self._quantity == "proximity":
-            return min(values) <= self._routine.within_cm + FAR_AGAIN_CM * bool(self._was)
-        return any(values) == (self._routine.when == "someone arrives")
+        margin = BACK_BY.get(self.quantity, 0) * has_held
+        return (value - self.value if self.above else self.value - value) > -margin
 
-    def _may_run(self) -> bool:
-        hours, now = self._routine.between, asyncio.get_running_loop().time()
-        if self._holds() is None or (hours and self._now().time() not in hours):
-            return False
-        if len(self._ran_at) == MOST_RUNS and now - self._ran_at[0] < MOST_RUNS_WITHIN_S:
-            log.warning(
-                "%s: a routine was skipped, as it has just run %d times", self._room, MOST_RUNS
-            )
-            return False
-        self._ran_at.append(now)
-        return True
 
-    async def _run(self, routines: Routines, run: Run, speakers: Speakers) -> None:
-        try:
-            steps = await asyncio.to_thread(routines.steps, self._routine, self._room)
-        except Unusable as why:
-            log.warning("%s: a routine did not run, because %s", self._room, why)
-            return
-        if any(step.missing for step in steps):  # nobody is there to answer a question
-            log.warning("%s: a routine did not run, as it names something unknown", self._room)
-            return
-        answer = await run(Plan.stored(steps, self._room))
-        if answer.failed:
-            log.warning("%s: a routine failed: %s", self._room, answer.text)
-        else:
-            log.info("%s: a routine ran, because %s", self._room, self._routine.when)
-        has_news = answer.failed or any(
-            step.intent == RUN or is_query(step.intent) for step in steps
-        )
-        if has_news and answer.text:
-            await speakers.announce(self._room, answer.text)
+Trigger = TimeOfDay | DeviceState | SensorLimit
+
+
+def is_measured(trigger: Trigger) -> bool:
+    """Such a limit is crossed slowly, so it counts even if the sensor was away at the time."""
+    return isinstance(trigger, SensorLimit) and trigger.quantity in MEASURES
+
+
+def presence(room: str, is_there: bool, for_s: int = 0) -> SensorLimit:
+    return SensorLimit(room, "presence", is_there, 0.5, for_s)

@@ -1,0 +1,69 @@
+"""Find the trigger before or after any skill's command, and plan the other words by themselves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from roomtone_hub.language.free_text import as_written, written_words
+from roomtone_hub.language.patterns import RAN_OUT, MatchAttempt, Slot, Slots
+from roomtone_hub.skills.routines.skill import SET, Routines
+from roomtone_hub.skills.routines.spoken import COMMAND
+from roomtone_hub.skills.shared.scripted import Unusable
+from roomtone_hub.understanding.exact import MAX_CHARACTERS, MAX_WORDS
+from roomtone_hub.understanding.pipeline import Request, Rest
+from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of, is_query
+
+
+class TriggerReading:
+    """Any thread may call it."""
+
+    def __init__(self, routines: Routines) -> None:
+        self._routines = routines
+        self._cues = routines.wording.words["cues"]
+        self._first, self._days, self._last = (
+            routines.templates.rule(name)
+            for name in ("trigger_first", "days_first", "trigger_last")
+        )
+
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        text, room, routines = request.text, request.room, self._routines
+        heard = written_words(text) if len(text) <= MAX_CHARACTERS else []
+        words = [word for word in heard if word not in routines.language.ignored]
+        if len(words) > MAX_WORDS or self._cues.isdisjoint(words):
+            return rest(text)
+        reading = MatchAttempt(words)
+        for command, slots in self._splits(reading):
+            step = Step(SET, slots=(*slots, Slot(COMMAND, as_written(command))))
+            meant = routines.acting_for(routines.placed(step, room), room).room or ""
+            if self._is_a_command(as_written(command), meant):
+                step, completeness = routines.interpret(step, room)
+                return Plan(text, room, (step,), completeness, "grammar", f"matched {SET}")
+        plan = rest(text)
+        ends = {match.end for match in self._first.match(reading, 0)}
+        if len(words) in ends and RAN_OUT in ends and not plan.is_exact:  # a command is to follow
+            return replace(plan, completeness=Completeness.UNFINISHED)
+        return plan
+
+    def _splits(self, reading: MatchAttempt) -> Iterator[tuple[Sequence[str], Slots]]:
+        """The words of the command, and the slots of its trigger. The longest trigger is first."""
+        words = reading.words
+        for match in sorted(self._first.match(reading, 0), key=lambda one: -one.end):
+            if match.end != RAN_OUT and match.end < len(words):
+                yield words[match.end :], match.slots
+        leads = sorted(self._days.match(reading, 0), key=lambda one: -one.end)
+        for start in range(1, len(words)):
+            for match in self._last.match(reading, start):
+                for lead in leads if match.end == len(words) else ():
+                    is_for_the_sun = "sun" in dict(match.slots) or not lead.slots
+                    if lead.end != RAN_OUT and lead.end < start and is_for_the_sun:
+                        yield words[lead.end : start], (*lead.slots, *match.slots)
+
+    def _is_a_command(self, sentence: str, room: str) -> bool:
+        """ "Remind me to ring when Tom gets home" is a reminder's words, and lacks its time."""
+        try:
+            steps = self._routines.steps_of(sentence, room)
+        except Unusable:
+            return False
+        return not any(
+            one.missing or is_query(one.intent) or family_of(one.intent) == "threshold"
+            for one in steps
+        )
