@@ -38,6 +38,8 @@ Thing = TypeVar("Thing")
 WRITTEN = "written "  # before a slot's name: the slot that holds its words as they were written
 
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,:/](?=\d)|(?<![\w.-])[-\u2013](?=\d)")
+# Without the marks, "l'{item}" would take the first letter of "lait".
+_WORD_END = re.compile(r"\s+|^['\u2019-]|['\u2019-]$")
 _DIGITS = re.compile(r"\d{1,6}(?:[.,]\d{1,2})?")
 
 
@@ -173,7 +175,7 @@ class LetterCompiler(Compiler):
 
     def words(self, text: str) -> Pattern:
         if text not in self._texts:
-            parts = [Letters.of(part).plain for part in re.split(r"\s+", text)]
+            parts = [Letters.of(part).plain for part in _WORD_END.split(text)]
             plain = "".join(parts)
             breaks = [len("".join(parts[:count])) for count in range(1, len(parts))]
             needed = tuple(breaks) if self._has_spaces else ()

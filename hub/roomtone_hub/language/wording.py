@@ -97,6 +97,10 @@ def _data(module_file: str, code: str) -> dict[str, Any]:
     for path in filter(Path.exists, [path_of(module_file, ANY), path_of(module_file, code)]):
         for key, value in _read(path).items():
             is_merged = key in (*_NEVER_HEARD, "replies", "prompts", "intents")
+            # So a key that is new in English cannot stop a language with no file from loading.
+            is_merged |= (
+                path == path_of(module_file, ANY) and isinstance(value, dict) and bool(value)
+            )
             data[key] = data.get(key, {}) | value if is_merged else value
     if code.partition("-")[0] in data.get("numbers", {}).get("decimal_point_in", ()):
         data["numbers"]["decimal_mark"] = "."

@@ -124,8 +124,7 @@ class PackageReply:
 
     def _rendered(self, variables: Mapping[str, Any], *path: str) -> str | None:
         """None, if the language has no such reply, or it would hold English."""
-        source = _looked_up(self.sentences.responses, path)
-        if source is None or _is_left_in_english(source, path):
+        if (source := translated(self.sentences.responses, path)) is None:
             return None
         try:
             text = " ".join(_template(source).render(variables).split())
@@ -276,9 +275,18 @@ def _looked_up(responses: Mapping[str, Any], path: tuple[str, ...]) -> str | Non
     return found if isinstance(found, str) else None
 
 
-def _is_left_in_english(source: str, path: tuple[str, ...]) -> bool:
-    has_words = bool(re.search("[a-z]{3}", _JINJA.sub("", source)))  # "is" is Dutch too
-    return has_words and source.split() == (_looked_up(_english(), path) or "").split()
+def translated(responses: Mapping[str, Any], path: tuple[str, ...]) -> str | None:
+    """A reply's template, unless it is missing, or was left in English."""
+    if (source := _looked_up(responses, path)) is None:
+        return None
+    words = _long_words(source) - {"todo"}
+    is_a_copy = words and words <= _long_words(_looked_up(_english(), path) or "")
+    return None if is_a_copy or "the" in words else source
+
+
+def _long_words(source: str) -> set[str]:
+    """A short one proves nothing: "is" is Dutch too."""
+    return set(re.findall(r"[^\W\d_]{3,}|[^\W\x00-\x7f]", _JINJA.sub(" ", source).lower()))
 
 
 @cache

@@ -58,6 +58,7 @@ class Recognised(NamedTuple):
     values: Mapping[str, Any]  # by slot; of a name, all the things that bear it
     written: Mapping[str, str]
     cost: int
+    other_letters: str  # those in no slot
 
     @property
     def has_free_text(self) -> bool:
@@ -158,7 +159,9 @@ def _recognised(block: Block, match: Match, letters: Letters) -> Recognised:
         name: FreeText(written[name]) if isinstance(value, FreeText) else value
         for name, value in slots.items()
     }
-    return Recognised(block, {**block.fixed, **said}, written, match.cost)
+    taken = {at for span in spans.values() for at in range(*span)}
+    others = "".join(one for at, one in enumerate(letters.plain) if at not in taken)
+    return Recognised(block, {**block.fixed, **said}, written, match.cost, others)
 
 
 def _unlikeliness(one: Recognised) -> tuple[int, int, int]:

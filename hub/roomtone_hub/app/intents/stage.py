@@ -1,6 +1,6 @@
 """The stage that tries the package's sentences on words that none of our own accounts for."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
 from zoneinfo import available_timezones
@@ -8,21 +8,29 @@ from zoneinfo import available_timezones
 from roomtone_hub.actions.rewording import REWORD
 from roomtone_hub.app.intents.house import Home, HouseNames
 from roomtone_hub.app.intents.mapping import INTENTS, Command, Misfit, Refused, step_for
-from roomtone_hub.app.intents.negations import Negations
+from roomtone_hub.app.intents.negations import is_negated
 from roomtone_hub.app.intents.replies import PackageReply
 from roomtone_hub.app.intents.sentences import Recognised, sentences_of
 from roomtone_hub.language.hassil_format import FreeText
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.letters import LetterAttempt, LetterIndex, Letters
-from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Pattern, Slot
+from roomtone_hub.language.patterns import (
+    UNKNOWN_COST,
+    Found,
+    MatchAttempt,
+    Pattern,
+    Slot,
+    whole_match,
+)
 from roomtone_hub.language.time_said import When
 from roomtone_hub.skills.clock.time_zones import city_of
 from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.understanding.pipeline import Request, Rest
-from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Plan, Step
+from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Plan, Step, is_query
 
 MOST_LETTERS = 300
 LONGEST_TOWN = 3  # words
+TITLE = "search_query"
 LATER = "conversation_command"  # the slot of a timer that holds a command for when it ends
 
 
@@ -39,18 +47,18 @@ class PackageSentences:
         return sentences_of(self._language).by_words(self._names.word_readers(), INTENTS)
 
     def plan(self, request: Request, rest: Rest) -> Plan:
-        own, letters = rest(request.text), Letters.of(request.text)
-        if own.is_whole or own.continues or not 0 < len(letters.plain) <= MOST_LETTERS:
+        own = rest(request.text)
+        if own.continues or (own.is_whole and not _is_loose(own)):
+            return own
+        if not 0 < len((letters := Letters.of(request.text)).plain) <= MOST_LETTERS:
             return own
         found = self._best(self._recognise(letters), request)
         is_an_extra = self._language.is_complete  # our own sentences then say what is unfinished
-        if found is None or (found[0].missing and (own.steps or is_an_extra)):
-            if not is_an_extra and not own.steps and self._is_start(letters, INTENTS):
-                return replace(own, completeness=Completeness.UNFINISHED, starts_loosely=False)
+        if not found and not own.steps and not is_an_extra and self._is_start(letters, INTENTS):
+            return replace(own, completeness=Completeness.UNFINISHED, starts_loosely=False)
+        if not found or (found[0].missing and is_an_extra) or not _is_better(*found, own):
             return own
         step, said = found
-        if own.steps and said.has_free_text:  # our question is better than a wildcard's guess
-            return own
         is_open = said.has_free_text or self._is_start(letters, [said.block.intent])
         completeness = Completeness.COULD_GO_ON if is_open else Completeness.CLOSED
         if own.completeness is Completeness.UNFINISHED and not own.starts_loosely:
@@ -61,9 +69,9 @@ class PackageSentences:
 
     def _recognise(self, letters: Letters) -> list[Recognised]:
         sentences, names = sentences_of(self._language), self._names.readers()
-        if (found := sentences.recognise(letters, names, INTENTS)) or self._language.is_complete:
-            return found
-        return sentences.recognise(letters, {**names, "name": _read_town}, ["HassGetWeather"])
+        towns = {**names, "name": _read_large_town if self._language.is_complete else _read_town}
+        found = sentences.recognise(letters, names, INTENTS)
+        return found or sentences.recognise(letters, towns, ["HassGetWeather"])
 
     def _is_start(self, letters: Letters, intents: Collection[str]) -> bool:
         return sentences_of(self._language).is_start(letters, self._names.readers(), intents)
@@ -86,7 +94,7 @@ class PackageSentences:
 
     def _step(self, command: Command, request: Request) -> Step:
         texts = {key: one for key, one in command.values.items() if isinstance(one, FreeText)}
-        if any(self._negations.are_in(one) for key, one in texts.items() if key != "message"):
+        if self._is_unsafe(command.said, texts):
             raise Misfit
         if LATER not in texts:
             return step_for(command)
@@ -95,6 +103,27 @@ class PackageSentences:
             raise Misfit
         return self._delays.delayed(found[0], When(seconds=command.seconds()))
 
+    def _is_unsafe(self, said: Recognised, texts: Mapping[str, str]) -> bool:
+        """Some of the package's sentences are too loose to act on."""
+        language = self._language
+        if language.is_complete and texts.keys() & {TITLE, LATER}:
+            return True  # our own sentences have these, and know that chess is no music
+        if any(is_negated(one, language) for key, one in texts.items() if key != "message"):
+            return True
+        is_a_bare_name = said.written.keys() == {"name"} and (
+            not said.other_letters
+            or whole_match(language.templates.rule("the"), [said.other_letters])
+        )
+        if is_a_bare_name and said.block.intent == "HassTurnOn":
+            return not {"scene", "script"}.intersection(said.block.domains)
+        return self._is_a_command(texts.get(TITLE, ""))
+
+    def _is_a_command(self, title: str) -> bool:
+        """The verb for "play" also starts things: "lance un minuteur de 5 minutes" is no song."""
+        endings = (title.split()[skipped:] for skipped in (0, 1))
+        texts = (Letters.of(" ".join(words)) for words in endings if len(words) > 1)
+        return any(not one.has_free_text for text in texts for one in self._recognise(text))
+
     def _worded(self, step: Step, command: Command, error: str | None = None) -> Step:
         if self._language.is_complete:
             return step
@@ -102,9 +131,26 @@ class PackageSentences:
         slots = (slot for slot in step.slots if slot.name != REWORD)
         return replace(step, slots=(*slots, Slot(REWORD, reply)))
 
-    @cached_property
-    def _negations(self) -> Negations:
-        return Negations(self._language)
+
+def _is_loose(own: Plan) -> bool:
+    first, *more = own.steps
+    return not more and (own.has_free_text or (is_query(first.intent) and not first.ids))
+
+
+def _is_better(step: Step, said: Recognised, own: Plan) -> bool:
+    """Words that are all known beat free text, and a device's name beats a kind of question."""
+    if not own.steps:
+        return True
+    if step.missing or said.has_free_text:
+        return False
+    is_the_same = own.is_whole and step.intent == own.steps[0].intent
+    return not is_the_same and (not own.is_whole or own.has_free_text or "name" in said.values)
+
+
+def _read_large_town(reading: MatchAttempt, at: int) -> Iterator[Found]:
+    assert isinstance(reading, LetterAttempt)
+    known = (one.end for one in _large_towns().read(reading.letters, at) if one.end > at)
+    return (Found(end, FreeText(), UNKNOWN_COST) for end in known)
 
 
 def _read_town(reading: MatchAttempt, at: int) -> Iterator[Found]:
@@ -113,8 +159,7 @@ def _read_town(reading: MatchAttempt, at: int) -> Iterator[Found]:
     Only a town that is known can be told from its ending: "Berliner Wetter".
     """
     assert isinstance(reading, LetterAttempt)
-    known = (one.end for one in _large_towns().read(reading.letters, at) if one.end > at)
-    yield from (Found(end, FreeText(), UNKNOWN_COST) for end in known)
+    yield from _read_large_town(reading, at)
     for end in sorted(one for one in reading.letters.breaks if one > at)[:LONGEST_TOWN]:
         yield Found(end, FreeText(), UNKNOWN_COST + end - at)
 
