@@ -17,6 +17,13 @@ async def reply(home, text, room):
     return (await home.hub.responder.ask(text, room)).reply
 
 
+async def last_spoken_in(room):
+    """Or else whichever satellite happened to connect first would ring."""
+    await room.say("what time is it")
+    await room.heard(quiet_s=2)
+    room.received.clear()
+
+
 @pytest.mark.parametrize("text", REQUESTS)
 async def test_it_warns_and_rings_in_the_room_last_spoken_in_until_stopped_there(home, text):
     await home.bedroom.say("what time is it")
@@ -61,6 +68,7 @@ async def test_a_timer_whose_satellite_has_gone_rings_elsewhere(home, how):
 
 async def test_a_timer_rings_elsewhere_if_a_connected_speaker_plays_nothing(home):
     hall = await home.own_satellite("hall")
+    await last_spoken_in(home.kitchen)
     await asyncio.sleep(10)
     hall.core.player.fill = lambda block: None
     await home.hub.responder.ask("set a pasta timer for two seconds", "hall")
@@ -83,6 +91,7 @@ async def test_a_short_drop_of_the_link_wakes_no_other_room(home):
     ("text", "room"), [("snooze", "kitchen"), ("turn off the alarm", "kitchen"), ("stop", "hall")]
 )
 async def test_an_alarm_that_rings_elsewhere_is_ended_from_either_room(home, text, room):
+    await last_spoken_in(home.kitchen)
     await home.hub.responder.ask("wake me up in one minute", "hall")
     await until(home.kitchen.lines, within_s=70)
     await asyncio.sleep(15)
