@@ -17,7 +17,13 @@ from roomtone_hub.language.patterns import Reader
 from roomtone_hub.skills.routines.monitor import TriggerMonitor
 from roomtone_hub.skills.routines.store import Automation
 from roomtone_hub.skills.routines.trigger_words import TriggerWords, Unclear
-from roomtone_hub.skills.routines.triggers import DeviceState, SensorLimit, TimeOfDay, is_measured
+from roomtone_hub.skills.routines.triggers import (
+    OF_PEOPLE,
+    DeviceState,
+    SensorLimit,
+    TimeOfDay,
+    is_measured,
+)
 from roomtone_hub.skills.shared.rooms import RoomSkill
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.support.words import name_key
@@ -151,15 +157,16 @@ class SpokenTriggers(RoomSkill, ABC):
         else:
             text = say("routine_set", routine=self.label(new))
         if not isinstance(trigger, TimeOfDay):
-            text = f"{text} {self._at_present(trigger)}".strip()
+            text = f"{text} {self._at_present(trigger, new.is_alert)}".strip()
         return Decision(Outcome(text), [new], same)
 
-    def _at_present(self, trigger: DeviceState | SensorLimit) -> str:
+    def _at_present(self, trigger: DeviceState | SensorLimit, is_alert: bool) -> str:
         say, holds = self.wording.say, self.monitor.holds(trigger)
         if isinstance(trigger, DeviceState):
             if holds is None:
                 return say("out_of_reach")
-            return say("already", now=self.wording.phrase(trigger.state)) if holds else ""
+            is_news = holds and is_alert and trigger.state not in OF_PEOPLE
+            return say("already", now=self.wording.phrase(trigger.state)) if is_news else ""
         if (value := trigger.reading(self.monitor.readings)) is None:
             return say("no_reading")
         if holds and is_measured(trigger):

@@ -18,6 +18,7 @@ from roomtone_hub.schedule.time_meaning import NoTime, Purpose, dates, on_calend
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.skills.routines.triggers import (
     EVERY_DAY,
+    OF_PEOPLE,
     DeviceState,
     SensorLimit,
     TimeOfDay,
@@ -162,7 +163,7 @@ class TriggerWords:
             phrase("held", length=self._language.duration(trigger.for_s)) if trigger.for_s else ""
         )
         if isinstance(trigger, DeviceState):
-            is_a_person = trigger.state in ("home", "away")
+            is_a_person = trigger.state in OF_PEOPLE
             name = trigger.name if is_a_person else phrase("the_device", name=trigger.name)
             return put(f"device_{form}", name=name, state=phrase(trigger.state), held=held)
         if not is_measured(trigger):

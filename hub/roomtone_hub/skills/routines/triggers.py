@@ -48,6 +48,7 @@ STATES = {
     "paused": Meaning("activity", "paused", (Kind.MEDIA_PLAYER,)),
     "docked": Meaning("activity", "docked", (Kind.VACUUM, Kind.MOWER)),
 }
+OF_PEOPLE = ("home", "away")
 _NEVER_ON = (*_OPENS, Kind.LOCK, Kind.PERSON, Kind.ALARM, Kind.SCENE, Kind.SENSOR)
 
 

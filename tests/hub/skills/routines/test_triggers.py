@@ -58,6 +58,11 @@ def planner(tmp_path_factory):
         ("tell me when the smoke alarm goes off", "whenever the Smoke Alarm is triggered."),
         ("tell me when the fan goes off", "whenever the Fan is off. It's already off."),
         ("tell me when the cat flap opens", "I don't know a device called cat flap."),
+        (
+            "turn the lamp on at dusk and off at dawn every day",
+            "At sunset every day: turn the lamp on. OK. At sunrise every day: turn the lamp off.",
+        ),
+        ("announce that the fan goes off at sunset", "Announcing"),
         ("tell me when the fan opens", "I can't tell when the Fan is open."),
         ("turn on the porch light at sunset every day", "At sunset every day: turn on the porch"),
         ("every weekday turn the lamp off at dawn", "At sunrise every weekday: turn the lamp off."),
