@@ -1,7 +1,8 @@
 """Whether the right command is heard the first time, in noise, and no other.
 
 Synthetic voices say the sentences of hearing.toml, at three speeds, in a room with 0.35 s of
-reverberation. Each clip is heard as `roomtone ask --audio` hears it. The noise is a real kitchen's
+reverberation. With --language they are those of hearing.de.toml or hearing.fr.toml.
+Each clip is heard as `roomtone ask --audio` hears it. The noise is a real kitchen's
 and a cafe's, 4 to 10 dB below the speech at their loudest, or a reader's voice, 10 dB below.
 
 A command is `right` if it gives the steps that the typed words do, `asked` if those are behind a
@@ -12,7 +13,6 @@ that was first misheard, from its whole recording, without the reply.
 import sys
 import tempfile
 import time
-import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -26,6 +26,7 @@ import typer
 from benchmarks import staging
 from benchmarks.clips import load_recordings
 from benchmarks.report import percentile, report
+from benchmarks.scripts import LanguageOption, script_in, voices_in
 from roomtone.dry_run import DryRun
 from roomtone_hub.config import Config
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
@@ -36,8 +37,6 @@ from roomtone_sim.acoustics import at_distance, convolve, synthetic_response
 from roomtone_sim.people import Person
 from roomtone_sim.sound import Wave
 
-SCRIPT = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-VOICES = ("en_US-john-medium", "en_US-ljspeech-medium", "en_GB-cori-high")
 SPEEDS = (0.9, 1.0, 1.12)
 LOUDEST_OVER = 2048  # samples
 
@@ -48,17 +47,22 @@ TARGETS = {
     "others.wrong": "0",
     "rescued_ms_p95": "<= 700",
 }
+OTHER_LANGUAGES_TARGETS = {"quiet.right": ">= 0.85", "quiet.wrong": "<= 0.02", "others.wrong": "0"}
 
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
-def hearing(data: staging.DataFolder, limit: staging.Limit = None) -> None:
+def hearing(
+    data: staging.DataFolder, limit: staging.Limit = None, language: LanguageOption = "en"
+) -> None:
     """Say commands in noise, and sentences that only sound like commands."""
-    report("Hearing the right command", measure(data, limit), TARGETS)
+    targets = TARGETS if language == "en" else OTHER_LANGUAGES_TARGETS
+    report("Hearing the right command", measure(data, limit, language), targets)
 
 
-def measure(data: Path, limit: int | None = None) -> dict[str, Any]:
+def measure(data: Path, limit: int | None = None, language: str = "en") -> dict[str, Any]:
+    script, voices = script_in(language), voices_in(language)
     noises = [load_recordings(data / "noise", name)[0].clip.wave for name in ("kitchen", "blanket")]
     conditions = {
         "quiet": ("commands", noises, (60,)),
@@ -66,15 +70,17 @@ def measure(data: Path, limit: int | None = None) -> dict[str, Any]:
         "tv": ("commands", [staging.television(data)], (10,)),
         "others": ("others", noises, (15,)),
     }
-    figures: dict[str, Any] = {}
+    figures: dict[str, Any] = {"voices": ", ".join(voices)}
     rescues_ms = []
     with tempfile.TemporaryDirectory() as scratch:
-        config = Config(data_dir=Path(scratch, "data"), **SCRIPT["house"])
-        dry, path = DryRun(config, "living room", datetime.now(UTC)), Path(scratch, "clip.wav")
+        config = Config(data_dir=Path(scratch, "data"), **script["house"])
+        room = config.virtual_light[0].room
+        dry, path = DryRun(config, room, datetime.now(UTC)), Path(scratch, "clip.wav")
         with dry.hearing() as hear:
             for name, (kind, sounds, below_db) in conditions.items():
                 marks: Counter[str] = Counter()
-                for text, wave in _clips(staging.spread(SCRIPT[kind], limit), sounds, below_db):
+                texts = staging.spread(script[kind], limit)
+                for text, wave in _clips(texts, voices, sounds, below_db):
                     write_wav(path, Audio(from_float(wave), RATE))
                     plan, took_ms = _timed(hear, str(path))
                     marks[mark := _mark(plan, dry.plan(text) if kind == "commands" else None)] += 1
@@ -87,11 +93,11 @@ def measure(data: Path, limit: int | None = None) -> dict[str, Any]:
 
 
 def _clips(
-    texts: Sequence[str], noises: Sequence[Wave], below_db: Sequence[float]
+    texts: Sequence[str], voices: Sequence[str], noises: Sequence[Wave], below_db: Sequence[float]
 ) -> Iterator[tuple[str, Wave]]:
     for number, text in enumerate(texts):
         random = np.random.default_rng(number)
-        said = Person(VOICES[number % 3], SPEEDS[number // 3 % 3]).saying(text).wave
+        said = Person(voices[number % 3], SPEEDS[number // 3 % 3]).saying(text).wave
         room = at_distance(synthetic_response(0.35, random), direct_db=4)
         speech = convolve(np.pad(said, (RATE // 4, 2 * RATE)), room)
         noise = noises[number % len(noises)]

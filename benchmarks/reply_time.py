@@ -15,6 +15,7 @@ from benchmarks.clips import Recording, load_recordings
 from benchmarks.report import report
 from benchmarks.scoring import Turn, figures_of
 from benchmarks.scratch_house import ScratchHouse, scratch_house
+from benchmarks.scripts import LanguageOption
 from benchmarks.spoken_commands import spoken_commands
 from benchmarks.stock_satellite import StockSatellite, seconds_to_say
 from roomtone.errors import Failure
@@ -54,6 +55,7 @@ def reply_time(
     with_tv: Annotated[
         bool, typer.Option("--tv/--no-tv", help="With --data, say commands over a TV too.")
     ] = True,
+    language: LanguageOption = "en",
 ) -> None:
     """Pose as stock Wyoming satellites, and time a hub's spoken replies.
 
@@ -61,10 +63,15 @@ def reply_time(
     """
     if data and clips:
         raise Failure("Give --data or --clips, not both.")
+    if data and language != "en":
+        raise Failure("The recordings of --data are English. Leave it out, or give --clips.")
     if data:
         clips, set_name = data / "commands", set_name or "home"
     elif not clips:
-        clips, set_name = _own_commands(), set_name or ("whole" if pause_ms is None else "split")
+        clips, set_name = (
+            _own_commands(language),
+            set_name or ("whole" if pause_ms is None else "split"),
+        )
     recordings = load_recordings(clips, set_name, limit=limit, pause_s=(pause_ms or 0) / 1000)
     if pause_ms is not None and not any("file2" in each.label for each in recordings):
         raise Failure(f'--pause-ms needs labels with a "file2", and those in {clips} have none.')
@@ -72,7 +79,7 @@ def reply_time(
         raise Failure(f"{rooms} rooms need at least {rooms} clips, so that each says its own.")
 
     if port is None:
-        figures = asyncio.run(time_own_hub(recordings, rooms))
+        figures = asyncio.run(time_own_hub(recordings, rooms, language))
     else:
         figures = asyncio.run(time_any_hub(recordings, rooms, host, port))
     targets = TARGETS | ({"reply_ms_p95": "<= 850"} if rooms == 1 and not data else {})
@@ -85,6 +92,8 @@ def reply_time(
             _tell("Saying commands over a TV")
             figures |= tv.measure(data, limit)
         targets = targets | tv.TARGETS | {"own_link_later_ms": "<= 50"}
+    if language != "en":
+        del figures["word_error_rate"]  # it spells numbers in English
     report("Reply time", {"rooms": rooms, **figures}, targets)
 
 
@@ -96,12 +105,14 @@ async def beside_own_link(recordings: Sequence[Recording], stock_ms: int | None)
     return {"own_link": figures, "own_link_later_ms": later_ms}
 
 
-async def time_own_hub(recordings: Sequence[Recording], rooms: int) -> dict[str, Any]:
+async def time_own_hub(
+    recordings: Sequence[Recording], rooms: int, language: str = "en"
+) -> dict[str, Any]:
     if len(recordings) + rooms > MAX_TURNS:
         raise Failure(f"The hub lists only its last {MAX_TURNS} turns. Say fewer, with --limit.")
     async with (
         posing(rooms) as satellites,
-        scratch_house({each.room: each.port for each in satellites}) as house,
+        scratch_house({each.room: each.port for each in satellites}, language=language) as house,
     ):
         talk = asyncio.create_task(converse(satellites, recordings))
         watch = asyncio.create_task(house.fail_if_it_stops())
@@ -190,9 +201,9 @@ def _start_of(trace: dict[str, Any]) -> datetime:
     return datetime.fromisoformat(trace["started_at"])
 
 
-def _own_commands() -> Path:
+def _own_commands(language: str) -> Path:
     try:
-        return spoken_commands()
+        return spoken_commands(language)
     except ModelError as error:
         raise Failure(str(error)) from error
 

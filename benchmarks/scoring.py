@@ -79,7 +79,8 @@ def figures_of(turns: Sequence[Turn]) -> dict[str, Any]:
 
 def _reply_times(turns: Sequence[Turn]) -> dict[str, int | None]:
     times = [turn.exchange.reply_ms or 0 for turn in turns]
-    return {f"reply_ms_p{rank}": percentile(times, rank) for rank in (50, 95)}
+    ranks = {f"reply_ms_p{rank}": percentile(times, rank) for rank in (50, 95)}
+    return ranks | {"reply_ms_mean": round(sum(times) / len(times)) if times else None}
 
 
 def _cut_offs_by_kind(turns: Sequence[Turn]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 import psutil
 
+from benchmarks.scripts import script_in
 from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone_hub.config import load_config
@@ -100,11 +101,11 @@ class ScratchHouse:
 
 @contextlib.asynccontextmanager
 async def scratch_house(
-    satellite_ports: Mapping[str, int], more_config: str = ""
+    satellite_ports: Mapping[str, int], more_config: str = "", language: str = "en"
 ) -> AsyncIterator[ScratchHouse]:
     """Start a hub that dials a stock satellite in each of these rooms. It may not be ready yet."""
     with tempfile.TemporaryDirectory(prefix="roomtone-benchmark-") as folder:
-        house = ScratchHouse(_write_config(Path(folder), satellite_ports, more_config))
+        house = ScratchHouse(_write_config(Path(folder), satellite_ports, more_config, language))
         await house.start()
         try:
             yield house
@@ -117,13 +118,19 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _write_config(folder: Path, satellite_ports: Mapping[str, int], more: str) -> Path:
+def _write_config(
+    folder: Path, satellite_ports: Mapping[str, int], more: str, language: str
+) -> Path:
     sections = ['data_dir = "data"\ntimezone = "UTC"\ndiscovery = false']
+    sections.append(f'language = "{language}"')
     sections += [f'[{name}]\nhost = "127.0.0.1"\nport = {free_port()}' for name in ("http", "link")]
     for room, port in satellite_ports.items():
         sections.append(f'[[satellite]]\nroom = "{room}"\nuri = "tcp://127.0.0.1:{port}"')
-    for name, room in LIGHTS.items():
-        sections.append(f'[[virtual_light]]\nname = "{name}"\nroom = "{room}"')
+    lights = [{"name": name, "room": room} for name, room in LIGHTS.items()]
+    house = {"virtual_light": lights} if language == "en" else script_in(language)["house"]
+    for table in ("virtual_light", "virtual_device"):
+        for device in house.get(table, ()):
+            sections += [f"[[{table}]]", *(f'{key} = "{value}"' for key, value in device.items())]
     config = folder / "house.toml"
     config.write_text("\n".join([*sections, more]), "utf-8")
     return config

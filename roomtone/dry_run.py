@@ -9,8 +9,11 @@ from pathlib import Path
 from roomtone.client import Json
 from roomtone.errors import BadLine, Failure
 from roomtone_hub.app.responder import build_responder, dry_services
+from roomtone_hub.app.services import Services
 from roomtone_hub.config import Config
+from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
+from roomtone_hub.home.languages import language_of
 from roomtone_hub.language.language import load_language
 from roomtone_hub.plugins.running import add_for_dry_run
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
@@ -24,14 +27,20 @@ LONGEST_RECORDING_S = 40
 class DryRun:
     def __init__(self, config: Config, room: str, now: datetime) -> None:
         self._config, self._house = config, House.from_config(config)
-        language = load_language(config.language)
-        services = asyncio.run(dry_services(config, language, self._house, lambda: now))
-        add_for_dry_run(config, services.language, services.registry, self._house)
+        services = asyncio.run(self._services(room, now))
         try:
             self._room = checked_room(room, self._house.rooms)
         except ValueError as error:
             raise Failure(f"--room: {error}") from None
-        self._responder = build_responder(services, embedder_if_possible())
+        self._responder = build_responder(services, embedder_if_possible(services.language.code))
+
+    async def _services(self, room: str, now: datetime) -> Services:
+        """In the room's language."""
+        config, code = self._config, language_of(self._config, Asker(room))
+        language = load_language(config.language)
+        services = await dry_services(config, language, self._house, lambda: now)
+        await asyncio.to_thread(add_for_dry_run, config, language, services.registry, self._house)
+        return services if code == config.language else services.in_language(load_language(code))
 
     def plan(self, text: str, *, freely: bool = True) -> Plan:
         return self._responder.plan(text, self._room, freely)
@@ -58,8 +67,9 @@ class DryRun:
         from roomtone_models.vad import SileroVad
 
         config, responder = self._config, self._responder
-        local = LocalTranscriber(config, lambda: [*responder.vocabulary(), *self._house.names()])
-        transcriber = RemoteTranscriber(config.speech_to_text.servers, local, responder.language)
+        code, hint = responder.language.code, [*responder.vocabulary(), *self._house.names()]
+        local = LocalTranscriber(config, list).in_language(code, hint.copy)
+        transcriber = RemoteTranscriber(config.speech_to_text.servers, local, code)
         queue, vad = TranscriptionQueue(transcriber), SileroVad()
         mind = Understanding(self.plan, responder.is_risky, responder.sound_search)
 

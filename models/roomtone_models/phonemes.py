@@ -7,14 +7,15 @@ from functools import cache
 from piper import voice as piper_voice
 from piper.phonemize_espeak import EspeakPhonemizer
 
-_VOICES = {"en": "en-us"}
+from roomtone_models.espeak import espeak_voice
+
 _MARKS = re.compile("[\u02c8\u02cc\u02d0\u02b2\u0300-\u036f\\W]")  # stress, length and the like
 _AT_ONCE = 50  # a reply's synthesis waits meanwhile
 
 
 def phonemes(words: Sequence[str], language_code: str) -> list[str]:
     """Return each word in IPA, a letter to a sound. A word must have no punctuation around it."""
-    voice = _VOICES.get(language_code, language_code)
+    voice = espeak_voice(language_code)
     sounds: list[str] = []
     for at in range(0, len(words), _AT_ONCE):
         some = words[at : at + _AT_ONCE]

@@ -11,6 +11,7 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 from roomtone_models.audio import Audio, from_float
 from roomtone_models.fetch import ModelError, download, fetched
 from roomtone_models.memory import release_freed_memory
+from roomtone_models.piper_voices import voices_language
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
 _VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\w+)-(?P<size>\w+)")
@@ -31,6 +32,8 @@ class Piper:
         try:
             config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
             self._voice = PiperVoice(onnxruntime.InferenceSession(model, options), config)
+            if config.phoneme_type != "espeak":  # these need packages that Piper does not bring
+                self._voice.phonemize("1")
         except Exception as error:  # onnxruntime's failures have no common base
             raise ModelError(
                 f"Cannot load the Piper voice {model}: {error}. "
@@ -43,6 +46,12 @@ class Piper:
         sentences = [chunk.audio_float_array for chunk in self._voice.synthesize(text, self._style)]
         wave = np.concatenate([np.zeros(0, np.float32), *sentences])
         return Audio(from_float(wave), self._voice.config.sample_rate)
+
+
+def speaks(voice: str, language_code: str, if_unknown: bool) -> bool:
+    """By its name, or by its file's."""
+    name = _VOICE_NAME.fullmatch(Path(voice).name.removesuffix(".onnx"))
+    return name["language"] == voices_language(language_code) if name else if_unknown
 
 
 def _fetch(voice: str) -> Path:

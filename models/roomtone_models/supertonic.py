@@ -14,10 +14,13 @@ MODEL = "supertonic-3"
 
 
 class Supertonic:
-    def __init__(self, voice: str = DEFAULT_VOICE, threads: int = 2) -> None:
+    def __init__(
+        self, voice: str = DEFAULT_VOICE, threads: int = 2, language_code: str = "en"
+    ) -> None:
         """Load one of `VOICES`, or a voice style from the path of its .json file."""
         from supertonic import TTS  # an extra: the command line says how to install it
 
+        self._language = language_code.partition("-")[0]
         is_style_file = voice.endswith(".json") and Path(voice).is_file()
         if voice.upper() not in VOICES and not is_style_file:  # before a 400 MB download
             raise ModelError(
@@ -48,8 +51,14 @@ class Supertonic:
         text = text.translate(dict.fromkeys(map(ord, unsupported)))
         if not any(map(str.isalnum, text)):
             return Audio(np.zeros(0, np.int16), self._tts.sample_rate)
-        wave, _ = self._tts.synthesize(text, self._style, lang="en")
+        wave, _ = self._tts.synthesize(text, self._style, lang=self._language)
         return Audio(from_float(wave[0]), self._tts.sample_rate)
+
+
+def has_language(code: str) -> bool:
+    from supertonic.config import SUPPORTED_LANGUAGES
+
+    return code.partition("-")[0] in SUPPORTED_LANGUAGES
 
 
 def _download(folder: Path) -> None:

@@ -4,6 +4,7 @@ Whisper always expects 30 s, and repeats itself when given less. So only the spe
 silence are encoded, and a cached encoding of silence stands in for the rest.
 """
 
+import copy
 import re
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
@@ -31,6 +32,7 @@ LONG_SAMPLES = 8 * RATE
 MAX_HINT_TOKENS = 96
 LAST_HINT_TOKENS = 8
 MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
+MORE_TOKENS = 3  # times as many, at most, for the same words in another language
 MIN_TOKEN_LIMIT = 12
 MAX_TOKENS = 224
 ENGLISH_ONLY_END_OF_TEXT = 50256  # the multilingual vocabulary is one longer
@@ -39,6 +41,7 @@ LARGEST_TO_SCORE = 12 * 768**2  # layers and width of "small": a larger decoder 
 DOUBT_WITHIN = 7.0  # nats
 MOST_DOUBTS = 4  # about one token
 PLAUSIBLE_WITHIN = 10.0
+_HEARD_AS = {"nb": "no", "ga": "cy", "kw": "cy"}  # it has no Irish or Cornish
 
 # Whisper's own rule for silence: it suspects that there is no speech, and doubts its words.
 NO_SPEECH_ABOVE = 0.6
@@ -73,15 +76,35 @@ class Whisper:
         threadpool_limits(1, "blas")
         self._log_mel = FeatureExtractor(feature_size=self._model.n_mels)
         # CTranslate2's own `is_multilingual` depends on how the vocabulary was converted.
-        is_english_only = self._special("<|endoftext|>") == [ENGLISH_ONLY_END_OF_TEXT]
-        task = [] if is_english_only else ["<|en|>", "<|transcribe|>"]
-        self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
+        self._is_english_only = self._special("<|endoftext|>") == [ENGLISH_ONLY_END_OF_TEXT]
+        self._name = model
+        self._set_language("en")
         self._spelling = Spelling(self._tokenizer)
         try:
             self._silence = self._encode(np.zeros(WINDOW_SAMPLES, np.float32))
         except RuntimeError as error:  # NVIDIA's libraries are loaded at their first use
             raise ModelError(_no_gpu(error) if device == "cuda" else str(error)) from error
         release_freed_memory()
+
+    def in_language(self, code: str) -> "Whisper":
+        """The same model, listening for another language."""
+        other = copy.copy(self)
+        other._set_language(code)
+        return other
+
+    def _set_language(self, code: str) -> None:
+        if self._is_english_only and code != "en":
+            raise ModelError(
+                f'The Whisper model {self._name} knows only English, and so not "{code}". '
+                'Choose a multilingual one, such as "base", under [speech_to_text].'
+            )
+        language = _HEARD_AS.get(code, code.partition("-")[0])
+        task = [] if self._is_english_only else [f"<|{language}|>", "<|transcribe|>"]
+        self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
+        self._most_tokens_per_s = MAX_TOKENS_PER_SECOND * (1 if code == "en" else MORE_TOKENS)
+
+    def _token_limit(self, samples: Samples) -> int:
+        return min(MAX_TOKENS, MIN_TOKEN_LIMIT + self._most_tokens_per_s * len(samples) // RATE)
 
     def transcribe(
         self,
@@ -94,7 +117,7 @@ class Whisper:
         speech = self._encode(np.pad(to_float(samples), (0, PADDING_SAMPLES)))
         if not still_wanted():
             return ""
-        transcript = self._read(speech, hint, starts_with, _token_limit(samples))
+        transcript = self._read(speech, hint, starts_with, self._token_limit(samples))
         if len(samples) > LONG_SAMPLES:
             release_freed_memory()
         if transcript is None and still_wanted():
@@ -127,7 +150,7 @@ class Whisper:
     ) -> str:
         """The usual way, which is several times slower, for when the decoder loops."""
         encoded = self._encode(np.pad(to_float(samples), (0, WINDOW_SAMPLES)))
-        decoded = self._decode(encoded, self._prompt(hint, starts_with), _token_limit(samples))
+        decoded = self._decode(encoded, self._prompt(hint, starts_with), self._token_limit(samples))
         release_freed_memory()
         return _words(self._tokenizer.decode(decoded.tokens)) if decoded else ""
 
@@ -211,10 +234,6 @@ def _reads_out(hint: Sequence[str], text: str) -> bool:
         text.startswith(f"{one},".lower()) or f"{one}, {following}".lower() in text
         for one, following in pairwise(hint)
     )
-
-
-def _token_limit(samples: Samples) -> int:
-    return min(MAX_TOKENS, MIN_TOKEN_LIMIT + MAX_TOKENS_PER_SECOND * len(samples) // RATE)
 
 
 def _words(text: str) -> str:

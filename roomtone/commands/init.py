@@ -34,6 +34,7 @@ def init(
     answers = Answers(machine_timezone() or "UTC")
     if not yes:
         print("Press Enter to take the default, or to skip a question.")
+        answers = _ask(answers, "language", "Language, like en, de or pt-BR", str)
         answers = _ask(answers, "timezone", "Time zone", str)
         answers = _ask(answers, "units", "Units, metric or imperial", str.lower)
         answers = _ask(answers, "rooms", "Rooms for a pretend light, like: hall, den", _rooms)

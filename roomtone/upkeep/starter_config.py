@@ -7,6 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Answers:
     timezone: str
+    language: str = "en"
     units: str = "metric"
     rooms: tuple[str, ...] = ()
     music_folder: str = ""
@@ -23,6 +24,7 @@ def starter_config(answers: Answers) -> str:
     sections = [
         "# Roomtone's settings. Restart the hub after a change.\n"
         "# docs/reference/config.md lists every key, and `roomtone doctor` checks this file.",
+        f"language = {_quoted(answers.language)}  # docs/reference/languages.md has the others\n"
         f"timezone = {_quoted(answers.timezone)}\n"
         f"units = {_quoted(answers.units)}  # metric or imperial\n"
         "keep_transcripts_days = 30  # with 0, no words are stored",

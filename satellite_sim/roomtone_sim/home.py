@@ -37,6 +37,8 @@ def private_config(config: Config, scratch: Path) -> Config:
     return Config(
         data_dir=scratch,
         timezone=config.timezone,
+        language=config.language,
+        room=config.room,
         discovery=False,
         http=HttpSettings(host=LOOPBACK, port=0),
         link=LinkSettings(host=LOOPBACK, port=0),

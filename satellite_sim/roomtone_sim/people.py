@@ -7,10 +7,12 @@ import numpy as np
 import soxr
 
 from roomtone_models.audio import RATE, to_float
+from roomtone_models.espeak import Espeak
 from roomtone_models.piper import Piper
 from roomtone_sim.sound import Wave, silence, speech_span
 
 PAUSE_S = 0.4
+ESPEAK = "espeak-ng "  # begins the name of one of its voices
 _LEAD_IN = RATE * 3 // 10
 
 
@@ -59,11 +61,13 @@ class Person:
 
 @functools.lru_cache(maxsize=256)
 def _synthesize(person: Person, text: str) -> Clip:
-    audio = _piper(person.voice).synthesize(text)
+    audio = _voice(person.voice).synthesize(text)
     wave = np.concatenate([to_float(audio.samples), silence(0.01)])
     return Clip.of(soxr.resample(wave, audio.rate * person.speed, RATE))
 
 
 @functools.cache
-def _piper(voice: str) -> Piper:
-    return Piper(voice, steady=True)
+def _voice(name: str) -> Piper | Espeak:
+    return (
+        Espeak(name.removeprefix(ESPEAK)) if name.startswith(ESPEAK) else Piper(name, steady=True)
+    )

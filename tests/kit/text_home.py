@@ -88,7 +88,7 @@ class Home:
             )
             self.responder = await enter(running_responder(services, self.health))
             routines, agenda = services.skill(Routines), services.timers.agenda
-            await enter(watching_for_routines(config, routines, self, agenda))
+            await enter(watching_for_routines(config, [routines], self, agenda))
             await asyncio.sleep(0)
             yield self
 

@@ -88,6 +88,12 @@ class Hooks:
         self.recorders: list[Callable[[Action, Result], None]] = []
         self.unawaited = Tasks()
 
+    def in_language(self, language: "Language") -> "Hooks":
+        """The same hooks."""
+        other = copy.copy(self)
+        other._say = language.wording_of(__file__).say
+        return other
+
     def broken_guard(self, id: str, thread: PluginThread) -> LoadedHook:
         """What stands in for a guard that could not be loaded."""
         return LoadedHook(id, thread, {GUARD: lambda action: self._say("broken_guard", name=id)})

@@ -11,8 +11,8 @@ from roomtone_hub.understanding.plan import Step
 class Registry:
     """Of two skills that could read a sentence, the earlier wins. Any thread may read it."""
 
-    def __init__(self, language: Language) -> None:
-        self.hooks = Hooks(language)
+    def __init__(self, language: Language, hooks: Hooks | None = None) -> None:
+        self.hooks = hooks or Hooks(language)
         self._skills: dict[str, Skill] = {}
 
     def add(self, *skills: Skill) -> None:

@@ -4,12 +4,11 @@ import asyncio
 import importlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
-from datetime import datetime
 from functools import partial
 
-from roomtone_hub.actions.registry import Registry
-from roomtone_hub.assistant.assistant import Assistant
+from roomtone_hub.app.services import Services
 from roomtone_hub.config import Config
+from roomtone_hub.home.languages import InLanguage
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm
@@ -27,25 +26,27 @@ Quiet = Callable[[], Awaitable[None]]  # it returns once no room is listening
 
 @asynccontextmanager
 async def running_research(
-    config: Config,
-    skill: Researching,
-    registry: Registry,
-    assistant: Assistant,
-    speakers: Speakers,
-    quiet: Quiet,
-    health: Health,
-    now: Callable[[], datetime],
+    services: Services, llm: Llm, speakers: Speakers, quiet: Quiet, health: Health
 ) -> AsyncIterator[JobQueue]:
-    async with aclosing(JobStore(config.data_dir, skill.language)) as store:
-        work = partial(_work, config, skill.language, assistant.llm, quiet, store)
-        messenger = Messenger(speakers, skill.news_of, now)
-        queue = JobQueue(store, assistant.memory, work, messenger, now, skill.lacks, skill.language)
+    config, language, now = services.config, services.language, services.now
+    lacks = services.skill(Researching).lacks
+
+    def news_of(job: Job) -> str:
+        theirs = services.of(job.asker)
+        return InLanguage.of(theirs.skill(Researching).news_of(job), theirs.language.code)
+
+    async with aclosing(JobStore(config.data_dir, language)) as store:
+        work = partial(_work, config, language, llm, quiet, store)
+        messenger = Messenger(speakers, news_of, now)
+        queue = JobQueue(store, services.memory, work, messenger, now, lacks, language)
         async with aclosing(queue):
             await queue.load()
-            skill.queue = queue
-            assistant.memory.belongings.append(queue)
-            if not skill.lacks:
-                offer_to_the_router(skill, registry)
+            for one in services.by_language.values():
+                skill = one.skill(Researching)
+                skill.queue = queue
+                one.memory.belongings.append(queue)
+                if not lacks:
+                    offer_to_the_router(skill, one.registry)
             if store.damaged:
                 health.append(queue.damage)
             yield queue

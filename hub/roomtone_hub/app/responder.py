@@ -5,6 +5,7 @@ import inspect
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -85,6 +86,7 @@ def build_responder(
         services.traces,
         language,
         services.now,
+        services.language_of,
         fallbacks,
     )
 
@@ -107,8 +109,9 @@ def _assistant(
 
 @asynccontextmanager
 async def running_responder(
-    services: Services, health: Health, embedder: Embedder | None = None
+    services: Services, health: Health, *embedders: Embedder | None
 ) -> AsyncIterator[Responder]:
+    """That of the house's language, with those of the others in it. Each has an embedder."""
     async with AsyncExitStack() as stack:
         enter, agent = stack.enter_async_context, None
         llm = await enter(Llm.running(models_of(services.config)))
@@ -116,7 +119,14 @@ async def running_responder(
             from roomtone_hub.assistant.external.agent import ExternalAgent
 
             agent = await enter(ExternalAgent.running(settings, services.language))
-        responder = await asyncio.to_thread(build_responder, services, embedder, llm, agent)
+        responder, *others = [
+            await asyncio.to_thread(build_responder, one, embedder, llm, agent)
+            for one, embedder in zip(
+                services.by_language.values(), chain(embedders, repeat(None)), strict=False
+            )
+        ]
+        for other in others:
+            responder.add(other)
         health.extend(check for skill in services.registry for check in skill.health_checks())
         health.extend([*llm.checks(), *([agent.status] if agent else [])])
         await enter(services.running())

@@ -1,14 +1,17 @@
 """What the skills work with."""
 
+import copy
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar
+from functools import partial
+from typing import TypeVar, cast
 
 from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.actions.changes import RecentChanges
 from roomtone_hub.actions.dialogue import Dialogue
+from roomtone_hub.actions.hooks import Hooks
 from roomtone_hub.actions.pin import Pin
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.runner import StepRunner
@@ -16,7 +19,9 @@ from roomtone_hub.actions.skill import Skill, skill_id
 from roomtone_hub.assistant.personas import personas_of
 from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.config import Config
+from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
+from roomtone_hub.home.languages import SpeakersIn, language_of
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
@@ -52,9 +57,10 @@ class Services:
     music: Controls = NO_MUSIC  # the jukebox's decoders are slow to import
 
     def __post_init__(self) -> None:
-        config, language, database, now = self.config, self.language, self.database, self.now
+        config, database, now = self.config, self.database, self.now
+        self.language_of = partial(language_of, config)
         self.tasks = Tasks()
-        self.timers = TimerService(database, self.speakers, now)
+        self.timers = TimerService(database, self.speakers, now, self.language_of)
         self.lists = ListStore(database)
         self.triggers = TriggerMonitor(database, self.house, self.readings, now)
         self.publishers: list[Publish] = []  # MQTT, once it is connected
@@ -63,10 +69,29 @@ class Services:
         self.sessions = Sessions(database, keep_days, idle_minutes, self.memory.person_of, now)
         self.memory.on_forget.append(self.sessions.purge)
         self.memory.exchanges_taken_by = self.sessions.taken_by
-        self.registry = Registry(language)
-        self._clarify = Clarify(language)
         self.dialogue = Dialogue(self.timers.clock)
         self.changes = RecentChanges(self.timers.clock)
+        self.by_language, self._own_speakers = {self.language.code: self}, self.speakers
+        self._add_words(Hooks(self.language))
+
+    def in_language(self, language: Language) -> "Services":
+        """The same stores, hooks and open approvals, for the skills of another language."""
+        other = self.by_language[language.code] = copy.copy(self)
+        other.language, other.memory = language, self.memory.in_language(language)
+        other._add_words(self.registry.hooks.in_language(language))
+        other.approvals.pending = self.approvals.pending
+        return other
+
+    def of(self, asker: Asker) -> "Services":
+        return self.by_language.get(self.language_of(asker), self)
+
+    def _add_words(self, hooks: Hooks) -> None:
+        """What each language has of its own."""
+        config, language, now = self.config, self.language, self.now
+        if len(config.languages) > 1:
+            self.speakers = cast(Speakers, SpeakersIn(self._own_speakers, language.code))
+        self.registry = Registry(language, hooks)
+        self._clarify = Clarify(language)
         self.approvals = Approvals(
             language, self.house, now, self._skill_if_any, config.approvals.rooms
         )
@@ -91,12 +116,14 @@ class Services:
         async with AsyncExitStack() as stack:
             for close in (self.timers.aclose, self.sessions.flush, self.tasks.aclose):
                 stack.push_async_callback(close)
-            self.approvals.start(Pin(self.database, self.now))
+            pin = Pin(self.database, self.now)
+            for services in self.by_language.values():
+                services.approvals.start(pin)
             await self.sessions.load()
             self.tasks.start(self.sessions.keep_expiring())
             if self.personas:
                 await self.personas.load(self.database)
-            for skill in self.registry:
+            for skill in (skill for one in self.by_language.values() for skill in one.registry):
                 await skill.load()
             await self.timers.start()
             await self.timers.agenda.start()

@@ -10,17 +10,18 @@ from datetime import datetime
 from functools import partial
 
 from roomtone_hub.app.hub import Hub
-from roomtone_hub.app.intents.sentences import sentences_of
 from roomtone_hub.app.interfaces import serving_interfaces
 from roomtone_hub.app.music import playing_music
 from roomtone_hub.app.research import running_research
 from roomtone_hub.app.responder import running_responder
 from roomtone_hub.app.services import Services
+from roomtone_hub.app.turns import taking_turns, warming_up
 from roomtone_hub.config import Config
 from roomtone_hub.config.fields import ESPHOME
+from roomtone_hub.config.language import DEFAULT_LANGUAGE
 from roomtone_hub.connectors.services import following_services
-from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
+from roomtone_hub.home.languages import SpeakersIn
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.action_log import ActionLog
@@ -32,23 +33,17 @@ from roomtone_hub.satellites.own.gate import Gate
 from roomtone_hub.satellites.own.link import serve_paired
 from roomtone_hub.satellites.roster import SatelliteRoster
 from roomtone_hub.satellites.switchboard import Switchboard
-from roomtone_hub.skills.research.skill import Researching
 from roomtone_hub.skills.routines.running import watching_for_routines
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.speech.configured_engines import configured_engines
 from roomtone_hub.speech.engines import Engines
-from roomtone_hub.speech.synthesis import Speech
-from roomtone_hub.speech.transcription_queue import TranscriptionQueue
-from roomtone_hub.speech.voices import Voices
 from roomtone_hub.store.data_folder import DATABASE_FILE, owning_data_folder
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.store.upkeep import DatabaseUpkeep
 from roomtone_hub.support.extras import require_extra
 from roomtone_hub.support.health import Health
-from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn.kept_audio import KeptAudio
-from roomtone_hub.turn.turn import TurnContext
 
 
 @asynccontextmanager
@@ -64,8 +59,8 @@ async def running_hub(
         health.append(house.guard_status)
     keep_days = config.keep_transcripts_days
 
-    def hint() -> list[str]:  # first called in a turn, when there is a responder
-        return [*responder.vocabulary(), *house.names()]
+    def hint(code: str) -> list[str]:  # first called in a turn, when there are turns
+        return [*turns.by_language[code].responder.vocabulary(), *house.names()]
 
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
@@ -77,11 +72,13 @@ async def running_hub(
         await enter(DatabaseUpkeep.running(database, health))
         traces = Traces(database, keep_days, now)
         stack.push_async_callback(traces.flush)
-        engines = engines or await enter(configured_engines(config, language, hint))
-        embedder, retriever = engines.embedder, engines.retriever
+        engines = engines or await enter(configured_engines(config, hint))
+        embedders = {code: engines.of(code).embedder for code in config.languages}
+        # Memory has one model for all languages, and any but English's is multilingual.
+        embedder = embedders[max(embedders, key=lambda code: code != DEFAULT_LANGUAGE)]
         memory = await enter(
             Memory.running(
-                config.memory, database, traces, embedder, health, now, language, retriever
+                config.memory, database, traces, embedder, health, now, language, engines.retriever
             )
         )
 
@@ -93,8 +90,9 @@ async def running_hub(
         await loudness.load()
         switchboard = Switchboard(engines.new_vad, readings, loudness)
         playback = await enter(aclosing(switchboard.playback))
+        announce = SpeakersIn(switchboard, language.code).announce
         music = await enter(
-            playing_music(config, database, playback, switchboard.announce, health, now, language)
+            playing_music(config, database, playback, announce, health, now, language)
         )
 
         # From words to actions.
@@ -106,29 +104,28 @@ async def running_hub(
         traces.listeners.append(hooks.after_turn)
         actions = await enter(ActionLog(database, registry, memory, keep_days, now).running())
         await enter(running_plugins(config, language, registry, house, readings, health))
-        responder = await enter(running_responder(services, health, embedder))
+        for code in config.languages[1:]:
+            services.in_language(await asyncio.to_thread(load_language, code))
+        responder = await enter(running_responder(services, health, *embedders.values()))
         assistant = responder.assistant
         reloads = services.lists.load, services.sessions.load, services.timers.reload
         services.tasks.start(keep_sweeping(database, language, *reloads, services.triggers.reload))
 
         # Turns, and the satellites that have them.
-        queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
-        speech = await enter(aclosing(Speech(engines.voice, language)))
-        voices = await enter(aclosing(Voices(speech, engines.load_voice)))
         count, hid_a_pin = config.speech_to_text.keep_recordings, services.approvals.hid_a_pin
         kept = await enter(aclosing(KeptAudio(config.data_dir, count, partial(hid_a_pin, ""))))
-        turns = TurnContext(responder, queue, voices, kept)
+        turns = await enter(taking_turns(responder, engines, kept))
         converse = partial(switchboard.serve, context=turns)
         roster = await asyncio.to_thread(
             SatelliteRoster, config, house, converse, gate.pairing, engines.new_wake_word
         )
 
         # What goes on with nobody asking.
-        routines, agenda = services.skill(Routines), services.timers.agenda
-        await enter(watching_for_routines(config, routines, switchboard, agenda))
-        quiet, skill = turns.arbiter.nobody_listening, services.skill(Researching)
+        routines = [one.skill(Routines) for one in services.by_language.values()]
+        await enter(watching_for_routines(config, routines, switchboard, services.timers.agenda))
+        quiet = turns.arbiter.nobody_listening
         research = await enter(
-            running_research(config, skill, registry, assistant, switchboard, quiet, health, now)
+            running_research(services, assistant.llm, switchboard, quiet, health)
         )
 
         hub = Hub(
@@ -158,7 +155,8 @@ async def running_hub(
         serve = partial(serve_paired, converse, engines.new_wake_word)
         await enter(gate.open(serve))
         await enter(serving_interfaces(hub, engines, serve))
-        await enter(_doing_chores(hub, engines))
+        services.tasks.start(traces.keep_forgetting())
+        await enter(warming_up(turns, house, has_models=bool(engines.embedder)))
         await enter(roster.dialling())
         yield hub
 
@@ -168,18 +166,3 @@ def _require_extras(config: Config) -> None:
         require_extra("An ESPHome device", "esphome", "aioesphomeapi")
     if config.broker or config.mqtt:
         require_extra("MQTT", "mqtt", "aiomqtt")
-
-
-@asynccontextmanager
-async def _doing_chores(hub: Hub, engines: Engines) -> AsyncIterator[None]:
-    turns = hub.turns
-    for room in hub.house.rooms:
-        turns.voices.speech(hub.assistant.voice_for(Asker(room)))  # that voice starts to load
-    async with aclosing(Tasks()) as chores:
-        chores.start(hub.traces.keep_forgetting())
-        if engines.embedder:  # a hub with no models leaves this until it is needed
-            chores.start(asyncio.to_thread(hub.responder.sound_search.prepare))
-            chores.start(asyncio.to_thread(sentences_of, hub.language))
-        likeliest = hub.responder.common_replies()
-        chores.start(turns.voices.usual.cache_ahead(likeliest, turns.arbiter.nobody_listening))
-        yield

@@ -5,6 +5,7 @@ import base64
 import io
 import re
 
+from roomtone_hub.assistant.prompts import language_orders
 from roomtone_hub.config.assistant import VISION
 from roomtone_hub.language.language import Wording
 from roomtone_hub.llm.llm import Llm
@@ -35,6 +36,7 @@ async def describe(llm: Llm, picture: bytes, text: str, wording: Wording) -> str
         name, picture = "png", await asyncio.to_thread(_as_png, picture, wording)
     url = f"data:image/{name};base64,{base64.b64encode(picture).decode()}"
     question = wording.phrase("describe", text=text or wording.phrase("about_the_picture"))
+    question = "\n".join([question, *language_orders(wording)])
     content = [{"type": "text", "text": question}, {"type": "image_url", "image_url": {"url": url}}]
     return await llm.complete(
         VISION, [{"role": "user", "content": content}], max_tokens=MOST_TOKENS

@@ -29,8 +29,14 @@ def with_picture(text: str, description: str, wording: Wording) -> str:
     return wording.phrase("picture", text=text, description=as_data(description))
 
 
+def language_orders(wording: Wording) -> list[str]:
+    """The prompts are English, so English needs none."""
+    name = wording.data.get("language_names", {}).get(wording.code)
+    return [wording.phrase("in_language", language=name)] if name else []
+
+
 def standing_orders(persona: Persona, wording: Wording) -> str:
-    lines = [wording.phrase("talker")]
+    lines = [wording.phrase("talker"), *language_orders(wording)]
     if persona.manner:
         lines.append(wording.phrase("manner", manner=persona.manner))
     if persona.vocabulary:
@@ -53,6 +59,7 @@ def talker_messages(
     room, summary = session.asker.room, session.summary
     lines = [
         standing_orders(persona, wording),
+        "" if session.asker.is_in_a_room else wording.phrase("as_asked"),  # a room has one voice
         room and wording.phrase("room", room=room),
         summary and wording.phrase("summary", summary=as_data(summary)),
     ]

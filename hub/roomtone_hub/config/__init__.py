@@ -38,7 +38,7 @@ from roomtone_hub.config.fields import (
     did_you_mean,
 )
 from roomtone_hub.config.https import Https
-from roomtone_hub.config.language import DEFAULT_LANGUAGE, LanguageCode
+from roomtone_hub.config.language import DEFAULT_LANGUAGE, LanguageCode, Person
 from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.config.music import MusicSettings
 from roomtone_hub.config.research import Research
@@ -108,6 +108,7 @@ class RoomSettings(Section):
     name: Room
     floor: Name | None = None
     aliases: tuple[Name, ...] = ()
+    language: LanguageCode | None = None
 
 
 class VirtualLight(Section):
@@ -146,6 +147,7 @@ class SpeechToText(Section):
 class SpeechSettings(Section):
     engine: Literal["piper", "supertonic"] = "piper"
     voice: NameOrPath | None = None
+    voices: dict[LanguageCode, NameOrPath] = {}
     servers: list[Uri] = []
 
 
@@ -227,6 +229,7 @@ class Config(Section):
     satellite: list[SatelliteSettings] = []
     esphome: Esphome = Esphome()
     room: list[RoomSettings] = []
+    person: list[Person] = []
     virtual_light: list[VirtualLight] = []
     virtual_device: list[VirtualDevice] = []
     device: list[DeviceSettings] = []
@@ -257,6 +260,18 @@ class Config(Section):
     @property
     def zone(self) -> zoneinfo.ZoneInfo:
         return zoneinfo.ZoneInfo(self.timezone)
+
+    @property
+    def languages(self) -> list[str]:
+        """The codes of all that are used, the house's first."""
+        own = [one.language for one in self.room] + [one.language for one in self.person]
+        return list(dict.fromkeys([self.language, *filter(None, own)]))
+
+    @field_validator("person")
+    @classmethod
+    def _distinct_people(cls, people: list[Person]) -> list[Person]:
+        _refuse_repeats(f'"{person.name}"' for person in people)
+        return people
 
     @field_validator("timezone")
     @classmethod

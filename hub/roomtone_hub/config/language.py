@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from roomtone_hub.config.fields import Name, Section
+
 DEFAULT_LANGUAGE = "en"
 
 
@@ -24,3 +26,8 @@ def _known(written: str) -> str:
 
 
 LanguageCode = Annotated[str, AfterValidator(_known)]
+
+
+class Person(Section):
+    name: Name
+    language: LanguageCode | None = None

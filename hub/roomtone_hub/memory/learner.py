@@ -36,23 +36,25 @@ class Said:
     is_forgotten: bool = False
 
 
+Learn = Callable[[Said], Awaitable[None]]
+
+
 class Learner:
     """Its queue is in memory alone, so nothing waits on disk to be forgotten."""
 
-    def __init__(self, learn: Callable[[Said], Awaitable[None]]) -> None:
-        self._learn = learn
-        self._waiting: deque[Said] = deque(maxlen=MOST_WAITING)
+    def __init__(self) -> None:
+        self._waiting: deque[tuple[Said, Learn]] = deque(maxlen=MOST_WAITING)
         self._current: Said | None = None
         self._has_work, self._is_idle = asyncio.Event(), asyncio.Event()
         self._is_idle.set()
 
-    def add(self, said: Said) -> None:
-        self._waiting.append(said)
+    def add(self, said: Said, learn: Learn) -> None:
+        self._waiting.append((said, learn))
         self._is_idle.clear()
         self._has_work.set()
 
     def drop(self, forgotten: Forgotten) -> None:
-        for said in filter(None, [self._current, *self._waiting]):
+        for said in filter(None, [self._current, *(said for said, _ in self._waiting)]):
             if forgotten.takes_all(said.statements, said.origin):
                 said.is_forgotten = True
 
@@ -63,10 +65,10 @@ class Learner:
         while True:
             await self._has_work.wait()
             while self._waiting:
-                self._current = self._waiting.popleft()
+                self._current, learn = self._waiting.popleft()
                 try:
                     if not self._current.is_forgotten:
-                        await self._learn(self._current)
+                        await learn(self._current)
                 except Exception as error:  # its message might quote the words
                     log.warning("Could not learn from a turn: %s", type(error).__name__)
             self._current = None

@@ -1,6 +1,7 @@
 """Long-term memory, as the rest of the hub sees it. Every call says whose facts it may reach."""
 
 import asyncio
+import copy
 import logging
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -68,26 +69,40 @@ class Memory:
         language: Language,
     ) -> None:
         self._settings, self._database, self._traces = settings, database, traces
-        self.words = memory_words(language)
-        self._store, self.conflicts = MemoryStore(database, self.words, now), Conflicts(self.words)
+        self._now, self._clock = now, asyncio.get_running_loop().time
         self._writing, self._rewrite_is_due = asyncio.Lock(), asyncio.Event()
-        clock = asyncio.get_running_loop().time
-        self.index = Index(self._store, vectors, now)
-        self.people = People(settings, clock)
-        self.recall = Recall(self._store, self.index, self.people, clock)
-        self.learner = Learner(self._learn)
+        self.people = People(settings, self._clock)
+        self._use(
+            store := MemoryStore(database, memory_words(language), now), Index(store, vectors, now)
+        )
+        self.learner = Learner()
         self.llm: Llm | None = None  # with none, nothing is picked out of conversation
         # Whatever else holds words of the household takes the forgotten ones out.
         self.on_forget: list[Callable[[Forgotten], Awaitable[None]]] = []
         self.exchanges_taken_by: Callable[[Forgotten], int] = lambda forgotten: 0
         self.after_turn: list[Callable[[Asker, Trace, Said], None]] = []
         # An open page loads again when these move. No two runs of the hub share a value.
-        self.changes = self.forgettings = secrets.randbits(48)
+        self.versions = dict.fromkeys(["changes", "forgettings"], secrets.randbits(48))
         self.belongings: list[Belongings] = []
-        self.owned, self.kept_between = self._store.owned, self._store.between
-        self.replaced = self._store.replaced
         self.person_of, self.speaker = self.people.person_of, self.people.speaker
+
+    def _use(self, store: MemoryStore, index: Index) -> None:
+        """All that goes by a language's words."""
+        self._store, self.index, self.words = store, index, store.words
+        self.conflicts = Conflicts(self.words)
+        self.recall = Recall(store, index, self.people, self._clock)
+        self.owned, self.kept_between, self.replaced = store.owned, store.between, store.replaced
         self.for_prompt, self.answer = self.recall.for_prompt, self.recall.answer
+
+    def in_language(self, language: Language) -> "Memory":
+        """The same facts, kept, found and told by the words of another language."""
+        other, store = (
+            copy.copy(self),
+            MemoryStore(self._database, memory_words(language), self._now),
+        )
+        other._use(store, self.index.over(store))
+        other.belongings = []  # they tell what they hold in their own language
+        return other
 
     @classmethod
     @asynccontextmanager
@@ -163,7 +178,7 @@ class Memory:
                 await self.restore(old.id, EVERYONE, [kept.fact] if kept.is_new else [])
         if not kept.replaced:
             await self._store.remove(kept.fact)
-            self.changes += 1
+            self.versions["changes"] += 1
         return True
 
     async def preview(
@@ -204,7 +219,7 @@ class Memory:
                 await self._database.transaction(partial(erase, facts=facts, forgotten=forgotten))
             # Again, as the day's snapshot may have been taken anew while they were still there.
             await asyncio.to_thread(drop_snapshots, self._database.folder)
-            self.changes, self.forgettings = self.changes + 1, self.forgettings + 1
+            self.versions.update({name: count + 1 for name, count in self.versions.items()})
             if not await self._database.transaction(partial(scrub, however_large=False)):
                 self._rewrite_is_due.set()
 
@@ -230,7 +245,7 @@ class Memory:
         if trace.outcome is not TurnOutcome.IGNORED and trace.text and intents != {STOP}:
             self.recall.note_last(asker, said)
             if self.llm and self._settings.learn and said.statements:
-                self.learner.add(said)
+                self.learner.add(said, self._learn)
         return said
 
     async def _forgotten(
@@ -255,7 +270,7 @@ class Memory:
                 self._rewrite_is_due.clear()
 
     async def _take_in(self, fact: Fact) -> Fact:
-        self.changes += 1
+        self.versions["changes"] += 1
         await self.index.take_in(fact)
         return fact
 

@@ -1,6 +1,7 @@
 """Hybrid search: meaning and words together, then a little for recency and for variety."""
 
 import asyncio
+import copy
 import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -43,6 +44,12 @@ class Index:
         self._store, self._vectors, self._now = store, vectors, now
         self._behind = asyncio.Event()
         self._dimensions = 0
+
+    def over(self, store: MemoryStore) -> "Index":
+        """For the same facts in another language. This one keeps their vectors up to date."""
+        other = copy.copy(self)
+        other._store = store
+        return other
 
     async def search(
         self,

@@ -15,6 +15,8 @@ from itertools import takewhile
 from typing import Protocol
 
 from roomtone_hub.home.alarm_relay import Upcoming
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.languages import LanguageOf
 from roomtone_hub.schedule.appointment_store import (
     Appointment,
     Kind,
@@ -79,12 +81,14 @@ def _has_not_come(one: Appointment, now: datetime) -> bool:
 class Agenda:
     """Any thread may read `appointments` and `last_ring`. The rest belongs to the event loop."""
 
-    def __init__(self, database: Database, scheduler: Scheduler) -> None:
+    def __init__(self, database: Database, scheduler: Scheduler, language_of: LanguageOf) -> None:
         self.appointments: tuple[Appointment, ...] = ()
         self.scheduler = scheduler
         self.courier: Courier | None = None
         self._database, self._now = database, scheduler.now
-        self.keeping: dict[Kind, Keeping] = {}  # what each kind's skill does when one is due
+        # What each kind's skill does when one is due, by language.
+        self.keeping: dict[tuple[str, Kind], Keeping] = {}
+        self._language_of = language_of
         self._restored: set[str] = set()  # read from disk, and not changed since
         self.hidden: dict[str, Appointment] = {}  # copies, in case the clock is wrong
         self._clock = database.clock
@@ -193,7 +197,7 @@ class Agenda:
         copies = self._copies_to_keep(appointment)
         if not appointment.repeat:
             try:
-                await self.keeping[appointment.kind](appointment)
+                await self._keeping_of(appointment)(appointment)
             except Exception:
                 log.exception("The %s in the %s failed", appointment.kind, appointment.room)
         async with self.scheduler.lock:
@@ -202,6 +206,11 @@ class Agenda:
             else:
                 await self._record(copies, [appointment])
             self.scheduler.release(appointment.id)
+
+    def _keeping_of(self, one: Appointment) -> Keeping:
+        """The house may no longer have the language that it was given in."""
+        usual = self.keeping[self._language_of(Asker(one.room, person=one.person)), one.kind]
+        return self.keeping.get((one.language or "", one.kind), usual)
 
     async def _move_on(self, repeating: Appointment, copies: Sequence[Appointment]) -> None:
         """Of the times that have gone by, only the last is kept."""

@@ -11,6 +11,8 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.languages import LanguageOf
 from roomtone_hub.home.speakers import Speakers, TimerChange, TimerChangeKind
 from roomtone_hub.schedule.agenda import Agenda
 from roomtone_hub.schedule.scheduler import RING_AGAIN_AFTER_S, Scheduled, Scheduler
@@ -28,13 +30,19 @@ RingText = Callable[[Timer, float, str], str]  # a timer, how long ago it ended,
 class TimerService:
     """Any thread may read `timers`, `left` and what rings. The rest belongs to the event loop."""
 
-    ring_text: RingText  # from the skill
-
-    def __init__(self, database: Database, speakers: Speakers, now: Callable[[], datetime]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        speakers: Speakers,
+        now: Callable[[], datetime],
+        language_of: LanguageOf,
+    ) -> None:
+        self.ring_text: dict[str, RingText] = {}  # from the skill, by language
+        self._language_of = language_of
         self.timers: tuple[Timer, ...] = ()  # their `counting_since` is on the steady clock
         self._scheduler = scheduler = Scheduler(speakers, now)
         self.lock, self.clock, self.hush = scheduler.lock, scheduler.clock, scheduler.hush
-        self.agenda = Agenda(database, scheduler)
+        self.agenda = Agenda(database, scheduler, language_of)
         self._database = database
         self._speakers = speakers
         self._restored: dict[str, Timer] = {}  # as read from disk, and not changed since
@@ -118,8 +126,11 @@ class TimerService:
         if (late := -self.left(timer)) > RING_AGAIN_AFTER_S:
             log.warning("A timer in the %s ended %d s ago, with the hub away", timer.room, late)
 
+        def text_in(room: str) -> str:
+            code = self._language_of(Asker(room) if room else Asker(person=timer.person))
+            return self.ring_text[code](timer, -self.left(timer), room)
+
         async def attempt(number: int) -> None:
-            text_in = partial(self.ring_text, timer, -self.left(timer))
             text, courier = text_in(timer.room), self.agenda.courier
             if (
                 timer.room or not courier or not await courier.take(text, "", timer.person)

@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import replace
 from functools import partial
 
 from roomtone_hub.config import Config
-from roomtone_hub.language.language import Language
+from roomtone_hub.config.language import DEFAULT_LANGUAGE
 from roomtone_hub.speech.engines import Engines
-from roomtone_hub.speech.local_engines import LocalTranscriber, LocalVoice
-from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice
+from roomtone_hub.speech.local_engines import LocalTranscriber, LocalVoice, chosen_voice
+from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice, VoiceChoice
 from roomtone_models.e5 import e5_if_possible
 from roomtone_models.embeddings import embedder_if_possible
+from roomtone_models.piper_voices import piper_voice_for
 from roomtone_models.vad import SileroVad
 from roomtone_models.wake_word import OpenWakeWord
 
@@ -20,25 +22,36 @@ REMOTE_TRANSCRIPTIONS_AT_ONCE = 4
 
 @asynccontextmanager
 async def configured_engines(
-    config: Config, language: Language, hint: Callable[[], list[str]]
+    config: Config, hint: Callable[[str], list[str]]
 ) -> AsyncIterator[Engines]:
+    """Those of the house's language, with the others' in them. `hint` takes a language's code."""
     new_wake_word = partial(OpenWakeWord, config.wake_word.model)
     if "wake_word" in config.model_fields_set:
         await asyncio.to_thread(new_wake_word)  # a mistake shows now, not at the first wake
+    codes, servers = config.languages, config.speech_to_text.servers
+    is_english = codes == [DEFAULT_LANGUAGE]
     # First, so that the memory which converting it takes is free again for the others.
-    retriever = None if config.memory.embeddings else await asyncio.to_thread(e5_if_possible)
-    local_transcriber, local_voice, embedder = await asyncio.gather(
-        asyncio.to_thread(LocalTranscriber, config, hint),
-        asyncio.to_thread(LocalVoice, config),
-        asyncio.to_thread(embedder_if_possible),
+    has_retriever = is_english and not config.memory.embeddings
+    retriever = await asyncio.to_thread(e5_if_possible) if has_retriever else None
+    whisper, voices, embedders = await asyncio.gather(
+        asyncio.to_thread(LocalTranscriber, config, list),
+        asyncio.to_thread(lambda: [LocalVoice(config, code) for code in codes]),
+        asyncio.to_thread(lambda: [embedder_if_possible(code) for code in codes]),
     )
-    servers = config.speech_to_text.servers
-    async with (
-        aclosing(RemoteTranscriber(servers, local_transcriber, language)) as transcriber,
-        aclosing(RemoteVoice(config.speech.servers, local_voice)) as voice,
-    ):
-        at_once = REMOTE_TRANSCRIPTIONS_AT_ONCE if servers else 1
-        load_voice = partial(LocalVoice, config)
-        yield Engines(
-            transcriber, voice, SileroVad, new_wake_word, at_once, embedder, load_voice, retriever
-        )
+    async with AsyncExitStack() as stack:
+        enter, each = stack.enter_async_context, {}
+        for code, voice, embedder in zip(codes, voices, embedders, strict=True):
+            local = whisper.in_language(code, partial(hint, code))
+            wanted = VoiceChoice(code, chosen_voice(config, code) or piper_voice_for(code))
+            remote_voice = RemoteVoice(config.speech.servers, voice, None if is_english else wanted)
+            each[code] = Engines(
+                await enter(aclosing(RemoteTranscriber(servers, local, code))),
+                await enter(aclosing(remote_voice)),
+                SileroVad,
+                new_wake_word,
+                REMOTE_TRANSCRIPTIONS_AT_ONCE if servers else 1,
+                embedder,
+                partial(LocalVoice, config, code),
+                retriever,
+            )
+        yield replace(each[config.language], by_language=each)

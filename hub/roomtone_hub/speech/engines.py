@@ -1,7 +1,7 @@
 """What a turn needs of speech engines, wherever they run."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from roomtone_hub.language.embedder import Embedder, Retriever
@@ -44,3 +44,7 @@ class Engines:
     embedder: Embedder | None = None  # without one, only the grammar understands
     load_voice: Callable[[str], Voice] | None = None  # a persona's, by name; it may block
     retriever: Retriever | None = None  # helps the embedder to search memory
+    by_language: Mapping[str, "Engines"] = field(default_factory=dict)
+
+    def of(self, code: str) -> "Engines":
+        return self.by_language.get(code, self)

@@ -16,12 +16,13 @@ import numpy as np
 from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
-from wyoming.tts import Synthesize
+from wyoming.info import Describe, Info
+from wyoming.tts import Synthesize, SynthesizeVoice
 
 from roomtone_hub.config.fields import Address
-from roomtone_hub.language.language import Language
 from roomtone_hub.speech.engines import Transcriber, Voice
 from roomtone_models.audio import RATE, Audio, Samples
+from roomtone_models.piper_voices import voices_language
 from roomtone_protocols.connection import LINK_ERRORS, explain
 from roomtone_protocols.pcm import PcmConverter, audio_chunks, audio_format, audio_start
 from roomtone_protocols.wire.framing import ProtocolError
@@ -42,10 +43,8 @@ Request = Callable[[Address], Awaitable[Answer]]
 
 
 class RemoteTranscriber:
-    def __init__(
-        self, addresses: Sequence[Address], fallback: Transcriber, language: Language
-    ) -> None:
-        self._transcribe = partial(_transcribe, language.code)
+    def __init__(self, addresses: Sequence[Address], fallback: Transcriber, code: str) -> None:
+        self._transcribe = partial(_transcribe, voices_language(code))  # as Whisper names it
         trial = partial(self._transcribe, np.zeros(RATE, np.int16))
         self._servers = _Servers("speech-to-text", addresses, trial)
         self._fallback = fallback
@@ -60,9 +59,35 @@ class RemoteTranscriber:
         await self._servers.aclose()
 
 
+class VoiceChoice:
+    """Each server's voice for a language. It is named, as Piper's server ignores a language."""
+
+    def __init__(self, code: str, preferred: str | None) -> None:
+        self._code, self._preferred = code, preferred
+        self._chosen: dict[Address, str] = {}
+
+    async def at(self, address: Address, link: WyomingPeer) -> SynthesizeVoice:
+        if address not in self._chosen:
+            link.send(Describe())
+            names = [
+                voice.name
+                for program in (await _next(link, Info)).tts
+                for voice in program.voices
+                if voices_language(self._code) in map(voices_language, voice.languages)
+            ]
+            if not names:
+                raise ProtocolError(f'it has no voice for the language "{self._code}"')
+            self._chosen[address] = max(names, key=lambda name: name == self._preferred)
+        return SynthesizeVoice(self._chosen[address], self._code)
+
+
 class RemoteVoice:
-    def __init__(self, addresses: Sequence[Address], fallback: Voice) -> None:
-        self._servers = _Servers("speech", addresses, partial(_synthesize, "Testing."))
+    def __init__(
+        self, addresses: Sequence[Address], fallback: Voice, choice: VoiceChoice | None = None
+    ) -> None:
+        """With no `choice`, each server speaks in its usual voice."""
+        self._synthesize = partial(_synthesize, choice)
+        self._servers = _Servers("speech", addresses, partial(self._synthesize, "1, 2."))
         self._fallback = fallback
 
     @property
@@ -71,7 +96,7 @@ class RemoteVoice:
 
     async def say(self, text: str) -> Audio:
         has_words = any(map(str.isalnum, text))  # or silence would count against the server
-        audio = await self._servers.ask(partial(_synthesize, text)) if has_words else None
+        audio = await self._servers.ask(partial(self._synthesize, text)) if has_words else None
         return audio or await self._fallback.say(text)
 
     async def aclose(self) -> None:
@@ -150,10 +175,10 @@ async def _transcribe(code: str, samples: Samples, address: Address) -> str:
     return words.strip()
 
 
-async def _synthesize(text: str, address: Address) -> Audio:
+async def _synthesize(choice: VoiceChoice | None, text: str, address: Address) -> Audio:
     async with asyncio.timeout(PATIENCE_S + PATIENCE_PER_CHARACTER_S * len(text)):
         with closing(await WyomingPeer.dial(address.host, address.port)) as link:
-            link.send(Synthesize(text))
+            link.send(Synthesize(text, await choice.at(address, link) if choice else None))
             return await _receive_speech(link)
 
 

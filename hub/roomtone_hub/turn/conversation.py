@@ -145,7 +145,7 @@ class Conversation:
             await asyncio.sleep(self._quiet_from - clock())
 
     async def _sounds(self, announcement: Announcement) -> AsyncGenerator[Audio]:
-        speech = self._context.voices.usual
+        speech = self._context.speech_for(announcement.line.text, self.satellite.room)
         speech.prepare(announcement.line.text)
         self._announcing = announcement
         rings = announcement.line.rings

@@ -16,6 +16,7 @@ from roomtone_hub.assistant.assistant import Assistant
 from roomtone_hub.assistant.brain import Draft, Proposal
 from roomtone_hub.home.asker import TYPED, Asker
 from roomtone_hub.home.house import room_name
+from roomtone_hub.home.languages import LanguageOf
 from roomtone_hub.language.language import Language
 from roomtone_hub.store.traces import Trace, Traces, TurnOutcome
 from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
@@ -41,10 +42,22 @@ class Responder:
     traces: Traces
     language: Language
     now: Callable[[], datetime]
+    language_of: LanguageOf
     fallbacks: Sequence[Fallback] = ()
     after_turn: list[Callable[[Asker, Trace], None]] = field(default_factory=list)  # quick ones
     # Each is given who asked for something that was answered elsewhere, and what to tell them.
     after_verdict: list[Callable[[Asker, str], None]] = field(default_factory=list)
+    by_language: dict[str, "Responder"] = field(default_factory=dict)  # the same one in each
+
+    def add(self, other: "Responder") -> None:
+        """One for another language, with the same listeners."""
+        other.after_turn, other.after_verdict = self.after_turn, self.after_verdict
+        self.by_language |= {self.language.code: self, other.language.code: other}
+        other.by_language = self.by_language
+
+    def of(self, asker: Asker) -> "Responder":
+        """The one that speaks their language. What is typed finds it by itself."""
+        return self.by_language.get(self.language_of(asker), self)
 
     def plan(
         self, text: str, asker: Asker | str, may_guess: bool = True, may_chat: bool | None = None
@@ -135,18 +148,19 @@ class Responder:
         self, text: str, asker: Asker, picture: bytes | None = None
     ) -> AsyncGenerator[str | Trace]:
         """A whole turn in writing. Yield the reply in pieces, and last the finished `Trace`."""
+        ours = self.of(asker)
         clock = asyncio.get_running_loop().time
         trace, asked_at = Trace(self.now(), asker.room or "", source=asker.channel), clock()
         try:
-            plan = await asyncio.to_thread(self.plan, text, asker)
+            plan = await asyncio.to_thread(ours.plan, text, asker)
             trace.timings_ms["planned"] = round(1000 * (clock() - asked_at))
-            async with aclosing(self.answer(plan, asker, trace, picture=picture)) as events:
+            async with aclosing(ours.answer(plan, asker, trace, picture=picture)) as events:
                 async for event in events:
                     if isinstance(event, str):
                         yield event
             trace.timings_ms["acted"] = round(1000 * (clock() - asked_at))
         finally:
-            self.finish(asker, trace)
+            ours.finish(asker, trace)
         yield trace
 
     async def ask(self, text: str, room: str) -> Trace:
@@ -160,6 +174,8 @@ class Responder:
     ) -> Trace | None:
         """Take the owner's answer from a page or a button. None, if no such request is open."""
         request = self.approvals.pending.with_id(id_)
+        if request and (theirs := self.of(request.asker)) is not self:
+            return await theirs.answer_approval(id_, asker, approve, pin)
         if not request or not (plan := self.approvals.answer_by_id(id_, asker, approve, pin)):
             return None
         trace = Trace(self.now(), plan.room, source=asker.channel)

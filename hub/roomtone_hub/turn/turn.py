@@ -10,6 +10,7 @@ from functools import partial
 from roomtone_hub.actions.reply import Reply
 from roomtone_hub.assistant.brain import Draft
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.languages import InLanguage
 from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.synthesis import Speech
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
@@ -52,6 +53,16 @@ class TurnContext:
     kept_audio: KeptAudio | None = None
     arbiter: RoomArbiter = field(default_factory=RoomArbiter)
     own_speech: OwnSpeechFilter = field(default_factory=OwnSpeechFilter)
+    # The first three are each language's own. Every context has all of them here.
+    by_language: dict[str, "TurnContext"] = field(default_factory=dict)
+
+    def of(self, asker: Asker) -> "TurnContext":
+        return self.by_language.get(self.responder.language_of(asker), self)
+
+    def speech_for(self, text: str, room: str) -> Speech:
+        if isinstance(text, InLanguage):
+            return self.by_language.get(text.code, self).voices.usual
+        return self.of(Asker(room)).voices.usual
 
 
 class Turn:
@@ -64,9 +75,9 @@ class Turn:
         context: TurnContext,
     ) -> None:
         self._satellite, self._microphone = satellite, microphone
-        self._speaker_lock, self._context = speaker_lock, context
+        self._speaker_lock, self._asker = speaker_lock, Asker(satellite.room)
+        self._context = context = context.of(self._asker)
         self._responder = responder = context.responder
-        self._asker = Asker(satellite.room)
         self._is_called = microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP)
         has_asked = responder.assistant.handover.has_asked(self._asker.place)
         self._answers_us = has_asked and microphone.cause is Cause.FOLLOW_UP

@@ -11,15 +11,22 @@ from wyoming.asr import Transcript
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event
+from wyoming.info import Attribution, Info, TtsProgram, TtsVoice
 from wyoming.server import AsyncEventHandler
 
 from roomtone_hub.config.fields import Address
-from roomtone_hub.language.language import load_language
-from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice
+from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice, VoiceChoice
 from tests.kit.wyoming_engines import LocalEngines
 
 SPEECH = np.arange(32000).astype(np.int16)
 SECOND_OF_STEREO = AudioChunk(24000, 2, 2, np.full(48000, 7, np.int16).tobytes()).event()
+
+_ABOUT = {"attribution": Attribution("", ""), "installed": True, "description": "", "version": ""}
+_VOICES = [
+    TtsVoice(name, languages=[name[:5]], **_ABOUT)
+    for name in ("en_US-amy-low", "de_DE-eva_k-x_low", "de_DE-thorsten-medium")
+]
+VOICES = Info(tts=[TtsProgram("piper", voices=_VOICES, **_ABOUT)])
 
 
 async def healthy(link):
@@ -75,7 +82,10 @@ class Link(AsyncEventHandler):
     async def handle_event(self, event):
         if AudioChunk.is_type(event.type):
             self.heard += AudioChunk.from_event(event).audio
+        elif event.type == "describe":
+            await self.write_event(VOICES.event())
         elif event.type in ("audio-stop", "synthesize"):
+            self.server.voices.append(event.data.get("voice", {}).get("name"))
             self.server.requests.put_nowait(self.heard or event.data["text"])
             await self.server.behaviour(self)
         return True
@@ -84,6 +94,7 @@ class Link(AsyncEventHandler):
 class Server:
     def __init__(self, behaviour):
         self.behaviour, self.requests, self.links = behaviour, asyncio.Queue(), []
+        self.voices = []
 
     async def __aenter__(self):
         self.listener = await asyncio.start_server(self.accept, "127.0.0.1", 0)
@@ -116,8 +127,24 @@ both_engines = pytest.mark.parametrize(
 
 def using(kind, *servers):
     addresses = [server.address for server in servers]
-    more = [load_language()] if kind is RemoteTranscriber else []
+    more = ["en"] if kind is RemoteTranscriber else []
     return contextlib.aclosing(kind(addresses, LocalEngines(), *more))
+
+
+@pytest.mark.parametrize(
+    ("choice", "voices"),
+    [
+        (VoiceChoice("de", "de_DE-thorsten-medium"), ["de_DE-thorsten-medium"]),
+        (VoiceChoice("de-CH", None), ["de_DE-eva_k-x_low"]),
+        (VoiceChoice("fr", None), []),
+    ],
+)
+async def test_a_server_speaks_only_with_a_voice_of_the_language(choice, voices):
+    async with Server(healthy) as server:
+        local = LocalEngines()
+        async with contextlib.aclosing(RemoteVoice([server.address], local, choice)) as voice:
+            await voice.say("Hallo.")
+    assert (server.voices, local.said) == (voices, [] if voices else ["Hallo."])
 
 
 async def test_the_server_hears_every_sample():
@@ -143,9 +170,7 @@ async def test_the_voice_is_named_for_whoever_speaks_so_that_cached_speech_is_no
 async def test_with_a_dead_server_the_local_engine_gets_the_whole_request(caplog):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        transcriber = RemoteTranscriber(
-            [Address(*unused.getsockname())], LocalEngines(), load_language()
-        )
+        transcriber = RemoteTranscriber([Address(*unused.getsockname())], LocalEngines(), "en")
         async with contextlib.aclosing(transcriber):
             assert await transcriber.transcribe(SPEECH, "alexa") == "alexa local words"
     assert len(caplog.messages) == 1

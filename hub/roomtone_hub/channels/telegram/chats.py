@@ -16,7 +16,6 @@ from roomtone_hub.channels.telegram.outgoing import Outgoing
 from roomtone_hub.channels.telegram.progress import PollStateFile
 from roomtone_hub.channels.telegram.updates import TelegramMessage
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.language.language import Language
 from roomtone_hub.store.traces import Trace, TurnOutcome
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn.responder import Responder
@@ -40,9 +39,7 @@ class TelegramChats:
         buttons: Buttons,
         progress: PollStateFile,
         tasks: Tasks,
-        language: Language,
     ) -> None:
-        self._say = language.wording_of(__file__).say
         self._responder, self._approvals, self._sessions = responder, approvals, sessions
         self._turns, self._outgoing, self._buttons = turns, outgoing, buttons
         self._progress, self._tasks = progress, tasks
@@ -67,8 +64,15 @@ class TelegramChats:
         self._waiting[chat] += 1
         self._tasks.start(self._in_its_turn(message, self._clock() + STALE_AFTER_S - age_s))
 
+    def _say(self, asker: Asker, key: str, **values: object) -> str:
+        return self._responder.of(asker).language.wording_of(__file__).say(key, **values)
+
+    async def _send(self, chat: int, key: str, **values: object) -> None:
+        known = (await self._outgoing.settings()).chat(chat)
+        await self._outgoing.send(chat, self._say(known.asker if known else Asker(), key, **values))
+
     async def _own_up(self, chat: int) -> None:
-        await self._outgoing.send(chat, self._say("restarted"))
+        await self._send(chat, "restarted")
         await self._answered(chat)
 
     async def _in_its_turn(self, message: TelegramMessage, stale_at: float) -> None:
@@ -78,7 +82,7 @@ class TelegramChats:
                 await self._reply_to(message, stale_at)
             except Exception:
                 log.exception("A Telegram message could not be answered")
-                await self._outgoing.send(chat, self._say("failed"))
+                await self._send(chat, "failed")
             await self._answered(chat)
 
     async def _answered(self, chat: int) -> None:
@@ -88,14 +92,14 @@ class TelegramChats:
             await self._progress.save()
             if chat in self._overrun:
                 self._overrun.discard(chat)
-                await self._outgoing.send(chat, self._say("too_many", most=MOST_WAITING))
+                await self._send(chat, "too_many", most=MOST_WAITING)
 
     async def _reply_to(self, message: TelegramMessage, stale_at: float) -> None:
         if not (chat := (await self._outgoing.settings()).chat(message.chat.id)):
             return
         asker = chat.asker
         command = message.command(self._progress.kept.bot)[0]
-        if command and not self._objection(message, stale_at):
+        if command and not self._objection(message, asker, stale_at):
             await self._outgoing.send(chat.id, await self._obey(command, asker))
             return
         async with asyncio.TaskGroup() as both:
@@ -113,41 +117,41 @@ class TelegramChats:
             quoted = {"message_id": message.message_id, "allow_sending_without_reply": True}
             await self._outgoing.send(chat.id, result, reply_parameters=quoted)
 
-    def _objection(self, message: TelegramMessage, stale_at: float) -> str | None:
+    def _objection(self, message: TelegramMessage, asker: Asker, stale_at: float) -> str | None:
         if message.forward_origin is not None:
-            return self._say("forwarded")
+            return self._say(asker, "forwarded")
         is_greeting = message.command(self._progress.kept.bot)[0] == "start"  # before the restart
-        return self._say("stale") if self._clock() > stale_at and not is_greeting else None
+        return self._say(asker, "stale") if self._clock() > stale_at and not is_greeting else None
 
     async def _obey(self, command: str, asker: Asker) -> str:
         if command == "new":
             await self._sessions.delete(asker)
-            return self._say("afresh")
-        return self._say("stopped") if command == "cancel" else self._say("help")
+            return self._say(asker, "afresh")
+        return self._say(asker, "stopped") if command == "cancel" else self._say(asker, "help")
 
     async def _answer(self, message: TelegramMessage, asker: Asker, stale_at: float) -> Trace | str:
         """Return the turn, or else why there is none."""
-        if objection := self._objection(message, stale_at):
+        if objection := self._objection(message, asker, stale_at):
             return objection
         try:
-            text, picture = await self._content(message)
+            text, picture = await self._content(message, asker)
         except TelegramError as error:
-            return self._say("not_fetched", why=error)
+            return self._say(asker, "not_fetched", why=error)
         except voice_notes.Unheard as why:
-            return self._say(str(why), minutes=voice_notes.LONGEST_S // 60)
+            return self._say(asker, str(why), minutes=voice_notes.LONGEST_S // 60)
         except ValueError:  # one that is too large is never downloaded
-            return self._say("bad_picture")
+            return self._say(asker, "bad_picture")
         if not text and not picture:
-            return self._say("help")
+            return self._say(asker, "help")
         async with aclosing(self._responder.answer_typed(text, asker, picture)) as parts:
             *_, trace = [part async for part in parts]
         return trace
 
-    async def _content(self, message: TelegramMessage) -> tuple[str, bytes | None]:
+    async def _content(self, message: TelegramMessage, asker: Asker) -> tuple[str, bytes | None]:
         download, text = self._outgoing.bot.download, message.words(self._progress.kept.bot)
         if message.voice:
             note = await download(message.voice, voice_notes.MAX_BYTES)
-            return await voice_notes.words_in(note, self._turns), None
+            return await voice_notes.words_in(note, self._turns.of(asker)), None
         if file := message.photo[-1] if message.photo else message.document:
             return text, checked_picture(await download(file, MAX_PICTURE_BYTES))
         return text, None
@@ -158,10 +162,10 @@ class TelegramChats:
             await self._outgoing.try_once(
                 "deleteMessage", chat_id=chat, message_id=message.message_id
             )
-        text = f"“{trace.text}”\n" * bool(message.voice) + (trace.reply or self._say("ok"))
+        text = f"“{trace.text}”\n" * bool(message.voice) + (trace.reply or self._say(asker, "ok"))
         request = approvals.pending.asked_in(asker.place)
         if request and not request.elsewhere and trace.outcome is TurnOutcome.ASKED:
-            await self._buttons.ask(chat, text, request)
+            await self._buttons.ask(chat, asker, text, request)
         else:
             await self._outgoing.send(chat, text)
 

@@ -63,9 +63,9 @@ async def serving_telegram(
     progress = await asyncio.to_thread(PollStateFile, file.progress_path, settings.username)
     async with aclosing(bot), aclosing(Tasks()) as tasks:
         outgoing = Outgoing(bot, file)
-        buttons = Buttons(responder, outgoing, tasks, language)
+        buttons = Buttons(responder, outgoing, tasks)
         chats = TelegramChats(
-            responder, approvals, sessions, turns, outgoing, buttons, progress, tasks, language
+            responder, approvals, sessions, turns, outgoing, buttons, progress, tasks
         )
         poller = _Poller(bot, file, settings.token, progress, now, outgoing, buttons, chats)
         pins = for_each_pin(file.data_dir, language)

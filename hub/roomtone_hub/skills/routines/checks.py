@@ -35,6 +35,8 @@ def written_automations(config: Config, routines: Routines) -> list[Automation]:
     errors, taken, house = [], set[tuple[str, str | None]](), routines.house
     automations: dict[str, Automation] = {}
     for number, routine in enumerate(config.routine, start=1):
+        if not routines.is_in_our_language(routine):
+            continue
         trigger = _trigger(routine, routines) if routine.when else None
         if trigger and not isinstance(trigger, _Mistake):
             id_, asker = (

@@ -2,16 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import cast
 
 from roomtone_hub.config import Config, Routine
 from roomtone_hub.home.asker import ROUTINE
+from roomtone_hub.home.languages import SpeakersIn, language_of
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.schedule.agenda import Agenda
 from roomtone_hub.skills.routines.checks import written_automations
-from roomtone_hub.skills.routines.monitor import Chain
+from roomtone_hub.skills.routines.monitor import Chain, Performer
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.routines.store import Automation
 from roomtone_hub.skills.routines.triggers import SensorLimit, TimeOfDay
@@ -24,12 +26,31 @@ MOST_TRIES = 3
 
 @asynccontextmanager
 async def watching_for_routines(
-    config: Config, routines: Routines, speakers: Speakers, agenda: Agenda
+    config: Config, each: Sequence[Routines], speakers: Speakers, agenda: Agenda
 ) -> AsyncIterator[None]:
-    """Enter this once the house's rooms and devices are known. Raises `ConfigError`."""
-    written = await asyncio.to_thread(written_automations, config, routines)
-    async with routines.monitor.watching(written, _Performer(routines, speakers, agenda)):
+    """Enter this once the house's rooms and devices are known. Raises `ConfigError`.
+
+    `each` has the skill in each language.
+    """
+    written, performers = [], {}
+    for routines in each:
+        written += await asyncio.to_thread(written_automations, config, routines)
+        ours = cast(Speakers, SpeakersIn(speakers, routines.language.code))
+        performers[routines.language.code] = _Performer(routines, ours, agenda)
+    async with each[0].monitor.watching(written, _InTheirLanguage(config, performers)):
         yield
+
+
+@dataclass
+class _InTheirLanguage:
+    config: Config
+    performers: Mapping[str, Performer]
+
+    async def perform(self, automation: Automation, chain: Chain) -> None:
+        await self.performers[language_of(self.config, automation.asker)].perform(automation, chain)
+
+    async def report_missed(self, automation: Automation) -> None:
+        await self.performers[language_of(self.config, automation.asker)].report_missed(automation)
 
 
 @dataclass

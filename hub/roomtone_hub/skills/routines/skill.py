@@ -13,6 +13,7 @@ from roomtone_hub.actions.skill import COVERS, Outcome
 from roomtone_hub.config import Config, Routine
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
+from roomtone_hub.home.languages import language_of
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.language.templates import Templates
@@ -55,12 +56,16 @@ class Routines(SpokenTriggers):
         self._now, self._agenda, self._approvals, self._run = now, agenda, approvals, run
         self._routines: dict[str, list[Routine]] = {}  # by phrase
         self._starts: set[str] = set()
-        for routine in config.routine:
+        self._config = config
+        for routine in filter(self.is_in_our_language, config.routine):
             for written in routine.say:
                 self._routines.setdefault(self.phrase(written), []).append(routine)
                 words = self._words(written)
                 self._starts.update("".join(words[:count]) for count in range(1, len(words)))
         self._longest = max(map(len, self._routines), default=0)
+
+    def is_in_our_language(self, routine: Routine) -> bool:
+        return language_of(self._config, Asker(routine.room)) == self.language.code
 
     @cached_property
     def templates(self) -> Templates:

@@ -70,7 +70,7 @@ class Appointments(Skill, ABC):
         own = self.wording.data
         self.say = partial(self.wording.say, thing=own["thing"], things=own["things"])
         self.house, self.now, self.agenda, self.speakers = house, now, agenda, speakers
-        agenda.keeping[self.kind] = self.keep
+        agenda.keeping[language.code, self.kind] = self.keep
         self.spoken, self.earshot = time_wording(language), Earshot(language, speakers)
         self._last_set: dict[str, Sequence[Appointment]] = {}  # by the place that asked
 
@@ -179,6 +179,7 @@ class Appointments(Skill, ABC):
             repeat=on_calendar_days(when, now, purpose),
             set_at=now.timestamp(),
             person=person,
+            language=None if self.kind == "alarm" else self.language.code,
         )
 
     def setting(self, new: Appointment, step: Step, room: str) -> Decision:

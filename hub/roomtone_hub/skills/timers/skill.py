@@ -53,7 +53,7 @@ class Timers(Skill):
         super().__init__(language)
         self._house = house
         self._service, self._earshot = service, Earshot(language, speakers)
-        service.ring_text = self.ring_text
+        service.ring_text[language.code] = self.ring_text
         self._roughly = time_wording(language).roughly
         self._usual_names = tuple(self.wording.data["usual_names"])
 

@@ -65,7 +65,7 @@ class Overview:
                 for one in waiting_approvals(self.approvals)
             ],
             "turns": self.turns,
-            "memory": {"changes": self.memory.changes, "forgettings": self.memory.forgettings},
+            "memory": dict(self.memory.versions),
         }
 
     async def news(self, known: Sections) -> Sections:

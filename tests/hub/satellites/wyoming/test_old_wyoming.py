@@ -11,7 +11,6 @@ from wyoming.info import Describe, Info
 from wyoming.ping import Ping, Pong
 
 from roomtone_hub.config.fields import Address
-from roomtone_hub.language.language import load_language
 from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice
 from roomtone_protocols.connection import Connection
 from roomtone_protocols.wire.framing import Event, encode
@@ -66,9 +65,7 @@ async def use_speech():
     """Our client of speech servers asks our own speech service."""
     async with serving(LocalEngines()) as port:
         servers = [Address("127.0.0.1", port, "tcp")]
-        assert await RemoteTranscriber(servers, None, load_language()).transcribe(
-            np.zeros(99, np.int16)
-        )
+        assert await RemoteTranscriber(servers, None, "en").transcribe(np.zeros(99, np.int16))
         assert await RemoteVoice(servers, None).say("Hello.")
         client = await WyomingPeer.dial("127.0.0.1", port)
         for request, answer in ((Describe(), Info), (Ping(), Pong), (Transcript("hi"), Error)):

@@ -1,0 +1,73 @@
+"""An English house with a German kitchen, and someone who writes in French."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from roomtone_hub.config import Config
+from roomtone_hub.home.asker import CHAT, Asker
+from roomtone_hub.speech import local_engines
+from roomtone_hub.speech.local_engines import LocalVoice, chosen_voice, whisper_model
+from roomtone_models.errors import ModelError
+from tests.kit import tones
+from tests.kit.toy_home import Home
+
+SETTINGS = {
+    "room": [{"name": "Kitchen", "language": "de-DE"}],
+    "person": [{"name": "Amélie", "language": "fr"}],
+}
+
+
+async def test_each_is_heard_and_answered_in_their_language_and_all_share_one_house(tmp_path):
+    home = Home(tmp_path)
+    english, german = home.engines, tones.engines()
+    home.engines, home.settings = replace(english, by_language={"de": german}), SETTINGS
+    async with home:
+        english.voice.requests.clear()
+        await home.kitchen.say("wie spät ist es")
+        assert "uhr" in await home.kitchen.heard()
+        assert german.transcriber.requests
+        assert not english.transcriber.requests
+
+        chat = Asker("hall", CHAT, "1", "amelie")
+        *_, trace = [one async for one in home.hub.responder.answer_typed("allume Hall Lamp", chat)]
+        assert home.lit() == {"hall"}
+        assert "llum" in trace.reply
+
+        await home.hub.responder.ask("stelle einen Timer auf 2 Minuten", "kitchen")
+        assert "2 minute" in (await home.hub.responder.ask("list all timers", "bedroom")).reply
+        await asyncio.sleep(125)
+        assert not english.voice.requests
+
+        await home.hub.responder.ask("stopp", "kitchen")
+        await home.hub.responder.ask("announce in the kitchen that tea is ready", "bedroom")
+        await asyncio.sleep(60)
+        assert any("tea is ready" in text.lower() for text in english.voice.requests)
+        assert not any("tea" in text.lower().split() for text in german.voice.requests)
+
+
+def config(**settings):
+    return Config(timezone="UTC", **settings)
+
+
+def test_only_an_english_house_gets_the_english_whisper():
+    assert whisper_model(config()) == "base.en"
+    assert whisper_model(config(**SETTINGS, speech_to_text={"model": "small.en"})) == "small"
+
+
+def test_a_voice_is_used_only_for_the_language_that_it_speaks():
+    speech = {"voice": "en_GB-cori-high", "voices": {"fr-FR": "fr_FR-tom-medium"}}
+    ours = config(language="de", speech=speech)
+    voices = [chosen_voice(ours, code) for code in ("en", "de", "fr")]
+    assert voices == ["en_GB-cori-high", None, "fr_FR-tom-medium"]
+    with pytest.raises(ModelError, match="not for the language"):
+        LocalVoice(ours, "de", persona="en_US-john-medium")
+
+
+def test_espeak_stands_in_for_a_missing_voice_and_its_absence_is_explained(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ModelError, match="apt install espeak-ng"):
+        LocalVoice(config(), "hr")
+    monkeypatch.setattr(local_engines.Espeak, "__init__", lambda self, voice: None)
+    assert "Piper has no voice" in LocalVoice(config(), "hr").stands_in
