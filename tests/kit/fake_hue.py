@@ -76,6 +76,17 @@ class FakeBridge(Server):
         scene = {"metadata": {"name": "Relax"}, "group": link("room", room), "speed": 0.5}
         self.add("scene", f"{room}-relax", actions=actions, **scene)
 
+    def add_zone(self, name, *keys):
+        metadata, children = {"name": name, "archetype": "other"}, [link("light", k) for k in keys]
+        self.add("zone", name, metadata=metadata, children=children, services=[])
+
+    def add_sensor(self, name, room, **resources):
+        """Each resource is given by its type, and has that as its id."""
+        self.add_device(name, name, [link(kind, kind) for kind in resources])
+        for kind, fields in resources.items():
+            self.add(kind, kind, owner=link("device", name), enabled=True, **fields)
+        self.update(room, children=[*self.resources[room]["children"], link("device", name)])
+
     def update(self, key, **fields):
         resource = self.resources[key]
         if "color" in fields:

@@ -141,3 +141,35 @@ def test_a_bridge_is_found_paired_and_found_again(in_an_empty_network, tmp_path,
     scenario = [sys.executable, "-m", "tests.hub.connectors.hue_on_a_network", tmp_path]
     command = [*in_an_empty_network, *scenario]
     subprocess.run(command, cwd=pytestconfig.rootpath, check=True, timeout=120)
+
+
+async def test_a_zone_is_a_place_that_crosses_rooms(home):
+    home.bridge.add_zone("Night Path", "Spot-1", "Desk-Lamp")
+    await until(lambda: any(light.zones for light in home.house.lights))
+    assert await home.say("turn on the night path") == "Turned on the night path lights."
+    assert {key for key, _ in home.bridge.commands} == {"Spot-1", "Desk-Lamp"}
+
+
+async def test_sensors_can_be_asked_about_and_their_readings_stay_fresh(home):
+    changed = {"changed": "2027-03-10T15:00:00.000Z"}
+    home.bridge.add_sensor(
+        "Corner",
+        "Study",
+        motion={"motion": {"motion_valid": True, "motion_report": {**changed, "motion": True}}},
+        temperature={"temperature": {"temperature_report": {**changed, "temperature": 18.5}}},
+        light_level={"light": {"light_level_report": {**changed, "light_level": 20_001}}},
+        device_power={"power_state": {"battery_level": 64, "battery_state": "normal"}},
+    )
+    report = {**changed, "state": "no_contact"}
+    home.bridge.add_sensor("Hatch", "Study", contact={"contact_report": report})
+    await until(lambda: any(one.name == "Hatch" and one.room for one in home.house.devices))
+    await asyncio.sleep(70)
+    assert max(one.age_s for one in home.hub.readings.latest()) < 60
+    assert await home.say("is anyone in the study") == "Someone is in the study."
+    assert "18.5" in await home.say("how warm is the study")
+    assert "100 lux" in await home.say("what's the illuminance in the study")
+    assert "64%" in await home.say("what's the corner's battery")
+    assert await home.say("is anything open") == "Yes. The Hatch is open."
+    home.bridge.update("contact", enabled=False)
+    await until(lambda: not home.house.state_of("Hatch").certain)
+    assert (await home.say("is anything open")).startswith("I can't be sure.")

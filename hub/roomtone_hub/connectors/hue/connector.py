@@ -1,4 +1,4 @@
-"""A Philips Hue bridge's lights, rooms and scenes."""
+"""A Philips Hue bridge's lights, rooms, zones, scenes and sensors."""
 
 import asyncio
 from collections.abc import Iterator
@@ -11,17 +11,18 @@ from aiohue.errors import Unauthorized
 from aiohue.v2.controllers.events import EventType
 from aiohue.v2.models.device import Device as Fitting
 from aiohue.v2.models.light import Light
-from aiohue.v2.models.zigbee_connectivity import ConnectivityServiceStatus
 
 from roomtone_hub.connectors.hue import pairing as hue_pairing
 from roomtone_hub.connectors.hue.colours import from_xy, to_xy
 from roomtone_hub.connectors.hue.resources import CheckedBridge
+from roomtone_hub.connectors.hue.sensors import room_readings, sensor_states
 from roomtone_hub.connectors.services import CONNECT_WITHIN_S, Away, Feed, LoginRefused
 from roomtone_hub.home.connections import HUE, Login
 from roomtone_hub.home.devices import Ability, Change, Device, Kind, State
-from roomtone_hub.home.house import ChangeResult
+from roomtone_hub.home.house import ChangeResult, room_name
 
 FEWEST_FOR_A_GROUP = 3  # a bridge manages about ten commands a second to lights, and one to a group
+REPEAT_READINGS_S = 60.0  # or they go stale
 _OUT_OF_REACH = State(reachable=False)
 _PAIR_AGAIN = "Run `roomtone connect hue` again."
 
@@ -51,18 +52,26 @@ class Hue:
 
     def states(self) -> dict[Device, State]:
         bridge = self._bridge
-        rooms: dict[str, str] = {}  # by the id of a light, or of the room itself
+        rooms: dict[str, str] = {}  # by the id of a light, of a fitting, or of the room itself
         self._groups = {}
         for room in bridge.groups.room:
             owners = filter(None, (bridge.devices.get(child.rid) for child in room.children))
             members = [key for owner in owners for key in sorted(owner.lights)]
-            rooms |= dict.fromkeys([room.id, *members], room.metadata.name)
+            rooms |= dict.fromkeys(
+                [room.id, *members, *(one.rid for one in room.children)], room.metadata.name
+            )
             # A room's command would also reach a light that we could not read.
             if room.grouped_light and len(members) >= FEWEST_FOR_A_GROUP and not bridge.malformed:
                 self._groups |= dict.fromkeys(members, (room.grouped_light, members))
+        zones: dict[str, tuple[str, ...]] = {}  # by the id of a light, or of the zone itself
+        for zone in bridge.groups.zone:
+            for key in (zone.id, *(child.rid for child in zone.children)):
+                zones[key] = (*zones.get(key, ()), room_name(zone.metadata.name))
         unplaced = self._unplaced(rooms)
         lights = {
-            self._device(light, rooms.get(light.id, "")): self._state(light)
+            self._device(light, rooms.get(light.id, ""), zones.get(light.id, ())): self._state(
+                light
+            )
             if light.id not in bridge.malformed and light.id not in unplaced
             else _OUT_OF_REACH
             for light in bridge.lights
@@ -80,10 +89,12 @@ class Hue:
                 Kind.SCENE,
                 source=HUE,
                 address=one.id,
+                zones=zones.get(one.group.rid, ()),
                 members=tuple(action.target.rid for action in getattr(one, "actions", None) or ()),
             )
             for one in bridge.scenes
         )
+        lights |= dict(sensor_states(bridge, rooms))
         return lights | {
             replace(one, moves_a_door=not unplaced.isdisjoint(one.members)): State(
                 reachable=one.address not in bridge.malformed
@@ -137,7 +148,7 @@ class Hue:
             color_temp=_reciprocal(change.kelvin) if change.kelvin else None,
         )
 
-    def _device(self, light: Light, room: str) -> Device:
+    def _device(self, light: Light, room: str, zones: tuple[str, ...]) -> Device:
         owner = self._owner(light)
         # A fitting may hold several lights, each with a name of its own.
         named = light if light.metadata and (not owner or len(owner.lights) > 1) else owner
@@ -147,6 +158,7 @@ class Hue:
             room,
             source=HUE,
             address=light.id,
+            zones=zones,
             abilities=tuple(_abilities(light)),
             kelvin_range=(_reciprocal(schema.mirek_maximum), _reciprocal(schema.mirek_minimum))
             if schema
@@ -154,15 +166,14 @@ class Hue:
         )
 
     def _state(self, light: Light) -> State:
-        devices, warmth = self._bridge.devices, light.color_temperature
-        radio = light.owner.rid in devices and devices.get_zigbee_connectivity(light.owner.rid)
+        warmth = light.color_temperature
         mirek = warmth.mirek if warmth and warmth.mirek_valid else None
         return State(
             light.is_on,
             max(round(light.brightness), 1),
             from_xy(light.color.xy.x, light.color.xy.y) if light.color and not mirek else None,
             _reciprocal(mirek) if mirek else None,
-            reachable=not radio or radio.status is ConnectivityServiceStatus.CONNECTED,
+            reachable=self._bridge.reaches(light.owner.rid),
         )
 
 
@@ -237,8 +248,19 @@ async def _follow(login: Login, feed: Feed) -> NoReturn:
         async with asyncio.timeout(CONNECT_WITHIN_S):
             await stream.get()
         await _load(bridge)  # for what changed before the stream opened
+        loop, repeat_at = asyncio.get_running_loop(), 0.0
+        reported: set[tuple[Device, str, float]] = set()
         while bridge.events.connected:
             news.clear()
-            await feed.list(hue, hue.states())
-            await news.wait()
+            await feed.list(hue, states := hue.states())
+            # Any light's event comes this way, so an unchanged reading waits for its turn.
+            readings = set(room_readings(states))
+            if loop.time() >= repeat_at:
+                reported, repeat_at = set(), loop.time() + REPEAT_READINGS_S
+            for sensor, quantity, value in readings - reported:
+                feed.readings.report(feed.house.note_room(sensor.room), sensor.id, quantity, value)
+            reported = readings
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(repeat_at):
+                    await news.wait()
         raise Away(f"the bridge at {bridge.host} does not answer")

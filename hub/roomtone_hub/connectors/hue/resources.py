@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from aiohue import HueBridgeV2
 from aiohue.v2.controllers.events import EventType
+from aiohue.v2.models.zigbee_connectivity import ConnectivityServiceStatus
 from pydantic import AliasPath, BaseModel, Field
 
 from roomtone_hub.connectors.fields import Text
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Degrees = Annotated[float, Field(ge=-100, le=100)]
+Level = Annotated[int, Field(ge=0, le=100_000)]
 Mirek = Annotated[int, Field(ge=0, le=10**6)]
 
 
@@ -40,6 +43,11 @@ class _Resource(BaseModel):
     mirek: Mirek | None = _at("color_temperature", "mirek")
     coolest: Mirek = _at("color_temperature", "mirek_schema", "mirek_minimum")
     warmest: Mirek = _at("color_temperature", "mirek_schema", "mirek_maximum")
+    degrees: Degrees | None = _at("temperature", "temperature")
+    reported_degrees: Degrees = _at("temperature", "temperature_report", "temperature")
+    level: Level | None = _at("light", "light_level")
+    reported_level: Level = _at("light", "light_level_report", "light_level")
+    battery: Annotated[int, Field(ge=0, le=100)] | None = _at("power_state", "battery_level")
     actions: list[_Action] = []
     children: list[_Link] = []
     services: list[_Link] = []
@@ -55,10 +63,16 @@ class CheckedBridge(HueBridgeV2):  # type: ignore[misc]
             "device": self.devices,
             "light": self.lights,
             "room": self.groups.room,
+            "zone": self.groups.zone,
             "grouped_light": self.groups.grouped_light,
             "scene": self.scenes.scene,
             "smart_scene": self.scenes.smart_scene,
             "zigbee_connectivity": self.sensors.zigbee_connectivity,
+            "motion": self.sensors.motion,
+            "contact": self.sensors.contact,
+            "temperature": self.sensors.temperature,
+            "light_level": self.sensors.light_level,
+            "device_power": self.sensors.device_power,
             "geofence_client": self.sensors.geofence_client,  # aiohue's keep-alive looks for it
         }
         for controller in self._used.values():
@@ -69,6 +83,10 @@ class CheckedBridge(HueBridgeV2):  # type: ignore[misc]
         resources = list(filter(self._is_labelled, await self.request("get", "clip/v2/resource")))
         for controller in self._used.values():
             await controller.initialize(resources)
+
+    def reaches(self, fitting: str) -> bool:
+        radio = fitting in self.devices and self.devices.get_zigbee_connectivity(fitting)
+        return not radio or radio.status is ConnectivityServiceStatus.CONNECTED
 
     def _is_labelled(self, resource: object) -> bool:
         match resource:
