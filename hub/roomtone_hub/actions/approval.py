@@ -295,8 +295,6 @@ class Approvals:
         return any(self._pin_words.numbers(text, SHORTEST, LONGEST) for text in texts)
 
     def _may_hold_a_pin(self, plan: Plan) -> bool:
-        if not any(device.is_a_way_in for device in self._house.devices):
-            return False
         unclear = (step.missing or plan.route not in EXACT_ROUTES for step in plan.steps)
         is_likely = (
             self._clock() < self._hide_until
@@ -306,7 +304,8 @@ class Approvals:
         )
         # A self-correction drops words, and a plain opening has no use for a number.
         plain = any(self._ways_in(one) and not (one.at or one.percent) for one in plan.steps)
-        return not plan.steps or (is_likely and any(unclear)) or (plain and len(plan.steps) == 1)
+        may = not plan.steps or (is_likely and any(unclear)) or (plain and len(plan.steps) == 1)
+        return may and any(device.is_a_way_in for device in self._house.devices)
 
 
 def _action(step: Step) -> str:

@@ -78,11 +78,19 @@ class ExampleMatcher:
         if len(words) > 2 and self._starts("request", rest := MatchAttempt(words[1:])):
             if self._starts("pointing", rest):  # in "Roku, skip this", the word says what "this" is
                 return text
-            known = any(words[0] in some for some in self._words.values())
+            known = any(
+                words[0] in some for key, some in self._words.items() if key != "assistants"
+            )
             known = known or self._starts("request", MatchAttempt(words))
             if not known and not self._matters(words[0]) and words[0] not in self._name_words():
                 return as_written(words[1:]) + "?" * ("?" in text)
         return text
+
+    def hails_someone(self, text: str) -> bool:
+        """Nobody greets a room, or calls one by an assistant's name."""
+        return bool(
+            (self._words["greetings"] | self._words["assistants"]) & {*split_words(text)[:1]}
+        )
 
     def _starts(self, rule: str, reading: MatchAttempt) -> bool:
         return any(match.end > 0 for match in self._rules[rule].match(reading, 0))

@@ -60,7 +60,8 @@ class Guessing:
         bare = self._matcher.without_address(text)
         plan = self._guess_at(bare, request, rest)
         switches = any(step.targets and not is_query(step.intent) for step in plan.steps)
-        if bare != text and switches and not self._name_words() & set(split_words(bare)):
+        is_doubtful = bare != text and switches and not self._matcher.hails_someone(text)
+        if is_doubtful and not self._name_words() & set(split_words(bare)):
             # The strange word may have been a room that the house does not have.
             return self._guess_at(text, request, rest)
         return plan

@@ -275,7 +275,7 @@ class Lights(Skill):
         return self.wording.say(f"state_{state}", lights=named, count=len(these))
 
     def _say(self, key: str, step: Step, lights: Sequence[Light], /, **values: object) -> str:
-        by_name = bool(dict(step.slots).keys() & {"light", "lamp"})
+        by_name = bool(dict(step.slots).keys() & {"light", "lamp", "sort"})
         if not by_name and (place := self._wide_place(step, lights)):
             named = self.wording.phrase("place_lights", place=place)
             return self.wording.say(key, lights=named, count=2, **values)

@@ -1,6 +1,6 @@
 """Which lights some words mean."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from roomtone_hub.home.devices import Kind
 from roomtone_hub.home.house import House, Light
@@ -21,7 +21,6 @@ from roomtone_hub.support.words import split_words
 class LightTargets(Targets):
     def __init__(self, house: House, language: Language, wording: Wording) -> None:
         super().__init__(house, language, [Kind.LIGHT])
-        self._synonyms = wording.data["synonyms"]
         self._nouns = wording.data["nouns"]
 
     def _names_of(self, device: Light) -> Iterator[str]:
@@ -35,16 +34,17 @@ class LightTargets(Targets):
                 yield short
             if stem and is_noun and stem != room:
                 yield stem
-            for word in short.split():
-                yield from (short.replace(word, other) for other in self._synonyms.get(word, ()))
 
     def _of_sort(self, group: Slots, devices: Sequence[Light]) -> list[Light]:
         said = dict(group)
         lights = [one for one in said.get("light", devices) if one.kind is Kind.LIGHT]
-        if "lamp" not in said or "light" in said:
+        if "light" in said or not said.keys() & {"lamp", "sort"}:
             return lights
-        lamp = set(self._nouns["lamp"])
-        return [one for one in lights if lamp.intersection(split_words(one.name))]
+        return self._called(said.get("sort", "lamp"), lights)
+
+    def _called(self, noun: str, lights: Iterable[Light]) -> list[Light]:
+        words = set(self._nouns[noun])
+        return [one for one in lights if words.intersection(split_words(one.name))]
 
     def _group(self, group: Slots, search: Search) -> list[Light]:
         said, here = dict(group), search.here
@@ -78,8 +78,12 @@ class LightTargets(Targets):
 
     def _narrowed(self, group: Slots, lights: Sequence[Light]) -> list[Light]:
         """Where some lights are called lamps, "the lamp" means those. Elsewhere it means all."""
-        lamps = self._of_sort(group, lights) if "light" not in dict(group) else []
-        return lamps or list(lights)
+        said = dict(group)
+        called = self._of_sort(group, lights) if "light" not in said else []
+        if "sort" in said and not called:  # the main lights are those that are no lamps
+            lamps = self._called("lamp", lights)
+            called = [one for one in lights if one not in lamps]
+        return called or list(lights)
 
 
 def is_settled(slots: Slots) -> bool:
