@@ -9,7 +9,7 @@ from roomtone_hub.home.kinds import DeviceKind, command_for, commands_of, kind_o
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.skills.devices.commands import named_in
 from roomtone_hub.skills.devices.readers import spoken
-from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
+from roomtone_hub.skills.shared.yes_or_no import asks_for_a_list, state_asked, verdict, with_verdict
 from roomtone_hub.understanding.plan import Step
 
 MOST_NAMES_SAID = 4
@@ -112,7 +112,7 @@ class DeviceReplies:
             return " ".join(self._one_state(one, str(step.about)) for one in devices)
         fits = {one: self._fits(one, asked) for one in devices} if asked else {}
         answer = verdict(step.slots, fits.values()) if state_asked(step.slots) else None
-        deciding = True if said.get("all") == "which" else answer
+        deciding = True if asks_for_a_list(step.slots) else answer
         if deciding is not None and deciding in fits.values():
             devices = [one for one in devices if fits[one] in (deciding, None)]
         by_state: dict[tuple[str, str], list[Device]] = {}
@@ -122,6 +122,9 @@ class DeviceReplies:
             by_state.setdefault((key, self._described(device, asked)), []).append(device)
         in_order = sorted(by_state.items(), key=lambda item: item[0][0] != "is")
         details = " ".join(self.say(key, some, state=state) for (key, state), some in in_order)
+        if said.get("all") == "count":
+            count = sum(map(bool, fits.values()))
+            return f"{self._wording.say('count', count=count, total=len(fits))} {details}"
         return with_verdict(self._language, answer, details)
 
     def _fits(self, device: Device, asked: Sequence[str]) -> bool | None:

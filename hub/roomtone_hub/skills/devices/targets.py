@@ -1,6 +1,7 @@
 """Which devices some words mean, other than lights."""
 
 from collections.abc import Collection, Container, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from roomtone_hub.home.devices import Ability, Device, Kind
@@ -48,6 +49,7 @@ class DeviceTargets(Targets):
         self._endings: dict[str, list[str]] = wording.data.get("endings", {})
         self._house_words: list[str] = wording.data.get("words", {}).get("house", [])
         self._taken: list[str] = wording.data.get("words", {}).get("taken", [])
+        self._all_names = lru_cache(maxsize=8192)(self._spell_names)  # a large house asks often
 
     def read_heated_room(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Where there is a thermostat, "set upstairs to 21" is no brightness."""
@@ -59,9 +61,13 @@ class DeviceTargets(Targets):
 
     def is_called(self, device: Device, noun: str) -> bool:
         endings = tuple(f" {one}" for one in self._endings.get(noun, (noun, f"{noun}s")))
+        return device.kind in self._kinds and any(
+            name.endswith(endings) for name in self._all_names(device)
+        )
+
+    def _spell_names(self, device: Device) -> list[str]:
         written = (device.name, *device.aliases, device.device_class.replace("_", " "))
-        names = (f" {self._plain(device, name)}" for name in written)
-        return device.kind in self._kinds and any(name.endswith(endings) for name in names)
+        return [f" {self._plain(device, name)}" for name in written]
 
     def spoken_name(self, device: Device) -> str:
         """What is open is the "Back Door", and not the "Back Door Sensor"."""

@@ -45,7 +45,7 @@ class Lights(Skill):
 
     def readers(self) -> Mapping[str, Reader]:
         return {
-            "room": place_reader(self.language, self._house),
+            "room": self._targets.yielding_to_names(place_reader(self.language, self._house)),
             "light": self._targets.read_name,
         }
 

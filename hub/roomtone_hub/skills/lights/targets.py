@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from roomtone_hub.home.devices import Kind
 from roomtone_hub.home.house import House, Light
 from roomtone_hub.language.language import Language, Wording
-from roomtone_hub.language.patterns import Slot, Slots
+from roomtone_hub.language.names import Names
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.skills.shared.targets import (
     PLACES,
     Search,
@@ -22,6 +23,29 @@ class LightTargets(Targets):
     def __init__(self, house: House, language: Language, wording: Wording) -> None:
         super().__init__(house, language, [Kind.LIGHT])
         self._nouns = wording.data["nouns"]
+
+    def yielding_to_names(self, read_place: Reader) -> Reader:
+        """A relay that is called "Porch Light" beats the lights of the porch."""
+        index: tuple[object, Names[Light]] | None = None
+
+        def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
+            nonlocal index
+            if not index or index[0] is not self._house.devices:
+                devices = self._house.devices
+                index = devices, Names(self._language, self._named_like_lights(devices))
+            ends = [one.end for one in index[1].read(reading, at) if not one.cost]
+            for found in read_place(reading, at):
+                is_in_a_name = any(0 < found.end < end for end in ends)
+                yield found._replace(cost=found.cost + is_in_a_name)
+
+        return read
+
+    def _named_like_lights(self, devices: Iterable[Light]) -> Iterator[tuple[str, Light]]:
+        nouns = {*self._nouns["light"], *self._nouns["lamp"]}
+        named = ((name, one) for one in devices for name in (one.name, *one.aliases))
+        for name, device in named:
+            if device.kind is not Kind.LIGHT and nouns.intersection(split_words(name)[-1:]):
+                yield name, device
 
     def _names_of(self, device: Light) -> Iterator[str]:
         """In the hall, "Hall Reading Lamp" is also the "reading lamp" and the "reading" light."""

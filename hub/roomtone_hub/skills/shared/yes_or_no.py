@@ -9,7 +9,11 @@ from roomtone_hub.language.patterns import Slots
 def state_asked(slots: Slots) -> str | None:
     """The state that a yes would confirm. "On or off?" and "which are on?" have none."""
     states = {slot.value for slot in slots if slot.name == "state"}
-    return states.pop() if len(states) == 1 and dict(slots).get("all") != "which" else None
+    return states.pop() if len(states) == 1 and not asks_for_a_list(slots) else None
+
+
+def asks_for_a_list(slots: Slots) -> bool:
+    return dict(slots).get("all") in ("which", "count")
 
 
 def verdict(slots: Slots, fits: Collection[bool | None]) -> bool | None:

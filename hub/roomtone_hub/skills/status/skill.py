@@ -14,7 +14,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.shared.readers import place_reader
 from roomtone_hub.skills.shared.targets import Unclear
-from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
+from roomtone_hub.skills.shared.yes_or_no import asks_for_a_list, state_asked, verdict, with_verdict
 from roomtone_hub.skills.status.states import StateWords, fits, is_known, is_running
 from roomtone_hub.skills.status.targets import SENSORS, TELL_ACTIVITY, SensorTargets
 from roomtone_hub.understanding.plan import Completeness, Step
@@ -91,7 +91,7 @@ class HouseStatus(Skill):
             return f"{self.wording.say('cannot_tell')} {details}"
         if not active and safe == "locked" and all(one.kind is not Kind.LOCK for one in devices):
             return f"{self.wording.say('no_locks')} {self.wording.say('all_closed')}"
-        is_a_list = dict(step.slots).get("all") == "which"
+        is_a_list = asks_for_a_list(step.slots)
         return with_verdict(
             self.language, None if is_a_list else bool(active) != (asked == safe), details
         )
@@ -112,8 +112,8 @@ class HouseStatus(Skill):
         if "state" not in said:
             return self._words.sentences(devices)
         fitting = {one: fits(one, class_of(one), state(one), said["state"]) for one in devices}
-        is_a_list = said.get("all") in ("which", "count")
-        answer = verdict(slots, fitting.values()) if state_asked(slots) and not is_a_list else None
+        is_a_list = asks_for_a_list(slots)
+        answer = verdict(slots, fitting.values()) if state_asked(slots) else None
         deciding = True if is_a_list else answer
         if deciding is not None and (is_a_list or deciding in fitting.values()):
             devices = [one for one in devices if fitting[one] in (deciding, None)]

@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 
-from roomtone_hub.home.devices import Change, Device
+from roomtone_hub.home.devices import Change, Device, Kind
 from roomtone_hub.home.house import House
 from roomtone_hub.home.layout import Floor, Room
 from tests.kit.text_home import Home, dry
@@ -30,6 +30,10 @@ LIGHTS = [
     Device("Lantern", "landing", zones=("reading corner",)),
     Device("Festoon", "patio"),
     Device("Tube", "shed"),
+    Device("Shed Light", "shed", Kind.SWITCH),
+    Device("Roller", "landing", Kind.COVER),
+    Device("Velux", "guest bedroom", Kind.COVER),
+    Device("Slats", "pantry", Kind.COVER),
 ]
 UPSTAIRS, DOWNSTAIRS = "Rocket, Sconce, Lantern", "Arc Lamp, Strip, Bulb A, Mirror"
 
@@ -69,6 +73,10 @@ responder = cache(lambda: dry(house_of()))
         ("turn the lights off for the night", "Arc Lamp, Strip"),
         ("keep the arc lamp on and switch the others off", "Strip"),
         ("turn off the lights downstairs but leave the strip on", "Arc Lamp, Bulb A, Mirror"),
+        ("turn on the shed light", "Shed Light"),
+        ("turn on the lights in the shed", "Tube"),
+        ("close the blinds upstairs", "Roller, Velux"),
+        ("open the first floor blinds except the landing", "Velux"),
         ("turn on the pantry light upstairs", None),
         ("turn on the downstairs landing light", None),
         ("turn on the box room light", None),
@@ -76,7 +84,7 @@ responder = cache(lambda: dry(house_of()))
         ("turn on the basement lights", None),
     ],
 )
-def test_a_place_means_its_own_lights_and_no_others(text, targets):
+def test_a_place_means_its_own_devices_and_no_others(text, targets):
     steps = responder().plan(text, "living room").steps
     assert [", ".join(one.targets) for one in steps if one.targets] == [targets] * bool(targets)
 
