@@ -1,8 +1,9 @@
 """Questions about the rooms' sensors: now, in the past, and which room leads."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from roomtone_hub.actions.skill import Outcome
@@ -10,10 +11,12 @@ from roomtone_hub.home.history import Summary
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Reading, Readings
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Slot
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot
 from roomtone_hub.skills.sensors.periods import named_period, recent_period
+from roomtone_hub.skills.shared.readers import place_reader
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.skills.shared.units import UNITS
+from roomtone_hub.skills.shared.yes_or_no import with_verdict
 from roomtone_hub.understanding.plan import Completeness, Step
 
 MOST_ROOMS_SAID = 8
@@ -34,6 +37,22 @@ class Sensors(RoomSkill):
     ) -> None:
         super().__init__(language, house)
         self._readings, self._units, self._now = readings, units, now
+
+    def readers(self) -> Mapping[str, Reader]:
+        places = place_reader(self.language, self.house)
+
+        def sensing(quantity: str, reading: MatchAttempt, at: int) -> Iterator[Found]:
+            """With no thermometer out there, "outside" is left to the forecast."""
+            for found in places(reading, at):
+                sensed = self._readings.by_room(quantity) if found.value else {}
+                if rooms := tuple(room for room in found.value or () if room in sensed):
+                    yield found._replace(value=rooms)
+
+        wide = {
+            "measured": partial(sensing, "temperature"),
+            "watched": partial(sensing, "presence"),
+        }
+        return {**super().readers(), **wide}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         quantity = _said(step).get("quantity") or step.about or "temperature"
@@ -57,7 +76,8 @@ class Sensors(RoomSkill):
             return Outcome(self._occupied(step, latest))
         rooms = sorted(latest) if _is_of_the_house(step) else self.rooms(step, room)
         sentences = [self._present(step, name, latest.get(name)) for name in rooms]
-        return Outcome(self._in_brief(step, sentences))
+        answer = _is_as_asked(step, [latest.get(name) for name in rooms])
+        return Outcome(with_verdict(self.language, answer, self._in_brief(step, sentences)))
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
         if step.missing or not _is_of_the_past(step):
@@ -172,6 +192,14 @@ def _said(step: Step) -> dict[str, Any]:
     if "extreme" in said:
         said["end"], said["quantity"] = said["extreme"].split()
     return said
+
+
+def _is_as_asked(step: Step, readings: Sequence[Reading | None]) -> bool | None:
+    """The yes or no to "is anyone there?" and "is it empty?"."""
+    fresh = [one.value for one in readings if one and not one.stale]
+    if not (asked := _said(step).get("use")) or not (any(fresh) or len(fresh) == len(readings)):
+        return None
+    return any(fresh) is (asked == "occupied")
 
 
 def _is_of_the_past(step: Step) -> bool:

@@ -14,7 +14,7 @@ PLACES = frozenset({"room", "here", "everywhere", "unknown_room"})
 
 
 class RoomSkill(Skill):
-    """Its sentences name a place with the `<a_room>` and `<in_a_room>` of places.en.toml."""
+    """Its sentences name a place with the `<a_room>` and `<in_a_room>` of rooms.en.toml."""
 
     def __init__(self, language: Language, house: House) -> None:
         super().__init__(language)
@@ -42,8 +42,9 @@ class RoomSkill(Skill):
         """An unknown room is asked about. It never falls back to another, or to all."""
         # As plain text, a room outlasts being stored with a delayed step.
         slots = (
-            Slot(n, v[0] if n in ("room", "spared") and isinstance(v, tuple) else v)
+            Slot(n, one)
             for n, v in step.slots
+            for one in (v if n in ("room", "spared") and isinstance(v, tuple) else [v])
         )
         step = replace(step, slots=tuple(slots))
         if "unknown_room" in dict(step.slots):

@@ -3,6 +3,7 @@ from datetime import datetime
 
 import pytest
 
+from roomtone_hub.home.layout import Floor, Room
 from roomtone_hub.skills.sensors.periods import named_period
 from tests.kit.everyday_home import Home
 from tests.kit.text_home import LONDON
@@ -125,3 +126,14 @@ async def test_alerts_are_listed_and_cancelled(home):
     assert home.announced == []
     await home.say("cancel all alerts")
     assert await home.say("list my alerts") == "There are no alerts."
+
+
+async def test_a_floor_is_its_rooms_that_have_a_sensor(home):
+    up = Floor("upstairs")
+    home.house.take_rooms("", [Room("bedroom", up), Room("office", up), Room("patio")])
+    home.sense("bedroom", temperature=17, presence=1)
+    assert await home.say("how warm is it upstairs") == await home.say("how warm is the bedroom")
+    assert await home.say("is anyone upstairs") == "Yes. Someone is in the bedroom."
+    assert "patio" not in await home.say("what's the temperature outside")
+    home.sense("patio", temperature=4)
+    assert await home.say("what's the temperature outside") == "It's 4° in the patio."
