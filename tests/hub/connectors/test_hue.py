@@ -165,7 +165,7 @@ async def test_sensors_can_be_asked_about_and_their_readings_stay_fresh(home):
     await until(lambda: any(one.name == "Hatch" and one.room for one in home.house.devices))
     await asyncio.sleep(70)
     assert max(one.age_s for one in home.hub.readings.latest()) < 60
-    assert await home.say("is anyone in the study") == "Someone is in the study."
+    assert await home.say("is anyone in the study") == "Yes. Someone is in the study."
     assert "18.5" in await home.say("how warm is the study")
     assert "100 lux" in await home.say("what's the illuminance in the study")
     assert "64%" in await home.say("what's the corner's battery")

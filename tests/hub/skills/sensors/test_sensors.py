@@ -19,8 +19,8 @@ async def test_the_present_is_told_by_room(home):
     assert await home.say("how cold is the hall in fahrenheit") == "It's 32° in the hall."
     assert await home.say("which room is the most humid") == "The hall is the most humid, at 71%."
     assert await home.say("which room is the coldest") == "The hall is the coldest, at 0°."
-    assert await home.say("is anyone in the office") == "Someone is in the office."
-    assert await home.say("is anyone in the hall") == "I sense nobody in the hall."
+    assert await home.say("is anyone in the office") == "Yes. Someone is in the office."
+    assert await home.say("is anyone in the hall") == "No. I sense nobody in the hall."
     assert await home.say("is anyone home") == "Someone is in the office."
     assert await home.say("is anyone in here") == "I have no presence reading from the kitchen."
 
