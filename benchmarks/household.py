@@ -48,7 +48,7 @@ from tests.kit.fake_home_assistant import FakeHomeAssistant
 Row = dict[str, Any]
 
 NOW = datetime.fromisoformat("2027-01-02T10:00:00+00:00")
-PIN = "4821"
+PIN, ASKS_FIRST = "4821", "Freezer"  # as the requests take for granted
 VERDICTS = ("right", "refused", "wrong")
 TARGETS = {"right": ">= 0.92", "wrong": "0"}
 
@@ -136,7 +136,7 @@ async def _fresh_house(
         Connection(folder, HOME_ASSISTANT).save_login(server.login)
         (folder / PIN_FILE).write_bytes(_hashed_pin())
         names = [one["attributes"]["friendly_name"] for one in things if "entity_id" in one]
-        devices = [{"name": name, "may_open": True} for name in names]
+        devices = [{"name": name, "may_open": True, "confirm": name == ASKS_FIRST} for name in names]
         settings = {"data_dir": folder, "timezone": "Europe/London", "device": devices}
         config, language, health = Config.model_validate(settings), load_language(), Health()
         rooms = [one["name"] for one in things if "entity_id" not in one]

@@ -26,6 +26,8 @@ def change_for(step: Step, light: Device, state: State, colours: Colours) -> Cha
     on = step.intent != "lights.off" and not (step.intent == "lights.set" and step.percent == 0)
     if step.intent == "lights.dimmer":
         on = state.on
+    if step.intent == "lights.flash":
+        return Change(on=state.on)  # which is how it ends
     if not on:
         return Change(on=False)
     percent = _level(step, state) if Ability.LEVEL in light.abilities else None
@@ -43,6 +45,8 @@ def nearest_colour(colour: Colour, colours: Colours) -> str:
 
 def _level(step: Step, state: State) -> int | None:
     by = DEFAULT_STEP_PERCENT if step.percent is None else step.percent
+    if share := dict(step.slots).get("share"):  # "by half" is of the level that it has
+        by = max(round(state.percent * int(share) / 100), 1)
     match step.intent:
         case "lights.set":
             return step.percent

@@ -1,4 +1,4 @@
-"""Slow changes of brightness. The hub takes the steps, as many lights ignore a transition time."""
+"""Fades and flashes. The hub takes the steps, as many lights ignore a transition time."""
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping
@@ -11,6 +11,7 @@ from roomtone_hub.support.tasks import Tasks
 SHORTEST_STEP_S = 1.0
 STEP_S_PER_LIGHT = 0.2  # a Hue bridge manages about ten commands a second
 MOST_STEPS = 100
+FLASHES = 3
 
 
 class Fades:
@@ -32,6 +33,22 @@ class Fades:
         fade = object()
         self._fading |= {light.id: fade for light in going}
         self._tasks.start(self._run(fade, going, seconds))
+        return results
+
+    async def flash(self, lights: Iterable[Device]) -> dict[Device, ChangeResult]:
+        """Return once each light has made its first change. All end as they began."""
+        was_on, fade = {light: self._house.state(light).on for light in lights}, object()
+        self._fading |= {light.id: fade for light in was_on}
+
+        async def go_on() -> None:
+            for turn in range(1, 2 * FLASHES):
+                await asyncio.sleep(max(SHORTEST_STEP_S, STEP_S_PER_LIGHT * len(was_on)))
+                ours = (one for one in was_on if self._fading.get(one.id) is fade)
+                await self._house.change({one: Change(was_on[one] == turn % 2) for one in ours})
+            self._forget(fade)
+
+        results = await self._house.change({one: Change(not on) for one, on in was_on.items()})
+        self._tasks.start(go_on())
         return results
 
     async def take_back(
@@ -74,4 +91,7 @@ class Fades:
                     changes.setdefault(light, Change(True, percent))
             await house.change(changes)
             left_at = {light: house.state(light) for light in ends}
+        self._forget(fade)
+
+    def _forget(self, fade: object) -> None:
         self._fading = {key: one for key, one in self._fading.items() if one is not fade}

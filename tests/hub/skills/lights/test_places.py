@@ -142,3 +142,14 @@ async def test_a_fade_in_starts_low_and_can_be_undone(tmp_path):
         await home.say("undo that")
         await asyncio.sleep(60)
         assert not home.lit()
+
+
+async def test_a_flash_ends_as_it_began_and_half_is_of_the_present_level(tmp_path):
+    async with Home(tmp_path, house_of()).running() as home:
+        await home.say("set the strip to 40%")
+        await home.say("blink the living room lights")
+        assert home.lit() == {"living room/Arc Lamp"}
+        await asyncio.sleep(10)
+        assert home.lit() == {"living room/Strip"}
+        await home.say("dim the strip by half")
+        assert home.house.state_of("Strip").percent == 20
