@@ -136,7 +136,9 @@ class Lights(Skill):
         asked = self._changes(step, start)
         moves = {one: (start[one], change.applied_to(start[one])) for one, change in asked.items()}
         self._fades.stop(asked)
-        if step.seconds:
+        if step.intent == "lights.flash":
+            results = await self._fades.flash(asked)
+        elif step.seconds:
             results = await self._fades.start(asked, step.seconds)
         else:
             results = await self._house.change(asked)
