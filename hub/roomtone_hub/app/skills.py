@@ -30,6 +30,7 @@ from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.routines.thresholds.skill import Thresholds
 from roomtone_hub.skills.search.skill import Search
 from roomtone_hub.skills.sensors.skill import Sensors
+from roomtone_hub.skills.status.skill import HouseStatus
 from roomtone_hub.skills.stocks.skill import Stocks
 from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.skills.timers.skill import Timers
@@ -49,7 +50,7 @@ def all_skills(services: Services) -> list[Skill]:
     skills = [
         routines,  # first, so that the owner's phrases win
         Custom(language, house, config, registry, routines, services.publishers),
-        Lights(language, house),
+        Lights(language, house, services.tasks),
         Devices(language, house),
         Scenes(language, house),
         Timers(language, house, timers, speakers),
@@ -63,6 +64,7 @@ def all_skills(services: Services) -> list[Skill]:
         Emergency(language),
         Volumes(language, house, MusicVolume(speakers, music)),
         Sensors(language, house, services.readings, config.units, now),
+        HouseStatus(language, house, now),
         Thresholds(language, house, triggers, config.units, now),
         lists := Lists(language, services.lists),
         Announce(language, house, speakers, services.tasks),

@@ -7,6 +7,7 @@ longer first part win.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 RAN_OUT = -1  # in place of an end: the words fit, and the pattern wants more
@@ -33,6 +34,7 @@ class Match(NamedTuple):
 
 
 WANTS_MORE = Match(RAN_OUT)
+_END = attrgetter("end")
 
 
 @dataclass
@@ -92,43 +94,74 @@ class Chain:
     def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         if not self.parts:
             return [Match(at)]
-        reached = self.parts[0].match(reading, at)
+        reached, last = self.parts[0].match(reading, at), len(reading.words)
         for part in self.parts[1:]:
             if not reached:
                 break
             best: dict[int, Match] = {}
-            for left in sorted(reached, key=lambda match: -match.end):
-                if left.end == RAN_OUT:
+            for left in sorted(reached, key=_END, reverse=True) if reached[1:] else reached:
+                end, cost, slots, ends_unknown = left
+                if end == RAN_OUT:
                     _keep(best, left)
                     continue
-                for right in part.match(reading, left.end):
-                    if right.end == left.end:
+                for right in part.match(reading, end):
+                    if right.end == end:
                         _keep(best, left)
                     # Any words at all could be an unknown name, so they promise no more to come.
-                    elif not (left.ends_unknown and left.end == len(reading.words)):
-                        cost, slots = left.cost + right.cost, left.slots + right.slots
-                        _keep(best, Match(right.end, cost, slots, right.ends_unknown))
-            reached = list(best.values())
+                    elif not (ends_unknown and end == last):
+                        if cost or slots:
+                            right = Match(
+                                right.end, cost + right.cost, slots + right.slots, right.ends_unknown
+                            )
+                        _keep(best, right)
+            reached = [*best.values()]
         return reached
+
+
+class _Start(NamedTuple):
+    """What a pattern can start with."""
+
+    words: frozenset[str] = frozenset()
+    readers: tuple[Pattern, ...] = ()
+    may_be_empty: bool = False
+
+
+_Worthwhile = list[tuple[Pattern, tuple[Pattern, ...]]]  # choices, and readers of which one must fit
 
 
 @dataclass(slots=True)
 class Either:
     choices: Sequence[Pattern]
-    # The words that each choice can start with, if that is known: most need not be tried.
-    _starts: list[frozenset[str] | None] | None = field(default=None, compare=False, repr=False)
+    # Most choices cannot start with a given word, and need not be tried. None is any other word.
+    _by_word: dict[str | None, _Worthwhile] | None = field(default=None, compare=False, repr=False)
 
     def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
-        if self._starts is None:
-            found = map(_first_words, self.choices)
-            self._starts = [None if may_be_empty else words for words, may_be_empty in found]
-        word = reading.words[at] if at < len(reading.words) else None
+        if at == len(reading.words):
+            found = [choice.match(reading, at) for choice in self.choices]
+        else:
+            by_word, found = self._by_word or self._index(), []
+            for choice, readers in by_word.get(reading.words[at]) or by_word[None]:
+                if readers and not any(one.match(reading, at) for one in readers):
+                    continue
+                if matches := choice.match(reading, at):
+                    found.append(matches)
         best: dict[int, Match] = {}
-        for choice, starts in zip(self.choices, self._starts, strict=True):
-            if word is None or starts is None or word in starts:
-                for match in choice.match(reading, at):
-                    _keep(best, match)
-        return list(best.values())
+        for matches in found:
+            for match in matches:
+                _keep(best, match)
+        return [*best.values()]
+
+    def _index(self) -> dict[str | None, _Worthwhile]:
+        starts = [(choice, _start_of(choice)) for choice in self.choices]
+        self._by_word = {
+            word: [
+                (choice, () if is_sure else start.readers)
+                for choice, start in starts
+                if (is_sure := start.may_be_empty or word in start.words) or start.readers
+            ]
+            for word in {None}.union(*(start.words for _, start in starts))
+        }
+        return self._by_word
 
 
 def optional(pattern: Pattern) -> Pattern:
@@ -214,22 +247,23 @@ class Nested:
                 yield Found(end, value, cost)
 
 
-def _first_words(pattern: Pattern) -> tuple[frozenset[str] | None, bool]:
-    """The words that can start it, or None if a reader decides; and whether it may match none."""
+def _start_of(pattern: Pattern) -> _Start:
     match pattern:
         case Word():
-            return pattern.choices, pattern.optional
+            return _Start(pattern.choices, (), pattern.optional)
+        case Rule(Read()):  # as a rule, it reads each place only once
+            return _Start(readers=(pattern,))
         case Rule() | Captured() | KnownNamesOnly() | NotAfter():
-            return _first_words(pattern.body)
+            return _start_of(pattern.body)
         case Chain(parts) | Either(parts):
             is_chain = may_be_empty = isinstance(pattern, Chain)
-            all_words: frozenset[str] = frozenset()
-            for words, is_optional in map(_first_words, parts):
-                if words is None:
-                    return None, False
-                all_words |= words
-                if is_chain and not is_optional:
-                    return all_words, False
-                may_be_empty |= is_optional
-            return all_words, may_be_empty
-    return None, False
+            words, readers = frozenset[str](), dict[int, Pattern]()
+            for start in map(_start_of, parts):
+                words |= start.words
+                readers |= {id(one): one for one in start.readers}
+                if is_chain and not start.may_be_empty:
+                    may_be_empty = False
+                    break
+                may_be_empty |= start.may_be_empty
+            return _Start(words, tuple(readers.values()), may_be_empty)
+    return _Start(readers=(pattern,))

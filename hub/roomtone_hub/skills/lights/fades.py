@@ -15,8 +15,8 @@ FLASHES = 3
 
 
 class Fades:
-    def __init__(self, house: House) -> None:
-        self._house, self._tasks = house, Tasks()
+    def __init__(self, house: House, tasks: Tasks) -> None:
+        self._house, self._tasks = house, tasks
         self._fading: dict[str, object] = {}  # by the light's id: the fade that has it
 
     def stop(self, lights: Iterable[Device]) -> None:

@@ -18,6 +18,7 @@ from roomtone_hub.skills.shared.places import Place
 from roomtone_hub.skills.shared.readers import place_reader
 from roomtone_hub.skills.shared.targets import Unclear, within
 from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
+from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Completeness, Step
 
 COLOURS_APART = 5
@@ -36,11 +37,11 @@ class Lights(Skill):
     delayable = runs_alongside = True
     action_kinds = dict.fromkeys(["lights.off"], ActionKind.SHUT)
 
-    def __init__(self, language: Language, house: House) -> None:
+    def __init__(self, language: Language, house: House, tasks: Tasks) -> None:
         super().__init__(language)
         self._house = house
         self._targets = LightTargets(house, language, self.wording)
-        self._fades = Fades(house)
+        self._fades = Fades(house, tasks)
         self._colours = {name: Colour(*one) for name, one in self.wording.data["colours"].items()}
 
     def readers(self) -> Mapping[str, Reader]:
