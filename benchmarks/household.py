@@ -136,7 +136,9 @@ async def _fresh_house(
         Connection(folder, HOME_ASSISTANT).save_login(server.login)
         (folder / PIN_FILE).write_bytes(_hashed_pin())
         names = [one["attributes"]["friendly_name"] for one in things if "entity_id" in one]
-        devices = [{"name": name, "may_open": True, "confirm": name == ASKS_FIRST} for name in names]
+        devices = [
+            {"name": name, "may_open": True, "confirm": name == ASKS_FIRST} for name in names
+        ]
         settings = {"data_dir": folder, "timezone": "Europe/London", "device": devices}
         config, language, health = Config.model_validate(settings), load_language(), Health()
         rooms = [one["name"] for one in things if "entity_id" not in one]

@@ -111,7 +111,10 @@ class Chain:
                     elif not (ends_unknown and end == last):
                         if cost or slots:
                             right = Match(
-                                right.end, cost + right.cost, slots + right.slots, right.ends_unknown
+                                right.end,
+                                cost + right.cost,
+                                slots + right.slots,
+                                right.ends_unknown,
                             )
                         _keep(best, right)
             reached = [*best.values()]
@@ -126,7 +129,9 @@ class _Start(NamedTuple):
     may_be_empty: bool = False
 
 
-_Worthwhile = list[tuple[Pattern, tuple[Pattern, ...]]]  # choices, and readers of which one must fit
+_Worthwhile = list[
+    tuple[Pattern, tuple[Pattern, ...]]
+]  # choices, and readers of which one must fit
 
 
 @dataclass(slots=True)
