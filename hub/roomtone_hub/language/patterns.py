@@ -131,7 +131,7 @@ class _Start(NamedTuple):
 
 _Worthwhile = list[
     tuple[Pattern, tuple[Pattern, ...]]
-]  # choices, and readers of which one must fit
+]  # each with readers, one to fit
 
 
 @dataclass(slots=True)

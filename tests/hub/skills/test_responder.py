@@ -62,7 +62,7 @@ def test_the_stock_is_bounded_in_a_large_house():
 def test_the_manuals_examples_are_understood():
     manual = (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")
     # These need a house with devices, and are tested in one.
-    manual = re.sub(r"(?s)## Colours and other devices.*?\n## ", "", manual)
+    manual = re.sub(r"(?s)## Colours and other devices.*?\n## Timers", "", manual)
     rows = re.findall(r"^\| `([a-z.]+)` \|(.*)", manual, re.MULTILINE)
     assert rows
     responder = dry()

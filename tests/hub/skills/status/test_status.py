@@ -85,7 +85,8 @@ def ask(text, changed=None):
         ("did we leave anything open", "Yes. The Skylight is open."),
         (
             "how many doors are closed",
-            "1 of 2. The Patio Door is closed. I can't tell whether the Porch Door is open, only that it's locked.",
+            "1 of 2. The Patio Door is closed. "
+            "I can't tell whether the Porch Door is open, only that it's locked.",
         ),
         ("what's open", "The Skylight is open."),
         ("is anything open downstairs", "No. Every door and window that I can see is shut."),
