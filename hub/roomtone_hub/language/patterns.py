@@ -129,9 +129,7 @@ class _Start(NamedTuple):
     may_be_empty: bool = False
 
 
-_Worthwhile = list[
-    tuple[Pattern, tuple[Pattern, ...]]
-]  # each with readers, one to fit
+_Worthwhile = list[tuple[Pattern, tuple[Pattern, ...]]]  # each with readers, one to fit
 
 
 @dataclass(slots=True)

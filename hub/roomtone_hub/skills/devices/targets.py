@@ -187,7 +187,7 @@ class DeviceTargets(Targets):
         return " ".join(split_words(self.spoken_name(device) if name == device.name else name))
 
     def _is_noun(self, device: Device, word: str) -> bool:
-        return word.lower() in self._nouns.get(device.kind, ())
+        return word.lower() in self._nouns.get(str(device.kind), ())
 
     def _names_of(self, device: Device) -> Iterator[str]:
         """In the hall, "Hall Side Door Lock" is also the "side door lock" and the "side door"."""

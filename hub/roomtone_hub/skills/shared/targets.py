@@ -38,7 +38,7 @@ class Search:
     """What holds for every part of one sentence."""
 
     here: str
-    kinds: Container[Kind | DeviceKind]  # those that can do what is asked
+    kinds: Container[object]  # those that can do what is asked
     wanted: Slots  # all that comes before any "except"
     is_wide: bool  # an exception reaches past this room, so the command must too
 
