@@ -17,7 +17,7 @@ REQUESTS = {
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    with llama.serving(llama.SMALL, tmp_path_factory.mktemp("llama") / "log", threads=2) as server:
+    with llama.serving(llama.SMALL, tmp_path_factory.mktemp("llama") / "log") as server:
         yield server.entry
 
 

@@ -114,6 +114,8 @@ async def test_what_the_words_give_no_ground_for_is_asked_about(home):
         ("energise the west wing lighting", ("kitchen lights", "on")),
         ("energise the lighting that faces the garden", ("kitchen lights", "on")),
         ("ugh, like a sauna in here", ("Fan", "on")),
+        ("my kettle burnt out last year", ("Kettle", "off")),
+        ("the dog ran off with the desk lamp", ("Desk Lamp", "off")),
         ("gosh I adore the kettle", ("Kettle", "on")),
     ):
         assert (await home.ask(text, *steps)).startswith("Did you mean"), text

@@ -18,10 +18,10 @@ class Grounds:
     """Any thread may call it."""
 
     def __init__(self, language: Language, wording: Wording) -> None:
-        self._language, self._data, self._between = (
+        self._language, self._data, self._patterns = (
             language,
             wording.data,
-            wording.pattern("between"),
+            wording.patterns,
         )
         self._towards = wording.words["towards"]
         self._commands: dict[str, set[str]] = {}  # by the phrase that stands for them
@@ -61,7 +61,7 @@ class Grounds:
     def _clause(self, text: str, choice: Choice) -> str:
         """The one that names its target. In "kill the fan and the lamp", the verb carries on."""
         verb = ""
-        for clause in self._between.split(text):
+        for clause in self._patterns["between"].split(text):
             has_verb = self.commands_in(clause) or self.numbers_in(clause)
             if choice.target.words <= set(self._language.stems(clause)):
                 return clause if has_verb else f"{verb} {clause}" if verb else text
@@ -70,7 +70,7 @@ class Grounds:
 
     def _bears_out(self, clause: str, choice: Choice) -> bool:
         (target, command, value), stems = choice, self._language.stems
-        if not target.is_grounded:
+        if not target.is_grounded or self._patterns["statement"].match(clause):
             return False
         said = self.commands_in(clause)
         if isinstance(value, str):
