@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Value = bool | int | float | str
 Key = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 AMOUNTS = ("percent", "degrees", "number")
+ROOM_JOINER = ", "  # an argument of several rooms
 
 
 class Range(NamedTuple):

@@ -51,7 +51,7 @@ async def test_features_decide_what_is_sent_and_what_is_refused(tmp_path):
         "turn up the tv": ("media_player.oled", "volume_set", {"volume_level": 0.25}),
         "put the tv on hdmi 3": ("media_player.oled", "select_source", {"source": "HDMI 3"}),
         "make the fan faster": ("fan.tower", "set_percentage", {"percentage": 66}),
-        "clean the galley": ("vacuum.rover", "clean_area", {"cleaning_area_id": "k"}),
+        "clean the galley": ("vacuum.rover", "clean_area", {"cleaning_area_id": ["k"]}),
         "turn down the soak": ("input_number.soak", "set_value", {"value": 5}),
         "arm the alarm in stay mode": ("alarm_control_panel.yale", "alarm_arm_home", {}),
     }

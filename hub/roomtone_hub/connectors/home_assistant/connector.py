@@ -22,7 +22,7 @@ from roomtone_hub.connectors.services import Away, Feed
 from roomtone_hub.home.connections import HOME_ASSISTANT, Login
 from roomtone_hub.home.devices import Change, Device, Kind, State
 from roomtone_hub.home.house import RESPOND_WITHIN_S, ChangeResult
-from roomtone_hub.home.kinds import kind_of, range_of
+from roomtone_hub.home.kinds import ROOM_JOINER, kind_of, range_of
 from roomtone_hub.home.layout import Room
 from roomtone_hub.support.words import name_key
 
@@ -136,14 +136,11 @@ class HomeAssistant:
         return ChangeResult.DONE
 
     async def _call_service(self, device: Device, change: Change) -> bool:
-        if change.command == "clean":
-            ids = (
-                key
-                for key, room in self._areas.items()
-                if name_key(room.name) == name_key(str(change.value))
-            )
-            change = replace(change, value=next(ids))
         service, data = entities.service_for(device, change)
+        if change.command == "clean":
+            rooms = set(map(name_key, str(change.value).split(ROOM_JOINER)))
+            ids = [key for key, room in self._areas.items() if name_key(room.name) in rooms]
+            data = dict.fromkeys(data, ids)
         await self.socket.call(
             "call_service",
             domain=domain_of(device.address),

@@ -9,6 +9,7 @@ from typing import Any
 from roomtone_hub.home.devices import Change, Device, State
 from roomtone_hub.home.kinds import (
     AMOUNTS,
+    ROOM_JOINER,
     Command,
     DeviceKind,
     command_for,
@@ -17,6 +18,7 @@ from roomtone_hub.home.kinds import (
     options_of,
     range_of,
 )
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.understanding.device_steps import argument_of, with_argument
 from roomtone_hub.understanding.plan import Step, family_of
 
@@ -79,7 +81,10 @@ def filled_in(step: Step, devices: Sequence[Device], states: Sequence[State], ro
         return step  # "turn off the TV and the vacuum"
     if not is_alike or any(one.takes != takes for one in commands):
         return replace(step, missing="command")
-    if verb in WAYS and takes:
+    if verb in WAYS and takes and "fully" in said:  # only a fan's top or bottom is harmless
+        level = [Slot("option", "max" if WAYS[verb] > 0 else "min")] * (name == "speed")
+        step = replace(step, slots=(*step.slots, *level))
+    elif verb in WAYS and takes:
         way = _WARMTH[WAYS[verb]] if takes == "degrees" else verb
         step = replace(step, intent=f"device.{way}", about=None if takes == "degrees" else name)
         by = _number(said, "by")
@@ -192,10 +197,12 @@ def _with_amount(step: Step, devices: Sequence[Device], name: str, takes: str) -
 def _to_clean(step: Step, vacuum: Device, room: str) -> Step:
     """One that has no map can only start, which is not what was asked of it."""
     said = dict(step.slots)
-    area = room if said["area"] is True else named_in(said, "area")[0]
-    if "clean" in commands_of(vacuum) and area in (options_of(vacuum, "clean") or [area]) and area:
-        return replace(step, value=area)
-    if area == vacuum.room or "yes" in said:
+    places = [(room,) if value is True else value for name, value in step.slots if name == "area"]
+    mapped = options_of(vacuum, "clean")
+    known = [[one for one in place if one in mapped or (one and not mapped)] for place in places]
+    if "clean" in commands_of(vacuum) and all(known):  # of a floor, the rooms on its map will do
+        return replace(step, value=ROOM_JOINER.join(one for some in known for one in some))
+    if places == [(vacuum.room,)] or "yes" in said:
         return replace(step, intent="device.start")
     return replace(step, missing="consent")
 

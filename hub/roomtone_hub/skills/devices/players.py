@@ -88,11 +88,9 @@ class Players:
             one for one in self._house.devices if one.kind is Kind.MEDIA_PLAYER and one.room == room
         ]
         just_used = [one for one in players if earlier and one.id in earlier.ids]
-        if command == "play":
-            activities, players = ("paused",), just_used if ours else players
-        else:
-            activities = ("playing", "on")
-        for activity in activities:
+        if command == "play" and ours:  # both are paused
+            players = just_used
+        for activity in ["paused"] if command == "play" else ["playing", "on"]:
             found = [one for one in players if self._house.state(one).read("activity") == activity]
             if found:
                 return next((one for one in found if one in just_used), found[0])

@@ -14,6 +14,7 @@ from roomtone_hub.skills.shared.readers import few_words_reader
 
 Named = Iterable[tuple[str, Any]]
 MOST_WORDS_OF_TEXT = 12
+_VALUED = (Kind.SELECT, Kind.NUMBER, Kind.TEXT)
 
 
 def spoken(key: str) -> str:
@@ -34,6 +35,7 @@ class DeviceReaders:
             "verb": self._reader(_own_verbs),
             "person": self._reader(_people),
             "note": self._reader(lambda all_: ((d.name, d) for d in all_ if d.kind is Kind.TEXT)),
+            "valued": self._reader(lambda all_: ((d.name, d) for d in all_ if d.kind in _VALUED)),
             "words": few_words_reader(language, MOST_WORDS_OF_TEXT),
             **{f"has_{kind}": self._only_with(kind) for kind in Kind},
         }
@@ -80,7 +82,8 @@ class DeviceReaders:
             if command.takes == "option" and only in ("", name)
             for option in options_of(device, name)
         }
-        options = {*options, *also}
+        # One that is only a number is read as a number, or "on at 3" would be no time.
+        options = {one for one in (*options, *also) if not one.isdecimal()}
         yield from ((spoken(one), one) for one in sorted(options))  # so its own name comes first
         synonyms = self._data.get("options", {})
         yield from (

@@ -5,7 +5,14 @@ from typing import Any
 
 from roomtone_hub.home.devices import Device, Kind, State
 from roomtone_hub.home.house import House
-from roomtone_hub.home.kinds import DeviceKind, command_for, commands_of, kind_of, options_of
+from roomtone_hub.home.kinds import (
+    ROOM_JOINER,
+    DeviceKind,
+    command_for,
+    commands_of,
+    kind_of,
+    options_of,
+)
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.skills.devices.commands import named_in
 from roomtone_hub.skills.devices.readers import spoken
@@ -14,7 +21,17 @@ from roomtone_hub.understanding.plan import Step
 
 MOST_NAMES_SAID = 4
 MOST_CHOICES_SAID = 6
-_IN_THE_SUMMARY = (None, "on", "degrees", "percent", "activity", "place", "title", "value")
+_IN_THE_SUMMARY = (
+    None,
+    "temperature",
+    "on",
+    "degrees",
+    "percent",
+    "activity",
+    "place",
+    "title",
+    "value",
+)
 
 
 def can_be(kind: DeviceKind, asked: str) -> bool:
@@ -35,7 +52,7 @@ class DeviceReplies:
     def say(self, key: str, devices: Sequence[Device], /, **values: object) -> str:
         phrase = self._wording.phrase
         names = {
-            phrase("person" if one.kind is Kind.PERSON else "device", name=self._name_of(one)): None
+            phrase("person" if self._stands_alone(one) else "device", name=self._name_of(one)): None
             for one in devices
         }
         named = self._language.listed(list(names))
@@ -45,6 +62,10 @@ class DeviceReplies:
         ending = self._wording.data["plural_ending"]
         is_plural = len(devices) > 1 or (devices[0].name.endswith(ending) and not is_people)
         return self._wording.say(key, devices=named, count=1 + is_plural, **values)
+
+    def _stands_alone(self, device: Device) -> bool:
+        articles = self._wording.data.get("words", {}).get("articles") or ()
+        return device.kind is Kind.PERSON or device.name.lower().partition(" ")[0] in articles
 
     def key(self, *keys: str) -> str:
         """The first that the file has. A plug-in's commands and states have no words there."""
@@ -98,6 +119,8 @@ class DeviceReplies:
         what = kind.commands[name].takes if name in kind.commands else takes.get(name)
         if isinstance(value, bool):
             return self._wording.phrase("word_on" if value else "word_off")
+        if what == "room":
+            return self._language.listed(str(value).split(ROOM_JOINER))
         if not isinstance(value, int | float):
             return str(value) if what == "text" else spoken(str(value))
         key = self.key(f"in_{what}", "in_number")
@@ -105,7 +128,7 @@ class DeviceReplies:
 
     def report(self, step: Step, devices: Sequence[Device]) -> str:
         """A yes or a no comes first, and then only the devices that decide it."""
-        if step.about in ("temperature", "measured"):
+        if step.about in ("temperature", "measured") and "measured" in kind_of(devices[0]).states:
             return " ".join(map(self._measured, devices))
         said = dict(step.slots)
         if not (asked := named_in(said, "state")) and step.about not in _IN_THE_SUMMARY:

@@ -46,6 +46,7 @@ class DeviceTargets(Targets):
     ) -> None:
         super().__init__(house, language, kinds)
         self._nouns: dict[str, list[str]] = wording.data.get("nouns", {})
+        self._suffixes: dict[str, list[str]] = wording.data.get("suffixes", {})
         self._endings: dict[str, list[str]] = wording.data.get("endings", {})
         self._house_words: list[str] = wording.data.get("words", {}).get("house", [])
         self._taken: list[str] = wording.data.get("words", {}).get("taken", [])
@@ -145,6 +146,8 @@ class DeviceTargets(Targets):
                 return thermostats
             case "heating":  # a heater on a plug is "the heating" only if nothing else is
                 return [one for one in thermostats if not self.is_called(one, "ac")] or called
+            case "thermostat":
+                return called or [one for one in others if not self.is_called(one, "ac")] or others
             case "ac":
                 cooling = (one for one in thermostats if Ability.COOLING in one.abilities)
                 return called or [one for one in cooling if not self.is_called(one, "heating")]
@@ -201,4 +204,5 @@ class DeviceTargets(Targets):
             for short in dict.fromkeys((name, name.removeprefix(f"{room} "))):
                 stem, _, last = short.rpartition(" ")
                 stems = [stem] if stem and self._is_noun(device, last) else []
-                yield from (one for one in (short, *stems) if one not in taken)
+                longer = (f"{short} {noun}" for noun in self._suffixes.get(str(device.kind), ()))
+                yield from (one for one in (short, *stems, *longer) if one not in taken)

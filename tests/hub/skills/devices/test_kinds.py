@@ -1,6 +1,7 @@
 """Each kind of device, by voice, in a house of virtual ones."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -73,6 +74,9 @@ async def test_media_players(home):
         turn the tv up > Set the volume of the Bravia to 17%.
         turn the volume on the telly down by 4 > Set the volume of the Bravia to 13%.
         undo that > Undone.
+        the telly is too loud > Set the volume of the Bravia to 12%.
+        turn the tv right up > What volume, from 0% to 100%?
+        set the volume to 17 on the tv > Set the volume of the Bravia to 17%.
         how loud is the tv > The volume of the Bravia is 17%.
         put the tv on mute > Muted the Bravia.
         is the tv muted > Yes. The Bravia is muted.
@@ -133,7 +137,7 @@ async def test_fans(home):
         make the fan oscillate > The Dyson is oscillating.
         stop the fan swinging > Stopped the Dyson oscillating.
         is the fan oscillating > No. The Dyson is not oscillating.
-        put the dyson in sleep mode > Set the Dyson to sleep.
+        put the dyson fan in sleep mode > Set the Dyson to sleep.
         what mode is the fan in > The preset of the Dyson is sleep.
         reverse the ceiling fan > Set the direction of the Ceiling Fan to reverse.
         set the ceiling fan to 2 > Set the Ceiling Fan to 66%.
@@ -142,6 +146,7 @@ async def test_fans(home):
         turn the ceiling fan on medium > Set the Ceiling Fan to 66%.
         slow the ceiling fan down > Set the Ceiling Fan to 33%.
         turn down the ceiling fan > Set the Ceiling Fan to 33%.
+        turn the fan all the way up > Set the Dyson to 100%.
         stop the fan > Turned off the Dyson.
         turn the fan down > The Dyson is off.
         """,
@@ -157,7 +162,7 @@ async def test_robots(home):
         do the hoovering > Started the Henry.
         is the vacuum done yet > No. The Henry is cleaning.
         pause the vacuum > Paused the Henry.
-        hoover the loft > Sent the Henry to clean the loft.
+        hoover the loft and the hall > Sent the Henry to clean the loft and hall.
         tell henry to clean in here > Sent the Henry to clean the kitchen.
         send the vacuum back to its dock > Sent the Henry home.
         where's the vacuum > The Henry is on its way to the dock.
@@ -165,9 +170,36 @@ async def test_robots(home):
         cut the grass > Started the Shaun.
         undo that > Undone.
         is the mower mowing > No. The Shaun is on its way to the dock.
-        don't start the mower > Sorry, I didn't understand that.
         """,
     )
+
+
+async def test_a_chore_or_a_question_is_no_command(home):
+    for text in ("I need to mow the lawn", "don't start the mower", "the fan on high", "tv up?"):
+        steps = home.responder.plan(text, "snug").steps
+        assert all(one.missing or one.intent.endswith(".query") for one in steps), text
+
+
+async def test_the_manuals_example_of_each_kind_is_understood(home, pytestconfig):
+    more = [
+        Device("Shutters", "snug", Kind.COVER),
+        Device("AC", "loft", Kind.CLIMATE),
+        Device("Roku", "loft", Kind.MEDIA_PLAYER, options={"source": ("Netflix",)}),
+        Device("Front Door", "hall", Kind.LOCK),
+        Device("Window", "snug", Kind.CONTACT),
+        Device("Reading", "snug", Kind.SCENE),
+        Device("Max", "", Kind.PERSON),
+    ]
+    home.house.take_devices("", [*DEVICES.values(), *more])
+    manual = (pytestconfig.rootpath / "docs/reference/commands.md").read_text(encoding="utf-8")
+    table = manual.partition("## Kinds of device")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| (`.*?) \|.*?\|(.*)", table, re.MULTILINE)
+    assert {kind for kinds, _ in rows for kind in re.findall(r"\w+", kinds)} == set(Kind)
+    for kinds, examples in rows:
+        for text in re.findall('"(.*?)"', examples):
+            step = home.responder.plan(text, "snug").steps[0]
+            assert not step.missing, text
+            assert f"`{home.house.find(step.ids)[0].kind}`" in kinds, text
 
 
 async def test_a_vacuum_with_no_map_starts_only_if_that_will_do(home):
@@ -186,6 +218,7 @@ async def test_heating_and_water(home):
         turn the heating up half a degree > Set the Nest to 20 degrees.
         knock the heating down a couple of degrees > Set the Nest to 18 degrees.
         set the thermostat to 20 degrees and a half > Set the Nest to 20.5 degrees.
+        drop the heating to 17 > Set the Nest to 17 degrees.
         put the heating on economy > Set the Nest to eco.
         is the heating in eco mode > Yes. The Nest is set to eco.
         switch to away mode > Set the Nest to away.
