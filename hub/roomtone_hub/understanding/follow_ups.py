@@ -216,7 +216,7 @@ class _Editing:
         if not plan.is_whole or plan.only_stops:
             return None
         if self.plain.is_exact and self.plain.is_whole and not {"no", "meant"} & said.keys():
-            return None
+            return self.plain
         is_for_devices = all(step.ids for step in (*plan.steps, *self._old))
         is_alike = is_for_devices or _intents(plan.steps) == _intents(self._old)
         is_a_command = not any(is_query(step.intent) for step in plan.steps)

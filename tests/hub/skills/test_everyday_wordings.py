@@ -5,6 +5,13 @@ import re
 import pytest
 
 TIMERS = """
+set a rice timer for 9 minutes > set a tea timer for 2 > how long has the rice got = ^9 minutes left
+set a bun timer for 9 minutes > give the bun 3 more minutes > is the bun ready = ^12 minutes left
+set a timer for 8 minutes > name it leeks > cancel the leeks one > list my timers = no timers
+set a timer for 2 hours 15 = 2 hours and 15 minutes
+set a timer for 2 minutes 15 = 2 minutes and 15 seconds
+start a 5 minute timer in the hall > how long is left on the hall timer = in the hall has 5 minutes
+tell me when 10 minutes have passed = set for 10 minutes
 set a timer till 5 pm = Alarm set for 5 PM
 remind Sam to do his homework at 5 pm = 5 PM today to tell Sam: do his homework
 """

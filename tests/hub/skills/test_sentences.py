@@ -61,6 +61,10 @@ def test_a_sentence_means_one_thing(text, intent):
     assert intents(text) == [intent]
 
 
+def test_the_news_is_not_music():
+    assert intents("play the news") == ["news.query"]
+
+
 def test_a_request_can_stand_beside_one_with_free_text():
     assert intents("add tea to the list and turn on the lights") == ["list.add", "lights.on"]
     assert intents("add tea to the list and add a map to the packing list") == ["list.add"] * 2

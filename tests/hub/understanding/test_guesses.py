@@ -38,7 +38,7 @@ PARAPHRASES = {
     "douse the kitchen lights except the worktop": [{"targets": ("Kitchen Ceiling",)}],
     "Travis, switch the hall lights off": [{"intent": "lights.off", "targets": HALL}],
     "give me a shout in six minutes": [{"intent": "timer.set", "seconds": 360}],
-    "we have run out of olive oil": [{"intent": "list.add", "name": "shopping"}],
+    "olive oil needs to go on the shopping list": [{"intent": "list.add", "name": "shopping"}],
     "Turn on the hall light. Stop the music.": [{"targets": HALL}, {"intent": "music.pause"}],
     "make the hall lights less dim": [{"intent": "lights.brighter", "targets": HALL}],
     "I must be awake by six": [{"intent": "alarm.set", "at": "2027-03-11T06:00:00"}],

@@ -8,7 +8,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import MatchAttempt, Pattern
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
-from roomtone_hub.understanding.exact import MAX_WORDS
+from roomtone_hub.understanding.exact import MAX_CHARACTERS, MAX_WORDS
 from roomtone_hub.understanding.meanings import spans
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Plan
@@ -31,7 +31,8 @@ class Refusals:
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         plan = rest(request.text)
-        words = [] if plan.steps else split_words(request.text)
+        is_too_long = len(request.text) > MAX_CHARACTERS
+        words = [] if plan.steps or is_too_long else split_words(request.text)
         if not 0 < len(words) <= MAX_WORDS:
             return plan
         return replace(plan, refusal=self._refusal(MatchAttempt(words), request))

@@ -61,6 +61,7 @@ class Timers(Skill):
         return {
             "room": room_reader(self.language, self._house),
             "name": self._read_name,
+            "running": self._read_running,
             "before_another": self._read_before_another,
             "after_another": self._read_after_another,
         }
@@ -73,6 +74,7 @@ class Timers(Skill):
         if (minutes := dict(step.slots).get("more_minutes")) is not None:
             picks = tuple(slot for slot in step.slots if slot.name in _PICKS_TIMER)
             step = replace(step, intent="timer.add", slots=(*picks, Slot("seconds", 60 * minutes)))
+        step = replace(step, slots=_with_units(step.slots))
         said = dict(step.slots)
         step = replace(step, name=said.get("name"))
         lengths = [Fraction(value) for name, value in step.slots if name == "seconds"]
@@ -105,7 +107,8 @@ class Timers(Skill):
 
     def needs_a_room(self, step: Step) -> bool:
         """Telegram is told of its own timers."""
-        return step.intent == "timer.set" and not (step.asker and step.asker.channel == TELEGRAM)
+        is_here = step.intent == "timer.set" and "room" not in dict(step.slots)
+        return is_here and not (step.asker and step.asker.channel == TELEGRAM)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         return self._decide(step, room).outcome
@@ -133,7 +136,7 @@ class Timers(Skill):
             called_off = self.wording.say("cancelled_one", timer=label)
         text = decision.outcome.text
         if step.intent == "timer.set":
-            text = self._earshot.with_warning(text, room, self._service.agenda)
+            text = self._earshot.with_warning(text, decision.saved[0].room, self._service.agenda)
         return replace(decision.outcome, text=text, undo=undo, called_off=called_off)
 
     async def _restore(self, before: Sequence[Timer], after: Sequence[Timer]) -> bool:
@@ -178,6 +181,13 @@ class Timers(Skill):
             if not found.cost or (found.value and found.value[0] in running):
                 yield found._replace(value=found.value and found.value[0])
         yield from self.language.read_unknown_name(reading, at, numbered=False)
+
+    def _read_running(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """With no word for a timer, only the name of one shows what is meant: "the pasta"."""
+        running = tuple(timer.name for timer in self._timers if timer.name)
+        for found in plain_names(self.language, running).read(reading, at):
+            if found.value:
+                yield found._replace(value=found.value[0])
 
     def _read_before_another(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """It takes no words, and only looks ahead for "and a ... timer"."""
@@ -226,6 +236,9 @@ class Timers(Skill):
                 key = "which_of" if len(labels) <= MOST_TIMERS_SAID else "which"
                 return self._only_say(key, asks_for="name", timers=choices)
             timers = timers[:1]  # no words could tell them apart, so take the next to end
+        if step.intent == "timer.rename":
+            text = self.wording.say("renamed", timer=self._label(timers[0], room), name=said["new"])
+            return _Decision(Outcome(text), [replace(timers[0], name=said["new"])])
         if step.intent in ("timer.restart", "timer.change"):
             return self._start_afresh(step, timers, room)
         return self._change(step, timers, room)
@@ -270,10 +283,10 @@ class Timers(Skill):
         assert step.seconds
         if len(self._timers) >= MOST_TIMERS:
             return _Decision(Outcome(self.wording.say("too_many"), failed=True))
-        seconds = step.seconds
+        seconds, where = step.seconds, dict(step.slots).get("room", [room])[0]
         timer = Timer(
             uuid.uuid4().hex,
-            room,
+            where,
             step.name,
             seconds,
             seconds,
@@ -283,6 +296,8 @@ class Timers(Skill):
         )
         time = self.language.duration(seconds)
         text = self.wording.say("set_named" if step.name else "set", name=step.name, time=time)
+        if where != room:
+            text = self.wording.say("set_elsewhere", timer=self._label(timer, room))
         return _Decision(Outcome(text), saved=[timer])
 
     def _change(self, step: Step, timers: list[Timer], room: str) -> _Decision:
@@ -345,6 +360,17 @@ class Timers(Skill):
         name = timer.name or self.language.duration(timer.set_seconds, before_noun=True)
         key = "timer" if timer.room == room else "timer_elsewhere"
         return self.wording.phrase(key, name=name, room=timer.room)
+
+
+def _with_units(slots: Slots) -> Slots:
+    """A number alone is minutes, and after a length it is in the next unit down: "an hour 5"."""
+    said = dict(slots)
+    if "unitless" not in said:
+        return slots
+    seconds = Fraction(said.get("seconds", 0))
+    seconds += said["unitless"] * (1 if seconds % 3600 else 60)
+    others = (slot for slot in slots if slot.name not in ("seconds", "unitless"))
+    return (*others, Slot("seconds", seconds))
 
 
 def _whole_seconds(said: Fraction | int | str | None) -> int | None:

@@ -310,7 +310,7 @@ async def test_with_nothing_set_up_it_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "title", ["a game", "a word game with me", "I spy", "the news", "anything but jazz"]
+    "title", ["a game", "a word game with me", "I spy", "the messages", "anything but jazz"]
 )
 def test_not_all_that_is_played_is_music(title):
     assert not responder.plan(f"let's play {title}", "kitchen").steps
