@@ -39,6 +39,7 @@ ROUTE_KINDS = (  # a method or any, the start of a path, and its kind; the first
     ("POST", "/api/memory", ActionKind.REMEMBER),
     (None, "/api/announce", ActionKind.ANNOUNCE),
     (None, "/api/approvals", ActionKind.APPROVE),
+    ("GET", "/api/devices", ActionKind.ASK),
     *((None, path, ActionKind.ASK) for path in ("/api/readings", *PERSONAL_PATHS)),
 )
 KEY_HEADER = "Roomtone-Key"
