@@ -97,7 +97,7 @@ class Compiler:
         return self._pattern(sentence.expression)
 
     def prepared(self, template: str) -> str:
-        return _JOINED.sub(_as_whole_words, template)
+        return with_whole_words(template)
 
     def read_number(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         return self._language.numbers.read(reading, at)
@@ -201,6 +201,10 @@ class Compiler:
                     yield Found(found.end, int(value) if value.denominator == 1 else float(value))
 
         return read
+
+
+def with_whole_words(template: str) -> str:
+    return _JOINED.sub(_as_whole_words, template)
 
 
 def _as_whole_words(joined: re.Match[str]) -> str:
