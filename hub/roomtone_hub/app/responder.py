@@ -66,7 +66,7 @@ def build_responder(
     package = PackageSentences(language, home, services.skill(Delays))
     sound_search = SoundSearch(
         language,
-        grammar.sentence if language.is_complete else Either([grammar.sentence, package]),
+        grammar.sentence if language.is_complete else Either([grammar.sentence, package.sentence]),
         house,
         lambda: {reader: names for one in skills for reader, names in one.names().items()},
         phonemes,

@@ -108,8 +108,10 @@ class PackageReply:
         if block.intent in _COUNTS_TIMERS and "timers" not in facts:
             return outcome
         variables = self._variables(step, facts, devices) if is_known else None
-        text = variables and self._rendered(variables, "intents", block.intent, block.response)
-        return replace(outcome, text=text) if isinstance(text, str) else outcome
+        if not variables:
+            return outcome
+        text = self._rendered(variables, "intents", block.intent, block.response)
+        return outcome if text is None else replace(outcome, text=text)
 
     def _error(self, step: Step, outcome: Outcome) -> str | None:
         key = outcome.text.key if isinstance(outcome.text, Unsaid) else ""
@@ -152,7 +154,7 @@ class PackageReply:
         slots: dict[str, Any] = {key: Term(str(value)) for key, value in said.block.fixed.items()}
         slots |= {"area": self.command.here} if said.block.is_here else {}
         slots |= said.written
-        timers = [_timer(*one, self.command.here) for one in facts.get("timers", ())]
+        timers = [_timer(one, left, self.command.here) for one, left in facts.get("timers", ())]
         slots |= {"time": now.time(), "date": now.date(), "timers": timers, "canceled": len(timers)}
         slots["media"] = {"title": said.written.get("search_query")}
         states = [self._state(one) for one in devices or self.command.home.house.find(step.ids)]

@@ -1,7 +1,7 @@
 """The stage that tries the package's sentences on words that none of our own accounts for."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from zoneinfo import available_timezones
 
@@ -17,6 +17,7 @@ from roomtone_hub.language.letters import LetterAttempt, LetterIndex, Letters
 from roomtone_hub.language.patterns import (
     UNKNOWN_COST,
     Found,
+    Match,
     MatchAttempt,
     Pattern,
     Slot,
@@ -34,16 +35,29 @@ TITLE = "search_query"
 LATER = "conversation_command"  # the slot of a timer that holds a command for when it ends
 
 
+@dataclass(eq=False)
+class _Deferred:
+    """A pattern that is compiled when it is first looked into."""
+
+    compile: Callable[[], Pattern]
+
+    @cached_property
+    def body(self) -> Pattern:
+        return self.compile()
+
+    def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
+        return self.body.match(reading, at)
+
+
 class PackageSentences:
     """Nothing is loaded until it is first needed."""
 
     def __init__(self, language: Language, home: Home, delays: Delays) -> None:
         self._language, self._home, self._delays = language, home, delays
         self._names = HouseNames(language, home)
+        self.sentence = _Deferred(self._by_words)  # for the search by sound
 
-    @cached_property
-    def body(self) -> Pattern:
-        """Its sentences word by word, for the search by sound."""
+    def _by_words(self) -> Pattern:
         return sentences_of(self._language).by_words(self._names.word_readers(), INTENTS)
 
     def plan(self, request: Request, rest: Rest) -> Plan:
