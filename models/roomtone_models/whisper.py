@@ -79,7 +79,6 @@ class Whisper:
         self._is_english_only = self._special("<|endoftext|>") == [ENGLISH_ONLY_END_OF_TEXT]
         self._name = model
         self._set_language("en")
-        self._spelling = Spelling(self._tokenizer)
         try:
             self._silence = self._encode(np.zeros(WINDOW_SAMPLES, np.float32))
         except RuntimeError as error:  # NVIDIA's libraries are loaded at their first use
@@ -101,6 +100,7 @@ class Whisper:
         language = _HEARD_AS.get(code, code.partition("-")[0])
         task = [] if self._is_english_only else [f"<|{language}|>", "<|transcribe|>"]
         self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
+        self._spelling = Spelling(self._tokenizer, language)
         self._most_tokens_per_s = MAX_TOKENS_PER_SECOND * (1 if code == "en" else MORE_TOKENS)
 
     def _token_limit(self, samples: Samples) -> int:

@@ -3,6 +3,7 @@
 Capitals and the last mark cannot be heard, so they make no difference.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
@@ -14,12 +15,16 @@ from roomtone_models.whisper_scoring import DecoderTree, Floats, Tokens
 
 ENDINGS = (".", "?", "!", "...", "-", "<|endoftext|>")
 MOST_REMEMBERED = 8192
+CAPITALISES_NOUNS, ELIDES = ("de", "lb"), ("fr", "it", "ca")
+# The grammar reads "l'entrée" as two words.
+_ELIDED = re.compile(r"\b(qu|[cdjlmnst]|\w*ll) (?=[aeiouhàâéèêîôœ])", re.IGNORECASE)
 _SPACE = "\u0120"  # as a token writes it
 
 
 class Spelling:
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+    def __init__(self, tokenizer: Tokenizer, language: str = "en") -> None:
+        self._tokenizer, self._language = tokenizer, language
+        self._as_usual = lru_cache(MOST_REMEMBERED)(self._in_its_usual_case)
         self.endings = tuple(int(tokenizer.token_to_id(one) or 0) for one in ENDINGS)
         self.in_any_case = lru_cache(MOST_REMEMBERED)(self._in_any_case)
         self.opening = lru_cache(MOST_REMEMBERED)(self._opening)
@@ -28,7 +33,18 @@ class Spelling:
         if not text:
             return ()
         plain = text.replace("<|", "")  # a device's name must not become a control token
-        return tuple(self._tokenizer.encode(f" {plain}", add_special_tokens=False).ids)
+        if self._language in CAPITALISES_NOUNS:
+            plain = " ".join(map(self._as_usual, plain.split(" ")))
+        elif self._language in ELIDES:
+            plain = _ELIDED.sub(r"\1'", plain)
+        return self._encoded(plain)
+
+    def _encoded(self, text: str) -> Tokens:
+        return tuple(self._tokenizer.encode(f" {text}", add_special_tokens=False).ids)
+
+    def _in_its_usual_case(self, word: str) -> str:
+        """What Whisper has seen more often takes fewer tokens: "Licht", but "schalte"."""
+        return min([word, word[:1].upper() + word[1:]], key=lambda one: len(self._encoded(one)))
 
     def _in_any_case(self, token: int) -> Tokens:
         _, start, letters = str(self._tokenizer.id_to_token(token)).rpartition(_SPACE)

@@ -29,7 +29,11 @@ _SCALES = {  # by device class and unit
     },
 }
 _PRESENCE_CLASSES = ("occupancy", "presence", "motion")
-_NOT_THE_ROOM = re.compile(r"\b(internal|chip|cpu|mcu|core|die|dew ?point|heat index)\b")
+# An entity's name is in whatever language its maker chose, which need not be the house's.
+_NOT_THE_ROOM = re.compile(
+    r"\b(intern(al|e|a|o)?|chip|cpu|mcu|core|die temp(erature)?|dew ?point|heat index)\b"
+    r"|taupunkt|dauwpunt|rosée|rocío|rugiada|chiptemp"
+)
 _MUTE = re.compile(r"(mic(rophone)? )?muted?( mic(rophone)?| switch)?")
 
 _Id = tuple[int, int]

@@ -44,7 +44,9 @@ class Emergency(Skill):
         commands = [line for table in meanings for line in lines(table["examples"])]
         ordinary = lines(data["ordinary"]) + unrelated_examples(self.language)
         ordinary += commands[::EVERY_NTH_EXAMPLE]
-        self._classifier = Classifier(embedder, [lines(data["urgent"]), ordinary], self.id)
+        self._classifier = Classifier(
+            embedder, [lines(data["urgent"]), ordinary], f"{self.id}.{self.language.code}"
+        )
 
     def plan(self, request: Request, rest: Rest, skills: Iterable[Skill]) -> Plan:
         """A cry that does not open the text may be part of a reminder, a title or a question.
