@@ -58,7 +58,9 @@ class Spelling:
         """A sign, such as "%", is written with no space before it."""
         if not word[0].isalnum():
             return self.tokens(f"0{word}")[1:2]
-        return self.in_any_case(self.tokens(word)[0])
+        may_follow_an_elision = self._language in ELIDES and _ELIDED.match(f"l {word}")
+        apostrophe = self._encoded("l'")[1:] if may_follow_an_elision else ()
+        return self.in_any_case(self.tokens(word)[0]) + apostrophe
 
 
 class SentenceScorer:

@@ -34,6 +34,7 @@ from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
 from roomtone_hub.understanding.pronouns import Pronouns
 from roomtone_hub.understanding.run_on import RunOn
 from roomtone_hub.understanding.shared_verb import SharedVerb
+from roomtone_hub.understanding.variants import Variants
 
 
 def stages(
@@ -65,6 +66,7 @@ def stages(
     )
     exactly: list[Stage] = [
         *if_worded(Delays, lambda: delays.exact),  # a time in any sentence: "... in ten minutes"
+        Variants(language).plan,  # "allumez" for "allume"
         package.plan,  # Home Assistant's sentences, where ours have none
         grammar.plan,  # the skills' own sentences, word for word
     ]

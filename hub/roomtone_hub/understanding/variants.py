@@ -1,0 +1,27 @@
+"""Other ways to say or write a word of a sentence, in a language whose sentences are not ours."""
+
+import re
+from dataclasses import replace
+
+from roomtone_hub.language.language import Language
+from roomtone_hub.understanding.pipeline import Request, Rest
+from roomtone_hub.understanding.plan import Plan
+
+
+class Variants:
+    def __init__(self, language: Language) -> None:
+        pairs = language.wording_of(__file__).data["variants"]
+        self._variants = [(re.compile(find, re.IGNORECASE), usual) for find, usual in pairs]
+
+    def plan(self, request: Request, rest: Rest) -> Plan:
+        """Free text stays as it was said, unless the other reading needs none."""
+        plan, text = rest(request.text), request.text
+        if plan.is_whole and not plan.has_free_text:
+            return plan
+        for variant, usual in self._variants:
+            text = variant.sub(usual, text)
+        if text == request.text:
+            return plan
+        other = rest(text)
+        is_better = other.is_whole and not (plan.is_whole and other.has_free_text)
+        return replace(other, text=request.text) if is_better else plan

@@ -1,0 +1,64 @@
+import asyncio
+from datetime import UTC, datetime
+from functools import cache
+
+import pytest
+
+from roomtone_hub.app.responder import build_responder, dry_services
+from roomtone_hub.config import Config
+from roomtone_hub.home.devices import Device
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import load_language
+from roomtone_hub.turn.words import is_noise
+
+
+@cache
+def french():
+    house = House(devices=[Device("Lustre", "entrée"), Device("Lampadaire", "salon")])
+    config, now = Config(timezone="UTC", language="fr"), datetime(2027, 1, 2, tzinfo=UTC)
+    return build_responder(
+        asyncio.run(dry_services(config, load_language("fr"), house, lambda: now))
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "step"),
+    [
+        ("Allumez la lumière de l\u2019entrée.", {"intent": "lights.on", "targets": ("Lustre",)}),
+        ("Éteignez le lustre, s'il vous plaît.", {"intent": "lights.off"}),
+        ("Euh, allume-moi le lampadaire", {"intent": "lights.on", "targets": ("Lampadaire",)}),
+        ("Pourriez-vous m'allumer le lustre ?", {"intent": "lights.on"}),
+        ("Réglez le lampadaire à 30%.", {"intent": "lights.set", "percent": 30}),
+        ("Met un minuteur de 10 min.", {"intent": "timer.set", "seconds": 600}),
+        ("Mets un minuteur d'1h30.", {"intent": "timer.set", "seconds": 5400}),
+        ("Lancez un timer d'un quart d'heure", {"intent": "timer.set", "seconds": 900}),
+        ("Quelle heure est-t-il ?", {"intent": "clock.query"}),
+        ("Arrête !", {"intent": "stop"}),
+    ],
+)
+def test_french_as_people_say_it_and_whisper_writes_it(text, step):
+    plan = french().plan(text, "salon")
+    assert step.items() <= plan.steps[0].as_json().items()
+    assert plan.text == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["N'allumez pas le lustre", "Qui a allumé le lustre ?", "Je veux pas éteindre le lustre"],
+)
+def test_no_variant_makes_a_command_of_what_is_none(text):
+    assert not french().plan(text, "salon").is_whole
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "noise"),
+    [
+        ("fr", "Sous-titres réalisés par la communauté d'Amara.org", True),
+        ("de", "Untertitel im Auftrag des ZDF, 2017", True),
+        ("es", "Subtítulos por la comunidad de Amara.org", True),
+        ("fr", "Merci d'allumer le lustre", False),
+        ("nl", "You", False),
+    ],
+)
+def test_what_whisper_writes_for_a_noise_is_no_words(code, text, noise):
+    assert is_noise(text, load_language(code)) == noise
