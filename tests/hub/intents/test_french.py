@@ -79,7 +79,10 @@ async def test_timers_are_told_as_they_are_and_ring_with_the_bell_alone(home):
     assert await home.say("supprime le minuteur") == "Désolé, je n'ai pas trouvé ce minuteur"
     assert await home.say("mets un minuteur de 120 minutes") == "Minuteur lancé"
     await asyncio.sleep(45 * 60)
+    assert await home.say("combien de temps reste-t-il") == "1 heure et 15 minutes restantes."
     assert await home.say("enlève 3 heures au minuteur") == FAILED
+    assert await home.say("minuteur de une minute") == "Minuteur lancé"
+    assert await home.say("annule tous les minuteurs") == "2 minuteurs supprimés."
     await home.say("minuteur de dix secondes")
     await asyncio.sleep(11)
     assert [is_unsaid(text) for _, text in home.rings] == [True]

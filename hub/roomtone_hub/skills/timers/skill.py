@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from roomtone_hub.actions.permission import ActionKind
+from roomtone_hub.actions.rewording import WithFacts
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.asker import TELEGRAM
 from roomtone_hub.home.house import House
@@ -17,6 +18,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.language.time_said import in_same_unit
+from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.schedule.scheduler import RING_AGAIN_AFTER_S
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.schedule.timer_store import Timer
@@ -201,6 +203,14 @@ class Timers(Skill):
             yield Found(at, True)
 
     def _decide(self, step: Step, room: str) -> _Decision:
+        decision = self._what_to_do(step, room)
+        if not is_unsaid(decision.outcome.text):
+            return decision
+        meant = self._pick(step, room) if step.intent == "timer.query" else decision.removed
+        facts = {"timers": [(timer, self._left(timer)) for timer in meant]}
+        return replace(decision, outcome=WithFacts(**vars(decision.outcome), facts=facts))
+
+    def _what_to_do(self, step: Step, room: str) -> _Decision:
         said = dict(step.slots)
         if step.missing == "seconds":
             key = "bad_length" if "seconds" in said else "how_long"
