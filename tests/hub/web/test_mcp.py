@@ -57,7 +57,7 @@ async def test_the_tools_give_what_the_token_gives_and_approve_nothing(house):
         assert not house.is_on("Heater")
 
     async with over_http(house, mode="legacy") as older:
-        assert len((await older.list_tools()).tools) == 5
+        assert len((await older.list_tools()).tools) == 6
     async with httpx2.AsyncClient(trust_env=False) as stranger:
         assert (await stranger.post(f"{house.url}/mcp", json={})).status_code == 401
 
