@@ -39,7 +39,7 @@ class ExampleMatcher:
         self._rules = {name: templates.rule(name) for name in data["rules"]}
         self._meanings = [one for skill in skills for one in meanings_of(skill, language)]
         groups = [one.examples for one in self._meanings] + [unrelated_examples(language)]
-        self._classifier = Classifier(embedder, groups)
+        self._classifier = Classifier(embedder, groups, f"examples.{language.code}")
 
     def plan(self, text: str, room: str) -> Plan:
         reading = MatchAttempt(
