@@ -160,12 +160,12 @@ class PackageReply:
         states = [self._state(one) for one in devices or self.command.home.house.find(step.ids)]
         if weather := facts.get("weather"):
             states = [_weather(weather, self.command.home.units)]
-        elif not step.ids and (degrees := self._measured()) is not None:
-            states = [_state("climate", str(degrees), {"current_temperature": degrees})]
-        if said.block.intent == "HassClimateGetTemperature" and not (
-            states and states[0].attributes["current_temperature"] is not None
-        ):
-            return None
+        elif said.block.intent == "HassClimateGetTemperature":
+            if (degrees := self._measured(devices)) is None:
+                return None
+            if not states:
+                states = [_state("climate", str(degrees), {})]
+            states[0].attributes["current_temperature"] = degrees
         wanted = said.values.get("state")
         matched = [one for one in states if wanted is None or _is_in(one.state, wanted)]
         return {
@@ -175,10 +175,13 @@ class PackageReply:
             "state_attr": lambda _, name: states[0].attributes.get(name),
         }
 
-    def _measured(self) -> float | None:
-        """By a satellite's sensor, in a room that has no thermostat."""
+    def _measured(self, thermostats: list[Device]) -> float | None:
+        """By the thermostat, or else by a satellite's sensor."""
         command, home = self.command, self.command.home
-        room, *others = command.rooms() or (command.here,)
+        if thermostats and (own := home.house.state(thermostats[0]).measured) is not None:
+            return _plain(own)
+        named = [one.room for one in thermostats if "name" in command.values]
+        room, *others = named or command.rooms() or (command.here,)
         reading = home.readings.by_room("temperature").get(room)
         if others or not reading or reading.stale:
             return None
@@ -209,7 +212,7 @@ def _state(
         domain=Term(domain, name),
         state=state,
         state_with_unit=f"{state} {unit}" if unit else state,
-        attributes=attributes,
+        attributes=dict(attributes),
     )
 
 
