@@ -164,7 +164,7 @@ def _recognised(block: Block, match: Match, letters: Letters) -> Recognised:
     return Recognised(block, {**block.fixed, **said}, written, match.cost, others)
 
 
-def _unlikeliness(one: Recognised) -> tuple[int, int, int]:
+def _unlikeliness(one: Recognised) -> tuple[int, int, int, str]:
     """A device's whole name beats a room and a kind, as it does in Home Assistant."""
     name = "" if isinstance(one.values.get("name"), FreeText) else one.written.get("name", "")
-    return one.cost, -len(name), sum(map(len, one.written.values()))
+    return one.cost, -len(name), sum(map(len, one.written.values())), one.block.intent
