@@ -59,12 +59,23 @@ class Candidates:
                 words += self._all[at:until]
             else:
                 words += [one for one in self._all[at:until] if one not in self.words]
-                words += [self._data["spellings"].get(one, one) for one in spelled[k:m]]
+                words += map(self.spelled, spelled[k:m])
             at = until
         sentence = _capitalised(_joined([*words, *self._all[at:end]], self._text))
         if (mark := _joined(self._all[:end], self._text)[-1]) in _MARKS:
             sentence = sentence.rstrip(_MARKS) + mark
         return self._among(sentence, start, end)
+
+    def spelled(self, word: str) -> str:
+        return str(self._data["spellings"].get(word, word))
+
+    def sentence(self, words: Sequence[str]) -> str:
+        """Of the grammar's words, whatever was written."""
+        pieces = (" " * word[0].isalnum() + self.spelled(word) for word in words)
+        return _capitalised("".join(pieces).lstrip())
+
+    def has_joiner(self, text: str) -> bool:
+        return self._data["joiner"] in split_words(text)
 
     def drops_a_word(self, near: Near) -> bool:
         """With nothing in its place, and it is no small word: the "oat" of "oat milk"."""

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from roomtone_hub.support.words import split_words
 from roomtone_hub.turn.candidates import Candidate, Candidates
@@ -14,14 +14,19 @@ from roomtone_hub.understanding.plan import Completeness, Plan, is_query
 from roomtone_hub.understanding.sound_search import SoundSearch
 from roomtone_models.transcript import Continuations, Doubt
 
+Result = TypeVar("Result")
+Texts = Sequence[str]
+
 MOST_MEANINGS, WORDINGS_EACH, MOST_RIVALS = 4, 2, 4
 MOST_PLANNED, PHONEMES_BEHIND = 14, 3.0  # of the nearest sentences; planning takes time
 FARTHEST_PHONEMES, FARTHEST_SHARE = 2.0, 0.3  # together; the share is of those that were heard
 UNCHECKED_SHARE = 0.15  # with no audio to ask
-NATS_PER_PHONEME = 0.3
+NATS_PER_PHONEME, MOST_FOR_SOUND = 0.3, 2.5
 BREAKING_OFF_BONUS = 3.0  # Whisper finishes a sentence that the speaker did not
 SOFT_OPENING_BONUS = 2.5  # and it loses a "don't" or a "who", which are said softly
 DROPPED_WORD_BEHIND = 4.0  # it may have mattered
+JOINED = 3.5  # "and" is often a misheard "in"
+MOST_WORDS_TO_FOLLOW = 14  # each costs a pass through the decoder
 # A word that was further behind than this when it was written does not catch up.
 RIVAL_WITHIN, OPPOSITE_WITHIN = 1.5, 3.0
 
@@ -46,10 +51,8 @@ class Heard:
 
     text: str
     doubts: Sequence[Doubt] = ()
-    score: Callable[[Sequence[str], Sequence[str]], Awaitable[list[float]]] | None = None
-    follow: (
-        Callable[[Sequence[str], Sequence[str], Sequence[str]], Awaitable[Continuations]] | None
-    ) = None
+    score: Callable[[Texts, Texts], Awaitable[list[float]]] | None = None  # as a `Scorer` does
+    follow: Callable[[Texts, Texts, Texts], Awaitable[Continuations]] | None = None
     has_background: bool = False
     without_hint: Callable[[], Awaitable["Heard"]] | None = None
 
@@ -58,7 +61,6 @@ class Option(NamedTuple):
     candidate: Candidate
     plan: Plan
     handicap: float = 0
-    length: int = 0  # in phonemes, if the search found it
     is_opposite: bool = False
     names: tuple[str, ...] = ()  # in it, that were not heard just so
 
@@ -71,18 +73,48 @@ class Options:
         self._can_check = may_mend and heard.score is not None
         self._search, self._plan = mind.search, cache(partial(mind.plan, freely=False))
         self._ways = Candidates(mind.search.language, heard.text)
+        self._joined = JOINED * is_joined(first, self._ways)
+        self.may_be_anything = False  # `find` tells: the words are no command, nor half of one
 
     async def find(self) -> list[Option]:
-        """Most commands need neither a search nor a thread."""
+        """By the words alone. Most commands need neither a search nor a thread."""
         if not self._ways.words:
             return []
         if self._needs_a_search():
-            loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._search.thread, self._find, True)
+            return await self._on_search_thread(partial(self._find, True))
         may_have_rivals = is_command(self._first) and changes_something(self._first)
         if may_have_rivals and self._can_check and self._was_unsure(OPPOSITE_WITHIN):
             return await asyncio.to_thread(self._find, False)
         return []
+
+    async def follow_the_audio(
+        self, least: float, handicap: Callable[[str], float], names: Sequence[str]
+    ) -> list[Option]:
+        """Those that score at least `least` after their handicap, if those names are expected."""
+        ways, follow = self._ways, self._heard.follow
+        if not (follow and self.may_be_anything) or len(ways.words) > MOST_WORDS_TO_FOLLOW:
+            return []
+        search = await self._on_search_thread(
+            partial(self._search.guided, ways.words, least, handicap)
+        )
+        while starts := list(map(ways.sentence, search.starts)):
+            scores = await follow(starts, list(map(ways.spelled, search.words)), names)
+            await self._on_search_thread(partial(search.advance, scores))
+        return await self._on_search_thread(partial(self._guided, search.found))
+
+    async def _on_search_thread(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._search.thread, work)
+
+    def _guided(self, found: Sequence[tuple[str, ...]]) -> list[Option]:
+        by_meaning: dict[str, Option] = {}
+        for words in found[:MOST_PLANNED]:
+            near = self._search.compared(self._ways.words, words)
+            candidate = Candidate(self._ways.sentence(words))
+            if words[-1] not in self._search.language.dangling and (
+                option := self._option(near, candidate, breaks_off=False)
+            ):
+                by_meaning.setdefault(meaning(option.plan), option)
+        return list(by_meaning.values())
 
     def _needs_a_search(self) -> bool:
         first = self._first
@@ -93,6 +125,7 @@ class Options:
         return self._can_check
 
     def _was_unsure(self, within: float) -> bool:
+        within += self._joined
         doubts = (doubt for doubt in self._heard.doubts if doubt.behind <= within)
         return any(True for doubt in doubts for _ in self._ways.doubted(doubt))
 
@@ -100,14 +133,11 @@ class Options:
         first = self._first
         if self._is_half_said():
             return []
+        self.may_be_anything = self._can_check and not is_command(first)
         by_sound &= not is_command(first) or self._search.knows_a_name_like(self._ways.words)
         options = self._by_sound() if by_sound else []
         if not self._can_check:
             return options
-        if not is_command(first):
-            own = [Option(Candidate(first.text), first)] * first.is_whole
-            for likeliest in islice((one for one in own + options if one.plan.is_whole), 1):
-                options += self._contraries(likeliest)
         options = [*islice(self._rivals(), MOST_RIVALS), *options]
         return list({one.candidate.in_context: one for one in options}.values())
 
@@ -134,21 +164,20 @@ class Options:
         whole = [one for one in found if one.may_end and one.words[-1] not in dangling]
         by_meaning: dict[str, list[Option]] = {}
         for near in breaking_off[:1] + whole[:MOST_PLANNED]:
-            if option := self._option(near, near in breaking_off[:1]):
+            if option := self._option(near, self._ways.written(near), near in breaking_off[:1]):
                 by_meaning.setdefault(meaning(option.plan), []).append(option)
         kept = list(by_meaning.values())[: MOST_MEANINGS + bool(breaking_off)]
         return [one for same in kept for one in same[:WORDINGS_EACH]]
 
-    def _option(self, near: Near, breaks_off: bool) -> Option | None:
-        candidate, first = self._ways.written(near), self._first
-        plan = self._plan(candidate.sentence)
+    def _option(self, near: Near, candidate: Candidate, breaks_off: bool) -> Option | None:
+        first, plan = self._first, self._plan(candidate.sentence)
         if plan.is_whole == breaks_off or (plan.is_whole and not self._is_fair(candidate, plan)):
             return None
-        handicap = NATS_PER_PHONEME * near.distance
+        handicap = min(MOST_FOR_SOUND, NATS_PER_PHONEME * near.distance)
         handicap += DROPPED_WORD_BEHIND * self._ways.drops_a_word(near)
         if not plan.is_whole and first.is_whole and not first.is_exact:
             handicap -= BREAKING_OFF_BONUS
-        return Option(candidate, plan, handicap, near.length, names=near.names)
+        return Option(candidate, plan, handicap, names=near.names)
 
     def _is_literal(self, near: Near) -> bool:
         return split_words(" ".join(near.words)) == self._ways.words[near.start : near.end]
@@ -170,7 +199,7 @@ class Options:
         twists = self._ways.is_question(candidate) or self._ways.loses_a_proviso(candidate)
         return not plan.continues and not (twists and changes_something(plan))
 
-    def _contraries(self, option: Option) -> Iterator[Option]:
+    def contraries(self, option: Option) -> Iterator[Option]:
         """The ways in which a command that is in doubt could be the worst thing to do."""
         if not changes_something(option.plan):
             return
@@ -195,7 +224,7 @@ class Options:
         for doubt in sorted(self._heard.doubts, key=lambda doubt: doubt.behind):
             for candidate in ways.doubted(doubt):
                 is_opposite = split_words(candidate.sentence) in contraries
-                if doubt.behind > (OPPOSITE_WITHIN if is_opposite else RIVAL_WITHIN):
+                if doubt.behind > (OPPOSITE_WITHIN if is_opposite else RIVAL_WITHIN + self._joined):
                     continue
                 plan = self._plan(candidate.sentence)
                 if is_command(plan) and not plan.has_free_text:
@@ -217,6 +246,11 @@ def is_command(plan: Plan) -> bool:
 
 def changes_something(plan: Plan) -> bool:
     return not all(is_query(step.intent) for step in plan.steps)
+
+
+def is_joined(plan: Plan, ways: Candidates) -> bool:
+    """It has an "and" between two things to do."""
+    return sum(len(step.targets) or 1 for step in plan.steps) > 1 and ways.has_joiner(plan.text)
 
 
 def meaning(plan: Plan) -> str:

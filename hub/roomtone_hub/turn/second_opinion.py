@@ -1,7 +1,7 @@
 """Whether the first reading of some speech is what was said (docs/internals/hearing.md).
 
-The grammar offers other sentences, and the audio judges between them. Each has a cost in nats:
-how much less likely Whisper finds it than the first reading, plus a handicap. The cheapest wins.
+The grammar offers other sentences, and the audio judges between them. The likeliest is taken if it
+is likely enough, and asked about if not.
 """
 
 import asyncio
@@ -12,7 +12,8 @@ from functools import partial
 
 from roomtone_hub.support.words import split_words
 from roomtone_hub.turn import words
-from roomtone_hub.turn.candidates import Candidate, Candidates
+from roomtone_hub.turn.candidates import Candidates
+from roomtone_hub.turn.odds import Odds
 from roomtone_hub.turn.options import (
     Heard,
     Option,
@@ -22,24 +23,14 @@ from roomtone_hub.turn.options import (
     is_command,
     meaning,
 )
-from roomtone_hub.understanding.confirmation import to_be_confirmed
+from roomtone_hub.understanding.confirmation import is_to_be_confirmed, to_be_confirmed
 from roomtone_hub.understanding.plan import BY_SOUND, Completeness, Plan
 
 log = logging.getLogger(__name__)
 
-# People mean to give a command, so a first reading that is none has a handicap: the least, and
-# the most, which it gets when Whisper was unsure of it.
-NONSENSE = (4.0, 6.5)
-UNKNOWN_NAME = (2.5, 4.0)  # a good sentence, about something that the house does not have
-GUESS_OR_FREE_TEXT = (2.0, 3.0)
-HANDICAP_PER_DOUBT = 0.8
-# Nonsense does not come near a long sentence by chance.
-LONG_PHONEMES, BONUS_PER_PHONEME, MOST_BONUS = 18, 0.35, 7.0
-QUESTION_BONUS = 3.0  # a wrong answer changes nothing
-# Where nothing fits the audio well, the best of a bad lot is not yet what was said.
-POOR_FIT, POOR_FIT_PER_PHONEME, MOST_MISFIT = 5.0, 0.25, 8.0
-ASK_WITHIN = 3.0  # of a first reading that means nothing
-TOO_CLOSE, TOO_CLOSE_TO_OPPOSITE = 1.0, 1.5
+# The chance that a reading needs. The more that a mistake would matter, the higher.
+TO_ASK, TO_ANSWER, TO_CHANGE, TO_CHANGE_MANY = 0.15, 0.35, 0.65, 0.9
+MANY_DEVICES = 4
 MOST_NAMES = 4  # that Whisper is told to expect, or a rare one would lose for being rare
 UNSURE_WITHIN = 1.0  # a word that was written only this far ahead of another
 
@@ -66,6 +57,8 @@ async def understood(
         ways = Candidates(mind.search.language, heard.text)
         candidate = ways.around(other.text)
         twists = ways.loses_a_proviso(candidate) or ways.is_question(candidate)
+        if other.route == BY_SOUND and plan.is_exact and plan.route != BY_SOUND:
+            return False  # a good sentence about something unknown is not mended from a scrap
         is_nearer = is_command(other) or (other.route == BY_SOUND and plan.route != BY_SOUND)
         return is_nearer and not (twists and changes_something(other))
 
@@ -84,7 +77,12 @@ async def understood(
         unhinted = await latest.without_hint()
         if unhinted.text and split_words(unhinted.text) != split_words(latest.text):
             other = await plan_of(unhinted, False)
-            plan = other if is_better(other) and not other.has_free_text else plan
+            is_at_odds = (
+                is_to_be_confirmed(plan)
+                and other.route == BY_SOUND
+                and meaning(to_be_confirmed(other)) != meaning(plan)
+            )
+            plan = other if is_better(other) and not (other.has_free_text or is_at_odds) else plan
     if plan.is_exact:
         return plan
     return await asyncio.to_thread(patient_with, plan, partial(mind.plan, freely=False))
@@ -101,47 +99,27 @@ async def _verdict(heard: Heard, first: Plan, mind: Understanding, is_for_us: bo
     has_hidden_pin = first.text != heard.text
     if first.continues or has_hidden_pin or (first.only_stops and first.is_exact):
         return first
-    if not (options := await Options(heard, first, mind, is_for_us).find()):
+    finder = Options(heard, first, mind, is_for_us)
+    options = await finder.find()
+    if not (options or finder.may_be_anything):
         return first
-    if not (heard.score and is_for_us):
+    if not (score := heard.score) or not is_for_us:
         return _unchecked(first, options, mind)
     names = list(dict.fromkeys(name for one in options for name in one.names))[:MOST_NAMES]
-    sentences = [first.text, *(one.candidate.in_context for one in options)]
-    own, *scores = await heard.score(sentences, names)
-    costs = [
-        own - score + _handicap(one, first) + _misfit(one, score)
-        for one, score in zip(options, scores, strict=True)
-    ]
-    options.append(Option(Candidate(first.text), first))
-    ranked = sorted(
-        zip([*costs, _own_handicap(first, -own)], options, strict=True), key=lambda pair: pair[0]
-    )
-    log.debug("Costs: %s", [(round(cost, 1), one.candidate.sentence) for cost, one in ranked])
-    return await asyncio.to_thread(_judged, first, ranked, mind)
+    own, *scores = await score([first.text, *(one.candidate.in_context for one in options)], names)
+    odds = await asyncio.to_thread(Odds, mind.search, first, own)
+    await asyncio.to_thread(odds.add, options, scores)
 
+    async def weigh(more: Sequence[Option]) -> None:
+        if more:
+            scores = await score([one.candidate.in_context for one in more], names)
+            await asyncio.to_thread(odds.add, more, scores)
 
-def _own_handicap(first: Plan, doubt: float) -> float:
-    if is_command(first) and not first.has_free_text:
-        return 0
-    least, most = (
-        GUESS_OR_FREE_TEXT if first.is_whole else UNKNOWN_NAME if first.is_exact else NONSENSE
-    )
-    return min(most, least + HANDICAP_PER_DOUBT * doubt)
-
-
-def _handicap(option: Option, first: Plan) -> float:
-    if first.is_whole or first.is_exact or not option.length:
-        return option.handicap
-    bonus = min(MOST_BONUS, BONUS_PER_PHONEME * max(0, option.length - LONG_PHONEMES))
-    is_harmless = option.plan.is_whole and not (changes_something(option.plan) or first.is_chat)
-    return option.handicap - bonus - QUESTION_BONUS * (is_harmless and not option.is_opposite)
-
-
-def _misfit(option: Option, score: float) -> float:
-    candidate = option.candidate
-    if not option.length or candidate.before or candidate.after:
-        return 0
-    return min(MOST_MISFIT, max(0, -score - POOR_FIT - POOR_FIT_PER_PHONEME * option.length))
+    await weigh(await finder.follow_the_audio(odds.least_score, odds.shortfall, names))
+    if (likeliest := odds.best_command()) and not is_command(first):
+        await weigh(await asyncio.to_thread(list, finder.contraries(likeliest)))
+    log.debug("Costs: %s", odds)
+    return await asyncio.to_thread(_judged, first, odds, mind)
 
 
 def _unchecked(first: Plan, options: Sequence[Option], mind: Understanding) -> Plan:
@@ -153,27 +131,26 @@ def _unchecked(first: Plan, options: Sequence[Option], mind: Understanding) -> P
     return _offer(best.plan, first, mind, is_sure=is_literal)
 
 
-def _judged(first: Plan, ranked: Sequence[tuple[float, Option]], mind: Understanding) -> Plan:
-    (least, best), *others = ranked
-    if best.plan.is_whole:
-        is_close = changes_something(best.plan) and any(
-            cost - least
-            < (TOO_CLOSE_TO_OPPOSITE if one.is_opposite or best.is_opposite else TOO_CLOSE)
-            for cost, one in others
-            if meaning(one.plan) != meaning(best.plan) and (first.is_whole or one.plan is not first)
-        )
-        if meaning(best.plan) == meaning(first) and not is_close:
-            return first
-        return _offer(best.plan, first, mind, is_sure=not is_close)
-    if best.plan is not first and best.plan.completeness is Completeness.UNFINISHED:
-        return replace(
-            best.plan, steps=(), reason=f"broke off, though first heard as {first.text!r}"
-        )
-    within = ASK_WITHIN if best.plan is first else TOO_CLOSE_TO_OPPOSITE
-    for cost, one in others:
-        if one.plan.is_whole and cost - least <= within:
-            return _offer(one.plan, first, mind, is_sure=False)
-    return first if best.plan is first else mind.plan(best.plan.text, freely=True)
+def _judged(first: Plan, odds: Odds, mind: Understanding) -> Plan:
+    best = odds.best().plan
+    if best is not first and not best.is_whole and best.completeness is Completeness.UNFINISHED:
+        return replace(best, steps=(), reason=f"broke off, though first heard as {first.text!r}")
+    command = odds.best_command()
+    if command and (chance := odds.chance(command.plan)) >= TO_ASK:
+        is_first = meaning(command.plan) == meaning(first)
+        is_sure = chance >= _chance_needed(command.plan, is_first)
+        return first if is_first and is_sure else _offer(command.plan, first, mind, is_sure)
+    if best is not first and not best.is_whole:
+        return mind.plan(best.text, freely=True)
+    is_too_doubtful = first.is_whole and changes_something(first)
+    return to_be_confirmed(first) if is_too_doubtful else first
+
+
+def _chance_needed(plan: Plan, is_first: bool) -> float:
+    if not changes_something(plan):
+        return 0 if is_first else TO_ANSWER
+    is_wide = sum(len(step.targets) for step in plan.steps) >= MANY_DEVICES
+    return TO_CHANGE_MANY if is_wide and not is_first else TO_CHANGE
 
 
 def _offer(plan: Plan, first: Plan, mind: Understanding, is_sure: bool) -> Plan:

@@ -199,7 +199,7 @@ class BeamSearch:
 
     def _with_a_word_swallowed(self, beam: list[_Partial]) -> Iterator[_Partial]:
         for one in beam:
-            for bit in _bits(one.symbols & self._swallowed):
+            for bit in bits_of(one.symbols & self._swallowed):
                 words = (*one.words, self._lexicon.texts[bit.bit_length() - 1])
                 yield _Partial(
                     one.cost + SWALLOWED_COST, words, one.start, *self._moved(one.state, bit)
@@ -257,14 +257,14 @@ class BeamSearch:
                 for at in np.flatnonzero(taken):
                     self._takers[at] |= readers
             else:
-                taken = np.any([self._names_taken_by(bit) for bit in _bits(readers)], axis=0)
+                taken = np.any([self._names_taken_by(bit) for bit in bits_of(readers)], axis=0)
             self._names_of[readers] = taken
         return self._names_of[readers]
 
     def _copy_from(self, word: int, source: _Partial, readers: int) -> None:
         """Let each slot that may come next read the heard words as they are."""
         ways: dict[tuple[int, int], int] = {}
-        for bit in _bits(readers):
+        for bit in bits_of(readers):
             for way in self._ends(bit, word):
                 ways[way] = ways.get(way, 0) | bit
         for (end, price), bits in ways.items():
@@ -282,7 +282,7 @@ class BeamSearch:
         return self._read[bit, word]
 
 
-def _bits(number: int) -> Iterator[int]:
+def bits_of(number: int) -> Iterator[int]:
     while number:
         yield (lowest := number & -number)
         number ^= lowest

@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import combinations
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Levenshtein
 
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
@@ -13,10 +15,12 @@ from roomtone_hub.language.patterns import Pattern, Reader
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.automaton import Automaton
 from roomtone_hub.understanding.beam_search import BeamSearch, Lexicon, Near
+from roomtone_hub.understanding.guided_search import GuidedSearch
 
 Phonemes = Callable[[Sequence[str], str], list[str]]  # of some words, in a language
 
 NEAR_SHARE = 0.15  # of the phonemes; a nearest sentence that is farther gets a second search
+UNLIKE_SHARE = 0.7  # of a whole phoneme, which an edit costs on average
 MOST_PHONEMES = 120
 MOST_NAMES = 80  # of a large house or a music library, only those that sound nearest are tried
 SHORTEST_NAME, NAME_ALIKE = 5, 65  # in phonemes, and of 100
@@ -49,6 +53,7 @@ class SoundSearch:
         self._lexicon: Lexicon | None = None
         self._names: object = None  # as they were at the last search
         self._name_sounds: dict[str, str] = {}
+        self._long_names: set[tuple[str, ...]] = set()
 
     def prepare(self) -> None:
         """Do now what would slow the first search down."""
@@ -84,7 +89,7 @@ class SoundSearch:
             search = partial(
                 BeamSearch, lexicon, names, words, sounds, edge_cost, lexicon.bits(self._swallowed)
             )
-            allowed = ~lexicon.bits(self._only_if_heard) | lexicon.bits(words)
+            allowed = self._allowed(lexicon, words)
             found = search(allowed).run()
             enough = NEAR_SHARE * len(heard) + (found[0].left_out if found and amid_speech else 0)
             is_near = found and found[0].distance <= enough
@@ -94,12 +99,45 @@ class SoundSearch:
                 found += (one for one in search(allowed & likely).run() if one not in found)
             return sorted(found, key=lambda one: one.distance)
 
+    def guided(
+        self, words: Sequence[str], least: float, handicap: Callable[[str], float]
+    ) -> GuidedSearch:
+        """For audio that was written down as these words. Use it on `thread` alone."""
+        with self._lock:
+            lexicon = self._up_to_date()
+            names = self._names_like("".join(self._sounds_of(words))) | lexicon.numbers
+            return GuidedSearch(
+                lexicon, list(names), self._allowed(lexicon, words), least, handicap
+            )
+
+    def compared(self, heard: Sequence[str], sentence: tuple[str, ...]) -> Near:
+        """How near a sentence sounds that was found in another way."""
+        with self._lock:
+            sounds = "".join(self._sounds_of(heard))
+            others = "".join(self._sounds_of(split_words(" ".join(sentence))))
+        distance = UNLIKE_SHARE * Levenshtein.distance(sounds, others)
+        return Near(sentence, distance, 0, len(heard), len(sounds), 0, (), True)
+
+    def length(self, text: str) -> int:
+        """In phonemes."""
+        with self._lock:
+            return sum(map(len, self._sounds_of(split_words(text))))
+
+    def has_a_long_name(self, text: str) -> bool:
+        """It has all of a device's name, which is of several words, as of the last search."""
+        words = split_words(text)
+        runs = (tuple(words[start:end]) for start, end in combinations(range(len(words) + 1), 2))
+        return not self._long_names.isdisjoint(runs)
+
+    def _allowed(self, lexicon: Lexicon, words: Sequence[str]) -> int:
+        return ~lexicon.bits(self._only_if_heard) | lexicon.bits(words)
+
     def _up_to_date(self) -> Lexicon:
         if len(self._sounds) > MOST_REMEMBERED:
             self._sounds.clear()
         if not self._lexicon:
             spelled = self.language.numbers.spelled
-            numbers = [spelled[n] if n < 10 else str(n) for n in range(LARGEST_NUMBER + 1)]
+            numbers = [*(spelled[n] for n in range(10)), *map(str, range(LARGEST_NUMBER + 1))]
             automaton = Automaton(self._sentence)
             self._lexicon = Lexicon(automaton, numbers, self._sounds_of)
         names = self._house.rooms, self._house.devices, self._skills_names()
@@ -109,6 +147,8 @@ class SoundSearch:
             words = {name: split_words(name) for name in known}
             self._sounds_of([word for some in words.values() for word in some])
             self._name_sounds = {name: "".join(self._sounds_of(words[name])) for name in known}
+            whole = (tuple(split_words(device.name)) for device in self._house.devices)
+            self._long_names = {name for name in whole if len(name) > 1}
         return self._lexicon
 
     def _sounds_of(self, words: Sequence[str]) -> list[str]:

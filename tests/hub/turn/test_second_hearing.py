@@ -21,6 +21,7 @@ async def hearing(home, written, nearly):
         ("turn on the whole lamp", {ON: 1, OFF: 9}),
         ("turn on the bet room lights", {"turn on the bedroom lights": 0.5}),
         (OFF, {ON: -3}),
+        ("i'm going to get some ice", {ON: -1}),  # nothing like it by sound
     ],
 )
 async def test_a_near_miss_that_the_audio_bears_out_is_taken(home, written, nearly):
@@ -35,6 +36,7 @@ async def test_a_near_miss_that_the_audio_bears_out_is_taken(home, written, near
         ("don't turn on the hall lamp", {ON: 0.1}),
         ("who turned on the hall lamp", {ON: 0.1}),
         ("turn on the hall lamp if", {ON: 0.1}),
+        ("no thing or error all at once", {"lights on": 3}),  # too short for so much speech
         ("turn on the", {"turn on the lights": 0.1}),
         ("turn on the lights in there", {"turn on the lights in the": 1}),
         (ON, {"don't turn on the hall lamp": -3}),
@@ -48,7 +50,7 @@ async def test_no_command_is_invented(home, written, nearly):
 @pytest.mark.parametrize(
     ("written", "nearly"),
     [
-        ("burn on the hall ramp", {ON: 5.5}),
+        ("burn on the hall ramp", {ON: 8}),
         ("turn an the hall ramp", {ON: 1, OFF: 1.9}),
         (ON, {OFF: 0.4}),
         (ON, {"don't turn on the hall lamp": 0.4}),
