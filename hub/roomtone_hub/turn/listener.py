@@ -59,9 +59,13 @@ class Listener:
         mind: Understanding,
         on_question: Callable[[Plan], None] = lambda plan: None,
         is_live: bool = True,
+        extra_ms: int = 0,
     ) -> None:
-        """Unless it `is_live`, the audio stands still whenever a guess is awaited."""
-        self._is_live = is_live
+        """Unless it `is_live`, the audio stands still whenever a guess is awaited.
+
+        A pause must last `extra_ms` longer than usual to end the turn.
+        """
+        self._is_live, self._extra_ms = is_live, extra_ms
         self._guess_after_ms = GUESS_AFTER_MS if is_live else PAUSE_MS[Completeness.CLOSED]
         self.utterance = Utterance(microphone.pre_roll_ms, microphone.loud_db)
         self._microphone, self._vad = microphone, vad
@@ -158,11 +162,11 @@ class Listener:
     def _has_finished(self, plan: Plan, span: FrameSpan) -> bool:
         if not span.has_background:
             grace_ms = RESUMING_GRACE_MS if self.utterance.may_be_resuming else 0
-            return self._pause_ms >= _pause_after(plan) + grace_ms
+            return self._pause_ms >= _pause_after(plan) + grace_ms + self._extra_ms
         since_ms = max(self._pause_ms, (len(self.utterance) - span.end) * FRAME_MS)
         # Words that make no sense may be a bang and then the start of a soft command.
         is_known = plan.is_exact or plan.completeness is Completeness.UNFINISHED
-        return since_ms >= (
+        return since_ms >= self._extra_ms + (
             BACKGROUND_PAUSE_MS[plan.completeness] if is_known else BACKGROUND_DOUBT_MS
         )
 

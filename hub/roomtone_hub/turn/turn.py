@@ -21,6 +21,7 @@ from roomtone_hub.turn import words
 from roomtone_hub.turn.kept_audio import KeptAudio
 from roomtone_hub.turn.listener import Listener, ListeningFailed
 from roomtone_hub.turn.options import Understanding
+from roomtone_hub.turn.patience import Patience
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.turn.room_arbiter import Hearing, RoomArbiter
 from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite
@@ -53,6 +54,7 @@ class TurnContext:
     kept_audio: KeptAudio | None = None
     arbiter: RoomArbiter = field(default_factory=RoomArbiter)
     own_speech: OwnSpeechFilter = field(default_factory=OwnSpeechFilter)
+    patience: dict[str, Patience] = field(default_factory=dict)  # by room
     # The first three are each language's own. Every context has all of them here.
     by_language: dict[str, "TurnContext"] = field(default_factory=dict)
 
@@ -82,7 +84,15 @@ class Turn:
         has_asked = responder.assistant.handover.has_asked(self._asker.place)
         self._answers_us = has_asked and microphone.cause is Cause.FOLLOW_UP
         mind = Understanding(self._plan, responder.is_risky, responder.sound_search)
-        self._listener = Listener(microphone, vad, context.transcription, mind, self._anticipate)
+        self._patience = context.patience.setdefault(satellite.room, Patience())
+        self._listener = Listener(
+            microphone,
+            vad,
+            context.transcription,
+            mind,
+            self._anticipate,
+            extra_ms=self._patience.extra_ms,
+        )
         self._draft: Draft | None = None
         self._clock = asyncio.get_running_loop().time
         self._opened_at = self._speech_ended_at = self._clock()
@@ -207,6 +217,7 @@ class Turn:
             stops_us = self._talked_over and plan.only_stops  # no other room can do that
             if not stops_us and (other_room := await arbiter.better_placed(entry, plan)):
                 raise _Dropped(f"it was heard better in the {other_room}")
+        self._patience.note(plan, self._speech_ended_at)
         self._mark("decided", self._clock())
         return plan
 
