@@ -24,6 +24,8 @@ from roomtone_models.audio_file import read_audio
 from roomtone_sim.people import Clip, Person
 from roomtone_sim.sound import Wave
 
+Voices = Sequence[tuple[str, str]]  # an engine, and its name for the voice
+
 VOICES = (
     *(
         ("piper", name)
@@ -45,15 +47,19 @@ class Talker:
 
 def crowd(spellings: Sequence[str], count: int, seed: int) -> list[Talker]:
     """Each says one of `spellings`, whose punctuation changes the tune."""
-    chance, talkers = random.Random(seed), []
-    for number in range(count):
-        engine, voice = VOICES[number % len(VOICES)]
-        if engine == "espeak-ng":
-            voice += f"+{chance.choice(ESPEAK_VARIANTS)}"
-        size, pace = chance.uniform(*SIZES), chance.uniform(*PACES)
-        wave = soxr.resample(_said(engine, voice, chance.choice(spellings)), RATE * size, RATE)
-        talkers.append(Talker(engine, Clip.of(_hurried(wave, pace / size))))
-    return talkers
+    chance = random.Random(seed)
+    return [talker(number, spellings, chance) for number in range(count)]
+
+
+def talker(
+    number: int, spellings: Sequence[str], chance: random.Random, voices: Voices = VOICES
+) -> Talker:
+    engine, voice = voices[number % len(voices)]
+    if engine == "espeak-ng":
+        voice += f"+{chance.choice(ESPEAK_VARIANTS)}"
+    size, pace = chance.uniform(*SIZES), chance.uniform(*PACES)
+    wave = soxr.resample(_said(engine, voice, chance.choice(spellings)), RATE * size, RATE)
+    return Talker(engine, Clip.of(_hurried(wave, pace / size)))
 
 
 @functools.cache

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from roomtone.client import Json
 from roomtone.errors import BadLine, Failure
@@ -20,6 +21,9 @@ from roomtone_hub.understanding.confirmation import is_to_be_confirmed
 from roomtone_hub.understanding.plan import Completeness, Plan
 from roomtone_hub.web.asking import checked_room
 from roomtone_models.embeddings import embedder_if_possible
+
+if TYPE_CHECKING:
+    from roomtone_hub.turn.recording import Ending
 
 LONGEST_RECORDING_S = 40
 
@@ -54,7 +58,9 @@ class DryRun:
         return {"text": plan.text, "reply": reply, "steps": [one.as_json() for one in plan.steps]}
 
     @contextmanager
-    def hearing(self) -> Iterator[Callable[[str], Plan]]:
+    def hearing(
+        self, on_end: Callable[["Ending"], None] = lambda ending: None
+    ) -> Iterator[Callable[[str], Plan]]:
         """Yield a function that plans the recording at a path."""
         # These are slow to import.
         from roomtone_hub.speech.local_engines import LocalTranscriber
@@ -76,11 +82,12 @@ class DryRun:
         def hear(path: str) -> Plan:
             try:
                 samples = read_audio(Path(path), LONGEST_RECORDING_S).samples
-                plan = runner.run(hear_recording(samples, vad, queue, mind))
+                plan, ending = runner.run(hear_recording(samples, vad, queue, mind))
             except AudioFileError as error:
                 raise BadLine(error) from None
             except ListeningFailed as why:
                 raise BadLine(f"{path}: {why}. Cut it down to one command.") from None
+            on_end(ending)
             return plan or Plan("", self._room, (), Completeness.CLOSED, "none", "no words")
 
         with asyncio.Runner() as runner:
