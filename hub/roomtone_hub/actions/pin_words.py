@@ -17,7 +17,7 @@ class PinWords:
     def __init__(self, language: Language) -> None:
         wording = Wording(__file__, language.code)
         self._numbers = language.numbers
-        self._digits = {folded(word): digits for word, digits in wording.data["digits"].items()}
+        self._digits = {folded(word): str(one) for word, one in wording.data["digits"].items()}
         # "Forty two" is 42, but "vierzig zwei" is 402.
         self._tens_come_first = self._numbers.spelled[42].startswith(self._numbers.spelled[40])
         self._repeats: dict[str, int] = wording.data["repeats"]

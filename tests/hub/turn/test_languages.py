@@ -22,7 +22,10 @@ SETTINGS = {
 async def test_each_is_heard_and_answered_in_their_language_and_all_share_one_house(tmp_path):
     home = Home(tmp_path)
     english, german = home.engines, tones.engines()
-    home.engines, home.settings = replace(english, by_language={"de": german}), SETTINGS
+    home.engines, home.settings = replace(english, by_language={"de": german}), dict(SETTINGS)
+    (tmp_path / "own/en").mkdir(parents=True)  # the other languages need none
+    (tmp_path / "own/en/a.yaml").write_text("intents: {Wave: {data: [{sentences: [wave]}]}}")
+    home.settings["custom_sentences"] = tmp_path / "own"
     async with home:
         english.voice.requests.clear()
         await home.kitchen.say("wie spät ist es")

@@ -53,6 +53,8 @@ class Custom(Skill):
         self._actions, self._publishers = config.custom_intents, publishers
         self._pattern: Pattern = Either([])
         self._blocks: list[Block] = []
+        if (having := _languages_with_sentences(config)) and language.code not in having:
+            return
         if config.custom_sentences:
             lists = {
                 "area": self._name_among(lambda: house.rooms),
@@ -152,6 +154,8 @@ class Custom(Skill):
         for intent, action in self._actions.items():
             where = f"{config._file or 'The config'}: [custom_intents.{intent}]"
             blocks = [block for block in self._blocks if block.intent == intent]
+            if not blocks and len(_languages_with_sentences(config)) > 1:
+                continue  # another language may have them
             if not blocks:
                 known = [block.intent for block in self._blocks]
                 cure = did_you_mean(intent, known) or ". Add it to a file under custom_sentences."
@@ -173,3 +177,8 @@ def _filled(placeholder: re.Pattern[str], template: str, values: Mapping[str, An
 
 def _outline(steps: tuple[Step, ...]) -> list[tuple[str, bool]]:
     return [(step.intent, step.at is None) for step in steps]
+
+
+def _languages_with_sentences(config: Config) -> list[str]:
+    folder = config.custom_sentences
+    return [code for code in config.languages if folder and (folder / code).is_dir()]
