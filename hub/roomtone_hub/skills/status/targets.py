@@ -37,7 +37,11 @@ class SensorTargets(Targets):
         self._more: tuple[object, Mapping[str, Names[object]]] | None = None
 
     def readers(self) -> dict[str, Reader]:
-        return {"device": self.read_name} | {key: self._reader(key) for key in _READERS}
+        own: dict[str, Reader] = {
+            "device": self.read_name,
+            "not_only_lights": lambda _, at: [Found(at, True, PREFERRED_COST)],  # takes no words
+        }
+        return own | {key: self._reader(key) for key in _READERS}
 
     def class_of(self, device: Device) -> str:
         return device.device_class or self._parts(device.name)[1]

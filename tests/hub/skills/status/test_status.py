@@ -99,6 +99,7 @@ def ask(text, changed=None):
             "is everything downstairs locked",
             "I have no locks to check. Every door and window that I can see is shut.",
         ),
+        ("is everything off", "Yes. Everything is off."),
         ("did I leave anything on", "No. Everything is off."),
     ],
 )
