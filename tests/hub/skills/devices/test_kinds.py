@@ -8,7 +8,9 @@ import pytest
 from roomtone_hub.home.devices import Device, Kind, State
 from roomtone_hub.home.house import House
 from roomtone_hub.home.kinds import KINDS, Range
+from roomtone_models.embeddings import MiniLM
 from tests.kit.everyday_home import Home
+from tests.kit.text_home import dry
 
 SOURCES = {"source": ("HDMI 1", "Chromecast", "iPlayer")}
 DEVICES = {
@@ -338,3 +340,23 @@ async def test_new_commands_can_wait_and_can_last_a_while(home):
     assert states() == (None, 30, True, 23, {"Sprinklers", "Dyson"})
     await asyncio.sleep(601)
     assert states() == ("Cottons", 20, False, 20, {"Boiler"})
+
+
+def test_keeping_a_thing_from_happening_is_no_command_to_guess_at():
+    responder = dry(house=House([], DEVICES.values()), embedder=MiniLM())
+
+    def changes(text):
+        steps = responder.plan(text, "snug").steps
+        return [one.intent for one in steps if not (one.missing or one.intent.endswith(".query"))]
+
+    assert changes("I'd like the fan stopped") == ["device.off"]
+    for text in (
+        "stop the TV from turning on",
+        "stop the heating coming on",
+        "stop the kettle switching off",
+        "keep the fan from going on",
+        "stop the blinds from closing",
+        "prevent the blinds opening",
+        "stop the heating going up",
+    ):
+        assert not changes(text), text
