@@ -156,8 +156,8 @@ def test_the_clock_does_not_answer_when_something_else_happens(plan, text):
         "Roku, skip this",
         "telly turn the volume down",
         "reboot the timer",
-        "can you blink the hall light?",
-        "flash the hall light",
+        "can you strobe the hall light?",
+        "pulse the hall light",
     ],
 )
 def test_a_guess_drops_no_subject_place_device_or_verb(plan, text):
@@ -252,3 +252,18 @@ def test_with_no_model_and_no_network_the_grammar_is_left(monkeypatch, tmp_path,
     monkeypatch.setattr(embeddings, "download", offline)
     assert embeddings.embedder_if_possible() is None
     assert "Cannot download it." in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the reading lamp looks good up there",
+        "the spotlight looks really nice down by the sofa",
+        "I like the reading lamp up there",
+        "the hall pendant hangs down over the stairs",
+        "the lamp is better on the shelf",
+        "the lights look lovely out here",
+    ],
+)
+def test_a_remark_about_a_light_changes_nothing(plan, text):
+    assert changes(plan(text)) == []
