@@ -7,6 +7,7 @@ from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from roomtone_hub.language.accents import accented_words
 from roomtone_hub.language.free_text import WrittenWord, written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.support.words import split_words
@@ -41,6 +42,7 @@ class Candidates:
 
     def __init__(self, language: Language, text: str) -> None:
         self._data = _data(language.code)
+        self._accented = accented_words(language.code)
         self._small_words = language.never_names
         self._text, self._all = text, written_words(text)
         self._kept = [at for at, word in enumerate(self._all) if word not in language.ignored]
@@ -67,7 +69,7 @@ class Candidates:
         return self._among(sentence, start, end)
 
     def spelled(self, word: str) -> str:
-        return str(self._data["spellings"].get(word, word))
+        return str(self._data["spellings"].get(word) or self._accented.get(word, word))
 
     def sentence(self, words: Sequence[str]) -> str:
         """Of the grammar's words, whatever was written."""

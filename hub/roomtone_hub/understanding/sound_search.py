@@ -10,6 +10,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
 from roomtone_hub.home.house import House
+from roomtone_hub.language.accents import accented_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import Pattern, Reader
 from roomtone_hub.support.words import split_words
@@ -45,7 +46,7 @@ class SoundSearch:
         data = Wording(__file__, language.code).data
         self._only_if_heard = data["only_if_heard"].split()
         self._swallowed = data["swallowed"].split()
-        self._said_as: dict[str, str] = data["said_as"]
+        self._said_as: dict[str, str] = accented_words(language.code) | data["said_as"]
         self._sounds: dict[str, str] = {}
         self._lock = threading.Lock()
         # Searches wait for this one, where a stale one can be dropped and holds up nothing else.

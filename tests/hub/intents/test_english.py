@@ -22,7 +22,7 @@ def responder():
     ("text", "intent", "targets"),
     [
         ("kitchen blue", "lights.set", ("Ceiling",)),
-        ("tell me the outside temperature", "device.query", ("Outside Temperature",)),
+        ("tell me the outside temperature", "status.query", ("Outside Temperature",)),
         ("what's the Buenos Aires weather like", "weather.query", ()),
     ],
 )

@@ -9,7 +9,7 @@ from roomtone_hub.config import Config
 from roomtone_hub.home.devices import Device, Kind
 from roomtone_hub.home.house import House
 from roomtone_hub.language.wording import is_unsaid
-from roomtone_hub.support.words import split_words
+from roomtone_hub.turn.candidates import Candidates
 from roomtone_hub.understanding.plan import Completeness
 from tests.hub.skills.test_online import online
 from tests.kit import music_home
@@ -130,7 +130,6 @@ async def test_music_is_played_and_paused(tmp_path):
         "ajoute pas de lait à la liste de courses",
         "n'éteins pas le plafonnier dans 5 minutes",
         "allume la lampe 23",
-        "lance un minuteur de 5 minutes",  # which is not among its sentences, and is no song
         "turn on the lights",
     ],
 )
@@ -152,7 +151,15 @@ def test_the_words_say_whether_more_may_come(responder, text, completeness):
     assert responder.plan(text, "kitchen").completeness is completeness
 
 
+def test_a_command_after_the_verb_for_play_is_no_song(responder):
+    steps = responder.plan("lance un minuteur de 5 minutes", "kitchen").steps
+    assert "music.play" not in [step.intent for step in steps]
+
+
 def test_a_near_miss_is_found_by_its_sound(responder):
-    nearest, *_ = responder.sound_search.nearest(split_words("et teint le plat fonnier"))
-    (step,) = responder.plan(" ".join(nearest.words), "kitchen").steps
+    candidates = Candidates(responder.language, "Et teint le plat fonnier.")
+    nearest, *_ = responder.sound_search.nearest(candidates.words)
+    sentence = candidates.written(nearest).sentence
+    assert sentence.startswith("Étein")
+    (step,) = responder.plan(sentence, "kitchen").steps
     assert (step.intent, step.targets) == ("lights.off", ("Plafonnier",))
