@@ -47,7 +47,7 @@ DEVICE_INTENTS = {
     "HassTurnOn": ("lights.on scene.activate device.on .open .lock .start .press", "", ""),
     "HassTurnOff": ("lights.off device.off .close .unlock", "", ""),
     "HassLightSet": ("lights.set", "light", "brightness"),
-    "HassGetState": ("lights.query device.query sensor.query", "", ""),
+    "HassGetState": ("lights.query device.query status.query", "", ""),
     "HassClimateGetTemperature": ("device.query sensor.query", "climate", ""),
     "HassClimateSetTemperature": ("device.set", "climate", "temperature"),
     "HassClimateSetFanMode": ("device.fan_mode", "climate", "fan_mode"),
@@ -203,7 +203,7 @@ class Case:
             if (step.colour, step.kelvin) not in shades:
                 return False
         if state := self.slots.get("state"):
-            asked = dict(step.slots).get("state") or ""
+            asked = (dict(step.slots).get("state") or "").partition(" ")[0]  # less its classes
             usual = {"opening": "open", "closing": "closed"} | SAME_STATES
             if not self.has("state", asked) and asked != usual.get(str(state)):
                 return False

@@ -14,6 +14,7 @@ from roomtone_hub.app.intents.sentences import Recognised
 from roomtone_hub.home.devices import Device, Kind
 from roomtone_hub.language.numbers import UNIT_SECONDS
 from roomtone_hub.language.patterns import Slot
+from roomtone_hub.skills.status.targets import SENSORS
 from roomtone_hub.understanding.device_steps import (
     BadCommand,
     command_step,
@@ -169,6 +170,8 @@ def _get_state(command: Command) -> Step:
     if devices[0].kind is Kind.LIGHT:
         about = "count" if asks == "how_many" else None
         return _lights(command, "lights.query", about, state=state, **quantifier)
+    if devices[0].kind in SENSORS:
+        return command.step("status.query", device=tuple(devices), state=state, **quantifier)
     if devices[0].kind is Kind.CONTACT and state:
         state = "open" if state == "on" else "closed"
     value = _OUR_STATES.get(state, state) if state else None
