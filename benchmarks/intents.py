@@ -203,7 +203,9 @@ class Case:
             if (step.colour, step.kelvin) not in shades:
                 return False
         if state := self.slots.get("state"):
-            asked = (dict(step.slots).get("state") or "").partition(" ")[0]  # less its classes
+            asked = dict(step.slots).get("state") or ""
+            if step.intent == "status.query":  # it lists the classes of sensor after the state
+                asked = asked.partition(" ")[0]
             usual = {"opening": "open", "closing": "closed"} | SAME_STATES
             if not self.has("state", asked) and asked != usual.get(str(state)):
                 return False

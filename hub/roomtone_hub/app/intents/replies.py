@@ -17,6 +17,7 @@ from roomtone_hub.app.intents.house import domain_of, state_name
 from roomtone_hub.app.intents.mapping import Command
 from roomtone_hub.app.intents.sentences import Sentences
 from roomtone_hub.home.devices import Device, Kind
+from roomtone_hub.language.hassil_format import FreeText
 from roomtone_hub.language.wording import ENGLISH, UNSAID_MARK, Unsaid, is_unsaid
 from roomtone_hub.schedule.timer_store import Timer
 from roomtone_hub.skills.shared.units import UNITS
@@ -168,6 +169,8 @@ class PackageReply:
             states[0].attributes["current_temperature"] = degrees
         wanted = said.values.get("state")
         matched = [one for one in states if wanted is None or _is_in(one.state, wanted)]
+        if isinstance(wanted, FreeText) and not matched and "home" in [s.state for s in states]:
+            return None  # the place that was said may be the language's way to say "at home"
         return {
             "slots": slots,
             "state": next(iter([*matched, *states]), None),
