@@ -193,7 +193,8 @@ class Approvals:
         if answer.intent == REFUSE:
             self.pending.remove(request)
             return Outcome(self._wording.say("declined"))
-        if request.elsewhere and not by_id:
+        as_answered = [replace(step, asker=answer.asker) for step in request.steps]
+        if not by_id and (request.elsewhere or self._is_for_the_owner(as_answered)):
             return Outcome(self._wording.say("not_here"), failed=True)
         self.pending.remove(request)
         if self._clock() > request.closes:

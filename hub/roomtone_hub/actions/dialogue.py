@@ -1,13 +1,17 @@
-"""What was last said in each place, for the next words from there. All of it expires."""
+"""What was last said in each place, for the next words from there. All of it expires.
+
+Several people share a room, so what was one person's own is hidden from the others' next words.
+"""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from roomtone_hub.actions.approval import APPROVAL
 from roomtone_hub.actions.skill import Outcome
-from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.asker import Asker, Recognition
 from roomtone_hub.understanding.pipeline import Last
-from roomtone_hub.understanding.plan import Opening, Plan, Sentence, Step, is_query
+from roomtone_hub.understanding.plan import Opening, Plan, Sentence, Step
 
 ANSWER_WITHIN_S = 30
 REFER_WITHIN_S = 60
@@ -19,6 +23,7 @@ class _Turn(NamedTuple):
     opening: Opening | None
     outcomes: Sequence[Outcome]
     at: float
+    owner: str | None
 
 
 class Said(NamedTuple):
@@ -35,24 +40,28 @@ class Dialogue:
         self._clock = clock
         self._turns: dict[str, _Turn] = {}  # by place
         self._replies: dict[str, Said] = {}
+        self._shared: set[str] = set()  # the places whose coming reply is for everyone there
 
-    def earlier(self, place: str) -> Step | None:
+    def earlier(self, asker: Asker) -> Step | None:
         """The step that "it" would refer to."""
-        if not (turn := self._turn(place, REFER_WITHIN_S)):
+        if not (turn := self._turn_for(asker, REFER_WITHIN_S)):
             return None
         return (turn.sentence and turn.sentence.topic) or turn.step
 
-    def opening(self, place: str) -> Opening | None:
-        turn = self._turn(place, ANSWER_WITHIN_S)
+    def opening(self, asker: Asker) -> Opening | None:
+        turn = self._turn_for(asker, ANSWER_WITHIN_S)
         return turn.opening if turn else None
 
+    def answering(self, asker: Asker) -> Asker:
+        """A "yes" is too short to recognise, so it is taken to be from whoever was asked."""
+        turn = self._turn(asker.place, ANSWER_WITHIN_S)
+        asked = turn.step.asker if turn and turn.opening else None
+        is_unknown = asker.recognition is Recognition.UNKNOWN
+        return asked if is_unknown and asked and asked.recognition else asker
+
     def last(self, asker: Asker) -> Last | None:
-        """An edit says the sentence's free text again, so that is only for whoever gave it."""
-        turn = self._turn(asker.place, REFER_WITHIN_S)
+        turn = self._turn_for(asker, REFER_WITHIN_S)
         if not turn or not (sentence := turn.sentence):
-            return None
-        is_personal = sentence.has_free_text or is_query(turn.step.intent)
-        if is_personal and turn.step.person not in (None, asker.person):
             return None
         is_done = not any(outcome.asks_for for outcome in turn.outcomes)
         return Last(sentence, self._clock() - turn.at, is_done, turn.outcomes[-1].result)
@@ -65,10 +74,15 @@ class Dialogue:
         is_theirs = said.to.channel == asker.channel and said.to.person in (None, asker.person)
         return said if is_theirs else None
 
-    def note(self, place: str, plan: Plan, outcomes: Sequence[Outcome]) -> None:
+    def note(
+        self, place: str, plan: Plan, outcomes: Sequence[Outcome], is_personal: bool = True
+    ) -> None:
         now, opening = self._clock(), _opened_by(plan.steps, outcomes)
         recent = {key: one for key, one in self._turns.items() if now - one.at <= REFER_WITHIN_S}
-        self._turns = recent | {place: _Turn(plan.steps[-1], plan.sentence, opening, outcomes, now)}
+        step = plan.steps[-1]
+        owner = step.person if is_personal else None
+        self._turns = recent | {place: _Turn(step, plan.sentence, opening, outcomes, now, owner)}
+        self._shared = self._shared | {place} if step.person != owner else self._shared - {place}
 
     def note_answer(self, place: str, outcomes: Sequence[Outcome]) -> None:
         """What came of the last plan, now that its request for approval has been answered."""
@@ -76,12 +90,20 @@ class Dialogue:
             self._turns = self._turns | {place: turn._replace(outcomes=outcomes, at=self._clock())}
 
     def note_reply(self, asker: Asker, text: str, asks: bool) -> None:
+        """Call it after every turn."""
         now = self._clock()
         recent = {key: one for key, one in self._replies.items() if now - one.at <= REFER_WITHIN_S}
-        self._replies = recent | {asker.place: Said(text, asks, asker, now)}
+        to = replace(asker, person=None) if asker.place in self._shared else asker
+        self._replies = recent | ({asker.place: Said(text, asks, to, now)} if text else {})
+        self._shared.discard(asker.place)
 
     def close(self, place: str) -> None:
         self._turns.pop(place, None)
+        self._shared.discard(place)
+
+    def _turn_for(self, asker: Asker, within_s: float) -> _Turn | None:
+        turn = self._turn(asker.place, within_s)
+        return turn if turn and turn.owner in (None, asker.person) else None
 
     def _turn(self, place: str, within_s: float) -> _Turn | None:
         turn = self._turns.get(place)

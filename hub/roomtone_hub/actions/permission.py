@@ -6,11 +6,12 @@ A skill says which kind of action a step is, and the API's guard which kind a ro
 from enum import StrEnum
 
 from roomtone_hub.home import asker as channels
-from roomtone_hub.home.asker import Asker
+from roomtone_hub.home.asker import Asker, Recognition
 
 
 class Caller(StrEnum):
     ROOM = "Room"
+    CHILD = "Child"
     OWNER = "Owner"
     PERSON = "Person"
     TELEGRAM = "Telegram"
@@ -48,21 +49,21 @@ YES, NO, ASKS, LISTED, OWNER = PermissionRule
 
 # fmt: off
 TABLE: dict[ActionKind, tuple[PermissionRule, ...]] = {
-    #                      Room    Owner Person Telegram Guest  MCP    MQTT
-    ActionKind.ASK:       (YES,    YES,  YES,   YES,     YES,   YES,   NO),
-    ActionKind.CONTROL:   (YES,    YES,  YES,   YES,     YES,   YES,   NO),
-    ActionKind.SHUT:      (YES,    YES,  YES,   YES,     YES,   YES,   NO),
-    ActionKind.ANNOUNCE:  (YES,    YES,  YES,   YES,     YES,   YES,   YES),
-    ActionKind.REMEMBER:  (YES,    YES,  YES,   YES,     YES,   YES,   NO),
-    ActionKind.REPLACE:   (YES,    YES,  YES,   YES,     NO,    NO,    NO),
-    ActionKind.CANCEL:    (YES,    YES,  YES,   YES,     NO,    YES,   NO),
-    ActionKind.ERASE_OWN: (YES,    YES,  YES,   YES,     YES,   NO,    NO),
-    ActionKind.ERASE:     (YES,    YES,  YES,   YES,     NO,    NO,    NO),
-    ActionKind.RISKY:     (ASKS,   ASKS, ASKS,  ASKS,    OWNER, OWNER, NO),
-    ActionKind.OPEN:      (ASKS,   ASKS, ASKS,  ASKS,    OWNER, OWNER, NO),
-    ActionKind.PROPOSED:  (LISTED, ASKS, OWNER, ASKS,    OWNER, OWNER, NO),
-    ActionKind.APPROVE:   (NO,     YES,  NO,    YES,     NO,    NO,    NO),
-    ActionKind.MANAGE:    (NO,     YES,  NO,    NO,      NO,    NO,    NO),
+    #                      Room    Child  Owner Person Telegram Guest  MCP    MQTT
+    ActionKind.ASK:       (YES,    YES,   YES,  YES,   YES,     YES,   YES,   NO),
+    ActionKind.CONTROL:   (YES,    YES,   YES,  YES,   YES,     YES,   YES,   NO),
+    ActionKind.SHUT:      (YES,    YES,   YES,  YES,   YES,     YES,   YES,   NO),
+    ActionKind.ANNOUNCE:  (YES,    YES,   YES,  YES,   YES,     YES,   YES,   YES),
+    ActionKind.REMEMBER:  (YES,    YES,   YES,  YES,   YES,     YES,   YES,   NO),
+    ActionKind.REPLACE:   (YES,    NO,    YES,  YES,   YES,     NO,    NO,    NO),
+    ActionKind.CANCEL:    (YES,    NO,    YES,  YES,   YES,     NO,    YES,   NO),
+    ActionKind.ERASE_OWN: (YES,    NO,    YES,  YES,   YES,     YES,   NO,    NO),
+    ActionKind.ERASE:     (YES,    NO,    YES,  YES,   YES,     NO,    NO,    NO),
+    ActionKind.RISKY:     (ASKS,   OWNER, ASKS, ASKS,  ASKS,    OWNER, OWNER, NO),
+    ActionKind.OPEN:      (ASKS,   OWNER, ASKS, ASKS,  ASKS,    OWNER, OWNER, NO),
+    ActionKind.PROPOSED:  (LISTED, OWNER, ASKS, OWNER, ASKS,    OWNER, OWNER, NO),
+    ActionKind.APPROVE:   (NO,     NO,    YES,  NO,    YES,     NO,    NO,    NO),
+    ActionKind.MANAGE:    (NO,     NO,    YES,  NO,    NO,      NO,    NO,    NO),
 }
 # fmt: on
 
@@ -77,6 +78,9 @@ _CALLERS = {
 
 
 def caller_of(asker: Asker) -> Caller:
+    """A recording can pass for a voice, so being recognised can only take rights away."""
+    if asker.recognition is Recognition.CHILD:
+        return Caller.CHILD
     caller = _CALLERS.get(asker.channel, Caller.GUEST)
     return Caller.PERSON if caller is Caller.OWNER and asker.person else caller
 

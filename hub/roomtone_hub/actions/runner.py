@@ -12,10 +12,11 @@ from roomtone_hub.actions.hooks import Action, Hooks, Result
 from roomtone_hub.actions.reply import Reply, reply_to
 from roomtone_hub.actions.rewording import reworded
 from roomtone_hub.actions.skill import DELAY, ENDS, RUN, Outcome, Skill, arguments_of
-from roomtone_hub.home.asker import ROUTINE, Asker
+from roomtone_hub.home.asker import ROUTINE, Asker, Recognition
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.plan import UNDO, Plan, Step, family_of
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class StepRunner:
         self._skill_for, self._approvals, self._hooks = skill_for, approvals, hooks
         self._dialogue, self._wording, self._tasks = dialogue, language.wording, tasks
         self._language, self._changes = language, changes
+        self._own_wording = language.wording_of(__file__)
 
     def foresee(self, plan: Plan) -> Reply:
         """What `run` would give now. Any thread may call it."""
@@ -83,7 +85,7 @@ class StepRunner:
                     return self._reply(replace(plan, steps=steps[:1]), [preface])
                 outcomes = await self._take_permitted(steps, room, True, bool(plan.text))
                 if steps[0].intent != WITHHELD:
-                    self._dialogue.note(place, plan, outcomes)
+                    self._dialogue.note(place, plan, outcomes, self._is_personal(steps))
             self._changes.note(place, steps, outcomes)
         reply = self._reply(plan, outcomes)
         if preface.text and not is_unsaid(preface.text):
@@ -93,12 +95,30 @@ class StepRunner:
     def _is_an_aside(self, steps: Sequence[Step]) -> bool:
         return all(self._skill_for(step).is_an_aside for step in steps)
 
+    def _is_personal(self, steps: Sequence[Step]) -> bool:
+        """Nothing is known of what a plug-in tells whom."""
+        skills = ((self._skill_for(step), step) for step in steps)
+        return any(skill.is_plugin or skill.is_personal(step) for skill, step in skills)
+
+    def _needs_a_name(self, plan: Plan) -> bool:
+        """Someone whose voice is not known has asked for "my" things."""
+        if self._own_wording.words["mine"].isdisjoint(split_words(plan.text)):
+            return False
+        return any(
+            step.asker
+            and step.asker.recognition is Recognition.UNKNOWN
+            and step.intent not in (*ANSWERS, WITHHELD)
+            and self._skill_for(step).is_personal(step)
+            and not self._is_an_aside([step])
+            for step in plan.steps
+        )
+
     async def _make_way(self, steps: Sequence[Step], room: str) -> Outcome:
         """Take back what a correction replaces, unless it is unclear or would be refused.
 
         It says so if the mistake stands, and fails if the correction would then make it worse.
         """
-        first, say = steps[0], self._language.wording_of(__file__).say
+        first, say = steps[0], self._own_wording.say
         if not first.replaces or first.intent == UNDO or any(step.missing for step in steps):
             return Outcome()
         if self.foresee(Plan.stored(steps, room)).failed:
@@ -135,7 +155,10 @@ class StepRunner:
             else self._sayable(one)
             for one in outcomes
         ]
-        return reply_to(plan, sayable, self._wording)
+        reply = reply_to(plan, sayable, self._wording)
+        if reply.text and self._needs_a_name(plan):
+            return replace(reply, text=f"{self._own_wording.say('unknown_voice')} {reply.text}")
+        return reply
 
     def _foreseen(self, step: Step, room: str) -> Outcome:
         return reworded(step, self._skill_for(step).foresee(step, room))

@@ -197,6 +197,10 @@ class Skill:
         """It would ring nowhere, if a chat that has no room asked for it."""
         return False
 
+    def is_personal(self, step: Step) -> bool:
+        """Whether it is about the asker's own things, so that nobody else may follow it up."""
+        return self.is_private
+
     def is_off_the_record(self, intent: str, failed: bool) -> bool:
         """The words of the turn must not be kept."""
         return False

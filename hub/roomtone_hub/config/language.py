@@ -31,3 +31,4 @@ LanguageCode = Annotated[str, AfterValidator(_known)]
 class Person(Section):
     name: Name
     language: LanguageCode | None = None
+    child: bool = False

@@ -1,6 +1,7 @@
 """Who is asking, and from where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 
 VOICE, TYPED = IN_A_ROOM = ("voice", "typed")  # typed words count as if they were said there
 CHAT, MCP, MQTT, API, DASHBOARD = "chat", "mcp", "mqtt", "api", "dashboard"
@@ -8,12 +9,21 @@ ROUTINE, DELAYED = "routine", "delayed"  # of steps that nobody is asking for ju
 TELEGRAM, TELEGRAM_GUEST = IN_TELEGRAM = ("telegram", "telegram-guest")
 
 
+class Recognition(StrEnum):
+    """What was made of a voice, in a house where someone has enrolled."""
+
+    UNKNOWN = "unknown"
+    KNOWN = "known"
+    CHILD = "child"
+
+
 @dataclass(frozen=True)
 class Asker:
     room: str | None = None  # a chat need not have one
     channel: str = VOICE  # or such as "chat", "telegram" and "mcp"
     session: str | None = None  # which of the channel's chats
-    person: str | None = None  # only if a token or a chat's id proves it
+    person: str | None = None  # a token or a chat's id proves it, and a voice only suggests it
+    recognition: Recognition | None = field(default=None, compare=False)  # if told by voice
 
     @property
     def is_in_a_room(self) -> bool:

@@ -65,7 +65,13 @@ class Responder:
         """A room's name stands for someone who speaks there."""
         asker = Asker(room_name(asker)) if isinstance(asker, str) else asker
         may_chat = may_guess if may_chat is None else may_chat
-        opening, earlier = self.dialogue.opening(asker.place), self.dialogue.earlier(asker.place)
+        if (asked := self.dialogue.answering(asker)) != asker:
+            answer = plan_by(
+                self.stages, Request(text, asked, opening=self.dialogue.opening(asked))
+            )
+            if answer.continues:
+                return answer.asked_by(asked)
+        opening, earlier = self.dialogue.opening(asker), self.dialogue.earlier(asker)
         request = Request(
             text, asker, may_guess, may_chat, opening, earlier, self.dialogue.last(asker)
         )
@@ -138,8 +144,7 @@ class Responder:
 
     def finish(self, asker: Asker, trace: Trace) -> None:
         """Every turn ends here, spoken or typed, even one that is being cancelled."""
-        if trace.reply:
-            self.dialogue.note_reply(asker, trace.reply, trace.outcome is TurnOutcome.ASKED)
+        self.dialogue.note_reply(asker, trace.reply, trace.outcome is TurnOutcome.ASKED)
         self.traces.add_soon(trace, self.assistant.turn_finished(asker, trace))
         for listener in self.after_turn:
             listener(asker, trace)

@@ -71,7 +71,7 @@ class Step:
 
     @property
     def person(self) -> str | None:
-        """Who asked, if that is proved."""
+        """Who asked, if that is proved or their voice was recognised."""
         return self.asker.person if self.asker else None
 
     def place(self, room: str) -> str:

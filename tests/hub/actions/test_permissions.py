@@ -7,6 +7,7 @@ import pytest
 from roomtone_hub.actions.permission import TABLE, ActionKind, Caller, PermissionRule
 from roomtone_hub.channels.mqtt.client import MqttMessage
 from roomtone_hub.channels.mqtt.say import MqttAnnouncer
+from roomtone_hub.home.asker import Asker, Recognition
 from roomtone_hub.home.devices import Change
 from roomtone_hub.web.access import CHANNEL_HEADER
 from tests.hub.actions.test_approvals import HEAT, MAIL, UNLOCK, mailing  # noqa: F401
@@ -21,7 +22,8 @@ PEOPLE = {Caller.PERSON: "sam", Caller.TELEGRAM: "sam", Caller.GUEST: "alex", Ca
 class Visit:
     """One caller in a house. Each method tries one kind of action, and says if it was done."""
 
-    def __init__(self, house, bot, caller):
+    def __init__(self, house, bot, caller, voice=None):
+        self.voice, self.person = voice, "max" if voice else PEOPLE.get(caller)
         self.house, self.hub, self.bot, self.caller = house, house.hub, bot, caller
         self.token = house.tokens.add("sam") if caller in (Caller.PERSON, Caller.MCP) else None
         self.room, self.spoken = "hall", []
@@ -43,6 +45,10 @@ class Visit:
 
     async def _say(self, text):
         match self.caller:
+            case Caller.ROOM | Caller.CHILD if self.voice:
+                asker = Asker(self.room, person=self.person, recognition=self.voice)
+                *_, trace = [one async for one in self.hub.responder.answer_typed(text, asker)]
+                return trace.reply
             case Caller.ROOM:
                 return (await self.hub.responder.ask(text, self.room)).reply
             case Caller.TELEGRAM | Caller.GUEST:
@@ -111,7 +117,7 @@ class Visit:
         return "pot" in await self.facts()
 
     async def replace(self):
-        old = {"text": "The gate code is 112", "person": PEOPLE.get(self.caller)}
+        old = {"text": "The gate code is 112", "person": self.person}
         await self.house.request("POST", "/memory", **old)
         await self.say("remember that the gate code is now 350", "yes")
         return "112" not in await self.facts()
@@ -122,7 +128,7 @@ class Visit:
         return not await self.alarms()
 
     async def erase_own(self):
-        own = {"text": "My bicycle is red", "person": PEOPLE.get(self.caller)}
+        own = {"text": "My bicycle is red", "person": self.person}
         await self.house.request("POST", "/memory", **own)
         await self.say("forget everything about me", "yes")
         return "bicycle" not in await self.facts()
@@ -171,9 +177,15 @@ class Visit:
         return (await self.request("GET", "/turns")).is_success
 
 
-@pytest.mark.parametrize("caller", Caller)
-async def test_the_hub_does_as_each_cell_says(telegram, mailing, caller):  # noqa: F811
-    visit, found, proposing = Visit(mailing, telegram, caller), {}, mailing.llm.fill
+@pytest.mark.parametrize(
+    ("caller", "voice"),
+    [
+        *((caller, Recognition.CHILD if caller is Caller.CHILD else None) for caller in Caller),
+        (Caller.ROOM, Recognition.KNOWN),  # being recognised gives no right
+    ],
+)
+async def test_the_hub_does_as_each_cell_says(telegram, mailing, caller, voice):  # noqa: F811
+    visit, found, proposing = Visit(mailing, telegram, caller, voice), {}, mailing.llm.fill
     for kind in ActionKind:
         is_proposed = kind is ActionKind.PROPOSED
         mailing.llm.fill = proposing if is_proposed else lambda request: {"skill": "chat"}

@@ -118,6 +118,9 @@ class Lists(Skill):
             notes = self._names["notes"]
             await self._store.write(notes, self._lists.get(notes), (), person)
 
+    def is_personal(self, step: Step) -> bool:
+        return self._is_notes(step)
+
     def common_replies(self) -> Iterator[str]:
         yield from (self.wording.say(key) for key in ("noted", "add_what"))
 

@@ -63,6 +63,11 @@ class Remembering(Skill):
             return ActionKind.ERASE_OWN if is_own else ActionKind.ERASE
         return super().action_kind(step)
 
+    def is_personal(self, step: Step) -> bool:
+        """Not if it says itself whom it took the speaker for."""
+        is_named = step.intent == "memory.speaker" or step.about == "speaker"
+        return bool(step.person) or not (is_named or self._memory.speaker(step.asker or Asker()))
+
     def is_off_the_record(self, intent: str, failed: bool) -> bool:
         """A request to forget, or a refused one to remember a PIN, names what must not be kept."""
         return intent == "memory.forget" or (failed and intent == "memory.remember")
@@ -83,6 +88,7 @@ class Remembering(Skill):
             name = slots.get("person")
             if not self._memory.people.claim(asker, name):
                 key = "is_fixed" if asker.person else "is_remote"
+                key = "is_heard" if asker.recognition else key
                 fixed = self.wording.say(key, name=(asker.person or "").title())
                 return Outcome(fixed, failed=True)
         if step.missing:
@@ -150,6 +156,8 @@ class Remembering(Skill):
         speaker = self._memory.speaker(asker)
         person = name_of(speaker)
         if step.about == "speaker":
+            if asker.recognition and not person:
+                return self._say("not_recognised")
             return self._say("you_are" if person else "you_are_unknown", name=str(person).title())
         if step.about == "profile":
             facts, count = await self._memory.owned(speaker, MOST_READ_OUT)

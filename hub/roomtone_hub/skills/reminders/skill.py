@@ -56,6 +56,9 @@ class Reminders(Appointments):
             return step, Completeness.UNFINISHED
         return step if step.name else replace(step, missing="text"), Completeness.COULD_GO_ON
 
+    def is_personal(self, step: Step) -> bool:
+        return True
+
     def decide(self, step: Step, room: str) -> Decision:
         if step.intent != "reminder.set":
             return super().decide(step, room)

@@ -69,6 +69,9 @@ class Researching(Skill):
         missing = "topic" if step.intent == START and not name else None
         return replace(step, name=name, missing=missing), Completeness.COULD_GO_ON
 
+    def is_personal(self, step: Step) -> bool:
+        return True
+
     def foresee(self, step: Step, room: str) -> Outcome:
         if step.intent != START:
             return Outcome()

@@ -10,7 +10,7 @@ from functools import partial
 
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, SkillError
-from roomtone_hub.home.asker import ROUTINE, Asker
+from roomtone_hub.home.asker import ROUTINE, Asker, Recognition
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader
@@ -44,7 +44,9 @@ class Decision:
 
 def unattended(asker: Asker) -> Asker:
     """Whoever a routine acts for keeps their own rights, and gains none."""
-    return Asker(asker.room, ROUTINE if asker.is_in_a_room else asker.channel, person=asker.person)
+    channel = ROUTINE if asker.is_in_a_room else asker.channel
+    limit = asker.recognition if asker.recognition is Recognition.CHILD else None
+    return Asker(asker.room, channel, person=asker.person, recognition=limit)
 
 
 def is_of(automation: Automation, person: str | None) -> bool:
@@ -76,6 +78,9 @@ class SpokenTriggers(RoomSkill, ABC):
             for one in self.monitor.automations
             if not (one.is_alert and one.asker.person) or is_of(one, step.person)
         ]
+
+    def is_personal(self, step: Step) -> bool:
+        return any(one.is_alert and one.asker.person for one in self.monitor.automations)
 
     def readers(self) -> Mapping[str, Reader]:
         return {**super().readers(), **self.trigger_words.readers()}
