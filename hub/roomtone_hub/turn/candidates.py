@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from roomtone_hub.language.accents import accented_words
 from roomtone_hub.language.free_text import WrittenWord, written_words
 from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.negations import NEGATIONS
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.beam_search import Near
 from roomtone_models.transcript import Doubt
@@ -191,4 +192,6 @@ def _capitalised(text: str) -> str:
 
 @cache
 def _data(code: str) -> dict[str, Any]:
-    return Wording(__file__, code).data
+    data = Wording(__file__, code).data
+    negations = split_words(NEGATIONS.get(code.partition("-")[0], ""))
+    return data | {"provisos": {*data["provisos"], *negations}}

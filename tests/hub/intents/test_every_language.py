@@ -10,10 +10,10 @@ from home_assistant_intents import get_intents, get_languages
 
 from benchmarks.sampled_intents import HERE, compared, responder_in
 from roomtone_hub.actions import approval
-from roomtone_hub.app.intents.negations import NEGATIONS
 from roomtone_hub.app.intents.replies import translated
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
+from roomtone_hub.language.negations import NEGATIONS
 from roomtone_hub.language.wording import Wording, is_unsaid
 from tests.kit.paths import ROOT
 

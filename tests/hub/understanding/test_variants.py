@@ -9,6 +9,7 @@ from roomtone_hub.config import Config
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import load_language
+from roomtone_hub.turn.candidates import Candidate, Candidates
 from roomtone_hub.turn.words import is_noise
 
 
@@ -62,3 +63,17 @@ def test_no_variant_makes_a_command_of_what_is_none(text):
 )
 def test_what_whisper_writes_for_a_noise_is_no_words(code, text, noise):
     assert is_noise(text, load_language(code)) == noise
+
+
+@pytest.mark.parametrize(
+    ("code", "heard", "mended"),
+    [
+        ("fr", "Éteins pas la lumière", "Éteins la lumière"),
+        ("de", "Mach das Licht nicht aus", "Mach das Licht aus"),
+        ("es", "No apagues la luz", "Apaga la luz"),
+    ],
+)
+def test_a_second_hearing_may_drop_no_negation_in_any_language(code, heard, mended):
+    language = load_language(code)
+    assert Candidates(language, heard).loses_a_proviso(Candidate(mended))
+    assert not Candidates(language, mended).loses_a_proviso(Candidate(mended))

@@ -8,12 +8,12 @@ from zoneinfo import available_timezones
 from roomtone_hub.actions.rewording import REWORD
 from roomtone_hub.app.intents.house import Home, HouseNames
 from roomtone_hub.app.intents.mapping import INTENTS, Command, Misfit, Refused, step_for
-from roomtone_hub.app.intents.negations import is_negated
 from roomtone_hub.app.intents.replies import PackageReply
 from roomtone_hub.app.intents.sentences import Recognised, sentences_of
 from roomtone_hub.language.hassil_format import FreeText
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.letters import LetterAttempt, LetterIndex, Letters
+from roomtone_hub.language.negations import is_negated
 from roomtone_hub.language.patterns import (
     UNKNOWN_COST,
     Found,

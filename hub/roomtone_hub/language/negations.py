@@ -1,4 +1,4 @@
-"""A sentence matches whole, so only a wildcard could swallow a "not"."""
+"""Each language's "not", which neither a wildcard nor a second hearing may swallow."""
 
 import tomllib
 from functools import cache
