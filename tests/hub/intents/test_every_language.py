@@ -17,7 +17,7 @@ from roomtone_hub.language.negations import NEGATIONS
 from roomtone_hub.language.wording import Wording, is_unsaid
 from tests.kit.paths import ROOT
 
-PAGE = ROOT / "docs/reference/commands-by-language.md"
+PAGE = ROOT / "docs/reference/languages.md"
 OTHERS = [code for code in get_languages() if code != "en"]
 ENGLISH = re.compile(r"\b(the|turned|opening|closing|sorry, i|couldn't|not aware|is not)\b", re.I)
 COLUMNS = {
