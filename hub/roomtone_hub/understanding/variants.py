@@ -10,10 +10,17 @@ from roomtone_hub.understanding.plan import Plan
 
 class Variants:
     def __init__(self, language: Language) -> None:
-        pairs = language.wording_of(__file__).data["variants"]
+        wording = language.wording_of(__file__)
+        pairs, self._only_sounds_so = wording.data["variants"], wording.pattern("only_sounds_so")
         self._variants = [(re.compile(find, re.IGNORECASE), usual) for find, usual in pairs]
 
     def plan(self, request: Request, rest: Rest) -> Plan:
+        plan = self._better_reading(request, rest)
+        if plan.has_free_text and self._only_sounds_so.match(request.text):
+            return replace(plan, steps=(), route="none", reason="no word of it is a command's")
+        return plan
+
+    def _better_reading(self, request: Request, rest: Rest) -> Plan:
         """Free text stays as it was said, unless the other reading needs none."""
         plan, text = rest(request.text), request.text
         if plan.is_whole and not plan.has_free_text:

@@ -45,7 +45,13 @@ def test_french_as_people_say_it_and_whisper_writes_it(text, step):
 
 @pytest.mark.parametrize(
     "text",
-    ["N'allumez pas le lustre", "Qui a allumé le lustre ?", "Je veux pas éteindre le lustre"],
+    [
+        "N'allumez pas le lustre",
+        "Qui a allumé le lustre ?",
+        "Mais où sont mes clés ?",
+        "Mais tu as raison",
+        "Je veux pas éteindre le lustre",
+    ],
 )
 def test_no_variant_makes_a_command_of_what_is_none(text):
     assert not french().plan(text, "salon").is_whole
