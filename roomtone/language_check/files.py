@@ -18,6 +18,7 @@ _SAME_KEYS = ("replies", "words", "patterns", "intents")  # tables whose keys th
 # Only an LLM reads the first three, so they may stay in English.
 _NOT_NEEDED = {"prompts", "description", "examples", "optional_placeholders", "checks"}
 _OWN = {"checks", "check_house", "genders", "noun_forms", "rules", "marks", "lists", "harmless"}
+_OWN |= {"compounds", "translations"}
 
 
 class File(NamedTuple):

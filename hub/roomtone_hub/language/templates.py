@@ -12,6 +12,7 @@ from typing import Any
 
 import hassil
 
+from roomtone_hub.language.compounds import compound
 from roomtone_hub.language.patterns import (
     Captured,
     Chain,
@@ -37,7 +38,8 @@ class Templates:
     """The `<rules>` and `{slots}` of one data file, which may also use those of `shared`.
 
     A slot is one of the file's `marks` (it was said), one of its `lists` (which was said), a rule
-    whose own slots one of `reducers` makes into a value, or whatever one of `readers` finds.
+    whose own slots one of `reducers` makes into a value, or whatever one of `readers` finds. One
+    of its `compounds` is a single word, and gives the slots of its two halves.
     """
 
     def __init__(
@@ -83,6 +85,8 @@ class Templates:
             return valued(template, True)
         if choices := self._data.get("lists", {}).get(source):
             return Either([valued(template, value) for value, template in choices.items()])
+        if halves := self._data.get("compounds", {}).get(source):
+            return compound(name, *map(self.compile, halves))
         if self._shared:
             return self._shared._slot(source, name)
         raise KeyError(f"No mark, list or reader is called {source}")

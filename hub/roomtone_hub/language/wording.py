@@ -70,6 +70,10 @@ class Wording:
         text = self.phrase(key, **values)
         return text if isinstance(text, Unsaid) else text[:1].upper() + text[1:]
 
+    def translated(self, value: str) -> str:
+        """A value that the code or a device has in English, such as "red" or "fan_only"."""
+        return str(self.data.get("translations", {}).get(value, value.replace("_", " ")))
+
     @cached_property
     def patterns(self) -> dict[str, re.Pattern[str]]:
         return {name: self.pattern(name) for name in self.data["patterns"]}

@@ -59,8 +59,8 @@ class DeviceReplies:
         is_people = devices[0].kind is Kind.PERSON
         if len(names) < len(devices) or (len(names) > MOST_NAMES_SAID and not is_people):
             named = phrase("some", count=len(devices))
-        ending = self._wording.data["plural_ending"]
-        is_plural = len(devices) > 1 or (devices[0].name.endswith(ending) and not is_people)
+        endings = tuple(self._wording.data["plural_endings"])
+        is_plural = len(devices) > 1 or (devices[0].name.endswith(endings) and not is_people)
         return self._wording.say(key, devices=named, count=1 + is_plural, **values)
 
     def _stands_alone(self, device: Device) -> bool:
@@ -106,7 +106,8 @@ class DeviceReplies:
         return self.say("can_only", [device], verbs=self._language.listed(list(verbs)))
 
     def choices(self, options: Sequence[str]) -> str:
-        return self._language.listed([spoken(one) for one in options[:MOST_CHOICES_SAID]], "or")
+        said = map(self._wording.translated, options[:MOST_CHOICES_SAID])
+        return self._language.listed(list(said), "or")
 
     def setting(self, name: str) -> str:
         key = f"setting_{name}"
@@ -122,9 +123,9 @@ class DeviceReplies:
         if what == "room":
             return self._language.listed(str(value).split(ROOM_JOINER))
         if not isinstance(value, int | float):
-            return str(value) if what == "text" else spoken(str(value))
+            return str(value) if what == "text" else self._wording.translated(str(value))
         key = self.key(f"in_{what}", "in_number")
-        return self._wording.phrase(key, n=f"{value:g}", unit=device.unit).strip()
+        return self._wording.phrase(key, n=value, unit=device.unit).strip()
 
     def report(self, step: Step, devices: Sequence[Device]) -> str:
         """A yes or a no comes first, and then only the devices that decide it."""
@@ -203,7 +204,7 @@ class DeviceReplies:
         kind, phrase = kind_of(device), self._wording.phrase
         word = state.read("activity") or state.read("place") or kind.on_off[not state.on]
         if state.degrees is not None:
-            degrees = phrase("in_degrees", n=f"{state.degrees:g}")
+            degrees = phrase("in_degrees", n=state.degrees)
             return phrase("set_to" if state.on else "off_and_set_to", value=degrees)
         if state.on and 0 < state.percent < 100 and "percent" in kind.states:
             return phrase("partly_open", percent=state.percent)

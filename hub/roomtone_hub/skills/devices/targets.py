@@ -61,7 +61,9 @@ class DeviceTargets(Targets):
                 yield Found(end, tuple(rooms.intersection(named)), cost + PREFERRED_COST)
 
     def is_called(self, device: Device, noun: str) -> bool:
-        endings = tuple(f" {one}" for one in self._endings.get(noun, (noun, f"{noun}s")))
+        """An ending that starts with a star may also be the end of a word."""
+        written = self._endings.get(noun, (noun, f"{noun}s"))
+        endings = tuple(f" {one}".removeprefix(" *") for one in written)
         return device.kind in self._kinds and any(
             name.endswith(endings) for name in self._all_names(device)
         )
@@ -122,7 +124,7 @@ class DeviceTargets(Targets):
         noun = dict(group).get("sort", "").partition(" ")[0]
         if is_plural(group) or noun == "heating":
             return []
-        names = set(self._endings.get(noun, [noun]))
+        names = {one.removeprefix("*") for one in self._endings.get(noun, [noun])}
         return [one for one in devices if self._plain(one, one.name) in names]
 
     def _of_sort(self, group: Slots, devices: Sequence[Device]) -> list[Device]:

@@ -122,7 +122,8 @@ class Lights(Skill):
             change.applied_to(start[light]) == start[light] for light, change in changes.items()
         ):
             verb = f"cannot_be_{verb}" if any(start[one].on for one in lights) else "state_off"
-        if shade := step.colour or (step.kelvin and self._white(step.kelvin)):
+        colour = step.colour and self.wording.translated(step.colour)
+        if shade := colour or (step.kelvin and self._white(step.kelvin)):
             verb = "shade" if step.percent is None else "shade_and_level"
         verb = f"fading_{verb}" if step.seconds and verb in FADING else verb
         time = self.language.duration(step.seconds) if step.seconds else ""
@@ -226,10 +227,11 @@ class Lights(Skill):
         if answer is not False:
             return Outcome(report)
         count = sum(self._house.state(one).on != (said["state"] == "on") for one in lights)
+        state = self.wording.translated(said["state"])
         if count == len(lights):  # the report may have called one light "the hall lights"
-            offer = self._say("offer", step, lights, state=said["state"])
+            offer = self._say("offer", step, lights, state=state)
         else:
-            offer = self.wording.say("offer", state=said["state"], count=count)
+            offer = self.wording.say("offer", state=state, count=count)
         return Outcome(f"{report} {offer}", asks_for="agreement")
 
     def _report(self, step: Step, lights: Sequence[Light], answer: bool | None) -> str:
@@ -263,7 +265,7 @@ class Lights(Skill):
         if not lit:
             return self._say("state_off", step, lights)
         if step.about == "colour":
-            shades = dict.fromkeys(self._shade(states[light]) for light in lit)
+            shades = dict.fromkeys(self.wording.translated(self._shade(states[one])) for one in lit)
             return self._say("shades", step, lit, shades=self.language.listed(list(shades)))
         if step.about == "brightness":
             low, *_, high = sorted([states[light].percent for light in lit] * 2)

@@ -1,6 +1,7 @@
 """Which lights some words mean."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from roomtone_hub.home.devices import Kind
 from roomtone_hub.home.house import House, Light
@@ -67,8 +68,10 @@ class LightTargets(Targets):
         return self._called(said.get("sort", "lamp"), lights)
 
     def _called(self, noun: str, lights: Iterable[Light]) -> list[Light]:
-        words = set(self._nouns[noun])
-        return [one for one in lights if words.intersection(split_words(one.name))]
+        def fits(word: str) -> bool:
+            return any(fnmatchcase(word, one) for one in self._nouns[noun])
+
+        return [one for one in lights if any(map(fits, split_words(one.name)))]
 
     def _group(self, group: Slots, search: Search) -> list[Light]:
         said, here = dict(group), search.here
