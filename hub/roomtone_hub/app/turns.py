@@ -33,7 +33,9 @@ async def taking_turns(
             speech = await enter(aclosing(Speech(own.voice, one.language)))
             voices = await enter(aclosing(Voices(speech, own.load_voice)))
             hearing = queue.using(own.transcriber)
-            each[code] = TurnContext(one, hearing, voices, kept, arbiter, own_speech, each)
+            each[code] = TurnContext(
+                one, hearing, voices, kept, arbiter, own_speech, by_language=each
+            )
         yield each[responder.language.code]
 
 
