@@ -110,9 +110,9 @@ class Options:
         for words in found[:MOST_PLANNED]:
             near = self._search.compared(self._ways.words, words)
             candidate = Candidate(self._ways.sentence(words))
-            if words[-1] not in self._search.language.dangling and (
-                option := self._option(near, candidate, breaks_off=False)
-            ):
+            breaks_off = _breaks_off(self._plan(candidate.sentence))
+            dangles = words[-1] in self._search.language.dangling
+            if not dangles and (option := self._option(near, candidate, breaks_off)):
                 by_meaning.setdefault(meaning(option.plan), option)
         return list(by_meaning.values())
 

@@ -29,7 +29,8 @@ from roomtone_hub.understanding.plan import BY_SOUND, Completeness, Plan
 log = logging.getLogger(__name__)
 
 # The chance that a reading needs. The more that a mistake would matter, the higher.
-TO_ASK, TO_ANSWER, TO_CHANGE, TO_CHANGE_MANY = 0.15, 0.35, 0.65, 0.9
+TO_ASK, TO_ANSWER = 0.15, 0.35
+TO_KEEP, TO_CHANGE, TO_CHANGE_MANY = 0.6, 0.65, 0.9  # the first is for what Whisper itself wrote
 MANY_DEVICES = 4
 MOST_NAMES = 4  # that Whisper is told to expect, or a rare one would lose for being rare
 UNSURE_WITHIN = 1.0  # a word that was written only this far ahead of another
@@ -77,11 +78,9 @@ async def understood(
         unhinted = await latest.without_hint()
         if unhinted.text and split_words(unhinted.text) != split_words(latest.text):
             other = await plan_of(unhinted, False)
-            is_at_odds = (
-                is_to_be_confirmed(plan)
-                and other.route == BY_SOUND
-                and meaning(to_be_confirmed(other)) != meaning(plan)
-            )
+            # Words that were a command, if a doubtful one, are not mended into another.
+            is_fixed = plan.text == latest.text and is_to_be_confirmed(plan)
+            is_at_odds = is_fixed and other.route == BY_SOUND
             plan = other if is_better(other) and not (other.has_free_text or is_at_odds) else plan
     if plan.is_exact:
         return plan
@@ -139,7 +138,9 @@ def _judged(first: Plan, odds: Odds, mind: Understanding) -> Plan:
     if command and (chance := odds.chance(command.plan)) >= TO_ASK:
         is_first = meaning(command.plan) == meaning(first)
         is_sure = chance >= _chance_needed(command.plan, is_first)
-        return first if is_first and is_sure else _offer(command.plan, first, mind, is_sure)
+        if is_first and is_sure and (first.is_exact or command.plan is first):
+            return first
+        return _offer(command.plan, first, mind, is_sure)
     if best is not first and not best.is_whole:
         return mind.plan(best.text, freely=True)
     is_too_doubtful = first.is_whole and changes_something(first)
@@ -149,8 +150,10 @@ def _judged(first: Plan, odds: Odds, mind: Understanding) -> Plan:
 def _chance_needed(plan: Plan, is_first: bool) -> float:
     if not changes_something(plan):
         return 0 if is_first else TO_ANSWER
+    if is_first:
+        return TO_KEEP
     is_wide = sum(len(step.targets) for step in plan.steps) >= MANY_DEVICES
-    return TO_CHANGE_MANY if is_wide and not is_first else TO_CHANGE
+    return TO_CHANGE_MANY if is_wide else TO_CHANGE
 
 
 def _offer(plan: Plan, first: Plan, mind: Understanding, is_sure: bool) -> Plan:

@@ -232,7 +232,7 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
         heard = Heard(text, (), None if has_background else score, has_background)
         return (await understood(heard, mind, Rehearing(), id)).steps[0].missing
 
-    assert await second_hearing("and lock the fun tour", UNLOCK) == "confirmation"
+    assert await second_hearing("unlock the fun tour", UNLOCK) == "confirmation"
     assert await second_hearing("lock the fun tour", "lock the front door") is None
     for command, missing in ((UNLOCK, "confirmation"), ("lock the front door", None)):
         assert await second_hearing(f"{command}. Rain is due.", "", True) == missing

@@ -37,6 +37,7 @@ async def test_a_near_miss_that_the_audio_bears_out_is_taken(home, written, near
         ("who turned on the hall lamp", {ON: 0.1}),
         ("turn on the hall lamp if", {ON: 0.1}),
         ("no thing or error all at once", {"lights on": 3}),  # too short for so much speech
+        ("sub the hall lamp", {"set the hall lamp": 0.1, "switch on the hall lamp": 3}),
         ("turn on the", {"turn on the lights": 0.1}),
         ("turn on the lights in there", {"turn on the lights in the": 1}),
         (ON, {"don't turn on the hall lamp": -3}),
