@@ -229,7 +229,7 @@ async def test_no_door_opens_on_a_second_hearing_or_a_guess(home):
         mind = Understanding(
             lambda text, freely: plan(text), responder.is_risky, responder.sound_search
         )
-        heard = Heard(text, (), None if has_background else score, has_background)
+        heard = Heard(text, (), None if has_background else score, has_background=has_background)
         return (await understood(heard, mind, Rehearing(), id)).steps[0].missing
 
     assert await second_hearing("unlock the fun tour", UNLOCK) == "confirmation"
