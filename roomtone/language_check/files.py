@@ -17,7 +17,17 @@ Data = Mapping[str, Any]
 _SAME_KEYS = ("replies", "words", "patterns", "intents")  # tables whose keys the code asks for
 # Only an LLM reads the first three, so they may stay in English.
 _NOT_NEEDED = {"prompts", "description", "examples", "optional_placeholders", "checks"}
-_OWN = {"checks", "check_house", "genders", "noun_forms", "rules", "marks", "lists", "harmless"}
+_OWN = {
+    "checks",
+    "check_house",
+    "genders",
+    "noun_forms",
+    "own_name",
+    "rules",
+    "marks",
+    "lists",
+    "harmless",
+}
 _OWN |= {"compounds", "translations"}
 
 

@@ -23,7 +23,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.home.languages import SpeakersIn, language_of
 from roomtone_hub.home.readings import Readings
-from roomtone_hub.home.speakers import Speakers
+from roomtone_hub.home.speakers import Senders, Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.music.terms import NO_MUSIC, Controls
@@ -70,6 +70,7 @@ class Services:
         self.memory.on_forget.append(self.sessions.purge)
         self.memory.exchanges_taken_by = self.sessions.taken_by
         self.dialogue = Dialogue(self.timers.clock)
+        self.senders = Senders(self.timers.clock)
         self.changes = RecentChanges(self.timers.clock)
         self.by_language, self._own_speakers = {self.language.code: self}, self.speakers
         self._add_words(Hooks(self.language))

@@ -67,7 +67,7 @@ def all_skills(services: Services) -> list[Skill]:
         HouseStatus(language, house, now),
         Thresholds(language, house, triggers, config.units, now),
         lists := Lists(language, services.lists),
-        Announce(language, house, speakers, services.tasks),
+        Announce(language, house, speakers, services.tasks, services.senders),
         Music(language, house, music, config.music.is_set_up(config.data_dir)),
         Researching(language, config),
         Remembering(language, services.memory),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from roomtone_hub.config.fields import Name, Section
+from roomtone_hub.config.fields import Name, Room, Section
 
 DEFAULT_LANGUAGE = "en"
 
@@ -31,4 +31,6 @@ LanguageCode = Annotated[str, AfterValidator(_known)]
 class Person(Section):
     name: Name
     language: LanguageCode | None = None
+    room: Room | None = None
+    groups: tuple[Name, ...] = ()
     child: bool = False

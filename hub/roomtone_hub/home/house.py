@@ -14,6 +14,7 @@ from typing import Protocol
 
 from roomtone_hub.config import Config, DeviceSettings
 from roomtone_hub.config.fields import did_you_mean
+from roomtone_hub.config.language import Person
 from roomtone_hub.home import guards
 from roomtone_hub.home.connections import HUE, SERVICES, Connection
 from roomtone_hub.home.devices import Change, Device, Kind, State
@@ -59,6 +60,7 @@ class House:
         # A satellite's spelling of its room wins, as alarms and volumes are stored under it.
         self.rooms = self._satellite_rooms = tuple(dict.fromkeys(map(room_name, rooms)))
         self.connectors = {VIRTUAL: connector} if connector else {}  # by source
+        self.people: tuple[Person, ...] = ()
         self._settings = settings
         self._listed: dict[str, list[Device]] = {VIRTUAL: list(devices)}  # without the settings
         self._states: dict[str, State] = {}
@@ -89,6 +91,7 @@ class House:
             for one in config.room
         )
         house.take_rooms(VIRTUAL, described)
+        house.people = tuple(config.person)
         for service in SERVICES:  # so that names are known while a service is away
             connection = Connection(config.data_dir, service)
             house.take_rooms(service, connection.rooms())

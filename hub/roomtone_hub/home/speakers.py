@@ -1,11 +1,13 @@
 """What skills may ask of the satellites, without knowing anything of audio."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple, Protocol
 
 from roomtone_hub.home.alarm_relay import AlarmRelay
+
+REPLY_WITHIN_S = 600
 
 TimerChangeKind = Literal["started", "updated", "cancelled", "finished"]
 Moved = Callable[[str], str]  # is told where a ring sounds instead, and gives the words for there
@@ -33,6 +35,22 @@ class Silence(StrEnum):
     NO_SPEAKER = "no_speaker"
     MUTED = "muted"
     QUIET_HOURS = "quiet_hours"
+
+
+class Senders:
+    """Where each room's last announcement came from, for a reply."""
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._last: dict[str, tuple[str | None, float]] = {}
+
+    def note(self, rooms: Iterable[str], sender: str | None) -> None:
+        """With no `sender` it came from a chat or a routine, where no reply would be heard."""
+        self._last |= {room: (sender, self._clock()) for room in rooms if room != sender}
+
+    def of(self, room: str) -> str | None:
+        sender, at = self._last.get(room, (None, 0))
+        return sender if self._clock() - at <= REPLY_WITHIN_S else None
 
 
 class Speakers(Protocol):

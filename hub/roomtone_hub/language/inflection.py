@@ -4,6 +4,7 @@
 the language's file gives for its gender. What has no such form stays as it is.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from string import Formatter
 from typing import Any
@@ -33,6 +34,7 @@ class Inflection(Formatter):
         """Takes the data of language.py."""
         self._marks = number_marks(data["numbers"])
         self._noun_forms: Mapping[str, Mapping[str, str]] = data.get("noun_forms", {})
+        self._own_name: Mapping[str, str] = data.get("own_name", {})
         genders = data.get("genders", {}).items()
         self._genders = {ending: gender for gender, some in genders for ending in some.split()}
 
@@ -43,7 +45,7 @@ class Inflection(Formatter):
         def in_form(form: str) -> str:
             text = forms.get(form, forms[USUAL])
             text = text if isinstance(text, str) else text[values["count"] != 1]
-            filled = self.vformat(text.replace(f":{SAME}}}", f":{form}}}"), (), values)
+            filled = self._format(text.replace(f":{SAME}}}", f":{form}}}"), values)
             return filled if form in forms or f":{SAME}}}" in text else self._noun(filled, form)
 
         return Phrase.of(in_form)
@@ -61,6 +63,14 @@ class Inflection(Formatter):
     def written(self, digits: str) -> str:
         """ "1,234.5" with the language's own marks."""
         return digits.translate(self._marks)
+
+    def _format(self, text: str, values: Mapping[str, object]) -> str:
+        """A room that is named after someone takes no article: "in Max's room"."""
+        for place in re.finditer(self._own_name["place"], text) if self._own_name else ():
+            if re.match(self._own_name["name"], name := str(values[place["slot"]])):
+                text = text.replace(place[0], f"{{{place['slot']}}}")
+                values = {**values, place["slot"]: name[:1].upper() + name[1:]}
+        return self.vformat(text, (), values)
 
     def _noun(self, name: str, form: str) -> str:
         """Its gender goes by the longest known ending of its first word."""

@@ -99,7 +99,10 @@ class FollowUps:
                 found = editing.repetition()
             if found:
                 return found
-        return None if readings or stands_alone or not last.is_done else editing.ending(words)
+        begins_another = plain.is_exact and plain.completeness is Completeness.UNFINISHED
+        if readings or stands_alone or begins_another or not last.is_done:
+            return None
+        return editing.ending(words)
 
 
 @dataclass(frozen=True)

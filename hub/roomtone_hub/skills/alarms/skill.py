@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
@@ -45,6 +45,8 @@ class Alarms(Appointments):
         if step.intent == "alarm.set":
             step = self.with_time(step, when_in(step.slots), _purpose(step))
             return step, Completeness.COULD_GO_ON
+        if people := said.get("people"):
+            step = replace(step, slots=(*step.slots, Slot("room", people.rooms)))
         if self.now().hour < NIGHT_ENDS:
             step = replace(step, slots=tuple(map(_before_bed, step.slots)))
         if step.intent == "alarm.snooze":
@@ -53,7 +55,7 @@ class Alarms(Appointments):
         return super().interpret(step, room)
 
     def needs_a_room(self, step: Step) -> bool:
-        return step.intent == "alarm.set" and "room" not in dict(step.slots)
+        return step.intent == "alarm.set" and not dict(step.slots).keys() & {"room", "people"}
 
     def combine(self, earlier: Step, more: Slots, room: str) -> Slots:
         picked = (Slot("picked", True),) if earlier.missing == "name" else ()
@@ -61,7 +63,10 @@ class Alarms(Appointments):
 
     def decide(self, step: Step, room: str) -> Decision:
         if step.intent == "alarm.set":
-            return self._set(step, room)
+            said, set_in = dict(step.slots), partial(self._set, step, room)
+            if "people" in said:
+                return self.setting_for(said["people"], set_in)
+            return set_in(said.get("room", [room])[0])
         if step.intent == "alarm.snooze":
             return self._snooze(step, room)
         ringing = self._ringing(step, room) if step.intent == "alarm.cancel" else []
@@ -127,8 +132,7 @@ class Alarms(Appointments):
         yield self.say("unsaid")
         yield self.say("snoozed", time=self.language.duration(SNOOZE_S))
 
-    def _set(self, step: Step, room: str) -> Decision:
-        where = dict(step.slots).get("room", [room])[0]
+    def _set(self, step: Step, room: str, where: str) -> Decision:
         new = self.draft(when_in(step.slots), where, step.name, _purpose(step))
         if isinstance(new, Decision):
             return new

@@ -7,10 +7,11 @@ from dataclasses import replace
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
-from roomtone_hub.home.speakers import Silence, Speakers
+from roomtone_hub.home.speakers import Senders, Silence, Speakers
 from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader, Slot
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot
+from roomtone_hub.skills.shared.people import PeopleReader, no_room_for
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Completeness, Step
@@ -24,17 +25,22 @@ class Announce(RoomSkill):
     action_kinds = dict.fromkeys(["announce"], ActionKind.ANNOUNCE)
 
     def __init__(
-        self, language: Language, house: House, speakers: Speakers, sending: Tasks
+        self, language: Language, house: House, speakers: Speakers, sending: Tasks, senders: Senders
     ) -> None:
         super().__init__(language, house)
-        self._speakers, self._sending = speakers, sending
+        self._speakers, self._sending, self._senders = speakers, sending, senders
 
     def readers(self) -> Mapping[str, Reader]:
-        texts = {"message": read_the_rest, "answer": answer_reader(self.language)}
-        return {**super().readers(), **texts}
+        texts = {"message": self._read_message, "answer": answer_reader(self.language)}
+        return {**super().readers(), **texts, "people": PeopleReader(self.language, self.house)}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
-        step = replace(step, missing=None if "message" in dict(step.slots) else "message")
+        said, slots = dict(step.slots), [slot for slot in step.slots if slot.name != "people"]
+        if people := said.get("people"):
+            slots += [Slot("room", people.rooms), *(Slot("lost", n) for n in people.without_room)]
+        if "reply" in said and "room" not in said and (sender := self._senders.of(room)):
+            slots.append(Slot("room", sender))
+        step = replace(step, slots=tuple(slots), missing=None if "message" in said else "message")
         return self.placed(step, room), Completeness.COULD_GO_ON
 
     def can_be_corrected(self, step: Step) -> bool:
@@ -45,15 +51,19 @@ class Announce(RoomSkill):
             return self.ask_for_room(step)
         if "unknown_spared" in dict(step.slots):
             return Outcome(self.wording.say("unknown_spared"), failed=True)
+        lost = no_room_for([name for slot, name in step.slots if slot == "lost"], self.language)
+        if (lost or "reply" in dict(step.slots)) and not names_a_place(step.slots):
+            return Outcome(lost[0] if lost else self.wording.say("no_sender"), failed=True)
         if step.missing:
-            return Outcome(self.wording.say("what"), asks_for="message")
+            key = "what_reply" if "reply" in dict(step.slots) else "what"
+            return Outcome(self.wording.say(key), asks_for="message")
         if len(self._sending.running) >= MOST_WAITING:
             return Outcome(self.wording.say("too_many"), failed=True)
         audience = self._audience(step, room)
         reached = audience.get(None, [])
         sentences = [
             self.wording.say(why, rooms=self.the(rooms)) for why, rooms in audience.items() if why
-        ]
+        ] + lost
         if reached:
             key = "announcing_in" if step.name or "spared" in dict(step.slots) else "announcing"
             sentences.insert(0, self.wording.say(key, rooms=self.the(reached)))
@@ -64,11 +74,19 @@ class Announce(RoomSkill):
         if not step.missing and not outcome.failed:
             # Not awaited: an announcement waits for the turn in its room, which may be this one.
             rooms = self._audience(step, room)[None]
-            self._sending.start(self._send(dict(step.slots)["message"], rooms, room))
+            said, is_there = dict(step.slots), step.asker and step.asker.is_in_a_room
+            key = "reply" if "reply" in said and room else "message"
+            text = self.wording.say(key, message=said["message"], room=room)
+            self._sending.start(self._send(text, rooms, room, room if is_there else None))
         return outcome
 
     def common_replies(self) -> Iterator[str]:
         yield self.wording.say("announcing")
+
+    def _read_message(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """In "tell the kids a story", the words are still to be made up."""
+        if not self.wording.patterns["to_be_made_up"].fullmatch(" ".join(reading.words[at:])):
+            yield from read_the_rest(reading, at)
 
     def _audience(self, step: Step, room: str) -> dict[Silence | None, list[str]]:
         """The rooms, by what keeps them from hearing. One that is named hears in quiet hours."""
@@ -83,8 +101,9 @@ class Announce(RoomSkill):
                 audience.setdefault(why, []).append(name)
         return audience
 
-    async def _send(self, message: str, rooms: list[str], sender: str) -> None:
-        announce, text = self._speakers.announce, self.wording.say("message", message=message)
+    async def _send(self, text: str, rooms: list[str], sender: str, reply_to: str | None) -> None:
+        announce = self._speakers.announce
+        self._senders.note(rooms, reply_to)  # now, as a reply may cut it short
         heard = await asyncio.gather(*(announce(r, text, in_quiet_hours=True) for r in rooms))
         missed = [r for r, whole in zip(rooms, heard, strict=True) if not whole and r != sender]
         if missed:

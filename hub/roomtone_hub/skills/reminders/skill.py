@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.language.free_text import (
@@ -18,6 +19,7 @@ from roomtone_hub.schedule.agenda import root_id
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import doubting
 from roomtone_hub.skills.shared.appointments import Appointments, Decision
+from roomtone_hub.skills.shared.people import People
 from roomtone_hub.skills.shared.readers import written_name_reader
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
@@ -66,7 +68,9 @@ class Reminders(Appointments):
             return Decision(Outcome(self.say("about_what"), asks_for="text"))
         link = dict(step.slots).get("link", self.wording.data["usual_link"])
         words = f"{link} {step.name}"
-        if whom := dict(step.slots).get("whom"):
+        if (people := dict(step.slots).get("people")) and people.rooms:
+            return self.setting_for(people, partial(self._set_for, people, step))
+        if whom := dict(step.slots).get("whom", people and people.name):
             words = self.wording.phrase("for_someone", whom=whom, words=step.name)
         new = self.draft(self._when(step), room, words, person=step.person)
         if isinstance(new, Decision):
@@ -107,6 +111,20 @@ class Reminders(Appointments):
             await self.agenda.change((), [one for one in kept if one.is_of(person)])
         if self.agenda.courier:
             await self.agenda.courier.drop(person)
+
+    def _set_for(self, people: People, step: Step, room: str) -> Decision:
+        words = self.wording.phrase("for_them", whom=people.name, words=step.name)
+        new = self.draft(self._when(step), room, words, person=step.person)
+        if isinstance(new, Decision):
+            return new
+        saved = self.on_each_day(new, when_in(step.slots))
+        names = [one.name for one in people.members if one.name and one.room]
+        whom = self.language.listed(names) if people.without_room else people.name
+        texts = (
+            self.say("set_for_them", whom=whom, time=self.promise(one), words=step.name)
+            for one in saved
+        )
+        return Decision(Outcome(" ".join(texts)), saved)
 
     def _read_words(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Some of a reminder's words, to find it by."""

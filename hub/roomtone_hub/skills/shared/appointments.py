@@ -32,6 +32,7 @@ from roomtone_hub.schedule.time_meaning import (
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.skills.shared.appointment_choice import day_asked, days_asked, fits, rings_on
 from roomtone_hub.skills.shared.earshot import Earshot
+from roomtone_hub.skills.shared.people import People, PeopleReader, no_room_for
 from roomtone_hub.skills.shared.readers import room_reader
 from roomtone_hub.skills.shared.rescheduling import moved_time, one_day_of, skipping
 from roomtone_hub.store.database import StoreError
@@ -86,7 +87,9 @@ class Appointments(Skill, ABC):
         return self.say("set", time=self.promise(new), words=new.words)
 
     def readers(self) -> Mapping[str, Reader]:
-        return {**times(self.language).readers(), "room": room_reader(self.language, self.house)}
+        language, house = self.language, self.house
+        places = {"room": room_reader(language, house), "people": PeopleReader(language, house)}
+        return {**times(language).readers(), **places}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         if not is_query(step.intent):
@@ -132,7 +135,8 @@ class Appointments(Skill, ABC):
             called_off = self.say("cancelled", count=len(decision.saved), label=label)
         text = decision.outcome.text
         if self.rings and decision.saved:
-            text = self.earshot.with_warning(text, decision.saved[0].room, self.agenda)
+            for where in dict.fromkeys(one.room for one in decision.saved):
+                text = self.earshot.with_warning(text, where, self.agenda)
         return replace(decision.outcome, text=text, undo=undo, called_off=called_off)
 
     def decide(self, step: Step, room: str) -> Decision:
@@ -186,6 +190,16 @@ class Appointments(Skill, ABC):
         saved = self.on_each_day(new, when_in(step.slots))
         text = " ".join(self.confirmation(one, room) for one in saved)
         return Decision(Outcome(text, amendable=True), saved)
+
+    def setting_for(self, people: People, set_in: Callable[[str], Decision]) -> Decision:
+        """One in the room of each. If the time is amiss, the first asks about it."""
+        each = [set_in(room) for room in people.rooms]
+        if asking := next((one for one in each if not one.saved), None):
+            return asking
+        texts = [*dict.fromkeys(one.outcome.text for one in each)]
+        texts += no_room_for(people.without_room, self.language)
+        saved = [new for one in each for new in one.saved]
+        return Decision(Outcome(" ".join(texts), amendable=bool(saved), failed=not saved), saved)
 
     def on_each_day(self, new: Appointment, when: When | None) -> list[Appointment]:
         """With no "every", "on Monday and Tuesday" is two appointments and no series."""

@@ -1,0 +1,120 @@
+"""People are reached through their rooms."""
+
+import asyncio
+
+import pytest
+
+from roomtone_hub.config import Config
+from roomtone_hub.home.house import House
+from roomtone_hub.home.speakers import Silence
+from tests.kit.schedule_home import Household
+from tests.kit.text_home import dry
+
+ROOMS = ["Kitchen", "Max's Room", "Lena's Bedroom", "Grandma's Room", "Attic", "The Den"]
+FAMILY = [
+    {"name": "Ola", "room": "Attic", "child": True, "groups": ["twins"]},
+    {"name": "Lena", "groups": ["kids", "twins"]},
+    {"name": "Piet", "groups": ["Children"]},
+]
+
+
+def config_of(folder, people=(), rooms=ROOMS, **more):
+    listed = [{"name": name} for name in rooms]
+    return Config(data_dir=folder, timezone="Europe/London", room=listed, person=people, **more)
+
+
+class Family(Household):
+    async def announce(self, room, text, in_quiet_hours=False):
+        return await super().announce(room, text)
+
+    def silence(self, room):
+        return Silence.NO_SPEAKER if room in self.away else None
+
+    def room_to_ring(self, room):
+        return "kitchen" if room in self.away else room
+
+
+@pytest.fixture
+def home(tmp_path):
+    config = config_of(tmp_path)
+    return Family(tmp_path, House.from_config(config), config=config).running()
+
+
+def replies(config, table):
+    responder = dry(House.from_config(config), config=config)
+    return {text: responder.foresee(responder.plan(text, config.room[0].name)) for text in table}
+
+
+def test_rooms_that_are_named_after_people_need_no_config(tmp_path):
+    both = "Announcing it in Max's room and Lena's bedroom."
+    table = {
+        "tell the kids the bus is here": both,
+        "let Max and Lena know that we're leaving at 8": both,
+        "tell Max to turn off his light": "Announcing it in Max's room.",
+        "tell Max tomorrow is a school day": "Announcing it in Max's room.",
+        "ask grandma to come down": "Announcing it in Grandma's room.",
+        "tell the attic hello": "Announcing it in the attic.",
+        "tell Lena at 8 pm to pack her bag": "I'll tell Lena at 8 PM today: pack her bag.",
+        "in ten minutes tell the children to wash": "I'll tell the children in 10 minutes: wash.",
+        "remind Max to practise at 5 pm": "I'll tell Max at 5 PM today: practise.",
+        "get Max up at 6:30": "Alarm set for 6:30 AM tomorrow in Max's room.",
+        "set an alarm for Lena at 7 am": "Alarm set for 7 AM tomorrow in Lena's bedroom.",
+        "wake up Lena": "At what time?",
+    }
+    assert replies(config_of(tmp_path), table) == table
+
+
+def test_the_config_gives_rooms_and_groups_and_nobody_is_left_out_in_silence(tmp_path):
+    lost = "I don't know in which room to reach Piet."
+    table = {
+        "tell the twins to hurry": "Announcing it in the attic and Lena's bedroom.",
+        "tell the kids to hurry": f"Announcing it in the attic and Lena's bedroom. {lost}",
+        "tell Piet to hurry": lost,
+        "wake Piet at 7": lost,
+        "tell the kids at 6 pm to eat": f"I'll tell Ola and Lena at 6 PM today: eat. {lost}",
+    }
+    assert replies(config_of(tmp_path, FAMILY), table) == table
+
+
+def test_a_strangers_name_or_a_story_is_no_announcement(tmp_path):
+    texts = ["tell Bert the bus is here", "tell the kids a bedtime story", "tell them a joke"]
+    assert not any("nnounc" in text for text in replies(config_of(tmp_path), texts).values())
+
+
+def test_in_german(tmp_path):
+    config = config_of(tmp_path, rooms=["Küche", "Emmas Zimmer", "Kinderzimmer"], language="de")
+    said = replies(config, ["Sag den Kindern, das Essen ist fertig", "Sag Emma, wir fahren"])
+    kids, emma = (text.lower() for text in said.values())
+    assert kids == "ich sage es in emmas zimmer und im kinderzimmer durch."
+    assert emma == "ich sage es in emmas zimmer durch."
+
+
+async def test_alarms_and_reminders_ring_in_their_rooms(home):
+    await home.say("wake the kids at 7")
+    await home.say("tell Max at 8 pm to brush his teeth")
+    await home.say("cancel the alarm for Lena")
+    await home.until("2027-03-11 07:05")
+    assert home.rings == [
+        ("max's room", "This is your reminder for Max: brush his teeth."),
+        ("max's room", "It's 7 AM."),
+    ]
+
+
+async def test_a_room_with_no_speaker_is_owned_up_to(home):
+    home.away.add("lena's bedroom")
+    assert "no speaker connected in Lena's bedroom" in await home.say("tell the kids to come")
+    assert "Lena's bedroom has no speaker" in await home.say("wake the kids at 7")
+
+
+async def test_a_reply_goes_to_where_the_announcement_came_from(home):
+    assert "nobody to reply to" in await home.say("reply coming", "max's room")
+    await home.say("tell Max dinner is ready")
+    assert await home.say("reply", "max's room") == "What's your reply?"
+    assert await home.say("turn off the lights", "max's room") == "Announcing it in the kitchen."
+    await home.say("tell him to hurry")
+    await asyncio.sleep(601)
+    assert home.announced[1:] == [
+        ("kitchen", "From Max's room: turn off the lights."),
+        ("max's room", "From the kitchen: hurry."),
+    ]
+    assert "nobody to reply to" in await home.say("reply coming", "max's room")
