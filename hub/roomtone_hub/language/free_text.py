@@ -41,6 +41,22 @@ def read_the_rest(reading: MatchAttempt, at: int) -> Iterator[Found]:
     yield Found(len(reading.words), as_written(rest), TEXT_COST * len(rest))
 
 
+def but_last(reader: Reader) -> Reader:
+    """Leaves the last word to the template, for a verb that follows the text: "Jazz spielen"."""
+
+    def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
+        if at < len(reading.words) - 1:
+            yield from reader(MatchAttempt(reading.words[:-1]), at)
+
+    return read
+
+
+def accented(word: str) -> str:
+    """In lower case, but with the accents that it was written with."""
+    pieces = re.findall(r"\w+", word.source[0].lower()) if isinstance(word, WrittenWord) else []
+    return next((piece for piece in pieces if split_words(piece) == [word]), str(word))
+
+
 def answer_reader(language: Language) -> Reader:
     """Reads any answer to the hub's question as text, except one such as "never mind"."""
     calling_off = language.wording.words["calling_off"]

@@ -25,6 +25,7 @@ class ItemWords:
         self._to_someone = re.compile(data["to_someone"], re.VERBOSE)
         self._articles = frozenset(data["articles"].split()) | fillers
         self._vague = frozenset(data["vague"].split()) | self._articles
+        self._negations = frozenset(data["negations"].split())
         self._goods = set(self._key(data["goods"]))
         self._pairs = {self._key(pair) for pair in data["pairs"]}
 
@@ -32,7 +33,10 @@ class ItemWords:
         """Any words, but not on past "... list and", where another request begins."""
         words = reading.words
         for end in range(at + 1, len(words) + 1):
-            if list(words[max(at, end - 2) : end]) == [self._list, self._and]:
+            is_joint = end - at > 1 and words[end - 1] == self._and
+            if (is_joint and words[end - 2].endswith(self._list)) or words[
+                end - 1
+            ] in self._negations:
                 return
             yield Found(end, as_written(words[at:end]), UNKNOWN_COST + end - at)
 

@@ -16,6 +16,7 @@ from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.skills.lists.items import ItemWords
 from roomtone_hub.skills.lists.store import Contents, Items, ListStore
+from roomtone_hub.skills.shared.readers import compound_reader, new_name_reader
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.plan import Completeness, Step
@@ -62,6 +63,7 @@ class Lists(Skill):
     def readers(self) -> Mapping[str, Reader]:
         return {
             "name": self._read_name,
+            "compound": compound_reader(self._read_name, self.wording.data["items"]["list"]),
             "item": self._words.read,
             "thing": self._words.read_thing,
             "goods": self._words.read_goods,
@@ -165,7 +167,7 @@ class Lists(Skill):
         for found in plain_names(self.language, known).read(reading, at):
             name = found.value and found.value[0]
             yield found._replace(value=aliases.get(name, name))
-        yield from self.language.read_unknown_name(reading, at)
+        yield from new_name_reader(self.language)(reading, at)
 
     def _read_listed(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """What is on a list now. Notes are not, as one may be somebody's own."""
@@ -202,7 +204,7 @@ class Lists(Skill):
         if "declined" in dict(step.slots):
             return self._say(step, "left_alone")
         if step.about == "lists":
-            names = self.language.listed(list(self._lists) or [""])
+            names = self.language.listed([*map(self._called, self._lists)] or [""])
             return self._say(
                 step, "lists" if self._lists else "no_lists", names=names, count=len(self._lists)
             )
@@ -296,6 +298,10 @@ class Lists(Skill):
     def _is_notes(self, step: Step) -> bool:
         return bool(step.name == self._names["notes"])
 
+    def _called(self, name: str) -> str:
+        """The usual lists are stored under one name in all languages, so a house shares them."""
+        return str(self._names["called"].get(name) or self.wording.phrase("name", name=name))
+
     def _nothing_there(self, step: Step) -> _Decision:
         known = step.name in self._lists or step.name in self._names["usual"]
         return self._say(step, "empty" if known else "no_such")
@@ -308,8 +314,9 @@ class Lists(Skill):
         failed: bool = False,
         **values: object,
     ) -> _Decision:
-        label = self.wording.phrase("notes" if self._is_notes(step) else "list", name=step.name)
-        text = self.wording.say(key, list=label, name=step.name, **values)
+        name = self._called(step.name or "")
+        label = self.wording.phrase("notes" if self._is_notes(step) else "list", name=name)
+        text = self.wording.say(key, list=label, name=name, **values)
         return _Decision(Outcome(text, asks_for, failed=failed))
 
     def _change(self, step: Step, key: str, left: Items | None, /, **values: str) -> _Decision:

@@ -7,8 +7,10 @@ from itertools import pairwise
 from roomtone_hub.language.free_text import (
     TEXT_COST,
     WrittenWord,
+    accented,
     answer_reader,
     as_written,
+    but_last,
     read_the_rest,
 )
 from roomtone_hub.language.language import Language, Wording
@@ -52,6 +54,11 @@ def memory_readers(
             _is_a_verb(word, before, memory) for before, word in pairwise(rest[:-1])
         )
 
+    def read_fact(reading: MatchAttempt, at: int) -> Iterator[Found]:
+        for end, clause, cost in the_rest(is_fact)(reading, at):
+            fits = ((re.fullmatch(one, clause), to) for one, to in wording.data["as_a_sentence"])
+            yield Found(end, next((found.expand(to) for found, to in fits if found), clause), cost)
+
     def read_opening_statement(reading: MatchAttempt, at: int) -> Iterator[Found]:
         statement, ending = reading.words[at:-2], " ".join(reading.words[-2:])
         if ending == wording.data["afterthought"] and is_statement(statement):
@@ -74,17 +81,18 @@ def memory_readers(
     def read_new_name(reading: MatchAttempt, at: int) -> Iterator[Found]:
         yield from read_person(reading, at)
         if (word := reading.words[at]).isalpha() and word not in language.never_names:
-            yield Found(at + 1, str(word), UNKNOWN_COST)
+            yield Found(at + 1, accented(word), UNKNOWN_COST)
 
     return {
         "text": the_rest(lambda rest: not is_the_speaker(rest)),
-        "fact": the_rest(is_fact),
+        "fact": read_fact,
         "answer": answer_reader(language),
         "statement": the_rest(is_statement),
         "opening_statement": read_opening_statement,
         "opening": read_opening,
         "lookalike": the_rest(is_lookalike),
         "topic": the_rest(is_topic),
+        "topic_but_last": but_last(the_rest(is_topic)),
         "own_topic": the_rest(lambda rest: rest[0] in memory.lists["own"] and is_topic(rest)),
         "definite_topic": the_rest(
             lambda rest: len(rest) > 1 and rest[0] in memory.lists["definite"] and is_topic(rest)

@@ -6,6 +6,7 @@ from functools import partial
 
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
+from roomtone_hub.language.free_text import but_last
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.music.names import music_words
@@ -42,6 +43,7 @@ class Music(RoomSkill):
         return {
             **super().readers(),
             "title": self._titles.read_any,
+            "title_but_last": but_last(self._titles.read_any),
             "known_title": self._titles.read_known,
             "known_name": self._titles.read_known_inside,
             "station": self._titles.read_station,

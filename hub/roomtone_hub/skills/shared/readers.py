@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from roomtone_hub.home.house import House
-from roomtone_hub.language.free_text import TEXT_COST, as_written
+from roomtone_hub.language.free_text import TEXT_COST, accented, as_written, written_words
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.skills.shared.places import PlaceReader
@@ -28,6 +28,29 @@ def few_words_reader(language: Language, most: int = 6) -> Reader:
             if reading.words[end - 1] == language.ampersand:
                 return
             yield Found(end, as_written(reading.words[at:end]), TEXT_COST * (end - at))
+
+    return read
+
+
+def new_name_reader(language: Language, numbered: bool = True) -> Reader:
+    """Reads a name that is kept and said back, and so keeps its accents."""
+
+    def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
+        for found in language.read_unknown_name(reading, at, numbered):
+            yield found._replace(value=" ".join(map(accented, reading.words[at : found.end])))
+
+    return read
+
+
+def compound_reader(names: Reader, noun: str) -> Reader:
+    """Reads a name that is written as one word with the noun: "Nudeltimer"."""
+    noun = noun.lower()
+
+    def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
+        word = accented(reading.words[at])
+        if word.endswith(noun) and len(name := written_words(word.removesuffix(noun))) == 1:
+            whole = (one for one in names(MatchAttempt(name), 0) if one.end == 1)
+            yield from (found._replace(end=at + 1) for found in whole)
 
     return read
 

@@ -24,7 +24,7 @@ from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.schedule.timer_store import Timer
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.shared.earshot import Earshot
-from roomtone_hub.skills.shared.readers import room_reader
+from roomtone_hub.skills.shared.readers import compound_reader, new_name_reader, room_reader
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
@@ -63,6 +63,7 @@ class Timers(Skill):
         return {
             "room": room_reader(self.language, self._house),
             "name": self._read_name,
+            "compound": compound_reader(self._read_name, self.wording.data["nouns"][0]),
             "running": self._read_running,
             "before_another": self._read_before_another,
             "after_another": self._read_after_another,
@@ -182,7 +183,7 @@ class Timers(Skill):
         for found in names.read(reading, at):
             if not found.cost or (found.value and found.value[0] in running):
                 yield found._replace(value=found.value and found.value[0])
-        yield from self.language.read_unknown_name(reading, at, numbered=False)
+        yield from new_name_reader(self.language, numbered=False)(reading, at)
 
     def _read_running(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """With no word for a timer, only the name of one shows what is meant: "the pasta"."""
