@@ -187,7 +187,7 @@ class Case:
                 for one in self.options("search_query")
                 if one
             )
-            and list(step.targets) == self.rooms_meant(),
+            and list(step.targets or [HERE]) == (self.rooms_meant() or [HERE]),
         }[self.intent]
 
     def _device_is_met_by(self, step: Step) -> bool:
@@ -230,6 +230,9 @@ class Case:
         }
 
     def _media_is_met_by(self, step: Step) -> bool:
+        if step.intent == "stop":  # a bare "stop" is also for the music of its room
+            is_bare = self.intent == "HassMediaPause" and not self.slots
+            return is_bare and "halt" in dict(step.slots)
         change = self.slots.get("volume_step")
         way = change if isinstance(change, str) else "up" if (change or 0) > 0 else "down"
         amount = abs(change) if isinstance(change, int) else self.slots.get("volume_level")

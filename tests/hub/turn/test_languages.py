@@ -9,6 +9,7 @@ from roomtone_hub.config import Config
 from roomtone_hub.home.asker import CHAT, Asker
 from roomtone_hub.speech import local_engines
 from roomtone_hub.speech.local_engines import LocalVoice, chosen_voice, whisper_model
+from roomtone_hub.turn.responder import Responder
 from roomtone_models.errors import ModelError
 from tests.kit import tones
 from tests.kit.toy_home import Home
@@ -19,7 +20,11 @@ SETTINGS = {
 }
 
 
-async def test_each_is_heard_and_answered_in_their_language_and_all_share_one_house(tmp_path):
+async def test_each_is_heard_and_answered_in_their_language_and_all_share_one_house(
+    tmp_path, monkeypatch
+):
+    # Two languages' common replies have more words than there are tones.
+    monkeypatch.setattr(Responder, "common_replies", lambda self: ())
     home = Home(tmp_path)
     english, german = home.engines, tones.engines()
     home.engines, home.settings = replace(english, by_language={"de": german}), dict(SETTINGS)

@@ -33,10 +33,9 @@ class ItemWords:
         """Any words, but not on past "... list and", where another request begins."""
         words = reading.words
         for end in range(at + 1, len(words) + 1):
-            is_joint = end - at > 1 and words[end - 1] == self._and
-            if (is_joint and words[end - 2].endswith(self._list)) or words[
-                end - 1
-            ] in self._negations:
+            word = words[end - 1]
+            is_after_list = end - at > 1 and words[end - 2].endswith(self._list)
+            if (is_after_list and word == self._and) or word in self._negations:
                 return
             yield Found(end, as_written(words[at:end]), UNKNOWN_COST + end - at)
 
