@@ -71,7 +71,10 @@ def differences(file: File, forms: set[str]) -> Iterator[str]:
     yield from _keys("", own.keys() - _OWN - _NOT_NEEDED, english.keys() - _OWN - _NOT_NEEDED)
     for table in _SAME_KEYS:
         if isinstance(own.get(table), dict) and isinstance(english.get(table), dict):
-            yield from _keys(f"{table}.", set(own[table]), set(english[table]))
+            keys = set(own[table]) - (
+                _parts_of(own[table], english[table]) if table == "patterns" else set()
+            )
+            yield from _keys(f"{table}.", keys, set(english[table]))
     for table in ("sentences", "meanings"):
         if table in own:
             yield from _keys(f"{table} for ", _meanings(own, table), _meanings(english, table))
@@ -93,6 +96,11 @@ def texts_in(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for one in value.values() if isinstance(value, dict) else value:
             yield from texts_in(one)
+
+
+def _parts_of(patterns: Data, english: Data) -> set[str]:
+    """A language may build its patterns from parts of its own."""
+    return set(re.findall(r"\{([a-z_]+)\}", " ".join(patterns.values()))) - english.keys()
 
 
 def _keys(where: str, own: set[str], english: set[str]) -> Iterator[str]:

@@ -24,6 +24,9 @@ class TimeWording:
             half=self._data["halves"][moment.hour >= 12],
         )
 
+    def weekday(self, day: date) -> str:
+        return str(self._data["weekdays"][day.weekday()])
+
     def month(self, number: int) -> str:
         return str(self._data["months"][number - 1])
 

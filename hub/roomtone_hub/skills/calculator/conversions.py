@@ -8,6 +8,7 @@ from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.language.language import Wording
 from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens
 from roomtone_hub.skills.calculator.sums import Value, constant
+from roomtone_hub.support.words import folded
 
 LONGEST_NAME = 4  # words
 MOST_DECIMALS, DIGITS = 3, 4  # nobody measures 118.29411825 millilitres
@@ -58,12 +59,13 @@ class Conversion(NamedTuple):
         total = sum(((amount + unit.zero) * unit.size for amount, unit in pairs), Fraction(0))
         question = " ".join(unit.said(constant(n, wording).said, wording) for n, unit in pairs)
         if grams:
-            question = wording.phrase("of_a_substance", amount=question, substance=self.substance)
+            substance = wording.translated(self.substance)
+            question = wording.phrase("of_a_substance", amount=question, substance=substance)
         number = total / wanted.size - wanted.zero
         if grams:  # one cook's cup is not another's
             number = round(number, 0 if number > 20 else 2)
         value = Value(number, is_exact=not grams).said(wording, MOST_DECIMALS, DIGITS)
-        return wording.say("answer", question=question, result=wanted.said(value, wording))
+        return wording.say("converted", question=question, result=wanted.said(value, wording))
 
 
 @cache
@@ -74,7 +76,7 @@ def units(wording: Wording) -> dict[str, Unit]:
         for names, size in table.items():
             one, many, *others = names.split("|")
             unit = Unit(kind, one, many, *map(Fraction, size.split()))
-            named |= dict.fromkeys(map(str.lower, [one, many, *others]), unit)
+            named |= dict.fromkeys(map(folded, [one, many, *others]), unit)
     return named
 
 
@@ -110,7 +112,10 @@ def read_conversion(tokens: Tokens) -> Conversion | GasMark:
 def _substance(tokens: Tokens) -> str:
     """The "brown sugar" of "a cup of brown sugar"."""
     words = []
-    if tokens.take(*tokens.data["operators"]["of"]):
+    if (
+        tokens.take(*tokens.data["operators"]["of"])
+        or tokens.next in tokens.data["grams_in_a_litre"]
+    ):
         while tokens.next.isalpha() and tokens.next not in tokens.phrases["after_a_substance"]:
             words.append(tokens.pop())
     return " ".join(words)

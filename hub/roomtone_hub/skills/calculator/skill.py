@@ -20,6 +20,7 @@ from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader
 from roomtone_hub.skills.calculator.conversions import Conversion, GasMark, read_conversion
 from roomtone_hub.skills.calculator.spoken_numbers import NotASum, Tokens, sums_wording
 from roomtone_hub.skills.calculator.sums import NoAnswer, Term, read_sum
+from roomtone_hub.support.words import folded
 from roomtone_hub.understanding.plan import Step
 
 MOST_CHARACTERS = 300
@@ -61,7 +62,7 @@ class Calculator(Skill):
         data = self._sums.data
         phrases = [one for form in data["forms"] for one in form["before"]]
         phrases += [one for some in data["operators"].values() for one in some]
-        self._starts = {phrase.split()[0] for phrase in phrases} | data["signs"].keys()
+        self._starts = {folded(phrase).split()[0] for phrase in phrases} | data["signs"].keys()
         self._starts |= {*data["parts"], *self.wording.data["starts"].split()}
         self._may_follow = frozenset(self.wording.data["may_follow"].split())
 

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator, Mapping
 
 from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader
 from roomtone_hub.understanding.plan import Step
 
@@ -18,7 +19,10 @@ class Games(Skill):
     def readers(self) -> Mapping[str, Reader]:
         def word(reading: MatchAttempt, at: int) -> Iterator[Found]:
             if reading.words[at].isalpha() and len(reading.words[at]) <= LONGEST_WORD:
-                yield Found(at + 1, reading.words[at], UNKNOWN_COST)
+                written = as_written(reading.words[at : at + 1]).lower()  # with its accents
+                yield Found(
+                    at + 1, written if written.isalpha() else reading.words[at], UNKNOWN_COST
+                )
 
         return {"word": word}
 
@@ -26,9 +30,10 @@ class Games(Skill):
         """What is left to chance cannot be foreseen."""
         said, say = dict(step.slots), self.wording.say
         if step.about == "spell":
-            return Outcome(
-                say("spelled", word=said["word"], letters=", ".join(said["word"].upper()))
-            )
+            letters = (
+                one if one.upper()[1:] else one.upper() for one in said["word"]
+            )  # ß is no SS
+            return Outcome(say("spelled", word=said["word"], letters=", ".join(letters)))
         if step.about != "count":
             return Outcome()
         first, last = int(said.get("first", 1)), int(said.get("last", 1))

@@ -1,4 +1,4 @@
-"""Find the trigger before or after any skill's command, and plan the other words by themselves."""
+"""Find the trigger in or beside any skill's command, and plan the other words by themselves."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,9 +20,9 @@ class TriggerReading:
     def __init__(self, routines: Routines) -> None:
         self._routines = routines
         self._words, self._opposites = routines.wording.words, routines.wording.data["opposites"]
-        self._first, self._days, self._last = (
+        self._first, self._days, self._within, self._last = (
             routines.templates.rule(name)
-            for name in ("trigger_first", "days_first", "trigger_last")
+            for name in ("trigger_first", "days_first", "trigger_within", "trigger_last")
         )
 
     def plan(self, request: Request, rest: Rest) -> Plan:
@@ -83,6 +83,10 @@ class TriggerReading:
                     is_for_the_sun = "sun" in dict(match.slots) or not lead.slots
                     if lead.end != RAN_OUT and lead.end < start and is_for_the_sun:
                         yield words[lead.end : start], (*lead.slots, *match.slots)
+            for match in sorted(self._within.match(reading, start), key=lambda one: -one.end):
+                if start < match.end < len(words):
+                    around = f"{as_written(words[:start])} {as_written(words[match.end :])}"
+                    yield around.split(), match.slots
 
     def _is_a_command(self, sentence: str, room: str) -> bool:
         try:

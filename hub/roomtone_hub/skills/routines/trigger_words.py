@@ -145,7 +145,7 @@ class TriggerWords:
             key = "after" if trigger.minutes > 0 else "before"
             text = phrase(key, length=length, time=phrase(trigger.since))
         else:
-            text = phrase("at", time=phrase(trigger.since))
+            text = phrase("at_sun", time=phrase(trigger.since))
         if not once:
             days = spoken.repeat(Repeat("week", 1, trigger.weekdays), moment)
         elif trigger.weekdays != EVERY_DAY:

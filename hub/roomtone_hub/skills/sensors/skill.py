@@ -167,8 +167,7 @@ class Sensors(RoomSkill):
         if "span" in said:
             count = said.get("count", 1)
             seconds = min(LONGEST_PERIOD_S, float(count) * int(said["span"]))
-            unit = self.wording.data["spans"][said["span"]]
-            when = self.wording.phrase("recently", count=count, n=f"{float(count):g}", unit=unit)
+            when = self.wording.phrase(f"last_{said['span']}_s", count=count, n=float(count))
             return *recent_period(seconds, self._now()), when
         name = said.get("period", "today")
         return *named_period(name, self._now()), self.wording.data["periods"].get(name, name)

@@ -107,7 +107,7 @@ class StateWords:
     def _amount(self, value: float, unit: str) -> str:
         if unit in SECONDS and (seconds := round(value * SECONDS[unit])) > 0:
             return self._roughly(seconds)
-        n = f"{round(value, 1 if abs(value) >= 10 else 2):.12g}"
+        n = float(round(value, 1 if abs(value) >= 10 else 2))
         key = self._wording.data["units"].get(unit, "amount")
         return self._wording.phrase(key, n=n, unit=unit, count=value).strip()
 
@@ -116,7 +116,7 @@ class StateWords:
             ahead = round((datetime.fromisoformat(value) - self._now()).total_seconds())
             time = self._roughly(max(abs(ahead), 1))
             return self._wording.phrase("ahead" if ahead > 0 else "ago", time=time)
-        return value.replace("_", " ")
+        return self._wording.translated(value)
 
     def _roughly(self, seconds: int) -> str:
         step = 3600 if seconds >= SECONDS["d"] else 60 if seconds >= 60 else 1

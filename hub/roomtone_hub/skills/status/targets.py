@@ -31,7 +31,12 @@ class SensorTargets(Targets):
         super().__init__(house, language, SENSORS)
         self._nouns: list[str] = wording.data["nouns"]
         self._classes: dict[str, list[str]] = wording.data["classes"]
-        endings = ((split_words(one), key) for key, some in self._classes.items() for one in some)
+        # One that starts with a star may also be the end of a word.
+        endings = (
+            (" " * (one[0] != "*") + " ".join(split_words(one)), key)
+            for key, some in self._classes.items()
+            for one in some
+        )
         self._endings = sorted(endings, key=lambda ending: -len(ending[0]))
         self._parts = lru_cache(maxsize=8192)(self._split)
         self._more: tuple[object, Mapping[str, Names[object]]] | None = None
@@ -97,9 +102,10 @@ class SensorTargets(Targets):
         """What it watches, and the class that its name ends with."""
         whole = split_words(name)
         for words in (whole, bare := self._bare(whole)):
+            text = " " + " ".join(words)
             for ending, key in self._endings:
-                if words[-len(ending) :] == ending:
-                    return " ".join(words[: -len(ending)]), key
+                if text.endswith(ending):
+                    return text.removesuffix(ending).strip(), key
         return " ".join(bare), ""
 
     def _of_sort(self, group: Slots, devices: Sequence[Device]) -> list[Device]:

@@ -12,6 +12,7 @@ from roomtone_hub.config import skills as settings
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.wording import inflection
 from roomtone_hub.skills.shared.fetching import Unavailable
 from roomtone_hub.skills.shared.online import OnlineSkill
 from roomtone_hub.skills.shared.readers import written_name_reader
@@ -113,12 +114,12 @@ class Stocks(OnlineSkill):
         currency = latest.kind if latest.kind == "INDEX" else plain(latest.currency or "", 6)
         currency = self.wording.data["currencies"].get(currency, currency)
         amount = f"{latest.price:,.{2 if latest.price >= 1 else 6}f}".rstrip("0").rstrip(".")
-        price = f"{amount} {currency}".strip()
+        price = f"{inflection(self.language.code).written(amount)} {currency}".strip()
         if not latest.last_close or latest.last_close < LEAST_CLOSE:
             return self.wording.say("price", name=name, price=price)
         percent = round(100 * (latest.price / latest.last_close - 1), 1)
         key = "up" if percent > 0 else "down" if percent < 0 else "level"
-        return self.wording.say(key, name=name, price=price, percent=f"{abs(percent):g}")
+        return self.wording.say(key, name=name, price=price, percent=abs(percent))
 
     def _key(self, name: str) -> str:
         words = [self.language.ampersand if word == "&" else word for word in split_words(name)]

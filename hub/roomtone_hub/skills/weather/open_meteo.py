@@ -127,14 +127,17 @@ def _at(rows: Iterable[int], series: Series) -> list[float]:
 
 
 class OpenMeteo:
-    def __init__(self, config: settings.WeatherSettings, service: Service, imperial: bool) -> None:
+    def __init__(
+        self, config: settings.WeatherSettings, service: Service, imperial: bool, language: str
+    ) -> None:
         self._config, self._service, self._imperial = config, service, imperial
+        self._language = language  # of the places' names, both those found and those given
 
     async def find(self, name: str) -> Location | None:
         """The service searches for a name alone, so in "Portland Maine" the region picks one."""
         written = name.replace(",", " ").split()
         for count in range(len(written), max(len(written) - MOST_REGION_WORDS - 1, 0), -1):
-            query = {"name": " ".join(written[:count]), "count": "20"}
+            query = {"name": " ".join(written[:count]), "count": "20", "language": self._language}
             url, read = self._config.geocoding_url, _Places.model_validate_json
             region = split_words(" ".join(written[count:]))
             for place in (await self._service.get(url, query, read, PLACE_FRESH_S)).results:

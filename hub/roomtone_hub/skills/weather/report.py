@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from roomtone_hub.actions.skill import SkillError
 from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.skills.weather.open_meteo import Forecast, Spell
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -35,6 +36,7 @@ class WeatherQuestion(BaseModel):
 class Report:
     def __init__(self, language: Language, wording: Wording, units: str) -> None:
         self._language, self.wording, self._units = language, wording, units
+        self._times = time_wording(language)
 
     def sentences(self, asked: WeatherQuestion, forecast: Forecast, now: datetime) -> Iterator[str]:
         days = _days(asked, now)
@@ -100,7 +102,7 @@ class Report:
         if asked.about not in ("all", "rain"):
             return self._about(asked.about, whole, when)
         wet = [
-            WEEKDAYS[day.weekday()].title()
+            self._times.weekday(day)
             for day, spell in spells.items()
             if max(spell.chances, default=0) >= LIKELY_PERCENT
         ]
@@ -115,16 +117,17 @@ class Report:
             raise SkillError(self.wording.say("no_figure"))
         if moment.time() == time():  # the service's mark of a polar day or night
             raise SkillError(self.wording.say("polar", when=self._when(day, None, now)))
-        clock = f"{moment:%I:%M %p}".lstrip("0")
+        clock = self._times.time(moment)
         return self.wording.say(event, when=self._when(day, None, now), time=clock)
 
     def _when(self, day: date, part: str | None, now: datetime) -> str:
         phrase, ahead = self.wording.phrase, (day - now.date()).days
+        said = self.wording.translated(part or "")
         if ahead <= 0:
-            return phrase("tonight" if part == "night" else "this" if part else "today", part=part)
+            return phrase("tonight" if part == "night" else "this" if part else "today", part=said)
         key = "tomorrow" if ahead == 1 else "weekday" if ahead < len(WEEKDAYS) else "date"
-        name, rest = WEEKDAYS[day.weekday()].title(), f" {part}" if part else ""
-        return phrase(key, weekday=name, part=rest, month=f"{day:%B}", day=day.day)
+        name, rest = self._times.weekday(day), f" {said}" if part else ""
+        return phrase(key, weekday=name, part=rest, month=self._times.month(day.month), day=day.day)
 
     def _sky(self, code: float) -> str:
         skies: dict[str, list[int]] = self.wording.data["skies"]

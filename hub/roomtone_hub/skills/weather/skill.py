@@ -16,6 +16,7 @@ from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.skills.shared.online import OnlineSkill
 from roomtone_hub.skills.weather.open_meteo import Location, OpenMeteo
 from roomtone_hub.skills.weather.report import Report, WeatherQuestion
+from roomtone_hub.support.words import folded
 from roomtone_hub.understanding.plan import Step
 
 LONGEST_PLACE = 5  # words
@@ -36,10 +37,12 @@ class Weather(OnlineSkill):
     ) -> None:
         super().__init__(language, config is not None)
         self._house, self._config, self._now = house, config, now
-        self._source = config and OpenMeteo(config, self.service, units == "imperial")
+        self._source = config and OpenMeteo(
+            config, self.service, units == "imperial", language.base
+        )
         self._report = Report(language, self.wording, units)
         self._credited_on: date | None = None
-        self._words = {key: set(text.split()) for key, text in self.wording.data["words"].items()}
+        self._words = self.wording.words
 
     def readers(self) -> Mapping[str, Reader]:
         return {
@@ -127,5 +130,6 @@ class Weather(OnlineSkill):
                 yield Found(found.end, True)
 
     def _is_at_home(self, words: Sequence[str]) -> bool:
-        places = (self._house.rooms, self.language.never_misheard, self._words["home"])
+        rooms = [folded(room) for room in self._house.rooms]
+        places = (rooms, self.language.never_misheard, self._words["home"])
         return any(" ".join(words) in some for some in places)
