@@ -14,6 +14,7 @@ from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, Purpose
 from roomtone_hub.skills.shared.appointment_choice import fits
 from roomtone_hub.skills.shared.appointments import MOST_SAID, Appointments, Decision
+from roomtone_hub.skills.shared.readers import compound_reader, new_name_reader
 from roomtone_hub.understanding.plan import Completeness, Step
 from roomtone_protocols.wire import link
 
@@ -35,7 +36,9 @@ class Alarms(Appointments):
 
     def readers(self) -> Mapping[str, Reader]:
         other_kind = one_of([" ".join(self._other_kinds)], first=0)
-        return {**super().readers(), "name": self._read_name, "other_kind": other_kind}
+        compound = compound_reader(self._read_name, self.wording.data["thing"])
+        own = {"name": self._read_name, "compound": compound, "other_kind": other_kind}
+        return {**super().readers(), **own}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         said = dict(step.slots)
@@ -172,7 +175,7 @@ class Alarms(Appointments):
 
     def _read_name(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """A burglar alarm is no alarm clock called "burglar"."""
-        for found in self.language.read_unknown_name(reading, at, numbered=False):
+        for found in new_name_reader(self.language, numbered=False)(reading, at):
             if self._other_kinds.isdisjoint(reading.words[at : found.end]):
                 yield found
 

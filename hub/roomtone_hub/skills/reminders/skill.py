@@ -9,6 +9,7 @@ from roomtone_hub.language.free_text import (
     TEXT_COST,
     answer_reader,
     as_written,
+    but_last,
     read_the_rest,
     written_words,
 )
@@ -20,7 +21,7 @@ from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import doubting
 from roomtone_hub.skills.shared.appointments import Appointments, Decision
 from roomtone_hub.skills.shared.people import People
-from roomtone_hub.skills.shared.readers import written_name_reader
+from roomtone_hub.skills.shared.readers import compound_reader, written_name_reader
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
 ON_TIME_S = 120
@@ -36,6 +37,11 @@ class Reminders(Appointments):
     def readers(self) -> Mapping[str, Reader]:
         own = {
             "errand": read_the_rest,
+            "errand_but_last": but_last(read_the_rest),
+            "compound": compound_reader(
+                self.language.read_unknown_name, self.wording.data["thing"]
+            ),
+            "clause": self._read_clause,
             "timed_errand": self._read_timed_errand,
             "answer": answer_reader(self.language),
             "words": self._read_words,
@@ -126,9 +132,20 @@ class Reminders(Appointments):
         )
         return Decision(Outcome(" ".join(texts)), saved)
 
+    def _read_clause(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """An errand with no word to open it, where a negation would be the command's own."""
+        if self._negations.isdisjoint(reading.words[at:]):
+            yield from read_the_rest(reading, at)
+
+    @property
+    def _negations(self) -> set[str]:
+        return set(self.wording.data["negations"])
+
     def _read_words(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Some of a reminder's words, to find it by."""
         for end in range(at + 1, len(reading.words) + 1):
+            if reading.words[end - 1] in self._negations:
+                return
             yield Found(end, " ".join(reading.words[at:end]), TEXT_COST * (end - at))
 
     def _read_timed_errand(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
