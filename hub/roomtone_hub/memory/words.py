@@ -14,6 +14,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 class MemoryWords:
     def __init__(self, language: Language) -> None:
         self.wording, self.stem = language.wording_of(__file__), language.stem
+        self._numbers = language.numbers
         self.lists, data = self.wording.words, self.wording.data
         self.patterns = {name: re.compile(text) for name, text in data["patterns"].items()}
         self._said_back: dict[str, str] = data["said_back"]
@@ -81,7 +82,12 @@ class MemoryWords:
         return self._holds("setting", text)
 
     def holds_a_pin(self, text: str) -> bool:
-        spelled = sum(word in self.lists["digits"] for word in split_words(text))
+        """A number may be one word, however many digits it has: "viertausendelf"."""
+        numbers = (
+            0 if word in self.lists["digits"] else self._numbers.in_one_word(word)
+            for word in filter(str.isalpha, split_words(text))
+        )
+        spelled = sum(len(str(number)) for number in numbers if number is not None)
         return sum(map(str.isdigit, text)) + spelled >= 4 and self._holds("pin", text)
 
     def is_negative(self, text: str) -> bool:

@@ -38,7 +38,7 @@ class Alarms(Appointments):
         other_kind = one_of([" ".join(self._other_kinds)], first=0)
         compound = compound_reader(self._read_name, self.wording.data["thing"])
         own = {"name": self._read_name, "compound": compound, "other_kind": other_kind}
-        return {**super().readers(), **own}
+        return {**super().readers(), **own, "ringing": self._read_ringing}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         said = dict(step.slots)
@@ -172,6 +172,13 @@ class Alarms(Appointments):
         alarms = [one for one in rang if one and one.kind == self.kind]
         alarms = [one for one in alarms if fits(one, said, when, room, self.now(), self.language)]
         return alarms if "everywhere" in said else [a for a in alarms if a.room == room] or alarms
+
+    def _read_ringing(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """It takes no words. While an alarm rings, "5 more minutes" is not for a timer."""
+        agenda, rooms = self.agenda, self.house.rooms
+        rang = (agenda.last_ring(one, RINGS_FOR_S, unless_hushed=True) for one in rooms)
+        if at == 0 and any(one and one.kind == self.kind for one in rang):
+            yield Found(at, True, cost=-1)
 
     def _read_name(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """A burglar alarm is no alarm clock called "burglar"."""

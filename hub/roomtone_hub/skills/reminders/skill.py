@@ -35,19 +35,18 @@ class Reminders(Appointments):
     rings = True
 
     def readers(self) -> Mapping[str, Reader]:
+        name = self.language.read_unknown_name
         own = {
             "errand": read_the_rest,
             "errand_but_last": but_last(read_the_rest),
-            "compound": compound_reader(
-                self.language.read_unknown_name, self.wording.data["thing"]
-            ),
+            "compound": compound_reader(name, self.wording.data["thing"]),
             "clause": self._read_clause,
             "timed_errand": self._read_timed_errand,
             "answer": answer_reader(self.language),
             "words": self._read_words,
             "whom": written_name_reader(self.language),
         }
-        return {**super().readers(), **own, "name": self.language.read_unknown_name}
+        return {**super().readers(), **own, "name": name}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         if step.intent != "reminder.set":
