@@ -80,7 +80,7 @@ TIMER_INTENTS = {
     "HassTimerStatus": "timer.query",
 }
 KIND_SLOTS = ("domain", "device_class")
-SAME_STATES = {"on": "open", "off": "closed", "not_home": "away"}
+SAME_STATES = {"on": "open", "off": "closed", "not_home": "away", "zu Hause": "home"}
 
 app = typer.Typer(add_completion=False)
 

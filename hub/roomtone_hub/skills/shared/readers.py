@@ -8,6 +8,7 @@ from roomtone_hub.language.free_text import TEXT_COST, accented, as_written, wri
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.skills.shared.places import PlaceReader
+from roomtone_hub.support.words import split_words
 
 _POSSESSIVE = re.compile("['\u2019]s?$")
 
@@ -61,6 +62,9 @@ def written_name_reader(language: Language) -> Reader:
     def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
         for found in language.read_unknown_name(reading, at):
             name = as_written(reading.words[at : found.end])
+            whole = name.split("-")
+            while whole[1:] and len(split_words(" ".join(whole))) > found.end - at:
+                name = "-".join(whole := whole[:-1])  # the "Shell" of "Shell-Aktie"
             yield found._replace(value=_POSSESSIVE.sub("", name))
 
     return read
