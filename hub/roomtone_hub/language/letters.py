@@ -205,11 +205,39 @@ class LetterCompiler(Compiler):
             yield Found(end, FreeText(), UNKNOWN_COST + end - at)
 
 
-Needs = tuple[frozenset[str], ...]  # of each set, some letters must be in the text
+_Needs = tuple[frozenset[str], ...]  # of each set, some letters must be in the text
 
 
-def needs_of(pattern: Pattern, known: dict[int, Needs]) -> Needs:
-    """It takes a moment to test, and rules out most patterns. `known` is by the patterns' ids."""
+class Sieve(Generic[Thing]):
+    """Rules out at a glance the patterns that need letters which a text lacks, as most do."""
+
+    def __init__(self, patterns: Iterable[tuple[Thing, Pattern]]) -> None:
+        known: dict[int, _Needs] = {}
+        self._patterns = [(thing, one, _needs_of(one, known)) for thing, one in patterns]
+        self._led_by: dict[frozenset[str] | None, list[int]] = {}  # places, by their first need
+        for place, (_, _, needs) in enumerate(self._patterns):
+            self._led_by.setdefault(needs[0] if needs else None, []).append(place)
+        self._met_by: dict[str, list[frozenset[str]]] = {}
+        for need in {need for _, _, needs in self._patterns for need in needs}:
+            for piece in need:
+                self._met_by.setdefault(piece, []).append(need)
+        self._starts = {key[:count] for key in self._met_by for count in range(1, len(key))}
+
+    def passing(self, plain: str) -> list[tuple[Thing, Pattern]]:
+        """In the order in which they were given."""
+        met: set[frozenset[str]] = set()
+        for start in range(len(plain)):
+            for end in range(start + 1, len(plain) + 1):
+                met.update(self._met_by.get(piece := plain[start:end], ()))
+                if piece not in self._starts:
+                    break
+        places = sorted(place for need in (None, *met) for place in self._led_by.get(need, ()))
+        likely = (self._patterns[place] for place in places)
+        return [(thing, one) for thing, one, needs in likely if met.issuperset(needs)]
+
+
+def _needs_of(pattern: Pattern, known: dict[int, _Needs]) -> _Needs:
+    """`known` is by the patterns' ids."""
     if id(pattern) in known:
         return known[id(pattern)]
     needs: list[frozenset[str]] = []
@@ -217,10 +245,10 @@ def needs_of(pattern: Pattern, known: dict[int, Needs]) -> Needs:
         case _Text(plain=plain) if plain:
             needs = [frozenset([plain])]
         case Rule(body) | Captured(body):
-            needs = list(needs_of(body, known))
+            needs = list(_needs_of(body, known))
         case Chain(parts):
-            needs = [one for part in parts for one in needs_of(part, known)]
-        case Either(choices) if all(each := [needs_of(one, known) for one in choices]):
+            needs = [one for part in parts for one in _needs_of(part, known)]
+        case Either(choices) if all(each := [_needs_of(one, known) for one in choices]):
             needs = [frozenset().union(*(some[0] for some in each))]
     known[id(pattern)] = tuple(sorted(needs, key=lambda one: -min(map(len, one), default=0)))
     return known[id(pattern)]

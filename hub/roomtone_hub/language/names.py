@@ -43,9 +43,9 @@ class Names(Generic[Thing]):
         for end, heard in enumerate(reading.words[at:], start=at + 1):
             words.append(self._mend(heard))
             cost += MISHEARD_COST * (words[-1] != heard)
-            if things := self._things.get(run_together(words)):
+            if things := self._things.get(key := run_together(words)):
                 yield Found(end, tuple(things), cost)
-            if run_together(words) not in self._starts:
+            if key not in self._starts:
                 # One word may have been written as two: "bed room".
                 joined = run_together([*words[:-1], *reading.words[end - 1 : end + 1]])
                 if end == len(reading.words) or not self._leads_to_name(joined):

@@ -7,6 +7,7 @@ longer first part win.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
@@ -44,6 +45,7 @@ class MatchAttempt:
     words: Sequence[str]
     name_cut_short: bool = False  # the last words are also how a longer name starts
     memo: dict[tuple[object, int], Sequence[Match]] = field(default_factory=dict)
+    found: dict[tuple["Reader", int], Sequence["Found"]] = field(default_factory=dict)
 
 
 class Pattern(Protocol):
@@ -68,9 +70,19 @@ def whole_match(pattern: Pattern, words: Sequence[str]) -> Match | None:
     )
 
 
-def _keep(best: dict[int, Match], match: Match) -> None:
-    if match.end not in best or match.cost < best[match.end].cost:
-        best[match.end] = match
+def _cheapest(matches: Sequence[Match]) -> Sequence[Match]:
+    """One for each end."""
+    best: dict[int, Match] = {}
+    for match in matches:
+        if (end := match.end) not in best or match.cost < best[end].cost:
+            best[end] = match
+    return [*best.values()]
+
+
+@cache
+def _plain(*ends: int) -> Sequence[Match]:
+    """Most matches have no cost and no slots, and to look one up is quicker than to make it."""
+    return tuple(map(Match, ends))
 
 
 @dataclass(slots=True)
@@ -81,10 +93,13 @@ class Word:
     optional: bool = False
 
     def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
-        skipped = [Match(at)] if self.optional else []
         if at == len(reading.words):
-            return [WANTS_MORE, *skipped]
-        return [Match(at + 1), *skipped] if reading.words[at] in self.choices else skipped
+            end = RAN_OUT
+        elif reading.words[at] in self.choices:
+            end = at + 1
+        else:
+            return _plain(at) if self.optional else ()
+        return _plain(end, at) if self.optional else _plain(end)
 
 
 @dataclass(slots=True)
@@ -92,32 +107,27 @@ class Chain:
     parts: Sequence[Pattern]
 
     def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
-        if not self.parts:
-            return [Match(at)]
-        reached, last = self.parts[0].match(reading, at), len(reading.words)
-        for part in self.parts[1:]:
+        parts = iter(self.parts)
+        reached = first.match(reading, at) if (first := next(parts, None)) else _plain(at)
+        for part in parts:
             if not reached:
                 break
-            best: dict[int, Match] = {}
-            for left in sorted(reached, key=_END, reverse=True) if reached[1:] else reached:
+            found: list[Match] = []
+            for left in sorted(reached, key=_END, reverse=True) if len(reached) > 1 else reached:
                 end, cost, slots, ends_unknown = left
                 if end == RAN_OUT:
-                    _keep(best, left)
+                    found.append(left)
                     continue
                 for right in part.match(reading, end):
                     if right.end == end:
-                        _keep(best, left)
+                        found.append(left)
                     # Any words at all could be an unknown name, so they promise no more to come.
-                    elif not (ends_unknown and end == last):
+                    elif not (ends_unknown and end == len(reading.words)):
                         if cost or slots:
-                            right = Match(
-                                right.end,
-                                cost + right.cost,
-                                slots + right.slots,
-                                right.ends_unknown,
-                            )
-                        _keep(best, right)
-            reached = [*best.values()]
+                            to, more_cost, more_slots, is_unknown = right
+                            right = Match(to, cost + more_cost, slots + more_slots, is_unknown)
+                        found.append(right)
+            reached = _cheapest(found) if len(found) > 1 else found
         return reached
 
 
@@ -129,42 +139,74 @@ class _Start(NamedTuple):
     may_be_empty: bool = False
 
 
-_Worthwhile = list[tuple[Pattern, tuple[Pattern, ...]]]  # each with readers, one to fit
+class _Worthwhile(NamedTuple):
+    """The choices that may start with a word."""
+
+    readers: Sequence[tuple[Pattern, int]]  # each with its bit
+    choices: Sequence[tuple[Pattern, int]]  # each with the bits of which one must be set
+
+
+_SURE = 1  # the bit of a choice that needs no reader
+
+
+class _Index:
+    """Most choices cannot start with a given word, and need not be tried."""
+
+    def __init__(self, choices: Sequence[Pattern]) -> None:
+        self._starts = [(choice, _start_of(choice)) for choice in choices]
+        self.start = _any_of([start for _, start in self._starts])
+        # Filled as the words are met. Any other word has `otherwise`.
+        self.by_word: dict[str, _Worthwhile | None] = dict.fromkeys(self.start.words)
+        self.otherwise = self._worthwhile(None)
+
+    def learn(self, word: str) -> _Worthwhile:
+        found = self.by_word[word] = self._worthwhile(word)
+        return found
+
+    def _worthwhile(self, word: str | None) -> _Worthwhile:
+        readers: dict[int, tuple[Pattern, int]] = {}
+        choices = []
+        for choice, start in self._starts:
+            if start.may_be_empty or word in start.words:
+                choices.append((choice, _SURE))
+            elif start.readers:
+                for one in start.readers:
+                    readers.setdefault(id(one), (one, 2 << len(readers)))
+                choices.append((choice, sum(readers[id(one)][1] for one in start.readers)))
+        return _Worthwhile(tuple(readers.values()), tuple(choices))
 
 
 @dataclass(slots=True)
 class Either:
     choices: Sequence[Pattern]
-    # Most choices cannot start with a given word, and need not be tried. None is any other word.
-    _by_word: dict[str | None, _Worthwhile] | None = field(default=None, compare=False, repr=False)
+    _index: _Index | None = field(default=None, compare=False, repr=False)
+    _at_end: Sequence[Match] | None = field(default=None, compare=False, repr=False)
 
     def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         if at == len(reading.words):
-            found = [choice.match(reading, at) for choice in self.choices]
-        else:
-            by_word, found = self._by_word or self._index(), []
-            for choice, readers in by_word.get(reading.words[at]) or by_word[None]:
-                if readers and not any(one.match(reading, at) for one in readers):
-                    continue
-                if matches := choice.match(reading, at):
-                    found.append(matches)
-        best: dict[int, Match] = {}
-        for matches in found:
-            for match in matches:
-                _keep(best, match)
-        return [*best.values()]
+            return self._with_no_words_left(reading, at)
+        index, word = self._index or self.index(), reading.words[at]
+        readers, choices = index.by_word.get(word, index.otherwise) or index.learn(word)
+        fitting = _SURE
+        for reader, bit in readers:
+            if reader.match(reading, at):
+                fitting |= bit
+        found: list[Match] = []
+        for choice, bits in choices:
+            if bits & fitting:
+                found += choice.match(reading, at)
+        return _cheapest(found) if len(found) > 1 else found
 
-    def _index(self) -> dict[str | None, _Worthwhile]:
-        starts = [(choice, _start_of(choice)) for choice in self.choices]
-        self._by_word = {
-            word: [
-                (choice, () if is_sure else start.readers)
-                for choice, start in starts
-                if (is_sure := start.may_be_empty or word in start.words) or start.readers
-            ]
-            for word in {None}.union(*(start.words for _, start in starts))
-        }
-        return self._by_word
+    def index(self) -> _Index:
+        """It is made on first use, as a rule is still empty while it is being compiled."""
+        self._index = self._index or _Index(self.choices)
+        return self._index
+
+    def _with_no_words_left(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
+        """No word rules out a choice here, but the answer is the same for every sentence."""
+        if self._at_end is None:
+            self._at_end = _cheapest([m for one in self.choices for m in one.match(reading, at)])
+        return [one if one.end in (RAN_OUT, at) else Match(at, *one[1:]) for one in self._at_end]
 
 
 def optional(pattern: Pattern) -> Pattern:
@@ -208,13 +250,13 @@ class KnownNamesOnly:
 
 @dataclass(slots=True)
 class NotAfter:
-    """Matches only where `earlier` does not occur in the words before."""
+    """Takes words only where `earlier` does not occur in those before."""
 
     body: Pattern
     earlier: Pattern
 
     def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
-        for start in range(at):
+        for start in range(at) if at < len(reading.words) else ():
             if any(start < match.end <= at for match in self.earlier.match(reading, start)):
                 return []
         return self.body.match(reading, at)
@@ -230,9 +272,12 @@ class Read:
     def match(self, reading: MatchAttempt, at: int) -> Sequence[Match]:
         if at == len(reading.words):
             return [WANTS_MORE]
+        # Many skills have slots for one reader, such as that of numbers.
+        if (found := reading.found.get((self.reader, at))) is None:
+            found = reading.found[self.reader, at] = [*self.reader(reading, at)]
         return [
             Match(end, cost, (Slot(self.name, value),), cost >= UNKNOWN_COST)
-            for end, value, cost in self.reader(reading, at)
+            for end, value, cost in found
         ]
 
 
@@ -258,15 +303,19 @@ def _start_of(pattern: Pattern) -> _Start:
             return _Start(readers=(pattern,))
         case Rule() | Captured() | KnownNamesOnly() | NotAfter():
             return _start_of(pattern.body)
-        case Chain(parts) | Either(parts):
-            is_chain = may_be_empty = isinstance(pattern, Chain)
-            words, readers = frozenset[str](), dict[int, Pattern]()
+        case Either():
+            return pattern.index().start
+        case Chain(parts):
+            starts = []
             for start in map(_start_of, parts):
-                words |= start.words
-                readers |= {id(one): one for one in start.readers}
-                if is_chain and not start.may_be_empty:
-                    may_be_empty = False
-                    break
-                may_be_empty |= start.may_be_empty
-            return _Start(words, tuple(readers.values()), may_be_empty)
+                starts.append(start)
+                if not start.may_be_empty:
+                    return _any_of(starts)._replace(may_be_empty=False) if starts[1:] else start
+            return _any_of(starts)._replace(may_be_empty=True)
     return _Start(readers=(pattern,))
+
+
+def _any_of(starts: Sequence[_Start]) -> _Start:
+    words = frozenset[str]().union(*(start.words for start in starts))
+    readers = {id(one): one for start in starts for one in start.readers}
+    return _Start(words, tuple(readers.values()), any(start.may_be_empty for start in starts))

@@ -73,9 +73,9 @@ class Times:
         self._rules = {name: templates.rule(name) for name in _OFFERED}
         self._halves = {half: folded(some).split(",") for half, some in data["things_of"].items()}
         self._month = readers["month"]
-        # Few words can start a time, and every word of every request is tried.
+        # Every word of every request is tried, and many are "the" or "a", so the next one counts.
         self._can_start = lru_cache(4096)(
-            lambda rule, word: bool(self._rules[rule].match(MatchAttempt([word]), 0))
+            lambda rule, *words: bool(self._rules[rule].match(MatchAttempt(words), 0))
         )
 
     def readers(self) -> Mapping[str, Reader]:
@@ -114,7 +114,15 @@ class Times:
         return None
 
     def _read(self, rule: str, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        if not self._can_start(rule, reading.words[at]):
+        first, *more = reading.words[at : at + 2]
+        if not self._can_start(rule, first):
+            return
+        # A number may be only half of an ordinal: "the twenty second".
+        if (
+            more
+            and not self._numbers.is_number(more[0])
+            and not self._can_start(rule, first, *more)
+        ):
             return
         for match in self._rules[rule].match(reading, at):
             if match.end == RAN_OUT:

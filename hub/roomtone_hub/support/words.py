@@ -8,6 +8,7 @@ from functools import lru_cache
 _APOSTROPHE = "['`\u2018\u2019\u02bc]"
 # Before a vowel it stands between two words, as in "l'entrée". In "don't" it is within one.
 _ELISION = rf"{_APOSTROPHE}(?=[aeiouhyàâäéèêëíìîïóòôöúùûüœæ])"
+_APOSTROPHES, _ELISIONS = re.compile(_APOSTROPHE), re.compile(_ELISION)
 # These are written without spaces, so each letter counts as a word: Thai, Lao, Khmer, kana, Han.
 _UNSPACED = "\u0e01-\u0edf\u1780-\u17dd\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
 # Python counts these as no letters, though they are the vowels of India's scripts and of Thai.
@@ -44,7 +45,9 @@ _NO_ACCENT_TO_DROP = {
 
 def split_words(text: str) -> list[str]:
     """Lower-case words without accents or punctuation. Symbols stay, as they may matter."""
-    text = re.sub(_APOSTROPHE, "", re.sub(_ELISION, " ", folded(text)))
+    if text.isascii() and text.isalpha():  # most calls are for one such word
+        return [text.lower()]
+    text = _APOSTROPHES.sub("", _ELISIONS.sub(" ", folded(text)))
     return [word for word in _WORD.findall(text) if not _is_punctuation(word)]
 
 
@@ -71,7 +74,7 @@ def name_key(name: str) -> str:
 
 def run_together(words: Iterable[str]) -> str:
     """Spaces do not count, except after a number: "1 2" is not "12"."""
-    return "".join(f"{word} " if word[-1].isdigit() else word for word in words)
+    return "".join([f"{word} " if word[-1].isdigit() else word for word in words])
 
 
 @lru_cache(maxsize=4096)

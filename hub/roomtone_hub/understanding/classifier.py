@@ -10,6 +10,7 @@ import logging
 import math
 import zipfile
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -51,7 +52,7 @@ class Classifier:
 
     def scores(self, text: str) -> list[float]:
         """One for each group: about 1 for one of its own examples, and 0 for nothing like them."""
-        likeness = self._likeness(text, self._embedder.embed(text))
+        likeness = self._likeness(text, _embedded(self._embedder, text))
         return list(map(float, np.einsum("e,eg->g", likeness, self._weights)))
 
     def _likeness(self, text: str, vector: Floats) -> Floats:
@@ -103,6 +104,12 @@ class _SharedWords:
 
     def _weight(self, word: str) -> float:
         return 1 + math.log(len(self._squares) / (1 + len(self._rows.get(word, ()))))
+
+
+@lru_cache(maxsize=2)
+def _embedded(embedder: Embedder, text: str) -> Floats:
+    """Two classifiers may be asked about one request."""
+    return embedder.embed(text)
 
 
 def _load(path: Path) -> dict[str, Floats]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 
 from roomtone_hub.home.house import House
 from roomtone_hub.language.embedder import Embedder
@@ -31,6 +30,7 @@ class Guessing:
         self, language: Language, house: House, skills: Iterable[Interpreter], embedder: Embedder
     ) -> None:
         self._language, self._house = language, house
+        self._known: tuple[object, object, frozenset[str]] | None = None
         self._matcher = ExampleMatcher(language, skills, embedder, self._name_words)
 
     def plan(self, request: Request, rest: Rest) -> Plan:
@@ -53,7 +53,11 @@ class Guessing:
         return guess if _is_better(guess, plan) else plan
 
     def _name_words(self) -> frozenset[str]:
-        return _words_in(tuple(self._house.names()))
+        known, layout, devices = self._known, self._house.layout, self._house.devices
+        if not known or known[0] is not layout or known[1] is not devices:
+            words = frozenset(split_words(" ".join(self._house.names())))
+            known = self._known = layout, devices, words
+        return known[2]
 
     def _guess(self, request: Request, rest: Rest) -> Plan:
         text = request.text
@@ -91,11 +95,6 @@ class Guessing:
                 reason = "taken in parts: " + ", ".join(step.intent for step in steps)
                 return Plan(text, room, tuple(steps), Completeness.COULD_GO_ON, GUESSED, reason)
         return replace(self._matcher.plan(bare, room), text=text)
-
-
-@lru_cache(maxsize=2)
-def _words_in(names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(split_words(" ".join(names)))
 
 
 def _is_better(guess: Plan, asking: Plan) -> bool:

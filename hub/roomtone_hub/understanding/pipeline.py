@@ -5,7 +5,7 @@ comes back. No stage changes anything, so any thread may plan, and a wrong guess
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from roomtone_hub.home.asker import Asker
@@ -47,13 +47,21 @@ class Rest:
 
     stages: Sequence[Stage]
     request: Request
+    # Several stages try the same words. By how many stages are left, and the words.
+    _planned: dict[tuple[int, str], Plan] = field(default_factory=dict)
 
     def __call__(self, text: str) -> Plan:
-        stage, *later = self.stages
-        return stage(replace(self.request, text=text), Rest(later, self.request))
+        if (key := (len(self.stages), text)) not in self._planned:
+            request = self.request
+            request = request if text is request.text else replace(request, text=text)
+            later = Rest(self.stages[1:], self.request, self._planned)
+            self._planned[key] = self.stages[0](request, later)
+        return self._planned[key]
 
     def but(self, **changes: Any) -> "Rest":
         """The same stages, for a request that differs in those fields."""
+        if all(getattr(self.request, name) is value for name, value in changes.items()):
+            return self
         return Rest(self.stages, replace(self.request, **changes))
 
 

@@ -14,8 +14,7 @@ from roomtone_hub.language.letters import (
     LetterCompiler,
     LetterIndex,
     Letters,
-    Needs,
-    needs_of,
+    Sieve,
 )
 from roomtone_hub.language.patterns import (
     RAN_OUT,
@@ -86,9 +85,8 @@ class Sentences:
         self._skipped = LetterIndex((phrase, None) for phrase in data.get("skip_words", ()))
         has_spaces = not data.get("settings", {}).get("ignore_whitespace")
         compiler = LetterCompiler(language, NAME_LISTS, self.scope, has_spaces)
-        known: dict[int, Needs] = {}
-        compiled = [(block, one) for block in self.blocks for one in _compiled(compiler, block)]
-        self._templates = [(block, one, needs_of(one, known)) for block, one in compiled]
+        self._templates = [(one, x) for one in self.blocks for x in _compiled(compiler, one)]
+        self._sieve = Sieve(self._templates)
 
     def recognise(
         self, letters: Letters, names: Mapping[str, Reader], intents: Collection[str]
@@ -97,9 +95,8 @@ class Sentences:
         readings = []
         for attempt in self._attempts(letters, names):
             plain = attempt.letters.plain
-            has_any = cache(lambda some, plain=plain: any(one in plain for one in some))
-            for block, pattern, needs in self._templates:
-                if block.intent in intents and all(map(has_any, needs)):
+            for block, pattern in self._sieve.passing(plain):
+                if block.intent in intents:
                     whole = (one for one in pattern.match(attempt, 0) if one.end == len(plain))
                     readings += [_recognised(block, one, attempt.letters) for one in whole]
         return sorted(readings, key=_unlikeliness)
@@ -111,7 +108,7 @@ class Sentences:
         return any(
             match.end == RAN_OUT and match.cost < UNKNOWN_COST
             for attempt in self._attempts(letters, names)
-            for block, pattern, _ in self._templates
+            for block, pattern in self._templates
             if block.intent in intents
             for match in pattern.match(attempt, 0)
         )
