@@ -12,9 +12,12 @@ from roomtone_hub.actions.skill import skill_id
 from roomtone_hub.app.intents.house import Home, TodoList, domain_of, is_of_class
 from roomtone_hub.app.intents.sentences import Recognised
 from roomtone_hub.home.devices import Device, Kind
+from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.numbers import UNIT_SECONDS
-from roomtone_hub.language.patterns import Slot
+from roomtone_hub.language.patterns import MatchAttempt, Reader, Slot
+from roomtone_hub.music.names import music_words
 from roomtone_hub.skills.status.targets import SENSORS
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.device_steps import (
     BadCommand,
     command_step,
@@ -239,9 +242,18 @@ def _change_volume(command: Command) -> Step:
 
 
 def _play(command: Command) -> Step:
+    music, title = command.home.skills["music"], str(command.values["search_query"])
+    is_a_remark = music_words(music.language).patterns["remark"].search(title)
+    if is_a_remark or (music.wording.is_own and not _takes(music.readers()["title"], title)):
+        raise Misfit  # the skill knows that chess is no music
     if _players(command, needs_music=False):
         raise Refused("feature_not_supported")
-    return command.step_in_rooms("music.play", words=str(command.values["search_query"]))
+    return command.step_in_rooms("music.play", words=title)
+
+
+def _takes(reader: Reader, text: str) -> bool:
+    words = written_words(text)
+    return any(found.end == len(words) for found in reader(MatchAttempt(words), 0))
 
 
 def _timer(intent: str, command: Command, **more: object) -> Step:
@@ -257,9 +269,13 @@ def _timer(intent: str, command: Command, **more: object) -> Step:
 
 
 def _list(intent: str, command: Command) -> Step:
-    default = command.home.skills["list"].wording.data["names"]["default"]
+    lists, item = command.home.skills["list"], str(command.values["item"])
+    small = lists.language.never_names - {*lists.wording.data["items"]["articles"].split()}
+    if lists.wording.is_own and small.intersection(split_words(item)[:1]):
+        raise Misfit  # with the verb last, the item would take in the "shall I" of a question
+    default = lists.wording.data["names"]["default"]
     name = command.named()[0].name if "name" in command.values else default
-    return command.step(intent, item=str(command.values["item"]), name=name)
+    return command.step(intent, item=item, name=name)
 
 
 def _weather(command: Command) -> Step:

@@ -188,3 +188,12 @@ async def test_a_weekly_time_after_midnight_stays_on_that_night(stopped):
         async with stopped.running():
             await asyncio.sleep(120)
     assert home.rung_at == ["Sat 01:00 GMT"] * 2
+    assert home.rung_at == ["Sat 01:00 GMT"] * 2
+
+
+async def test_more_minutes_are_for_an_alarm_while_it_rings_and_else_for_a_timer(home):
+    await home.say("set a timer for an hour and wake me in 5 minutes")
+    await home.until("2027-03-10 15:10:10")
+    assert await home.say("five more minutes") == "Snoozing for 5 minutes."
+    await asyncio.sleep(60)
+    assert await home.say("five more minutes") == "Added 5 minutes."
