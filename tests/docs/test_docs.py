@@ -15,8 +15,8 @@ from roomtone_hub.assistant.personas import Persona
 from roomtone_hub.config import Config, load_config
 from roomtone_hub.config.fields import MAX_NAME_LENGTH
 from roomtone_satellite.linux.settings import Settings
+from tests.kit.manual_house import steps_of
 from tests.kit.paths import ROOT
-from tests.kit.text_home import Home
 
 PAGES = [
     page for where in ("*.md", "docs/**/*.md", "hardware/**/*.md") for page in ROOT.glob(where)
@@ -140,11 +140,10 @@ def examples_in_the_guide(kind):
     return [one.content for one in tokens if one.type == "fence" and one.info == kind]
 
 
-async def test_each_sentence_in_the_guide_is_understood(tmp_path):
+def test_each_sentence_in_the_guide_is_understood():
     said = "".join(examples_in_the_guide("text")).splitlines()
     assert len(said) > 20
-    async with Home(tmp_path).running() as home:
-        assert not [text for text in said if not home.responder.plan(text, "kitchen").steps]
+    assert [text for text in said if not steps_of(text)] == []
 
 
 def test_each_setting_in_the_guide_is_valid(tmp_path):

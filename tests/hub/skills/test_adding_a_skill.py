@@ -68,8 +68,11 @@ async def test_a_new_skill_is_heard_listed_delayed_approved_and_logged(tmp_path,
 
 
 def test_no_file_names_an_intent_of_another_skill():
-    files = [*HUB.rglob("*.py"), *HUB.rglob("*.toml")]
-    code = {path: re.sub(r"# .*", "", path.read_text(encoding="utf-8")) for path in files}
+    # Their whole job is to make other skills' steps, from Home Assistant's intents or a table.
+    makers = {*HUB.glob("app/intents/*"), HUB / "understanding/device_steps.py"}
+    files = {*HUB.rglob("*.py"), *HUB.rglob("*.toml")} - makers
+    unread = re.compile(r"# [^\n]*|\n\[checks\].*", re.DOTALL)  # a language's checks are tests
+    code = {path: unread.sub("", path.read_text(encoding="utf-8")) for path in files}
     named = []
     for words in HUB.glob("skills/**/skill.en.toml"):
         sentences = tomllib.loads(words.read_text(encoding="utf-8")).get("sentences", [])

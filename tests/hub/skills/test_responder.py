@@ -4,6 +4,7 @@ import pytest
 
 from roomtone_hub.home.house import House, Light
 from roomtone_hub.skills.clock.skill import Clock
+from tests.kit.manual_house import steps_of
 from tests.kit.paths import ROOT
 from tests.kit.text_home import AFTERNOON, dry
 
@@ -65,9 +66,5 @@ def test_the_manuals_examples_are_understood():
     manual = re.sub(r"(?s)## Colours and other devices.*?\n## Timers", "", manual)
     rows = re.findall(r"^\| `([a-z.]+)` \|(.*)", manual, re.MULTILINE)
     assert rows
-    responder = dry()
-    for intent, cells in rows:
-        for text in re.findall('"(.*?)"', cells):
-            assert [(s.intent, s.missing) for s in responder.plan(text, "kitchen").steps] == [
-                (intent, None)
-            ], text
+    meant = {text: [(one, None)] for one, cells in rows for text in re.findall('"(.*?)"', cells)}
+    assert {text: [(s.intent, s.missing) for s in steps_of(text)] for text in meant} == meant

@@ -33,7 +33,7 @@ PARAPHRASES = {
     "it's awfully gloomy in here": [{"intent": "lights.brighter", "targets": KITCHEN}],
     "could you pop the hall light off for me": [{"intent": "lights.off", "targets": HALL}],
     "the hall is far too bright": [{"intent": "lights.dimmer", "targets": HALL}],
-    "could you light this space up": [{"targets": KITCHEN}],
+    "could you light this place up for us": [{"targets": KITCHEN}],
     "I'd love some purple light in the hall": [{"targets": HALL, "colour": "purple"}],
     "douse the kitchen lights except the worktop": [{"targets": ("Kitchen Ceiling",)}],
     "Travis, switch the hall lights off": [{"intent": "lights.off", "targets": HALL}],
@@ -49,6 +49,11 @@ PARAPHRASES = {
     "douse the lights and then buzz me in an hour": [{"intent": "lights.off"}, {"seconds": 3600}],
     "hey Travis, turn the hall light up a little": [{"intent": "lights.brighter", "percent": 10}],
 }
+
+
+def test_a_sentence_of_home_assistants_needs_no_guess(plan):
+    made = plan("could you light this space up")
+    assert (made.is_exact, [step.targets for step in made.steps]) == (True, [KITCHEN])
 
 
 @pytest.mark.parametrize("text", PARAPHRASES)

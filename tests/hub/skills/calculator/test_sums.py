@@ -31,7 +31,7 @@ def calculated(problem, timezone="UTC"):
 def test_the_documented_answers():
     section = (REFERENCE / "commands.md").read_text().partition("## Sums")[2].partition("\n## ")[0]
     pairs = re.findall(r'^\| "(.+)" \| (.+) \|$', section, re.MULTILINE)
-    assert len(pairs) == 8
+    assert len(pairs) == 10
     assert [(text, answer(text)) for text, _ in pairs] == pairs
 
 
