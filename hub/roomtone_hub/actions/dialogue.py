@@ -74,6 +74,11 @@ class Dialogue:
         is_theirs = said.to.channel == asker.channel and said.to.person in (None, asker.person)
         return said if is_theirs else None
 
+    def last_told(self, place: str) -> str | None:
+        """Whom the last reply there was for, unless it was for everyone."""
+        said = self._replies.get(place)
+        return said.to.person if said else None
+
     def note(
         self, place: str, plan: Plan, outcomes: Sequence[Outcome], is_personal: bool = True
     ) -> None:

@@ -35,6 +35,7 @@ from roomtone_hub.web.skills import skill_routes
 from roomtone_hub.web.tab import tab_routes
 from roomtone_hub.web.turns import known_room, turn_routes
 from roomtone_hub.web.updates import update_routes
+from roomtone_hub.web.voices import voice_routes
 
 
 @asynccontextmanager
@@ -122,6 +123,7 @@ def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
             device_routes(house, check_room),
             reading_routes(house, hub.readings, config.zone),
             memory_routes(hub.memory, traces, now, config.zone),
+            voice_routes(hub.memory.voiceprints, engines.new_vad),
             research_routes(hub.research, hub.skills.hooks, check_room),
             skill_routes(hub.skills, hub.actions),
             update_routes(switchboard),

@@ -22,6 +22,7 @@ from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.help.refusals import Refusals
 from roomtone_hub.skills.routines.reading import TriggerReading
 from roomtone_hub.skills.routines.skill import Routines
+from roomtone_hub.skills.shared.people import room_of
 from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.understanding.confirmation import Confirmation
 from roomtone_hub.understanding.corrections import Corrections
@@ -31,6 +32,7 @@ from roomtone_hub.understanding.example_matcher import ExampleMatcher
 from roomtone_hub.understanding.follow_ups import FollowUps
 from roomtone_hub.understanding.guessing import Guessing
 from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
+from roomtone_hub.understanding.possessives import Possessives
 from roomtone_hub.understanding.pronouns import Pronouns
 from roomtone_hub.understanding.run_on import RunOn
 from roomtone_hub.understanding.shared_verb import SharedVerb
@@ -57,6 +59,7 @@ def stages(
 
     players = Players(services.skill(Devices), house, services.music, skills.for_step)
     has_assistant = bool(services.personas or services.config.assistant.agent)
+    own_room = partial(room_of, language=language, house=house)
     editor = Editor(language, house)
     routines, delays = services.skill(Routines), DelayReading(services.skill(Delays))
     guessing = (
@@ -84,6 +87,7 @@ def stages(
         routines.plan,  # a routine's phrase becomes its steps
         services.skill(Custom).plan,  # and so does a custom sentence
         within_length,  # what follows would be slow on a pasted page
+        *if_worded(Possessives, lambda: Possessives(language, house, own_room).plan),  # "my light"
         *if_worded(Devices, lambda: players.plan),  # "pause" is for the TV, if that is what plays
         *guessing,  # words that are like a skill's examples
         Corrections(editor).plan,  # "the kitchen, no, the bedroom"

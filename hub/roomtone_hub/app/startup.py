@@ -44,6 +44,7 @@ from roomtone_hub.store.upkeep import DatabaseUpkeep
 from roomtone_hub.support.extras import require_extra
 from roomtone_hub.support.health import Health
 from roomtone_hub.turn.kept_audio import KeptAudio
+from roomtone_hub.turn.talker import Talkers
 
 
 @asynccontextmanager
@@ -114,7 +115,9 @@ async def running_hub(
         # Turns, and the satellites that have them.
         count, hid_a_pin = config.speech_to_text.keep_recordings, services.approvals.hid_a_pin
         kept = await enter(aclosing(KeptAudio(config.data_dir, count, partial(hid_a_pin, ""))))
-        turns = await enter(taking_turns(responder, engines, kept))
+        await enter(memory.voiceprints.running(engines.load_talker_model, health))
+        talkers = Talkers(memory.voiceprints, memory.people.called, config.person)
+        turns = await enter(taking_turns(responder, engines, kept, talkers))
         converse = partial(switchboard.serve, context=turns)
         roster = await asyncio.to_thread(
             SatelliteRoster, config, house, converse, gate.pairing, engines.new_wake_word

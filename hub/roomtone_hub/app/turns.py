@@ -16,12 +16,13 @@ from roomtone_hub.turn.kept_audio import KeptAudio
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.turn.room_arbiter import RoomArbiter
 from roomtone_hub.turn.speaker_lock import OwnSpeechFilter
+from roomtone_hub.turn.talker import Talkers
 from roomtone_hub.turn.turn import TurnContext
 
 
 @asynccontextmanager
 async def taking_turns(
-    responder: Responder, engines: Engines, kept: KeptAudio
+    responder: Responder, engines: Engines, kept: KeptAudio, talkers: Talkers
 ) -> AsyncIterator[TurnContext]:
     """Yield that of the house's language."""
     queue = TranscriptionQueue(engines.transcriber, engines.transcriptions_at_once)
@@ -34,7 +35,7 @@ async def taking_turns(
             voices = await enter(aclosing(Voices(speech, own.load_voice)))
             hearing = queue.using(own.transcriber)
             each[code] = TurnContext(
-                one, hearing, voices, kept, arbiter, own_speech, by_language=each
+                one, hearing, voices, kept, arbiter, own_speech, by_language=each, talkers=talkers
             )
         yield each[responder.language.code]
 

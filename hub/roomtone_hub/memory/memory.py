@@ -42,6 +42,7 @@ from roomtone_hub.memory.preview import Preview
 from roomtone_hub.memory.recall import Recall
 from roomtone_hub.memory.search import Index
 from roomtone_hub.memory.store import MemoryStore
+from roomtone_hub.memory.voiceprints import Voiceprints
 from roomtone_hub.memory.words import memory_words
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.store.snapshots import drop_snapshots
@@ -83,6 +84,7 @@ class Memory:
         self.after_turn: list[Callable[[Asker, Trace, Said], None]] = []
         # An open page loads again when these move. No two runs of the hub share a value.
         self.versions = dict.fromkeys(["changes", "forgettings"], secrets.randbits(48))
+        self.voiceprints = Voiceprints(database, now)
         self.belongings: list[Belongings] = []
         self.person_of, self.speaker = self.people.person_of, self.people.speaker
 

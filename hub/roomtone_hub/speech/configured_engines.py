@@ -8,6 +8,7 @@ from functools import partial
 
 from roomtone_hub.config import Config
 from roomtone_hub.config.language import DEFAULT_LANGUAGE
+from roomtone_hub.home.talkers import TalkerModel
 from roomtone_hub.speech.engines import Engines
 from roomtone_hub.speech.local_engines import LocalTranscriber, LocalVoice, chosen_voice
 from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice, VoiceChoice
@@ -54,4 +55,10 @@ async def configured_engines(
                 partial(LocalVoice, config, code),
                 retriever,
             )
-        yield replace(each[config.language], by_language=each)
+        yield replace(each[config.language], by_language=each, load_talker_model=_talker_model)
+
+
+def _talker_model() -> TalkerModel:
+    from roomtone_models.talkers import TalkerRecogniser
+
+    return TalkerRecogniser()

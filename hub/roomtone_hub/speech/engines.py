@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from roomtone_hub.home.talkers import TalkerModel
 from roomtone_hub.language.embedder import Embedder, Retriever
 from roomtone_models.audio import Audio, Samples
 from roomtone_models.wake_word import WakeWord
@@ -44,6 +45,7 @@ class Engines:
     embedder: Embedder | None = None  # without one, only the grammar understands
     load_voice: Callable[[str], Voice] | None = None  # a persona's, by name; it may block
     retriever: Retriever | None = None  # helps the embedder to search memory
+    load_talker_model: Callable[[], TalkerModel] | None = None  # it may block
     by_language: Mapping[str, "Engines"] = field(default_factory=dict)
 
     def of(self, code: str) -> "Engines":

@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
 from roomtone_hub.turn import words
 from roomtone_hub.turn.options import Heard, Understanding
 from roomtone_hub.turn.satellite import Cause, Microphone
 from roomtone_hub.turn.second_opinion import Rehearing, understood
+from roomtone_hub.turn.talker import Talker
 from roomtone_hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, FrameSpan, Utterance, frames_in
 from roomtone_hub.understanding.plan import Plan
 from roomtone_models.transcript import Continuations, Transcript
@@ -33,6 +35,13 @@ class EarlyTranscript:
     may_be_stop: bool = False  # though it was written as another word
 
 
+class Attention(NamedTuple):
+    """Who is talking, and what hears and understands their language, as far as is known."""
+
+    talker: Talker
+    in_their_language: Callable[[], tuple[TranscriptionQueue, Understanding]]
+
+
 class EarlyTranscripts:
     def __init__(
         self,
@@ -42,7 +51,9 @@ class EarlyTranscripts:
         mind: Understanding,
         is_awaited: Callable[[], bool],
         on_question: Callable[[Plan], None],
+        attention: Attention | None = None,
     ) -> None:
+        self._attention = attention
         self._utterance, self._microphone = utterance, microphone
         self._queue, self._is_awaited = queue, is_awaited
         self._mind, self._on_question = mind, on_question
@@ -91,7 +102,7 @@ class EarlyTranscripts:
         started_at, again, on_question = clock(), self._rehearing(span), self._on_question
         if not again.talker_alone and self._utterance.has_another_voice(SHORTEST_WORD_MS):
             on_question = _wait_for_the_end  # it is too soon to tell a TV from a soft last word
-        heard = await self._hear(span)
+        heard = await self._hear_talker(span)
         transcribed_at = clock()
         is_speech = self._utterance.is_surely_speech(span, bool(self._microphone.wake_word))
         is_noise = words.is_noise(heard.text, self._mind.search.language, is_speech)
@@ -113,6 +124,18 @@ class EarlyTranscripts:
         has_company = span.has_background or self._utterance.has_another_voice(SOFT_EDGE_MS)
         talker_alone = partial(self._hear, talker) if talker and has_company else None
         return Rehearing(talker_alone, is_for_us=self._microphone.cause is not Cause.VOICE)
+
+    async def _hear_talker(self, span: FrameSpan) -> Heard:
+        """It is heard again if the last of the speech shows that their language is another."""
+        if not self._attention:
+            return await self._hear(span)
+        talker, in_their_language = self._attention
+        talker.catch_up(self._utterance)
+        queue, _ = self._queue, self._mind = in_their_language()
+        heard = await self._hear(span)
+        await talker.settled()
+        self._queue, self._mind = in_their_language()
+        return heard if self._queue is queue else await self._hear(span)
 
     async def _hear(self, span: FrameSpan) -> Heard:
         # A lone word has no others to tell what it is, and over a reply this is the likeliest.

@@ -11,7 +11,7 @@ from contextlib import aclosing
 
 from roomtone_hub.speech.engines import Vad
 from roomtone_hub.speech.transcription_queue import TranscriptionQueue
-from roomtone_hub.turn.early_transcripts import EarlyTranscript, EarlyTranscripts
+from roomtone_hub.turn.early_transcripts import Attention, EarlyTranscript, EarlyTranscripts
 from roomtone_hub.turn.options import Understanding
 from roomtone_hub.turn.satellite import Cause, Microphone
 from roomtone_hub.turn.utterance import SPEECH_PROBABILITY, FrameSpan, Utterance
@@ -60,6 +60,7 @@ class Listener:
         on_question: Callable[[Plan], None] = lambda plan: None,
         is_live: bool = True,
         extra_ms: int = 0,
+        attention: Attention | None = None,
     ) -> None:
         """Unless it `is_live`, the audio stands still whenever a guess is awaited.
 
@@ -70,8 +71,9 @@ class Listener:
         self.utterance = Utterance(microphone.pre_roll_ms, microphone.loud_db)
         self._microphone, self._vad = microphone, vad
         self._early = EarlyTranscripts(
-            self.utterance, microphone, queue, mind, self._is_awaited, on_question
+            self.utterance, microphone, queue, mind, self._is_awaited, on_question, attention
         )
+        self._talker = attention.talker if attention else None
         self._arrived_at: list[float] = []
 
     async def listen(
@@ -122,6 +124,8 @@ class Listener:
             probability = self._vad.speech_probability(frame)
             least = SPEECH_PROBABILITY if self._is_opening_sound(frame) else 0
             self.utterance.add(frame, max(probability, least))
+            if self._talker:
+                self._talker.follow(self.utterance)
             self._arrived_at.append(asyncio.get_running_loop().time())
             await asyncio.sleep(0)  # a backlog must not hold up the other rooms
 

@@ -18,6 +18,7 @@ from roomtone_hub.speech.voices import Voices
 from roomtone_hub.store.traces import Trace, TurnOutcome
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.turn import words
+from roomtone_hub.turn.early_transcripts import Attention
 from roomtone_hub.turn.kept_audio import KeptAudio
 from roomtone_hub.turn.listener import Listener, ListeningFailed
 from roomtone_hub.turn.options import Understanding
@@ -27,6 +28,7 @@ from roomtone_hub.turn.room_arbiter import Hearing, RoomArbiter
 from roomtone_hub.turn.satellite import Afterwards, Cause, Line, Microphone, Satellite
 from roomtone_hub.turn.speaker_lock import OwnSpeechFilter, SpeakerLock
 from roomtone_hub.turn.streamed_reply import StreamedReply
+from roomtone_hub.turn.talker import Talker, Talkers
 from roomtone_hub.turn.wake_check import wake_word_was_said
 from roomtone_hub.understanding.plan import Completeness, Plan
 from roomtone_models.audio import Audio
@@ -57,6 +59,7 @@ class TurnContext:
     patience: dict[str, Patience] = field(default_factory=dict)  # by room
     # The first three are each language's own. Every context has all of them here.
     by_language: dict[str, "TurnContext"] = field(default_factory=dict)
+    talkers: Talkers | None = None
 
     def of(self, asker: Asker) -> "TurnContext":
         return self.by_language.get(self.responder.language_of(asker), self)
@@ -77,28 +80,51 @@ class Turn:
         context: TurnContext,
     ) -> None:
         self._satellite, self._microphone = satellite, microphone
-        self._speaker_lock, self._asker = speaker_lock, Asker(satellite.room)
-        self._context = context = context.of(self._asker)
-        self._responder = responder = context.responder
+        self._speaker_lock, self._contexts = speaker_lock, context
+        someone = Asker(satellite.room)
+        context = context.of(someone)
+        responder = context.responder
         self._is_called = microphone.cause not in (Cause.VOICE, Cause.FOLLOW_UP)
-        has_asked = responder.assistant.handover.has_asked(self._asker.place)
+        has_asked = responder.assistant.handover.has_asked(someone.place)
         self._answers_us = has_asked and microphone.cause is Cause.FOLLOW_UP
-        mind = Understanding(self._plan, responder.is_risky, responder.sound_search)
+        expected = responder.dialogue.last_told(someone.place) if self._answers_us else None
+        self._talker = Talker(context.talkers, satellite.room, expected)
+        self._decided_for: Asker | None = None
         self._patience = context.patience.setdefault(satellite.room, Patience())
         self._listener = Listener(
             microphone,
             vad,
-            context.transcription,
-            mind,
+            *self._ears(),
             self._anticipate,
             extra_ms=self._patience.extra_ms,
+            attention=Attention(self._talker, self._ears),
         )
         self._draft: Draft | None = None
+        self._drafted_for = someone
         self._clock = asyncio.get_running_loop().time
         self._opened_at = self._speech_ended_at = self._clock()
         self.listening = True
         self._talked_over = speaker_lock.playing
         self._trace = Trace(responder.now(), satellite.room, source=microphone.cause)
+
+    @property
+    def _asker(self) -> Asker:
+        return self._decided_for or self._talker.asker
+
+    @property
+    def _context(self) -> TurnContext:
+        """That of the talker's language, which may turn out to be another as they talk."""
+        asker = self._decided_for or self._contexts.responder.dialogue.answering(self._asker)
+        return self._contexts.of(asker)
+
+    @property
+    def _responder(self) -> Responder:
+        return self._context.responder
+
+    def _ears(self) -> tuple[TranscriptionQueue, Understanding]:
+        responder = self._responder
+        mind = Understanding(self._plan, responder.is_risky, responder.sound_search)
+        return self._context.transcription, mind
 
     async def run(self) -> None:
         try:
@@ -125,6 +151,7 @@ class Turn:
             await self._apologise()
         finally:
             # A turn's parts refer to each other, so its audio would wait for a full collection.
+            self._talker.close()
             self._listener.utterance.forget_audio()
             self._microphone.frames.clear()
             self._drop_draft()
@@ -157,12 +184,13 @@ class Turn:
         return self._responder.plan(text, self._asker, may_guess, may_chat)
 
     def _anticipate(self, question: Plan) -> None:
-        if self._draft and self._draft.text == question.text:
+        if self._draft and (self._draft.text, self._drafted_for) == (question.text, self._asker):
             return
         self._drop_draft()
         may_be_whole = question.completeness is not Completeness.UNFINISHED
         if (may_be_whole or question.text.endswith("?")) and self._is_addressed():
-            self._draft = self._responder.assistant.anticipate(question.text, self._asker)
+            self._drafted_for = asker = self._asker
+            self._draft = self._responder.assistant.anticipate(question.text, asker)
 
     def _drop_draft(self) -> None:
         if self._draft:
@@ -218,8 +246,17 @@ class Turn:
             if not stops_us and (other_room := await arbiter.better_placed(entry, plan)):
                 raise _Dropped(f"it was heard better in the {other_room}")
         self._patience.note(plan, self._speech_ended_at)
+        self._settle_on(plan)
         self._mark("decided", self._clock())
         return plan
+
+    def _settle_on(self, plan: Plan) -> None:
+        """The turn is theirs for whom the plan was made, whatever is heard after it."""
+        self._decided_for = (plan.steps and plan.steps[0].asker) or self._asker
+        if self._drafted_for != self._asker:
+            self._drop_draft()
+        if plan.continues:
+            self._talker.offer_for_enrolment(self._listener.utterance)
 
     def _check_that_it_is_for_us(self, plan: Plan) -> None:
         if not self._talked_over:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from roomtone_hub.speech.engines import Vad
 from roomtone_models.audio import Samples, level_db
-from roomtone_models.vad import FRAME_MS
+from roomtone_models.vad import FRAME_MS, FRAME_SAMPLES
 
 SPEECH_PROBABILITY = 0.35  # below Silero's usual half, as speech is expected here
 SURE_PROBABILITY = 0.7
@@ -91,6 +92,10 @@ class Utterance:
         return self._speech[-1] + 1 if self._speech else 0
 
     @property
+    def speech_frames(self) -> int:
+        return len(self._speech)
+
+    @property
     def pause_ms(self) -> int:
         return (len(self) - self.speech_end) * FRAME_MS
 
@@ -146,6 +151,13 @@ class Utterance:
         levels = self._word_levels_db(self._command_from)
         return bool(levels.max() - np.median(levels[outside]) >= SURELY_ANOTHER_DB)
 
+    def talker_frames(self) -> list[int]:
+        """Those in which the nearest person spoke, the wake word's too."""
+        span = self.talker(TIGHT_EDGE_MS if self.has_another_voice(SOFT_EDGE_MS) else SOFT_EDGE_MS)
+        wake_word = range(self.opened_at - frames_in(WAKE_WORD_MS), self._command_from)
+        command = range(span.start, span.end) if span else ()
+        return [at for at in self._speech if at in wake_word or at in command]
+
     def is_surely_speech(self, span: FrameSpan, after_wake_word: bool) -> bool:
         """The VAD was sure of more than a word's length, which it is not of a cough."""
         start = max(span.start, self._command_from if after_wake_word else 0)
@@ -166,6 +178,9 @@ class Utterance:
         start = span.start if span.has_background else min(span.start, earlier)
         return np.concatenate(self._frames[start : span.end])
 
+    def samples_of(self, frames: list[int]) -> Samples:
+        return np.concatenate([np.zeros(0, np.int16), *(self._frames[at] for at in frames)])
+
     def _speech_outside(self, span: FrameSpan) -> list[int]:
         since = max(self._skipped_to, self._command_from)
         return [at for at in self._speech if since <= at < span.start or at >= span.end]
@@ -177,3 +192,12 @@ class Utterance:
         width = frames_in(WORD_MS)
         means = np.convolve(power, np.ones(width) / width)[width // 2 :]
         return np.asarray(10 * np.log10(means))
+
+
+def speech_in(recording: Samples, vad: Vad) -> Samples:
+    """What a turn would take for the talker's voice."""
+    utterance = Utterance()
+    for start in range(0, len(recording) - FRAME_SAMPLES + 1, FRAME_SAMPLES):
+        frame = recording[start : start + FRAME_SAMPLES]
+        utterance.add(frame, vad.speech_probability(frame))
+    return utterance.samples_of(utterance.talker_frames())

@@ -198,6 +198,7 @@ class Music(RoomSkill):
         said = dict(step.slots)
         words = _words(step) or self.wording.data["choices"]["anything"]
         request = self.wishes.request(words, said.get("whole", ""))
+        request = self.wishes.as_theirs(request, words, step.person)
         return replace(
             request,
             origin=said.get("origin", request.origin),

@@ -93,6 +93,20 @@ class Wishes:
             return replace(request, origin="folder")
         return replace(request, origin="radio") if wishes[0].kind is MusicKind.STATION else request
 
+    def as_theirs(self, request: MusicRequest, words: str, person: str | None) -> MusicRequest:
+        """For "my workout playlist", "Anna's workout" comes before "workout"."""
+        wording = self._language.wording_of(__file__)
+        if not person or not (found := wording.patterns["own_playlist"].match(words)):
+            return request
+        name = found["name"]
+        names = [
+            wording.phrase("theirs", person=person, name=name or wording.phrase("playlist")),
+            wording.phrase("named", person=person, name=name).strip(),
+        ]
+        *literal, meant = request.wishes
+        theirs = (Wish(one, MusicKind.PLAYLIST) for one in names)
+        return replace(request, wishes=(*literal, *theirs, meant))
+
     def _words(self, text: str) -> list[str]:
         words = written_words(text)
         while len(words) > 1 and words[-1] in self._language.ignored:

@@ -14,11 +14,17 @@ class Undo(Skill):
         self._changes, self._say = changes, self.wording.say
 
     def foresee(self, step: Step, room: str) -> Outcome:
-        outcomes = [done.outcome for done in self._changes.replaced_by(step, step.place(room))]
+        changes = self._changes.replaced_by(step, step.place(room))
+        outcomes = [done.outcome for done in changes]
         possible = [outcome for outcome in outcomes if outcome.undo]
         if not possible:
             return Outcome(self._say("impossible" if outcomes else "nothing"))
-        if CALLS_OFF in step.slots and all(outcome.called_off for outcome in outcomes):
+        may_be_named = all(done.step.person in (None, step.person) for done in changes)
+        if (
+            CALLS_OFF in step.slots
+            and may_be_named
+            and all(outcome.called_off for outcome in outcomes)
+        ):
             return Outcome(" ".join(str(outcome.called_off) for outcome in outcomes))
         return Outcome(self._say("done" if possible == outcomes else "partly"))
 

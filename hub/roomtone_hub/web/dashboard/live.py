@@ -23,6 +23,7 @@ from roomtone_hub.web.approvals import waiting_approvals
 from roomtone_hub.web.dashboard.rooms import RoomViews
 from roomtone_hub.web.dashboard.schedule import ScheduleView
 from roomtone_hub.web.satellites import SatelliteInfo, SatelliteList
+from roomtone_hub.web.voices import voices_now
 
 LOOK_EVERY_S = 0.25
 ANSWER_WITHIN_S = 5  # even with no news, so that a tab can tell a quiet house from a dead link
@@ -64,6 +65,7 @@ class Overview:
                 one.model_dump(exclude={"expires_in_s"})
                 for one in waiting_approvals(self.approvals)
             ],
+            "voices": [one.model_dump() for one in voices_now(self.memory.voiceprints)],
             "turns": self.turns,
             "memory": dict(self.memory.versions),
         }

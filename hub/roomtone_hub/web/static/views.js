@@ -8,6 +8,7 @@ export const VIEWS = [
   { name: "schedule", title: "Schedule", icon: "clock" },
   { name: "lists", title: "Lists", icon: "list" },
   { name: "memories", title: "Memories", icon: "bookmark" },
+  { name: "voices", title: "Voices", icon: "microphone" },
   { name: "research", title: "Research", icon: "search" },
   { name: "chat", title: "Chat", icon: "bubble" },
   { name: "satellites", title: "Satellites", icon: "signal" },
