@@ -257,7 +257,9 @@ def _takes(reader: Reader, text: str) -> bool:
 
 
 def _timer(intent: str, command: Command, **more: object) -> Step:
-    name = command.values.get("name")
+    name, timers = command.values.get("name"), command.home.skills["timer"]
+    if name and timers.wording.is_own and not _takes(timers.readers()["name"], name):
+        raise Misfit  # "wie sieht es mit dem Timer aus" names no timer
     return command.step(
         intent,
         seconds=command.seconds(),
