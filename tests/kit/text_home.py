@@ -11,6 +11,7 @@ from roomtone_hub.app.responder import build_responder, dry_services, running_re
 from roomtone_hub.app.services import Services
 from roomtone_hub.config import Config
 from roomtone_hub.home.alarm_relay import AlarmRelay
+from roomtone_hub.home.calls import NoCalls
 from roomtone_hub.home.house import House, Light
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import Volume
@@ -60,7 +61,7 @@ class Home:
         self.house = house or make_house()
         self.start = start.astimezone(UTC)
         self.away = set()  # rooms whose satellite is not connected
-        self.alarm_relay = AlarmRelay()
+        self.alarm_relay, self.calls = AlarmRelay(), NoCalls()
         self.rings, self.hushed, self.shown = [], [], []
         self._loop = None
 

@@ -8,6 +8,7 @@ from roomtone_hub.skills.abilities.skill import Abilities
 from roomtone_hub.skills.alarms.skill import Alarms
 from roomtone_hub.skills.announce.skill import Announce
 from roomtone_hub.skills.calculator.skill import Calculator
+from roomtone_hub.skills.calls.skill import Calling
 from roomtone_hub.skills.clock.skill import Clock
 from roomtone_hub.skills.conversation.skill import ConversationSkill
 from roomtone_hub.skills.custom.skill import Custom
@@ -34,6 +35,7 @@ from roomtone_hub.skills.status.skill import HouseStatus
 from roomtone_hub.skills.stocks.skill import Stocks
 from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.skills.timers.skill import Timers
+from roomtone_hub.skills.undisturbed.skill import Undisturbed
 from roomtone_hub.skills.undo.skill import Undo
 from roomtone_hub.skills.volume.music import MusicVolume
 from roomtone_hub.skills.volume.skill import Volumes
@@ -47,6 +49,7 @@ def all_skills(services: Services) -> list[Skill]:
     registry, runner = services.registry, services.runner
     triggers, approvals = services.triggers, services.approvals
     routines = Routines(language, house, config, triggers, now, agenda, approvals, runner.run)
+    drop_ins = [room.name for room in config.room if room.drop_in]
     skills = [
         routines,  # first, so that the owner's phrases win
         Custom(language, house, config, registry, routines, services.publishers),
@@ -68,6 +71,8 @@ def all_skills(services: Services) -> list[Skill]:
         Thresholds(language, house, triggers, config.units, now),
         lists := Lists(language, services.lists),
         Announce(language, house, speakers, services.tasks, services.senders),
+        Calling(language, house, speakers, services.tasks, services.senders, drop_ins),
+        Undisturbed(language, house, speakers),
         Music(language, house, music, config.music.is_set_up(config.data_dir)),
         Researching(language, config),
         Remembering(language, services.memory),

@@ -13,6 +13,7 @@ from roomtone_hub.app.services import Services
 from roomtone_hub.assistant.handover import Handover
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.embedder import Embedder
+from roomtone_hub.skills.calls.skill import Calling
 from roomtone_hub.skills.custom.skill import Custom
 from roomtone_hub.skills.delays.reading import DelayReading
 from roomtone_hub.skills.delays.skill import Delays
@@ -86,6 +87,7 @@ def stages(
         *if_worded(Routines, lambda: TriggerReading(routines).plan),  # "... when the door opens"
         routines.plan,  # a routine's phrase becomes its steps
         services.skill(Custom).plan,  # and so does a custom sentence
+        services.skill(Calling).plan,  # only the speaker's own words open a microphone elsewhere
         within_length,  # what follows would be slow on a pasted page
         *if_worded(Possessives, lambda: Possessives(language, house, own_room).plan),  # "my light"
         *if_worded(Devices, lambda: players.plan),  # "pause" is for the TV, if that is what plays

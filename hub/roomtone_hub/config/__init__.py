@@ -109,6 +109,7 @@ class RoomSettings(Section):
     floor: Name | None = None
     aliases: tuple[Name, ...] = ()
     language: LanguageCode | None = None
+    drop_in: Annotated[bool, Field(strict=True)] = False
 
 
 class VirtualLight(Section):

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple, Protocol
 
 from roomtone_hub.home.alarm_relay import AlarmRelay
+from roomtone_hub.home.calls import Calls, NoCalls
 
 REPLY_WITHIN_S = 600
 
@@ -35,6 +36,7 @@ class Silence(StrEnum):
     NO_SPEAKER = "no_speaker"
     MUTED = "muted"
     QUIET_HOURS = "quiet_hours"
+    DO_NOT_DISTURB = "do_not_disturb"
 
 
 class Senders:
@@ -55,6 +57,7 @@ class Senders:
 
 class Speakers(Protocol):
     alarm_relay: AlarmRelay
+    calls: Calls
 
     async def announce(self, room: str, text: str, *, in_quiet_hours: bool = False) -> bool:
         """Say something in a room once it is free. Return whether it was heard to the end."""
@@ -69,6 +72,9 @@ class Speakers(Protocol):
 
     async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
         """Keep it, then apply it. With no percent, the level stays. Raises `StoreError`."""
+
+    async def set_do_not_disturb(self, room: str, on: bool) -> None:
+        """Raises `StoreError`."""
 
     def room_to_ring(self, room: str) -> str | None:
         """That room if it has a speaker connected, or else the best other. None, if none has."""
@@ -96,7 +102,7 @@ class SilentSpeakers:
     """For a dry run: every room has a speaker at half volume, and nothing is ever played."""
 
     def __init__(self) -> None:
-        self.alarm_relay = AlarmRelay()
+        self.alarm_relay, self.calls = AlarmRelay(), NoCalls()
 
     def volume(self, room: str) -> Volume:
         return Volume(50)

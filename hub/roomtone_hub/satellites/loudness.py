@@ -1,4 +1,4 @@
-"""How loud each room is: its volume, its mute, and quiet hours (docs/reference/commands.md).
+"""How loud each room is: its volume, its mute, quiet hours and "do not disturb".
 
 Our own satellites apply a volume themselves. A stock one has no such setting, so the hub turns
 down what it sends. Mute and quiet hours are the hub's for both, which lets a ring ignore them.
@@ -24,10 +24,13 @@ class Loudness:
         self._database, self._pairing = database, pairing
         self._quiet_hours, self._now = quiet_hours, now
         self._volumes: dict[str, Volume] = {}
+        self.undisturbed: frozenset[str] = frozenset()  # rooms
 
     async def load(self) -> None:
         rows = await self._database.execute("SELECT room, percent, muted FROM volumes")
         self._volumes = {room: Volume(percent, bool(muted)) for room, percent, muted in rows}
+        rows = await self._database.execute("SELECT room FROM undisturbed_rooms")
+        self.undisturbed = frozenset(room for (room,) in rows)
 
     def volume(self, room: str) -> Volume:
         """A paired satellite's own level comes first, as the command line can set that too."""
@@ -44,6 +47,13 @@ class Loudness:
         self._volumes[room] = volume
         for device in self._pairing.in_room(room) if percent else ():
             await self._pairing.set_volume(device.name, volume.percent)
+
+    async def set_do_not_disturb(self, room: str, on: bool) -> None:
+        if on:
+            await self._database.execute("REPLACE INTO undisturbed_rooms VALUES (?)", (room,))
+        else:
+            await self._database.execute("DELETE FROM undisturbed_rooms WHERE room = ?", (room,))
+        self.undisturbed = self.undisturbed | {room} if on else self.undisturbed - {room}
 
     def is_quiet(self, room: str) -> bool:
         hours = self._quiet_hours

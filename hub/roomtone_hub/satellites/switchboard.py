@@ -7,10 +7,12 @@ from functools import partial
 from typing import NoReturn
 
 from roomtone_hub.home.alarm_relay import AlarmRelay
+from roomtone_hub.home.calls import Calls
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import Moved, Silence, TimerChange, Volume
 from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.music.room_playback import Obstacle, RoomPlayback
+from roomtone_hub.satellites.calls import RoomCalls
 from roomtone_hub.satellites.link import HasSensors, Link, PlaysMusic, rationed
 from roomtone_hub.satellites.loudness import Loudness
 from roomtone_hub.satellites.own.link import PairedLink
@@ -31,6 +33,7 @@ class Switchboard:
         self._new_vad, self.readings, self.loudness = new_vad, readings, loudness
         self.alarm_relay = AlarmRelay()
         self.playback = RoomPlayback()
+        self.calls: Calls = RoomCalls(self._links_in, self.silence, self._gain)
         self._conversations: dict[Link, Conversation] = {}
         self._unheard: dict[Announcement, str] = {}  # with the room where it sounds
         self._timers = RunningTimers()
@@ -43,7 +46,7 @@ class Switchboard:
         if isinstance(link, HasSensors):
             link.on_reading = partial(self._report, link)
         vad = await asyncio.to_thread(self._new_vad)
-        gain = partial(self.loudness.gain, link.room, link.kind == PairedLink.kind)
+        gain = partial(self._gain, link)
         if isinstance(link, PairedLink):
             link.on_music_pause = partial(self.playback.pause_in, link.room)
         music = link.music if isinstance(link, PlaysMusic) else Obstacle.SPEECH_ONLY
@@ -88,6 +91,8 @@ class Switchboard:
             return Silence.NO_SPEAKER
         if volume.muted or not volume.percent:
             return Silence.MUTED
+        if room in self.loudness.undisturbed:
+            return Silence.DO_NOT_DISTURB
         return Silence.QUIET_HOURS if self.loudness.is_quiet(room) else None
 
     def occupied_rooms(self) -> list[str]:
@@ -99,6 +104,9 @@ class Switchboard:
 
     async def set_volume(self, room: str, percent: int | None, muted: bool) -> None:
         await self.loudness.set_volume(room, percent, muted)
+
+    async def set_do_not_disturb(self, room: str, on: bool) -> None:
+        await self.loudness.set_do_not_disturb(room, on)
 
     def room_to_ring(self, room: str, failed_in: Sequence[str] = ()) -> str | None:
         occupied = self.occupied_rooms()
@@ -167,7 +175,12 @@ class Switchboard:
         return bool(room) and away_s < RING_ELSEWHERE_AFTER_S
 
     def _links_in(self, room: str) -> list[Link]:
-        return [link for link in self._conversations if link.room == room]
+        """The one that was last spoken to comes first. Any thread may call it."""
+        there = [pair for pair in list(self._conversations.items()) if pair[0].room == room]
+        return [link for link, _ in sorted(there, key=lambda pair: -pair[1].spoken_to_at)]
+
+    def _gain(self, link: Link) -> float:
+        return self.loudness.gain(link.room, link.kind == PairedLink.kind)
 
     async def _deliver(self, announcement: Announcement, room: str) -> bool:
         links = [link for link in self._links_in(room) if link.has_speaker]

@@ -32,6 +32,7 @@ class _Hello(BaseModel):
     room: Room
     speaker_rate: Annotated[int, Field(ge=SPEAKER_RATES[0], le=SPEAKER_RATES[-1])]
     music: bool = False
+    calls: bool = False
 
 
 def tab_routes(switchboard: Switchboard, turns: TurnContext, engines: Engines) -> APIRouter:

@@ -31,6 +31,8 @@ READING = "reading"
 OVERHEARD = "overheard"
 PING = "ping"
 MUSIC_PAUSE = "music-pause"
+ANSWER = "answer"
+HANG_UP = "hang-up"
 PAIR = "pair"  # only through a broker, as is PAIRED
 
 # From the hub
@@ -51,9 +53,11 @@ ALARMS = "alarms"
 PONG = "pong"
 MUSIC_CHUNK = "music-chunk"
 MUSIC_STOP = "music-stop"
+CALL = "call"
 
 # Both ways
 AUDIO_CHUNK = "audio-chunk"
+CALL_CHUNK = "call-chunk"
 CLOCK = "clock"
 UPDATE_PREFIX = "update-"  # of the events in protocols/roomtone_protocols/wire/update.py
 
@@ -65,6 +69,12 @@ DOUBTFUL_WAKE = "doubtful-wake"
 BUTTON = "button"
 VOICE = "voice"
 FOLLOW_UP = "follow-up"
+
+# How far a call has got
+CALL_CALLING = "calling"
+CALL_RINGING = "ringing"
+CALL_OPEN = "open"
+CALL_ENDED = "ended"
 
 # What a satellite does once a reply has drained
 THEN_LISTEN = "listen"

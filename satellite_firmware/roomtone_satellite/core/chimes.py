@@ -19,6 +19,14 @@ def alarm(rate: int) -> bytes:
     return _notes(rate, (1047, 1319, 1047, 1319), note_ms=110, loudness=0.8)
 
 
+def call(rate: int) -> bytes:
+    return _notes(rate, (784, 1047), note_ms=160, loudness=0.4)
+
+
+def hang_up(rate: int) -> bytes:
+    return _notes(rate, (1047, 784), note_ms=80, loudness=0.2)
+
+
 def _notes(rate: int, pitches_hz: "tuple[int, ...]", note_ms: int, loudness: float) -> bytes:
     length = rate * note_ms // 1000
     sound = bytearray(2 * length * len(pitches_hz))

@@ -93,6 +93,7 @@ class HubLink:
     async def _greet(self, channel: "Channel") -> None:
         hello = Event(link.HELLO, dict(self._dialler.credentials()))
         hello.data.update({"version": link.VERSION, "speaker_rate": self._satellite.player.rate})
+        hello.data["calls"] = True
         if self._satellite.music:
             hello.data["music"] = True
         if rang := self._satellite.alarms.rang:

@@ -1,4 +1,4 @@
-"""What comes out of the speaker: one reply at a time, or a chime.
+"""What comes out of the speaker: one reply at a time, or else a chime, or else a call.
 
 A reply starts with its first chunk. The hub sends far ahead of real time, so the buffer that rides
 out bad Wi-Fi fills while the reply plays, and nobody waits for it.
@@ -6,6 +6,7 @@ out bad Wi-Fi fills while the reply plays, and nobody waits for it.
 
 from roomtone_protocols.wire import link
 from roomtone_protocols.wire.framing import Event, ProtocolError
+from roomtone_satellite.core.call import Call
 from roomtone_satellite.core.ring import Ring, silence
 
 TYPE_CHECKING = False
@@ -39,6 +40,7 @@ class Player:
         self.volume = DEFAULT_VOLUME
         self.least_volume = 0  # an alarm must be heard
         self.reply: Reply | None = None
+        self.call = Call(rate)
         self.chimed: bytes | None = None  # the chime that the last block came from
         self._send, self._drained = send, drained
         self._buffer = Ring(self._bytes(2 * link.MAX_LEAD_MS))
@@ -53,6 +55,10 @@ class Player:
     @property
     def speaking(self) -> bool:
         return self.reply is not None and not self.reply.paused
+
+    @property
+    def is_free(self) -> bool:
+        return self.reply is None and self._chime_at >= len(self._chime)
 
     def start(self, reply: Reply) -> None:
         self.flush()
@@ -88,6 +94,10 @@ class Player:
             block[:count] = memoryview(self._chime)[self._chime_at : self._chime_at + count]
             self._chime_at += count
             self.chimed = self._chime
+        if count or self.reply:
+            self.call.drop()
+        else:
+            count = self.call.fill(block)
         silence(block[count:])
 
     def _fill_from(self, reply: Reply, block: memoryview) -> int:

@@ -1,6 +1,6 @@
 """A satellite with no I/O: audio, buttons and the hub's events go in, and events come out.
 
-Audio is sent only in the `STREAMING` states, which a muted or unlinked satellite is never in.
+Audio is sent only in the `STREAMING` states or an open call, and never when muted or unlinked.
 """
 
 from roomtone_protocols.wire import link
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 ALARM_VOLUME = 50  # at least
 CHIME_ECHO_MS = 300
+RING_EVERY_MS = 3000
 SIGNAL_STEP_DB = 4  # a steady signal wobbles by less
 
 
@@ -42,6 +43,10 @@ class Satellite:
         self._away_chime = chimes.hub_away(speaker_rate)
         self.alarms = AlarmClock()
         self._alarm_chime = chimes.alarm(speaker_rate)
+        self.call = self.player.call
+        self._call_chime = chimes.call(speaker_rate)
+        self._hang_up_chime = chimes.hang_up(speaker_rate)
+        self._call_chime_in_ms: int | None = None  # while one is due
         self._wake_word = wake_word
         self._to_hub: Callable[[Event], None] | None = None
         self._room = Room()
@@ -61,7 +66,7 @@ class Satellite:
 
     @property
     def light(self) -> str:
-        """One of muted, fault, away, listening, speaking, thinking and idle."""
+        """One of muted, fault, away, listening, speaking, thinking, ringing, call and idle."""
         if self.muted:
             return "muted"
         if self.fault:
@@ -70,7 +75,11 @@ class Satellite:
             return "away"
         if self.player.speaking and self.state != states.LISTENING:
             return "speaking"
-        return self.state if self.state in (states.LISTENING, states.THINKING) else states.IDLE
+        if self.state in states.ENGAGED:
+            return self.state
+        if self.call.state == link.CALL_ENDED:
+            return states.IDLE
+        return "call" if self.call.is_open else "ringing"
 
     @property
     def gain_db(self) -> int:
@@ -80,9 +89,17 @@ class Satellite:
     @property
     def awaits_voice(self) -> bool:
         """While this is false, a board can save the work of detecting speech."""
+        if self.call.is_open:
+            return False
         if reply := self.player.reply:
             return reply.talk_over and not reply.paused
         return self.state == states.LINGERING and not self._deafened
+
+    @property
+    def on_the_line(self) -> bool:
+        """A call gives way to a turn, a reply and a ring, and is not heard before its chime."""
+        is_free = self.state == states.IDLE and self.player.is_free
+        return self.call.is_open and is_free and self._call_chime_in_ms is None
 
     @property
     def _deafened(self) -> bool:
@@ -99,12 +116,17 @@ class Satellite:
         self._recent.write(block)
         if self.state in states.STREAMING:
             self._stream(block)
+        elif self.on_the_line:
+            self._stream_to_call(block)
+        if self.call.has_far_voice:  # it must not wake us, nor be in a wake's pre-roll
+            self._wake.rest()
+            self._recent.keep_last(0)
 
         reply = self.player.reply
         if reply and not reply.paused:
             if reply.names_us:
                 self._wake.rest()
-        elif self.player.chimed:
+        elif self.player.chimed or self.call.sounding:
             self._since_chime_ms = 0
         elif self._since_chime_ms < CHIME_ECHO_MS:
             self._since_chime_ms += ms
@@ -120,10 +142,10 @@ class Satellite:
         """Call it after `Player.fill`. Ducking follows from the state, so it ends as that does."""
         if not self.music:
             return
-        level = music.FULL
-        if self.state == states.LISTENING and not self.cancels_music:
+        level, is_ringing = music.FULL, self.alarms.ringing or self.call.state != link.CALL_ENDED
+        if self.call.is_open or (self.state == states.LISTENING and not self.cancels_music):
             level = music.SILENT
-        elif self.state in states.ENGAGED or self.player.reply or self.alarms.ringing:
+        elif self.state in states.ENGAGED or self.player.reply or is_ringing:
             level = music.DUCKED
         self.music.fill(block, in_air_after_us, self.player.volume, level)
 
@@ -135,6 +157,14 @@ class Satellite:
             self.player.chime(self._alarm_chime)
 
     def press_button(self) -> None:
+        if self.call.state != link.CALL_ENDED:
+            self._give_up()
+            self.player.flush()
+            if self.call.state == link.CALL_RINGING:
+                self._send(Event(link.ANSWER))
+            else:
+                self._hang_up()
+            return
         if self.music:
             self.music.pause()
         if self._stop_alarm():
@@ -162,6 +192,7 @@ class Satellite:
         self.muted = muted
         if muted:
             self._give_up()
+            self._hang_up()
             self._recent.wipe()
             self._wake.rest()
             if not self.player.speaking:
@@ -189,6 +220,7 @@ class Satellite:
 
     def link_down(self) -> None:
         self._to_hub = None
+        self._hang_up()
         if self.music:
             self.music.link_down()
         if self.state in (states.LISTENING, states.THINKING):
@@ -202,6 +234,10 @@ class Satellite:
             self.player.volume = max(0, min(100, fields.number(event, "volume")))
         elif self.music and kind in link.MUSIC_EVENTS:
             self.music.receive(event)
+        elif kind == link.CALL_CHUNK and self.on_the_line:
+            self.call.add(event.payload)
+        elif kind == link.CALL:
+            self._enter_call(data.get("state"))
         elif kind == link.ALARMS:
             self.alarms.set(event)
         elif kind == link.TURN_ENDED:
@@ -241,8 +277,11 @@ class Satellite:
             if cause in (link.WAKE_WORD, link.BUTTON) and not stops_alarm:
                 self.player.chime(self._away_chime)
             return
+        if self.call.is_open and cause not in states.IN_A_CALL:
+            return
         if self.muted or not self._follow(cause):
             return
+        self.call.drop()
         self._mic += 1
         self._cause = cause
         self._send_opening(self._recent.ms_for(cause))
@@ -277,6 +316,7 @@ class Satellite:
 
     def _pass_time(self, ms: int) -> None:
         self._readings.pass_time(ms)
+        self._chime_for_call(ms)
         if self.state in states.DEADLINE_MS and self._state_ms >= states.DEADLINE_MS[self.state]:
             self._give_up()
         reply = self.player.reply
@@ -321,8 +361,38 @@ class Satellite:
     def _drained(self, reply: Reply) -> None:
         if reply.then == link.THEN_LISTEN:
             self._open(link.FOLLOW_UP)
-        elif reply.then == link.THEN_LINGER and not self.muted:
+        elif reply.then == link.THEN_LINGER and not self.muted and not self.call.is_open:
             self._follow(states.LINGER)
+
+    # Calls
+
+    def _enter_call(self, state: object) -> None:
+        if state not in (link.CALL_CALLING, link.CALL_RINGING, link.CALL_OPEN):
+            state = link.CALL_ENDED
+        elif self.muted:
+            self._send(Event(link.HANG_UP))
+            return
+        if self.call.is_open:
+            self.player.chime(self._hang_up_chime)
+        self.call.state = str(state)
+        self.call.drop()
+        self._call_chime_in_ms = 0 if state in (link.CALL_RINGING, link.CALL_OPEN) else None
+        if self.call.is_open and self.state not in states.ENGAGED:
+            self._give_up()
+
+    def _hang_up(self) -> None:
+        if self.call.state != link.CALL_ENDED:
+            self._send(Event(link.HANG_UP))
+            self._enter_call(link.CALL_ENDED)
+
+    def _chime_for_call(self, ms: int) -> None:
+        """It waits for the speaker, as a reply would cut it off."""
+        if self._call_chime_in_ms is None:
+            return
+        self._call_chime_in_ms = max(0, self._call_chime_in_ms - ms)
+        if not self._call_chime_in_ms and self.player.is_free and self.state not in states.ENGAGED:
+            self.player.chime(self._call_chime)
+            self._call_chime_in_ms = None if self.call.is_open else RING_EVERY_MS
 
     # To the hub
 
@@ -333,6 +403,9 @@ class Satellite:
     def _stream(self, block: bytes) -> None:
         """Send audio as it is heard. A board that has another way to do so overrides this."""
         self._send_audio(block)
+
+    def _stream_to_call(self, block: bytes) -> None:
+        self._send(Event(link.CALL_CHUNK, {}, block))
 
     def _send_reading(self, quantity: str, value: float) -> None:
         self._send(Event(link.READING, {"quantity": quantity, "value": value}))

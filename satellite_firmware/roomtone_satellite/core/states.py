@@ -62,6 +62,7 @@ RULES = {
 # fmt: on
 
 STREAMING = (CHECKING, LISTENING)
+IN_A_CALL = (WAKE_WORD, FOLLOW_UP)  # no other opening, or the talk would be transcribed
 ENGAGED = (LISTENING, THINKING)  # music is ducked
 
 # Whatever event is lost, each state gives way to IDLE after this long.

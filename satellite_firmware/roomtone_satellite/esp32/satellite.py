@@ -90,7 +90,7 @@ class BoardSatellite(Satellite):
         if speaking and not self._echo_ms:
             self._room_db = self._room.usual_db
         self._echo_ms = ECHO_MS if speaking else max(0, self._echo_ms - BLOCK_MS)
-        if speaking or self.player.chimed:
+        if speaking or self.player.chimed or self.call.sounding:
             dsp.scale(self._sounding, self.player.gain)
         self.add_music(self._sounding, 1000 * BLOCK_MS * blocks_ahead)
         self._music_echo_ms = ECHO_MS if self._deafened else max(0, self._music_echo_ms - BLOCK_MS)
@@ -125,7 +125,7 @@ class BoardSatellite(Satellite):
         reply = self.player.reply
         # An opening that began over a reply has the end of its echo in it.
         goes_on = self._overheard_ms and self.state in states.STREAMING
-        wanted = self._wake_on_hub or goes_on or (reply and reply.talk_over)
+        wanted = self._wake_on_hub or self.call.is_open or goes_on or (reply and reply.talk_over)
         if not wanted or self.muted or not self.connected:
             self._overheard_ms = 0
             return
@@ -138,13 +138,18 @@ class BoardSatellite(Satellite):
             "slipped": self._slipped,
         }
         self._slipped = False
-        # The hub knows the speech, but not how the music was ducked and stretched.
-        played = bytes(self._sounding) if self._deafened else b""
+        if self.on_the_line:
+            fields["call"] = True
+        # The hub knows the speech, but not how music was stretched, nor when a call was played.
+        played = bytes(self._sounding) if self._deafened or self.call.sounding else b""
         self._send(Event(link.OVERHEARD, fields, bytes(block) + played))
 
     def _stream(self, block: bytes) -> None:
         if not self._overheard_ms:  # otherwise the hub has it already
             super()._stream(block)
+
+    def _stream_to_call(self, block: bytes) -> None:
+        """The hub has overheard it."""
 
     def _send(self, event: Event) -> None:
         if event.type == link.LISTENING:

@@ -56,12 +56,17 @@ class Device:
 
     @property
     def busy(self) -> bool:
-        return self._core.state != IDLE or self._core.player.reply is not None
+        return (
+            self._core.state != IDLE
+            or self._core.player.reply is not None
+            or self._core.call.is_open
+        )
 
     @property
     def speaks(self) -> bool:
         """Whether the last block had more than music in it."""
-        return self._core.player.speaking or self._core.player.chimed is not None
+        player = self._core.player
+        return player.speaking or player.call.sounding or player.chimed is not None
 
     def use_clock(self, ticks_us: Callable[[], int]) -> None:
         """For a simulated one, whose crystal is its own."""
@@ -94,7 +99,9 @@ class Device:
         # The canceller would take a command's first word out along with the wake chime.
         left_in = core.player.chimed and core.player.chimed is not self._training
         played = music if left_in else speaker
-        self._hearing.note_played(played, bool(music.any()), core.player.speaking)
+        self._hearing.note_played(
+            played, bool(music.any()), core.player.speaking or core.call.sounding
+        )
         if self.on_light and core.light != self._shown_light:
             self._shown_light = core.light
             self.on_light(core.light)

@@ -11,9 +11,14 @@ from roomtone_satellite.linux.errors import SetupError
 BOUNCE_S = 0.03
 MUTE_CHECK_S = 0.1
 
-STEADY = {"idle": 0.0, "listening": 1.0, "speaking": 0.3, "muted": 0.03}
+STEADY = {"idle": 0.0, "listening": 1.0, "speaking": 0.3, "call": 0.6, "muted": 0.03}
 # Seconds on, off, fading in and fading out.
-BLINKING = {"thinking": (0, 0, 0.3, 0.3), "away": (0.1, 2.9, 0, 0), "fault": (0.15, 0.15, 0, 0)}
+BLINKING = {
+    "thinking": (0, 0, 0.3, 0.3),
+    "ringing": (0.5, 0.5, 0, 0),
+    "away": (0.1, 2.9, 0, 0),
+    "fault": (0.15, 0.15, 0, 0),
+}
 
 
 @contextlib.contextmanager

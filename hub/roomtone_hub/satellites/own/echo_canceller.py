@@ -27,7 +27,8 @@ class Overheard:
     speaker_gain: float
     gain_db: float  # to add once the echo is out
     slipped: bool
-    played: Samples | None = None  # all that went to the speaker, if music was part of it
+    played: Samples | None = None  # all that went to the speaker, if music or a call was in it
+    for_call: bool = False
 
 
 class HubEchoCanceller:
@@ -56,7 +57,8 @@ class HubEchoCanceller:
             self._echo.distrust()
         speech = self._played_for(block)
         played = speech if block.played is None else block.played
-        left = self._echo.clean(block.sound, played, block.played is not None, bool(speech.any()))
+        has_music = block.played is not None and not block.for_call
+        left = self._echo.clean(block.sound, played, has_music, bool(speech.any()))
         self._left.append(self._echo.without_residue(left))
         self._recent.append(from_float(to_float(left) * 10 ** (block.gain_db / 20)))
         return self._recent[-1]

@@ -39,6 +39,7 @@ def overheard(event: Event) -> Overheard:
         gain_db=number(event, "gain_db", 0, 60),
         slipped=event.data.get("slipped") is True,
         played=played if len(played) else None,
+        for_call=event.data.get("call") is True,
     )
 
 

@@ -12,6 +12,7 @@ from roomtone_hub.home.speakers import TimerChange
 from roomtone_hub.music.room_playback import Obstacle
 from roomtone_hub.satellites.link import Channel, Converse, in_chunks
 from roomtone_hub.satellites.own import fields as read
+from roomtone_hub.satellites.own.call_line import CallLine
 from roomtone_hub.satellites.own.echo_canceller import HubEchoCanceller, Overheard
 from roomtone_hub.satellites.own.music_feed import MusicFeed
 from roomtone_hub.satellites.own.store import PairedSatellite
@@ -84,6 +85,9 @@ class PairedLink:
         if hello.data.get("music") is True:
             self.music = MusicFeed(connection.send, self._speaker_rate)
         self.on_music_pause: Callable[[], None] = lambda: None
+        self.call_line: CallLine | None = None
+        if hello.data.get("calls") is True:
+            self.call_line = CallLine(connection.send, self._speaker_rate)
         self._canceller: HubEchoCanceller | None = None
         self._spotter = WakeSpotter(new_detector) if hello.data.get("spot") else None
         self._spotter_fault: str | None = None
@@ -127,6 +131,8 @@ class PairedLink:
                     self.music.answered(int(read.number(event, "probe", 0, 2**53)), read_us)
                 case link.MUSIC_PAUSE:
                     self.on_music_pause()
+                case link.CALL_CHUNK | link.ANSWER | link.HANG_UP if self.call_line:
+                    self.call_line.receive(event)
                 case link.PING:
                     self._send(link.PONG)
                 case kind if kind.startswith(link.UPDATE_PREFIX):
@@ -240,6 +246,8 @@ class PairedLink:
             self._spotter.add(sound)
         if self._microphone:
             self._microphone.add(sound)
+        if block.for_call and self.call_line:
+            self.call_line.on_sound(sound)
         # The board can pause a reply while a doubtful wake is still being checked.
         if not self._playback.over and (voice := canceller.voice()):
             self._send(link.VOICE_HEARD, **voice)

@@ -78,6 +78,8 @@ class TabLink(PairedLink):
         sound = np.frombuffer(event.payload, "<i2")
         if self._spotter and event.data.get("spot"):
             self._spotter.add(sound)
+        if self.call_line and event.data.get("call"):
+            self.call_line.on_sound(sound)
         if self._woken:
             self._woken.add(sound)
         awaited, self._awaits_voice = self._awaits_voice, bool(event.data.get("voice"))

@@ -59,9 +59,12 @@ class Stop(Skill):
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
         outcome = self.foresee(step, room)
-        # A bare "stop" is for the music only if there was nothing else to stop.
+        # A bare "stop" is for a call or the music only if there was nothing else to stop.
         if "halt" in dict(step.slots) and not self._speakers.was_busy(room):
-            await self._music.stop_in(room)
+            if self._speakers.calls.is_in_call(room):
+                self._speakers.calls.hang_up(room)
+            else:
+                await self._music.stop_in(room)
         self._service.hush(room)
         if outcome.failed or not outcome.text:
             return outcome

@@ -1,16 +1,19 @@
 """The tab as a satellite, in Chromium, with a hub that speaks in tones."""
 
 import asyncio
-from contextlib import AsyncExitStack, nullcontext
+from contextlib import AsyncExitStack, aclosing, nullcontext
 
 import numpy as np
 import pytest
 
+from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.turn.conversation import RINGS
 from roomtone_models.audio import from_float, to_float
+from roomtone_satellite.linux.identity import Identity
 from tests.hub.web.browser.sound import ALLOWED, open_tab
 from tests.kit.browser import PATIENCE_MS, toy_hub
 from tests.kit.quiet_hub import EMPTY_HOUSE
+from tests.kit.rooms import OwnRoom, until
 from tests.kit.tones import COUGH
 
 SHOPPING = "apples pears plums figs dates limes leeks beans peas oats rice salt milk eggs jam tea"
@@ -156,3 +159,26 @@ async def test_music_plays_at_its_pitch_ducks_for_a_talker_and_stops(tab):
     await until_it_is_at(0.25)
     stream.stop()
     await until_it_is_at(0)
+
+
+async def test_a_tab_answers_a_call_with_a_press_and_is_heard_only_then(tab):
+    other = OwnRoom(Identity.from_invitation(await tab.hub.pairing.invite("attic")))
+    await tab.do("setRoom('study')")
+    await tab.join()
+    async with aclosing(Tasks()) as tasks:
+        tasks.start(other.run())
+        await until(lambda: len(tab.hub.switchboard.links()) == 2)
+        call = asyncio.ensure_future(tab.hub.switchboard.calls.place("attic", "study", True))
+        await tab.reaches("ringing")
+        assert not await tab.get("microphoneOn()")
+        await tab.do("press()")
+        await until(lambda: other.core.on_the_line)
+        await tab.wait(1)
+        await tab.say("who is there")
+        await until(lambda: other.core.call.sounding)
+        await other.heard(1)
+        await other.utter("dinner " * 4)
+        await tab.until_played("dinner")
+        await tab.do("press()")
+        assert await call == "hung_up"
+    await tab.until("tab.state === 'idle' && !microphoneOn()")

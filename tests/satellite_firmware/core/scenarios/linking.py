@@ -86,5 +86,5 @@ def the_link_redials_and_greets():
 
     sent = asyncio.run(converse())
     assert [event.type for event in sent] == ["hello", "(welcomed)", "status"]
-    assert sent[0].data == {"key": "k", "version": 1, "speaker_rate": 16_000}
+    assert sent[0].data == {"key": "k", "version": 1, "speaker_rate": 16_000, "calls": True}
     assert (len(log), satellite.player.gain) == (3, 0.25)

@@ -15,6 +15,8 @@ const LABELS = {
   listening: "Listening",
   thinking: "Thinking",
   speaking: "Speaking",
+  ringing: "Answer",
+  call: "Hang up",
 };
 
 let showsCaption = false;
@@ -64,8 +66,8 @@ function caption() {
     "div",
     { class: "caption card" },
     h("div", {}, tab.problem ? h("p", { class: "problem" }, tab.problem) : said),
-    tab.state === "speaking"
-      ? iconButton("Stop speaking", "stop", () => tab.stop())
+    ["speaking", "ringing"].includes(tab.state)
+      ? iconButton(tab.state === "ringing" ? "Decline" : "Stop speaking", "stop", () => tab.endCall())
       : iconButton("Dismiss", "close", hideCaption),
   );
 }

@@ -18,6 +18,7 @@ export class Conversation {
   #link;
   #speaker;
   #microphone;
+  #call;
   #recent = [];
   #mic = 0;
   #cause = "";
@@ -25,7 +26,8 @@ export class Conversation {
   #restMs = 0;
   #answerMs = 0; // how much longer the hub may take over a turn, which can have several replies
 
-  constructor(link, speaker, microphone) {
+  constructor(link, speaker, microphone, call) {
+    this.#call = call;
     this.#link = link;
     this.#speaker = speaker;
     this.#microphone = microphone;
@@ -33,7 +35,8 @@ export class Conversation {
 
   /** Without hands-free, that is from a press to the end of the exchange that it began. */
   get needsMicrophone() {
-    return this.handsFree || this.phase !== "idle" || this.awaitsAnswer;
+    const isInCall = this.#call.open || this.#call.state === "calling";
+    return this.handsFree || this.phase !== "idle" || this.awaitsAnswer || isInCall;
   }
 
   get awaitsAnswer() {
@@ -47,28 +50,36 @@ export class Conversation {
   }
 
   get streaming() {
-    const wanted = this.handsFree || this.phase === "listening" || this.#awaitsVoice;
+    const wanted = this.handsFree || this.phase === "listening" || this.#awaitsVoice || this.#call.open;
     return wanted && this.#microphone.on && this.#link.up;
   }
 
+  /** A call gives way to a turn, a reply and a ring. */
+  get #onTheLine() {
+    return this.#call.open && !this.#speaker.reply && ["idle", "lingering"].includes(this.phase);
+  }
+
   get #awaitsVoice() {
+    if (this.#call.open) return false;
     const reply = this.#speaker.reply;
     return reply ? reply.talk_over && !reply.paused : this.phase === "lingering";
   }
 
   hear(frame) {
     const listening = this.phase === "listening";
-    const isRoom = this.phase === "idle" && !this.#speaker.reply;
+    const isRoom = this.phase === "idle" && !this.#speaker.reply && !this.#call.open;
     this.levels.hear(frame, listening ? "command" : isRoom ? "room" : null);
     // A reply can be so quick that the command's last word would open the next one.
     this.#recent = listening ? [] : [...this.#recent.slice(1 - PRE_ROLL_FRAMES), frame];
     if (listening) this.#link.send("audio-chunk", { mic: this.#mic }, frame);
     else if (this.streaming) {
-      this.#link.send("overheard", { spot: this.handsFree, voice: this.#awaitsVoice }, frame);
+      const spot = this.handsFree && !this.#call.hasFarVoice;
+      this.#link.send("overheard", { spot, voice: this.#awaitsVoice, call: this.#onTheLine }, frame);
     }
   }
 
   tick(ms) {
+    this.#call.tick(ms);
     this.#restMs -= ms;
     if (!this.#speaker.reply) this.#answerMs -= ms;
     this.#phaseMs += ms;
@@ -82,6 +93,8 @@ export class Conversation {
     else if (type === "wake-heard") this.#wake(data.wake_word);
     else if (type === "voice-heard") this.#judgeVoice(data.speech);
     else if (type === "turn-ended") this.#endTurn();
+    else if (type === "call") this.#call.enter(data.state);
+    else if (type === "call-chunk" && this.#onTheLine) this.#call.play(samples);
     else if ("reply" in data) {
       if (type === "audio-start" && this.phase !== "listening") this.#enter("idle");
       if (type === "resume") this.#restMs = REST_MS;

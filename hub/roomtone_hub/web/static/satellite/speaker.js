@@ -4,6 +4,8 @@ const POSITION_EVERY_MS = 200;
 
 export const WAKE_CHIME = { pitchesHz: [1568], noteS: 0.12, loudness: 0.1 };
 export const AWAY_CHIME = { pitchesHz: [659, 523, 392], noteS: 0.18, loudness: 0.2 };
+export const CALL_CHIME = { pitchesHz: [784, 1047], noteS: 0.16, loudness: 0.3 };
+export const HANG_UP_CHIME = { pitchesHz: [1047, 784], noteS: 0.08, loudness: 0.15 };
 
 export class Speaker {
   /** The fields of its `audio-start`, and how far it has got. Null between replies. */

@@ -1,5 +1,6 @@
 // The tab as a satellite, for a page to draw and steer (docs/reference/api.md). It fires "change".
 
+import { Call } from "./call.js";
 import { Conversation } from "./conversation.js";
 import { Link } from "./link.js";
 import { Microphone } from "./microphone.js";
@@ -37,6 +38,8 @@ class Tab extends EventTarget {
     if (!this.#context) return "off";
     if (!this.#parts?.link.up || this.#pressed) return "connecting";
     const { phase } = this.#parts.conversation;
+    const call = this.#parts.call.state;
+    if (phase !== "listening" && call !== "ended") return call === "ringing" ? call : "call";
     if (phase !== "listening" && this.#parts.speaker.speaking) return "speaking";
     return phase === "lingering" ? "idle" : phase;
   }
@@ -83,6 +86,8 @@ class Tab extends EventTarget {
   }
 
   async press() {
+    if (this.state === "ringing") return this.#answer();
+    if (this.state === "call") return this.endCall();
     if (this.#pressed || this.state === "listening") return this.stop();
     this.#pressed = true;
     this.heard = this.reply = "";
@@ -97,6 +102,11 @@ class Tab extends EventTarget {
     this.#parts?.conversation.giveUp();
     this.#parts?.speaker.flush();
     this.#changed();
+  }
+
+  endCall() {
+    this.#parts?.call.hangUp();
+    this.stop();
   }
 
   /** It is never remembered: a page that has just loaded does not listen. */
@@ -115,6 +125,15 @@ class Tab extends EventTarget {
     this.#hangUp();
   }
 
+  async #answer() {
+    const { call, link, speaker } = this.#parts;
+    speaker.flush();
+    call.state = "calling"; // so that the microphone is kept
+    if (await this.#openMicrophone()) link.send("answer");
+    else call.hangUp();
+    this.#changed();
+  }
+
   async #start(context) {
     try {
       await context.audioWorklet.addModule(new URL("worklets.js", import.meta.url));
@@ -125,7 +144,7 @@ class Tab extends EventTarget {
     }
     if (context !== this.#context) return;
     const link = new Link({
-      hello: () => ({ room: this.room, speaker_rate: context.sampleRate, music: true }),
+      hello: () => ({ room: this.room, speaker_rate: context.sampleRate, music: true, calls: true }),
       receive: (...event) => this.#receive(...event),
       lost: (refusal) => this.#lose(refusal || HUB_AWAY),
     });
@@ -139,9 +158,10 @@ class Tab extends EventTarget {
       (frame) => this.#hear(frame),
       (problem) => this.#loseMicrophone(problem),
     );
-    const conversation = new Conversation(link, speaker, microphone);
+    const call = new Call(context, speaker, (...event) => link.send(...event));
+    const conversation = new Conversation(link, speaker, microphone, call);
     const music = new Music(context, (...event) => link.send(...event));
-    this.#parts = { link, speaker, microphone, conversation, music };
+    this.#parts = { link, speaker, microphone, conversation, music, call };
     // A tab that cannot be heard must not take a timer's ring.
     context.onstatechange = () => {
       if (context === this.#context && context.state !== "running") this.#lose(SOUND_STOPPED);
@@ -195,19 +215,19 @@ class Tab extends EventTarget {
     this.#linkProblem = problem;
     this.#parts.music.stop();
     if (this.#parts.link.up) this.#hangUp();
-    else this.stop();
+    else this.endCall();
   }
 
   #loseMicrophone(problem) {
     this.#problem = problem;
     this.#parts.conversation.handsFree = false;
-    this.stop();
+    this.endCall();
   }
 
   #hangUp() {
     this.#parts?.link.close(); // first, or the hub would take a cut ring for a dismissed one
     this.#parts?.music.stop();
-    this.stop();
+    this.endCall();
   }
 
   #changed() {

@@ -1,0 +1,2 @@
+-- The rooms in which "do not disturb" is on.
+CREATE TABLE undisturbed_rooms (room TEXT PRIMARY KEY)
