@@ -211,7 +211,10 @@ class FakeHomeAssistant(Server):
         needs, field, after = SERVICES[message["domain"]][message["service"]]
         if needs and not needs & self.entities[key]["attributes"].get("supported_features", needs):
             return _error("service_validation_error", f"{key} does not support that")
-        if message["domain"] != "light" and list(data) != [field] * bool(field):
+        has_two = field == "temperature" and set(data) == {"target_temp_low", "target_temp_high"}
+        if has_two and data["target_temp_low"] > data["target_temp_high"]:
+            return _error("service_validation_error", "the lower target is above the upper")
+        if message["domain"] != "light" and not has_two and list(data) != [field] * bool(field):
             return _error("invalid_format", "extra keys not allowed")
         if fault != "ignores":
             await asyncio.sleep(self.delay_s)

@@ -17,6 +17,7 @@ from roomtone_hub.skills.calls.skill import Calling
 from roomtone_hub.skills.custom.skill import Custom
 from roomtone_hub.skills.delays.reading import DelayReading
 from roomtone_hub.skills.delays.skill import Delays
+from roomtone_hub.skills.devices.companions import Companions
 from roomtone_hub.skills.devices.players import Players
 from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
@@ -36,6 +37,7 @@ from roomtone_hub.understanding.pipeline import Request, Stage, plan_by
 from roomtone_hub.understanding.possessives import Possessives
 from roomtone_hub.understanding.pronouns import Pronouns
 from roomtone_hub.understanding.run_on import RunOn
+from roomtone_hub.understanding.same_place import SamePlace
 from roomtone_hub.understanding.shared_verb import SharedVerb
 from roomtone_hub.understanding.variants import Variants
 
@@ -70,6 +72,8 @@ def stages(
     )
     exactly: list[Stage] = [
         *if_worded(Delays, lambda: delays.exact),  # a time in any sentence: "... in ten minutes"
+        Companions(house, skills.for_step).plan,  # "cool at 20" is two steps
+        SamePlace(skills).plan,  # "the fan in the bedroom, and close the curtains"
         Variants(language).plan,  # "allumez" for "allume"
         package.plan,  # Home Assistant's sentences, where ours have none
         grammar.plan,  # the skills' own sentences, word for word

@@ -12,17 +12,41 @@ from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import CORRECTED, Completeness, Plan
 
 MOST_CORRECTIONS = 3
+MOST_WORDS = 20  # of a request that starts with "don't"
 
 
 class Corrections:
     def __init__(self, editor: Editor) -> None:
         self._editor, self._marker = editor, editor.templates.rule("correction")
+        self._forbidding = editor.templates.rule("forbidding")
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         plan = rest(request.text)
         if plan.is_whole or plan.continues:
             return plan
-        return self._corrected(request.text, rest.but(earlier=None)) or plan
+        text = request.text
+        return self._rather(text, rest) or self._corrected(text, rest.but(earlier=None)) or plan
+
+    def _rather(self, text: str, rest: Rest) -> Plan | None:
+        """Of "don't turn them off, dim them", the first part only says what "them" is."""
+        words, rather = self._editor.words_of(text), self._editor.wording.words["rather"]
+        if "?" in text or len(words) > MOST_WORDS:
+            return None
+        start = next(spans(self._forbidding, MatchAttempt(words)), None)
+        if not start or start.start:
+            return None
+        for at in range(start.stop + 2, len(words) - 1):
+            is_marked = rather & {words[at], words[-1]} or f"{words[at - 1]}," in text.lower()
+            if not is_marked or words[at] in self._editor.wording.words["openers"]:
+                continue
+            if not (unwanted := rest(spliced(words[start.stop : at], text))).is_whole:
+                continue
+            wanted = words[at + (words[at] in rather) : len(words) - (words[-1] in rather)]
+            plan = rest.but(earlier=unwanted.steps[-1])(spliced(wanted, text))
+            if plan.is_whole and not plan.has_free_text:
+                ending = plan.completeness.or_later(Completeness.COULD_GO_ON)
+                return replace(plan, text=text, completeness=ending, route=CORRECTED)
+        return None
 
     def _corrected(self, text: str, rest: Rest) -> Plan | None:
         """The plan for the corrected words, if they hold a correction that makes sense."""

@@ -188,6 +188,8 @@ class Editor:
                 swaps = (*self._from_same_word(said, new, False), *rooms)
                 yield from (splice for splice in swaps if splice.start >= joint)
             return
+        if new[2:] and new[-1] in self._words["ones"] and new[-3] in self._words["articles"]:
+            yield from self._from_same_word(said, new[:-1], False)
         if kind == NUMBER:
             yield from self._over_one_of(said, new)
         is_text = may_be_text and new[0] not in self._words["prepositions"]

@@ -85,6 +85,8 @@ class FollowUps:
         for name, said in readings.items():
             if name.endswith("instead"):
                 found = editing.correction(said, is_sure=name == "instead")
+            elif name == "also" and editing.asks_the_same(said["words"]):
+                found = editing.addition(said["words"])
             elif stands_alone or not last.is_done:
                 break
             elif name == "also":
@@ -131,6 +133,11 @@ class _Editing:
         if plain.is_exact and plain.is_whole and _shape(plan.steps) != _shape(old):
             return None  # "make it blue" after "turn it on" changes no value, and is a new command
         return self._replacing(plan)
+
+    def asks_the_same(self, words: Words) -> bool:
+        """ "And the humidity" is a question by itself, but here it keeps the last one's room."""
+        is_alike = self.plain.is_whole and _intents(self.plain.steps) == _intents(self._old)
+        return is_alike and self._was_a_question and self.last.is_done and len(words) <= 2
 
     def addition(self, words: Words) -> Plan | None:
         joined = self._appended(self.editor.words_of(self.plain.text))

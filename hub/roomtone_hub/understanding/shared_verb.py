@@ -13,7 +13,8 @@ MOST_PARTS = 6
 
 class SharedVerb:
     def __init__(self, language: Language) -> None:
-        self._data = Wording(__file__, language.code).data
+        wording = Wording(__file__, language.code)
+        self._data, self._place = wording.data, wording.pattern("place")
         self._sentences = [re.compile(pattern) for pattern in self._data["sentences"]]
 
     def plan(self, request: Request, rest: Rest) -> Plan:
@@ -27,8 +28,10 @@ class SharedVerb:
             return plain
         parts = said["things"].split(joiner)
         for at in range(1, len(parts)) if len(parts) <= MOST_PARTS else ():
-            sides = (joiner.join(parts[:at]), joiner.join(parts[at:]))
-            requests = (said["before"] + side + said["after"] for side in sides)
-            if (plan := rest(said["opening"] + joiner.join(requests))).is_whole:
-                return replace(plan, text=text)
+            first, second = joiner.join(parts[:at]), joiner.join(parts[at:])
+            place = self._place.search(second) if not self._place.search(first) else None
+            for side in (first + place[0], first) if place else (first,):
+                requests = (said["before"] + one + said["after"] for one in (side, second))
+                if (plan := rest(said["opening"] + joiner.join(requests))).is_whole:
+                    return replace(plan, text=text)
         return plain

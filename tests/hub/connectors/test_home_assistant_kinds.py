@@ -68,6 +68,25 @@ async def test_features_decide_what_is_sent_and_what_is_refused(tmp_path):
         assert "didn't respond" in await home.say("pause the tv")
 
 
+async def test_a_thermostat_with_two_targets_is_always_sent_both(tmp_path):
+    server = FakeHomeAssistant()
+    targets = {"target_temp_low": 64.5, "target_temp_high": 76, "current_temperature": 66}
+    server.add("climate.ecobee", "heat_cool", supported_features=2, max_temp=90, **targets)
+    conversation = {
+        "turn the ecobee up one degree": (65.5, 76),
+        "set the ecobee to 68": (68, 76),
+        "set the ecobee to 74": (68, 74),
+        "set the ecobee heating target to 75": (75, 75),
+        "keep the ecobee between 62 and 80": (62, 80),
+    }
+    async with connected(tmp_path, server) as home:
+        for text, (low, high) in conversation.items():
+            assert (await home.say(text)).startswith("Set the"), text
+            assert server.calls[-1][2] == {"target_temp_low": low, "target_temp_high": high}
+        answer = await home.say("what's the ecobee set to")
+        assert answer == "The Ecobee is set to heat to 62 degrees and cool to 80 degrees."
+
+
 UNLOCK = call("lock.unlock", "lock.hidden")
 SCRIPTS = {
     "lamp": ([call("light.turn_on", "light.worktop"), {"delay": 5}, call("notify.phone")], False),

@@ -111,6 +111,7 @@ def test_a_question_a_negation_or_a_condition_changes_nothing(plan, command):
         "This is the hall light on.",
         "I'll put the lights on",
         "stop turning the lights off",
+        "stop leaving the hall light on",
         "the lights are bright enough",
         "Don't. Turn off the lights.",
         "conservatory, turn the lights off",

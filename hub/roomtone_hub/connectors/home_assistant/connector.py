@@ -137,6 +137,7 @@ class HomeAssistant:
 
     async def _call_service(self, device: Device, change: Change) -> bool:
         service, data = entities.service_for(device, change)
+        data |= entities.both_targets(self._states[device.address], change)
         if change.command == "clean":
             rooms = set(map(name_key, str(change.value).split(ROOM_JOINER)))
             ids = [key for key, room in self._areas.items() if name_key(room.name) in rooms]

@@ -28,6 +28,7 @@ _QUANTITIES = {
 }
 _PRESENCE = ("motion", "occupancy", "presence")
 _OPENINGS = ("door", "garage_door", "opening", "window")
+_TWO_TARGETS = ("heat_to", "cool_to")
 _COOLING_MODES = {"cool", "heat_cool"}
 # Home Assistant has no class for what a thermometer measures, so only its name can tell.
 _NOT_THE_AIR = re.compile(
@@ -169,6 +170,17 @@ def service_for(device: Device, change: Change) -> tuple[str, dict[str, object]]
     return service.name.format(value=value), data
 
 
+def both_targets(state: State, change: Change) -> dict[str, object]:
+    """A thermostat with two takes them only together, and in order, so one may push the other."""
+    if change.command not in _TWO_TARGETS:
+        return {}
+    low, high = (state.values.get(name, change.value) for name in _TWO_TARGETS)
+    new = float(change.value or 0)
+    if change.command == "heat_to":
+        return {"target_temp_high": max(new, float(high or 0))}
+    return {"target_temp_low": min(new, float(low or 0))}
+
+
 def areas_cleaned_by(entity: Entity) -> list[str]:
     """The ids of those that its owner has matched with the vacuum's own map."""
     match entity.entry.options:
@@ -246,9 +258,7 @@ def _values(entity: Entity, domain: Domain) -> Iterator[tuple[str, Value]]:
     for name, attribute in domain.states.items():
         value = entity.details.get(attribute)
         if isinstance(value, float):
-            yield (
-                name,
-                round(value * (domain.services[name].scale if name in domain.services else 1)),
-            )
+            value *= domain.services[name].scale if name in domain.services else 1
+            yield name, value if name in _TWO_TARGETS else round(value)
         elif isinstance(value, bool | str):
             yield name, value

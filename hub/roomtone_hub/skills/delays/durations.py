@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from roomtone_hub.actions.skill import ENDS
 from roomtone_hub.language.free_text import as_written
-from roomtone_hub.language.patterns import MatchAttempt
+from roomtone_hub.language.patterns import RAN_OUT, MatchAttempt
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.language.time_said import When, from_slots
+from roomtone_hub.language.time_said import When, from_slots, when_in
 from roomtone_hub.skills.delays.skill import Delays, delay_of
 from roomtone_hub.understanding.meanings import spans
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Plan, Step
@@ -19,15 +19,18 @@ class Durations:
     def __init__(self, delays: Delays, rules: Templates) -> None:
         self._delays = delays
         self._lasting, self._vague = rules.rule("lasting"), rules.rule("vague")
+        self._until, self._keeping = rules.rule("until"), rules.rule("keeping")
 
     def plan(
         self, plain: Plan, words: Sequence[str], grammar: Callable[[str], Plan]
     ) -> Plan | None:
-        """For "turn on the lights for ten minutes"."""
+        """For "turn on the lights for ten minutes", and "keep the lights on until ten"."""
         start, length = self._length(words)
         if not start or not length:
             return None
-        now = grammar(as_written(words[:start]) + "?" * ("?" in plain.text))
+        kept = self._keeping.match(MatchAttempt(words[:start]), 0)
+        first = max([0, *(match.end for match in kept if match.end != RAN_OUT)])
+        now = grammar(as_written(words[first:start]) + "?" * ("?" in plain.text))
         if now.continues or not (ends := self._ends(now.steps, length)):
             return None
         steps = (*now.steps, *ends)
@@ -49,6 +52,9 @@ class Durations:
             for match in self._lasting.match(reading, start):
                 if match.end == len(words):
                     return start, from_slots(match.slots)
+            for match in self._until.match(reading, start):
+                if match.end == len(words):
+                    return start, when_in(match.slots)
         return 0, None
 
     def _ends(self, steps: Sequence[Step], length: When) -> tuple[Step, ...]:

@@ -26,6 +26,7 @@ LITTLE_PERCENT = 20  # how far "a bit" moves a cover
 LEVELS = {"min": 10, "max": 100, "low": 25, "medium": 50, "high": 100}  # in percent
 WAYS = {"up": 1, "warmer": 1, "down": -1, "cooler": -1}
 _WARMTH = {1: "warmer", -1: "cooler"}
+_TARGET_OF = {"heating": "heat_to", "ac": "cool_to"}
 _MOST_SPEEDS = 10  # up to this, "set the fan to 2" counts speeds and not percent
 
 Said = Mapping[str, Any]  # a step's slots
@@ -106,13 +107,15 @@ def filled_in(step: Step, devices: Sequence[Device], states: Sequence[State], ro
 def order_for(step: Step, device: Device, state: State) -> tuple[str, Any] | None:
     """The command and the argument for a step that is filled in. None, if the device lacks it."""
     verb, commands = verb_of(step), commands_of(device)
+    if end := _one_of_two_targets(step, state):
+        return end, _moved(step, device, state, end) if verb in WAYS else step.degrees
     if verb in WAYS:
         name = step.about or "set"
         is_known = name in commands and state.read(kind_of(device).state_set_by(name)) is not None
         if not is_known and f"{name}_{verb}" in commands:
             return f"{name}_{verb}", None
         return (name, _moved(step, device, state, name)) if name in commands else None
-    if by := _part(step):
+    if by := part_way(step):
         if "set" not in commands or device.is_a_way_in:
             return None
         percent = state.percent * state.on + (by if verb == "open" else -by)
@@ -131,6 +134,18 @@ def way_back(device: Device, name: str, before: State, after: State) -> list[Cha
     is_valid = old is not None and (command.takes != "option" or old in options_of(device, name))
     changes = [Change.by(device, name, old)] if is_valid else []
     return changes + [Change(on=False)] * (after.on and not before.on)
+
+
+def _one_of_two_targets(step: Step, state: State) -> str | None:
+    """The one that was named, or else the one nearer to what is asked for, or to the room's air."""
+    said, ends = dict(step.slots), {name: state.read(name) for name in ("heat_to", "cool_to")}
+    is_of_warmth = verb_of(step) in ("set", *ends, *_WARMTH.values())
+    if not is_of_warmth or state.degrees is not None or None in ends.values():
+        return None
+    named = (*named_in(said, "setting"), _TARGET_OF.get(said.get("sort", "")))
+    near = state.measured if verb_of(step) in WAYS else step.degrees
+    nearer = min(ends, key=lambda name: abs(ends[name] - (near or 0)))
+    return next((name for name in ends if name in named), nearer)
 
 
 def _to_move(step: Step, kind: DeviceKind, commands: Mapping[str, Command]) -> str | None:
@@ -222,7 +237,7 @@ def _moved(step: Step, device: Device, state: State, name: str) -> float | None:
     return round(value) if command.takes == "percent" else round(value, 6)
 
 
-def _part(step: Step) -> int:
+def part_way(step: Step) -> int:
     """How far to move a cover from where it is, or 0 for all the way."""
     said = dict(step.slots)
     is_cover = verb_of(step) in ("open", "close")

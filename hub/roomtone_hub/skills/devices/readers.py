@@ -11,6 +11,7 @@ from roomtone_hub.language.names import Names
 from roomtone_hub.language.patterns import MISHEARD_COST, Found, MatchAttempt, Reader
 from roomtone_hub.skills.devices.commands import LEVELS
 from roomtone_hub.skills.shared.readers import few_words_reader
+from roomtone_hub.support.words import split_words
 
 Named = Iterable[tuple[str, Any]]
 MOST_WORDS_OF_TEXT = 12
@@ -34,8 +35,10 @@ class DeviceReaders:
             "preset": self._reader(lambda all_: self._options(all_, "preset"), MISHEARD_COST),
             "verb": self._reader(_own_verbs),
             "person": self._reader(_people),
-            "note": self._reader(lambda all_: ((d.name, d) for d in all_ if d.kind is Kind.TEXT)),
-            "valued": self._reader(lambda all_: ((d.name, d) for d in all_ if d.kind in _VALUED)),
+            "note": self._reader(lambda all_: _named(all_, Kind.TEXT)),
+            "valued": self._reader(lambda all_: _named(all_, *_VALUED)),
+            "cleaner": self._reader(lambda all_: _named(all_, Kind.VACUUM)),
+            "deed": self._reader(self._deeds),
             "words": few_words_reader(language, MOST_WORDS_OF_TEXT),
             **{f"has_{kind}": self._only_with(kind) for kind in Kind},
         }
@@ -66,6 +69,15 @@ class DeviceReaders:
         """It takes no words. In a house with no vacuum, "clean the kitchen" is not for us."""
         return lambda _, at: [Found(at, kind)] if kind in self.kinds() else []
 
+    def _deeds(self, devices: Sequence[Device]) -> Named:
+        """A button called "Restart Router" or "Router Restart" is "restart the router"."""
+        words = self._data["words"]
+        for name, one in _named(devices, Kind.BUTTON, Kind.SCRIPT):
+            said = split_words(name)
+            for verb, *thing in (said, [*said[-1:], *said[:-1]]) if said[1:] else ():
+                if verb in words.get("deeds", ()):
+                    yield from ((" ".join([verb, the, *thing]), one) for the in words["articles"])
+
     def _settings(self, devices: Sequence[Device]) -> Named:
         known = self._data.get("settings", {})
         own = (one for kind in _own_kinds(devices) for one in kind.states if one != "on")
@@ -89,6 +101,11 @@ class DeviceReaders:
         yield from (
             (other, one) for one in sorted(options) for other in synonyms.get(one.lower(), ())
         )
+
+
+def _named(devices: Sequence[Device], *kinds: Kind) -> Named:
+    ours = (one for one in devices if one.kind in kinds)
+    return ((name, one) for one in ours for name in (one.name, *one.aliases))
 
 
 def _own_kinds(devices: Sequence[Device]) -> set[DeviceKind]:

@@ -206,6 +206,9 @@ class DeviceReplies:
         if state.degrees is not None:
             degrees = phrase("in_degrees", n=state.degrees)
             return phrase("set_to" if state.on else "off_and_set_to", value=degrees)
+        if state.on and None not in (ends := [state.read("heat_to"), state.read("cool_to")]):
+            low, high = (phrase("in_degrees", n=one) for one in ends)
+            return phrase("two_targets", low=low, high=high)
         if state.on and 0 < state.percent < 100 and "percent" in kind.states:
             return phrase("partly_open", percent=state.percent)
         if word == "playing" and (title := state.read("title")):

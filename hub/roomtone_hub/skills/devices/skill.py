@@ -28,6 +28,7 @@ from roomtone_hub.skills.devices.commands import (
     filled_in,
     named_in,
     order_for,
+    part_way,
     verb_of,
     way_back,
 )
@@ -146,7 +147,8 @@ class Devices(Skill):
     def traits(self, step: Step) -> Traits:
         traits = super().traits(step)
         setting = self._replies.setting(step.about or verb_of(step))
-        return traits._replace(words=traits.words.replace("{setting}", setting))
+        words = traits.words.replace("{setting}", setting)
+        return traits._replace(words=words, is_relative=traits.is_relative or bool(part_way(step)))
 
     def ending_of(self, step: Step) -> Step | None:
         """A setting goes back to what it is now, and what is on now comes on again."""

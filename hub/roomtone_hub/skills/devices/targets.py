@@ -91,6 +91,8 @@ class DeviceTargets(Targets):
         is_climate = all(one.kind is Kind.CLIMATE for one in able)
         if is_climate and "device" not in said and said.get("sort", "temperature") == "temperature":
             able = self._in_use(able, rooms_in(group, here) - {here})
+        if is_climate and not said.keys() & {"device", "room", "all"} and not is_plural(group):
+            able = self._for_here(able, named, here, "here" in said)
         if is_climate and len(able) == 1 and "room" not in said and said.get("sort") != "ac":
             return able  # the one thermostat heats "in here" too, wherever it hangs
         if not able:
@@ -98,6 +100,8 @@ class DeviceTargets(Targets):
         if not (able := placed(group, here, able)):
             _, place = places_in(group, here)[0]
             raise Unclear("none_in_room", place, replace=True, name=place_name(place, here))
+        if "all" not in said:
+            able = self._of_that_very_sort(group, able)
         if "device" in said and any(one.kind is Kind.DOOR for one in able):
             able = [one for one in able if one.kind is Kind.DOOR]  # "open the gate", not its lock
         every_way_in = is_plural(group) and all(
@@ -118,6 +122,28 @@ class DeviceTargets(Targets):
             names = self._language.listed([self.spoken_name(one) for one in able[:4]], "or")
             raise Unclear("which_of", last, replace=last.name != "room", name=names)
         return able
+
+    def _for_here(
+        self, able: list[Device], named: list[Device], here: str, is_said: bool
+    ) -> list[Device]:
+        """Beside radiators and heat pumps, the one called just "Thermostat" is the house's."""
+        if len(able) < 2 or any(one.room == here for one in able):
+            return able
+        plain = {*self._suffixes.get(Kind.CLIMATE, ()), *self._endings.get("heating", ())[:1]}
+        central = [one for one in able if self._plain(one, one.name) in plain]
+        idle = [one for one in named if is_said and one.room == here and one.kind is Kind.CLIMATE]
+        is_zoned = sum(self.is_called(one, "thermostat") for one in able) > 1
+        return central if central and not is_zoned else idle or able
+
+    def _of_that_very_sort(self, group: Slots, devices: list[Device]) -> list[Device]:
+        """Blinds and shades stand for each other, but not in a room that has both."""
+        noun = dict(group).get("sort", "").partition(" ")[0]
+        if noun not in ("blind", "shade"):
+            return devices
+        endings = (f" {noun}", f" {noun}s")
+        very = [one for one in devices if any(n.endswith(endings) for n in self._all_names(one))]
+        rooms = {one.room for one in very}
+        return [one for one in devices if one in very or one.room not in rooms]
 
     def _named_in_full(self, group: Slots, devices: list[Device]) -> list[Device]:
         """Of the "TV" and the "Bedroom TV", "the TV" is the first."""

@@ -10,19 +10,20 @@ from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.devices import Change, Colour
 from roomtone_hub.home.house import ChangeResult, House, Light, LightState
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader, Slot, Slots
+from roomtone_hub.language.patterns import Found, Reader, Slot, Slots
 from roomtone_hub.skills.lights.changes import ability_needed, change_for, nearest_colour
 from roomtone_hub.skills.lights.fades import Fades
 from roomtone_hub.skills.lights.targets import LightTargets, is_settled
 from roomtone_hub.skills.shared.places import Place
 from roomtone_hub.skills.shared.readers import place_reader
 from roomtone_hub.skills.shared.targets import Unclear, within
-from roomtone_hub.skills.shared.yes_or_no import state_asked, verdict, with_verdict
+from roomtone_hub.skills.shared.yes_or_no import asks_for_a_list, state_asked, verdict, with_verdict
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Completeness, Step
 
 COLOURS_APART = 5
 MOST_NAMES_SAID = 4
+MOST_NAMES_ASKED_FOR = 10  # after "which lights"
 POSSIBLE_KELVIN = range(1000, 10_001)
 FADING = ("on", "off", "set", "brighter", "dimmer")
 SWITCHING = ("lights.on", "lights.off")
@@ -48,6 +49,7 @@ class Lights(Skill):
         return {
             "room": self._targets.yielding_to_names(place_reader(self.language, self._house)),
             "light": self._targets.read_name,
+            "not_only_lights": lambda _, at: [Found(at, True)],  # takes no words
         }
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
@@ -276,7 +278,8 @@ class Lights(Skill):
         if answer is False:  # the exceptions
             state = "off" if state == "on" else "on"
         these = [light for light in lights if states[light].on == (state == "on")]
-        named = self._counted(these) if step.about == "count" else self._named(these)
+        most = MOST_NAMES_ASKED_FOR if asks_for_a_list(step.slots) else MOST_NAMES_SAID
+        named = self._counted(these) if step.about == "count" else self._named(these, most)
         return self.wording.say(f"state_{state}", lights=named, count=len(these))
 
     def _say(self, key: str, step: Step, lights: Sequence[Light], /, **values: object) -> str:
@@ -308,9 +311,9 @@ class Lights(Skill):
         is_plural = len(lights) > 1 or self.wording.patterns["plural"].search(lights[0].name)
         return {"lights": self._named(lights), "count": 1 + bool(is_plural)}
 
-    def _named(self, lights: Sequence[Light]) -> str:
+    def _named(self, lights: Sequence[Light], most: int = MOST_NAMES_SAID) -> str:
         names = {self.wording.phrase("one_light", name=light.name): None for light in lights}
-        if len(names) < len(lights) or len(names) > MOST_NAMES_SAID:
+        if len(names) < len(lights) or len(names) > most:
             return self._counted(lights)
         return self.language.listed(list(names))
 

@@ -60,6 +60,22 @@ class LightTargets(Targets):
             if stem and is_noun and stem != room:
                 yield stem
 
+    def _partial_names(self) -> Iterator[tuple[str, Light]]:
+        """The "Left Bedside Lamp" is a "bedside lamp", and the "Island Pendants" the "pendants".
+
+        Each keeps a noun, or the "Ceiling Fan Light" would answer to "the fan".
+        """
+        nouns = [*self._nouns["light"], *self._nouns["lamp"]]
+        places = {word for room in self._house.rooms for word in split_words(room)}
+        places |= self._language.never_misheard.difference(self._nouns.get("sides", ()))
+        for light in self._house.lights:
+            *stem, last = split_words(light.name) or [""]
+            if stem and last in self._nouns.get("fittings", ()):
+                yield last, light
+            elif stem[1:] and last in nouns:
+                words = (word for word in stem if word.isalpha() and word not in places)
+                yield from ((f"{word} {noun}", light) for word in words for noun in nouns)
+
     def _of_sort(self, group: Slots, devices: Sequence[Light]) -> list[Light]:
         said = dict(group)
         lights = [one for one in said.get("light", devices) if one.kind is Kind.LIGHT]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from roomtone_hub.home.devices import Device, Kind
@@ -10,6 +11,7 @@ from roomtone_hub.home.kinds import DeviceKind
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import Names
 from roomtone_hub.language.patterns import Found, MatchAttempt, Slot, Slots
+from roomtone_hub.support.words import name_key
 
 PLACES = ("room", "here", "everywhere")
 _THINGS = ("light", "lamp", "device", "sort")  # they pick some devices out of a place
@@ -54,7 +56,9 @@ class Targets(ABC):
         index, devices = self._index, self._house.devices
         if not index or index[0] is not devices:  # a connector has listed others
             ours = (one for one in devices if one.kind in self._kinds)
-            named = ((name, one) for one in ours for name in self._names_of(one))
+            named = [(name, one) for one in ours for name in self._names_of(one)]
+            taken = {name_key(name) for name, _ in named}
+            named += [one for one in self._partial_names() if name_key(one[0]) not in taken]
             index = self._index = devices, Names(self._language, named)
         return index[1].read(reading, at)
 
@@ -74,11 +78,26 @@ class Targets(ABC):
             for group, some in zip(exceptions, spared, strict=True)
         )
         search = Search(here, self._kinds if kinds is None else kinds, wanted, is_wide)
-        chosen = (one for group in split_at(wanted, "also") for one in self._group(group, search))
+        *firsts, last = split_at(wanted, "also")
+        chosen = [one for group in firsts for one in self._beside(last, group, search)]
+        chosen += self._group(last, search)
         left_out = {one for some in spared for one in some}
         if devices := [one for one in dict.fromkeys(chosen) if one not in left_out]:
             return devices
         raise Unclear("none_left", Slot("except", True), replace=True)
+
+    def _beside(self, last: Slots, group: Slots, search: Search) -> list[Device]:
+        """In "the fan and the TV in the study" both are there, if it has both."""
+        named = [slot for slot in last if slot.name in (*_THINGS, "noun", "room")]
+        if named[1:] and named[-1].name == "room" and "sort" in (said := dict(group)):
+            with suppress(Unclear):
+                if not said.keys() & {*PLACES, "all"}:
+                    return self._group((*group, named[-1]), search)
+        return self._group(group, search)
+
+    def _partial_names(self) -> Iterable[tuple[str, Device]]:
+        """Each counts only if it is no device's whole name."""
+        return ()
 
     def _spared(self, group: Slots, here: str) -> list[Device]:
         """An exception that names no room spares all that it could mean."""
