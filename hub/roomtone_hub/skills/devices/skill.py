@@ -35,7 +35,7 @@ from roomtone_hub.skills.devices.commands import (
 from roomtone_hub.skills.devices.readers import DeviceReaders
 from roomtone_hub.skills.devices.replies import DeviceReplies, can_be
 from roomtone_hub.skills.devices.targets import DeviceTargets, Mended, is_plural, noting_slips
-from roomtone_hub.skills.shared.readers import place_reader
+from roomtone_hub.skills.shared.readers import place_reader, room_reader
 from roomtone_hub.skills.shared.targets import Unclear
 from roomtone_hub.understanding.device_steps import BadCommand, command_step
 from roomtone_hub.understanding.plan import Completeness, Step, is_query
@@ -77,6 +77,7 @@ class Devices(Skill):
     def readers(self) -> Mapping[str, Reader]:
         return {
             "room": noting_slips(place_reader(self.language, self._house)),
+            "one_room": noting_slips(room_reader(self.language, self._house)),
             "heated": self._targets.read_heated_room,
             "device": noting_slips(self._targets.read_name),
             "player": self._read_player,
