@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from roomtone.client import Json
 from roomtone.errors import BadLine, Failure
+from roomtone_hub.app.calendars import read_once
 from roomtone_hub.app.responder import build_responder, dry_services
 from roomtone_hub.app.services import Services
 from roomtone_hub.config import Config
@@ -43,6 +44,7 @@ class DryRun:
         config, code = self._config, language_of(self._config, Asker(room))
         language = load_language(config.language)
         services = await dry_services(config, language, self._house, lambda: now)
+        await asyncio.gather(*map(read_once, services.calendars))
         await asyncio.to_thread(add_for_dry_run, config, language, services.registry, self._house)
         return services if code == config.language else services.in_language(load_language(code))
 

@@ -54,6 +54,11 @@ def test_its_agent_gets_nothing_that_could_open_a_door(tmp_path, pytestconfig):
     print(run_isolated("home_assistant_agent", tmp_path, pytestconfig))
 
 
+@pytest.mark.needs("unshare", "ip")
+def test_the_hub_shares_its_lists_and_calendars(tmp_path, pytestconfig):
+    print(run_isolated("home_assistant_organiser", tmp_path, pytestconfig))
+
+
 @pytest.mark.needs("unshare", "ip", "mosquitto")
 def test_home_assistant_discovers_satellites_and_speaks_by_mqtt(tmp_path, pytestconfig):
     run_isolated("home_assistant_mqtt", tmp_path, pytestconfig)

@@ -25,6 +25,8 @@ class ActionKind(StrEnum):
     CONTROL = "Use lights, devices, music and lists; set timers, alarms and reminders"
     SHUT = "Lock, close or switch off"
     ANNOUNCE = "Announce"
+    CALENDAR = "Read the household's calendars, and one's own"
+    SCHEDULE = "Change an event in one of those, once it is read back"
     REMEMBER = "Add a fact"
     REPLACE = "Replace a fact"
     CANCEL = "Cancel or move a timer, alarm, reminder, alert or job of the household"
@@ -54,6 +56,8 @@ TABLE: dict[ActionKind, tuple[PermissionRule, ...]] = {
     ActionKind.CONTROL:   (YES,    YES,   YES,  YES,   YES,     YES,   YES,   NO),
     ActionKind.SHUT:      (YES,    YES,   YES,  YES,   YES,     YES,   YES,   NO),
     ActionKind.ANNOUNCE:  (YES,    YES,   YES,  YES,   YES,     YES,   YES,   YES),
+    ActionKind.CALENDAR:  (YES,    YES,   YES,  YES,   YES,     NO,    YES,   NO),
+    ActionKind.SCHEDULE:  (YES,    NO,    YES,  YES,   YES,     NO,    NO,    NO),
     ActionKind.REMEMBER:  (YES,    YES,   YES,  YES,   YES,     YES,   YES,   NO),
     ActionKind.REPLACE:   (YES,    NO,    YES,  YES,   YES,     NO,    NO,    NO),
     ActionKind.CANCEL:    (YES,    NO,    YES,  YES,   YES,     NO,    YES,   NO),

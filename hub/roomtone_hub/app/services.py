@@ -16,6 +16,7 @@ from roomtone_hub.actions.pin import Pin
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.actions.skill import Skill, skill_id
+from roomtone_hub.app.calendars import calendars_of
 from roomtone_hub.assistant.personas import personas_of
 from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.config import Config
@@ -62,6 +63,7 @@ class Services:
         self.tasks = Tasks()
         self.timers = TimerService(database, self.speakers, now, self.language_of)
         self.lists = ListStore(database)
+        self.calendars = calendars_of(config, now)
         self.triggers = TriggerMonitor(database, self.house, self.readings, now)
         self.publishers: list[Publish] = []  # MQTT, once it is connected
         self.personas = personas_of(config)

@@ -8,6 +8,7 @@ from roomtone_hub.skills.abilities.skill import Abilities
 from roomtone_hub.skills.alarms.skill import Alarms
 from roomtone_hub.skills.announce.skill import Announce
 from roomtone_hub.skills.calculator.skill import Calculator
+from roomtone_hub.skills.calendar.skill import Calendars
 from roomtone_hub.skills.calls.skill import Calling
 from roomtone_hub.skills.clock.skill import Clock
 from roomtone_hub.skills.conversation.skill import ConversationSkill
@@ -50,6 +51,8 @@ def all_skills(services: Services) -> list[Skill]:
     triggers, approvals = services.triggers, services.approvals
     routines = Routines(language, house, config, triggers, now, agenda, approvals, runner.run)
     drop_ins = [room.name for room in config.room if room.drop_in]
+    reminders = Reminders(language, house, now, agenda, speakers)
+    weather = Weather(language, house, config.weather, config.units, now)
     skills = [
         routines,  # first, so that the owner's phrases win
         Custom(language, house, config, registry, routines, services.publishers),
@@ -58,7 +61,8 @@ def all_skills(services: Services) -> list[Skill]:
         Scenes(language, house),
         Timers(language, house, timers, speakers),
         Alarms(language, house, now, agenda, speakers),
-        reminders := Reminders(language, house, now, agenda, speakers),
+        Calendars(language, services.calendars, now, reminders, weather),
+        reminders,
         Delays(language, house, now, agenda, speakers, registry, runner.run),
         Clock(language, now),
         Stop(language, timers, services.changes, speakers, music, runner),
@@ -78,7 +82,7 @@ def all_skills(services: Services) -> list[Skill]:
         Remembering(language, services.memory),
         *([ConversationSkill(language, house, personas, services.sessions)] if personas else []),
         # These come after the house's own, and a plug-in's examples last of all.
-        weather := Weather(language, house, config.weather, config.units, now),
+        weather,
         Calculator(language, config.timezone),
         Games(language),
         News(language, config.news),

@@ -9,8 +9,10 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import datetime
 from functools import partial
 
+from roomtone_hub.app.calendars import following_calendars
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.interfaces import serving_interfaces
+from roomtone_hub.app.lists import sync_lists
 from roomtone_hub.app.music import playing_music
 from roomtone_hub.app.research import running_research
 from roomtone_hub.app.responder import running_responder
@@ -124,6 +126,8 @@ async def running_hub(
         )
 
         # What goes on with nobody asking.
+        await enter(following_calendars(config, services.calendars, health))
+        sync_lists(services, health)
         routines = [one.skill(Routines) for one in services.by_language.values()]
         await enter(watching_for_routines(config, routines, switchboard, services.timers.agenda))
         quiet = turns.arbiter.nobody_listening

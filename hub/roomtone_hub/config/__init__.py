@@ -21,6 +21,7 @@ from pydantic import (
 
 from roomtone_hub.config.approvals import ApprovalSettings
 from roomtone_hub.config.assistant import AssistantSettings
+from roomtone_hub.config.calendar import CalendarSettings, entity_of
 from roomtone_hub.config.fields import (
     ESPHOME,
     Address,
@@ -187,6 +188,13 @@ class QuietHours(Section):
 
 class HomeAssistantSettings(Section):
     fallback: Annotated[bool, Field(strict=True)] = False  # to its own agent
+    lists: dict[Name, Annotated[str, entity_of("todo")]] = {}  # each of ours, and its twin
+
+    @field_validator("lists")
+    @classmethod
+    def _distinct_twins(cls, lists: dict[str, str]) -> dict[str, str]:
+        _refuse_repeats(lists.values())
+        return lists
 
 
 class Routine(Section):
@@ -249,6 +257,7 @@ class Config(Section):
     wyoming_service: WyomingService | None = None
     broker: Broker | None = None
     mqtt: Mqtt | None = None
+    calendar: Annotated[list[CalendarSettings], Field(max_length=20)] = []
     weather: WeatherSettings | None = None
     news: NewsSettings | None = None
     stocks: StocksSettings | None = None
@@ -273,6 +282,12 @@ class Config(Section):
     def _distinct_people(cls, people: list[Person]) -> list[Person]:
         _refuse_repeats(f'"{person.name}"' for person in people)
         return people
+
+    @field_validator("calendar")
+    @classmethod
+    def _distinct_calendars(cls, calendars: list[CalendarSettings]) -> list[CalendarSettings]:
+        _refuse_repeats(f'"{calendar.name}"' for calendar in calendars)
+        return calendars
 
     @field_validator("timezone")
     @classmethod

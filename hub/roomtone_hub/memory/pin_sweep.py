@@ -32,6 +32,7 @@ READ_OUT = {
     "timers": ["name"],
     "lists": ["items"],
     "own_items": ["items"],
+    "agreed_items": ["item"],
 }
 HISTORY = {
     "turns": ["text", "reason", "reply", "steps"],

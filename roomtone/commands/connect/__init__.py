@@ -2,10 +2,11 @@
 
 import typer
 
-from roomtone.commands.connect import devices, llm, spotify, telegram
+from roomtone.commands.connect import calendar, devices, llm, spotify, telegram
 
 app = typer.Typer(no_args_is_help=True)
 app.add_typer(devices.app)
 app.add_typer(llm.app)
 app.add_typer(telegram.app)
 app.add_typer(spotify.app)
+app.add_typer(calendar.app)

@@ -9,12 +9,14 @@ from roomtone_hub.channels.mqtt.client import MqttMessage
 from roomtone_hub.channels.mqtt.say import MqttAnnouncer
 from roomtone_hub.home.asker import Asker, Recognition
 from roomtone_hub.home.devices import Change
+from roomtone_hub.skills.calendar.events import Event
 from roomtone_hub.web.access import CHANNEL_HEADER
 from tests.hub.actions.test_approvals import HEAT, MAIL, UNLOCK, mailing  # noqa: F401
 from tests.hub.channels.telegram.test_telegram import ask, telegram  # noqa: F401
+from tests.kit.fake_calendar import FakeCalendar
 from tests.kit.fake_telegram import ALEX, SAM
 from tests.kit.paths import ROOT
-from tests.kit.typed_house import PIN
+from tests.kit.typed_house import PIN, STARTS_AT
 
 PEOPLE = {Caller.PERSON: "sam", Caller.TELEGRAM: "sam", Caller.GUEST: "alex", Caller.MCP: "sam"}
 
@@ -112,6 +114,13 @@ class Visit:
         await asyncio.sleep(1)
         return any("is ready" in text for text in self.spoken)
 
+    async def calendar(self):
+        return "Dentist" in await self.say("when is the dentist")
+
+    async def schedule(self):
+        await self.say("cancel the dentist", "yes")
+        return not self.house.diary.events
+
     async def remember(self):
         await self.say("remember that the spare key is under the pot")
         return "pot" in await self.facts()
@@ -177,6 +186,14 @@ class Visit:
         return (await self.request("GET", "/turns")).is_success
 
 
+@pytest.fixture
+def with_a_diary(mailing, monkeypatch):  # noqa: F811
+    due = STARTS_AT.timestamp() + 86400
+    mailing.diary = FakeCalendar([Event(due, due + 60, "Dentist")])
+    mailing.settings |= {"calendar": [{"name": "Family", "url": "family.ics"}]}
+    monkeypatch.setattr("roomtone_hub.app.calendars.source_of", lambda *_: mailing.diary)
+
+
 @pytest.mark.parametrize(
     ("caller", "voice"),
     [
@@ -184,7 +201,7 @@ class Visit:
         (Caller.ROOM, Recognition.KNOWN),  # being recognised gives no right
     ],
 )
-async def test_the_hub_does_as_each_cell_says(telegram, mailing, caller, voice):  # noqa: F811
+async def test_the_hub_does_as_each_cell_says(telegram, mailing, with_a_diary, caller, voice):  # noqa: F811
     visit, found, proposing = Visit(mailing, telegram, caller, voice), {}, mailing.llm.fill
     for kind in ActionKind:
         is_proposed = kind is ActionKind.PROPOSED

@@ -3,13 +3,16 @@
 import asyncio
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from roomtone_hub.skills.lists.merge import Agreed, Entry, Merged, merge
 from roomtone_hub.store.database import Database
 from roomtone_hub.support.words import name_key
 
 Items = tuple[str, ...]
+
+_AGREE = "INSERT INTO agreed_items VALUES (?, ?, ?, ?, ?)"
 
 
 class Contents(NamedTuple):
@@ -27,6 +30,7 @@ class ListStore:
         self.lists: Mapping[str, Items] = {}  # the household's
         self.own: Mapping[tuple[str, str], Items] = {}  # by list and person
         self.lock = asyncio.Lock()  # held from reading a list to writing it
+        self.listeners: list[Callable[[], None]] = []  # told of each `write`
 
     async def load(self) -> None:
         rows = await self._database.execute("SELECT name, items FROM lists ORDER BY name")
@@ -50,11 +54,51 @@ class ListStore:
             sqlite.execute("DELETE FROM own_items WHERE list = ? AND person = ?", key)
             if own:
                 sqlite.execute("INSERT INTO own_items VALUES (?, ?, ?)", [*key, json.dumps(own)])
+            sqlite.execute(
+                "UPDATE agreed_items SET was_removed = 1"
+                " WHERE list = ? AND item NOT IN (SELECT value FROM json_each(?))",
+                [name, json.dumps(items or [])],
+            )
 
         await self._database.transaction(write)
         lists = {**self.lists, name: items}
         self.lists = {other: kept for other, kept in lists.items() if kept is not None}
         self.own = {other: kept for other, kept in {**self.own, key: own}.items() if kept}
+        for listener in self.listeners:
+            listener()
+
+    async def merge(self, name: str, twin: str, entries: Sequence[Entry]) -> Merged:
+        """Take in what the list's twin has. The list and what is agreed change together."""
+        async with self.lock:
+            rows = await self._database.execute(
+                "SELECT item, uid, was_removed FROM agreed_items WHERE list = ? AND twin = ?",
+                [name, twin],
+            )
+            items, agreed = self.lists.get(name, ()), [Agreed(*row) for row in rows]
+            merged = await asyncio.to_thread(merge, items, agreed, entries)
+
+            def write(sqlite: sqlite3.Connection) -> None:
+                if merged.items != items:
+                    values = [name, json.dumps(merged.items)]
+                    sqlite.execute("INSERT OR REPLACE INTO lists VALUES (?, ?)", values)
+                sqlite.execute("DELETE FROM agreed_items WHERE list = ?", [name])
+                sqlite.executemany(_AGREE, [(name, twin, *one) for one in merged.agreed])
+
+            if (merged.items, merged.agreed) != (items, agreed):
+                await self._database.transaction(write)
+            if merged.items != items:
+                self.lists = {**self.lists, name: merged.items}
+            return merged
+
+    async def note_sent(self, name: str, twin: str, item: str) -> None:
+        async with self.lock:
+            was_removed = item not in self.lists.get(name, ())
+            await self._database.execute(_AGREE, [name, twin, item, "", was_removed])
+
+    async def note_ticked_off(self, name: str, twin: str, uid: str) -> None:
+        await self._database.execute(
+            "DELETE FROM agreed_items WHERE list = ? AND twin = ? AND uid = ?", [name, twin, uid]
+        )
 
     def _key(self, name: str, person: str) -> tuple[str, str]:
         same = (key for key in self.own if key[0] == name and name_key(key[1]) == name_key(person))

@@ -294,6 +294,12 @@ class Appointments(Skill, ABC):
             chosen = [one for one in chosen if one.room == room] or chosen
         return chosen[:1] if "next" in said or step.about == "next" else chosen
 
+    def on_days(self, days: Sequence[date], step: Step) -> str:
+        """A sentence on those of the days that the asker may see, or nothing."""
+        now, seen = self.now(), self._seen_by(step)
+        chosen = [one for one in seen if any(rings_on(one, day, now) for day in days)]
+        return self._report(sorted(chosen, key=lambda one: one.due), Step(""), "") if chosen else ""
+
     def ask_which(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision | None:
         if not chosen:
             return Decision(Outcome(self.say("no_such" if self._seen_by(step) else "none")))

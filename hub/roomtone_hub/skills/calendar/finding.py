@@ -1,0 +1,117 @@
+"""Which events and calendars someone means. A title is only ever compared, never obeyed."""
+
+import heapq
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from roomtone_hub.language.free_text import TEXT_COST, as_written
+from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
+from roomtone_hub.language.time_reading import times
+from roomtone_hub.skills.calendar.calendars import Calendar
+from roomtone_hub.skills.calendar.events import Event
+from roomtone_hub.support.words import name_key, split_words
+
+LONGEST_TITLE = 10  # words
+LONGEST_NAME = 4
+
+Filter = Callable[[Event], bool]
+
+
+class Entry(NamedTuple):
+    event: Event
+    calendar: Calendar
+
+
+def is_called(calendar: Calendar, said: str) -> bool:
+    """By its own name or its person's, as in "Emma's"."""
+    names = (name_key(one) for one in (calendar.name, calendar.person) if one)
+    return any(name_key(said) in (one, f"{one}s") for one in names)
+
+
+class Finder:
+    def __init__(self, language: Language, wording: Wording, calendars: Sequence[Calendar]) -> None:
+        self._language, self._words, self.calendars = language, wording.words, calendars
+
+    def readers(self) -> Mapping[str, Reader]:
+        return {
+            "title": self._read_title,
+            "occasion": self._read_occasion,
+            "event": self._read_event,
+            "whose": self._read_whose,
+            "then": self._read_then,
+        }
+
+    def find(self, said: str, calendars: Sequence[Calendar], fits: Filter) -> Iterator[Entry]:
+        """Soonest first. "Piano lesson" is also "Piano", if no title has both words."""
+        general, kinds = self._words["any_event"], self._words["kinds"]
+        words = [self._bare(one) for one in split_words(said) if one not in self._words["small"]]
+        if telling := [one for one in words if one not in general]:
+            choices = [words, telling, [one for one in telling if one not in kinds] or telling]
+            found = (self._titled(one, calendars, fits) for one in choices)
+        else:  # nobody calls a birthday their next meeting
+            filters = [lambda event: not event.is_all_day and fits(event), fits]
+            found = (self._titled([], calendars, one) for one in filters)
+        for entries in found:
+            if first := next(entries, None):
+                return chain([first], entries)
+        return iter(())
+
+    def _titled(
+        self, words: Sequence[str], calendars: Sequence[Calendar], fits: Filter = bool
+    ) -> Iterator[Entry]:
+        def of(calendar: Calendar) -> Iterator[Entry]:
+            rest = [one for one in words if not is_called(calendar, one)] or words
+            events = calendar.copy.titled(rest, self._language.stem) if calendar.copy else ()
+            return (Entry(one, calendar) for one in events if fits(one))
+
+        return heapq.merge(*map(of, calendars), key=lambda one: one.event.start)
+
+    def _bare(self, word: str) -> str:
+        """A "Zahnarzttermin" is at the "Zahnarzt"."""
+        for ending in self._words["joined_endings"]:
+            word = word.removesuffix(ending) or word
+        return word
+
+    def _read_title(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        for end in range(at + 1, min(at + LONGEST_TITLE, len(reading.words)) + 1):
+            if reading.words[end - 1] not in self._words["small"]:
+                yield Found(end, as_written(reading.words[at:end]), TEXT_COST * (end - at))
+
+    def _read_occasion(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """Words that are plainly an event, though no calendar is mentioned."""
+        kinds = self._words["any_event"] | self._words["kinds"]
+        for found in self._read_title(reading, at):
+            words = reading.words[at : found.end]
+            if self._words["not_ours"].intersection(words):
+                return
+            if any(one in kinds or self._bare(one) != one for one in words):
+                yield found
+
+    def _read_event(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """So "when is the match" is ours only if a calendar has one."""
+        for found in self._read_title(reading, at):
+            words = reading.words[at : found.end]
+            if self._words["not_ours"].intersection(words):
+                return
+            is_general = words[-1] in self._words["any_event"] or self._bare(words[-1]) != words[-1]
+            if is_general or self._is_known(words):
+                yield found
+
+    def _is_known(self, words: Sequence[str]) -> bool:
+        skipped = self._words["small"] | self._words["any_event"]
+        telling = [one for one in words if one not in skipped]
+        fewer = [one for one in telling if one not in self._words["kinds"]] or telling
+        return any(self._titled(fewer, self.calendars))
+
+    def _read_whose(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        for end in range(at + 1, min(at + LONGEST_NAME, len(reading.words)) + 1):
+            said = " ".join(reading.words[at:end])
+            if any(is_called(one, said) for one in self.calendars):
+                yield Found(end, said)
+
+    def _read_then(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """With no calendar, "what's on tomorrow" is left to the reminders."""
+        if self.calendars:
+            yield from times(self._language).readers()["when"](reading, at)
