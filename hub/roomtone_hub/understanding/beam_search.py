@@ -7,7 +7,7 @@ that sounds near, or with the heard words. Costs are in tenths of a phoneme.
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import accumulate, islice
 from operator import or_
 from typing import NamedTuple
@@ -78,7 +78,7 @@ class Lexicon:
         }
         self.any_reader = sum(self.readers)
         self.numbers = dict(zip(numbers, sounds_of(numbers), strict=True))
-        self._asked: dict[tuple[int, str], bool] = {}
+        self._asked: dict[int, dict[str, bool]] = {bit: {} for bit in self.readers}
         self._general: Collection[str] = ()
         self._owners: dict[str, int] = {}
 
@@ -100,7 +100,8 @@ class Lexicon:
 
     def learn(self, of_house: list[str], of_skills: Mapping[Reader, Sequence[str]]) -> list[str]:
         """Return all of the names."""
-        self._asked = {key: takes for key, takes in self._asked.items() if key[1] in self.numbers}
+        for bit, known in self._asked.items():
+            self._asked[bit] = {name: known[name] for name in known.keys() & self.numbers}
         self._general, self._owners = {*of_house, *self.numbers}, {}
         for bit, reader in self.readers.items():
             for name in of_skills.get(reader, ()):
@@ -109,13 +110,16 @@ class Lexicon:
 
     def takes(self, bit: int, name: str) -> bool:
         """Readers are code, so each is asked which numbers and names of the house it knows."""
-        if (is_its_own := bool(self._owners.get(name, 0) & bit)) or name not in self._general:
-            return is_its_own
-        if (bit, name) not in self._asked:
-            words = split_words(name)
+        if name not in (known := self._asked[bit]):
+            if (is_its_own := bool(self._owners.get(name, 0) & bit)) or name not in self._general:
+                return is_its_own
+            words = _words_of(name)
             found = self.readers[bit](MatchAttempt(words), 0) if words else ()
-            self._asked[bit, name] = any(one.end == len(words) and not one.cost for one in found)
-        return self._asked[bit, name]
+            known[name] = any(one.end == len(words) and not one.cost for one in found)
+        return known[name]
+
+
+_words_of = lru_cache(1024)(split_words)  # every reader is asked about the same names
 
 
 class BeamSearch:
@@ -232,7 +236,8 @@ class BeamSearch:
     ) -> Iterator[tuple[int, _Partial, int]]:
         here = slice(*np.searchsorted(fits.end, [at, at + 1]))
         words, starts = fits.word[here], fits.start[here]
-        rows, places = np.nonzero(takes[starts, words])
+        # This is several times as fast as nonzero() in two dimensions.
+        rows, places = np.divmod(np.flatnonzero(takes[starts, words]), OPENING_BEAM)
         costs = self._costs[starts[rows], places] + fits.cost[here][rows] + WORD_COST
         for best in np.argsort(costs, kind="stable")[:count].tolist():
             row = rows[best]

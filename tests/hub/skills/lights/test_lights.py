@@ -160,7 +160,7 @@ async def test_any_conversation_is_foreseen_and_never_fails(home):
     ]
     lines += [*things, "in the hall", "in here", "all of them", "to 30%", "everywhere", "brighter"]
     chance = random.Random(1)
-    for _ in range(500):
+    for _ in range(1500):
         plan = home.responder.plan(chance.choice(lines), chance.choice(["kitchen", "office"]))
         before, foreseen = home.lit(), home.responder.foresee(plan)
         assert home.lit() == before
