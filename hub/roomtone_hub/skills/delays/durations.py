@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from roomtone_hub.actions.skill import ENDS
-from roomtone_hub.language.free_text import as_written
 from roomtone_hub.language.patterns import RAN_OUT, MatchAttempt
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_said import When, from_slots, when_in
 from roomtone_hub.skills.delays.skill import Delays, delay_of
+from roomtone_hub.understanding.edits import spliced
 from roomtone_hub.understanding.meanings import spans
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Plan, Step
 
@@ -25,12 +25,12 @@ class Durations:
         self, plain: Plan, words: Sequence[str], grammar: Callable[[str], Plan]
     ) -> Plan | None:
         """For "turn on the lights for ten minutes", and "keep the lights on until ten"."""
-        start, length = self._length(words)
+        start, end, length = self._length(words)
         if not start or not length:
             return None
         kept = self._keeping.match(MatchAttempt(words[:start]), 0)
         first = max([0, *(match.end for match in kept if match.end != RAN_OUT)])
-        now = grammar(as_written(words[first:start]) + "?" * ("?" in plain.text))
+        now = grammar(spliced([*words[first:start], *words[end:]], plain.text))
         if now.continues or not (ends := self._ends(now.steps, length)):
             return None
         steps = (*now.steps, *ends)
@@ -45,17 +45,17 @@ class Durations:
         vague = " ".join(words[span.start : span.stop])
         return replace(guess, steps=(Step(step.intent, name=vague, missing=UNCLEAR),))
 
-    def _length(self, words: Sequence[str]) -> tuple[int, When | None]:
-        """Where the length that ends the words starts, and how long it is."""
-        reading = MatchAttempt(words)
+    def _length(self, words: Sequence[str]) -> tuple[int, int, When | None]:
+        """Where the last command's length stands, and how long it is. A verb may follow it."""
+        reading, joiners = MatchAttempt(words), set(self._delays.wording.data["joiners"])
         for start in range(len(words)):
-            for match in self._lasting.match(reading, start):
-                if match.end == len(words):
-                    return start, from_slots(match.slots)
+            for match in sorted(self._lasting.match(reading, start), key=lambda one: -one.end):
+                if match.end > start and joiners.isdisjoint(words[match.end :]):
+                    return start, match.end, from_slots(match.slots)
             for match in self._until.match(reading, start):
                 if match.end == len(words):
-                    return start, when_in(match.slots)
-        return 0, None
+                    return start, match.end, when_in(match.slots)
+        return 0, 0, None
 
     def _ends(self, steps: Sequence[Step], length: When) -> tuple[Step, ...]:
         """One for each step, or none at all."""
