@@ -88,8 +88,8 @@ class Appointments(Skill, ABC):
 
     def readers(self) -> Mapping[str, Reader]:
         language, house = self.language, self.house
-        places = {"room": room_reader(language, house), "people": PeopleReader(language, house)}
-        return {**times(language).readers(), **places}
+        rooms, people = room_reader(language, house), PeopleReader(language, house)
+        return {**times(language).readers(), "room": rooms, "people": people}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         if not is_query(step.intent):
