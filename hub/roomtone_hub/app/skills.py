@@ -38,6 +38,7 @@ from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.skills.timers.skill import Timers
 from roomtone_hub.skills.undisturbed.skill import Undisturbed
 from roomtone_hub.skills.undo.skill import Undo
+from roomtone_hub.skills.voices.skill import Enrolment
 from roomtone_hub.skills.volume.music import MusicVolume
 from roomtone_hub.skills.volume.skill import Volumes
 from roomtone_hub.skills.weather.skill import Weather
@@ -79,6 +80,7 @@ def all_skills(services: Services) -> list[Skill]:
         Undisturbed(language, house, speakers),
         Music(language, house, music, config.music.is_set_up(config.data_dir)),
         Researching(language, config),
+        enrolment := Enrolment(language, services.memory.voiceprints),
         Remembering(language, services.memory),
         *([ConversationSkill(language, house, personas, services.sessions)] if personas else []),
         # These come after the house's own, and a plug-in's examples last of all.
@@ -97,5 +99,5 @@ def all_skills(services: Services) -> list[Skill]:
         skills.append(HomeAssistantAgent(language, house, registry.hooks))
     if config.weather:
         triggers.find_place = weather.home
-    services.memory.belongings += [routines, lists, reminders]
+    services.memory.belongings += [routines, lists, reminders, enrolment]
     return skills
