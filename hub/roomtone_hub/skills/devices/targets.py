@@ -81,6 +81,7 @@ class DeviceTargets(Targets):
 
     def _group(self, group: Slots, search: Search) -> list[Device]:
         here, kinds, wide = search.here, search.kinds, search.is_wide
+        group = tuple(slot for slot in group if slot != ("room", ()))  # "set the house to 20"
         # In "the blinds and the curtains", neither word stands for the other.
         loose = len({slot.value for slot in search.wanted if slot.name == "sort"}) < 2
         said, last = dict(group), group[-1] if group else Slot("here", True)

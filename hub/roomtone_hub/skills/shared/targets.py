@@ -149,7 +149,9 @@ def placed(group: Slots, here: str, devices: Iterable[Device]) -> list[Device]:
 
 
 def place_name(slot: Slot, here: str) -> str:
-    return here if slot.name == "here" else getattr(slot.value, "name", slot.value[0])
+    if slot.name == "here":
+        return here
+    return getattr(slot.value, "name", None) or next(iter(slot.value), "")
 
 
 def _names_a_thing(group: Slots) -> bool:

@@ -56,7 +56,7 @@ retract the awning > device.close Markilux
 raise the blind a touch > device.open Roller
 a little more > device.open Roller
 switch the lamps on out in the loft > lights.on {LAMPS}
-how much charge has Henry got left > device.query Henry
+set the house to 18 > device.set Heating 18
 sconces on > lights.on Bar Sconces
 turn on the fan > device.on Dyson
 even slower > device.down Dyson
