@@ -102,8 +102,6 @@ def test_a_question_a_negation_or_a_condition_changes_nothing(plan, command):
         "douse the lights for ten minutes",
         "kitchen on hall lights off",
         "I turned off the lights",
-        "we locked the front door",
-        "I've just lowered the blinds",
         "the lights are on",
         "the lights went out",
         "buy a blue lamp",

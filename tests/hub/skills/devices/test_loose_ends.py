@@ -4,7 +4,10 @@ import pytest
 
 from roomtone_hub.home.devices import Device, Kind
 from roomtone_hub.home.house import House
+from roomtone_hub.understanding.plan import is_query
+from roomtone_models.embeddings import MiniLM
 from tests.kit.everyday_home import Home
+from tests.kit.text_home import dry
 
 DEVICES = (
     Device("Bar Sconces", "snug"),
@@ -24,6 +27,7 @@ DEVICES = (
     Device("Aircon", "loft", Kind.CLIMATE),
     Device("Henry", "snug", Kind.VACUUM),
     Device("Shaun", "yard", Kind.MOWER),
+    Device("Cellar Door", "hall", Kind.LOCK),
     Device("Modem Reboot", "", Kind.BUTTON),
 )
 LAMPS = "Left Sofa Lamp, Right Sofa Lamp"
@@ -95,3 +99,10 @@ async def test_no_word_that_matters_is_dropped(home):
         if (got := "; ".join(in_brief(one) for one in steps if not one.missing)) != right:
             wrong.append(f"{said} > {got}")
     assert not wrong, "\n".join(wrong)
+
+
+def test_telling_what_was_done_changes_nothing():
+    responder = dry(House([], DEVICES), embedder=MiniLM())
+    for text in ("we locked the cellar door", "I've just lowered the blind", "I shut the blind"):
+        steps = responder.plan(text, "snug").steps
+        assert all(step.missing or is_query(step.intent) for step in steps), text
