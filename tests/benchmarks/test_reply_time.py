@@ -183,7 +183,7 @@ def test_our_own_link_and_the_tv_stand_beside_the_stock_link(
     write_wav(folder / "a.wav", Audio(from_float(words(1).wave), RATE))
     (folder / "labels.jsonl").write_text('{"file": "a.wav", "set": "home"}\n' * 2)
 
-    async def stock(recordings, rooms):
+    async def stock(recordings, rooms, language):
         return {"reply_ms_p50": 400}
 
     async def own(clips):

@@ -1,5 +1,6 @@
 """Models that turn text into a vector of its meaning."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Protocol
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 
 
-class Embedder(Protocol):
+class Embedder(Hashable, Protocol):
     folder: Path
 
     def embed(self, text: str) -> Floats: ...
