@@ -54,7 +54,7 @@ class Rest:
         if (key := (len(self.stages), text)) not in self._planned:
             request = self.request
             request = request if text is request.text else replace(request, text=text)
-            later = Rest(self.stages[1:], self.request, self._planned)
+            later = Rest(self.stages[1:], request, self._planned)
             self._planned[key] = self.stages[0](request, later)
         return self._planned[key]
 
