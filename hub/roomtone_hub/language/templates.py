@@ -27,9 +27,11 @@ from roomtone_hub.language.patterns import (
 )
 from roomtone_hub.support.words import split_words
 
-# One word with choices in it: "timer[s]", "(an|ein)schalten".
+# One word with choices in it: "timer[s]", "(an|ein)schalten", "(mach|stell)[e]".
 _CHOICE = r"\(\w+(?:\|\w+)+\)|\[\w+(?:\|\w+)*\]"
-_WORD_WITH_CHOICES = re.compile(rf"(?<!\w)(?:\w+(?:{_CHOICE})|(?:{_CHOICE})\w+)(?:\w+|{_CHOICE})*")
+_WORD_WITH_CHOICES = re.compile(
+    rf"(?<!\w)(?:\w+(?:{_CHOICE})|(?:{_CHOICE})(?:\w+|{_CHOICE}))(?:\w+|{_CHOICE})*"
+)
 
 _Unbound = Callable[["Templates"], Pattern]  # a pattern, once its rules and slots are looked up
 

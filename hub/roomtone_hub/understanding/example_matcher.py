@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from roomtone_hub.language.embedder import Embedder
-from roomtone_hub.language.free_text import as_written, written_words
+from roomtone_hub.language.free_text import accented, as_written, written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import MatchAttempt
 from roomtone_hub.language.templates import Templates
@@ -162,7 +162,7 @@ class ExampleMatcher:
         unplaced = _first_run(words, cover.left_over)
         if not query:  # free text would swallow a condition
             condition = next(spans(self._rules["condition"], reading), None)
-            unplaced = " ".join(words[condition.start :]) if condition else unplaced
+            unplaced = " ".join(map(accented, words[condition.start :])) if condition else unplaced
         if unplaced:
             return Step(meaning.intent, name=unplaced, missing=UNCLEAR), skips
         draft = Step(meaning.intent, about=meaning.about, slots=cover.slots)
@@ -197,4 +197,5 @@ class ExampleMatcher:
 
 
 def _first_run(words: Sequence[str], places: Sequence[int]) -> str:
-    return " ".join(words[at] for count, at in enumerate(places) if at == places[0] + count)
+    run = (words[at] for count, at in enumerate(places) if at == places[0] + count)
+    return " ".join(map(accented, run))

@@ -112,5 +112,16 @@ def test_names_and_numbers_in_any_script(code, name, done, percent, negated):
     assert not responder.plan(negated, HERE).is_whole
 
 
+def test_a_timer_that_is_not_understood_is_no_song():
+    responder = responder_in("fr", House([HERE], []))
+
+    def intents(text):
+        return [step.intent for step in responder.plan(text, HERE).steps]
+
+    assert "music.play" not in intents("Mets un minuteur de deux heures et quart")
+    assert "music.play" not in intents("Lance un minuteur pour un petit moment")
+    assert intents("Mets un air de Brassens") == ["music.play"]
+
+
 if __name__ == "__main__":
     PAGE.write_text(with_todays_table(PAGE.read_text()))

@@ -55,3 +55,16 @@ def test_the_sieve_rules_out_only_patterns_that_cannot_match():
 
         assert matching(sieve.passing(letters.plain)) == matching(patterns)
     assert not sieve.passing("fan")
+
+
+def test_choices_that_touch_are_one_word():
+    pattern = Templates({}, {}).compile("(lamp|light)[s] (on|off)(line|side)")
+
+    def fits(text):
+        words = text.split()
+        return len(words) in {one.end for one in pattern.match(MatchAttempt(words), 0)}
+
+    assert fits("lamps online")
+    assert fits("light offside")
+    assert not fits("lamp s online")
+    assert not fits("lamp on line")

@@ -94,3 +94,9 @@ async def test_a_fact_is_kept_as_a_sentence_and_corrected(home):
     )
     reply = await last_reply(home, "Merk dir, meine PIN ist dreitausendsiebenhundertelf.")
     assert reply.startswith("PINs merke ich mir nicht")
+
+
+async def test_where_a_thing_is_kept_can_be_asked_plainly(tmp_path):
+    async with talking(tmp_path, DOOR) as home:
+        await home.say("Merk dir, dass der Ersatzschlüssel hinter der Regentonne hängt.", "flur")
+        assert "hinter der Regentonne" in await home.say("Wo ist der Ersatzschlüssel?", "flur")

@@ -280,6 +280,13 @@ def _list(intent: str, command: Command) -> Step:
     return command.step(intent, item=item, name=name)
 
 
+def _broadcast(command: Command) -> Step:
+    announce, message = command.home.skills["announce"], str(command.values["message"])
+    if announce.wording.is_own and not _takes(announce.readers()["message"], message):
+        raise Misfit  # "sag allen nicht, dass ..." is to be kept from them
+    return command.step("announce", message=message)
+
+
 def _weather(command: Command) -> Step:
     place = command.said.written.get("name")
     if place and not isinstance(command.values["name"], str):
@@ -357,6 +364,6 @@ INTENTS: dict[str, Callable[[Command], Step]] = {
     "HassGetCurrentTime": lambda command: command.step("clock.query", "time"),
     "HassGetCurrentDate": lambda command: command.step("clock.query", "date"),
     "HassGetWeather": _weather,
-    "HassBroadcast": lambda command: command.step("announce", message=command.values["message"]),
+    "HassBroadcast": _broadcast,
     "HassNevermind": lambda command: command.step(STOP),
 }

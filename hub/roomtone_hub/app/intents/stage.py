@@ -108,7 +108,7 @@ class PackageSentences:
 
     def _step(self, command: Command, request: Request) -> Step:
         texts = {key: one for key, one in command.values.items() if isinstance(one, FreeText)}
-        if self._is_unsafe(command.said, texts):
+        if self._is_unsafe(command.said, texts) or self._starts_a_timer(request, texts):
             raise Misfit
         if LATER not in texts:
             return step_for(command)
@@ -137,6 +137,13 @@ class PackageSentences:
         endings = (title.split()[skipped:] for skipped in (0, 1))
         texts = (Letters.of(" ".join(words)) for words in endings if len(words) > 1)
         return any(not one.has_free_text for text in texts for one in self._recognise(text))
+
+    def _starts_a_timer(self, request: Request, texts: Mapping[str, str]) -> bool:
+        """Nor is "mets un minuteur de ..." a song when its length is not understood."""
+        if not (title := texts.get(TITLE)):
+            return False
+        opening = [request.text.partition(title)[0], *title.split()[:2]]
+        return self._is_start(Letters.of(" ".join(opening)), ["HassStartTimer"])
 
     def _worded(self, step: Step, command: Command, error: str | None = None) -> Step:
         if self._language.is_complete:

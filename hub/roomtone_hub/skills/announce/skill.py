@@ -8,10 +8,10 @@ from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Senders, Silence, Speakers
-from roomtone_hub.language.free_text import answer_reader, read_the_rest
+from roomtone_hub.language.free_text import answer_reader
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot
-from roomtone_hub.skills.shared.people import PeopleReader, no_room_for
+from roomtone_hub.language.patterns import Reader, Slot
+from roomtone_hub.skills.shared.people import PeopleReader, message_reader, no_room_for
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Completeness, Step
@@ -31,7 +31,7 @@ class Announce(RoomSkill):
         self._speakers, self._sending, self._senders = speakers, sending, senders
 
     def readers(self) -> Mapping[str, Reader]:
-        texts = {"message": self._read_message, "answer": answer_reader(self.language)}
+        texts = {"message": message_reader(self.language), "answer": answer_reader(self.language)}
         return {**super().readers(), **texts, "people": PeopleReader(self.language, self.house)}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
@@ -82,11 +82,6 @@ class Announce(RoomSkill):
 
     def common_replies(self) -> Iterator[str]:
         yield self.wording.say("announcing")
-
-    def _read_message(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        """In "tell the kids a story", the words are still to be made up."""
-        if not self.wording.patterns["to_be_made_up"].fullmatch(" ".join(reading.words[at:])):
-            yield from read_the_rest(reading, at)
 
     def _audience(self, step: Step, room: str) -> dict[Silence | None, list[str]]:
         """The rooms, by what keeps them from hearing. One that is named hears in quiet hours."""

@@ -20,7 +20,7 @@ from roomtone_hub.schedule.agenda import root_id
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import doubting
 from roomtone_hub.skills.shared.appointments import Appointments, Decision
-from roomtone_hub.skills.shared.people import People
+from roomtone_hub.skills.shared.people import People, message_reader
 from roomtone_hub.skills.shared.readers import compound_reader, written_name_reader
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
@@ -40,6 +40,7 @@ class Reminders(Appointments):
             "errand": read_the_rest,
             "errand_but_last": but_last(read_the_rest),
             "compound": compound_reader(name, self.wording.data["thing"]),
+            "message": message_reader(self.language),
             "clause": self._read_clause,
             "timed_errand": self._read_timed_errand,
             "answer": answer_reader(self.language),
@@ -74,7 +75,7 @@ class Reminders(Appointments):
         link = dict(step.slots).get("link", self.wording.data["usual_link"])
         words = f"{link} {step.name}"
         if (people := dict(step.slots).get("people")) and people.rooms:
-            return self.setting_for(people, partial(self._set_for, people, step))
+            return self.setting_for(people, partial(self._set_for, people, step, link))
         if whom := dict(step.slots).get("whom", people and people.name):
             words = self.wording.phrase("for_someone", whom=whom, words=step.name)
         new = self.draft(self._when(step), room, words, person=step.person)
@@ -117,7 +118,7 @@ class Reminders(Appointments):
         if self.agenda.courier:
             await self.agenda.courier.drop(person)
 
-    def _set_for(self, people: People, step: Step, room: str) -> Decision:
+    def _set_for(self, people: People, step: Step, link: str, room: str) -> Decision:
         words = self.wording.phrase("for_them", whom=people.name, words=step.name)
         new = self.draft(self._when(step), room, words, person=step.person)
         if isinstance(new, Decision):
@@ -125,8 +126,9 @@ class Reminders(Appointments):
         saved = self.on_each_day(new, when_in(step.slots))
         names = [one.name for one in people.members if one.name and one.room]
         whom = self.language.listed(names) if people.without_room else people.name
+        errand = self.wording.phrase("errand", link=link, words=step.name)
         texts = (
-            self.say("set_for_them", whom=whom, time=self.promise(one), words=step.name)
+            self.say("set_for_them", whom=whom, time=self.promise(one), words=errand)
             for one in saved
         )
         return Decision(Outcome(" ".join(texts)), saved)

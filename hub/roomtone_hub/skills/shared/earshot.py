@@ -16,7 +16,7 @@ class Earshot:
         if rings_in == room or (not room and (rings_in or agenda.courier)):
             return confirmation
         warning = self._wording.say("elsewhere" if rings_in else "nowhere", room=room)
-        return f"{confirmation} {warning}"
+        return confirmation if warning in confirmation else f"{confirmation} {warning}"
 
     def from_afar(self, text: str, room: str) -> str:
         return self._wording.say("from_afar", room=room, text=text) if room else text

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from roomtone_hub.config.language import Person
 from roomtone_hub.home.house import House
+from roomtone_hub.language.free_text import read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import Names
-from roomtone_hub.language.patterns import Found, MatchAttempt
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.support.words import name_key
 
 
@@ -48,6 +49,18 @@ class PeopleReader:
                     name = language.listed([found[0].name, more.value.name])
                     both = People(name, found[0].members + more.value.members)
                     yield Found(more.end, both, cost + more.cost)
+
+
+def message_reader(language: Language) -> Reader:
+    """The words to pass on. There are none in "tell the kids a story" or "tell Max nothing"."""
+    patterns = language.wording_of(__file__).patterns
+
+    def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
+        words = " ".join(reading.words[at:])
+        if not any(patterns[key].fullmatch(words) for key in ("to_be_made_up", "not_to_be_told")):
+            yield from read_the_rest(reading, at)
+
+    return read
 
 
 def no_room_for(names: list[str], language: Language) -> list[str]:
@@ -103,7 +116,8 @@ def _names(
 
     def group_of(words: Iterable[str], some: list[Member]) -> Iterator[tuple[str, People]]:
         for word in words if some else ():
-            yield word, People(wording.phrase("group", name=word), tuple(dict.fromkeys(some)))
+            name = wording.phrase("group", name=wording.data["said_back"].get(word, word))
+            yield word, People(name, tuple(dict.fromkeys(some)))
 
     named = [(one.name, People(one.name, (one,))) for one in members if one.name]
     named += group_of(words_for_children, children)

@@ -118,3 +118,58 @@ async def test_a_reply_goes_to_where_the_announcement_came_from(home):
         ("max's room", "From the kitchen: hurry."),
     ]
     assert "nobody to reply to" in await home.say("reply coming", "max's room")
+
+
+def german(tmp_path):
+    people = [{"name": "Jörn", "room": "Keller", "groups": ["Kinder"]}]
+    lamps = [{"name": "Strahler", "room": "Keller"}, {"name": "Spot", "room": "Küche"}]
+    return config_of(tmp_path, people, ["Küche", "Keller"], language="de", virtual_light=lamps)
+
+
+def test_what_is_not_to_be_told_is_not_passed_on(tmp_path):
+    texts = [
+        "Sag Jörn bloß nicht, wo die Kekse sind",
+        "Sag den Kindern noch nichts von der Reise",
+        "Sag allen auf keinen Fall, dass Opa kommt",
+        "Sag Jörn um 19 Uhr nicht, dass er baden soll",
+        "Sag Jörn nicht Bescheid",
+        "Richte Jörn nicht aus, dass ich weg bin",
+    ]
+    said = replies(german(tmp_path), texts)
+    assert [one for one in said.values() if "Ich sage es" in one or "Ich erinnere" in one] == []
+    assert "nnounc" not in str(replies(config_of(tmp_path), ["tell Lena nothing about the party"]))
+
+
+def test_german_messages_in_other_words_and_their_grammar(tmp_path):
+    texts = [
+        "Sag Jörn, nicht so laut",
+        "Sag Jörn, ich glaube nicht, dass es regnet",
+        "Richte den Kindern aus, der Bus ist da",
+        "Gib Jörn Bescheid, dass wir gehen",
+        "Kannst du Jörn sagen, dass er kommen soll",
+        "Ruf Jörn zum Frühstück",
+    ]
+    table = dict.fromkeys(texts, "Ich sage es im Keller durch.") | {
+        "Erinnere Jörn in 5 Minuten an den Tee": "Ich erinnere Jörn in 5 Minuten an den Tee.",
+        "Sag den Kindern in 5 Minuten, es geht los": (
+            "Ich erinnere die Kinder in 5 Minuten daran: es geht los."
+        ),
+        "Mach Jörns Licht an": "Ich habe die Lichter im Keller eingeschaltet.",
+        "Mach das Licht in Jörns Zimmer an": "Ich habe die Lichter im Keller eingeschaltet.",
+    }
+    assert replies(german(tmp_path), table) == table
+
+
+def test_someones_light_is_in_the_room_that_the_config_gives_them(tmp_path):
+    lamps = [{"name": "Spot", "room": "Attic"}, {"name": "Strip", "room": "Kitchen"}]
+    table = {
+        "switch Ola's lights on": "Turned on the attic lights.",
+        "lights on in Ola's room": "Turned on the attic lights.",
+        "call Ola down for lunch": "Announcing it in the attic.",
+    }
+    assert replies(config_of(tmp_path, FAMILY, virtual_light=lamps), table) == table
+
+
+async def test_a_house_with_no_speaker_is_told_so_once(home):
+    home.room_to_ring = lambda room: None
+    assert (await home.say("wake the kids at 7")).count("No speaker is connected") == 1
