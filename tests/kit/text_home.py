@@ -111,6 +111,9 @@ class Home:
     def silence(self, room):
         return None
 
+    async def set_do_not_disturb(self, room, on):
+        (self.undisturbed.add if on else self.undisturbed.discard)(room)
+
     def room_to_ring(self, room):
         return room
 
