@@ -61,6 +61,7 @@ class Home:
         self.house = house or make_house()
         self.start = start.astimezone(UTC)
         self.away = set()  # rooms whose satellite is not connected
+        self.undisturbed = set()
         self.alarm_relay, self.calls = AlarmRelay(), NoCalls()
         self.rings, self.hushed, self.shown = [], [], []
         self._loop = None
