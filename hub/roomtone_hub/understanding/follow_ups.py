@@ -84,6 +84,8 @@ class FollowUps:
         readings = {name: dict(match.slots) for name, match in matches if match}
         for name, said in readings.items():
             if name.endswith("instead"):
+                if stands_alone and self._goes_on_from(last, plain):
+                    break
                 found = editing.correction(said, is_sure=name == "instead")
             elif name == "also" and editing.asks_the_same(said["words"]):
                 found = editing.addition(said["words"])
@@ -105,6 +107,11 @@ class FollowUps:
         if readings or stands_alone or begins_another or not last.is_done:
             return None
         return editing.ending(words)
+
+    def _goes_on_from(self, last: Last, plain: Plan) -> bool:
+        """An amount, as in "make it ten minutes later", is added to a value and replaces none."""
+        was_an_amount = any(map(self._is_relative, last.sentence.steps))
+        return not was_an_amount and all(map(self._is_relative, plain.steps))
 
 
 @dataclass(frozen=True)

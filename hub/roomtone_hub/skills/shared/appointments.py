@@ -11,7 +11,7 @@ from itertools import islice
 from typing import ClassVar
 
 from roomtone_hub.actions.permission import ActionKind
-from roomtone_hub.actions.skill import Outcome, Skill
+from roomtone_hub.actions.skill import Outcome, Skill, Traits
 from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
@@ -100,6 +100,9 @@ class Appointments(Skill, ABC):
         if earlier.intent == f"{self.id}.move" and earlier.missing == AT:
             more = tuple(Slot("to", slot.value) for slot in more)
         return earlier.slots + more
+
+    def traits(self, step: Step) -> Traits:
+        return super().traits(step)._replace(is_relative="shift" in dict(step.slots))
 
     def action_kind(self, step: Step) -> ActionKind:
         if is_query(step.intent) or step.intent == f"{self.id}.set":
