@@ -10,7 +10,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Senders, Silence, Speakers
 from roomtone_hub.language.free_text import answer_reader
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader, Slot
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot
 from roomtone_hub.skills.shared.people import PeopleReader, message_reader, no_room_for
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.support.tasks import Tasks
@@ -32,6 +32,7 @@ class Announce(RoomSkill):
 
     def readers(self) -> Mapping[str, Reader]:
         texts = {"message": message_reader(self.language), "answer": answer_reader(self.language)}
+        texts["reply_words"] = self._read_reply
         return {**super().readers(), **texts, "people": PeopleReader(self.language, self.house)}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
@@ -82,6 +83,11 @@ class Announce(RoomSkill):
 
     def common_replies(self) -> Iterator[str]:
         yield self.wording.say("announcing")
+
+    def _read_reply(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """The words of "reply to Ann's email" answer no announcement."""
+        if not self.wording.patterns["to_something_else"].match(" ".join(reading.words[at:])):
+            yield from message_reader(self.language)(reading, at)
 
     def _audience(self, step: Step, room: str) -> dict[Silence | None, list[str]]:
         """The rooms, by what keeps them from hearing. One that is named hears in quiet hours."""

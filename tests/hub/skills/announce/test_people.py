@@ -173,3 +173,13 @@ def test_someones_light_is_in_the_room_that_the_config_gives_them(tmp_path):
 async def test_a_house_with_no_speaker_is_told_so_once(home):
     home.room_to_ring = lambda room: None
     assert (await home.say("wake the kids at 7")).count("No speaker is connected") == 1
+
+
+async def test_a_reply_to_a_letter_is_not_spoken_in_the_room_that_announced(home, tmp_path):
+    await home.say("tell Max dinner is ready")
+    for text in ("reply to Bert's text", "respond to the email from work", "reply by email"):
+        assert "nnounc" not in await home.say(text, "max's room"), text
+    assert await home.say("reply to them, in a minute", "max's room") == (
+        "Announcing it in the kitchen."
+    )
+    assert "Durchsage" not in str(replies(german(tmp_path), ["Antworte auf Annas Mail"]))
