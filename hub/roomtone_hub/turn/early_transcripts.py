@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,14 +13,15 @@ from roomtone_hub.turn.satellite import Cause, Microphone
 from roomtone_hub.turn.second_opinion import Rehearing, understood
 from roomtone_hub.turn.talker import Talker
 from roomtone_hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, FrameSpan, Utterance, frames_in
-from roomtone_hub.understanding.plan import Plan
+from roomtone_hub.understanding.plan import BY_SOUND, Plan
 from roomtone_models.transcript import Continuations, Transcript
 
 SHORTEST_WAKE_WORD_MS = 400
 WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
 SHORTEST_WORD_MS = 250
 MOST_WORDS_FOR_STOP = 3  # that Whisper may write for it
-STOP_WITHIN = 6.0  # nats; wide, as few other lone words are said to a ring
+STOP_WITHIN = 6.0  # nats; wide, as few other lone words are said to a ring, or in a call
+HANG_UP_OVER_A_COMMAND_WITHIN = 2.0  # "turn it up" must not end the call
 
 
 @dataclass(frozen=True)
@@ -107,17 +108,29 @@ class EarlyTranscripts:
         is_speech = self._utterance.is_surely_speech(span, bool(self._microphone.wake_word))
         is_noise = words.is_noise(heard.text, self._mind.search.language, is_speech)
         plan = None if is_noise else await understood(heard, self._mind, again, on_question)
+        has_words = plan is not None or is_speech  # a cough may be written as "bye"
+        if has_words and self._microphone.is_in_a_call and await self._ends_the_call(heard, plan):
+            hang_up = words.call_endings(self._mind.search.language)[0]
+            plan = await asyncio.to_thread(self._mind.plan, hang_up, freely=False)
+            plan = replace(plan, reason=f"{plan.reason}, after hearing {heard.text!r} in a call")
         may_be_stop = bool(plan and not plan.steps) and await self._may_be_stop(heard)
         return EarlyTranscript(span, plan, started_at, transcribed_at, clock(), may_be_stop)
 
     async def _may_be_stop(self, heard: Heard) -> bool:
-        if self._microphone.cause is not Cause.VOICE or not heard.score:
+        if self._microphone.cause is not Cause.VOICE:
             return False
-        if len(heard.text.split()) > MOST_WORDS_FOR_STOP:
+        return await _may_be(heard, [words.stop_word(self._mind.search.language)], STOP_WITHIN)
+
+    async def _ends_the_call(self, heard: Heard, plan: Plan | None) -> bool:
+        """A near hearing is enough: a call that is wrongly left open does the greater harm."""
+        if plan and (plan.only_stops or plan.continues):
             return False
-        stop = words.stop_word(self._mind.search.language).title()
-        as_written, as_stop = await heard.score([heard.text, f"{stop}."], [stop])
-        return as_written - as_stop <= STOP_WITHIN
+        language = self._mind.search.language
+        if words.takes_leave(heard.text, language):  # just so, as any short sound is near "bye"
+            return True
+        is_a_command = plan and plan.steps and plan.is_exact and plan.route != BY_SOUND
+        within = HANG_UP_OVER_A_COMMAND_WITHIN if is_a_command else STOP_WITHIN
+        return bool(plan) and await _may_be(heard, words.call_endings(language), within)
 
     def _rehearing(self, span: FrameSpan) -> Rehearing:
         talker = self._utterance.talker(TIGHT_EDGE_MS)
@@ -138,15 +151,16 @@ class EarlyTranscripts:
         return heard if self._queue is queue else await self._hear(span)
 
     async def _hear(self, span: FrameSpan) -> Heard:
-        # A lone word has no others to tell what it is, and over a reply this is the likeliest.
-        expect = (
-            words.stop_word(self._mind.search.language)
-            if self._microphone.cause is Cause.VOICE
-            else ""
-        )
         samples, opening = self._utterance.samples(span), self._opening(span)
-        whole = await self._queue.transcribe(samples, opening, expect, self._is_awaited)
+        whole = await self._queue.transcribe(samples, opening, self._likeliest(), self._is_awaited)
         return self._heard(whole, span)
+
+    def _likeliest(self) -> str:
+        """A lone word has no others to tell what it is, so the recogniser is given a hint."""
+        language = self._mind.search.language
+        if self._microphone.is_in_a_call:
+            return words.call_endings(language)[0]
+        return words.stop_word(language) if self._microphone.cause is Cause.VOICE else ""
 
     def _heard(self, whole: str, span: FrameSpan) -> Heard:
         wake_word, is_in_audio = self._microphone.wake_word, bool(self._opening(span))
@@ -172,6 +186,15 @@ class EarlyTranscripts:
 
     def _opening(self, span: FrameSpan) -> str:
         return self._microphone.wake_word if self._opens_with_wake_word(span) else ""
+
+
+async def _may_be(heard: Heard, phrases: Sequence[str], within: float) -> bool:
+    """Whether the audio fits one of these nearly as well as the few words that were written."""
+    if not heard.score or len(heard.text.split()) > MOST_WORDS_FOR_STOP:
+        return False
+    phrases = [one.capitalize() for one in phrases]
+    as_written, *others = await heard.score([heard.text, *(f"{one}." for one in phrases)], phrases)
+    return as_written - max(others) <= within
 
 
 def _wait_for_the_end(question: Plan) -> None:

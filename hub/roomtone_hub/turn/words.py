@@ -30,6 +30,16 @@ def stop_word(language: Language) -> str:
     return str(language.wording_of(__file__).data["stop"])
 
 
+def call_endings(language: Language) -> list[str]:
+    """What people say to end a call. The first is a sentence of the grammar."""
+    return list(language.wording_of(__file__).data["ends_a_call"])
+
+
+def takes_leave(text: str, language: Language) -> bool:
+    data = language.wording_of(__file__).data
+    return plain(text) in map(plain, [*data["ends_a_call"], *data["farewells"]])
+
+
 def is_echo(text: str, playing: str) -> bool:
     """Tell whether these words are just a piece of what the speaker is playing."""
     heard, said = plain(text), plain(playing)

@@ -10,6 +10,7 @@ from roomtone_satellite.core.ring import Ring
 WAIT_MS = 70
 HOLDS_MS = 240  # after a stall, the oldest is dropped
 FAR_VOICE_MS = 160  # a shorter sound is no word
+DEAF_AFTER_MS = 320  # longer than a detector lags, and shorter than a wake word
 
 
 class Call:

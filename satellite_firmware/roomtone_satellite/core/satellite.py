@@ -7,6 +7,7 @@ from roomtone_protocols.wire import link
 from roomtone_protocols.wire.framing import Event
 from roomtone_satellite.core import chimes, fields, music, states
 from roomtone_satellite.core.alarm_clock import AlarmClock
+from roomtone_satellite.core.call import DEAF_AFTER_MS
 from roomtone_satellite.core.player import Player, Reply
 from roomtone_satellite.core.pre_roll import BYTES_PER_MS, PreRoll
 from roomtone_satellite.core.readings import RecentReadings
@@ -119,7 +120,7 @@ class Satellite:
         elif self.on_the_line:
             self._stream_to_call(block)
         if self.call.has_far_voice:  # it must not wake us, nor be in a wake's pre-roll
-            self._wake.rest()
+            self._wake.rest(DEAF_AFTER_MS)
             self._recent.keep_last(0)
 
         reply = self.player.reply

@@ -29,6 +29,6 @@ class WakeTrigger:
                 return link.DOUBTFUL_WAKE
         return None
 
-    def rest(self) -> None:
+    def rest(self, ms: int = REST_MS) -> None:
         """Ignore the scores of what has been heard so far."""
-        self._doubt_ms, self._rest_ms = 0, REST_MS
+        self._doubt_ms, self._rest_ms = 0, max(self._rest_ms, ms)

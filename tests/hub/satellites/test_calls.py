@@ -76,6 +76,38 @@ async def test_a_drop_in_opens_at_once_and_ends_by_itself(home, monkeypatch):
     assert (await hall.heard()).endswith("the connection to the attic was lost")
 
 
+async def test_in_a_call_a_farewell_or_a_near_hearing_ends_it(home):
+    hall, attic = await home.own_satellite("hall"), await home.own_satellite("attic")
+    transcriber, calls = home.engines.transcriber, home.hub.switchboard.calls
+
+    async def ends_it(written, hang_up_behind=30):
+        transcriber.nearly_hears = {}
+        if not calls.is_in_call("hall"):
+            await hall.say("drop in on the attic")
+            await reaches("call", hall, attic)
+        await hall.heard(1)
+        transcriber.nearly_hears = {"hang up": hang_up_behind}
+        await hall.say(written)
+        await hall.heard(1.5)
+        return not calls.is_in_call("hall")
+
+    assert await ends_it("tanger", 5)
+    assert await ends_it("time now", 1)
+    for farewell in ("goodbye", "bye bye", "stop"):
+        assert await ends_it(farewell)
+    assert not await ends_it("volume up", 4)
+    assert not await ends_it("tanger")
+    assert await ends_it("end the call")
+
+    transcriber.nearly_hears = {}
+    await attic.say("call the hall")
+    await reaches("ringing", hall)
+    await hall.heard(1)
+    transcriber.nearly_hears = {"hang up": 1}
+    await hall.say("pick up")
+    await reaches("call", hall, attic)
+
+
 async def test_what_keeps_a_call_from_starting(home):
     hall, attic = await home.own_satellite("hall"), await home.own_satellite("attic")
     ask = home.hub.responder.ask

@@ -15,6 +15,7 @@ class CallLine:
         self._send = send
         # The quickest quality is the only one with no delay.
         self._resampler = soxr.ResampleStream(RATE, rate, 1, "float32", "QQ")
+        self.is_in_a_call = False  # not while it only rings here
         self.release()
 
     def release(self) -> None:
@@ -31,6 +32,7 @@ class CallLine:
             self.on_hang_up()
 
     def show(self, state: str) -> None:
+        self.is_in_a_call = state in (link.CALL_CALLING, link.CALL_OPEN)
         self._send(Event(link.CALL, {"state": state}))
 
     def play(self, samples: Samples, gain: float) -> None:

@@ -115,7 +115,9 @@ class PairedLink:
                 event = await self._connection.receive()
             match event.type:
                 case link.LISTENING:
-                    begin_turn(self._open(event))
+                    microphone = self._open(event)
+                    microphone.is_in_a_call = bool(self.call_line and self.call_line.is_in_a_call)
+                    begin_turn(microphone)
                 case link.OVERHEARD if self._canceller:
                     self._on_overheard(read.overheard(event), self._canceller)
                 case link.AUDIO_CHUNK | link.MICROPHONE_CLOSED:

@@ -82,6 +82,14 @@ def the_far_voice_neither_wakes_this_room_nor_is_in_its_pre_roll():
     assert bench.fields("listening")[0]["pre_roll_ms"] < 1100
 
 
+def the_wake_word_is_heard_in_a_short_pause_of_the_far_voice():
+    bench = _in_a_call()
+    _far_voice(bench, 600)
+    bench.wait(500)
+    bench.wake()
+    assert bench.fields("listening")
+
+
 def the_button_the_mute_switch_and_a_lost_link_end_it_without_the_hub():
     for end in (lambda s: s.press_button(), lambda s: s.set_muted(True), lambda s: s.link_down()):
         bench = _in_a_call()
