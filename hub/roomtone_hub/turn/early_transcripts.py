@@ -13,15 +13,15 @@ from roomtone_hub.turn.satellite import Cause, Microphone
 from roomtone_hub.turn.second_opinion import Rehearing, understood
 from roomtone_hub.turn.talker import Talker
 from roomtone_hub.turn.utterance import SOFT_EDGE_MS, TIGHT_EDGE_MS, FrameSpan, Utterance, frames_in
-from roomtone_hub.understanding.plan import BY_SOUND, Plan
+from roomtone_hub.understanding.plan import Plan
 from roomtone_models.transcript import Continuations, Transcript
 
 SHORTEST_WAKE_WORD_MS = 400
 WAKE_WORD_ENDS_WITHIN_MS = 640  # of its detection
 SHORTEST_WORD_MS = 250
 MOST_WORDS_FOR_STOP = 3  # that Whisper may write for it
-STOP_WITHIN = 6.0  # nats; wide, as few other lone words are said to a ring, or in a call
-HANG_UP_OVER_A_COMMAND_WITHIN = 2.0  # "turn it up" must not end the call
+STOP_WITHIN = 6.0  # nats; wide, as few other lone words are said to a ring
+HANG_UP_WITHIN = 2.5  # narrower, as it is in the hint, and "volume up" must not end a call
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,7 @@ class EarlyTranscripts:
         language = self._mind.search.language
         if words.takes_leave(heard.text, language):  # just so, as any short sound is near "bye"
             return True
-        is_a_command = plan and plan.steps and plan.is_exact and plan.route != BY_SOUND
-        within = HANG_UP_OVER_A_COMMAND_WITHIN if is_a_command else STOP_WITHIN
-        return bool(plan) and await _may_be(heard, words.call_endings(language), within)
+        return bool(plan) and await _may_be(heard, words.call_endings(language), HANG_UP_WITHIN)
 
     def _rehearing(self, span: FrameSpan) -> Rehearing:
         talker = self._utterance.talker(TIGHT_EDGE_MS)

@@ -91,12 +91,12 @@ async def test_in_a_call_a_farewell_or_a_near_hearing_ends_it(home):
         await hall.heard(1.5)
         return not calls.is_in_call("hall")
 
-    assert await ends_it("tanger", 5)
+    assert await ends_it("tanger", 2)
     assert await ends_it("time now", 1)
     for farewell in ("goodbye", "bye bye", "stop"):
         assert await ends_it(farewell)
     assert not await ends_it("volume up", 4)
-    assert not await ends_it("tanger")
+    assert not await ends_it("tanger", 4)
     assert await ends_it("end the call")
 
     transcriber.nearly_hears = {}
