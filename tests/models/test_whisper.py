@@ -69,15 +69,17 @@ def test_a_sound_with_no_speech_gives_no_words(whisper, sound):
 
 
 def test_the_audio_judges_between_sentences(whisper, spoken):
-    heard = whisper.transcribe(spoken("Turn off the porch light at fifteen."), HINT)
+    said = spoken("Turn off the porch light at fifteen.")
+    heard = whisper.transcribe(said, HINT)
     others = ["Turn on the porch light at 15.", "Turn off the porch light at 50.", "Turn off the"]
-    own, other_case, *scores = whisper_scores = heard.score([heard, heard.lower(), *others])
+    own, other_case, *scores = heard.scorer.score([heard, heard.lower(), *others], ())
 
     assert own > -3
     assert abs(own - other_case) < 2
     assert max(scores) < own - 3
     # Sentences that are scored together share work, and must not see each other.
-    assert heard.score(others[1:2]) == pytest.approx(whisper_scores[3:4], abs=0.5)
+    alone = whisper.transcribe(said, HINT).scorer.score(others[1:2], ())
+    assert alone == pytest.approx(scores[1:2], abs=0.5)
 
 
 def test_a_gpu_that_is_not_there_is_named_with_the_cure(monkeypatch):

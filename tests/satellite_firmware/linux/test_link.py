@@ -35,7 +35,7 @@ async def test_the_key_is_saved_before_dialling_and_the_secret_is_used_once(hub,
     for who in (lambda: identity, lambda: Identity.load(path)):
         async with running(who()) as device:
             await until(lambda: device.connected)
-    again = {"version": 1, "key": key, "speaker_rate": 16_000, "music": True}
+    again = {"version": 1, "key": key, "speaker_rate": 16_000, "music": True, "calls": True}
     assert hub.fields("hello") == [again | {"secret": hub.invitation().secret}, again]
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert key not in repr(identity)

@@ -93,6 +93,9 @@ class Kitchen(Room):
             os.close(pipe)
 
 
+WAYS = ("on", "off")
+
+
 async def answered(hub, turns):
     async with asyncio.timeout(40):
         while True:
@@ -116,7 +119,11 @@ async def live_with(kitchen, data_dir):
         trace = await answered(hub, turns)
         assert trace.steps == [{"intent": f"lights.{verb}", "targets": ["Worktop"]}]
         assert trace.outcome == "done"
-        assert f"{verb} the kitchen light" in (await kitchen.last_played(hub)).lower()
+        played = await kitchen.last_played(hub)
+        assert "the kitchen light" in played.lower()
+        # "Turned on" sounds like "turn down", so ask the audio which of the two replies it was.
+        on, off = played.scorer.score([f"Turned {way} the kitchen lights." for way in WAYS], ())
+        assert WAYS[off > on] == verb
 
     async with kitchen.running():
         async with running_hub(config) as hub:
