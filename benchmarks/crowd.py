@@ -72,6 +72,7 @@ def _said(engine: str, voice: str, text: str) -> Wave:
         file = Path(folder) / "said.wav"
         options = {
             "flite": ["-voice", voice, "-o", str(file), "-t", text],
+            "pico2wave": ["-l", voice, "-w", str(file), text],
             "espeak-ng": ["-v", voice, "-w", str(file), text],
         }
         subprocess.run([engine, *options[engine]], check=True)

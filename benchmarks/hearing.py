@@ -27,9 +27,9 @@ import typer
 
 from benchmarks import staging
 from benchmarks.clips import load_recordings
-from benchmarks.crowd import VOICES, Voices, talker
+from benchmarks.crowd import Voices, talker
 from benchmarks.report import percentile, report
-from benchmarks.scripts import LanguageOption, script_in, voices_in
+from benchmarks.scripts import LanguageOption, crowd_in, script_in
 from roomtone.dry_run import DryRun
 from roomtone_hub.config import Config
 from roomtone_hub.turn.recording import Ending
@@ -80,7 +80,7 @@ def measure(
     data: Path, orders: Path | None, limit: int | None, seed: int, language: str
 ) -> dict[str, Any]:
     script = script_in(language)
-    voices = VOICES if language == "en" else [("piper", one) for one in voices_in(language)]
+    voices = crowd_in(language)
     noises = [load_recordings(data / "noise", name)[0].clip.wave for name in ("kitchen", "blanket")]
     conditions = {
         "quiet": (noises, (25,)),
@@ -89,7 +89,7 @@ def measure(
         "others": (noises, (15,)),
         "orders": (noises, range(6, 25, 3)),
     }
-    figures: dict[str, Any] = {"voices": ", ".join(name for _, name in voices)}
+    figures: dict[str, Any] = {"voices": ", ".join(map(" ".join, voices))}
     rescues_ms, ends = [], list[Ending]()
     with tempfile.TemporaryDirectory() as scratch:
         config = Config(data_dir=Path(scratch, "data"), custom_sentences=orders, **script["house"])

@@ -1,5 +1,6 @@
 """What is said in each language, in which house, and by which voices."""
 
+import shutil
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from benchmarks.crowd import VOICES, Voices
 from roomtone.errors import Failure
 from roomtone_models.errors import ModelError
 from roomtone_models.espeak import espeak_voice
@@ -19,6 +21,7 @@ PIPER_VOICES = {
     "de": ("de_DE-thorsten-medium", "de_DE-kerstin-low", "de_DE-karlsson-low"),
     "fr": ("fr_FR-siwis-medium", "fr_FR-tom-medium", "fr_FR-upmc-medium"),
 }
+PICO, PICO_VOICES = "pico2wave", {"de": "de-DE", "fr": "fr-FR"}  # of Debian's libttspico-utils
 ESPEAK_VARIANTS = ("m3", "f2", "m1")
 
 
@@ -40,3 +43,12 @@ def voices_in(code: str) -> tuple[str, ...]:
             raise
         return tuple(f"{ESPEAK}{espeak_voice(code)}+{variant}" for variant in ESPEAK_VARIANTS)
     return PIPER_VOICES[code]
+
+
+def crowd_in(code: str) -> Voices:
+    """SVOX Pico, if it is installed, is nearer to a person than espeak-ng is."""
+    if code == "en":
+        return VOICES
+    if voices_in(code) != PIPER_VOICES[code] and shutil.which(PICO):
+        return [(PICO, PICO_VOICES[code])]
+    return [("piper", one) for one in voices_in(code)]

@@ -2,6 +2,7 @@
 
 import mmap
 import struct
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 _TYPES = ("<f4", "i1", "<i2", "<i4", "<f2", "<u2")  # the last is bfloat16
 _BFLOAT16 = np.dtype("<u2")
+KEPT_FOR_S = 1.0
 
 
 class ModelFile:
@@ -18,6 +20,7 @@ class ModelFile:
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._timer = threading.Timer(0, self.release)
         self.tensors: dict[str, NDArray[Any]] = {}
         self._number("I"), self._text(), self._number("I")  # the format, the kind, its revision
         for _ in range(self._number("I")):
@@ -45,6 +48,13 @@ class ModelFile:
 
     def release(self) -> None:
         self._map.madvise(mmap.MADV_DONTNEED)
+
+    def release_soon(self) -> None:
+        """Mapping the pages anew for each of many uses would take as long as the uses."""
+        if not self._timer.is_alive():
+            self._timer = threading.Timer(KEPT_FOR_S, self.release)
+            self._timer.daemon = True
+            self._timer.start()
 
     def _number(self, kind: str) -> int:
         return int(struct.unpack(f"<{kind}", self._map.read(struct.calcsize(kind)))[0])

@@ -7,6 +7,7 @@ silence are encoded, and a cached encoding of silence stands in for the rest.
 import copy
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from roomtone_models.audio import RATE, Samples, to_float
 from roomtone_models.errors import ModelError
 from roomtone_models.memory import release_freed_memory
 from roomtone_models.transcript import Doubt, Transcript
-from roomtone_models.whisper_scoring import Decoder, DecoderTree
+from roomtone_models.whisper_scoring import Decoder, DecoderTree, Tokens
 from roomtone_models.whisper_sentences import SentenceScorer, Spelling
 from roomtone_models.whisper_weights import whisper_folder
 
@@ -31,6 +32,7 @@ SILENCE_STRIDE = 2  # the decoder's cost grows with the window, and half of the 
 LONG_SAMPLES = 8 * RATE
 MAX_HINT_TOKENS = 96
 LAST_HINT_TOKENS = 8
+HINTS_KEPT = 3  # the usual one, none, and the one for speech over a reply
 MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
 MORE_TOKENS = 3  # times as many, at most, for the same words in another language
 MIN_TOKEN_LIMIT = 12
@@ -101,6 +103,7 @@ class Whisper:
         task = [] if self._is_english_only else [f"<|{language}|>", "<|transcribe|>"]
         self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
         self._spelling = Spelling(self._tokenizer, language)
+        self._after_hint = lru_cache(HINTS_KEPT)(self._tree_after)
         self._most_tokens_per_s = MAX_TOKENS_PER_SECOND * (1 if code == "en" else MORE_TOKENS)
 
     def _token_limit(self, samples: Samples) -> int:
@@ -157,15 +160,21 @@ class Whisper:
     def _scorer(
         self, speech: NDArray[np.float32], hint: Sequence[str], plausible: list[int]
     ) -> SentenceScorer:
+        hinted = tuple(self._hinted(hint))
+
         def prompt(expect: Sequence[str]) -> list[int]:
-            listed = " ".join(hint).lower()
-            return self._prompt([*(one for one in expect if one.lower() not in listed), *hint], "")
+            listed = self._tokenizer.decode(list(hinted)).lower()
+            more = self._hinted([one for one in expect if one.lower() not in listed])
+            return [*hinted, *more[bool(hinted) :], *self._start]
 
         def new_tree() -> DecoderTree:
-            encoded = self._with_silence(speech, SCORING_SILENCE_STRIDE)[0]
-            return DecoderTree(self._decoder, encoded, plausible)
+            after = -(-speech.shape[1] // SCORING_SILENCE_STRIDE)
+            return self._after_hint(hinted).hearing(speech[0], after, plausible)
 
         return SentenceScorer(self._spelling, prompt, new_tree)
+
+    def _tree_after(self, hinted: Tokens) -> DecoderTree:
+        return DecoderTree(self._decoder, self._silence[0, ::SCORING_SILENCE_STRIDE], hinted)
 
     def _doubts(self, tokens: list[int], behind: NDArray[np.float32]) -> list[Doubt]:
         """A forced opening has no rows in `behind`, whose last is for the end of the text."""
@@ -213,15 +222,17 @@ class Whisper:
         return _Decoded(tokens, np.array([_array(row).ravel() for row in result.logits[0]]))
 
     def _prompt(self, hint: Sequence[str], starts_with: str) -> list[int]:
-        prompt = [*self._start, *self._spelling.tokens(starts_with)]
+        return [*self._hinted(hint), *self._start, *self._spelling.tokens(starts_with)]
+
+    def _hinted(self, hint: Sequence[str]) -> list[int]:
         if not hint:
-            return prompt
+            return []
         listed = ", ".join(hint)
         sentence = f"{listed[0].upper()}{listed[1:]}."  # Whisper copies its style
         tokens = list(self._spelling.tokens(sentence))
         # In a large house the middle gives way, as the last word may be the one that is expected.
         del tokens[MAX_HINT_TOKENS - LAST_HINT_TOKENS : -LAST_HINT_TOKENS]
-        return self._special("<|startofprev|>") + tokens + prompt
+        return self._special("<|startofprev|>") + tokens
 
     def _special(self, *names: str) -> list[int]:
         return [int(self._tokenizer.token_to_id(name) or 0) for name in names]

@@ -5,6 +5,7 @@ words that sentences open with in common are worked out once. CTranslate2 can on
 one by one, so this is numpy, on the weights in CTranslate2's own file.
 """
 
+import copy
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -32,25 +33,35 @@ class Decoder:
         self.width = self.file.tensors[_EMBEDDINGS].shape[1]
         self.size = len(layers) * self.width**2
 
-    def embedded(self, tokens: list[int], positions: NDArray[np.intp]) -> Floats:
+    def embeddings(self, tokens: NDArray[np.intp] | list[int]) -> Floats:
         x = self.file.floats(_EMBEDDINGS, tokens)
         x /= self.file.scale(_EMBEDDINGS, tokens).reshape(-1, 1)
-        x += self.file.floats("decoder/position_encodings/encodings", positions)
         return x
 
-    def logits(self, states: Floats, tokens: NDArray[np.intp]) -> Floats:
-        logits = states @ self.file.floats(_EMBEDDINGS, tokens).T
-        logits /= self.file.scale(_EMBEDDINGS, tokens)
-        return logits
+    def embedded(self, tokens: list[int], positions: NDArray[np.intp]) -> Floats:
+        places = self.file.floats("decoder/position_encodings/encodings", positions)
+        return self.embeddings(tokens) + places
+
+    def common_logits(self, states: Floats) -> Floats:
+        return self._product(states, _EMBEDDINGS, COMMON_TOKENS)
 
     def linear(self, x: Floats, block: str, number: int) -> Floats:
         name = f"{block}/linear_{number}"
-        rows = len(self.file.tensors[f"{name}/weight"])
-        product = np.empty((rows, len(x)), np.float32)
-        for at in range(0, rows, ROWS_AT_ONCE):
-            some = slice(at, at + ROWS_AT_ONCE)
-            np.matmul(self.file.floats(f"{name}/weight", some), x.T, out=product[some])
-        return product.T / self.file.scale(f"{name}/weight") + self.file.floats(f"{name}/bias")
+        product = self._product(x, f"{name}/weight", len(self.file.tensors[f"{name}/weight"]))
+        product += self.file.floats(f"{name}/bias")
+        return product
+
+    def keys_and_values(self, encoded: Floats) -> list[Floats]:
+        """Of some audio, for each layer."""
+        return [self.linear(encoded, f"{one}/attention", 1) for one in self.layers]
+
+    def _product(self, x: Floats, name: str, rows: int) -> Floats:
+        product, columns = np.empty((rows, len(x)), np.float32), np.ascontiguousarray(x.T)
+        step = rows if len(x) > ROWS_AT_ONCE else ROWS_AT_ONCE
+        for at in range(0, rows, step):
+            some = slice(at, min(at + step, rows))
+            np.matmul(self.file.floats(name, some), columns, out=product[some])
+        return np.divide(product.T, self.file.scale(name, slice(rows)), order="C")
 
     def norm(self, x: Floats, block: str) -> Floats:
         gamma, beta = (self.file.floats(f"{block}/layer_norm/{one}") for one in ("gamma", "beta"))
@@ -61,25 +72,56 @@ class Decoder:
 
 
 class DecoderTree:
-    """All that was asked about some audio. `plausible` has the tokens that Whisper considered."""
+    """All that was asked about some audio."""
 
-    def __init__(self, decoder: Decoder, encoded: Floats, plausible: Collection[int]) -> None:
+    def __init__(self, decoder: Decoder, silence: Floats, hint: Tokens) -> None:
+        """The hint is much of the work and hardly depends on the audio, so silence will do."""
         self._decoder = decoder
-        self._shortlist = np.union1d(np.arange(COMMON_TOKENS), np.array(plausible, np.intp))
-        self._audio = [decoder.linear(encoded, f"{one}/attention", 1) for one in decoder.layers]
+        self._audio = decoder.keys_and_values(silence)
+        self._plausible, self._their_embeddings = np.zeros(0, np.intp), decoder.embeddings([])
         self._nodes: dict[Tokens, int] = {}
         self._seen: dict[Tokens, list[int]] = {(): []}  # the nodes on the way to each
         self._past = [np.zeros((0, 2 * decoder.width), np.float32) for _ in decoder.layers]
         self._states = np.zeros((0, decoder.width), np.float32)
+        self._totals: dict[Tokens, float] = {}  # the log of the sum over the likely next tokens
+        self._grow([hint])
+
+    def hearing(self, speech: Floats, after: int, plausible: Collection[int]) -> "DecoderTree":
+        """A copy, with speech and all but the first `after` positions of the silence.
+
+        `plausible` has the tokens that Whisper considered.
+        """
+        tree = copy.copy(self)
+        heard = zip(self._decoder.keys_and_values(speech), self._audio, strict=True)
+        tree._audio = [np.concatenate([said, silence[after:]]) for said, silence in heard]
+        tree._plausible = np.array([one for one in plausible if one >= COMMON_TOKENS], np.intp)
+        tree._their_embeddings = self._decoder.embeddings(tree._plausible)
+        tree._nodes, tree._seen = dict(self._nodes), dict(self._seen)
+        tree._past, tree._totals = list(self._past), {}
+        return tree
 
     def log_probabilities(self, starts: Sequence[Tokens], tokens: Sequence[int]) -> Floats:
         """Return that of each token after each start."""
         self._grow(starts)
-        states = self._states[[self._nodes[start] for start in starts]]
-        shortlist = np.union1d(self._shortlist, tokens)
-        shares = _softmax(self._decoder.logits(states, shortlist))
-        self._decoder.file.release()
-        return np.log(shares[:, np.searchsorted(shortlist, tokens)])
+        if new := [start for start in dict.fromkeys(starts) if start not in self._totals]:
+            self._totals.update(zip(new, self._log_totals(new), strict=True))
+        asked, places = np.unique(np.array(tokens, np.intp), return_inverse=True)
+        logits = self._states_of(starts) @ self._decoder.embeddings(asked).T
+        self._decoder.file.release_soon()
+        logits -= np.array([[self._totals[start]] for start in starts], np.float32)
+        shares = np.exp(np.clip(logits, -60, 60))
+        is_rare = (asked >= COMMON_TOKENS) & ~np.isin(asked, self._plausible)
+        shares /= 1 + shares[:, is_rare].sum(axis=1, keepdims=True)
+        logs: Floats = np.log(shares[:, places])
+        return logs
+
+    def _states_of(self, starts: Sequence[Tokens]) -> Floats:
+        return self._states[[self._nodes[start] for start in starts]]
+
+    def _log_totals(self, starts: Sequence[Tokens]) -> list[float]:
+        states = self._states_of(starts)
+        logits = np.hstack([self._decoder.common_logits(states), states @ self._their_embeddings.T])
+        return list(logits.max(axis=1) - np.log(_softmax(logits).max(axis=1)))
 
     def _grow(self, starts: Sequence[Tokens]) -> None:
         new: list[Tokens] = []

@@ -3,21 +3,19 @@
 Capitals and the last mark cannot be heard, so they make no difference.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from roomtone_models.orthography import may_follow_a_hyphen, may_follow_an_apostrophe
 from roomtone_models.transcript import Continuations
 from roomtone_models.whisper_scoring import DecoderTree, Floats, Tokens
 
 ENDINGS = (".", "?", "!", "...", "-", "<|endoftext|>")
 MOST_REMEMBERED = 8192
-CAPITALISES_NOUNS, ELIDES = ("de", "lb"), ("fr", "it", "ca")
-# The grammar reads "l'entrée" as two words.
-_ELIDED = re.compile(r"\b(qu|[cdjlmnst]|\w*ll) (?=[aeiouhàâéèêîôœ])", re.IGNORECASE)
+CAPITALISES_NOUNS = ("de", "lb")
 _SPACE = "\u0120"  # as a token writes it
 
 
@@ -27,16 +25,15 @@ class Spelling:
         self._as_usual = lru_cache(MOST_REMEMBERED)(self._in_its_usual_case)
         self.endings = tuple(int(tokenizer.token_to_id(one) or 0) for one in ENDINGS)
         self.in_any_case = lru_cache(MOST_REMEMBERED)(self._in_any_case)
+        self.tokens = lru_cache(MOST_REMEMBERED)(self._tokens)
         self.opening = lru_cache(MOST_REMEMBERED)(self._opening)
 
-    def tokens(self, text: str) -> Tokens:
+    def _tokens(self, text: str) -> Tokens:
         if not text:
             return ()
         plain = text.replace("<|", "")  # a device's name must not become a control token
         if self._language in CAPITALISES_NOUNS:
             plain = " ".join(map(self._as_usual, plain.split(" ")))
-        elif self._language in ELIDES:
-            plain = _ELIDED.sub(r"\1'", plain)
         return self._encoded(plain)
 
     def _encoded(self, text: str) -> Tokens:
@@ -58,9 +55,12 @@ class Spelling:
         """A sign, such as "%", is written with no space before it."""
         if not word[0].isalnum():
             return self.tokens(f"0{word}")[1:2]
-        may_follow_an_elision = self._language in ELIDES and _ELIDED.match(f"l {word}")
-        apostrophe = self._encoded("l'")[1:] if may_follow_an_elision else ()
-        return self.in_any_case(self.tokens(word)[0]) + apostrophe
+        openings = self.in_any_case(self.tokens(word)[0])
+        if may_follow_an_apostrophe(word, self._language):
+            openings += self.in_any_case(self._encoded(f"l'{word}")[2])
+        if may_follow_a_hyphen(word, self._language):
+            openings += self._encoded("a-")[1:]
+        return openings
 
 
 class SentenceScorer:

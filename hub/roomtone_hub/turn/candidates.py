@@ -7,12 +7,13 @@ from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from roomtone_hub.language.accents import accented_words
+from roomtone_hub.language.accents import accented_words, participles
 from roomtone_hub.language.free_text import WrittenWord, written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.negations import NEGATIONS
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.beam_search import Near
+from roomtone_models.orthography import as_written
 from roomtone_models.transcript import Doubt
 
 _MARKS = ",.?!;:-"
@@ -43,7 +44,11 @@ class Candidates:
 
     def __init__(self, language: Language, text: str) -> None:
         self._data = _data(language.code)
-        self._accented = accented_words(language.code)
+        self._accented, self._participles = (
+            accented_words(language.code),
+            participles(language.code),
+        )
+        self._base = language.base
         self._small_words = language.never_names
         self._text, self._all = text, written_words(text)
         self._kept = [at for at, word in enumerate(self._all) if word not in language.ignored]
@@ -62,9 +67,9 @@ class Candidates:
                 words += self._all[at:until]
             else:
                 words += [one for one in self._all[at:until] if one not in self.words]
-                words += map(self.spelled, spelled[k:m])
+                words += map(self._respelled, spelled[k:m])
             at = until
-        sentence = _capitalised(_joined([*words, *self._all[at:end]], self._text))
+        sentence = self._as_written(_joined([*words, *self._all[at:end]], self._text))
         if (mark := _joined(self._all[:end], self._text)[-1]) in _MARKS:
             sentence = sentence.rstrip(_MARKS) + mark
         return self._among(sentence, start, end)
@@ -72,10 +77,21 @@ class Candidates:
     def spelled(self, word: str) -> str:
         return str(self._data["spellings"].get(word) or self._accented.get(word, word))
 
+    def _respelled(self, word: str) -> str:
+        """A name keeps its accents, and where there are such things, its capitals."""
+        is_a_name = self._accented and (source := _source(word)) and source[0] != word
+        return word if is_a_name else self.spelled(word)
+
     def sentence(self, words: Sequence[str]) -> str:
         """Of the grammar's words, whatever was written."""
-        pieces = (" " * word[0].isalnum() + self.spelled(word) for word in words)
-        return _capitalised("".join(pieces).lstrip())
+        pieces = (
+            " " * word[0].isalnum() + ((at and self._participles.get(word)) or self.spelled(word))
+            for at, word in enumerate(words)
+        )
+        return self._as_written("".join(pieces).lstrip())
+
+    def _as_written(self, text: str) -> str:
+        return _capitalised(as_written(text, self._base))
 
     def has_joiner(self, text: str) -> bool:
         return self._data["joiner"] in split_words(text)
@@ -125,7 +141,10 @@ class Candidates:
 
     def negated(self, candidate: Candidate) -> Candidate:
         sentence = candidate.sentence[:1].lower() + candidate.sentence[1:]
-        return candidate._replace(sentence=self._data["negation"].format(sentence=sentence))
+        (verb, _, rest), (start, _, last) = sentence.partition(" "), sentence.rpartition(" ")
+        parts = {"sentence": sentence, "verb": verb, "rest": rest, "start": start, "last": last}
+        negated = self._data["negation"].format(**parts).strip()
+        return candidate._replace(sentence=self._as_written(negated))
 
     def no_commands(self, candidate: Candidate) -> Iterator[Candidate]:
         """With a "don't" or a "who" before its verb, in place of a word that may stand there."""
@@ -161,7 +180,17 @@ class Candidates:
         own = self._all[len(split_words(candidate.before)) :]
         own = own[: len(own) - len(split_words(candidate.after))]
         provisos = {*before, *own, *after}.intersection(self._data["provisos"])
+        provisos -= self.mended_provisos(candidate.sentence)
         return not provisos.issubset(split_words(candidate.sentence))
+
+    def mended_provisos(self, sentence: str) -> set[str]:
+        """Those that it has a sound-alike in place of: "Flurlicht" for "Flur nicht"."""
+        said, heard = " ".join(split_words(sentence)), " ".join(self._all)
+        return {
+            word
+            for word, alike in self._data["provisos_written_for"].items()
+            if word in self._all and said.count(alike) > heard.count(alike)
+        }
 
     def _among(self, sentence: str, start: int, end: int) -> Candidate:
         before, after = (_joined(side, self._text) for side in (self._all[:start], self._all[end:]))

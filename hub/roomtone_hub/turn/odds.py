@@ -21,6 +21,7 @@ MOST_FOR_NONSENSE, UNKNOWN_NAME, GUESS, FREE_TEXT = 9.0, 2.0, 2.5, 3.0
 HANDICAP_PER_DOUBT = 0.7
 NAME_BONUS = 2.0  # to Whisper a device's name is a rare phrase
 QUESTION_BONUS = 1.0  # a wrong answer changes nothing
+LEAST_SHARE = 0.4  # of the first reading; a shorter sentence is likely only as it skips the rest
 WITHIN_REACH = 3.0  # of the cheapest
 
 
@@ -47,7 +48,12 @@ class Odds:
 
     def shortfall(self, sentence: str) -> float:
         """What a shorter sentence needs on top of that."""
-        return max(0, self._full_bonus - self._length_bonus(sentence))
+        bonus = self._length_bonus(sentence)
+        return (
+            max(0, self._full_bonus - bonus)
+            if bonus >= LEAST_SHARE * self._full_bonus
+            else math.inf
+        )
 
     def best(self) -> Option:
         return self._ranked[0][1]

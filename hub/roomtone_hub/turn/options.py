@@ -1,6 +1,7 @@
 """What else may have been said, and could fairly be acted on. Handicaps are in nats."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -26,6 +27,7 @@ BREAKING_OFF_BONUS = 3.0  # Whisper finishes a sentence that the speaker did not
 SOFT_OPENING_BONUS = 2.5  # and it loses a "don't" or a "who", which are said softly
 DROPPED_WORD_BEHIND = 4.0  # it may have mattered
 JOINED = 3.5  # "and" is often a misheard "in"
+DOUBT_PER_WORD = 0.08  # the odds on another word, on average, in speech that was plainly heard
 MOST_WORDS_TO_FOLLOW = 14  # each costs a pass through the decoder
 # A word that was further behind than this when it was written does not catch up.
 RIVAL_WITHIN, OPPOSITE_WITHIN = 1.5, 3.0
@@ -112,9 +114,17 @@ class Options:
             candidate = Candidate(self._ways.sentence(words))
             breaks_off = _breaks_off(self._plan(candidate.sentence))
             dangles = words[-1] in self._search.language.dangling
-            if not dangles and (option := self._option(near, candidate, breaks_off)):
+            if dangles or (breaks_off and self._is_bare(words)):
+                continue
+            if option := self._option(near, candidate, breaks_off):
                 by_meaning.setdefault(meaning(option.plan), option)
         return list(by_meaning.values())
+
+    def _is_bare(self, words: Sequence[str]) -> bool:
+        """The hint makes any name likely, and Home Assistant's sentences may start "the fan"."""
+        language = self._search.language
+        articles = () if language.is_complete else language.never_names
+        return sum(word not in articles for word in words) < 2
 
     def _needs_a_search(self) -> bool:
         first = self._first
@@ -129,16 +139,27 @@ class Options:
         doubts = (doubt for doubt in self._heard.doubts if doubt.behind <= within)
         return any(True for doubt in doubts for _ in self._ways.doubted(doubt))
 
+    def _was_garbled(self) -> bool:
+        doubts = sorted(self._heard.doubts, key=lambda doubt: -doubt.behind)
+        closest = {one.at: one.behind for one in doubts if any(self._ways.doubted(one))}
+        odds = sum(math.exp(-behind) for behind in closest.values())
+        return odds > DOUBT_PER_WORD * len(self._ways.words)
+
     def _find(self, by_sound: bool) -> list[Option]:
         first = self._first
         if self._is_half_said():
             return []
-        self.may_be_anything = self._can_check and not is_command(first)
-        by_sound &= not is_command(first) or self._search.knows_a_name_like(self._ways.words)
+        # Home Assistant's sentences take almost any words after "play" or "start" for a title.
+        is_loose = by_sound and first.has_free_text and not self._search.language.is_complete
+        is_open = is_loose or not is_command(first)
+        by_sound &= is_open or self._search.knows_a_name_like(self._ways.words)
         options = self._by_sound() if by_sound else []
         if not self._can_check:
             return options
         options = [*islice(self._rivals(), MOST_RIVALS), *options]
+        # Words that were plainly heard, and sound like no command, are none.
+        is_like_one = any(one.plan.is_whole and not one.plan.has_free_text for one in options)
+        self.may_be_anything = is_open and (is_like_one or self._was_garbled())
         return list({one.candidate.in_context: one for one in options}.values())
 
     def _is_half_said(self) -> bool:
@@ -197,7 +218,9 @@ class Options:
             if not (is_apart and self._heard.has_background):
                 return False
         twists = self._ways.is_question(candidate) or self._ways.loses_a_proviso(candidate)
-        return not plan.continues and not (twists and changes_something(plan))
+        return not (plan.continues or plan.must_be_heard) and not (
+            twists and changes_something(plan)
+        )
 
     def contraries(self, option: Option) -> Iterator[Option]:
         """The ways in which a command that is in doubt could be the worst thing to do."""

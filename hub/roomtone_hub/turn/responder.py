@@ -203,4 +203,5 @@ class Responder:
 
     def vocabulary(self) -> list[str]:
         """Words to expect. Not sentences: Whisper would finish a half-said one from them."""
-        return [word for one in self.skills for word in one.wording.data["vocabulary"]]
+        wordings = (self.language.wording, *(one.wording for one in self.skills))
+        return [word for one in wordings for word in one.data["vocabulary"]]

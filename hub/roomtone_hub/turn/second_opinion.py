@@ -64,7 +64,12 @@ async def understood(
         return is_nearer and not (twists and changes_something(other))
 
     plan, latest = await plan_of(heard, not again.talker_alone), heard
-    if again.talker_alone and not is_command(plan) and not plan.continues:
+    may_be_theirs = plan.must_be_heard or (plan.route == BY_SOUND and changes_something(plan))
+    if again.talker_alone and is_command(plan) and may_be_theirs:
+        latest = await again.talker_alone()
+        if not words.is_noise(latest.text, mind.search.language):
+            plan = _reconciled(plan, await plan_of(latest, False))
+    elif again.talker_alone and not is_command(plan) and not plan.continues:
         latest, is_borne_out = await again.talker_alone(), False
         if not words.is_noise(latest.text, mind.search.language):
             alone = await plan_of(latest, plan.is_chat)
@@ -85,6 +90,14 @@ async def understood(
     if plan.is_exact:
         return plan
     return await asyncio.to_thread(patient_with, plan, partial(mind.plan, freely=False))
+
+
+def _reconciled(plan: Plan, alone: Plan) -> Plan:
+    """Some of its words may have been another voice's. `alone` is from the talker's part."""
+    if plan.must_be_heard:
+        return alone if is_command(alone) else plan
+    agrees = meaning(to_be_confirmed(alone)) == meaning(to_be_confirmed(plan))
+    return plan if agrees else to_be_confirmed(plan)
 
 
 def _may_be_misled(heard: Heard, plan: Plan) -> bool:
@@ -166,6 +179,7 @@ def _offer(plan: Plan, first: Plan, mind: Understanding, is_sure: bool) -> Plan:
         completeness=plan.completeness.or_later(ending),
         reason=f"{plan.reason}, after first hearing {first.text!r}",
     )
+    is_sure &= not Candidates(mind.search.language, first.text).mended_provisos(plan.text)
     return plan if is_sure and not mind.is_risky(plan) else to_be_confirmed(plan)
 
 

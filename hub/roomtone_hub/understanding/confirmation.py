@@ -31,8 +31,10 @@ def is_to_be_confirmed(plan: Plan) -> bool:
 
 class Confirmation:
     def __init__(self, language: Language) -> None:
-        data = Wording(__file__, language.code).data
-        self._yes, self._no = (language.templates.compile(data[key]) for key in ("yes", "no"))
+        wording = Wording(__file__, language.code)
+        data = wording.data
+        answers = (data["yes"], data["no"]) if wording.is_own else data["answers"][language.base]
+        self._yes, self._no = map(language.templates.compile, answers)
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         """After a yes the sentence is planned as if it had been said, so it passes every guard."""

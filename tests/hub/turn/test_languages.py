@@ -7,13 +7,20 @@ import pytest
 
 from roomtone_hub.config import Config
 from roomtone_hub.home.asker import CHAT, Asker
+from roomtone_hub.language.language import load_language
+from roomtone_hub.skills.clarify.skill import Clarify
 from roomtone_hub.speech import local_engines
 from roomtone_hub.speech.local_engines import LocalVoice, chosen_voice, whisper_model
+from roomtone_hub.turn.candidates import Candidate, Candidates
 from roomtone_hub.turn.responder import Responder
+from roomtone_hub.understanding.confirmation import Confirmation, to_be_confirmed
+from roomtone_hub.understanding.pipeline import Request
+from roomtone_hub.understanding.plan import CONFIRMATION, Completeness, Opening, Plan, Step
 from roomtone_models.errors import ModelError
 from tests.kit import tones
 from tests.kit.toy_home import Home
 
+OPEN = Completeness.COULD_GO_ON
 SETTINGS = {
     "room": [{"name": "Kitchen", "language": "de-DE"}],
     "person": [{"name": "Amélie", "language": "fr"}],
@@ -79,3 +86,31 @@ def test_espeak_stands_in_for_a_missing_voice_and_its_absence_is_explained(monke
         LocalVoice(config(), "hr")
     monkeypatch.setattr(local_engines.Espeak, "__init__", lambda self, voice: None)
     assert "Piper has no voice" in LocalVoice(config(), "hr").stands_in
+
+
+@pytest.mark.parametrize(("code", "yes", "no"), [("fr", "Oui.", "Non."), ("ru", "Да!", "нет")])
+def test_any_language_can_ask_what_was_meant(code, yes, no):
+    language = load_language(code)
+    (step,) = to_be_confirmed(Plan("meant", "hall", (Step("lights.on"),), OPEN, "", "")).steps
+    assert Clarify(language).foresee(step, "hall").text == "Meant?"
+
+    def planned(answer):
+        request = Request(answer, Asker("hall"), opening=Opening(step, CONFIRMATION))
+        return Confirmation(language).plan(request, lambda text: Plan(text, "", (), OPEN, "", ""))
+
+    assert planned(yes).text == "meant"
+    assert planned(no).reason == "said no"
+    assert planned("yes").text == "yes"
+
+
+def test_a_french_candidate_is_spelled_as_it_is_said():
+    ways = Candidates(load_language("fr"), "")
+    assert ways.sentence(["allume", "l", "applique"]) == "Allume l'applique"
+    assert ways.sentence(["le", "volet", "est", "il", "ferme"]) == "Le volet est-il fermé"
+
+
+def test_a_german_not_is_kept_unless_a_light_takes_its_place():
+    german, on = load_language("de"), Candidate("Mach das Bettlicht an")
+    assert not Candidates(german, "Mach das Brett nicht an").loses_a_proviso(on)
+    assert Candidates(german, "Mach das Bettlicht nicht an").loses_a_proviso(on)
+    assert Candidates(german, "").negated(on).sentence == "Mach das Bettlicht nicht an"

@@ -100,3 +100,13 @@ async def test_free_text_gets_a_longer_pause_than_a_set_sentence(home):
         delays.append(home.kitchen.reply_delay_s)
 
     assert delays[0] < 0.6 < delays[1]
+
+
+async def test_the_audio_is_not_followed_for_a_question_that_was_plainly_heard(home, monkeypatch):
+    monkeypatch.setattr(SoundSearch, "guided", lambda *_: pytest.fail("that would delay the reply"))
+    assert await hearing(home, "why do geese fly south", {"why do bees fly south": 3})
+
+
+@pytest.mark.parametrize("written", ["i need kelp", "we need a yelp"])
+async def test_no_words_are_mended_into_a_call_for_help(home, written):
+    assert "emergency" not in await hearing(home, written, {"i need help": -1})

@@ -11,7 +11,7 @@ from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.classifier import Classifier
 from roomtone_hub.understanding.meanings import examples_of, lines, unrelated_examples
 from roomtone_hub.understanding.pipeline import Request, Rest
-from roomtone_hub.understanding.plan import Completeness, Plan, Step
+from roomtone_hub.understanding.plan import GUESSED, Completeness, Plan, Step
 
 LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it was pasted
 LOWEST_SCORE = 0.4  # a needless answer costs less than a missed one
@@ -64,7 +64,10 @@ class Emergency(Skill):
             if not self._is_a_cry(text, words, request.may_guess and not is_taken):
                 return plan
         steps = (Step("emergency.help"),)
-        return Plan(text, room, steps, Completeness.COULD_GO_ON, "grammar", "a call for help")
+        is_exact = self._opening_cry.match(words) or self._cry.search(words)
+        route = "grammar" if is_exact else GUESSED
+        ending = Completeness.COULD_GO_ON
+        return Plan(text, room, steps, ending, route, "a call for help", must_be_heard=True)
 
     def _is_a_cry(self, text: str, words: str, may_guess: bool) -> bool:
         cry = self._cry.search(words)
