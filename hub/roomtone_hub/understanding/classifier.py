@@ -44,7 +44,9 @@ class Classifier:
             self._vectors, self._weights = kept["vectors"], kept["weights"]
         else:
             log.info("Learning %d example sentences", len(texts))
-            known = dict(zip(kept.get("texts", ()), kept.get("vectors", ()), strict=True))
+            known: dict[str, Floats] = {}
+            for any_kept in map(_load, embedder.folder.glob("*.npz")):  # they share examples
+                known |= zip(any_kept.get("texts", ()), any_kept.get("vectors", ()), strict=True)
             self._vectors = np.stack([known[t] if t in known else embedder.embed(t) for t in texts])
             self._weights = self._fit(texts, [len(group) for group in groups])
             self._keep(digest, texts)

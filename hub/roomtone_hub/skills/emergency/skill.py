@@ -15,7 +15,6 @@ from roomtone_hub.understanding.plan import GUESSED, Completeness, Plan, Step
 
 LONGEST_CHARACTERS = 400  # a longer text is searched only at its start, as it was pasted
 LOWEST_SCORE = 0.4  # a needless answer costs less than a missed one
-EVERY_NTH_EXAMPLE = 8  # of the other skills; all of them would slow the start
 
 
 class Emergency(Skill):
@@ -42,8 +41,7 @@ class Emergency(Skill):
         self._command_stems = set(map(self.language.stem, vocabulary))
         meanings = (table for one in skills for table in examples_of(one).get("meanings", ()))
         commands = [line for table in meanings for line in lines(table["examples"])]
-        ordinary = lines(data["ordinary"]) + unrelated_examples(self.language)
-        ordinary += commands[::EVERY_NTH_EXAMPLE]
+        ordinary = lines(data["ordinary"]) + unrelated_examples(self.language) + commands
         self._classifier = Classifier(
             embedder, [lines(data["urgent"]), ordinary], f"{self.id}.{self.language.code}"
         )
