@@ -273,3 +273,11 @@ def test_with_no_model_and_no_network_the_grammar_is_left(monkeypatch, tmp_path,
 )
 def test_a_remark_about_a_light_changes_nothing(plan, text):
     assert changes(plan(text)) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["we'll be there in 8 minutes", "I'll be with you in half an hour", "it's in six minutes"],
+)
+def test_saying_when_something_will_be_starts_no_timer(plan, text):
+    assert changes(plan(text)) == []
