@@ -9,8 +9,8 @@ NAMES = (
     *("reply_time", "own_link", "tab", "wake", "barge_in", "bell", "rooms", "tv", "idle"),
     *("esp32", "understanding", "history", "music", "web", "assistant", "recall"),
     *("research", "load", "chaos", "interfaces", "short_window", "hearing", "forgetting"),
-    "calendar",
     *("rescue", "household", "crowd_text", "intents", "sampled_intents", "intercom", "speakers"),
+    "calendars",
 )
 
 
