@@ -7,7 +7,7 @@ silence are encoded, and a cached encoding of silence stands in for the rest.
 import copy
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from roomtone_models.audio import RATE, Samples, to_float
 from roomtone_models.errors import ModelError
 from roomtone_models.memory import release_freed_memory
 from roomtone_models.transcript import Doubt, Transcript
-from roomtone_models.whisper_scoring import Decoder, DecoderTree, Tokens
+from roomtone_models.whisper_scoring import Decoder, DecoderTree
 from roomtone_models.whisper_sentences import SentenceScorer, Spelling
 from roomtone_models.whisper_weights import whisper_folder
 
@@ -32,7 +32,6 @@ SILENCE_STRIDE = 2  # the decoder's cost grows with the window, and half of the 
 LONG_SAMPLES = 8 * RATE
 MAX_HINT_TOKENS = 96
 LAST_HINT_TOKENS = 8
-HINTS_KEPT = 3  # the usual one, none, and the one for speech over a reply
 MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
 MORE_TOKENS = 3  # times as many, at most, for the same words in another language
 MIN_TOKEN_LIMIT = 12
@@ -103,7 +102,6 @@ class Whisper:
         task = [] if self._is_english_only else [f"<|{language}|>", "<|transcribe|>"]
         self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
         self._spelling = Spelling(self._tokenizer, language)
-        self._after_hint = lru_cache(HINTS_KEPT)(self._tree_after)
         self._most_tokens_per_s = MAX_TOKENS_PER_SECOND * (1 if code == "en" else MORE_TOKENS)
 
     def _token_limit(self, samples: Samples) -> int:
@@ -160,21 +158,19 @@ class Whisper:
     def _scorer(
         self, speech: NDArray[np.float32], hint: Sequence[str], plausible: list[int]
     ) -> SentenceScorer:
-        hinted = tuple(self._hinted(hint))
-
         def prompt(expect: Sequence[str]) -> list[int]:
-            listed = self._tokenizer.decode(list(hinted)).lower()
-            more = self._hinted([one for one in expect if one.lower() not in listed])
-            return [*hinted, *more[bool(hinted) :], *self._start]
+            listed = " ".join(hint).lower()
+            return self._prompt([*(one for one in expect if one.lower() not in listed), *hint], "")
 
         def new_tree() -> DecoderTree:
             after = -(-speech.shape[1] // SCORING_SILENCE_STRIDE)
-            return self._after_hint(hinted).hearing(speech[0], after, plausible)
+            return self._tree_of_silence.hearing(speech[0], after, plausible)
 
         return SentenceScorer(self._spelling, prompt, new_tree)
 
-    def _tree_after(self, hinted: Tokens) -> DecoderTree:
-        return DecoderTree(self._decoder, self._silence[0, ::SCORING_SILENCE_STRIDE], hinted)
+    @cached_property
+    def _tree_of_silence(self) -> DecoderTree:
+        return DecoderTree(self._decoder, self._silence[0, ::SCORING_SILENCE_STRIDE])
 
     def _doubts(self, tokens: list[int], behind: NDArray[np.float32]) -> list[Doubt]:
         """A forced opening has no rows in `behind`, whose last is for the end of the text."""

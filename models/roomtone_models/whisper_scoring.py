@@ -74,8 +74,7 @@ class Decoder:
 class DecoderTree:
     """All that was asked about some audio."""
 
-    def __init__(self, decoder: Decoder, silence: Floats, hint: Tokens) -> None:
-        """The hint is much of the work and hardly depends on the audio, so silence will do."""
+    def __init__(self, decoder: Decoder, silence: Floats) -> None:
         self._decoder = decoder
         self._audio = decoder.keys_and_values(silence)
         self._plausible, self._their_embeddings = np.zeros(0, np.intp), decoder.embeddings([])
@@ -84,7 +83,6 @@ class DecoderTree:
         self._past = [np.zeros((0, 2 * decoder.width), np.float32) for _ in decoder.layers]
         self._states = np.zeros((0, decoder.width), np.float32)
         self._totals: dict[Tokens, float] = {}  # the log of the sum over the likely next tokens
-        self._grow([hint])
 
     def hearing(self, speech: Floats, after: int, plausible: Collection[int]) -> "DecoderTree":
         """A copy, with speech and all but the first `after` positions of the silence.
