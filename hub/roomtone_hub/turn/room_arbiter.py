@@ -15,7 +15,7 @@ from roomtone_hub.turn import words
 from roomtone_hub.turn.satellite import Microphone
 from roomtone_hub.turn.utterance import Utterance, frames_in
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
-from roomtone_hub.understanding.plan import Plan
+from roomtone_hub.understanding.plan import Plan, intents_of
 from roomtone_models.vad import FRAME_MS
 
 SAME_WAKE_WITHIN_S = 1.2
@@ -58,12 +58,13 @@ class Hearing:
     def heard_the_same_as(self, other: "Hearing") -> bool:
         if not self.plan or not other.plan:
             return False
+        is_alike = intents_of(self.plan.steps) == intents_of(other.plan.steps)
         return (
             not self.plan.steps  # too faint to understand, most likely
             or (self.plan.is_chat and words.are_alike(self.plan.text, other.plan.text))
             or words.plain(self.plan.text) == words.plain(other.plan.text)
             or (self.plan.is_understood and self.plan.steps == other.plan.steps)
-            or (is_to_be_confirmed(self.plan) and _intents(self.plan) == _intents(other.plan))
+            or (is_to_be_confirmed(self.plan) and is_alike)
             or (_rhythm_alike(self, other) or 0) >= SAME_RHYTHM  # the far room misheard
         )
 
@@ -113,10 +114,6 @@ class RoomArbiter:
     def _rivals_ahead_of(self, entry: Hearing) -> list[Hearing]:
         rivals = filter(entry.rivals, self._entries)
         return [rival for rival in rivals if rival.won or rival.clarity_db > entry.clarity_db]
-
-
-def _intents(plan: Plan) -> list[str]:
-    return [step.intent for step in plan.steps]
 
 
 def _rhythm_alike(one: Hearing, other: Hearing) -> float | None:

@@ -23,6 +23,7 @@ from roomtone_hub.understanding.plan import (
     Plan,
     Sentence,
     Step,
+    intents_of,
     is_query,
 )
 
@@ -73,7 +74,7 @@ class FollowUps:
             said = [last.result, *words[words[0] in self._editor.wording.words["openers"] :]]
         for text in (bare := spliced(said, ""), self._asked.format(words=bare)):
             plan = rest.but(may_guess=False, earlier=None)(text)
-            if plan.is_whole and _intents(plan.steps) == _intents(last.sentence.steps):
+            if plan.is_whole and intents_of(plan.steps) == intents_of(last.sentence.steps):
                 return _followed_up(plain, plan, plan.steps, Sentence(text, plan.steps))
         return None
 
@@ -143,7 +144,7 @@ class _Editing:
 
     def asks_the_same(self, words: Words) -> bool:
         """ "And the humidity" is a question by itself, but here it keeps the last one's room."""
-        is_alike = self.plain.is_whole and _intents(self.plain.steps) == _intents(self._old)
+        is_alike = self.plain.is_whole and intents_of(self.plain.steps) == intents_of(self._old)
         return is_alike and self._was_a_question and self.last.is_done and len(words) <= 2
 
     def addition(self, words: Words) -> Plan | None:
@@ -167,7 +168,7 @@ class _Editing:
         plan = self._best_of(list(self.editor.removals(text, words)), words)
         for joiner in () if plan else self.editor.wording.words["except"]:
             plan = plan or self._appended([joiner, *words], may_be_text=True)
-        if plan and _intents(plan.steps) == _intents(old):
+        if plan and intents_of(plan.steps) == intents_of(old):
             return self._replacing(plan)
         # Nothing is left, or the skill has no words for an exception.
         wrong = [step for step in old if self.editor.is_the_thing_of(step, words)]
@@ -235,7 +236,7 @@ class _Editing:
         if self.plain.is_exact and self.plain.is_whole and not {"no", "meant"} & said.keys():
             return self.plain
         is_for_devices = all(step.ids for step in (*plan.steps, *self._old))
-        is_alike = is_for_devices or _intents(plan.steps) == _intents(self._old)
+        is_alike = is_for_devices or intents_of(plan.steps) == intents_of(self._old)
         is_a_command = not any(is_query(step.intent) for step in plan.steps)
         whole = Sentence(
             plan.text,
@@ -296,10 +297,6 @@ def _followed_up(plain: Plan, plan: Plan, steps: Sequence[Step], whole: Sentence
 def _without(steps: Sequence[Step], others: Sequence[Step]) -> tuple[Step, ...]:
     known = [meaning(step) for step in others]
     return tuple(step for step in steps if meaning(step) not in known)
-
-
-def _intents(steps: Sequence[Step]) -> list[str]:
-    return [step.intent for step in steps]
 
 
 def _shape(steps: Sequence[Step]) -> list[tuple[str, list[str]]]:

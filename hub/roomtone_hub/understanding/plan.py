@@ -112,6 +112,10 @@ class Sentence:
     topic: Step | None = None  # what "them" refers to next, if that is more than its last step
 
 
+def intents_of(steps: Iterable[Step]) -> list[str]:
+    return [step.intent for step in steps]
+
+
 @dataclass(frozen=True)
 class Plan:
     text: str
