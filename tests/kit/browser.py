@@ -1,6 +1,7 @@
 """A hub, and the system's Chromium signed in to it."""
 
 import re
+import time
 from contextlib import asynccontextmanager
 
 from playwright.async_api import expect
@@ -58,3 +59,45 @@ async def signed_in_page(running, *flags, **options):
         await sign_in(page, hub.sign_in_link())
         yield page
         assert not page.problems
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def card(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+async def visit(page, view):
+    await page.get_by_role("navigation").get_by_role("link", name=view).click()
+    await expect(page.get_by_role("heading", level=1)).to_have_text(view)
+
+
+async def submit(page, action, **fields):
+    dialog = page.get_by_role("dialog")
+    for label, text in fields.items():
+        await dialog.get_by_label(label).first.fill(text)
+    await button(dialog, action).click()
+
+
+async def double_tap(page, target, between, touch=False):
+    """`between` waits until the first tap has changed the page.
+
+    The taps carry their own times, so a busy computer does not pull them apart.
+    """
+    await target.scroll_into_view_if_needed()
+    box, devtools = await target.bounding_box(), await page.context.new_cdp_session(page)
+    spot, began = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}, time.time()
+    for count in (1, 2):
+        when = {"timestamp": began + 0.2 * count}
+        if touch:
+            for kind, points in (("touchStart", [spot]), ("touchEnd", [])):
+                event = {"type": kind, "touchPoints": points}
+                await devtools.send("Input.dispatchTouchEvent", event | when)
+        else:
+            for kind in ("mousePressed", "mouseReleased"):
+                event = {"type": kind, "button": "left", "clickCount": count}
+                await devtools.send("Input.dispatchMouseEvent", event | spot | when)
+        if count == 1:
+            await between()

@@ -28,6 +28,7 @@ from roomtone_hub.web.health import health_routes
 from roomtone_hub.web.memory import memory_routes
 from roomtone_hub.web.no_pin import refusing_the_pin
 from roomtone_hub.web.readings import reading_routes
+from roomtone_hub.web.removed import Removed, undo_routes
 from roomtone_hub.web.research import research_routes
 from roomtone_hub.web.satellites import SatelliteList, satellite_routes
 from roomtone_hub.web.server import serving_api
@@ -94,6 +95,7 @@ def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
     satellites = SatelliteList(hub.pairing, hub.roster, switchboard, hub.readings)
     rooms = RoomViews(house, switchboard, hub.readings, hub.music, config.units, hub.language)
     schedule = ScheduleView(hub.timers, hub.switchboard, hub.language, config.zone)
+    removed = Removed()
     overview = Overview(
         config.timezone,
         now,
@@ -104,6 +106,7 @@ def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
         hub.lists,
         hub.approvals,
         hub.memory,
+        removed,
     )
     traces.listeners.append(overview.count_turn)
 
@@ -132,7 +135,8 @@ def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
             search_routes(traces),
             timer_routes(schedule, check_room),
             appointment_routes(schedule, check_room, now),
-            list_routes(hub.lists, hub.language),
+            list_routes(hub.lists, hub.language, removed),
+            undo_routes(removed),
             discovery_routes(config, hub.roster),
         ):
             routes.include_router(

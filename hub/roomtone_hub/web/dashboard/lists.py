@@ -1,14 +1,16 @@
 """Routes to change lists. Each names one item, so it cannot undo what speech added meanwhile."""
 
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Response
 from pydantic import AfterValidator, Field
 
 from roomtone_hub.config.fields import Name, Section
 from roomtone_hub.language.language import Language
 from roomtone_hub.skills.lists.skill import MOST_ITEMS, MOST_LISTS, spoken_name
 from roomtone_hub.skills.lists.store import Items, ListStore
+from roomtone_hub.web.removed import Removed
 
 MAX_LINE_LENGTH = 1000
 
@@ -29,13 +31,20 @@ class ItemChange(Section):
     add: Line | None = None  # in the place of the one removed, or else at the end
 
 
-def list_routes(store: ListStore, language: Language) -> APIRouter:
+def list_routes(store: ListStore, language: Language, removed: Removed) -> APIRouter:
     routes = APIRouter(prefix="/lists")
 
     def find(name: str) -> Items:
         if name not in store.lists:
             raise HTTPException(404, f'There is no list called "{name}".')
         return store.lists[name]
+
+    async def put_back(name: str, was: Items, gone: Items) -> None:
+        async with store.lock:
+            items = _with_restored(store.lists.get(name, ()), was, gone)
+            if len(items) > MOST_ITEMS or len({*store.lists, name}) > MOST_LISTS:
+                raise HTTPException(409, "There is no room for it now. Remove something first.")
+            await store.write(name, items)
 
     @routes.post("", status_code=201)
     async def start_list(new: NewList) -> dict[str, str]:
@@ -50,17 +59,22 @@ def list_routes(store: ListStore, language: Language) -> APIRouter:
         return {"name": name}
 
     @routes.patch("", status_code=204)
-    async def change_item(change: ItemChange) -> None:
+    async def change_item(change: ItemChange, response: Response) -> None:
         """Add, remove or replace one item."""
         async with store.lock:
-            await store.write(change.name, _changed(find(change.name), change))
+            was = find(change.name)
+            await store.write(change.name, _changed(was, change))
+        if change.remove is not None and change.add is None:
+            restore = partial(put_back, change.name, was, (change.remove,))
+            removed.keep(response, f"“{change.remove}”, from {change.name}", restore)
 
     @routes.delete("", status_code=204)
-    async def delete_list(name: str) -> None:
+    async def delete_list(name: str, response: Response) -> None:
         """Delete a list with its items."""
         async with store.lock:
-            find(name)
+            was = find(name)
             await store.write(name, None)
+        removed.keep(response, f"The list “{name}”", partial(put_back, name, was, was))
 
     return routes
 
@@ -77,3 +91,13 @@ def _changed(items: Items, change: ItemChange) -> Items:
     if len(before + after) >= MOST_ITEMS:
         raise HTTPException(409, f"That list has {MOST_ITEMS} items. Remove one first.")
     return (*before, change.add, *after)
+
+
+def _with_restored(items: Items, was: Items, gone: Items) -> Items:
+    """Each goes back behind the nearest item that came before it, unless it was added again."""
+    restored = list(items)
+    for item in gone:
+        if item.casefold() not in map(str.casefold, restored):
+            earlier = (one for one in reversed(was[: was.index(item)]) if one in restored)
+            restored.insert(next((restored.index(one) + 1 for one in earlier), 0), item)
+    return tuple(restored)

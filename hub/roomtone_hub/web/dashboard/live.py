@@ -22,6 +22,7 @@ from roomtone_hub.support.health import Health
 from roomtone_hub.web.approvals import waiting_approvals
 from roomtone_hub.web.dashboard.rooms import RoomViews
 from roomtone_hub.web.dashboard.schedule import ScheduleView
+from roomtone_hub.web.removed import Removed
 from roomtone_hub.web.satellites import SatelliteInfo, SatelliteList
 from roomtone_hub.web.voices import voices_now
 
@@ -42,6 +43,7 @@ class Overview:
     lists: ListStore
     approvals: Approvals
     memory: Memory
+    removed: Removed
     turns: int = 0
 
     async def sections(self) -> Sections:
@@ -66,6 +68,7 @@ class Overview:
                 for one in waiting_approvals(self.approvals)
             ],
             "voices": [one.model_dump() for one in voices_now(self.memory.voiceprints)],
+            "removed": self.removed.now(),
             "turns": self.turns,
             "memory": dict(self.memory.versions),
         }

@@ -5,6 +5,8 @@ import { h, keepDrawing, redraw } from "./lib/dom.js";
 import { icon } from "./lib/icons.js";
 import { follow, house } from "./lib/live.js";
 import { microphone } from "./lib/microphone.js";
+import { removed } from "./lib/removed.js";
+import { ignoreDoubleTaps } from "./lib/taps.js";
 import { VIEWS } from "./views.js";
 
 const main = document.querySelector("main");
@@ -66,6 +68,8 @@ keepDrawing(document.querySelector("nav"), menu);
 keepDrawing(document.querySelector("#microphone"), microphone);
 keepDrawing(document.querySelector("#banners"), banners);
 keepDrawing(main, () => house.rooms && h("div", { key: open.key, class: "view" }, open.draw()));
+keepDrawing(document.querySelector("#removed"), removed);
+ignoreDoubleTaps();
 addEventListener("hashchange", navigate);
 follow();
 navigate();

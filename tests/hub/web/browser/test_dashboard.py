@@ -17,32 +17,21 @@ from roomtone_protocols.wire.invitation import Invitation
 from roomtone_satellite.core.satellite import Satellite
 from roomtone_satellite.linux.identity import Identity
 from roomtone_satellite.linux.mixing import mix
-from tests.kit.browser import new_page, sign_in, signed_in_page, toy_hub
+from tests.kit.browser import (
+    button,
+    card,
+    new_page,
+    sign_in,
+    signed_in_page,
+    submit,
+    toy_hub,
+    visit,
+)
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS
 from tests.kit.rooms import OwnRoom, StockRoom, until
 
 MARKUP = "<img src=x onerror=alert(1)>'\"&amp;"
 PHONE = {"width": 360, "height": 740}
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
-def card(page, name):
-    return page.get_by_role("region", name=name, exact=True)
-
-
-async def visit(page, view):
-    await page.get_by_role("navigation").get_by_role("link", name=view).click()
-    await expect(page.get_by_role("heading", level=1)).to_have_text(view)
-
-
-async def submit(page, action, **fields):
-    dialog = page.get_by_role("dialog")
-    for label, text in fields.items():
-        await dialog.get_by_label(label).first.fill(text)
-    await button(dialog, action).click()
 
 
 async def tab_to(page, target):

@@ -1,7 +1,7 @@
 // The house as the hub last described it, and the way to ask the hub for anything else.
 
 import { hubFetch, hubSocket } from "../satellite/session.js";
-import { redraw } from "./dom.js";
+import { h, redraw, render } from "./dom.js";
 
 const SILENCE_MS = 15_000; // the hub answers within 5 s, with news or without
 const RETRY_MS = [250, 1000, 2000, 3000];
@@ -62,14 +62,19 @@ function retry() {
   setTimeout(follow, RETRY_MS[failures++] ?? RETRY_MS.at(-1));
 }
 
-/** Resolves to the reply's JSON, or rejects with a sentence for the person. */
-export async function api(method, path, body) {
+/**
+ * Resolves to the reply's JSON, or rejects with a sentence for the person. If the request removes
+ * something, `said` is shown, with a button to undo it where the hub offers that.
+ */
+export async function api(method, path, body, said = "") {
   const json = { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await hubFetch(`/api${path}`, { method, ...(body && json) }).catch(() => {
     throw new Error("The hub is away. Try again when it is back.");
   });
   const reply = await response.json().catch(() => null);
   if (!response.ok) throw new Error(reply?.detail ?? `The hub refused that (${response.status}).`);
+  const undo = response.headers.get("Roomtone-Undo");
+  if (said) notify(said, undo && (() => api("POST", `/undo/${undo}`)));
   return reply;
 }
 
@@ -78,12 +83,13 @@ export function get(path, query = {}) {
   return api("GET", `${path}?${new URLSearchParams(given)}`);
 }
 
-/** Say something briefly, to the eye and to a screen reader. */
-export function notify(text) {
-  const notice = document.querySelector("#notice");
-  notice.textContent = text;
+/** Say something briefly, to the eye and to a screen reader. `undo` returns a promise. */
+export function notify(text, undo) {
+  const onclick = () => attempt(undo().then(() => notify("It is back.")));
+  const button = undo && h("button", { type: "button", onclick }, "Undo");
+  render(document.querySelector("#notice"), text && [h("span", {}, text), button]);
   clearTimeout(noticeEnds);
-  noticeEnds = setTimeout(() => (notice.textContent = ""), NOTICE_MS);
+  if (text) noticeEnds = setTimeout(notify, NOTICE_MS);
 }
 
 /** Wait for some work, show its failure if it fails, and draw again. */

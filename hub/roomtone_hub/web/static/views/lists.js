@@ -1,9 +1,9 @@
 // The shopping list, the notes, and any other list.
 
-import { confirm, input, openDialog } from "../lib/dialog.js";
+import { input, openDialog } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
-import { capital, counted } from "../lib/format.js";
-import { api, attempt, house, notify } from "../lib/live.js";
+import { capital } from "../lib/format.js";
+import { api, attempt, house } from "../lib/live.js";
 import { button, empty, heading, iconButton, row, rows, section } from "../lib/parts.js";
 
 const MAX_LENGTH = 1000;
@@ -30,11 +30,9 @@ function startList() {
 }
 
 function list([name, items]) {
-  const change = (body) => api("PATCH", "/lists", { name, ...body });
-  const remove = () =>
-    confirm(`Delete “${name}”?`, `It has ${counted(items.length, "item")}.`, "Delete", () =>
-      api("DELETE", `/lists?${new URLSearchParams({ name })}`),
-    );
+  const change = (body, said) => api("PATCH", "/lists", { name, ...body }, said);
+  const path = `/lists?${new URLSearchParams({ name })}`;
+  const remove = () => attempt(api("DELETE", path, null, `Deleted the list “${name}”.`));
 
   /** The field is free for the next item at once, and gets this one back if it is refused. */
   function onsubmit(event) {
@@ -69,7 +67,7 @@ function list([name, items]) {
 }
 
 function item(text, change) {
-  const tick = () => attempt(change({ remove: text }).then(() => notify(`Ticked off: ${text}`)));
+  const tick = () => attempt(change({ remove: text }, `Ticked off: ${text}`));
   const edit = () =>
     openDialog({
       title: "Edit the item",
