@@ -279,12 +279,13 @@ class Approvals:
 
     def _ways_in(self, step: Step) -> list[Device]:
         """Those that the step would open. A step that is not known to shut them counts."""
-        if step.missing or self._own_kind(step) in (ActionKind.ASK, ActionKind.SHUT):
+        if step.missing or (kind := self._own_kind(step)) is ActionKind.ASK:
             return []
         return [
             device
             for device in self._house.find(step.ids)
-            if device.is_a_way_in or device.may_be_door
+            if device.off_may_open
+            or (kind is not ActionKind.SHUT and (device.is_a_way_in or device.may_be_door))
         ]
 
     def _has_free_words(self, plan: Plan) -> bool:

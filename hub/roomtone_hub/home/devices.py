@@ -41,6 +41,7 @@ class Device:
     fahrenheit: bool = False
     moves_a_door: bool = False  # a scene or a group that has a lock or a door in it
     is_opaque: bool = False  # nobody can tell what it sets going, as with some scripts
+    acts_when_off: bool = False  # switching it off sets things going too
     members: tuple[str, ...] = ()  # the addresses of what a scene or a group holds
     levels: tuple[tuple[str, int], ...] = ()  # of a virtual scene, by the light's name
     may_open: bool = False
@@ -65,6 +66,10 @@ class Device:
     @property
     def is_a_way_in(self) -> bool:
         return kind_of(self).is_a_way_in or self.moves_a_door
+
+    @property
+    def off_may_open(self) -> bool:
+        return self.moves_a_door and self.acts_when_off
 
 
 @dataclass(frozen=True)

@@ -236,7 +236,7 @@ class House:
             is_held = device.may_be_door or (
                 device.is_a_way_in and not (approved and device.may_open)
             )
-            if is_held and change.on is not False:
+            if is_held and (change.on is not False or device.off_may_open):
                 raise PermissionError("opening it was not approved")
             if not self.state(device).reachable:
                 raise ConnectionError("it is out of reach")

@@ -7,6 +7,7 @@ import pytest
 from roomtone_hub.connectors.home_assistant.connector import list_home_assistant
 from roomtone_hub.connectors.home_assistant.domains import DOMAINS
 from roomtone_hub.home.connections import HOME_ASSISTANT, Connection
+from roomtone_hub.home.devices import Change
 from roomtone_hub.home.kinds import KINDS
 from tests.kit.device_home import talking
 from tests.kit.fake_home_assistant import FakeHomeAssistant
@@ -149,3 +150,46 @@ async def test_only_a_doubt_can_be_lifted_and_an_edit_is_noticed(tmp_path):
         await server.set("script.night", "off")
         await until(lambda: home.house.find(["home-assistant:script.night"])[0].is_a_way_in)
         assert [key for key, _, _ in server.calls] == ["script.by_shell", "script.night"]
+
+
+def automate(server, name, trigger, *actions):
+    server.add(f"automation.{name}", "on", exposed=False)
+    server.configs[f"automation.{name}"] = {"triggers": [trigger], "actions": list(actions)}
+
+
+def state(entity_id, **more):
+    return {"trigger": "state", "entity_id": entity_id, **more}
+
+
+async def test_no_change_that_starts_an_automation_is_a_way_round_a_door(tmp_path):
+    server = FakeHomeAssistant()
+    for name in ("guests", "curfew", "parcel", "siesta", "sentry", "relay", "harmless"):
+        server.add(f"input_boolean.{name}", "on")
+    for name in ("bell", "pump"):
+        server.add(f"switch.{name}", "on")
+    server.entries["switch.pump"]["id"] = uuid = "0f" * 16
+    server.add("switch.utility", "on", entity_id=["switch.bell"])
+    server.add("scene.soiree", "unknown", entity_id=["input_boolean.hidden"])
+    automate(server, "a", state("input_boolean.guests"), UNLOCK)
+    automate(server, "b", state("input_boolean.curfew", to="off"), UNLOCK)
+    automate(server, "c", state("input_boolean.parcel", to="on"), UNLOCK)
+    automate(server, "d", state("input_boolean.parcel", to="off"), call("lock.lock", "all"))
+    template = {"trigger": "template", "value_template": "{{ states.input_boolean.siesta.state }}"}
+    automate(server, "e", template, UNLOCK)
+    automate(server, "f", {}, {"wait_for_trigger": [state("input_boolean.sentry")]}, UNLOCK)
+    pass_on = call("input_boolean.turn_on", "input_boolean.parcel")
+    automate(server, "g", state("input_boolean.relay", to="off"), pass_on)
+    automate(server, "h", state(["switch.bell", "input_boolean.hidden"]), UNLOCK)
+    automate(server, "i", {"trigger": "device", "type": "turned_off", "entity_id": uuid}, UNLOCK)
+    automate(server, "j", state("input_boolean.harmless"), call("light.turn_on", "light.worktop"))
+    automate(server, "k", state("light.worktop"), call("cover.open_cover", target={"area_id": "k"}))
+    guarded = ("guests", "curfew", "siesta", "sentry", "relay", "bell", "pump", "utility")
+    async with connected(tmp_path, server) as home:
+        for text in (*(f"turn off {one}" for one in guarded), "toggle guests", "activate soiree"):
+            assert "not allowed" in await home.say(text), text
+        assert "not allowed" in await home.say("turn on parcel")
+        guests = home.house.find(["home-assistant:input_boolean.guests"])[0]
+        await home.house.change({guests: Change(on=False)})
+        assert server.calls == []
+        for text in ("turn off parcel", "turn off harmless", "turn on the worktop light"):
+            assert (await home.say(text)).startswith("Turned"), text

@@ -5,12 +5,13 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from typing import NoReturn
 
 from roomtone_hub.connectors.home_assistant import entities
 from roomtone_hub.connectors.home_assistant.areas import load_areas
 from roomtone_hub.connectors.home_assistant.domains import DOMAINS
-from roomtone_hub.connectors.home_assistant.scripts import SCRIPTED, Scripts
+from roomtone_hub.connectors.home_assistant.scripts import SCRIPTED, Reach, Scripts
 from roomtone_hub.connectors.home_assistant.socket import Json, Socket
 from roomtone_hub.connectors.home_assistant.states import (
     Entity,
@@ -22,7 +23,7 @@ from roomtone_hub.connectors.services import Away, Feed
 from roomtone_hub.home.connections import HOME_ASSISTANT, Login
 from roomtone_hub.home.devices import Change, Device, Kind, State
 from roomtone_hub.home.house import RESPOND_WITHIN_S, ChangeResult
-from roomtone_hub.home.kinds import ROOM_JOINER, kind_of, range_of
+from roomtone_hub.home.kinds import KINDS, ROOM_JOINER, kind_of, range_of
 from roomtone_hub.home.layout import Room
 from roomtone_hub.support.words import name_key
 
@@ -65,7 +66,7 @@ class HomeAssistant:
         entries = await call("config/entity_registry/get_entries", entity_ids=sorted(exposed))
         self._meanwhile = {}
         everything = _by_id(await call("get_states"), exposed)
-        scripts = await Scripts.load(self.socket, exposed, everything)
+        scripts = await Scripts.load(self.socket, everything, cache(partial(_held, everything)))
         doors = await self._owners_of_ways_in(everything)
         everything |= self._meanwhile
         self._entries = entries
@@ -205,21 +206,23 @@ class HomeAssistant:
         # With both a group and its lights, "all but the lamp" would switch the lamp as well.
         if kind is None or (kind is Kind.LIGHT and self._exposed.intersection(members)):
             return None
-        reach = scripts.reach_of(entity.id)
-        for member in map(look_up, reach.members):
-            members |= {member.id: member, **entities.members_of(member, look_up)}
+        # To close or lock a door is always free, whatever follows from it.
+        reach = Reach() if KINDS[kind].is_a_way_in else scripts.reach_of(entity)
+        doubtful = [entity, *members.values(), *map(look_up, reach.in_doubt)]
+        members |= {key: look_up(key) for key in reach.members}
         has_a_door = any(map(entities.may_be_a_way_in, members.values()))
         is_opaque = reach.is_opaque or any(
             entities.is_an_opaque_button(one)
             or (domain_of(one.id) == "button" and one.entry.device_id in doors - {None})
             or (domain_of(one.id) == "button" and one.id not in self._entities)
-            for one in (entity, *members.values())
+            for one in doubtful
         )
         device = replace(
             entities.device_of(entity, kind, room, self._unit),
             moves_a_door=has_a_door or (is_opaque and bool(doors)),
             is_opaque=is_opaque and not has_a_door,
             members=tuple(sorted(members)),
+            acts_when_off=reach.acts_when_off,
         )
         if kind is not Kind.VACUUM:
             return device
@@ -269,6 +272,13 @@ def _by_id(state_objects: list[object], exposed: set[str]) -> Json:
             case _:  # it may be any exposed entity that turns out to be missing
                 found = dict.fromkeys(sorted(exposed)) | found
     return found
+
+
+def _held(everything: Json, key: str) -> set[str]:
+    def look_up(key: str) -> Entity:
+        return read_entity(key, everything.get(key, _ABSENT))
+
+    return set(entities.members_of(look_up(key), look_up))
 
 
 def _is_close(device: Device, command: str, value: object, wanted: object) -> bool:

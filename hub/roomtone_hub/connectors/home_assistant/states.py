@@ -70,6 +70,7 @@ class Attributes(BaseModel):
 class RegistryEntry(BaseModel):
     """What the entity registry says."""
 
+    id: Text | None = None
     area_id: Text | None = None
     device_id: Text | None = None
     unique_id: object = None
