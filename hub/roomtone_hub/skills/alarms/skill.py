@@ -118,13 +118,13 @@ class Alarms(Appointments):
             if self.speakers.alarm_relay.rang_alone(room, key):
                 return True
             now, name = self.now(), appointment.words
-            late_s, due = now.timestamp() - appointment.due, self.due(appointment)
+            late_s, due = now.timestamp() - appointment.due, self.times.due(appointment)
             if late_s > MISSED_AFTER_S:
-                return await self.announce(room, self.say("missed", time=due))
+                return await self.ringer.announce(room, self.say("missed", time=due))
             text = self.say(
                 "ring" if late_s < ON_TIME_S else "late", now=self.spoken.time(now), time=due
             )
-            await self.ring(
+            await self.ringer.ring(
                 appointment, room, f"{self.say('name', name=name)} {text}" if name else text, key
             )
             return True
@@ -145,7 +145,7 @@ class Alarms(Appointments):
         return self.setting(new, step, room)
 
     def confirmation(self, new: Appointment, room: str) -> str:
-        time = self.time_of(new)
+        time = self.times.time_of(new)
         if new.room != room:
             time = self.wording.phrase("elsewhere", label=time, room=new.room)
         return self.say("set_named" if new.words else "set", name=new.words, time=time)

@@ -20,6 +20,7 @@ from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import Purpose, leaning
 from roomtone_hub.skills.delays.stored_steps import steps_from_json, steps_to_json
 from roomtone_hub.skills.shared.appointments import AT, Appointments, Decision
+from roomtone_hub.skills.shared.rescheduling import on_each_day
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.understanding.plan import Plan, Step, is_query
 
@@ -93,7 +94,7 @@ class Delays(Appointments):
         if new.repeat and step.approval:
             return Decision(Outcome(self.say("only_once"), failed=True))
         new = replace(new, steps=steps_to_json([replace(undelayed(step), replaces=())]))
-        saved = self.on_each_day(new, delay_of(step))
+        saved = on_each_day(new, delay_of(step), self.now())
         text = " ".join(self.confirmation(one, room) for one in saved)
         if ENDS in step.slots:
             return Decision(Outcome(text), [new], [one for one in self._all if _ends(one, step)])
@@ -105,7 +106,7 @@ class Delays(Appointments):
         log.warning("A delayed command from the %s: %s", appointment.room, trouble)
         await self.agenda.scheduler.insist(
             lambda number: self.speakers.announce(
-                self.listening_room(appointment, number), trouble
+                self.ringer.listening_room(appointment, number), trouble
             ),
             appointment.room,
             "delayed command's failure",
@@ -113,7 +114,7 @@ class Delays(Appointments):
 
     async def _take(self, appointment: Appointment) -> str | None:
         """At most once. Gives what went wrong, if anything did."""
-        about = {"words": appointment.words, "time": self.due(appointment)}
+        about = {"words": appointment.words, "time": self.times.due(appointment)}
         if appointment.state == "begun":
             return self.say("unsure", **about)
         steps = steps_from_json(appointment.steps or "[]")

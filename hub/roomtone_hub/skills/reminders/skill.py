@@ -22,6 +22,7 @@ from roomtone_hub.schedule.time_meaning import doubting
 from roomtone_hub.skills.shared.appointments import Appointments, Decision
 from roomtone_hub.skills.shared.people import People, message_reader
 from roomtone_hub.skills.shared.readers import compound_reader, written_name_reader
+from roomtone_hub.skills.shared.rescheduling import on_each_day
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
 
 ON_TIME_S = 120
@@ -87,10 +88,10 @@ class Reminders(Appointments):
         agenda = self.agenda
 
         async def attempt(number: int) -> bool:
-            room = self.listening_room(appointment, number)
+            room = self.ringer.listening_room(appointment, number)
             late_s = self.now().timestamp() - appointment.due
             key = "ring" if late_s < ON_TIME_S else "late"
-            text = self.say(key, words=appointment.words, time=self.due(appointment))
+            text = self.say(key, words=appointment.words, time=self.times.due(appointment))
             is_overdue, courier = late_s > RINGS_UNTIL_S, agenda.courier
             # One that was set from a chat has no room of its own to wait for.
             may_go = number >= TRIES_AT_HOME or not appointment.room
@@ -98,8 +99,8 @@ class Reminders(Appointments):
             if courier and may_go and can_go and await courier.take(text, room, appointment.person):
                 return True
             if not is_overdue:
-                await self.ring(appointment, room, text)
-            elif not await self.announce(room, text):
+                await self.ringer.ring(appointment, room, text)
+            elif not await self.ringer.announce(room, text):
                 return False
             if courier and room not in self.speakers.occupied_rooms():
                 await courier.take(text, room, appointment.person, ANSWER_WITHIN_S)
@@ -123,12 +124,12 @@ class Reminders(Appointments):
         new = self.draft(self._when(step), room, words, person=step.person)
         if isinstance(new, Decision):
             return new
-        saved = self.on_each_day(new, when_in(step.slots))
+        saved = on_each_day(new, when_in(step.slots), self.now())
         names = [one.name for one in people.members if one.name and one.room]
         whom = self.language.listed(names) if people.without_room else people.name
         errand = self.wording.phrase("errand", link=link, words=step.name)
         texts = (
-            self.say("set_for_them", whom=whom, time=self.promise(one), words=errand)
+            self.say("set_for_them", whom=whom, time=self.times.promise(one), words=errand)
             for one in saved
         )
         return Decision(Outcome(" ".join(texts)), saved)

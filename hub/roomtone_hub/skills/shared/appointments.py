@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
-from itertools import islice
 from typing import ClassVar
 
 from roomtone_hub.actions.permission import ActionKind
@@ -18,7 +17,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.language.time_reading import times
 from roomtone_hub.language.time_said import When, when_in
-from roomtone_hub.schedule.agenda import Agenda, rings_after, root_id
+from roomtone_hub.schedule.agenda import Agenda, root_id
 from roomtone_hub.schedule.appointment_store import Appointment, Kind
 from roomtone_hub.schedule.time_meaning import (
     STEADY_S,
@@ -31,10 +30,18 @@ from roomtone_hub.schedule.time_meaning import (
 )
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.skills.shared.appointment_choice import day_asked, days_asked, fits, rings_on
+from roomtone_hub.skills.shared.appointment_times import AppointmentTimes
 from roomtone_hub.skills.shared.earshot import Earshot
 from roomtone_hub.skills.shared.people import People, PeopleReader, no_room_for
 from roomtone_hub.skills.shared.readers import room_reader
-from roomtone_hub.skills.shared.rescheduling import moved_time, one_day_of, skipping
+from roomtone_hub.skills.shared.rescheduling import (
+    moved_time,
+    on_each_day,
+    one_day_of,
+    skipping,
+    skipping_once,
+)
+from roomtone_hub.skills.shared.ringer import Ringer
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.understanding.plan import Completeness, Step, is_query
 
@@ -73,6 +80,8 @@ class Appointments(Skill, ABC):
         self.house, self.now, self.agenda, self.speakers = house, now, agenda, speakers
         agenda.keeping[language.code, self.kind] = self.keep
         self.spoken, self.earshot = time_wording(language), Earshot(language, speakers)
+        self.times = AppointmentTimes(language, self.wording, now)
+        self.ringer = Ringer(agenda, speakers, self.earshot)
         self._last_set: dict[str, Sequence[Appointment]] = {}  # by the place that asked
 
     def label(self, appointment: Appointment, time: str) -> str:
@@ -84,7 +93,7 @@ class Appointments(Skill, ABC):
         """It is due, or overdue."""
 
     def confirmation(self, new: Appointment, room: str) -> str:
-        return self.say("set", time=self.promise(new), words=new.words)
+        return self.say("set", time=self.times.promise(new), words=new.words)
 
     def readers(self) -> Mapping[str, Reader]:
         language, house = self.language, self.house
@@ -174,7 +183,7 @@ class Appointments(Skill, ABC):
         except NoTime as error:
             day = error.why == "unsaid" and when and day_asked(when, now.date())
             key = "unsaid_day" if day else error.why
-            return Decision(Outcome(self.say(key, day=day and self._day(day)), asks_for=AT))
+            return Decision(Outcome(self.say(key, day=day and self.times.day(day)), asks_for=AT))
         if sum(one.is_of(person) for one in self._all) >= MOST_OF_A_KIND:
             return Decision(Outcome(self.say("too_many"), failed=True))
         assert when
@@ -190,7 +199,7 @@ class Appointments(Skill, ABC):
         )
 
     def setting(self, new: Appointment, step: Step, room: str) -> Decision:
-        saved = self.on_each_day(new, when_in(step.slots))
+        saved = on_each_day(new, when_in(step.slots), self.now())
         text = " ".join(self.confirmation(one, room) for one in saved)
         return Decision(Outcome(text, amendable=True), saved)
 
@@ -203,83 +212,6 @@ class Appointments(Skill, ABC):
         texts += no_room_for(people.without_room, self.language)
         saved = [new for one in each for new in one.saved]
         return Decision(Outcome(" ".join(texts), amendable=bool(saved), failed=not saved), saved)
-
-    def on_each_day(self, new: Appointment, when: When | None) -> list[Appointment]:
-        """With no "every", "on Monday and Tuesday" is two appointments and no series."""
-        if not (when and when.once and new.repeat):
-            return [new]
-        now = self.now()
-        dues = islice(rings_after(new, now.timestamp(), now), len(new.repeat.weekdays))
-        moments = [datetime.fromtimestamp(due, now.tzinfo) for due in dues]
-        return [
-            replace(
-                new, id=uuid.uuid4().hex, due=one.timestamp(), on_clock=local_iso(one), repeat=None
-            )
-            for one in moments
-        ]
-
-    def time_of(self, appointment: Appointment) -> str:
-        """Such as "7 AM tomorrow" or "7 AM every weekday"."""
-        now = self.now()
-        due = datetime.fromtimestamp(appointment.due, now.tzinfo)
-        if not (repeat := appointment.repeat):
-            return self.spoken.moment(due, now.date())
-        first = datetime.fromisoformat(appointment.on_clock) if appointment.on_clock else due
-        text = self.spoken.repeating(repeat, due if repeat.unit in STEADY_S else first)
-        # A skipped day, a later start or every other week would otherwise go unsaid.
-        is_unusual = (repeat.unit not in STEADY_S and repeat.every > 1) or (
-            repeat.unit == "day" and (due.date() - now.date()).days > 1
-        )
-        left_out = [day for day in map(date.fromisoformat, repeat.skipped) if day >= now.date()]
-        if is_unusual:
-            text = self.spoken.starting(text, due.date(), now.date())
-            left_out = [day for day in left_out if day > due.date()]
-        return (
-            self.wording.phrase("except", time=text, days=self._days(left_out))
-            if left_out
-            else text
-        )
-
-    def due(self, appointment: Appointment) -> str:
-        """Its time, with the day unless that is today."""
-        now = self.now()
-        due = datetime.fromtimestamp(appointment.due, now.tzinfo)
-        return (
-            self.spoken.time(due)
-            if due.date() == now.date()
-            else self.spoken.moment(due, now.date())
-        )
-
-    async def ring(
-        self, appointment: Appointment, room: str, text: str, alarm: str | None = None
-    ) -> None:
-        agenda = self.agenda
-
-        def moved(to: str) -> str:
-            agenda.note_ring(to, appointment)  # so that it can be snoozed there
-            return self.earshot.from_afar(text, room)
-
-        agenda.note_ring(room, appointment)
-        await self.speakers.ring(room, text, alarm, moved)
-
-    async def announce(self, room: str, text: str) -> bool:
-        """In another room, if that one has no speaker."""
-        if (where := self.speakers.room_to_ring(room) or room) != room:
-            text = self.earshot.from_afar(text, room)
-        return await self.speakers.announce(where, text)
-
-    def listening_room(self, appointment: Appointment, attempt: int) -> str:
-        """Its own, unless only others are occupied. After a vain attempt, it is the next."""
-        speakers, own = self.speakers, appointment.room
-        occupied = [room for room in speakers.occupied_rooms() if speakers.volume(room)]
-        rooms = list(dict.fromkeys([own, *occupied] if own in occupied else [*occupied, own]))
-        return rooms[attempt % len(rooms)]
-
-    def promise(self, new: Appointment) -> str:
-        """Such as "in 10 minutes" or "at 7 AM tomorrow"."""
-        if new.on_clock or new.repeat:
-            return self.wording.phrase("at", time=self.time_of(new))
-        return self.wording.phrase("in", time=self.language.duration(round(new.due - new.set_at)))
 
     def pick(self, step: Step, room: str) -> list[Appointment]:
         """Those that fit the words, soonest first."""
@@ -346,16 +278,10 @@ class Appointments(Skill, ABC):
         return Decision(Outcome(f"{text} {self.say('others_stay')}"), [new, rest])
 
     def _skip(self, series: Appointment, days: Sequence[date]) -> tuple[Appointment, str]:
-        """On those days, or else its next time."""
         now = self.now()
-        next_day = datetime.fromtimestamp(series.due, now.tzinfo).date()
-        if days or not (series.repeat and series.repeat.unit in STEADY_S):
-            days = [day for day in days if rings_on(series, day, now)] or [next_day]
-            kept = skipping(series, days, now)
-        else:
-            days, kept = [next_day], replace(series, due=next(rings_after(series, series.due, now)))
+        kept, days = skipping_once(series, days, now)
         after = self.spoken.moment(datetime.fromtimestamp(kept.due, now.tzinfo), now.date())
-        return kept, self.say("skipped", day=self._days(days), moment=after)
+        return kept, self.say("skipped", day=self.times.days(days), moment=after)
 
     def cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
         said = dict(step.slots)
@@ -387,19 +313,10 @@ class Appointments(Skill, ABC):
         return self.say("have", count=len(chosen), labels=self.language.listed(labels))
 
     def named(self, appointment: Appointment, room: str) -> str:
-        label = self.label(appointment, self.time_of(appointment))
+        label = self.label(appointment, self.times.time_of(appointment))
         if appointment.room == room or not self.belongs_to_room:
             return label
         return self.wording.phrase("elsewhere", label=label, room=appointment.room)
-
-    def _day(self, day: date) -> str:
-        return self.spoken.day(day, self.now().date())
-
-    def _days(self, days: Sequence[date]) -> str:
-        if len(days) <= 2:
-            return self.language.listed([self._day(day) for day in days])
-        first, last = (self.spoken.full_date(days[at], self.now().date()) for at in (0, -1))
-        return self.wording.phrase("days", count=len(days), first=first, last=last)
 
     async def _write(self, saved: Sequence[Appointment], removed: Sequence[Appointment]) -> bool:
         try:

@@ -1,14 +1,18 @@
-"""Moving an appointment, and leaving days out of a series."""
+"""Moving an appointment, leaving days out of a series, and parting one into its days."""
 
+import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from fractions import Fraction
+from itertools import islice
 
 from roomtone_hub.language.patterns import Slots
 from roomtone_hub.language.time_said import Day, Face, When, when_in
 from roomtone_hub.schedule.agenda import rings_after
 from roomtone_hub.schedule.appointment_store import Appointment
+from roomtone_hub.schedule.time_meaning import STEADY_S, local_iso
+from roomtone_hub.skills.shared.appointment_choice import rings_on
 
 
 def skipping(series: Appointment, days: Sequence[date], now: datetime) -> Appointment:
@@ -19,6 +23,29 @@ def skipping(series: Appointment, days: Sequence[date], now: datetime) -> Appoin
     if datetime.fromtimestamp(series.due, now.tzinfo).date().isoformat() not in ahead:
         return series
     return replace(series, due=next(rings_after(series, series.due, now)))
+
+
+def skipping_once(
+    series: Appointment, days: Sequence[date], now: datetime
+) -> tuple[Appointment, list[date]]:
+    """On those days, or else its next time. Return what is left, and the days that are skipped."""
+    next_day = datetime.fromtimestamp(series.due, now.tzinfo).date()
+    if not days and series.repeat and series.repeat.unit in STEADY_S:
+        return replace(series, due=next(rings_after(series, series.due, now))), [next_day]
+    days = [day for day in days if rings_on(series, day, now)] or [next_day]
+    return skipping(series, days, now), days
+
+
+def on_each_day(new: Appointment, when: When | None, now: datetime) -> list[Appointment]:
+    """With no "every", "on Monday and Tuesday" is two appointments and no series."""
+    if not (when and when.once and new.repeat):
+        return [new]
+    dues = islice(rings_after(new, now.timestamp(), now), len(new.repeat.weekdays))
+    moments = [datetime.fromtimestamp(due, now.tzinfo) for due in dues]
+    return [
+        replace(new, id=uuid.uuid4().hex, due=one.timestamp(), on_clock=local_iso(one), repeat=None)
+        for one in moments
+    ]
 
 
 def one_day_of(series: Appointment, slots: Slots, now: datetime) -> Day | None:
