@@ -20,6 +20,7 @@ from roomtone_hub.web.chat_news import ChatNews
 from roomtone_hub.web.dashboard.discovery import discovery_routes
 from roomtone_hub.web.dashboard.lists import list_routes
 from roomtone_hub.web.dashboard.live import Overview, live_routes
+from roomtone_hub.web.dashboard.rings import ring_routes
 from roomtone_hub.web.dashboard.rooms import RoomViews, room_routes
 from roomtone_hub.web.dashboard.schedule import ScheduleView, appointment_routes, timer_routes
 from roomtone_hub.web.dashboard.turns import search_routes
@@ -133,6 +134,7 @@ def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
             live_routes(overview),
             room_routes(rooms, responder, traces, now),
             search_routes(traces),
+            ring_routes(switchboard, hub.timers.hush),
             timer_routes(schedule, check_room),
             appointment_routes(schedule, check_room, now),
             list_routes(hub.lists, hub.language, removed),

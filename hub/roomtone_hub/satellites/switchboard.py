@@ -140,6 +140,13 @@ class Switchboard:
         finally:
             self._unheard.pop(ring, None)
 
+    def rings(self) -> dict[Announcement, str]:
+        """Those that are sounding or have yet to be heard, each with the room where it is tried."""
+        sounding = {one.ring: link.room for link, one in self._conversations.items() if one.ring}
+        return {
+            ring: room for ring, room in self._unheard.items() if not ring.heard.is_set()
+        } | sounding
+
     def was_busy(self, room: str) -> bool:
         return any(self._conversations[link].was_busy() for link in self._links_in(room))
 

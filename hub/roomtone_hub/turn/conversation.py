@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ class Announcement:
     for_room: str | None = None  # a ring may sound in another
     failed_in: list[str] = field(default_factory=list)  # a room for each failure
     heard: asyncio.Event = field(default_factory=asyncio.Event)
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
 
     def dismiss(self) -> None:
         """One that may have gone unnoticed is not dismissed, and a ring then comes again."""

@@ -7,7 +7,7 @@ queued for a tab that has stalled, and with no tab open nothing runs.
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
@@ -20,6 +20,7 @@ from roomtone_hub.store.traces import Trace
 from roomtone_hub.store.upkeep import OWN_PARTS
 from roomtone_hub.support.health import Health
 from roomtone_hub.web.approvals import waiting_approvals
+from roomtone_hub.web.dashboard.rings import rings_now
 from roomtone_hub.web.dashboard.rooms import RoomViews
 from roomtone_hub.web.dashboard.schedule import ScheduleView
 from roomtone_hub.web.removed import Removed
@@ -45,6 +46,8 @@ class Overview:
     memory: Memory
     removed: Removed
     turns: int = 0
+    # By section. Each differs whenever a view that fetches for itself should do so again.
+    versions: dict[str, Callable[[], int]] = field(default_factory=dict)
 
     async def sections(self) -> Sections:
         """Nothing in them changes with time alone, or every look would be news."""
@@ -62,6 +65,7 @@ class Overview:
             ],
             "timers": self.schedule.timers_now(),
             "appointments": self.schedule.appointments_now(),
+            "rings": rings_now(self.satellites.switchboard),
             "lists": self.lists.lists,
             "approvals": [
                 one.model_dump(exclude={"expires_in_s"})
@@ -71,6 +75,7 @@ class Overview:
             "removed": self.removed.now(),
             "turns": self.turns,
             "memory": dict(self.memory.versions),
+            **{name: version() for name, version in self.versions.items()},
         }
 
     async def news(self, known: Sections) -> Sections:

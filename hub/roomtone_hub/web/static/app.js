@@ -4,8 +4,9 @@ import { approvals } from "./lib/approvals.js";
 import { h, keepDrawing, redraw } from "./lib/dom.js";
 import { icon } from "./lib/icons.js";
 import { follow, house } from "./lib/live.js";
-import { microphone } from "./lib/microphone.js";
+import { caption, microphone } from "./lib/microphone.js";
 import { removed } from "./lib/removed.js";
+import { rings } from "./lib/rings.js";
 import { ignoreDoubleTaps } from "./lib/taps.js";
 import { VIEWS } from "./views.js";
 
@@ -26,9 +27,11 @@ async function navigate(event) {
   const { view, rest } = address();
   open.closing.abort();
   const opening = (open = { ...open, closing: new AbortController() });
-  const module = await import(`./views/${view.name}.js`).catch(() => null);
+  const file = `./views/${view.name}.js`;
+  const again = () => import(`${file}?${house.visits}`); // a browser remembers a failed import
+  const module = await import(file).catch(again).catch(() => null);
   if (open !== opening) return;
-  const draw = module?.default({ rest, signal: open.closing.signal }) ?? unloaded;
+  const draw = module?.default({ rest, signal: open.closing.signal }) ?? unloaded();
   Object.assign(open, { view, draw, key: location.hash });
   document.title = `${view.title} · Roomtone`;
   await redraw();
@@ -38,10 +41,15 @@ async function navigate(event) {
   }
 }
 
-/** A browser remembers that an import failed, so only a reload fetches the view again. */
+/** It is fetched again once the hub is back. If a module of its own failed, only a reload helps. */
 function unloaded() {
+  let { visits } = house;
   const reload = h("button", { onclick: () => location.reload() }, "Reload");
-  return h("div", { class: "empty" }, h("p", {}, "This view could not be fetched."), reload);
+  return () => {
+    if (house.visits !== visits) navigate();
+    visits = house.visits;
+    return h("div", { class: "empty" }, h("p", {}, "This view could not be fetched."), reload);
+  };
 }
 
 function menu() {
@@ -60,7 +68,9 @@ function banners() {
   const away = "The hub is away. This page will catch up as soon as it is back.";
   return [
     h("div", { role: "alert" }, house.away && h("p", { class: "banner" }, icon("warning"), away)),
+    h("div", { role: "alert" }, rings()),
     approvals(),
+    h("div", { "aria-live": "polite" }, caption()),
   ];
 }
 

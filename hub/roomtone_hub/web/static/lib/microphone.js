@@ -3,8 +3,10 @@
 import { tab } from "../satellite/tab.js";
 import { checkbox, field, openDialog } from "./dialog.js";
 import { h, redraw } from "./dom.js";
+import { capital } from "./format.js";
 import { house } from "./live.js";
 import { button, iconButton, roomChoices, select } from "./parts.js";
+import { ringHere, stopRing } from "./rings.js";
 
 const CAPTION_MS = 10_000;
 const METER_EVERY_MS = 100;
@@ -12,6 +14,7 @@ const JOIN_MS = 10_000;
 const JOIN_STEP_MS = 50;
 const LABELS = {
   connecting: "Connecting",
+  asking: "Cancel",
   listening: "Listening",
   thinking: "Thinking",
   speaking: "Speaking",
@@ -22,6 +25,7 @@ const LABELS = {
 let showsCaption = false;
 let captionEnds;
 let metering;
+let visits = 0;
 
 tab.addEventListener("change", () => {
   clearTimeout(captionEnds);
@@ -36,7 +40,12 @@ function showLevel() {
   document.querySelector("#talk").style.setProperty("--level", tab.level.toFixed(1));
 }
 
-export const talk = () => tab.press();
+/** Stopping a ring needs no microphone, and stops it on every speaker. */
+export function talk() {
+  return isRinging() ? stopRing(ringHere()) : tab.press();
+}
+
+const isRinging = () => tab.state === "speaking" && ringHere();
 
 /** Be the speaker of the tab's own room if it has none, or what is set there would ring nowhere. */
 export async function ringHereFor(room) {
@@ -50,25 +59,33 @@ export async function ringHereFor(room) {
 }
 
 export function microphone() {
-  const label = LABELS[tab.state] ?? (tab.handsFree ? "Hands-free" : "Talk");
+  const label = isRinging() ? "Stop ringing" : (LABELS[tab.state] ?? restingLabel());
   const look = `primary ${tab.state} ${tab.streaming ? "streaming" : ""}`;
   return [
-    h("div", { "aria-live": "polite" }, showsCaption && caption()),
     button(label, "microphone", talk, { id: "talk", class: look }),
     iconButton("Microphone settings", "sliders", settings, { disabled: !house.rooms }),
   ];
 }
 
-function caption() {
-  if (!tab.problem && !tab.heard && !tab.reply) return null;
+function restingLabel() {
+  if (!tab.handsFree) return "Talk";
+  return tab.wakeWord ? `Say “${tab.wakeWord.split(" ").map(capital).join(" ")}”` : "Hands-free";
+}
+
+export function caption() {
+  if (house.visits !== visits && tab.missesTheHub) tab.dismiss(); // it is back
+  visits = house.visits;
+  const problem = tab.missesTheHub && house.away ? "" : tab.problem; // a banner says that
+  if (!showsCaption || !(problem || tab.heard || tab.reply)) return null;
   const said = [h("p", { class: "quiet" }, tab.heard), h("p", {}, tab.reply)];
+  const stop = () => (isRinging() ? talk() : tab.endCall());
   return h(
     "div",
     { class: "caption card" },
-    h("div", {}, tab.problem ? h("p", { class: "problem" }, tab.problem) : said),
+    h("div", {}, problem ? h("p", { class: "problem" }, problem) : said),
     ["speaking", "ringing"].includes(tab.state)
-      ? iconButton(tab.state === "ringing" ? "Decline" : "Stop speaking", "stop", () => tab.endCall())
-      : iconButton("Dismiss", "close", hideCaption),
+      ? iconButton(tab.state === "ringing" ? "Decline" : "Stop speaking", "stop", stop)
+      : iconButton("Dismiss", "close", () => (tab.dismiss(), hideCaption())),
   );
 }
 

@@ -43,10 +43,10 @@ export class Conversation {
     return this.#answerMs > 0;
   }
 
-  /** Whether this `stop-listening` ends a press after which the microphone gave no sound. */
-  endsInSilence({ mic, heard }) {
-    const isPress = mic === this.#mic && this.phase === "listening" && this.#cause === "button";
-    return isPress && !heard && this.levels.commandWasSilent;
+  /** Whether this `stop-listening` ends a press or a wake word after which no words were heard. */
+  endsUnheard({ mic, heard }) {
+    const isOurs = mic === this.#mic && this.phase === "listening";
+    return isOurs && !heard && ["button", "wake-word"].includes(this.#cause);
   }
 
   get streaming() {

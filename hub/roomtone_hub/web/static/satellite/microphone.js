@@ -2,6 +2,10 @@
 
 export const FRAME_MS = 32;
 
+export const PROMPT_AFTER_MS = 700; // a microphone that is allowed opens sooner
+export const PROMPTING =
+  "The browser is asking whether this page may use the microphone. Choose Allow, beside the address.";
+
 // Only the echo is taken out: suppressing noise blurs words, and the hub judges voices by level.
 const WANTED = { echoCancellation: true, noiseSuppression: false, autoGainControl: false };
 const PROBLEMS = {
@@ -34,6 +38,11 @@ export class Microphone {
 
   get on() {
     return this.#source !== null;
+  }
+
+  /** The browser has been asked for it, and has not answered. */
+  get awaited() {
+    return this.#opening !== null && !this.on;
   }
 
   /** Rejects with a message for the person. After a `close` meanwhile, it stays off. */

@@ -3,7 +3,7 @@
 import { Call } from "./call.js";
 import { Conversation } from "./conversation.js";
 import { Link } from "./link.js";
-import { Microphone } from "./microphone.js";
+import { Microphone, PROMPT_AFTER_MS, PROMPTING } from "./microphone.js";
 import { Music } from "./music.js";
 import { AWAY_CHIME, Speaker } from "./speaker.js";
 
@@ -19,6 +19,8 @@ const HUB_AWAY = "The hub is not answering. This tab will keep trying.";
 const NO_SOUND =
   "The microphone gave no sound. If you spoke, check that it is not muted, and which one the " +
   "browser uses: that is in this site's settings, beside the address.";
+const NOT_STARTED = "The hub is not answering. Start it, and press the button again.";
+const NO_WORDS = "No words were heard. Try again, and speak after the chime.";
 const SOUND_STOPPED = "The browser has stopped this tab's sound. Press the button to go on.";
 
 class Tab extends EventTarget {
@@ -32,10 +34,12 @@ class Tab extends EventTarget {
   #joining = null;
   #parts = null; // once the audio runs
   #pressed = false; // and the microphone or the link is not ready yet
+  #promptMs = 0; // for how long the microphone has been awaited
   #shown = "";
 
   get state() {
     if (!this.#context) return "off";
+    if (this.#promptMs >= PROMPT_AFTER_MS) return "asking";
     if (!this.#parts?.link.up || this.#pressed) return "connecting";
     const { phase } = this.#parts.conversation;
     const call = this.#parts.call.state;
@@ -45,7 +49,11 @@ class Tab extends EventTarget {
   }
 
   get problem() {
-    return this.#problem || this.#linkProblem;
+    return this.state === "asking" ? PROMPTING : this.#problem || this.#linkProblem;
+  }
+
+  get missesTheHub() {
+    return [HUB_AWAY, NOT_STARTED].includes(this.problem);
   }
 
   get handsFree() {
@@ -81,6 +89,7 @@ class Tab extends EventTarget {
     this.#context?.close();
     this.#context = this.#joining = this.#parts = null;
     this.#linkProblem = "";
+    this.#promptMs = 0;
     sessionStorage.removeItem(JOINED);
     this.#changed();
   }
@@ -89,6 +98,7 @@ class Tab extends EventTarget {
     if (this.state === "ringing") return this.#answer();
     if (this.state === "call") return this.endCall();
     if (this.#pressed || this.state === "listening") return this.stop();
+    if (this.state === "asking") return this.setHandsFree(false);
     this.#pressed = true;
     this.heard = this.reply = "";
     this.#parts?.speaker.pause(); // at once, though the microphone may take a moment
@@ -101,6 +111,12 @@ class Tab extends EventTarget {
     this.#pressed = false;
     this.#parts?.conversation.giveUp();
     this.#parts?.speaker.flush();
+    this.#changed();
+  }
+
+  /** Forget what went wrong. A link that is down still says so. */
+  dismiss() {
+    this.#problem = "";
     this.#changed();
   }
 
@@ -140,7 +156,7 @@ class Tab extends EventTarget {
     } catch {
       if (context !== this.#context) return;
       this.leave();
-      this.#problem = "The hub is not answering. Start it, and press the button again.";
+      this.#problem = NOT_STARTED;
     }
     if (context !== this.#context) return;
     const link = new Link({
@@ -191,6 +207,7 @@ class Tab extends EventTarget {
   #tick(ms) {
     this.#parts.link.tick(ms);
     this.#parts.conversation.tick(ms);
+    this.#promptMs = this.#parts.microphone.awaited ? this.#promptMs + ms : 0;
     this.#changed();
   }
 
@@ -198,9 +215,12 @@ class Tab extends EventTarget {
     const { conversation, music } = this.#parts;
     if (type === "welcome") this.#linkProblem = "";
     if (type === "transcript") [this.heard, this.reply, this.#problem] = [data.text, "", ""];
-    if (type === "audio-start") this.reply = data.text;
+    if (type === "audio-start") [this.reply, this.#problem] = [data.text, ""];
+    if (type === "audio-chunk" && data.text) this.reply += data.text; // an LLM's reply grows
     if (type === "audio-start" && !conversation.awaitsAnswer) this.heard = ""; // an announcement
-    if (type === "stop-listening" && conversation.endsInSilence(data)) this.#problem = NO_SOUND;
+    if (type === "stop-listening" && conversation.endsUnheard(data)) {
+      this.#problem = conversation.levels.commandWasSilent ? NO_SOUND : NO_WORDS;
+    }
     if (type === "spotting" && data.fault) this.#loseMicrophone(data.fault);
     else if (type === "spotting") this.wakeWord = data.wake_word;
     conversation.receive(type, data, samples);
