@@ -3,8 +3,9 @@
 import contextlib
 import shutil
 from collections.abc import AsyncIterator
+from pathlib import Path
 
-from playwright.async_api import Browser, async_playwright
+from playwright.async_api import Browser, BrowserContext, async_playwright
 
 from roomtone.errors import Failure
 
@@ -26,10 +27,23 @@ _FLAGS = (
 
 @contextlib.asynccontextmanager
 async def chromium(*flags: str) -> AsyncIterator[Browser]:
-    if not (program := shutil.which("chromium")):
-        raise Failure("This needs Chromium. On Debian, run `sudo apt install chromium`.")
     async with (
         async_playwright() as driver,
-        await driver.chromium.launch(executable_path=program, args=[*_FLAGS, *flags]) as browser,
+        await driver.chromium.launch(executable_path=_program(), args=[*_FLAGS, *flags]) as browser,
     ):
         yield browser
+
+
+@contextlib.asynccontextmanager
+async def chromium_with_profile(folder: Path) -> AsyncIterator[BrowserContext]:
+    """Any other window is a private one, from which no app can be installed."""
+    async with async_playwright() as driver:
+        launch = driver.chromium.launch_persistent_context
+        async with await launch(folder, executable_path=_program(), args=_FLAGS) as context:
+            yield context
+
+
+def _program() -> str:
+    if not (program := shutil.which("chromium")):
+        raise Failure("This needs Chromium. On Debian, run `sudo apt install chromium`.")
+    return program

@@ -29,6 +29,7 @@ async def new_page(browser, **options):
 
     That policy allows only the hub, so a page with no problems asked nothing of the internet.
     """
+    options.setdefault("service_workers", "block")
     context = await browser.new_context(reduced_motion="reduce", **options)  # frames cost CPU
     context.set_default_timeout(PATIENCE_MS)
     page = await context.new_page()
@@ -70,7 +71,11 @@ def card(page, name):
 
 
 async def visit(page, view):
-    await page.get_by_role("navigation").get_by_role("link", name=view).click()
+    menu = page.get_by_role("navigation")
+    await expect(menu.get_by_role("link", name="Rooms")).to_be_visible()
+    if not await (link := menu.get_by_role("link", name=view)).count():
+        await button(menu, "More").click()
+    await link.click()
     await expect(page.get_by_role("heading", level=1)).to_have_text(view)
 
 

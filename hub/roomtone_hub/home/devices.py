@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from roomtone_hub.home.kinds import DeviceKind, Range, Value, kind_of
@@ -88,7 +89,7 @@ class State:
     @classmethod
     def first_of(cls, device: Device) -> "State":
         """That of a virtual device which nothing has changed yet."""
-        return Change.leaving(kind_of(device).start).applied_to(cls())
+        return _first_state(kind_of(device))
 
     def read(self, name: str) -> Any:
         """One of its kind's states, or None if that is not known."""
@@ -144,3 +145,8 @@ class Change:
         given = {key: value for key in _FIELDS if (value := getattr(self, key)) is not None}
         values = {**state.values, **self.leaves}
         return replace(state, **given, values=values, moving=False, certain=True)
+
+
+@lru_cache(maxsize=64)
+def _first_state(kind: DeviceKind) -> State:
+    return Change.leaving(kind.start).applied_to(State())

@@ -61,4 +61,6 @@ class _Files(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers["Cache-Control"] = "no-cache"  # so that an upgrade shows at once
+        if path == "worker.js":
+            response.headers["Service-Worker-Allowed"] = "/"
         return response

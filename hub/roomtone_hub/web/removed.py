@@ -24,36 +24,41 @@ Restore = Callable[[], Awaitable[object]]
 class _Removal:
     what: str
     restore: Restore
-    lapse: asyncio.TimerHandle
+    lapses_at: float
 
 
 class Removed:
     def __init__(self) -> None:
         self._kept: dict[str, _Removal] = {}
         self._restoring = asyncio.Lock()
+        self._clock = asyncio.get_running_loop().time
 
     def keep(self, response: Response, what: str, restore: Restore) -> None:
         """`restore` may raise an `HTTPException` that says why not, and can be tried again."""
         id = response.headers[UNDO_HEADER] = uuid.uuid4().hex
-        lapse = asyncio.get_running_loop().call_later(KEPT_FOR_S, self._drop, id)
-        self._kept[id] = _Removal(what, restore, lapse)
-        if len(self._kept) > MOST_KEPT:
-            self._drop(next(iter(self._kept)))
+        self._kept[id] = _Removal(what, restore, self._clock() + KEPT_FOR_S)
+        self._drop_old()
 
     def now(self) -> list[dict[str, str]]:
         """The latest comes first."""
+        self._drop_old()
         return [{"id": id, "what": one.what} for id, one in reversed(self._kept.items())]
 
     async def bring_back(self, id: str) -> None:
         async with self._restoring:
+            self._drop_old()
             if id not in self._kept:
                 raise HTTPException(404, GONE)
             await self._kept[id].restore()
-            self._drop(id)
+            self._kept.pop(id, None)
 
-    def _drop(self, id: str) -> None:
-        if removal := self._kept.pop(id, None):
-            removal.lapse.cancel()
+    async def purge(self, _: object) -> None:
+        """For when memory forgets: any of them may hold those words, or be that person's."""
+        self._kept.clear()
+
+    def _drop_old(self) -> None:
+        latest = list(self._kept.items())[-MOST_KEPT:]
+        self._kept = {id: one for id, one in latest if one.lapses_at > self._clock()}
 
 
 def undo_routes(removed: Removed) -> APIRouter:

@@ -4,11 +4,14 @@ import { approvals } from "./lib/approvals.js";
 import { h, keepDrawing, redraw } from "./lib/dom.js";
 import { icon } from "./lib/icons.js";
 import { follow, house } from "./lib/live.js";
+import { menu } from "./lib/menu.js";
 import { caption, microphone } from "./lib/microphone.js";
 import { removed } from "./lib/removed.js";
 import { rings } from "./lib/rings.js";
 import { ignoreDoubleTaps } from "./lib/taps.js";
 import { VIEWS } from "./views.js";
+
+const WORKER_AFTER_MS = 1000; // so that the first screen does not wait for it
 
 const main = document.querySelector("main");
 let open = { view: null, draw: () => null, closing: new AbortController() };
@@ -52,15 +55,12 @@ function unloaded() {
   };
 }
 
-function menu() {
-  return VIEWS.map((view) =>
-    h(
-      "a",
-      { href: `#/${view.name}`, "aria-current": view === open.view ? "page" : null },
-      icon(view.icon),
-      h("span", {}, view.title),
-    ),
-  );
+/** Only a trusted HTTPS address, or localhost, may have one. The page works without. */
+function startWorker() {
+  const path = "/static/worker.js";
+  const policy = window.trustedTypes?.createPolicy("worker", { createScriptURL: () => path });
+  const address = policy?.createScriptURL(path) ?? path;
+  navigator.serviceWorker?.register(address, { scope: "/" }).catch(() => {});
 }
 
 function banners() {
@@ -74,7 +74,7 @@ function banners() {
   ];
 }
 
-keepDrawing(document.querySelector("nav"), menu);
+keepDrawing(document.querySelector("nav"), () => menu(open.view));
 keepDrawing(document.querySelector("#microphone"), microphone);
 keepDrawing(document.querySelector("#banners"), banners);
 keepDrawing(main, () => house.rooms && h("div", { key: open.key, class: "view" }, open.draw()));
@@ -82,4 +82,4 @@ keepDrawing(document.querySelector("#removed"), removed);
 ignoreDoubleTaps();
 addEventListener("hashchange", navigate);
 follow();
-navigate();
+navigate().then(() => setTimeout(startWorker, WORKER_AFTER_MS));

@@ -85,6 +85,7 @@ async def test_a_newcomer_pairs_renames_and_revokes(tmp_path):
         attic = OwnRoom(Identity.from_invitation(Invitation.parse(command.split("'")[1])))
         attic.core.set_signal(-75)
         tasks.start(attic.run())
+        await expect(page.get_by_role("dialog")).to_contain_text("Paired attic is in the house")
         await button(page, "Done").click()
         listed = card(page, "In the house")
         await expect(listed).to_contain_text(re.compile("attic Online Weak Wi-Fi.*75"))

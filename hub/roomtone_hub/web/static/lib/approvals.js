@@ -1,16 +1,29 @@
 // Risky actions that wait for a yes. They show above every view.
 
-import { h } from "./dom.js";
+import { h, redraw } from "./dom.js";
 import { capital } from "./format.js";
 import { icon } from "./icons.js";
 import { api, attempt, house, notify } from "./live.js";
 import { button } from "./parts.js";
 
+const HOLDS_ITS_PLACE_MS = 2000;
+
+let shown = [];
+
+/** A yes cannot be undone. So one that has gone holds its place a while, if another would take it. */
 export function approvals() {
-  return h("div", { "aria-live": "polite" }, house.approvals?.map(approval));
+  const waiting = house.approvals ?? [];
+  const isIn = (some, { id }) => some.some((one) => one.id === id);
+  for (const one of shown.filter((each) => !each.isOver && !isIn(waiting, each))) {
+    one.isOver = true;
+    setTimeout(() => ((shown = shown.filter((each) => each !== one)), redraw()), HOLDS_ITS_PLACE_MS);
+  }
+  shown = [...shown, ...waiting.filter((one) => !isIn(shown, one)).map((one) => ({ ...one }))];
+  while (shown.at(-1)?.isOver) shown.pop();
+  return h("div", { "aria-live": "polite" }, shown.map(approval));
 }
 
-function approval({ id, action, arguments: details, origin, needs_pin }) {
+function approval({ id, action, arguments: details, origin, needs_pin, isOver }) {
   async function answer(body) {
     notify((await api("POST", `/approvals/${encodeURIComponent(id)}`, body)).reply);
   }
@@ -20,10 +33,11 @@ function approval({ id, action, arguments: details, origin, needs_pin }) {
     attempt(answer({ approve: true, pin: event.target.elements.pin?.value }));
   }
 
+  const label = `Approval: ${action}`;
   const pin = { name: "pin", type: "password", inputmode: "numeric", autocomplete: "off" };
   return h(
     "form",
-    { key: id, class: "banner approval", "aria-label": `Approval: ${action}`, onsubmit },
+    { key: id, class: `banner approval ${isOver ? "over" : ""}`, "aria-label": label, onsubmit },
     icon("lock"),
     h(
       "div",

@@ -1,6 +1,6 @@
 // Forms open over the page, out of the way of live updates.
 
-import { h, render } from "./dom.js";
+import { h, keepDrawing, render } from "./dom.js";
 
 export function field(label, control, hint) {
   const name = h("label", {}, h("span", {}, label), control);
@@ -34,7 +34,8 @@ export function copyable(label, text) {
 
 /**
  * `submit` is given the form's data. If it fails, the form stays, with the reason and with all that
- * was typed. With no `submit`, there is only a button to close it.
+ * was typed. With no `submit`, there is only a button to close it. If `content` is a function, it
+ * is drawn again with each update.
  */
 export function openDialog({ title, content, action = "Save", danger = false, submit }) {
   const dialog = document.createElement("dialog");
@@ -61,7 +62,10 @@ export function openDialog({ title, content, action = "Save", danger = false, su
   ];
   const problem = h("p", { role: "alert", class: "problem" });
   const footer = h("div", { class: "actions" }, buttons);
-  render(dialog, h("form", { onsubmit }, h("h2", {}, title), content, problem, footer));
+  const form = (inside) => h("form", { onsubmit }, h("h2", {}, title), inside, problem, footer);
+  const isLive = typeof content === "function";
+  render(dialog, form(isLive ? content() : content));
+  if (isLive) dialog.addEventListener("close", keepDrawing(dialog, () => form(content())));
   dialog.setAttribute("aria-label", title);
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);

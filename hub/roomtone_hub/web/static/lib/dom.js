@@ -15,8 +15,10 @@ export function h(tag, props = {}, ...children) {
   return { tag, props, children };
 }
 
+/** Returns the function that ends it. */
 export function keepDrawing(element, draw) {
   areas.set(element, draw);
+  return () => areas.delete(element);
 }
 
 /** Draw once for all the changes of this moment. */

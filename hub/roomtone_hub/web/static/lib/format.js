@@ -35,3 +35,9 @@ export function countdown(seconds) {
   const two = (figure) => String(figure).padStart(2, "0");
   return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
 }
+
+/** On the kitchen's card, "Kitchen Ceiling" need only be "Ceiling". */
+export function shortName(name, room) {
+  const isRepeated = room && name.toLowerCase().startsWith(`${room} `);
+  return isRepeated ? capital(name.slice(room.length + 1)) : name;
+}

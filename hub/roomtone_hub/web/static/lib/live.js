@@ -34,6 +34,7 @@ export function follow() {
     clearTimeout(deadline);
     const { now: hubNow, ...sections } = JSON.parse(data);
     hubLeadS = hubNow - Date.now() / 1000;
+    if (!isNew) sections.devices = { ...house.devices, ...sections.devices }; // the rooms that changed
     Object.assign(house, sections, { away: false, visits: house.visits + isNew });
     isAsking = isNew = false;
     failures = 0;
@@ -72,10 +73,20 @@ export async function api(method, path, body, said = "") {
     throw new Error("The hub is away. Try again when it is back.");
   });
   const reply = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(reply?.detail ?? `The hub refused that (${response.status}).`);
+  if (!response.ok) throw new Error(inWords(response.status, reply?.detail));
   const undo = response.headers.get("Roomtone-Undo");
   if (said) notify(said, undo && (() => api("POST", `/undo/${undo}`)));
   return reply;
+}
+
+/** For a program, the hub names a field by its path: "when.day: must be ...". */
+function inWords(status, detail) {
+  if (!detail) return `The hub refused that (${status}).`;
+  const field = /(^|; )(?:[a-z_]+\.)*([a-z])([a-z_]*):( must| is)?/g;
+  const named = (_, joint, first, rest, verb) =>
+    `${joint && ". "}${first.toUpperCase()}${rest.replaceAll("_", " ")}${verb ?? ":"}`;
+  const text = status === 422 ? detail.replace(field, named) : detail;
+  return text === detail ? text : text.replace(/[^.?]$/, "$&.");
 }
 
 export function get(path, query = {}) {
@@ -112,7 +123,7 @@ export function reloading(load) {
 }
 
 /** Draw at an interval while a view is open and in sight. */
-export function drawEvery(intervalMs, signal) {
-  const timer = setInterval(() => document.hidden || redraw(), intervalMs);
+export function drawEvery(intervalMs, signal, isNeeded = () => true) {
+  const timer = setInterval(() => !document.hidden && isNeeded() && redraw(), intervalMs);
   signal.addEventListener("abort", () => clearInterval(timer));
 }

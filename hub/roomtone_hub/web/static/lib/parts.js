@@ -72,11 +72,14 @@ export function iconButton(label, picture, onclick, props = {}) {
 /** `tone` is good, bad, warm, live or nothing. The words say the same, for whoever sees no colour. */
 export const chip = (text, tone = "") => h("span", { class: `chip ${tone}` }, text);
 
-/** A level from 1 to 100. It is the person's while they move it, and then the hub's again. */
-export function slider(label, percent, commit) {
+/** A level, from 1 to 100 unless `more` says otherwise. It is the person's while they move it. */
+export function slider(label, value, commit, more = {}) {
+  const range = { type: "range", min: 1, max: 100, ...more };
+  const filled = (level) => (100 * (level - range.min)) / (range.max - range.min || 1);
+
   function oninput({ target }) {
     target.held = Symbol();
-    target.style.setProperty("--level", target.value);
+    target.style.setProperty("--level", filled(target.value));
   }
 
   /** Arrow keys change it faster than a light answers, so only the last level waits its turn. */
@@ -99,8 +102,8 @@ export function slider(label, percent, commit) {
   }
 
   const handlers = { oninput, onchange, onpointerup: letGo, onpointercancel: letGo };
-  const range = { type: "range", min: 1, max: 100, value: percent, vars: { level: percent } };
-  return h("input", { ...range, "aria-label": label, ...handlers });
+  const shown = { value, vars: { level: filled(value) } };
+  return h("input", { ...range, ...shown, "aria-label": label, ...handlers });
 }
 
 /** `choices` are pairs of a value and its label. */

@@ -28,8 +28,7 @@ export function chart(name, plot, points, period, cursor) {
   const found = points.findIndex((point) => point[START] === cursor.at);
   const index = found < 0 ? points.length - 1 : found;
   const picked = points[index];
-  // A year's step is a day in UTC, which is named for the house's day that it mostly covers.
-  const day = dated(picked[START] + plot.step_s / 2, { weekday: "short", ...DATE });
+  const day = dated(namedFor(picked[START], plot, period), { weekday: "short", ...DATE });
   const when = period === "year" ? day : `${day}, ${clockTime(picked[START])}`;
   const readout = `${tenths(picked[MEAN])} ${plot.unit} · ${when}`;
   const pick = (point) => ((cursor.at = point[START]), redraw());
@@ -61,11 +60,17 @@ export function chart(name, plot, points, period, cursor) {
   );
 }
 
+/** A year's step is a day in UTC, which is named for the house's day that it mostly covers. */
+function namedFor(start, { step_s, until }, period) {
+  return period === "year" ? Math.min(start + step_s / 2, until) : start;
+}
+
 /** Some of the moments at which the hour, the day or the month changes. */
-function ticks({ since, until, step_s }, period) {
+function ticks(plot, period) {
+  const { since, until, step_s } = plot;
   const changes = [];
   for (let moment = since; moment <= until; moment += step_s) {
-    const text = dated(moment, TICKS[period]);
+    const text = dated(namedFor(moment, plot, period), TICKS[period]);
     if (text !== changes.at(-1)?.[1]) changes.push([moment, text]);
   }
   const every = Math.ceil((changes.length - 1) / (period === "week" ? 7 : 5));

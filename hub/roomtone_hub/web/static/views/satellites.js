@@ -5,6 +5,7 @@ import { h, redraw } from "../lib/dom.js";
 import { capital, dayName, roomTitle, unix } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { api, attempt, get, house, notify, reloading } from "../lib/live.js";
+import { askToSignOut } from "../lib/menu.js";
 import {
   button,
   chip,
@@ -15,7 +16,6 @@ import {
   rows,
   section,
 } from "../lib/parts.js";
-import { signOut } from "../satellite/session.js";
 
 const KINDS = {
   approved: "Stock device",
@@ -85,7 +85,8 @@ function satellite(one) {
       },
     });
   const warning = "It is cut off at once, and stays out until you add it again.";
-  const revoke = () => confirm(`Revoke ${one.name}?`, warning, "Revoke", () => api("DELETE", path));
+  const remove = () => api("DELETE", path, null, `Revoked ${one.name}.`);
+  const revoke = () => confirm(`Revoke ${one.name}?`, warning, "Revoke", remove);
   const trouble = one.fault ?? one.away_because;
   return row(
     `${one.kind} ${one.name}`,
@@ -140,20 +141,31 @@ function pair() {
     async submit(form) {
       const body = { room: form.get("room"), name: form.get("name").trim() || null };
       const { invitation, expires_in_s } = await api("POST", "/invitations", body);
-      setTimeout(() => showInvitation(invitation, expires_in_s)); // once this form has closed
+      setTimeout(() => showInvitation(invitation, expires_in_s, body.room)); // once this has closed
     },
   });
 }
 
-function showInvitation(invitation, lastsS) {
+function showInvitation(invitation, lastsS, room) {
+  const plain = (name) => name.normalize("NFD").replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+  const paired = () =>
+    house.satellites.filter((one) => one.kind === "paired" && plain(one.room) === plain(room));
+  const before = new Set(paired().map((one) => one.name));
   const more = `It works once, within ${lastsS / 60} minutes. For an ESP32, plug the board into the hub and run “roomtone flash” instead.`;
-  openDialog({
-    title: "Now, on the satellite",
-    content: [
-      copyable("Run this command", `roomtone satellite --pair '${invitation}'`),
-      h("p", { class: "quiet" }, more),
-    ],
-  });
+
+  function content() {
+    const newcomer = paired().find((one) => !before.has(one.name));
+    const news = newcomer
+      ? [chip("Paired", "good"), ` ${newcomer.name} is in the house. Try saying the wake word.`]
+      : "Waiting for the satellite…";
+    return [
+      !newcomer && copyable("Run this command", `roomtone satellite --pair '${invitation}'`),
+      !newcomer && h("p", { class: "quiet" }, more),
+      h("p", { role: "status" }, news),
+    ];
+  }
+
+  openDialog({ title: "Now, on the satellite", content });
 }
 
 function discovered(nearby) {
@@ -219,11 +231,12 @@ function connector({ name, ok, detail }) {
 
 function browser({ id, browser: name, since, current }, end) {
   const words = { lead: badge("screen"), title: [name, " ", current && chip("This one")] };
-  const leave = () => attempt(current ? signOut() : end(id));
+  const text = "It will need a new link to come back.";
+  const ask = () => confirm(`Sign out ${name}?`, text, "Sign out", () => end(id).then(redraw));
   return row(
     id,
     { ...words, detail: `Signed in: ${dayName(unix(since))}` },
-    button("Sign out", null, leave),
+    button("Sign out", null, current ? askToSignOut : ask),
   );
 }
 
