@@ -2,10 +2,10 @@
 
 import json
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.reply import Reply
@@ -111,8 +111,8 @@ class Assistant:
         return said.origin
 
     def _used(self, trace: Trace) -> list[tuple[Skill, str]]:
-        intents = (step["intent"] for step in trace.steps)
-        return [(skill, one) for one in intents if (skill := self.skills.get(family_of(one)))]
+        named = ((_skill_of(step), step["intent"]) for step in trace.steps)
+        return [(skill, intent) for name, intent in named if (skill := self.skills.get(name))]
 
     def _add_to_session(self, asker: Asker, trace: Trace, said: Said) -> None:
         session = self._answering.pop(id(trace), None)
@@ -121,8 +121,9 @@ class Assistant:
         intents = [step["intent"] for step in trace.steps]
         if intents != [CHAT] or trace.outcome is not TurnOutcome.ASKED:
             self.handover.note_question(asker.place, is_open=False)
-        joins = all(skill.joins_conversation for skill, _ in self._used(trace))
-        if trace.route != ASSISTANT and intents and joins:
+        if not all(skill.joins_conversation for skill, _ in self._used(trace)):
+            return
+        if trace.route != ASSISTANT and intents:
             session = self.sessions.of(asker)
         if session and not said.is_forgotten and (self.brain or not asker.is_in_a_room):
             session = self.sessions.add(session, _exchange(trace, said.origin), said.clues)
@@ -169,6 +170,11 @@ class Assistant:
         else:
             key = "failed"
         return Reply(assistant_wording(self.language).say(key), failed=True)
+
+
+def _skill_of(step: Mapping[str, Any]) -> str:
+    """The id, also of one that the router chose."""
+    return str(step.get("name", "")) if step["intent"] == RUN else family_of(step["intent"])
 
 
 def _exchange(trace: Trace, origin: Origin) -> Exchange:

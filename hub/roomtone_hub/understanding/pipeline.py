@@ -5,11 +5,14 @@ comes back. No stage changes anything, so any thread may plan, and a wrong guess
 """
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.understanding.plan import Opening, Plan, Sentence, Step
+
+_asker: ContextVar[Asker] = ContextVar("asker")
 
 
 @dataclass(frozen=True)
@@ -66,4 +69,16 @@ class Rest:
 
 
 def plan_by(stages: Sequence[Stage], request: Request) -> Plan:
-    return Rest(stages, request)(request.text)
+    before = _asker.set(request.asker)
+    try:
+        return Rest(stages, request)(request.text)
+    finally:
+        _asker.reset(before)
+
+
+def asking() -> Asker:
+    """Whose words are being planned. Outside a plan, as in a search by sound, it is nobody's.
+
+    Whether a sentence fits shows in the reply, so a reader may know only what they may know.
+    """
+    return _asker.get(Asker())

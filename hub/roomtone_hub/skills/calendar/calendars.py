@@ -17,7 +17,7 @@ from roomtone_hub.skills.calendar.events import CalendarError, Event, Listing, S
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.health import Status
-from roomtone_hub.support.words import name_key, split_words
+from roomtone_hub.support.words import split_words
 
 log = logging.getLogger(__name__)
 
@@ -77,9 +77,6 @@ class Calendar:
         self.trouble: CalendarError | None = None  # with the last reading
         self.has_tried = asyncio.Event()
         self._outdated, self._replacing = asyncio.Event(), asyncio.Lock()
-
-    def is_for(self, person: str | None) -> bool:
-        return not self.person or name_key(self.person) == name_key(person or "")
 
     def allows(self, change: str) -> bool:
         return bool(self.copy and change in self.copy.listing.allows)

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.language.free_text import TEXT_COST, as_written
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.language.time_reading import times
 from roomtone_hub.skills.calendar.calendars import Calendar
 from roomtone_hub.skills.calendar.events import Event
-from roomtone_hub.support.words import name_key, split_words
+from roomtone_hub.skills.shared.ownership import is_called, open_to, whose_reader
+from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.pipeline import asking
 
 LONGEST_TITLE = 10  # words
-LONGEST_NAME = 4
 
 Filter = Callable[[Event], bool]
 
@@ -22,12 +24,6 @@ Filter = Callable[[Event], bool]
 class Entry(NamedTuple):
     event: Event
     calendar: Calendar
-
-
-def is_called(calendar: Calendar, said: str) -> bool:
-    """By its own name or its person's, as in "Emma's"."""
-    names = (name_key(one) for one in (calendar.name, calendar.person) if one)
-    return any(name_key(said) in (one, f"{one}s") for one in names)
 
 
 class Finder:
@@ -39,7 +35,8 @@ class Finder:
             "title": self._read_title,
             "occasion": self._read_occasion,
             "event": self._read_event,
-            "whose": self._read_whose,
+            "absent": self._read_absent,
+            "whose": whose_reader(self.calendars),
             "then": self._read_then,
         }
 
@@ -90,7 +87,7 @@ class Finder:
                 yield found
 
     def _read_event(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        """So "when is the match" is ours only if a calendar has one."""
+        """So "when is the match" is ours only if a calendar that is open to the asker has one."""
         for found in self._read_title(reading, at):
             words = reading.words[at : found.end]
             if self._words["not_ours"].intersection(words):
@@ -99,17 +96,16 @@ class Finder:
             if is_general or self._is_known(words):
                 yield found
 
+    def _read_absent(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """The rest of a sentence that nothing understood, if it might have been a title."""
+        if self.calendars and self._words["not_ours"].isdisjoint(reading.words):
+            yield Found(len(reading.words))
+
     def _is_known(self, words: Sequence[str]) -> bool:
         skipped = self._words["small"] | self._words["any_event"]
         telling = [one for one in words if one not in skipped]
         fewer = [one for one in telling if one not in self._words["kinds"]] or telling
-        return any(self._titled(fewer, self.calendars))
-
-    def _read_whose(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        for end in range(at + 1, min(at + LONGEST_NAME, len(reading.words)) + 1):
-            said = " ".join(reading.words[at:end])
-            if any(is_called(one, said) for one in self.calendars):
-                yield Found(end, said)
+        return any(self._titled(fewer, open_to(self.calendars, asking(), ActionKind.CALENDAR)))
 
     def _read_then(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """With no calendar, "what's on tomorrow" is left to the reminders."""

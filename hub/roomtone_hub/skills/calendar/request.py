@@ -13,9 +13,10 @@ from roomtone_hub.language.time_said import When, when_in
 from roomtone_hub.schedule.time_meaning import NoTime
 from roomtone_hub.skills.calendar.calendars import Calendar
 from roomtone_hub.skills.calendar.events import Event
-from roomtone_hub.skills.calendar.finding import Entry, Finder, is_called
+from roomtone_hub.skills.calendar.finding import Entry, Finder
 from roomtone_hub.skills.calendar.report import Report
 from roomtone_hub.skills.calendar.times import Period, period_in, times_of_day
+from roomtone_hub.skills.shared.ownership import is_called, owned_by
 from roomtone_hub.understanding.plan import Step
 
 COMING_DAYS = 7  # "my three o'clock" is no further off
@@ -46,7 +47,7 @@ class Request:
         """The household's and the asker's own, or those of them that were named."""
         whose = self.said.get("whose")
         named = [one for one in self.finder.calendars if not whose or is_called(one, whose)]
-        if not (calendars := [one for one in named if one.is_for(self.step.person)]):
+        if not (calendars := owned_by(named, self.step.person)):
             raise self.refusal("not_yours")
         if not any(one.copy for one in calendars):
             raise Incomplete(Outcome(" ".join(self.report.doubts(calendars, True)), failed=True))
@@ -91,7 +92,7 @@ class Request:
             period = period_in(self.step.slots, self.now)
         except NoTime as error:
             raise self.refusal(error.why) from None
-        for first, last in (one.copy.window for one in self.finder.calendars if one.copy):
+        for first, last in (one.copy.window for one in self.calendars() if one.copy):
             if period and not first <= period.days[0] <= period.days[-1] < last:
                 raise self.refusal("too_far")
         return period

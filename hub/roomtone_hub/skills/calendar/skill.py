@@ -9,7 +9,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from roomtone_hub.actions.permission import ActionKind
+from roomtone_hub.actions.permission import ActionKind, allows
 from roomtone_hub.actions.skill import RUN, Outcome, Skill, SkillError
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.free_text import answer_reader
@@ -29,6 +29,8 @@ from roomtone_hub.skills.calendar.finding import Finder
 from roomtone_hub.skills.calendar.questions import answer
 from roomtone_hub.skills.calendar.request import Incomplete, Request
 from roomtone_hub.skills.shared.appointments import AT, Appointments
+from roomtone_hub.skills.shared.ownership import owned_by
+from roomtone_hub.understanding.pipeline import asking
 from roomtone_hub.understanding.plan import Completeness, Step, is_query
 
 QUERY = "calendar.query"
@@ -78,11 +80,11 @@ class Calendars(Skill):
         said = dict(step.slots)
         words = " ".join(said[key] for key in ("title", "event", "more") if key in said)
         step = replace(step, name=words or None)
-        if self.off or is_query(step.intent):
+        if self.off or is_query(step.intent) or not allows(asking(), ActionKind.CALENDAR):
             return step, Completeness.COULD_GO_ON
         if said.keys() & {"agreed", "declined"}:
             return step, Completeness.CLOSED
-        outcome, change = propose(self._request(step))
+        outcome, change = propose(self._request(replace(step, asker=asking())))
         if change and change.new:
             start = datetime.fromtimestamp(change.new.start, self._now().tzinfo)
             step = replace(step, at=local_iso(start))
@@ -169,8 +171,8 @@ class Calendars(Skill):
     async def _first_readings(self, step: Step) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(ANSWER_WITHIN_S):
-                for one in self._finder.calendars:
-                    if one.is_for(step.person) and not one.copy:
+                for one in owned_by(self._finder.calendars, step.person):
+                    if not one.copy:
                         await one.has_tried.wait()
 
     def _agreed_change(self, step: Step, room: str) -> Change | None:

@@ -21,13 +21,14 @@ class Refusals:
         self._wording, self._has_assistant = language.wording_of(__file__), has_assistant
         templates = Templates(self._wording.data, {}, shared=language.templates)
         self._rules = {name: templates.rule(name) for name in self._wording.data["rules"]}
-        self._hints: list[tuple[Skill, Pattern, str]] = [
-            (skill, own.compile(hint["words"]), hint["say"])
+        self._hints: list[tuple[Skill, Pattern, dict[str, str]]] = [
+            (skill, own.compile(hint["words"]), hint)
             for skill in skills
             if not skill.is_plugin and skill.wording.is_own
             for own in [Templates(skill.wording.data, skill.readers(), shared=language.templates)]
-            for hint in skill.wording.data["hints"]
+            for hint in (*skill.wording.data["hints"], *skill.wording.data["refusals"])
         ]
+        self._hints.sort(key=lambda one: "reply" in one[2])  # any skill's hint says more
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         plan = rest(request.text)
@@ -45,11 +46,13 @@ class Refusals:
 
         if starts("negation"):
             return say("negation")
-        for skill, words, example in self._hints:
+        for skill, words, hint in self._hints:
             if any(spans(words, reading)):
                 if not skill.is_set_up():
                     return skill.off or say("not_set_up", ability=skill.wording.data["ability"])
-                return say("how_to" if starts("how_to") else "near_miss", example=example)
+                if "reply" in hint:
+                    return skill.wording.say(hint["reply"])
+                return say("how_to" if starts("how_to") else "near_miss", example=hint["say"])
         if starts("follow_up") and not request.last:
             return say("nothing_before")
         if not self._has_assistant and not starts("follow_up"):
