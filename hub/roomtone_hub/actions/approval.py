@@ -116,6 +116,8 @@ class Approvals:
                 outcomes[index] = Outcome()
             elif self._rule(step) is PermissionRule.NO:
                 outcomes[index] = self._not_allowed(step.asker or Asker())
+            elif step.intent == RUN and (outcome := self._unavailable(step)):
+                outcomes[index] = outcome
             elif refusal := self._refusal(step, attended):
                 text = self._wording.say(refusal, actions=self._actions.described([step]))
                 outcomes[index] = Outcome(text, failed=True)
@@ -247,6 +249,15 @@ class Approvals:
         key = f"not_for_{caller_of(asker).name.lower()}"
         key = key if key in self._wording.data["replies"] else "not_allowed"
         return Outcome(self._wording.say(key), failed=True)
+
+    def _unavailable(self, step: Step) -> Outcome | None:
+        """Nobody is asked to approve what is not theirs to use, or could not work."""
+        skill, asker = self._skill_of(step), step.asker or Asker()
+        if skill and not skill.is_for(asker):
+            return self._not_allowed(asker)
+        return (
+            Outcome(skill.off, failed=True) if skill and skill.off and self._waits(step) else None
+        )
 
     def _might_open(self, step: Step) -> bool:
         """Once it is known which device it is for."""

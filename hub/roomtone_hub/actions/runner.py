@@ -219,15 +219,17 @@ class StepRunner:
         return [outcomes[at] for at in range(len(steps))]
 
     async def _take_in_turn(self, steps: Sequence[Step], room: str) -> list[Outcome]:
-        """In order, but a slow device holds up only later steps for the same device."""
+        """In order, but a slow device holds up only its own later steps, and a tool other tools."""
         started: list[tuple[Step, asyncio.Task[Outcome]]] = []
         for step in steps:
             for earlier, task in started:
-                if not set(earlier.ids).isdisjoint(step.ids):
+                if earlier.intent == step.intent == RUN or not set(earlier.ids).isdisjoint(
+                    step.ids
+                ):
                     await task
             started.append((step, task := self._tasks.start(self._take(step, room))))
-            is_device = step.ids and self._skill_for(step).runs_alongside
-            await asyncio.wait([task], timeout=NEXT_DEVICE_AFTER_S if is_device else None)
+            may_lag = (step.ids or step.intent == RUN) and self._skill_for(step).runs_alongside
+            await asyncio.wait([task], timeout=NEXT_DEVICE_AFTER_S if may_lag else None)
         return [await task for _, task in started]
 
     async def _take(self, step: Step, room: str) -> Outcome:

@@ -36,6 +36,7 @@ ARGUMENTS = "arguments"  # the slot that holds them, as JSON
 PROPOSED = "proposed"  # the slot with the arguments of a risky skill that an LLM has chosen
 DELAY = "delay"  # the slot that makes a step a delayed one
 ENDS = Slot("ends", True)  # on the delayed step that ends a command "for ten minutes"
+PATIENT = Slot("patient", True)  # on a step whose result is waited for, however long it takes
 COVERS = "covers"  # the slot of a step whose reply stands for those of so many steps before it
 MOST_RESULT_CHARACTERS = 8000
 
@@ -97,6 +98,7 @@ class Skill:
 
     off: str | None = None  # what to say, if it is not set up
     is_plugin = False
+    fixed_arguments: Arguments = {}  # the owner's, which are added to those of every step
     # For the table of permissions, by intent. Any other is a question, or everyday control.
     action_kinds: Mapping[str, ActionKind] = {}
     delayable = False  # its commands can be given for later
@@ -167,6 +169,13 @@ class Skill:
         """The sentences that it is likely to say, likeliest first."""
         return iter(())
 
+    def spoken_name(self) -> str:
+        return self.id.replace("_", " ")
+
+    def is_for(self, asker: Asker) -> bool:
+        """Whether they may use it at all. The table of permissions then says how."""
+        return True
+
     def needs_approval(self) -> bool:
         return self.outward or self.destructive
 
@@ -228,7 +237,7 @@ class Skill:
         except Exception as error:
             if not isinstance(error, Broken):  # which has been named already
                 log.exception("The %s skill failed", self.id)
-            return Outcome(say("run_broken", name=self.id.replace("_", " ")), failed=True)
+            return Outcome(say("run_broken", name=self.spoken_name()), failed=True)
         if self.verbatim:
             return Outcome(text)
         return Outcome(text.strip().partition("\n\n")[0], to_reword=text)
@@ -248,8 +257,8 @@ class Skill:
 
 def step_for(skill: Skill, arguments: Arguments) -> Step:
     """The step that calls a skill's `run`, when none of its own sentences was said."""
-    slots = (Slot(ARGUMENTS, json.dumps(arguments)),)
-    return Step(RUN, (skill.id.replace("_", " "),), name=skill.id, slots=slots)
+    slots = (Slot(ARGUMENTS, json.dumps({**arguments, **skill.fixed_arguments})),)
+    return Step(RUN, (skill.spoken_name(),), name=skill.id, slots=slots)
 
 
 def skill_id(step: Step) -> str:

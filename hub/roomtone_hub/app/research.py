@@ -7,10 +7,8 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
 from roomtone_hub.app.services import Services
-from roomtone_hub.config import Config
 from roomtone_hub.home.languages import InLanguage
 from roomtone_hub.home.speakers import Speakers
-from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm
 from roomtone_hub.research.job import Job
 from roomtone_hub.research.job_queue import JobQueue
@@ -36,7 +34,7 @@ async def running_research(
         return InLanguage.of(theirs.skill(Researching).news_of(job), theirs.language.code)
 
     async with aclosing(JobStore(config.data_dir, language)) as store:
-        work = partial(_work, config, language, llm, quiet, store)
+        work = partial(_work, services, llm, quiet, store)
         messenger = Messenger(speakers, news_of, now)
         queue = JobQueue(store, services.memory, work, messenger, now, lacks, language)
         async with aclosing(queue):
@@ -52,9 +50,7 @@ async def running_research(
             yield queue
 
 
-async def _work(
-    config: Config, language: Language, llm: Llm, quiet: Quiet, store: JobStore, job: Job
-) -> bool:
+async def _work(services: Services, llm: Llm, quiet: Quiet, store: JobStore, job: Job) -> bool:
     await quiet()
     await asyncio.to_thread(importlib.import_module, "roomtone_hub.research.crew")
     from roomtone_hub.research.budget import Budget
@@ -62,11 +58,9 @@ async def _work(
     from roomtone_hub.research.fetcher import Fetcher
     from roomtone_hub.research.tools import Tools
 
-    assert config.search
-    settings = config.research
-    budget, searcher = (
-        Budget(job, settings, store, quiet),
-        SearchClient(config.search.url, Search(language, None).service),
-    )
-    tools = Tools(job, settings, budget, store, llm, searcher, Fetcher(settings.allow), language)
+    search, settings, language = services.config.search, services.config.research, services.language
+    budget, fetcher = Budget(job, settings, store, quiet), Fetcher(settings.allow)
+    searcher = SearchClient(search.url, Search(language, None).service) if search else None
+    skills, run = services.registry, services.runner.run
+    tools = Tools(job, settings, budget, store, llm, searcher, fetcher, language, skills, run)
     return await Crew(tools).run()

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
+from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -21,6 +22,7 @@ from roomtone_hub.assistant.rescue.rescue import Rescue
 from roomtone_hub.assistant.summaries import Summaries
 from roomtone_hub.config import Config
 from roomtone_hub.connectors.home_assistant.agent import HomeAssistantAgent
+from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.home.speakers import SilentSpeakers, Speakers
@@ -129,10 +131,20 @@ async def running_responder(
             responder.add(other)
         health.extend(check for skill in services.registry for check in skill.health_checks())
         health.extend([*llm.checks(), *([agent.status] if agent else [])])
+        health.extend(server.status for server in services.tool_servers)
+        services.tool_context.tell.append(partial(_tell, services, responder))
         await enter(services.running())
         if brain := responder.assistant.brain:
             services.tasks.start(llm.keep_warm(brain.standing_orders))
         yield responder
+
+
+def _tell(services: Services, responder: Responder, asker: Asker, news: str) -> None:
+    """After the turn, in the room or the chat where they asked."""
+    if asker.room and asker.session is None:
+        services.tasks.start(services.of(asker).speakers.announce(asker.room, news))
+    for listener in responder.after_verdict:
+        listener(asker, news)
 
 
 async def dry_services(

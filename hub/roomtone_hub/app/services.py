@@ -28,6 +28,9 @@ from roomtone_hub.home.speakers import Senders, Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.music.terms import NO_MUSIC, Controls
+from roomtone_hub.plugins.mcp.running import running_servers
+from roomtone_hub.plugins.mcp.server import ToolServer
+from roomtone_hub.plugins.mcp.skill import ToolContext, ToolSkill
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.clarify.skill import Clarify
 from roomtone_hub.skills.custom.skill import Publish
@@ -66,6 +69,8 @@ class Services:
         self.calendars = calendars_of(config, now)
         self.triggers = TriggerMonitor(database, self.house, self.readings, now)
         self.publishers: list[Publish] = []  # MQTT, once it is connected
+        self.tool_servers = [ToolServer(name, one) for name, one in config.mcp.items()]
+        self.tool_context = ToolContext(self.memory.person_of, self.tasks, [])
         self.personas = personas_of(config)
         keep_days, idle_minutes = config.keep_transcripts_days, config.assistant.session_minutes
         self.sessions = Sessions(database, keep_days, idle_minutes, self.memory.person_of, now)
@@ -94,6 +99,9 @@ class Services:
         if len(config.languages) > 1:
             self.speakers = cast(Speakers, SpeakersIn(self._own_speakers, language.code))
         self.registry = Registry(language, hooks)
+        for server in self.tool_servers:  # before the plug-ins, whose hooks may name them
+            tools = server.settings.tools
+            self.registry.add(*(ToolSkill(language, server, x, self.tool_context) for x in tools))
         self._clarify = Clarify(language)
         self.approvals = Approvals(
             language, self.house, now, self._skill_if_any, config.approvals.rooms
@@ -117,6 +125,7 @@ class Services:
     async def running(self) -> AsyncIterator[None]:
         """Enter it once the skills are there, as something that is stored may be overdue."""
         async with AsyncExitStack() as stack:
+            await stack.enter_async_context(running_servers(self.tool_servers))
             for close in (self.timers.aclose, self.sessions.flush, self.tasks.aclose):
                 stack.push_async_callback(close)
             pin = Pin(self.database, self.now)

@@ -67,19 +67,22 @@ class Router:
 
         orders = self._wording.phrase("filler", id=skill.id, description=skill.description)
         orders += "\n" + self._wording.phrase("now", now=self._now())
-        messages = self._messages(orders, text, session)
+        messages = self._messages(orders, text, session, skill)
         return await self._llm.fill_in(ROUTER, schema, checked, messages, max_tokens=MOST_TOKENS)
 
-    def _messages(self, orders: str, text: str, session: Session) -> list[Message]:
+    def _messages(
+        self, orders: str, text: str, session: Session, chosen: Skill | None = None
+    ) -> list[Message]:
         since = self._now() - SUBJECT_LASTS
         earlier = [one for one in session.exchanges[-MOST_EARLIER:] if one.at >= since]
         lines = [
             self._wording.phrase("earlier", said=one.said[:MOST_CHARACTERS]) for one in earlier
         ]
-        if earlier and (last := earlier[-1]).skill in self._registry.routable():
-            lines.append(
-                self._wording.phrase("subject", skill=last.skill, arguments=last.arguments)
-            )
+        if earlier and (last := self._registry.routable().get(earlier[-1].skill)):
+            # A server names its tool's arguments, so they must not sway the choice of another.
+            is_foreign = last.is_plugin and last.fetched and last is not chosen
+            arguments = "{}" if is_foreign else earlier[-1].arguments
+            lines.append(self._wording.phrase("subject", skill=last.id, arguments=arguments))
         lines.append(self._wording.phrase("last", text=text))
         return [
             {"role": "system", "content": orders},

@@ -40,6 +40,7 @@ from roomtone_hub.config.fields import (
 )
 from roomtone_hub.config.https import Https
 from roomtone_hub.config.language import DEFAULT_LANGUAGE, LanguageCode, Person
+from roomtone_hub.config.mcp import SEPARATOR, ServerName, ServerSettings, listed_tool
 from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.config.music import MusicSettings
 from roomtone_hub.config.research import Research
@@ -251,6 +252,7 @@ class Config(Section):
     memory: MemorySettings = MemorySettings()
     quiet_hours: QuietHours | None = None
     routine: Annotated[list[Routine], Field(max_length=200)] = []
+    mcp: Annotated[dict[ServerName, ServerSettings], Field(max_length=20)] = {}
     custom_sentences: Folder | None = None
     custom_intents: dict[str, CustomIntent] = {}
     approvals: ApprovalSettings = ApprovalSettings()
@@ -288,6 +290,24 @@ class Config(Section):
     def _distinct_calendars(cls, calendars: list[CalendarSettings]) -> list[CalendarSettings]:
         _refuse_repeats(f'"{calendar.name}"' for calendar in calendars)
         return calendars
+
+    @field_validator("custom_intents")
+    @classmethod
+    def _known_tools(
+        cls, intents: dict[str, CustomIntent], info: ValidationInfo
+    ) -> dict[str, CustomIntent]:
+        for one in intents.values():
+            if one.skill and SEPARATOR in one.skill and "mcp" in info.data:
+                listed_tool(one.skill, info.data["mcp"])
+        return intents
+
+    @field_validator("research")
+    @classmethod
+    def _safe_tools(cls, research: Research, info: ValidationInfo) -> Research:
+        for id in (id for role in research.roles for id in role.skills):
+            if "mcp" in info.data and not listed_tool(id, info.data["mcp"]).safe:
+                raise ValueError(f'nobody is there to approve "{id}"; a job needs `safe` tools')
+        return research
 
     @field_validator("timezone")
     @classmethod

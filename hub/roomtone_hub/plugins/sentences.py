@@ -18,7 +18,7 @@ class PluginSentences(Skill):
     def __init__(self, language: Language, registry: Registry) -> None:
         super().__init__(language)
         self._registry = registry
-        self._known: tuple[int, dict[tuple[str, ...], str | None]] = (0, {})
+        self._known: tuple[list[Skill], dict[tuple[str, ...], str | None]] = ([], {})
 
     def readers(self) -> Mapping[str, Reader]:
         return {"example": self._read_example}
@@ -43,14 +43,14 @@ class PluginSentences(Skill):
 
     def _examples(self) -> dict[tuple[str, ...], str | None]:
         """Each example's words with its skill's id, and each start of one with None."""
-        skills = [one for one in self._registry if one.is_plugin]
-        if self._known[0] != len(skills):
+        plugins = (one for one in self._registry if one.is_plugin)
+        skills = [one for one in plugins if not one.json_schema().get("required")]
+        if self._known[0] != skills:  # a tool's schema is known once its server has answered
             whole: dict[tuple[str, ...], str | None] = {}
             for one in skills:
-                if not one.json_schema().get("required"):
-                    whole = dict.fromkeys(map(self._words, one.examples), one.id) | whole
+                whole = dict.fromkeys(map(self._words, one.examples), one.id) | whole
             starts = (words[:count] for words in whole for count in range(1, len(words)))
-            self._known = (len(skills), dict.fromkeys(starts) | whole)
+            self._known = (skills, dict.fromkeys(starts) | whole)
         return self._known[1]
 
     def _words(self, text: str) -> tuple[str, ...]:

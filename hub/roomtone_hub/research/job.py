@@ -19,9 +19,9 @@ class JobState(StrEnum):
 
 
 class Source(BaseModel):
-    """A page that was fetched. Its place in the job's list is the number that cites it."""
+    """A fetched page, or a tool's answer. It is cited by its place in the job's list."""
 
-    url: str  # after any redirects
+    url: str  # after any redirects; a tool's answer has none
     found_at: str
     title: str
 
@@ -41,6 +41,7 @@ class Trail(BaseModel):
     is_over: bool = False
     leads: list[Lead] = []
     events: list[str] = []
+    used: list[str] = []  # MCP tools, by id
     read: list[int] = []  # sources, by number
 
 

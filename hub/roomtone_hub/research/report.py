@@ -67,10 +67,12 @@ class ReportWriter:
         blocks = [f"# {self.one_line(topic[:1].upper() + topic[1:])}", *filter(None, parts)]
         for question, text in sections.items():
             blocks += [f"## {self.one_line(question)}", text]
-        listed = (
-            f"{number}. [{self.one_line(source.title) or number}]({_link(source.url)})"
-            for number, source in enumerate(sources, start=1)
-        )
+        listed = []
+        for number, source in enumerate(sources, start=1):
+            title = self.one_line(source.title) or number
+            listed.append(
+                f"{number}. " + (f"[{title}]({_link(source.url)})" if source.url else f"{title}")
+            )
         return (
             "\n\n".join([*blocks, f"## {self._wording.say('sources')}", "\n".join(listed)]) + "\n"
         )

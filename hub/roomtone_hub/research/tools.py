@@ -1,14 +1,19 @@
 """A role's turns with its tools. It picks from a list that the hub makes, and can name no address.
 
 There is no tool for the house, for memory or for files, so no page can talk a model into using one.
+The owner may add MCP tools. Those are chosen and filled in by a model that has read nothing yet.
 """
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
+from roomtone_hub.actions.registry import Registry
+from roomtone_hub.actions.reply import Reply
+from roomtone_hub.actions.skill import PATIENT, Skill, step_for
 from roomtone_hub.assistant.prompts import as_data
 from roomtone_hub.config.assistant import RESEARCHER
 from roomtone_hub.config.research import Research, RoleName
@@ -20,6 +25,7 @@ from roomtone_hub.research.job import Job, Lead, Source, research_wording
 from roomtone_hub.research.job_store import JobStore
 from roomtone_hub.research.search import Searcher
 from roomtone_hub.support.fetching import plain
+from roomtone_hub.understanding.plan import Plan
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +53,11 @@ class Tools:
     budget: Budget
     store: JobStore
     llm: Llm
-    searcher: Searcher
+    searcher: Searcher | None
     fetcher: Fetcher
     language: Language
+    skills: Registry
+    run: Callable[[Plan], Awaitable[Reply]]
 
     @property
     def wording(self) -> Wording:
@@ -67,14 +75,9 @@ class Tools:
     async def gather(self, task: str, query: str, spare_steps: int) -> None:
         """Let the job's role use its tools, but leave `spare_steps` for what comes after."""
         trail, role = self.job.trail, self.settings.role(self.job.role)
+        await self._use_skills(task, spare_steps)
         while not trail.is_over and trail.steps < role.tool_steps:
-            if not {*(actions := self._actions())} - {FINISH}:
-                return
-            if self.budget.steps_left - STEPS_FOR_A_TOOL < spare_steps:
-                self.job.reason = self.wording.phrase("out_of_steps")
-                return
-            if self.budget.is_time_to_write:
-                self.job.reason = self.wording.phrase("out_of_time")
+            if not {*(actions := self._actions())} - {FINISH} or not self._affords(spare_steps):
                 return
             choice = await self.budget.step(partial(self._choose, task, actions))
             action = str(choice.get("action")).strip().lower()
@@ -88,6 +91,66 @@ class Tools:
             else:
                 await self.budget.step(partial(self._read, int(action.split()[1])))
             trail.steps += 1
+
+    def _affords(self, spare_steps: int) -> bool:
+        if self.budget.steps_left - STEPS_FOR_A_TOOL < spare_steps:
+            self.job.reason = self.wording.phrase("out_of_steps")
+        elif self.budget.is_time_to_write:
+            self.job.reason = self.wording.phrase("out_of_time")
+        else:
+            return True
+        return False
+
+    async def _use_skills(self, task: str, spare_steps: int) -> None:
+        """Each at most once for a task, and only those that whoever asked may use."""
+        job, role = self.job, self.settings.role(self.job.role)
+        if self.settings.planner.tools:  # then its questions come from fetched text
+            task = self.wording.phrase("topic", topic=job.topic)
+        theirs = [skill for id in role.skills if (skill := self.skills[id]).is_for(job.asker)]
+        while job.trail.steps < role.tool_steps:
+            left = {one.id: one for one in theirs if one.id not in job.trail.used}
+            if not left or not self._affords(spare_steps + 1):  # and one for the arguments
+                return
+            if not (skill := await self.budget.step(partial(self._choose_skill, task, left))):
+                job.trail.used += left
+                return
+            arguments = await self.budget.step(partial(self._arguments, task, skill))
+            job.trail.used.append(skill.id)  # saved with the next step, so no restart repeats it
+            job.trail.steps += 1
+            await self.budget.step(partial(self._use, skill, arguments))
+
+    async def _choose_skill(self, task: str, skills: dict[str, Skill]) -> Skill | None:
+        async def chosen(values: dict[str, Any]) -> Skill | None:
+            return skills.get(str(values.get("tool")))
+
+        lines = (
+            self.wording.phrase("tool", id=x, description=skills[x].description) for x in skills
+        )
+        messages = self.messages(self.wording.phrase("use", tools="\n".join(lines)), task)
+        schema = form("Tool", tool={"type": "string", "enum": [*skills, FINISH]})
+        chain = self.chain(self.job.role)
+        return await self.llm.fill_in(chain, schema, chosen, messages, background=True)
+
+    async def _arguments(self, task: str, skill: Skill) -> dict[str, Any]:
+        async def checked(arguments: dict[str, Any]) -> dict[str, Any]:
+            await skill.check(arguments)
+            return arguments
+
+        if not (schema := skill.json_schema())["properties"]:
+            return {}
+        orders = self.wording.phrase("fill", id=skill.id, description=skill.description)
+        messages, chain = self.messages(orders, task), self.chain(self.job.role)
+        return await self.llm.fill_in(chain, schema, checked, messages, background=True)
+
+    async def _use(self, skill: Skill, arguments: dict[str, Any]) -> None:
+        job, step = self.job, step_for(skill, arguments)
+        plan = Plan.stored([replace(step, slots=(*step.slots, PATIENT))], job.asker.room or "")
+        if (reply := await self.run(plan.asked_by(job.asker))).failed:
+            log.info("Research job %s passes over %s, which failed", job.id, skill.id)
+            return
+        await self.store.write(job, page_file(len(job.sources) + 1), reply.to_reword or reply.text)
+        job.sources.append(Source(url="", found_at="", title=skill.spoken_name()))
+        job.trail.read.append(len(job.sources))
 
     def _unread(self) -> dict[int, Lead]:
         leads = enumerate(self.job.trail.leads, start=1)
@@ -125,6 +188,7 @@ class Tools:
         return await self.llm.fill_in(chain, schema, as_it_is, messages, background=True)
 
     async def _search(self, query: str) -> None:
+        assert self.searcher
         trail, hits = self.job.trail, await self.searcher.search(query, HITS)
         known = {lead.url for lead in trail.leads}
         new = {hit.url: hit for hit in hits if hit.url not in known}

@@ -2,7 +2,7 @@
 
 import typer
 
-from roomtone.commands.connect import calendar, devices, llm, spotify, telegram
+from roomtone.commands.connect import calendar, devices, llm, mcp, spotify, telegram
 
 app = typer.Typer(no_args_is_help=True)
 app.add_typer(devices.app)
@@ -10,3 +10,4 @@ app.add_typer(llm.app)
 app.add_typer(telegram.app)
 app.add_typer(spotify.app)
 app.add_typer(calendar.app)
+app.add_typer(mcp.app)

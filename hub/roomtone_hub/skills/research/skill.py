@@ -45,7 +45,7 @@ class Researching(Skill):
     def __init__(self, language: Language, config: Config | None) -> None:
         super().__init__(language)
         self.queue: JobQueue | None = None
-        can_search = config and config.search
+        can_search = config and (config.search or not config.research.needs_search)
         if config and any(RESEARCHER in model.roles for model in models_of(config)):
             key = None if can_search else "no_search"
         else:

@@ -1,0 +1,1 @@
+"""The tools of MCP servers, as skills (docs/guide/tools.md)."""
