@@ -36,9 +36,10 @@ def patient(monkeypatch):
 def guides_settings(folder):
     (folder / "en").mkdir()
     (folder / "en" / "day.yaml").write_text(re.search("```yaml\n(.*?)```", GUIDE, re.DOTALL)[1])
-    text = "".join(re.findall("```toml\n(.*?)```", GUIDE, re.DOTALL))
+    text = "".join(re.findall("```toml\n(.*?)```", GUIDE, re.DOTALL)[1:])
     settings = tomllib.loads(text.replace("/srv/notes", str(folder / "notes")))
-    return settings | {"custom_sentences": folder}
+    intents = {"DayThere": {"skill": "time/get_current_time"}}
+    return settings | {"custom_sentences": folder, "custom_intents": intents}
 
 
 async def knows_the_day(home):
