@@ -5,7 +5,8 @@ import logging
 import os
 import signal
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +15,10 @@ from roomtone.logs import start_logging
 from roomtone.options import ConfigFile
 from roomtone_hub.config import Config, load_config
 from roomtone_hub.config.fields import bracketed
+from roomtone_hub.config.file import default_config_path
+
+if TYPE_CHECKING:
+    from roomtone_hub.app.hub import Hub
 
 log = logging.getLogger(__name__)
 
@@ -30,29 +35,33 @@ def serve(
     start_logging(logging.DEBUG if verbose else logging.INFO)
     # A thread that is fetching a model cannot be cancelled, and being killed harms no download.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    asyncio.run(_run(config))
+    asyncio.run(_run(config, config_file or default_config_path()))
 
 
-async def _run(config: Config) -> None:
+async def _run(config: Config, file: Path) -> None:
     log.info("Starting, with data in %s", config.data_dir)
     with for_good():
-        from roomtone_hub.app.startup import (
-            running_hub,  # slow, so a mistake in the config shows before it
-        )
+        # This is slow, so a mistake in the config shows before it.
+        from roomtone_hub.app.supervisor import Supervisor
 
-    async with running_hub(config) as hub:
+    async with Supervisor.running(file) as supervisor:
         stop = _stop_on_signals()
-        api = f"http://{bracketed(config.http.host)}:{hub.http_port}"
-        log.info("Ready. The API is at %s, and satellites dial port %d", api, hub.pairing.port)
-        if not config.satellite and not await hub.pairing.list():
-            log.info("Add a satellite with `roomtone satellites pair --room ROOM`")
-        if _is_a_service():
-            log.info("Sign in to the hub's page with `roomtone open`")
-        else:
-            print(f"\nOpen this link to see the house and talk to it:\n  {hub.sign_in_link()}")
-            print("It works once. `roomtone open` gives another.\n", flush=True)
-        await stop.wait()
+        await _say_ready(supervisor.hub)
+        await supervisor.until(stop)
     log.info("Stopped")
+
+
+async def _say_ready(hub: "Hub") -> None:
+    config = hub.config
+    api = f"http://{bracketed(config.http.host)}:{hub.http_port}"
+    log.info("Ready. The API is at %s, and satellites dial port %d", api, hub.pairing.port)
+    if not config.satellite and not await hub.pairing.list():
+        log.info("Add a satellite with `roomtone satellites pair --room ROOM`")
+    if _is_a_service():
+        log.info("Sign in to the hub's page with `roomtone open`")
+    else:
+        print(f"\nOpen this link to see the house and talk to it:\n  {hub.sign_in_link()}")
+        print("It works once. `roomtone open` gives another.\n", flush=True)
 
 
 def _is_a_service() -> bool:

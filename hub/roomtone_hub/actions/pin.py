@@ -27,9 +27,14 @@ _SALT_BYTES, _HASH_BYTES = 16, 64
 _EXPOSED = b"!"
 
 
-def store_pin(data_dir: Path, digits: str) -> None:
+def check_form(digits: str) -> str:
     if not re.fullmatch(f"[0-9]{{{SHORTEST},{LONGEST}}}", digits):
         raise ValueError(f"A PIN is {SHORTEST} to {LONGEST} digits.")
+    return digits
+
+
+def store_pin(data_dir: Path, digits: str) -> None:
+    check_form(digits)
     salt = secrets.token_bytes(_SALT_BYTES)
     write_private(data_dir / PIN_FILE, salt + _hashed(digits, salt) + _tag(digits, salt))
 

@@ -6,6 +6,7 @@ A PIN that turns up after many others may have been searched for, and opens noth
 
 import threading
 from collections import defaultdict
+from functools import lru_cache
 
 from roomtone_hub.actions.pin import LONGEST, SHORTEST, PinFile
 from roomtone_hub.actions.pin_words import PinWords
@@ -16,14 +17,18 @@ MOST_COMPARED = 2000  # numbers in one text; about 8 of them get the slow hash
 MOST_COMPARED_SLOWLY = 16  # all do, if the file has no tag
 
 
+@lru_cache(maxsize=8)
+def _guesses(salt: bytes) -> defaultdict[int, set[str]]:
+    """At one PIN, by length. They are the process's, or a change of settings would forgive them."""
+    return defaultdict(set)
+
+
 class PinFilter:
     """Any thread may call it but the event loop's, as it reads the disk and may hash."""
 
     def __init__(self, language: Language, file: PinFile) -> None:
         self._file, self._words = file, PinWords(language)
         self._lock = threading.Lock()
-        self._salt = b""
-        self._guesses: defaultdict[int, set[str]] = defaultdict(set)  # by length
 
     def hide(self, text: str, *, is_a_guess: bool = True) -> str:
         """Return the text without the PIN, or with no long number if there are too many to check.
@@ -42,18 +47,16 @@ class PinFilter:
             if is_a_guess:
                 self._note_guesses(stored.salt, [one for one in numbers if one != pin])
             if pin:
-                is_exposed = is_a_guess and len(self._guesses[len(pin)]) > MOST_GUESSES
+                is_exposed = is_a_guess and len(_guesses(stored.salt)[len(pin)]) > MOST_GUESSES
                 self._file.update(stored, pin, is_exposed)
         return self._words.without(text, numbers[pin]) if pin else text
 
     def forgive(self) -> None:
         """As a right PIN forgives the wrong ones before it."""
-        self._guesses = defaultdict(set)
+        if stored := self._file.read():
+            _guesses(stored.salt).clear()
 
     def _note_guesses(self, salt: bytes, numbers: list[str]) -> None:
-        if salt != self._salt:
-            self._salt = salt
-            self.forgive()
         for number in numbers:
-            if len(same_length := self._guesses[len(number)]) <= MOST_GUESSES:
+            if len(same_length := _guesses(salt)[len(number)]) <= MOST_GUESSES:
                 same_length.add(number)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from roomtone_hub.actions.approval import Approvals
+from roomtone_hub.actions.pin import Pin
 from roomtone_hub.actions.registry import Registry
 from roomtone_hub.assistant.assistant import Assistant
 from roomtone_hub.config import Config
@@ -21,6 +22,7 @@ from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.custom.skill import Publish
 from roomtone_hub.skills.lists.store import ListStore
+from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.support.health import Health
 from roomtone_hub.turn.responder import Responder
@@ -51,6 +53,8 @@ class Hub:
     memory: Memory
     actions: ActionLog
     research: JobQueue
+    pin: Pin
+    routines: list[Routines]  # the skill, in each language
     # The interfaces are built on the hub, and leave these here once they are up.
     http_port: int = field(init=False)
     sign_in_link: Callable[[], str] = field(init=False)  # a new one at each call

@@ -7,9 +7,11 @@ from functools import partial
 from fastapi import APIRouter, Depends
 
 from roomtone_hub.app.hub import Hub
+from roomtone_hub.app.lasting import Lasting
 from roomtone_hub.channels.telegram.settings import SettingsFile
 from roomtone_hub.channels.wyoming.service import serving_speech
 from roomtone_hub.satellites.own.gate import Serve
+from roomtone_hub.settings.samples import VoiceSamples
 from roomtone_hub.speech.engines import Engines
 from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.web.announce import announce_routes
@@ -32,7 +34,8 @@ from roomtone_hub.web.readings import reading_routes
 from roomtone_hub.web.removed import Removed, undo_routes
 from roomtone_hub.web.research import research_routes
 from roomtone_hub.web.satellites import SatelliteList, satellite_routes
-from roomtone_hub.web.server import serving_api
+from roomtone_hub.web.settings.connections import connection_routes
+from roomtone_hub.web.settings.routes import SettingsView, settings_routes
 from roomtone_hub.web.skills import skill_routes
 from roomtone_hub.web.tab import tab_routes
 from roomtone_hub.web.turns import known_room, turn_routes
@@ -41,7 +44,9 @@ from roomtone_hub.web.voices import voice_routes
 
 
 @asynccontextmanager
-async def serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncIterator[None]:
+async def serving_interfaces(
+    hub: Hub, engines: Engines, serve: Serve, lasting: Lasting
+) -> AsyncIterator[None]:
     """Telegram and MQTT are imported only if they are set up."""
     config = hub.config
     async with AsyncExitStack() as stack:
@@ -62,7 +67,7 @@ async def serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncI
             )
             client, hub.invite_by_broker = await enter(mqtt)
             hub.publishers.append(client.publish)
-        api = serving_api(config, _routes(hub, engines), hub.memory.people)
+        api = lasting.server.serving(config, _routes(hub, engines, lasting), hub.memory.people)
         hub.http_port, hub.sign_in_link = await enter(api)
         if (file := SettingsFile(config.data_dir)).path.exists():
             from roomtone_hub.channels.telegram.service import serving_telegram
@@ -87,7 +92,7 @@ async def serving_interfaces(hub: Hub, engines: Engines, serve: Serve) -> AsyncI
         yield
 
 
-def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
+def _routes(hub: Hub, engines: Engines, lasting: Lasting) -> Callable[[], APIRouter]:
     """The views follow the hub from now on. The routes are built later, on another thread."""
     config, house, switchboard, now = hub.config, hub.house, hub.switchboard, hub.now
     responder, traces = hub.responder, hub.traces
@@ -110,6 +115,11 @@ def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
         removed,
     )
     traces.listeners.append(overview.count_turn)
+    samples = VoiceSamples(engines, {hub.language.code: responder} | responder.by_language)
+    changes = SettingsView(lasting.settings, house, hub.routines, samples, hub.approvals.hide_pin)
+    if settings := lasting.settings:
+        hub.health.append(settings.status)
+        overview.versions["settings"] = settings.news
 
     def build() -> APIRouter:
         routes = APIRouter()
@@ -140,6 +150,8 @@ def _routes(hub: Hub, engines: Engines) -> Callable[[], APIRouter]:
             list_routes(hub.lists, hub.language, removed),
             undo_routes(removed),
             discovery_routes(config, hub.roster),
+            settings_routes(changes),
+            connection_routes(changes),
         ):
             routes.include_router(
                 part, dependencies=[Depends(refusing_the_pin(hub.approvals.hide_pin))]

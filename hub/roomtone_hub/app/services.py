@@ -63,7 +63,7 @@ class Services:
     def __post_init__(self) -> None:
         config, database, now = self.config, self.database, self.now
         self.language_of = partial(language_of, config)
-        self.tasks = Tasks()
+        self.tasks, self.pin = Tasks(), Pin(database, now)
         self.timers = TimerService(database, self.speakers, now, self.language_of)
         self.lists = ListStore(database)
         self.calendars = calendars_of(config, now)
@@ -128,9 +128,8 @@ class Services:
             await stack.enter_async_context(running_servers(self.tool_servers))
             for close in (self.timers.aclose, self.sessions.flush, self.tasks.aclose):
                 stack.push_async_callback(close)
-            pin = Pin(self.database, self.now)
             for services in self.by_language.values():
-                services.approvals.start(pin)
+                services.approvals.start(self.pin)
             await self.sessions.load()
             self.tasks.start(self.sessions.keep_expiring())
             if self.personas:

@@ -12,6 +12,7 @@ from functools import partial
 from roomtone_hub.app.calendars import following_calendars
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.interfaces import serving_interfaces
+from roomtone_hub.app.lasting import Lasting, lasting_parts
 from roomtone_hub.app.lists import sync_lists
 from roomtone_hub.app.music import playing_music
 from roomtone_hub.app.research import running_research
@@ -39,7 +40,7 @@ from roomtone_hub.skills.routines.running import watching_for_routines
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.speech.configured_engines import configured_engines
 from roomtone_hub.speech.engines import Engines
-from roomtone_hub.store.data_folder import DATABASE_FILE, owning_data_folder
+from roomtone_hub.store.data_folder import DATABASE_FILE
 from roomtone_hub.store.database import Database
 from roomtone_hub.store.traces import Traces
 from roomtone_hub.store.upkeep import DatabaseUpkeep
@@ -51,10 +52,13 @@ from roomtone_hub.turn.talker import Talkers
 
 @asynccontextmanager
 async def running_hub(
-    config: Config, engines: Engines | None = None, now: Callable[[], datetime] | None = None
+    config: Config,
+    engines: Engines | None = None,
+    now: Callable[[], datetime] | None = None,
+    lasting: Lasting | None = None,
 ) -> AsyncIterator[Hub]:
     """Yield a hub that is ready to answer. Tests may bring their own engines and clock."""
-    _require_extras(config)
+    require_extras(config)
     now = now or partial(datetime.now, config.zone)
     language = load_language(config.language)
     house, health = House.from_config(config), Health()
@@ -69,13 +73,14 @@ async def running_hub(
         enter = stack.enter_async_context
 
         # What is kept, and the models.
-        stack.enter_context(owning_data_folder(config.data_dir))
+        lasting = lasting or await enter(lasting_parts(config))
+        stack.enter_context(house.keeping_pretend_states(lasting.pretend_states))
         database = await enter(Database.open(config.data_dir / DATABASE_FILE, now))
         await sweep_out_pin(database, language)
         await enter(DatabaseUpkeep.running(database, health))
         traces = Traces(database, keep_days, now)
         stack.push_async_callback(traces.flush)
-        engines = engines or await enter(configured_engines(config, hint))
+        engines = engines or await enter(configured_engines(config, hint, lasting.models))
         embedders = {code: engines.of(code).embedder for code in config.languages}
         # Memory has one model for all languages, and any but English's is multilingual.
         embedder = embedders[max(embedders, key=lambda code: code != DEFAULT_LANGUAGE)]
@@ -158,17 +163,19 @@ async def running_hub(
             memory,
             actions,
             research,
+            services.pin,
+            routines,
         )
         serve = partial(serve_paired, converse, engines.new_wake_word)
         await enter(gate.open(serve))
-        await enter(serving_interfaces(hub, engines, serve))
+        await enter(serving_interfaces(hub, engines, serve, lasting))
         services.tasks.start(traces.keep_forgetting())
         await enter(warming_up(turns, house, has_models=bool(engines.embedder)))
         await enter(roster.dialling())
         yield hub
 
 
-def _require_extras(config: Config) -> None:
+def require_extras(config: Config) -> None:
     if any(listed.uri.scheme == ESPHOME for listed in config.satellite):
         require_extra("An ESPHome device", "esphome", "aioesphomeapi")
     if config.broker or config.mqtt:

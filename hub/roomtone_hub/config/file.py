@@ -1,5 +1,6 @@
 """Reading the config file, and saying what is wrong with it."""
 
+import io
 import logging
 import re
 import stat
@@ -46,7 +47,12 @@ def default_config_path() -> Path:
 
 def read_config(path: Path | None) -> Config:
     file = path or default_config_path()
-    settings = read_toml(file) if path or file.exists() else {}
+    return parse_config(_content(file) if path or file.exists() else b"", file)
+
+
+def parse_config(content: bytes, file: Path) -> Config:
+    """What the config would be if `file` held that."""
+    settings = _parse_toml(content, file)
     try:
         config = Config.model_validate(settings, context=file.absolute().parent)
     except ValidationError as error:
@@ -57,21 +63,32 @@ def read_config(path: Path | None) -> Config:
     config._file = file if config.routine else None
     keyed = [*config.satellite, *config.assistant.model, config.assistant.agent]
     has_keys = any(one and one.key for one in keyed)
-    if (has_keys or (config.mqtt and config.mqtt.password)) and file.stat().st_mode & stat.S_IROTH:
+    has_keys = has_keys or bool(config.mqtt and config.mqtt.password)
+    if has_keys and file.exists() and file.stat().st_mode & stat.S_IROTH:
         log.warning("Other users can read the keys in %s. Run `chmod 600` on it.", file)
     return config
 
 
 def read_toml(file: Path) -> dict[str, Any]:
+    return _parse_toml(_content(file), file)
+
+
+def _content(file: Path) -> bytes:
     try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise ConfigError(f"{file} is over {MAX_FILE_BYTES} bytes. Is it the config file?")
-        text = file.read_text(encoding="utf-8-sig")
+        with file.open("rb") as opened:
+            return opened.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+
+
+def _parse_toml(content: bytes, file: Path) -> dict[str, Any]:
+    if len(content) > MAX_FILE_BYTES:
+        raise ConfigError(f"{file} is over {MAX_FILE_BYTES} bytes. Is it the config file?")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()  # as `read_text` does
         if _DEEP_KEY.search(text):
             raise RecursionError
         return tomllib.loads(text)
-    except OSError as error:
-        raise ConfigError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from None
     except RecursionError:

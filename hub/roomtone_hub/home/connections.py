@@ -32,6 +32,10 @@ class Connection:
         self._devices = self._login.with_suffix(".devices.json")
         self._rooms = self._login.with_suffix(".rooms.json")
 
+    @property
+    def files(self) -> list[Path]:
+        return [self._devices, self._rooms, self._login]
+
     @classmethod
     def with_devices(cls, data_dir: Path) -> list["Connection"]:
         """Plug-ins' connectors are among them."""
@@ -63,7 +67,7 @@ class Connection:
         write_private(self._rooms, _ROOMS.dump_json(rooms))
 
     def forget(self) -> None:
-        for file in (self._login, self._devices, self._rooms):
+        for file in reversed(self.files):
             file.unlink(missing_ok=True)
 
 

@@ -201,6 +201,16 @@ class House:
         finally:
             self._subscribers.remove(on_change)
 
+    @contextmanager
+    def keeping_pretend_states(self, kept: dict[str, State]) -> Iterator[None]:
+        """No service knows them, so one house leaves them in `kept` for the next."""
+        pretend = {one.id for one in self.devices if one.source == VIRTUAL}
+        self._states |= {id_: state for id_, state in kept.items() if id_ in pretend}
+        try:
+            yield
+        finally:
+            kept |= {id_: state for id_, state in self._states.items() if id_ in pretend}
+
     def _tell_of(self, device: Device) -> None:
         for on_change in self._subscribers:
             on_change(device)

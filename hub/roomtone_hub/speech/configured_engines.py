@@ -10,7 +10,13 @@ from roomtone_hub.config import Config
 from roomtone_hub.config.language import DEFAULT_LANGUAGE
 from roomtone_hub.home.talkers import TalkerModel
 from roomtone_hub.speech.engines import Engines
-from roomtone_hub.speech.local_engines import LocalTranscriber, LocalVoice, chosen_voice
+from roomtone_hub.speech.loaded_models import LoadedModels
+from roomtone_hub.speech.local_engines import (
+    LocalTranscriber,
+    LocalVoice,
+    chosen_voice,
+    whisper_model,
+)
 from roomtone_hub.speech.remote_engines import RemoteTranscriber, RemoteVoice, VoiceChoice
 from roomtone_models.e5 import e5_if_possible
 from roomtone_models.embeddings import embedder_if_possible
@@ -23,7 +29,7 @@ REMOTE_TRANSCRIPTIONS_AT_ONCE = 4
 
 @asynccontextmanager
 async def configured_engines(
-    config: Config, hint: Callable[[str], list[str]]
+    config: Config, hint: Callable[[str], list[str]], models: LoadedModels
 ) -> AsyncIterator[Engines]:
     """Those of the house's language, with the others' in them. `hint` takes a language's code."""
     new_wake_word = partial(OpenWakeWord, config.wake_word.model)
@@ -33,11 +39,18 @@ async def configured_engines(
     is_english = codes == [DEFAULT_LANGUAGE]
     # First, so that the memory which converting it takes is free again for the others.
     has_retriever = is_english and not config.memory.embeddings
-    retriever = await asyncio.to_thread(e5_if_possible) if has_retriever else None
+    retriever = await asyncio.to_thread(models.get, e5_if_possible, "E5") if has_retriever else None
+    ears = (
+        partial(LocalTranscriber, config, list),
+        whisper_model(config),
+        config.speech_to_text.device,
+    )
     whisper, voices, embedders = await asyncio.gather(
-        asyncio.to_thread(LocalTranscriber, config, list),
-        asyncio.to_thread(lambda: [LocalVoice(config, code) for code in codes]),
-        asyncio.to_thread(lambda: [embedder_if_possible(code) for code in codes]),
+        asyncio.to_thread(lambda: models.get(*ears)),
+        asyncio.to_thread(lambda: [loaded_voice(config, code, models) for code in codes]),
+        asyncio.to_thread(
+            lambda: [models.get(partial(embedder_if_possible, code), code) for code in codes]
+        ),
     )
     async with AsyncExitStack() as stack:
         enter, each = stack.enter_async_context, {}
@@ -56,6 +69,11 @@ async def configured_engines(
                 retriever,
             )
         yield replace(each[config.language], by_language=each, load_talker_model=_talker_model)
+
+
+def loaded_voice(config: Config, code: str, models: LoadedModels) -> LocalVoice:
+    key = config.speech.engine, chosen_voice(config, code), code
+    return models.get(partial(LocalVoice, config, code), *key)
 
 
 def _talker_model() -> TalkerModel:

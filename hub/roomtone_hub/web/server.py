@@ -4,9 +4,17 @@ import asyncio
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    aclosing,
+    asynccontextmanager,
+    contextmanager,
+)
 from functools import partial
+from pathlib import Path
 
+import fastapi.dependencies.models
 import uvicorn
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -20,11 +28,13 @@ from roomtone_hub.memory.people import People
 from roomtone_hub.satellites.own.discovery import reachable_addresses
 from roomtone_hub.satellites.own.pairing import NameTaken, NoSuchSatellite
 from roomtone_hub.satellites.own.updates import UpdateFailed
+from roomtone_hub.settings.refusals import NeedsPin, Outdated, Refused, WrongPin
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.support.ports import EVERY_ADDRESS, listening_socket
 from roomtone_hub.web.access import ADDRESS_FILE
+from roomtone_hub.web.doorway import FINISH_REQUESTS_WITHIN_S, Doorway
 from roomtone_hub.web.guard import Guard, load_token
 from roomtone_hub.web.https import tls_for
 from roomtone_hub.web.json_limit import JsonValueLimit
@@ -37,7 +47,6 @@ from roomtone_hub.web.signing_in import Addresses, new_link, sign_in_routes
 
 MAX_BODY_BYTES = 16 * 1024
 MAX_SOCKET_MESSAGE_BYTES = 8 * 1024 * 1024  # a chat's picture, in base64
-FINISH_REQUESTS_WITHIN_S = 2
 
 _STATUSES = {
     NoSuchSatellite: 404,
@@ -45,43 +54,102 @@ _STATUSES = {
     UpdateFailed: 409,
     RequestValidationError: 422,
     StoreError: 503,
+    Refused: 422,
+    Outdated: 409,
+    NeedsPin: 428,
+    WrongPin: 403,
 }
 
 
-@asynccontextmanager
-async def serving_api(
-    config: Config, routes: Callable[[], APIRouter], people: People
-) -> AsyncIterator[tuple[int, Callable[[], str]]]:
-    """Serve the page, and `routes` under /api. Yield the port, and a maker of sign-in links."""
-    token = await asyncio.to_thread(load_token, config.data_dir)
-    sign_ins = await asyncio.to_thread(SignIns, config.data_dir, token)
-    addresses, names = Addresses(), own_names(config)
+class ApiServer:
+    """Its ports and its sign-ins outlast any one hub. Make one with `running`."""
 
-    def application() -> FastAPI:
-        app = _application(routes(), people)
-        app.include_router(sign_in_routes(sign_ins, addresses))
-        app.router.routes.append(Route(MCP_PATH, mcp, methods=["POST"]))
-        return app
+    def __init__(self, data_dir: Path) -> None:
+        """This reads files."""
+        self._token = load_token(data_dir)
+        self._sign_ins, self._addresses = SignIns(data_dir, self._token), Addresses()
+        self._doorway, self._address_file = Doorway(), data_dir / ADDRESS_FILE
+        self._ports: dict[str, tuple[object, AsyncExitStack]] = {}  # each with its settings
+        self._http_port = 0
 
-    app = _OnFirstRequest(application)
-    guarded = Guard(app, token, sign_ins, PersonTokens(config.data_dir), people.called, names)
-    async with AsyncExitStack() as stack:
-        mcp = await stack.enter_async_context(aclosing(McpEndpoint(lambda: addresses.here)))
-        listener = stack.enter_context(listening_socket("http", config.http.host, config.http.port))
-        await stack.enter_async_context(_serving(guarded, listener))
-        host, port = listener.getsockname()[:2]
-        addresses.here = _url("http", "127.0.0.1" if host in EVERY_ADDRESS else host, port)
-        if https := config.https:
-            secure = stack.enter_context(listening_socket("https", https.host, https.port))
+    @classmethod
+    @asynccontextmanager
+    async def running(cls, data_dir: Path) -> AsyncIterator["ApiServer"]:
+        """No port is open until it serves a hub."""
+        server = await asyncio.to_thread(cls, data_dir)
+        try:
+            yield server
+        finally:
+            server._doorway.close()
+            for _, port in server._ports.values():
+                await port.aclose()
+
+    @asynccontextmanager
+    async def serving(
+        self, config: Config, routes: Callable[[], APIRouter], people: People
+    ) -> AsyncIterator[tuple[int, Callable[[], str]]]:
+        """Serve the page, and `routes` under /api. Yield the port, and a maker of sign-in links."""
+        sign_ins, addresses, names = self._sign_ins, self._addresses, own_names(config)
+
+        def application() -> FastAPI:
+            app = _application(routes(), people)
+            app.include_router(sign_in_routes(sign_ins, addresses))
+            app.router.routes.append(Route(MCP_PATH, mcp, methods=["POST"]))
+            return app
+
+        app, tokens = _OnFirstRequest(application), PersonTokens(config.data_dir)
+        guarded = Guard(app, self._token, sign_ins, tokens, people.called, names)
+        await self._keep_open("http", (config.http.host, config.http.port), self._http(config))
+        await self._keep_open("https", (config.https, names), self._https(config))
+        async with (
+            aclosing(McpEndpoint(lambda: addresses.here)) as mcp,
+            self._doorway.leading_to(guarded),
+        ):
+            yield self._http_port, lambda: new_link(sign_ins, addresses).link
+
+    async def _keep_open(
+        self, name: str, settings: object, opening: AbstractAsyncContextManager[None]
+    ) -> None:
+        if name in self._ports:
+            if self._ports[name][0] == settings:
+                return
+            await self._ports.pop(name)[1].aclose()
+        await (port := AsyncExitStack()).enter_async_context(opening)
+        self._ports[name] = settings, port
+
+    @asynccontextmanager
+    async def _http(self, config: Config) -> AsyncIterator[None]:
+        with listening_socket("http", config.http.host, config.http.port) as listener:
+            host, self._http_port = listener.getsockname()[:2]
+            here = _url("http", "127.0.0.1" if host in EVERY_ADDRESS else host, self._http_port)
+            self._addresses.here = here
+            async with _serving(self._doorway, listener):
+                await asyncio.to_thread(write_private, self._address_file, here.encode())
+                try:
+                    yield
+                finally:
+                    self._address_file.unlink(missing_ok=True)
+
+    @asynccontextmanager
+    async def _https(self, config: Config) -> AsyncIterator[None]:
+        self._addresses.elsewhere = None
+        if not (https := config.https):
+            yield
+            return
+        with listening_socket("https", https.host, https.port) as listener:
             hosts = await asyncio.to_thread(reachable_addresses, https.host)
-            tls = await asyncio.to_thread(tls_for, https, config.data_dir, {*hosts, *names})
-            await stack.enter_async_context(_serving(guarded, secure, tls))
+            names = {*hosts, *own_names(config)}
+            tls = await asyncio.to_thread(tls_for, https, config.data_dir, names)
             known_as = [*config.http.names, *hosts][0]
-            addresses.elsewhere = _url("https", known_as, secure.getsockname()[1])
-        address_file = config.data_dir / ADDRESS_FILE
-        await asyncio.to_thread(write_private, address_file, addresses.here.encode())
-        stack.callback(address_file.unlink, missing_ok=True)
-        yield port, lambda: new_link(sign_ins, addresses).link
+            self._addresses.elsewhere = _url("https", known_as, listener.getsockname()[1])
+            async with _serving(self._doorway, listener, tls):
+                yield
+
+
+def forget_old_routes() -> None:
+    """FastAPI caches what kind of function each route is, and so would keep every hub for good."""
+    for one in vars(fastapi.dependencies.models).values():
+        getattr(one, "cache_clear", lambda: None)()
 
 
 def _url(scheme: str, host: str, port: int) -> str:

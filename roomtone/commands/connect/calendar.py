@@ -1,8 +1,6 @@
 """Check the calendars and the shared lists of the config file (docs/guide/calendar.md)."""
 
 import asyncio
-from datetime import datetime
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -12,7 +10,7 @@ from roomtone.logs import printable
 from roomtone.options import ConfigFile, ask_secret
 from roomtone_hub.config import Config, load_config
 from roomtone_hub.config.calendar import CalendarSettings
-from roomtone_hub.home.connections import HOME_ASSISTANT, Connection, Login
+from roomtone_hub.home.connections import HOME_ASSISTANT, Connection
 from roomtone_hub.support.health import Status
 
 app = typer.Typer()
@@ -24,7 +22,7 @@ def calendar(
     forget: Annotated[bool, typer.Option("--forget", help="Remove the passwords.")] = False,
 ) -> None:
     """Check each calendar in the config file, and ask for any password that it needs."""
-    from roomtone_hub.app.calendars import connection_of
+    from roomtone_hub.connectors.calendars.sources import connection_of
 
     config = load_config(config_file)
     if not config.calendar:
@@ -32,7 +30,7 @@ def calendar(
     if forget:
         for one in config.calendar:
             connection_of(one, config).forget()
-        print("Forgotten. Restart the hub, and revoke the passwords with the services too.")
+        print("Forgotten. Revoke the passwords with the services too.")
         return
     _report([_check(one, config) for one in config.calendar])
 
@@ -57,22 +55,15 @@ def lists(config_file: ConfigFile = None) -> None:
 
 
 def _check(settings: CalendarSettings, config: Config) -> Status:
-    from roomtone_hub.app.calendars import connection_of, source_of
-    from roomtone_hub.skills.calendar.calendars import Calendar
+    from roomtone_hub.settings.connecting.calendar import check_calendar, save_password
 
-    def read(password: str = "") -> Calendar:
-        source, now = source_of(settings, config, password), partial(datetime.now, config.zone)
-        calendar = Calendar(settings, source, config.data_dir, now)
-        asyncio.run(calendar.refresh())
-        return calendar
-
-    calendar = read()
-    if settings.caldav and calendar.trouble and calendar.trouble.why == "login":
+    status, wants_password = asyncio.run(check_calendar(settings, config))
+    if wants_password:
         password = ask_secret(f"The password of {settings.username}, for {settings.name}")
-        if not (calendar := read(password)).trouble:
-            login = Login(address=settings.caldav, secret=password)
-            connection_of(settings, config).save_login(login)
-    return calendar.status()
+        status, _ = asyncio.run(check_calendar(settings, config, password))
+        if status.ok:
+            save_password(settings, config, password)
+    return status
 
 
 def _report(statuses: list[Status]) -> None:
@@ -80,4 +71,4 @@ def _report(statuses: list[Status]) -> None:
         print(printable(f"{status.name}: {status.detail}"))
     if not all(status.ok for status in statuses):
         raise Failure("Could not connect to all of them.")
-    print("Connected. Restart the hub to use them.")
+    print("Connected.")

@@ -28,6 +28,7 @@ class _Mistake(NamedTuple):
     cure: str
     # A room is paired and a bridge is linked through a running hub, so that must still start.
     may_come_right: bool = False
+    is_passing: bool = False  # it is none with other timers or lists
 
 
 def written_automations(config: Config, routines: Routines) -> list[Automation]:
@@ -44,7 +45,7 @@ def written_automations(config: Config, routines: Routines) -> list[Automation]:
                 Asker(routine.room, ROUTINE),
             )
             automations[id_] = Automation(id_, trigger, asker, written=routine)
-        for key, cure, may_come_right in (
+        for key, cure, may_come_right, _ in (
             *([trigger] if isinstance(trigger, _Mistake) else []),
             *_of_its_start(routine, house),
             *_of_its_phrases(routine, routines, taken),
@@ -58,6 +59,18 @@ def written_automations(config: Config, routines: Routines) -> list[Automation]:
     if errors:
         raise ConfigError("\n".join(errors))
     return list(automations.values())
+
+
+def mistakes_in(routine: Routine, routines: Routines) -> Iterator[str]:
+    """For one that is being typed in, when the house's names are known and must be right."""
+    trigger = _trigger(routine, routines) if routine.when else None
+    for mistake in (
+        *([trigger] if isinstance(trigger, _Mistake) else []),
+        *_of_its_start(routine, routines.house),
+        *_of_its_sentences(routine, routines, routines.house),
+    ):
+        if not mistake.is_passing:
+            yield f"{mistake.key}: {mistake.cure}"
 
 
 def _trigger(routine: Routine, routines: Routines) -> Trigger | _Mistake:
@@ -138,7 +151,7 @@ def _of_its_sentences(routine: Routine, routines: Routines, house: House) -> Ite
                 if gap not in _NAMES:
                     cure = "would need an answer to a question; say it in full, or remove it"
                 yield _Mistake(
-                    "do", f'"{sentence}" {cure}', may_come_right=gap in _NAMES + _PASSING
+                    "do", f'"{sentence}" {cure}', gap in _NAMES + _PASSING, gap in _PASSING
                 )
     except Unusable as why:
         yield _Mistake("do", str(why), why.not_understood and _may_be_renamed(house))

@@ -15,6 +15,7 @@ from pydantic_core import to_json
 
 from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.memory.memory import Memory
+from roomtone_hub.settings.settings import CONFIG_FILE
 from roomtone_hub.skills.lists.store import ListStore
 from roomtone_hub.store.traces import Trace
 from roomtone_hub.store.upkeep import OWN_PARTS
@@ -47,7 +48,7 @@ class Overview:
     removed: Removed
     turns: int = 0
     # By section. Each differs whenever a view that fetches for itself should do so again.
-    versions: dict[str, Callable[[], int]] = field(default_factory=dict)
+    versions: dict[str, Callable[[], object]] = field(default_factory=dict)
 
     async def sections(self) -> Sections:
         """Nothing in them changes with time alone, or every look would be news."""
@@ -61,7 +62,7 @@ class Overview:
             "connectors": [
                 status._asdict()
                 for status in self.health.statuses()
-                if not (status.ok and status.name in OWN_PARTS)
+                if not (status.ok and status.name in (*OWN_PARTS, CONFIG_FILE))
             ],
             "timers": self.schedule.timers_now(),
             "appointments": self.schedule.appointments_now(),

@@ -1,0 +1,1 @@
+"""Checking each outside service before it is saved, for the page and for `roomtone connect`."""

@@ -1,0 +1,201 @@
+"""Changing a hub while it runs."""
+
+import asyncio
+import socket
+import threading
+import weakref
+
+import psutil
+import pytest
+
+from roomtone_hub.actions.pin import PinFile, store_pin
+from roomtone_hub.app.supervisor import TIDY_UP_AFTER_S
+from roomtone_hub.store.tokens import PersonTokens
+from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS
+from tests.kit.supervised import supervised
+
+PIN = "4821"
+GUARDED = """
+virtual_device = [{ name = "Relay", room = "hall", kind = "switch" }]
+device = [{ name = "Relay", door = true }]
+person = [{ name = "Mia", child = true }]
+"""
+
+
+@pytest.fixture
+def house(tmp_path):
+    return supervised(tmp_path, "# Ours.\n" + EMPTY_HOUSE + LIGHTS)
+
+
+async def edit(house, key, value, pin="", **was):
+    body = {"edits": [{"key": key, "value": value, **was}], "pin": pin}
+    return await house.api.patch("/settings", json=body)
+
+
+async def reply(house, text):
+    return (await house.api.post("/ask", json={"text": text, "room": "kitchen"})).json()["reply"]
+
+
+async def news(house):
+    return (await house.api.get("/house")).json()["settings"]
+
+
+async def until(condition):
+    async with asyncio.timeout(600):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
+
+
+async def test_a_change_applies_at_once_and_what_was_going_on_carries_on(house):
+    await reply(house, "set a timer for an hour")
+    await reply(house, "turn on the lamp")
+    link, original = house.hub.sign_in_link(), house.settings.file.read_bytes()
+
+    alias = {"alias": "glow worm", "room": "study", "device": "Lamp"}
+    added = (await house.api.post("/settings/aliases", json=alias)).json()
+
+    assert house.hub.house.state_of("Lamp").on
+    await reply(house, "turn off the glow worm")
+    assert not house.hub.house.state_of("Lamp").on
+    assert len((await house.api.get("/house")).json()["timers"]) == 1
+    address, _, code = link.partition("#")
+    origin = {"Origin": address.removesuffix("/sign-in")}
+    assert (await house.api.post(address, json={"code": code}, headers=origin)).is_success
+
+    assert (await house.api.post("/settings/undo", json={"id": added["id"]})).is_success
+    assert house.settings.file.read_bytes() == original
+    assert (await house.api.post("/settings/undo", json={"id": added["id"]})).status_code == 409
+
+
+async def test_a_mistake_is_refused_with_its_cure_and_the_hub_is_not_disturbed(house):
+    hub, original = house.hub, house.settings.file.read_bytes()
+    for key, value, said in [
+        ("timezone", "Europe/Pariss", 'did you mean "Europe/Paris"?'),
+        ("language", "xx", "is not the code of a language"),
+        ("music.folder", "nowhere", "cannot read a folder"),
+        ("room", {"name": ""}, "name: a name must be 1 to 60"),
+        ("routine", {"say": "night", "do": "wibble the wobble"}, "wibble the wobble"),
+        ("routine", {"when": "sunset", "do": "turn on the lamp"}, "[weather]"),
+        ("routine", {"do": "turn on the lamp"}, "say: is missing"),
+        ("calendar", {"name": "Work", "url": "work.ics"}, "https or webcal"),
+        ("plugins.folder", ".", "only in the config file"),
+    ]:
+        response = await edit(house, key, value)
+        assert (response.status_code, said in response.json()["detail"]) == (422, True), (
+            response.text
+        )
+    assert (house.hub, house.settings.file.read_bytes()) == (hub, original)
+
+
+async def test_a_change_with_which_no_hub_starts_is_put_back(house):
+    original = house.settings.file.read_bytes()
+    response = await edit(house, "routine", {"say": "stop", "do": "turn on the lamp"})
+    assert "cannot start a routine; choose other words" in response.json()["detail"]
+    assert house.settings.file.read_bytes() == original
+    await reply(house, "turn on the lamp")
+    assert house.hub.house.state_of("Lamp").on
+
+
+async def test_an_edit_by_hand_is_followed_and_a_bad_one_is_only_reported(house, caplog):
+    file, good = house.settings.file, house.settings.file.read_text()
+    file.write_text(good + '[[calendar]]\nname = "Work"\nurl = https://127.0.0.1/s3cret\n')
+    await until(lambda: house.settings.problem)
+    assert "line 12" in (await news(house))["problem"]
+    refusal = await edit(house, "units", "imperial")
+    assert refusal.status_code == 409
+    health = await house.api.get("/health")
+    assert not health.json()["ok"]
+    assert "s3cret" not in health.text + refusal.text + caplog.text
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        file.write_text(good.replace("{ port = 0 }", f"{{ port = {taken.getsockname()[1]} }}"))
+        await until(lambda: "Cannot listen" in house.settings.problem)
+    house.api.base_url = f"http://127.0.0.1:{house.hub.http_port}/api"
+
+    file.write_bytes(("\ufeff" + good + 'units = "imperial"\n').replace("\n", "\r\n").encode())
+    await until(lambda: house.settings.config.units == "imperial")
+    assert (house.hub.config.units, (await news(house))["problem"]) == ("imperial", "")
+    by_hand = file.read_bytes()
+    await edit(house, "units", "metric")
+    assert file.read_bytes() == by_hand.replace(b"imperial", b"metric")
+
+
+async def test_an_edit_by_hand_during_a_change_is_not_overwritten(house, monkeypatch):
+    file, prepare = house.settings.file, house.prepare
+    by_hand = file.read_text() + "# A second thought.\n"
+
+    async def slowly(config):
+        file.write_text(by_hand)
+        await prepare(config)
+
+    monkeypatch.setattr(house, "prepare", slowly)
+    assert (await edit(house, "units", "imperial")).status_code == 409
+    assert (file.read_text(), house.hub.config.units) == (by_hand, "metric")
+
+
+async def test_lifting_a_guard_needs_the_present_pin(tmp_path):
+    async with supervised(tmp_path, EMPTY_HOUSE + GUARDED) as house:
+        pin_file = PinFile(tmp_path / "data")
+        assert (await house.api.put("/settings/pin", json={"new": "12"})).status_code == 422
+        assert (await house.api.put("/settings/pin", json={"new": PIN})).is_success
+        door, mia = {"name": "Relay", "door": True}, {"name": "Mia", "child": True}
+        for key, value, was in [
+            ("device", None, door),
+            ("device", {"door": False}, door),
+            ("device", {"name": "Other"}, door),
+            ("device", {"name": "Relay", "may_open": True}, None),
+            ("person", {"child": None}, mia),
+            ("person", None, mia),
+            ("room", {"name": "hall", "drop_in": True}, None),
+            ("https", {}, None),
+        ]:
+            assert (await edit(house, key, value, was=was)).status_code == 428, (key, value)
+        for new in (None, "9999"):
+            assert (await house.api.put("/settings/pin", json={"new": new})).status_code == 428
+        (setting,) = (await house.api.get("/settings")).json()["changes"]
+        assert (
+            await house.api.post("/settings/undo", json={"id": setting["id"]})
+        ).status_code == 428
+        spoken = await edit(house, "routine", {"say": "hi", "do": f"announce it is {PIN}"})
+        assert "has the door PIN" in spoken.text
+
+        assert (await edit(house, "person", None, "1111", was=mia)).status_code == 403
+        assert (await edit(house, "person", None, PIN, was=mia)).is_success
+        assert not house.hub.config.person
+
+        for wrong in ("1111", "2222", "3333", PIN):
+            refusal = await house.api.put("/settings/pin", json={"new": None, "pin": wrong})
+        assert "Too many wrong PINs" in refusal.text
+        store_pin(tmp_path / "data", PIN)
+        pin_file.update(pin_file.read(), PIN, is_exposed=True)
+        refusal = await house.api.put("/settings/pin", json={"new": "9999", "pin": PIN})
+        assert "may have been guessed" in refusal.text
+
+
+async def test_only_the_owner_may_see_or_change_them(house):
+    token = PersonTokens(house.hub.config.data_dir).add("sam")
+    paths = (await house.api.get("/openapi.json")).json()["paths"]
+    calls = [(verb, at) for at in paths if at.startswith("/api/settings") for verb in paths[at]]
+    assert len(calls) > 10
+    for headers in ({"Authorization": f"Bearer {token}"}, {"Roomtone-Channel": "mcp"}):
+        for verb, path in calls:
+            response = await house.api.request(verb, path.removeprefix("/api"), headers=headers)
+            assert response.status_code == 403
+
+
+async def test_changes_leave_nothing_behind(house):
+    async def after_a_change(units):
+        parts = [weakref.ref(one) for one in (house.hub.house, house.hub.responder)]
+        assert (await edit(house, "units", units)).is_success
+        await reply(house, "set a timer for a second and turn on the lamp")
+        await reply(house, "cancel all timers")
+        await asyncio.sleep(2 * TIDY_UP_AFTER_S)
+        assert [one() for one in parts] == [None, None]
+        ours = [one for one in threading.enumerate() if not one.name.startswith("asyncio")]
+        return len(asyncio.all_tasks()), psutil.Process().num_fds(), ours
+
+    tasks, files, threads = await after_a_change("imperial")
+    await after_a_change("metric")
+    *counts, later = await after_a_change("imperial")
+    assert counts == [tasks, files]
+    await until(lambda: sum(one.is_alive() for one in later) <= len(threads))

@@ -1,0 +1,31 @@
+"""A hub that can be changed while it runs, as `roomtone serve` has it, with toy engines."""
+
+from contextlib import asynccontextmanager
+
+import httpx
+
+from roomtone_hub.app.supervisor import Supervisor
+from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
+from tests.kit import tones
+from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS, write_config
+
+
+@asynccontextmanager
+async def supervised(folder, text=EMPTY_HOUSE + LIGHTS):
+    """Yield the supervisor. Its `api` is a client that is signed in below /api.
+
+    With no text, there is no house.toml.
+    """
+    tones.forget_words()
+    file = folder / "house.toml" if text is None else write_config(folder, text)
+    async with Supervisor.running(file, tones.engines()) as supervisor:
+        data_dir = supervisor.settings.config.data_dir
+        async with httpx.AsyncClient(
+            base_url=f"{(data_dir / ADDRESS_FILE).read_text()}/api",
+            headers={"Authorization": f"Bearer {(data_dir / TOKEN_FILE).read_text()}"},
+            timeout=None,
+            limits=httpx.Limits(max_keepalive_connections=0),  # virtual time outruns keep-alive
+            verify=False,  # it is plain HTTP, and loading certificates is slow
+            trust_env=False,
+        ) as supervisor.api:
+            yield supervisor
