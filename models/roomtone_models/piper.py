@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from roomtone_models.audio import Audio, from_float
 from roomtone_models.fetch import ModelError, download, fetched
 from roomtone_models.memory import release_freed_memory
+from roomtone_models.onnx_session import onnx_session
 from roomtone_models.piper_voices import voices_language
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
@@ -25,13 +25,9 @@ class Piper:
         """
         self._style = SynthesisConfig(noise_scale=0, noise_w_scale=0) if steady else None
         model = Path(voice) if voice.endswith(".onnx") else _fetch(voice)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.enable_cpu_mem_arena = False  # it would keep the longest sentence's memory for good
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
-            self._voice = PiperVoice(onnxruntime.InferenceSession(model, options), config)
+            self._voice = PiperVoice(onnx_session(model, threads), config)
             if config.phoneme_type != "espeak":  # these need packages that Piper does not bring
                 self._voice.phonemize("1")
         except Exception as error:  # onnxruntime's failures have no common base

@@ -1,4 +1,4 @@
-"""Whisper on CTranslate2, with a window no longer than the speech.
+"""Whisper, with a window no longer than the speech.
 
 Whisper always expects 30 s, and repeats itself when given less. So only the speech and a little
 silence are encoded, and a cached encoding of silence stands in for the rest.
@@ -6,15 +6,10 @@ silence are encoded, and a cached encoding of silence stands in for the rest.
 
 import copy
 import re
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
 
-import ctranslate2
 import numpy as np
-from faster_whisper.feature_extractor import FeatureExtractor
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
@@ -22,13 +17,13 @@ from roomtone_models.audio import RATE, Samples, to_float
 from roomtone_models.errors import ModelError
 from roomtone_models.memory import release_freed_memory
 from roomtone_models.transcript import Doubt, Transcript
-from roomtone_models.whisper_scoring import Decoder, DecoderTree
+from roomtone_models.whisper_network import WINDOW_SAMPLES, Floats
+from roomtone_models.whisper_runtime import Encoded, OnCpu, Runtime, Wanted, Written
 from roomtone_models.whisper_sentences import SentenceScorer, Spelling
+from roomtone_models.whisper_tree import DecoderTree
 from roomtone_models.whisper_weights import whisper_folder
 
-WINDOW_SAMPLES = 30 * RATE
-PADDING_SAMPLES = 3 * RATE // 2
-SILENCE_STRIDE = 2  # the decoder's cost grows with the window, and half of the silence will do
+PADDING_SAMPLES = RATE
 LONG_SAMPLES = 8 * RATE
 MAX_HINT_TOKENS = 96
 LAST_HINT_TOKENS = 8
@@ -37,11 +32,8 @@ MORE_TOKENS = 3  # times as many, at most, for the same words in another languag
 MIN_TOKEN_LIMIT = 12
 MAX_TOKENS = 224
 ENGLISH_ONLY_END_OF_TEXT = 50256  # the multilingual vocabulary is one longer
-SCORING_SILENCE_STRIDE = 8
-LARGEST_TO_SCORE = 12 * 768**2  # layers and width of "small": a larger decoder takes seconds
 DOUBT_WITHIN = 7.0  # nats
 MOST_DOUBTS = 4  # about one token
-PLAUSIBLE_WITHIN = 10.0
 _HEARD_AS = {"nb": "no", "ga": "cy", "kw": "cy"}  # it has no Irish or Cornish
 
 # Whisper's own rule for silence: it suspects that there is no speech, and doubts its words.
@@ -50,40 +42,32 @@ DOUBTFUL_BELOW = -1.0
 _SOUND_DESCRIPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|♪.*♪|♪")
 
 
-class _Decoded(NamedTuple):
-    tokens: list[int]
-    logits: NDArray[np.float32]  # a row for each token, and one for the end
-
-
 class Whisper:
+    """Any thread may call it."""
+
     def __init__(self, model: str, threads: int, device: str = "cpu") -> None:
-        if device == "cuda" and not ctranslate2.get_cuda_device_count():
-            raise ModelError(_no_gpu("no NVIDIA GPU was found"))
         folder = whisper_folder(model)
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            self._model = ctranslate2.models.Whisper(
-                str(folder), device, compute_type="int8_float32", intra_threads=threads
-            )
-            self._decoder = Decoder(folder)
+            self._runtime: Runtime
+            if device == "cpu":
+                self._runtime = OnCpu(folder, self._tokenizer, threads)
+            else:
+                from roomtone_models.whisper_gpu import OnGpu
+
+                self._runtime = OnGpu(folder, threads, device)
+        except ModelError:
+            raise
         except Exception as error:  # the tokenizer raises nothing more specific
-            if device == "cuda" and "cuda" in str(error).lower():
-                raise ModelError(_no_gpu(error)) from error
             raise ModelError(
                 f"Cannot load the Whisper model in {folder}: {error}. "
                 "The folder must hold a CTranslate2 model.bin and its tokenizer.json."
             ) from error
         # numpy's threads spin after each product, which slows the model by a quarter.
         threadpool_limits(1, "blas")
-        self._log_mel = FeatureExtractor(feature_size=self._model.n_mels)
-        # CTranslate2's own `is_multilingual` depends on how the vocabulary was converted.
         self._is_english_only = self._special("<|endoftext|>") == [ENGLISH_ONLY_END_OF_TEXT]
         self._name = model
         self._set_language("en")
-        try:
-            self._silence = self._encode(np.zeros(WINDOW_SAMPLES, np.float32))
-        except RuntimeError as error:  # NVIDIA's libraries are loaded at their first use
-            raise ModelError(_no_gpu(error) if device == "cuda" else str(error)) from error
         release_freed_memory()
 
     def in_language(self, code: str) -> "Whisper":
@@ -112,13 +96,11 @@ class Whisper:
         samples: Samples,
         hint: Sequence[str] = (),
         starts_with: str = "",
-        still_wanted: Callable[[], bool] = lambda: True,
+        still_wanted: Wanted = lambda: True,
     ) -> str:
         """Return the words in up to 30 s of audio. `hint` has words that are likely in it."""
-        speech = self._encode(np.pad(to_float(samples), (0, PADDING_SAMPLES)))
-        if not still_wanted():
-            return ""
-        transcript = self._read(speech, hint, starts_with, self._token_limit(samples))
+        speech = self._runtime.encode(np.pad(to_float(samples), (0, PADDING_SAMPLES)))
+        transcript = self._read(speech, hint, starts_with, self._token_limit(samples), still_wanted)
         if len(samples) > LONG_SAMPLES:
             release_freed_memory()
         if transcript is None and still_wanted():
@@ -126,21 +108,24 @@ class Whisper:
         return transcript or ""
 
     def _read(
-        self, speech: NDArray[np.float32], hint: Sequence[str], starts_with: str, limit: int
+        self,
+        speech: Encoded,
+        hint: Sequence[str],
+        starts_with: str,
+        limit: int,
+        still_wanted: Wanted = lambda: True,
     ) -> str | None:
         """None if the decoder ran into a loop."""
-        encoded = self._with_silence(speech, SILENCE_STRIDE)
-        if not (decoded := self._decode(encoded, self._prompt(hint, starts_with), limit)):
+        if not (decoded := self._write(speech, hint, starts_with, limit, still_wanted)):
             return None
         written = self._tokenizer.decode(decoded.tokens).strip()
         if _reads_out(hint, written):
-            return self._read(speech, (), starts_with, limit)
+            return self._read(speech, (), starts_with, limit, still_wanted)
         transcript = Transcript(_words(written))
         transcript.without_hint = lambda: self._read(speech, (), starts_with, limit) or ""
-        if transcript and self._decoder.size <= LARGEST_TO_SCORE:
+        if transcript and speech.tree:
+            transcript.scorer = self._scorer(speech.tree, hint)
             behind = decoded.logits.max(axis=1, keepdims=True) - decoded.logits
-            plausible = np.flatnonzero((behind < PLAUSIBLE_WITHIN).any(axis=0)).tolist()
-            transcript.scorer = self._scorer(speech, hint, plausible)
             transcript.doubts = (
                 self._doubts(decoded.tokens, behind) if transcript == written else ()
             )
@@ -150,29 +135,30 @@ class Whisper:
         self, samples: Samples, hint: Sequence[str] = (), starts_with: str = ""
     ) -> str:
         """The usual way, which is several times slower, for when the decoder loops."""
-        encoded = self._encode(np.pad(to_float(samples), (0, WINDOW_SAMPLES)))
-        decoded = self._decode(encoded, self._prompt(hint, starts_with), self._token_limit(samples))
+        encoded = self._runtime.encode(np.pad(to_float(samples), (0, WINDOW_SAMPLES)))
+        decoded = self._write(encoded, hint, starts_with, self._token_limit(samples), lambda: True)
         release_freed_memory()
         return _words(self._tokenizer.decode(decoded.tokens)) if decoded else ""
 
-    def _scorer(
-        self, speech: NDArray[np.float32], hint: Sequence[str], plausible: list[int]
-    ) -> SentenceScorer:
+    def _write(
+        self, speech: Encoded, hint: Sequence[str], starts_with: str, limit: int, wanted: Wanted
+    ) -> Written | None:
+        """None if the decoder ran into a loop, or its words are no longer wanted."""
+        opening = self._spelling.tokens(starts_with)
+        written = speech.write((*self._hinted(hint), *self._start), opening, limit, wanted)
+        if written.no_speech > NO_SPEECH_ABOVE and written.score < DOUBTFUL_BELOW:
+            return written._replace(tokens=[])
+        return written if len(written.tokens) < limit and wanted() else None
+
+    def _scorer(self, tree: DecoderTree, hint: Sequence[str]) -> SentenceScorer:
         def prompt(expect: Sequence[str]) -> list[int]:
             listed = " ".join(hint).lower()
-            return self._prompt([*(one for one in expect if one.lower() not in listed), *hint], "")
+            more = (one for one in expect if one.lower() not in listed)
+            return [*self._hinted([*more, *hint]), *self._start]
 
-        def new_tree() -> DecoderTree:
-            after = -(-speech.shape[1] // SCORING_SILENCE_STRIDE)
-            return self._tree_of_silence.hearing(speech[0], after, plausible)
+        return SentenceScorer(self._spelling, prompt, tree)
 
-        return SentenceScorer(self._spelling, prompt, new_tree)
-
-    @cached_property
-    def _tree_of_silence(self) -> DecoderTree:
-        return DecoderTree(self._decoder, self._silence[0, ::SCORING_SILENCE_STRIDE])
-
-    def _doubts(self, tokens: list[int], behind: NDArray[np.float32]) -> list[Doubt]:
+    def _doubts(self, tokens: list[int], behind: Floats) -> list[Doubt]:
         """A forced opening has no rows in `behind`, whose last is for the end of the text."""
         pieces = [self._tokenizer.decode([token]) for token in tokens]
         word_numbers = list(accumulate(piece.startswith(" ") for piece in pieces))
@@ -189,36 +175,6 @@ class Whisper:
                     doubts.append(Doubt(at, word, float(behind[row, token])))
             so_far += piece
         return doubts
-
-    def _with_silence(self, speech: NDArray[np.float32], stride: int) -> NDArray[np.float32]:
-        return np.concatenate([speech, self._silence[:, speech.shape[1] :: stride]], axis=1)
-
-    def _encode(self, wave: NDArray[np.float32]) -> NDArray[np.float32]:
-        features = self._log_mel(wave[:WINDOW_SAMPLES], padding=0)
-        return _array(self._model.encode(_tensor(features[None]), to_cpu=True))
-
-    def _decode(
-        self, encoded: NDArray[np.float32], prompt: list[int], limit: int
-    ) -> _Decoded | None:
-        """None if the decoder ran into a loop."""
-        (result,) = self._model.generate(
-            _tensor(encoded),
-            [prompt],
-            beam_size=1,
-            # CTranslate2 allows half of this, and counts the prompt too.
-            max_length=min(2 * MAX_TOKENS, limit + max(limit, len(prompt))),
-            return_scores=True,
-            return_logits_vocab=True,
-            return_no_speech_prob=True,
-        )
-        if result.no_speech_prob > NO_SPEECH_ABOVE and result.scores[0] < DOUBTFUL_BELOW:
-            return _Decoded([], np.zeros((0, 0), np.float32))
-        if len(tokens := result.sequences_ids[0]) >= limit:
-            return None
-        return _Decoded(tokens, np.array([_array(row).ravel() for row in result.logits[0]]))
-
-    def _prompt(self, hint: Sequence[str], starts_with: str) -> list[int]:
-        return [*self._hinted(hint), *self._start, *self._spelling.tokens(starts_with)]
 
     def _hinted(self, hint: Sequence[str]) -> list[int]:
         if not hint:
@@ -246,18 +202,3 @@ def _reads_out(hint: Sequence[str], text: str) -> bool:
 def _words(text: str) -> str:
     words = " ".join(_SOUND_DESCRIPTION.sub(" ", text).split())
     return words if any(map(str.isalnum, words)) else ""
-
-
-def _no_gpu(reason: object) -> str:
-    return (
-        f'Cannot run Whisper with device = "cuda": {reason}. It needs an NVIDIA GPU, its driver, '
-        'and cuBLAS for CUDA 12. Install them, or set device = "cpu" in [speech_to_text].'
-    )
-
-
-def _array(tensor: Any) -> NDArray[np.float32]:
-    return np.array(tensor.to_device(ctranslate2.Device.cpu), np.float32)
-
-
-def _tensor(array: NDArray[np.float32]) -> Any:
-    return ctranslate2.StorageView.from_array(np.ascontiguousarray(array, np.float32))

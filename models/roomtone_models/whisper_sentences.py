@@ -4,17 +4,19 @@ Capitals and the last mark cannot be heard, so they make no difference.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from roomtone_models.orthography import may_follow_a_hyphen, may_follow_an_apostrophe
 from roomtone_models.transcript import Continuations
-from roomtone_models.whisper_scoring import DecoderTree, Floats, Tokens
+from roomtone_models.whisper_network import Floats
+from roomtone_models.whisper_tree import DecoderTree, Tokens
 
 ENDINGS = (".", "?", "!", "...", "-", "<|endoftext|>")
 MOST_REMEMBERED = 8192
+LEAST_LIKELY = -60  # nats; less would be rounded to nothing
 CAPITALISES_NOUNS = ("de", "lb")
 _SPACE = "\u0120"  # as a token writes it
 
@@ -70,9 +72,9 @@ class SentenceScorer:
         self,
         spelling: Spelling,
         prompt: Callable[[Sequence[str]], Sequence[int]],
-        new_tree: Callable[[], DecoderTree],
+        tree: DecoderTree,
     ) -> None:
-        self._spelling, self._prompt, self._new_tree = spelling, prompt, new_tree
+        self._spelling, self._prompt, self._tree = spelling, prompt, tree
         self._scores: dict[Tokens, float] = {}  # of starts, each with its prompt
 
     def score(self, sentences: Sequence[str], expect: Sequence[str]) -> list[float]:
@@ -100,10 +102,6 @@ class SentenceScorer:
         """The log-probability of any token of each choice, after each start."""
         tokens = [token for choice in choices for token in choice]
         firsts = np.cumsum([0, *map(len, choices[:-1])])
-        shares = np.exp(self._tree.log_probabilities(starts, tokens))
+        shares = np.exp(self._tree.log_probabilities(starts, tokens).clip(min=LEAST_LIKELY))
         table: Floats = np.log(np.add.reduceat(shares, firsts, axis=1))
         return table
-
-    @cached_property
-    def _tree(self) -> DecoderTree:
-        return self._new_tree()

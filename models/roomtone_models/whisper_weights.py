@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 
 from roomtone_models.fetch import ModelError, download, fetched
 
+GRAPHS_VERSION = 1  # raise it when `whisper_graphs` writes something else
 _FILES = ["*.json", "model.safetensors", "model.bin", "vocabulary.txt"]
 
 
@@ -27,17 +28,34 @@ def whisper_folder(model: str) -> Path:
         download(repository, _FILES, folder)
         if (folder / "model.bin").is_file():
             return
-        # In a process of its own, which gives its gigabyte back.
-        command = [sys.executable, "-P", "-m", __name__, str(folder)]
-        conversion = subprocess.run(command, capture_output=True, text=True, check=False)
-        if conversion.returncode:
-            reason = conversion.stderr.strip().rpartition("\n")[2] or "it ran out of memory"
+        if reason := _failure_of(__name__, folder):
             raise ModelError(
                 f"Cannot convert {repository}: {reason}. "
                 "Choose a Whisper model with a model.safetensors, or a CTranslate2 one."
             )
 
     return fetched(repository, build)
+
+
+def graphs_folder(model: Path) -> Path:
+    """Find or write the ONNX graphs of the CTranslate2 model in a folder."""
+
+    def build(folder: Path) -> None:
+        if reason := _failure_of("roomtone_models.whisper_graphs", model, folder):
+            raise ValueError(reason)
+
+    # An owner's folder may be read-only, or be given another model.
+    weights = (model / "model.bin").stat()
+    version = f"{GRAPHS_VERSION}-{weights.st_size}-{int(weights.st_mtime)}"
+    return fetched(f"{model.name}-graphs-{version}", build)
+
+
+def _failure_of(module: str, *folders: Path) -> str:
+    """It runs in a process of its own, which gives its gigabyte back."""
+    command = [sys.executable, "-P", "-m", module, *map(str, folders)]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    last_line = run.stderr.strip().rpartition("\n")[2]
+    return (last_line or "it ran out of memory") if run.returncode else ""
 
 
 class _Weights:

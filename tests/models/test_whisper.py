@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from roomtone_models.audio import RATE, from_float
 from roomtone_models.errors import ModelError
 from roomtone_models.piper import Piper
 from roomtone_models.whisper import Whisper
+from roomtone_models.whisper_gpu import OnGpu
 from roomtone_models.whisper_weights import whisper_folder
 
 HINT = ["kitchen", "Zaphod Lamp"]
@@ -80,6 +83,24 @@ def test_the_audio_judges_between_sentences(whisper, spoken):
     # Sentences that are scored together share work, and must not see each other.
     alone = whisper.transcribe(said, HINT).scorer.score(others[1:2], ())
     assert alone == pytest.approx(scores[1:2], abs=0.5)
+
+
+def test_our_graphs_agree_with_ctranslate2_which_a_gpu_would_run(whisper, spoken):
+    reference = copy.copy(whisper)
+    reference._runtime = OnGpu(whisper_folder("base.en"), threads=2, device="cpu")
+    said = spoken("Hey Jarvis, put seven lemons on the list.")
+    ours, theirs = (one.transcribe(said, HINT, "Hey Jarvis") for one in (whisper, reference))
+
+    assert ours == theirs
+    assert "lemons" in ours
+    assert ours.scorer.score([ours], ()) == pytest.approx(theirs.scorer.score([ours], ()), abs=1.5)
+
+
+def test_words_that_are_no_longer_wanted_are_given_up(whisper, spoken):
+    answers = iter([True, True])
+    heard = whisper.transcribe(spoken(STORY[:70]), still_wanted=lambda: next(answers, False))
+
+    assert heard == ""
 
 
 def test_a_gpu_that_is_not_there_is_named_with_the_cure(monkeypatch):
