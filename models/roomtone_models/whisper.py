@@ -116,11 +116,10 @@ class Whisper:
         still_wanted: Wanted = lambda: True,
     ) -> str | None:
         """None if the decoder ran into a loop."""
-        if not (decoded := self._write(speech, hint, starts_with, limit, still_wanted)):
-            return None
-        written = self._tokenizer.decode(decoded.tokens).strip()
-        if _reads_out(hint, written):
-            return self._read(speech, (), starts_with, limit, still_wanted)
+        decoded = self._write(speech, hint, starts_with, limit, still_wanted)
+        written = self._tokenizer.decode(decoded.tokens).strip() if decoded else ""
+        if not decoded or _reads_out(hint, written):  # a list of words also invites a loop
+            return self._read(speech, (), starts_with, limit, still_wanted) if hint else None
         transcript = Transcript(_words(written))
         transcript.without_hint = lambda: self._read(speech, (), starts_with, limit) or ""
         if transcript and speech.tree:

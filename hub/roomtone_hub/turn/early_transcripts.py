@@ -59,6 +59,7 @@ class EarlyTranscripts:
         self._queue, self._is_awaited = queue, is_awaited
         self._mind, self._on_question = mind, on_question
         self._tasks: dict[FrameSpan, asyncio.Task[EarlyTranscript]] = {}
+        self._latest_alone: tuple[FrameSpan, Heard] | None = None
 
     @property
     def pending(self) -> bool:
@@ -133,7 +134,7 @@ class EarlyTranscripts:
     def _rehearing(self, span: FrameSpan) -> Rehearing:
         talker = self._utterance.talker(TIGHT_EDGE_MS)
         has_company = span.has_background or self._utterance.has_another_voice(SOFT_EDGE_MS)
-        talker_alone = partial(self._hear, talker) if talker and has_company else None
+        talker_alone = partial(self._hear_alone, talker) if talker and has_company else None
         return Rehearing(talker_alone, is_for_us=self._microphone.cause is not Cause.VOICE)
 
     async def _hear_talker(self, span: FrameSpan) -> Heard:
@@ -147,6 +148,12 @@ class EarlyTranscripts:
         await talker.settled()
         self._queue, self._mind = in_their_language()
         return heard if self._queue is queue else await self._hear(span)
+
+    async def _hear_alone(self, talker: FrameSpan) -> Heard:
+        """Each pause of a TV's starts a guess, but the talker's own part stays the same."""
+        if not self._latest_alone or self._latest_alone[0] != talker:
+            self._latest_alone = talker, await self._hear(talker)
+        return self._latest_alone[1]
 
     async def _hear(self, span: FrameSpan) -> Heard:
         samples, opening = self._utterance.samples(span), self._opening(span)

@@ -129,10 +129,17 @@ class Options:
     def _needs_a_search(self) -> bool:
         first = self._first
         if not first.is_whole:
-            return self._may_mend or self._heard.has_background
+            may_mend = self._may_mend and not self._is_plain_but_for_a_slot()
+            return may_mend or self._heard.has_background
         if is_command(first):  # its free text may be a name that was misheard
             return self._can_check and first.has_free_text and self._was_unsure(RIVAL_WITHIN)
         return self._can_check
+
+    def _is_plain_but_for_a_slot(self) -> bool:
+        """Such as "turn on the lights", clearly heard in a room that has none."""
+        first = self._first
+        is_known = first.is_exact and not any(step.has_strange_words for step in first.steps)
+        return self._can_check and is_known and not (first.has_free_text or self._was_garbled())
 
     def _was_unsure(self, within: float) -> bool:
         within += self._joined
