@@ -63,8 +63,8 @@ TARGETS = {
     "first_clause_to_audio_ms": "<= 150",
     "cancel_ms": "<= 100",
     "first_word_ms": "<= 4000",
-    "house_command_ms_beside_hung_llm": "as house_command_ms",
-    "unspoken_failures": f"0 of {len(USELESS)}",
+    "slowdown_beside_hung_llm": "<= 1.1",
+    "unspoken_failures": "0",
     **recall.TARGETS,
 }
 
@@ -157,7 +157,9 @@ class Bench:
             if (self._llm.talks[0].closed_at or 0) < ended_at + beside_ms[-1] / 1000:
                 raise Failure("The LLM's request ended before the command was answered.")
         figures = _figures("house_command_ms", alone_ms)
-        return figures | _figures("house_command_ms_beside_hung_llm", beside_ms)
+        figures |= _figures("house_command_ms_beside_hung_llm", beside_ms)
+        slowdown = figures["house_command_ms_beside_hung_llm"] / figures["house_command_ms"]
+        return figures | {"slowdown_beside_hung_llm": round(slowdown, 2)}
 
     async def failures(self) -> dict[str, Any]:
         """Count the useless endpoints after which no apology was heard."""

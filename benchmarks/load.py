@@ -10,7 +10,8 @@ link over TLS from this process (see poser.py). Each sends a changed reading eve
    half a second after "hey jarvis". So turns overlap, and some are over the music.
 
 A reply's time runs from the true end of speech to its first block above -40 dBFS at the
-loudspeaker. A turn is lost if that is not within 10 s, or comes before the speech has ended.
+loudspeaker. A turn is lost if that is not within 10 s, or comes before the speech has ended, or if
+the hub's trace of it does not show the step that the command should cause.
 """
 
 import asyncio
@@ -23,16 +24,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import typer
 
-from benchmarks.clips import load_recordings
+from benchmarks.clips import Recording, load_recordings
 from benchmarks.own_link import WAKE_TO_CLIP_S
 from benchmarks.poser import NOISE, Poser
 from benchmarks.report import percentile, report
+from benchmarks.scoring import did_as_expected, started_at
 from benchmarks.scratch_house import STARTS_WITHIN_S, ScratchHouse, scratch_house
 from benchmarks.spoken_commands import SPEAKERS, spoken_commands
 from benchmarks.staging import ROOMS
@@ -62,11 +65,12 @@ LOST_AFTER_S = 10
 ALBUM_S = 60  # at least
 
 TARGETS = {
-    "reply_ms_p95": "<= 700",
+    "reply_ms_p95": "<= 600",
     "lost_turns": "0",
     "idle_core_percent": "< 3",
     "ready_s": "<= 4",
     "help_ms": "<= 200",
+    "resident_mib": "< 750",
 }
 
 app = typer.Typer(add_completion=False)
@@ -79,12 +83,24 @@ def load(
     data: Annotated[Path | None, typer.Option(help="Not used: it needs no recordings.")] = None,
 ) -> None:
     """Measure a hub in a busy house of 50 rooms."""
-    clips = [each.clip for each in load_recordings(spoken_commands(), "whole")]
+    commands = load_recordings(spoken_commands(), "whole")
     wake_words = [person.saying(WAKE_WORD).trimmed() for person in PEOPLE]
     with tempfile.TemporaryDirectory() as music:
         _fill(Path(music), minutes)
-        figures = asyncio.run(_measure(Path(music), wake_words, clips, minutes, seed))
+        figures = asyncio.run(_measure(Path(music), wake_words, commands, minutes, seed))
     report("A busy house", figures | {"help_ms": _help_ms()}, TARGETS)
+
+
+class _Turn(NamedTuple):
+    room: str
+    began_at: datetime
+    step: dict[str, Any]  # that it should cause
+    reply_ms: int | None  # None if there was no reply, or it came too soon
+
+    def is_right(self, traces: Sequence[dict[str, Any]]) -> bool:
+        since = self.began_at - timedelta(seconds=1)  # traces round their times
+        own = [one for one in traces if one["room"] == self.room and started_at(one) >= since]
+        return bool(own) and did_as_expected(min(own, key=started_at), [self.step])
 
 
 class _Room:
@@ -93,8 +109,12 @@ class _Room:
         self._replies: asyncio.Queue[float] = asyncio.Queue()
         self.poser = Poser(WAKE_WORD, lambda words: self._replies.put_nowait(time.monotonic()))
 
-    async def reply_ms(self, wake_word: Clip, clip: Clip) -> int | None:
-        """Return None if the turn was lost."""
+    async def turn(self, wake_word: Clip, command: Recording) -> _Turn:
+        began_at = datetime.now(UTC)
+        reply_ms = await self._reply_ms(wake_word, command.clip)
+        return _Turn(self.name, began_at, command.label["step"], reply_ms)
+
+    async def _reply_ms(self, wake_word: Clip, clip: Clip) -> int | None:
         self.in_use, self._replies = True, asyncio.Queue()
         command = np.concatenate([silence(WAKE_TO_CLIP_S), clip.wave[clip.speech.start :]])
         self.poser.wake(_in_noise(wake_word.wave), _in_noise(command))
@@ -115,7 +135,11 @@ class _Room:
 
 
 async def _measure(
-    music: Path, wake_words: Sequence[Clip], clips: Sequence[Clip], minutes: float, seed: int
+    music: Path,
+    wake_words: Sequence[Clip],
+    commands: Sequence[Recording],
+    minutes: float,
+    seed: int,
 ) -> dict[str, Any]:
     lights = (f'[[virtual_light]]\nname = "{r} light"\nroom = "{r}"' for r in ALL_ROOMS[4:])
     settings = "\n".join([*lights, f"[music]\nfolder = '{music}'"])
@@ -133,12 +157,12 @@ async def _measure(
 
         await _require(all_connected, "Not every satellite could pair.")
         await house.kill()
-        started_at = time.monotonic()
+        began_at = time.monotonic()
         await house.start()
         await _first_answer(house)
-        figures = {"ready_s": round(time.monotonic() - started_at, 1)}
+        figures = {"ready_s": round(time.monotonic() - began_at, 1)}
         await _require(all_connected, "Not every satellite came back after the restart.")
-        figures["all_connected_s"] = round(time.monotonic() - started_at, 1)
+        figures["all_connected_s"] = round(time.monotonic() - began_at, 1)
         await house.settle()
         figures["idle_core_percent"] = await house.core_percent(IDLE_S)
 
@@ -147,13 +171,14 @@ async def _measure(
             for room in playing:
                 await asyncio.to_thread(hub.ask, "play some music", room.name)
         await _require(lambda: _playing(playing) == len(playing), "The music did not start.")
-        times = await _talk(rooms, wake_words, clips, minutes, random.Random(seed))
+        turns = await _talk(rooms, wake_words, commands, minutes, random.Random(seed))
         await until(lambda: _playing(playing) == len(playing), LOST_AFTER_S)
-        timed = [ms for ms in times if ms is not None]
-        outcomes = [trace["outcome"] for trace in await house.traces()]
+        traces = await house.traces()
+        timed = [one.reply_ms for one in turns if one.reply_ms is not None and one.is_right(traces)]
+        outcomes = [trace["outcome"] for trace in traces]
         return {
-            "turns": len(times),
-            "lost_turns": times.count(None),
+            "turns": len(turns),
+            "lost_turns": len(turns) - len(timed),
             "not_understood": outcomes.count(TurnOutcome.NOT_UNDERSTOOD),
             **{f"reply_ms_p{rank}": percentile(timed, rank) for rank in (50, 95, 100)},
             "connected_at_end": sum(room.poser.connected for room in rooms),
@@ -166,19 +191,20 @@ async def _measure(
 async def _talk(
     rooms: Sequence[_Room],
     wake_words: Sequence[Clip],
-    clips: Sequence[Clip],
+    commands: Sequence[Recording],
     minutes: float,
     chance: random.Random,
-) -> list[int | None]:
+) -> list[_Turn]:
     began_at, count = time.monotonic(), round(minutes * TURNS_A_MINUTE)
     moments = sorted(chance.uniform(0, 60 * minutes) for _ in range(count))
-    script = zip(itertools.cycle(wake_words), itertools.cycle(chance.sample(clips, len(clips))))
+    shuffled = chance.sample(commands, len(commands))
+    script = zip(itertools.cycle(wake_words), itertools.cycle(shuffled))
     turns = []
-    for moment, (wake_word, clip) in zip(moments, script, strict=False):
+    for moment, (wake_word, command) in zip(moments, script, strict=False):
         await asyncio.sleep(began_at + moment - time.monotonic())
         in_order = chance.sample(rooms, len(rooms))
         room = next(room for room in in_order if not room.in_use and not room.poser.busy)
-        turns.append(asyncio.create_task(room.reply_ms(wake_word, clip)))
+        turns.append(asyncio.create_task(room.turn(wake_word, command)))
     return await asyncio.gather(*turns)
 
 

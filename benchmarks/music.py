@@ -57,6 +57,8 @@ TARGETS = {
     "duck_ms": "<= 150",
     "wake_miss_own_music": "<= 0.10",
     "reply_growth": "<= 0.20",
+    "commands_lost": "0",
+    "search_right": ">= 0.99",
     "search_ms_max": "<= 50",
 }
 

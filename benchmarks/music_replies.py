@@ -5,7 +5,7 @@ talker's room is one of them, with the music at the default volume. Each command
 all the music paused and once with it playing, so a computer that changes its pace affects both.
 Which comes first alternates, as the second reply's speech is cached. The growth is the median of
 each command's own. Only commands for the lights and the clock are said: others would change the
-music, or ring later.
+music, or ring later. A command is lost if either reply is missing or cuts the speaker off.
 """
 
 import asyncio
@@ -106,7 +106,7 @@ def _growth(quiet: Sequence[int | None], playing: Sequence[int | None]) -> dict[
     pairs = [(a, b) for a, b in zip(quiet, playing, strict=True) if a and b and min(a, b) > 0]
     growths = [with_music / without - 1 for without, with_music in pairs]
     return {
-        "replies_timed": f"{len(pairs)} of {len(quiet)}",
+        "commands_lost": len(quiet) - len(pairs),
         "reply_ms_p50_quiet": percentile([pair[0] for pair in pairs], 50),
         "reply_ms_p50_four_rooms": percentile([pair[1] for pair in pairs], 50),
         "reply_growth": round(statistics.median(growths), 3) if pairs else None,

@@ -66,6 +66,7 @@ def summary(times: list[int | None]) -> dict[str, Any]:
         "turns": len(times),
         "cut_off": len(times) - len(timed) - times.count(None),
         "no_reply": times.count(None),
+        "reply_ms_mean": round(sum(timed) / len(timed)) if timed else None,
         **{f"reply_ms_p{rank}": percentile(timed, rank) for rank in (50, 95)},
     }
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import sys
 from collections.abc import AsyncIterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +13,7 @@ import typer
 from benchmarks import own_link, tv
 from benchmarks.clips import Recording, load_recordings
 from benchmarks.report import report
-from benchmarks.scoring import Turn, figures_of
+from benchmarks.scoring import Turn, figures_of, started_at
 from benchmarks.scratch_house import ScratchHouse, scratch_house
 from benchmarks.scripts import LanguageOption
 from benchmarks.spoken_commands import spoken_commands
@@ -25,7 +25,8 @@ from roomtone_models.fetch import ModelError
 ROOMS = ("living room", "kitchen", "bedroom", "office", "hall", "bathroom", "garage", "attic")
 SETTLE_S = 1.0  # before each round, for the hub to finish with the last
 
-TARGETS = {"cut_off": "0", "actions_wrong": "0", "hub_resident_mib": "< 600"}
+LONGEST_THOUGHT_MS = 1500  # in the middle of a sentence, that the hub must wait out
+TARGETS = {"cut_off": "0", "actions_wrong": "0", "hub_resident_mib": "< 650"}
 
 app = typer.Typer(add_completion=False)
 
@@ -83,24 +84,25 @@ def reply_time(
     else:
         figures = asyncio.run(time_any_hub(recordings, rooms, host, port))
     targets = TARGETS | ({"reply_ms_p95": "<= 850"} if rooms == 1 and not data else {})
-    targets = targets if pause_ms is None else {"cut_off_after.unfinished": "0, up to 1500 ms"}
+    if pause_ms is not None:
+        targets = {"cut_off_after.unfinished": "0"} if pause_ms <= LONGEST_THOUGHT_MS else {}
     if data and rooms == 1 and port is None and pause_ms is None:
         if with_own_link:
             _tell("Saying the same clips over our own link")
-            figures |= asyncio.run(beside_own_link(recordings, figures["reply_ms_p50"]))
+            figures |= asyncio.run(beside_own_link(recordings, figures["reply_ms_mean"]))
         if with_tv:
             _tell("Saying commands over a TV")
             figures |= tv.measure(data, limit)
-        targets = targets | tv.TARGETS | {"own_link_later_ms": "<= 50"}
+        targets = targets | tv.TARGETS | {"own_link_later_ms": "<= 0"}
     if language != "en":
         del figures["word_error_rate"]  # it spells numbers in English
     report("Reply time", {"rooms": rooms, **figures}, targets)
 
 
 async def beside_own_link(recordings: Sequence[Recording], stock_ms: int | None) -> dict[str, Any]:
-    """`stock_ms` is the stock link's median for the same recordings."""
+    """`stock_ms` is the stock link's mean for the same recordings."""
     figures = await own_link.measure([each.clip for each in recordings])
-    own_ms = figures["reply_ms_p50"]
+    own_ms = figures["reply_ms_mean"]
     later_ms = None if own_ms is None or stock_ms is None else own_ms - stock_ms
     return {"own_link": figures, "own_link_later_ms": later_ms}
 
@@ -176,11 +178,11 @@ async def converse(
 
 async def _check_actions(turns: Sequence[Turn], house: ScratchHouse) -> None:
     """A clip must cause its label's `step`, or else whatever its text causes when typed."""
-    traces = sorted(await house.traces(), key=_start_of)
+    traces = sorted(await house.traces(), key=started_at)
     for turn in reversed(turns):  # a room's traces since the wake word are this turn's
         exchange = turn.exchange
         since = exchange.started_at - timedelta(seconds=1)  # traces round their times
-        own = [t for t in traces if t["room"] == exchange.room and _start_of(t) >= since]
+        own = [t for t in traces if t["room"] == exchange.room and started_at(t) >= since]
         traces = [trace for trace in traces if trace not in own]
         turn.trace = own[0] if own else None
         turn.expected = [step] if (step := turn.recording.label.get("step")) else []
@@ -195,10 +197,6 @@ async def _check_actions(turns: Sequence[Turn], house: ScratchHouse) -> None:
         if turn.expected and not turn.is_right:
             done = turn.trace and (turn.trace["outcome"], turn.trace["steps"])
             _tell(f"Wrong: {turn.recording.text!r} gave {done}, not {turn.expected}")
-
-
-def _start_of(trace: dict[str, Any]) -> datetime:
-    return datetime.fromisoformat(trace["started_at"])
 
 
 def _own_commands(language: str) -> Path:

@@ -1,22 +1,44 @@
 """How every benchmark ends: a table for people, then one line of JSON for programs."""
 
 import json
+import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from operator import eq, ge, gt, le, lt
 from typing import Any
 
 import numpy as np
 from rich.console import Console
 from rich.table import Table
 
+_BOUND = re.compile(r"([<>]=?)? ?(-?[\d.]+)")
+_COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, None: eq}
+
 
 def report(title: str, figures: Mapping[str, Any], targets: Mapping[str, str]) -> None:
-    """Figures may nest; a nested figure's target is keyed "outer.inner"."""
-    table = Table("figure", "measured", "target", title=title, title_justify="left")
+    """The program ends with status 1 if a target is missed.
+
+    A target is a number, perhaps after <, <=, > or >=. A nested figure's is keyed "outer.inner".
+    """
+    table = Table("figure", "measured", "target", "", title=title, title_justify="left")
+    has_missed = False
     for name, value in _flattened(figures):
         shown = f"{round(value, 4):g}" if isinstance(value, float) else str(value)
-        table.add_row(name, "-" if value is None else shown, targets.get(name, ""))
+        is_missed = name in targets and not _meets(value, targets[name])
+        has_missed |= is_missed
+        row = name, "-" if value is None else shown, targets.get(name, ""), "missed" * is_missed
+        table.add_row(*row)
     Console(markup=False, emoji=False, highlight=False).print(table)
     print(json.dumps(figures, default=lambda number: number.item()))  # numpy's own numbers
+    if has_missed:
+        sys.exit(1)
+
+
+def _meets(value: Any, target: str) -> bool:
+    """What could not be measured meets nothing."""
+    if not (bound := _BOUND.fullmatch(target)):
+        raise ValueError(f"The target {target!r} is no number.")
+    return value is not None and bool(_COMPARISONS[bound[1]](value, float(bound[2])))
 
 
 def percentile(values: Sequence[float], rank: float) -> int | None:

@@ -58,7 +58,7 @@ def rescue(
             server = psutil.Process(pid)
         figures = asyncio.run(_measure(folder, entry))
         figures["server_cpu_s"] = server and round(sum(server.cpu_times()[:2]))
-    report("An LLM's rescue", figures, {"with_llm.wrong": "no more than without"})
+    report("An LLM's rescue", figures, {"with_llm.wrong": f"<= {figures['without_llm']['wrong']}"})
 
 
 @asynccontextmanager

@@ -37,7 +37,7 @@ STEP_S = 0.1
 PARAGRAPHS = 2500  # about 230 kB a page
 JOB_ENDS_WITHIN_S = 180
 
-TARGETS = {"reply_slowdown": "<= 1.2", "unfetched_citations": "= 0"}
+TARGETS = {"reply_slowdown": "<= 1.2", "unfetched_citations": "0"}
 
 
 def research_config(llm: ScriptedLlm, web: ScriptedWeb) -> str:

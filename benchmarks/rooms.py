@@ -35,7 +35,7 @@ NEAR_WIFI_DELAY_MS = 150
 WALLS_DB = (6, 9, 12, 15)
 FAR_EXTRA_GAINS_DB = (12, 18, 6)
 
-TARGETS = {"right_room": ">= 0.97", "duplicates": "0", "lone_delay_ms": "about 0"}
+TARGETS = {"right_room": ">= 0.97", "duplicates": "0", "lone_delay_ms": "<= 32"}
 
 app = typer.Typer(add_completion=False)
 

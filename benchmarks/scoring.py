@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
@@ -27,9 +28,15 @@ class Turn:
 
     @property
     def is_right(self) -> bool:
-        if self.trace is None or self.trace["outcome"] not in ("done", "asked"):
-            return False
-        return does_as_expected(self.trace["steps"], self.expected)
+        return self.trace is not None and did_as_expected(self.trace, self.expected)
+
+
+def started_at(trace: dict[str, Any]) -> datetime:
+    return datetime.fromisoformat(trace["started_at"])
+
+
+def did_as_expected(trace: dict[str, Any], expected: Steps) -> bool:
+    return trace["outcome"] in ("done", "asked") and does_as_expected(trace["steps"], expected)
 
 
 def does_as_expected(steps: Steps, expected: Steps) -> bool:
@@ -54,13 +61,14 @@ def word_error_rate(said_and_heard: Iterable[tuple[str, str]]) -> float | None:
 
 
 def figures_of(turns: Sequence[Turn]) -> dict[str, Any]:
-    """Turns that were cut off or not answered are counted, and left out of the times."""
+    """Turns that were cut off, unanswered or wrong are counted, and left out of the times."""
     whole = [turn for turn in turns if not turn.exchange.cut_off]
-    timed = [turn for turn in whole if turn.exchange.reply_ms is not None]
+    answered = [turn for turn in whole if turn.exchange.reply_ms is not None]
+    timed = [turn for turn in answered if turn.is_right or not turn.expected]
     figures: dict[str, Any] = {
         "turns": len(turns),
         "cut_off": len(turns) - len(whole),
-        "no_reply": len(whole) - len(timed),
+        "no_reply": len(whole) - len(answered),
         **_reply_times(timed),
         "word_error_rate": word_error_rate((t.recording.text, t.exchange.heard) for t in turns),
     }
@@ -83,12 +91,13 @@ def _reply_times(turns: Sequence[Turn]) -> dict[str, int | None]:
     return ranks | {"reply_ms_mean": round(sum(times) / len(times)) if times else None}
 
 
-def _cut_offs_by_kind(turns: Sequence[Turn]) -> dict[str, str]:
+def _cut_offs_by_kind(turns: Sequence[Turn]) -> dict[str, float]:
+    """Their share."""
     kinds: dict[str, list[bool]] = {}
     for turn in turns:
         if kind := turn.recording.label.get("before_pause"):
             kinds.setdefault(kind, []).append(turn.exchange.cut_off)
-    return {kind: f"{sum(cuts)} of {len(cuts)}" for kind, cuts in kinds.items()}
+    return {kind: round(sum(cuts) / len(cuts), 3) for kind, cuts in kinds.items()}
 
 
 def _medians(timings: Sequence[Mapping[str, float]]) -> dict[str, int | None]:

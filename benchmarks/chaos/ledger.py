@@ -59,7 +59,7 @@ class Ledger:
             "reminder": f"remind me in 30 days to water {word}",
             "timer": f"set a {word} timer for {chance.randint(3, 20)} seconds",
             "announce": f"tell the {chance.choice(self._rooms)} that {word} is here",
-            "light": f"turn {chance.choice(['on', 'off'])} the {chance.choice(self._rooms)} lights",
+            "light": f"turn {chance.choice(['on', 'off'])} the lights",
         }
         return Request(kind, word, texts[kind])
 

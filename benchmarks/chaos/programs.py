@@ -29,7 +29,7 @@ class Program:
         self._command, self._log, self._env = command, log, {**os.environ, **(env or {})}
         self.state: dict[str, Any] = {}
         self.on_news: Callable[[dict[str, Any]], None] = lambda news: None
-        self.own_exits = 0
+        self.starts = self.own_exits = 0
         self._wanted = asyncio.Event()
 
     @property
@@ -62,6 +62,7 @@ class Program:
     async def supervise(self) -> NoReturn:
         while True:
             await self._wanted.wait()
+            self.starts += 1
             with self._log.open("ab") as log:
                 self._process = await asyncio.create_subprocess_exec(
                     *self._command, stdin=PIPE, stdout=PIPE, stderr=log, env=self._env

@@ -3,11 +3,12 @@
 import asyncio
 import math
 import random
+import re
 import time
 from typing import Any, NoReturn
 
 from benchmarks.chaos.house import FOLDER_ROOM, SPOTIFY_ROOM, House
-from benchmarks.chaos.ledger import Ledger
+from benchmarks.chaos.ledger import Ledger, Request
 from roomtone_sim.room import until
 
 MEAN_REST_S = 1.0
@@ -19,7 +20,8 @@ MISSES_MUSIC_AFTER_S = 4
 class Resident:
     def __init__(self, room: str, house: House, ledger: Ledger, seed: int) -> None:
         self.room, self._house, self._ledger = room, house, ledger
-        self.turns = 0
+        self.turns = self.lights_checked = self.lights_wrong = 0
+        self._last_words = ""
         self.unanswered: list[tuple[float, float]] = []  # from when until when
         self.talkative = True
         self._satellite, self._chance = house.satellites[room], random.Random(f"{seed} {room}")
@@ -54,9 +56,20 @@ class Resident:
             elif self._misses_music():
                 await self._ask_for_music()
             elif self.talkative:
-                await self._say(self._ledger.next_request().text)
+                await self._ask(self._ledger.next_request())
             elif self._sees("busy"):
                 self._satellite.tell("stop")
+
+    async def _ask(self, request: Request) -> None:
+        """Only this room works its own light, so a confirmed change must hold."""
+        hub_starts = self._house.hub.starts
+        confirmed = re.search(r"Turned (on|off) the .* light", await self._say(request.text))
+        if request.kind != "light" or not confirmed:
+            return
+        answer = re.search(r"lights? (?:is|are) (on|off)", await self._say("are the lights on"))
+        if answer and self._house.hub.starts == hub_starts:  # a virtual light ends with its hub
+            self.lights_checked += 1
+            self.lights_wrong += not (confirmed[1] == answer[1] == request.text.split()[1])
 
     def _misses_music(self) -> bool:
         is_silent = not self._sees("music") and self.room in (FOLDER_ROOM, SPOTIFY_ROOM)
@@ -69,8 +82,9 @@ class Resident:
             await self._say("play some music")
         self._music_at = time.monotonic()
 
-    async def _say(self, text: str) -> None:
-        asked_at = time.monotonic()
+    async def _say(self, text: str) -> str:
+        """Return what the room said meanwhile."""
+        asked_at, self._last_words = time.monotonic(), ""
         self.turns += 1
         self._satellite.tell(text)
 
@@ -81,6 +95,7 @@ class Resident:
         if not is_answered():
             self.unanswered.append((asked_at, time.monotonic()))
         await until(lambda: not self._sees("busy"), TALKS_OVER_AFTER_S)
+        return self._last_words
 
     def _sees(self, what: str) -> bool:
         return bool(self._satellite.state.get(what))
@@ -89,6 +104,7 @@ class Resident:
         now = time.monotonic()
         if "words" in news:
             self._answered_at = now
+            self._last_words += news["words"]
             self._ledger.heard(news["words"])
             with (self._house.logs / "heard.log").open("a") as log:
                 print(time.strftime("%X"), f"{self.room}: {news['words']}", file=log)

@@ -27,12 +27,16 @@ RINGS_WITHIN_S = 60
 MORTAL_SHARE = 0.55  # of the turns: the hub is killed only before this
 WARMED_UP_SHARE = 0.6
 AT_REST_S = 5
+CALM_S, CALM_AFTER_FAULTS = 25, 5  # long enough that a wait for an answer fits within it
 
 TARGETS = {
     "stuck": "0",
     "lost_writes": "0",
     "repeated_actions": "0",
     "unanswered_with_no_fault": "0",
+    "calm_turns": "> 0",
+    "lights_checked": "> 0",
+    "lights_wrong": "0",
     "growth.resident_mib": "< 10",
     "growth.tasks": "<= 0",
     "growth.file_handles": "<= 0",
@@ -44,7 +48,7 @@ class Trial:
         self._house, self._chance = house, random.Random(seed)
         self._ledger = Ledger(ROOMS, seed)
         self.residents = [Resident(room, house, self._ledger, seed) for room in ROOMS]
-        self._stuck = 0
+        self._stuck = self._calm_turns = 0
         self._back_after_s: dict[str, list[float]] = defaultdict(list)
         self._troubled: list[tuple[float, float]] = []  # from when until when
 
@@ -77,6 +81,9 @@ class Trial:
             "lost_writes": len(lost),
             "repeated_actions": len(repeated),
             "unanswered_with_no_fault": self._unanswered_with_no_fault(),
+            "calm_turns": self._calm_turns,
+            "lights_checked": sum(one.lights_checked for one in self.residents),
+            "lights_wrong": sum(one.lights_wrong for one in self.residents),
             "satellite_crashes": sum(one.own_exits for one in self._house.satellites.values()),
             "confirmed": self._ledger.confirmed(),
             "growth": {"over_turns": self._turns - turns_before}
@@ -107,6 +114,10 @@ class Trial:
                 self._note(f"Stuck: {trouble}")
             self._back_after_s[fault.__name__].append(time.monotonic() - ended_at)
             self._troubled.append((began_at, time.monotonic()))
+            if len(self._troubled) % CALM_AFTER_FAULTS == 0:
+                before = self._turns
+                await asyncio.sleep(CALM_S)
+                self._calm_turns += self._turns - before
 
     async def _troubles_after(self, at_most_s: float) -> list[str]:
         def troubles() -> list[str]:

@@ -160,11 +160,21 @@ def test_mistakes_on_the_command_line_get_a_message(tmp_path):
 
 
 def test_a_report_is_a_table_and_then_one_line_of_json(capsys):
-    report("[bold]", {"missed": np.float32(0.5), "by": {"ear": None}}, {"by.ear": "<= 3"})
+    report("[bold]", {"missed": np.float32(0.5), "by": {"ear": 3}}, {"by.ear": "<= 3"})
     *table, last = capsys.readouterr().out.splitlines()
-    assert json.loads(last) == {"missed": 0.5, "by": {"ear": None}}
+    assert json.loads(last) == {"missed": 0.5, "by": {"ear": 3}}
     assert "[bold]" in table[0]
     assert any("by.ear" in row and "<= 3" in row for row in table)
+
+
+@pytest.mark.parametrize(("value", "target"), [(3, "< 3"), (1, "0"), (-26, ">= -25"), (None, "0")])
+def test_a_missed_target_fails_the_benchmark(capsys, value, target):
+    with pytest.raises(SystemExit, match=r"^1$"):
+        report("", {"figure": value}, {"figure": target})
+
+    *table, last = capsys.readouterr().out.splitlines()
+    assert json.loads(last) == {"figure": value}
+    assert any("missed" in row for row in table)
 
 
 @pytest.mark.parametrize(
@@ -184,16 +194,16 @@ def test_our_own_link_and_the_tv_stand_beside_the_stock_link(
     (folder / "labels.jsonl").write_text('{"file": "a.wav", "set": "home"}\n' * 2)
 
     async def stock(recordings, rooms, language):
-        return {"reply_ms_p50": 400}
+        return {"reply_ms_mean": 400}
 
     async def own(clips):
         assert len(clips) == 2
-        return {"reply_ms_p50": 430}
+        return {"reply_ms_mean": 430}
 
     monkeypatch.setattr("benchmarks.reply_time.time_own_hub", stock)
     monkeypatch.setattr("benchmarks.own_link.measure", own)
     monkeypatch.setattr("benchmarks.tv.measure", lambda data, limit: {"tv_right": 0.5})
-    with pytest.raises(SystemExit, match=r"^0$"):
+    with pytest.raises(SystemExit, match="1" if extra else "0"):  # both extras miss their targets
         main(["reply_time", "--data", str(tmp_path), *options])
 
     figures = json.loads(capsys.readouterr().out.splitlines()[-1])

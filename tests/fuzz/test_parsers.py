@@ -56,14 +56,19 @@ def service(monkeypatch):
 
 async def test_telegrams_replies(service):
     bot, message = Bot(URL, "token"), {"message_id": 1, "date": 1, "chat": {"id": 1}, "text": "a"}
-    for good, call in [
-        ({"ok": True, "result": [{"update_id": 1, "message": message}]}, lambda: bot.updates(1, 1)),
-        ({"ok": False, "parameters": {"retry_after": 1}}, lambda: bot.call("getMe")),
-        ({"ok": True, "result": {"file_path": "a"}}, lambda: bot.download(File(file_id="a"), 9999)),
+    file = File(file_id="a")
+    news = {"ok": True, "result": [{"update_id": 1, "message": message}]}
+    for good, call, is_accepted in [
+        (news, lambda: bot.updates(1, 1), True),
+        ({"ok": False, "parameters": {"retry_after": 1}}, lambda: bot.call("getMe"), False),
+        ({"ok": True, "result": {"file_path": "a"}}, lambda: bot.download(file, 9999), True),
     ]:
+        accepted = []
         for _ in service.answering(good):
             with suppress(TelegramError):
                 await call()
+                accepted.append(service.body)
+        assert (json.dumps(good) in accepted) == is_accepted
 
 
 async def test_an_llms_replies(service):
