@@ -6,7 +6,7 @@ import re
 import stat
 import tomllib
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 import platformdirs
 from pydantic import ValidationError
@@ -33,6 +33,7 @@ _CURES = {
     "int_type": "must be a whole number, without quotes",
     "bool_type": "must be true or false",
     "bool_parsing": "must be true or false",
+    "dict_type": "must be a table, under a [heading] of its own or like { name = ... }",
     "list_type": 'must be a list, like ["first", "second"]',
 }
 
@@ -63,6 +64,7 @@ def parse_config(content: bytes, file: Path) -> Config:
     config._file = file if config.routine else None
     keyed = [*config.satellite, *config.assistant.model, config.assistant.agent]
     has_keys = any(one and one.key for one in keyed)
+    has_keys = has_keys or any(one.key or one.env for one in config.mcp.values())
     has_keys = has_keys or bool(config.mqtt and config.mqtt.password)
     if has_keys and file.exists() and file.stat().st_mode & stat.S_IROTH:
         log.warning("Other users can read the keys in %s. Run `chmod 600` on it.", file)
@@ -121,11 +123,12 @@ def _syntax_hint(text: str, error: ValueError) -> str:
 
 def key_name(location: tuple[int | str, ...]) -> str:
     """Name a key as a person would look for it: `[[satellite]] number 2, uri`."""
+    for depth in range(len(location) - 1, 1, -1):  # the innermost heading
+        if all(isinstance(key, str) for key in location[:depth]) and _section_at(location[:depth]):
+            return key_name((".".join(map(str, location[:depth])), *location[depth:]))
     match location:
         case (str(section), int(index), *keys):
             return ", ".join([f"[[{section}]] number {index + 1}", *map(str, keys)])
-        case (str(section), str(inner), _, *_) if _section_at(location[:2]):
-            return key_name((f"{section}.{inner}", *location[2:]))
         case (str(section), str(key), *_):
             return f"[{section}] {key}"
     return str(location[0])
@@ -164,8 +167,13 @@ def _plain_cure(mistake: ErrorDetails) -> str:
 
 def _section_at(location: tuple[int | str, ...]) -> type[Section] | None:
     section: type[Section] | None = Config
-    for key in filter(lambda key: isinstance(key, str), location):
-        section = section and _sections_in(section).get(str(key))
+    keys = (key for key in location if isinstance(key, str))
+    for key in keys:
+        field = section.model_fields.get(key) if section else None
+        section = section and _sections_in(section).get(key)
+        # The owner names each of these sections, as in [mcp.git].
+        if field and get_origin(field.annotation) is dict and not next(keys, None):
+            return None
     return section
 
 

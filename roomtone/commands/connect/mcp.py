@@ -34,7 +34,7 @@ def mcp(config_file: ConfigFile = None) -> None:
     if not all(status.ok for status in statuses):
         raise Failure("Could not connect to all of them.")
     if any(settings.tools for settings in servers.values()):
-        print("Connected. Restart the hub to use them.")
+        print("Connected.")
     else:
         print("Connected. Give each tool that you want a section: [mcp.SERVER.tools.TOOL].")
 

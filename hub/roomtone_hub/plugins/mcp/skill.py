@@ -56,8 +56,8 @@ class ToolSkill(Skill):
         return self._say("gone") if self._server.lacks(self._name) else None
 
     def spoken_name(self) -> str:
-        """ "git status", for git/git_status."""
-        return " ".join(dict.fromkeys(re.split(r"[\W_]+", self.id)))
+        """With its server's, unless it has that already, as git/git_status does."""
+        return re.sub(r"[\W_]+", " ", self._name if self._server.name in self._name else self.id)
 
     def is_for(self, asker: Asker) -> bool:
         caller, person = caller_of(asker), self._context.person_of(asker)

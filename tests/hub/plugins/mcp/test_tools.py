@@ -224,6 +224,9 @@ def test_connect_lists_the_tools_and_names_what_is_wrong(roomtone, tmp_path):
     ("more", "cure"),
     [
         ('url = "http://nas/mcp"', "just one of command and url"),
+        ("[mcp.toy.tools.send]\nsfe = true", r'mcp.toy.tools.send\] sfe: .* mean "safe"'),
+        ('comand = ["x"]', r'mcp.toy\] comand: .* mean "command"'),
+        ('tools = ["send"]', "must be a table"),
         ('key = "abc"', "give a command its secrets in env"),
         ('[mcp.toy.tools.send]\n[research.writer]\ntools = ["toy/send"]', "needs `safe` tools"),
         ('[research.writer]\ntools = ["toy/send"]', "is not among the tools"),
