@@ -35,6 +35,7 @@ from roomtone_hub.skills.sensors.skill import Sensors
 from roomtone_hub.skills.status.skill import HouseStatus
 from roomtone_hub.skills.stocks.skill import Stocks
 from roomtone_hub.skills.stop.skill import Stop
+from roomtone_hub.skills.stopwatch.skill import StopwatchSkill
 from roomtone_hub.skills.timers.skill import Timers
 from roomtone_hub.skills.undisturbed.skill import Undisturbed
 from roomtone_hub.skills.undo.skill import Undo
@@ -61,6 +62,7 @@ def all_skills(services: Services) -> list[Skill]:
         Devices(language, house),
         Scenes(language, house),
         Timers(language, house, timers, speakers),
+        StopwatchSkill(language, timers.stopwatches, now),
         Alarms(language, house, now, agenda, speakers),
         Calendars(language, services.calendars, now, reminders, weather),
         reminders,

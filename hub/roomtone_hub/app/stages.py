@@ -60,7 +60,8 @@ def stages(
             services.skill(Emergency).learn(embedder, list(skills))
         return partial(services.skill(Emergency).plan, skills=skills)
 
-    players = Players(services.skill(Devices), house, services.music, skills.for_step)
+    devices = services.skill(Devices)
+    players = Players(devices, house, services.music, skills.for_step)
     has_assistant = bool(services.personas or services.config.assistant.agent)
     own_room = partial(room_of, language=language, house=house)
     editor = Editor(language, house)
@@ -72,13 +73,16 @@ def stages(
     )
     exactly: list[Stage] = [
         *if_worded(Delays, lambda: delays.exact),  # a time in any sentence: "... in ten minutes"
-        Companions(house, skills.for_step).plan,  # "cool at 20" is two steps
+        Companions(house, devices, skills.for_step).plan,  # "cool at 20" is two steps
         SamePlace(skills).plan,  # "the fan in the bedroom, and close the curtains"
         Variants(language).plan,  # "allumez" for "allume"
         package.plan,  # Home Assistant's sentences, where ours have none
         grammar.plan,  # the skills' own sentences, word for word
     ]
-    routines.planning = lambda text, room: plan_by(exactly, Request(text, Asker(room)))
+    shared_verb = if_worded(SharedVerb, lambda: SharedVerb(language).plan)
+    routines.planning = lambda text, room: plan_by(
+        [*shared_verb, *exactly], Request(text, Asker(room))
+    )
     return [
         services.approvals.plan,  # a yes or the PIN, which must be in no plan that is kept
         Confirmation(language).plan,  # the answer to "Did you mean ...?"
@@ -98,7 +102,7 @@ def stages(
         *guessing,  # words that are like a skill's examples
         Corrections(editor).plan,  # "the kitchen, no, the bedroom"
         *if_worded(RunOn, lambda: RunOn(language).plan),  # "play jazz and turn off the lights"
-        *if_worded(SharedVerb, lambda: SharedVerb(language).plan),  # "... the lights and the fan"
+        *shared_verb,  # "... the lights and the fan"
         Pronouns(language, skills, skills.is_relative).plan,  # "turn it off"
         *exactly,
     ]

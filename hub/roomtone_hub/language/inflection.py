@@ -77,6 +77,10 @@ class Inflection(Formatter):
         if form not in self._noun_forms:
             return name
         first = [word for word in name.lower().split() if word[-1].isalpha()]
-        endings = (word[at:] for word in first[:1] for at in range(len(word)))
+        endings = [word[at:] for word in first[:1] for at in range(len(word))]
         gender = next((self._genders[one] for one in endings if one in self._genders), "unknown")
-        return self._noun_forms[form][gender].format(name[:1].upper() + name[1:])
+        forms = self._noun_forms[form]
+        # An ending may have its own: "auf dem Dachboden", though "im Keller".
+        own = self._noun_forms.get(f"{form}_by_ending", {})
+        template = next((own[one] for one in endings if one in own), forms[gender])
+        return template.format(name[:1].upper() + name[1:])

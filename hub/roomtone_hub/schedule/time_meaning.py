@@ -22,6 +22,7 @@ SMALL_HOURS = range(1, 6)  # nobody plans an errand for them during the day
 WAKING_HOURS = range(6, 21)
 NAPS_END = 18
 LONGEST_NAP_S = 3 * 3600
+FAR_EVENING_S = 6 * 3600  # an alarm that is set earlier than this is for getting up
 EITHER = "ask"  # in place of "am" or "pm"
 DAY_MINUTES = 24 * 60
 STEADY_S = {"minute": 60, "hour": 3600}  # repeats that count elapsed time
@@ -261,5 +262,7 @@ def _hours(face: Face, when: When, now: datetime, purpose: Purpose) -> list[int]
     wait_s = 60 * (60 * (pm - now.hour) + face.minute - now.minute)
     is_nap = pm < NAPS_END and 0 < wait_s <= LONGEST_NAP_S
     if purpose is Purpose.WAKING and am and not is_nap and not when.day:
+        return [am]
+    if purpose is Purpose.ALARM and am in WAKING_HOURS and wait_s > FAR_EVENING_S and not when.day:
         return [am]
     return [am, pm]

@@ -16,6 +16,7 @@ from roomtone_hub.home.languages import LanguageOf
 from roomtone_hub.home.speakers import Speakers, TimerChange, TimerChangeKind
 from roomtone_hub.schedule.agenda import Agenda
 from roomtone_hub.schedule.scheduler import RING_AGAIN_AFTER_S, Scheduled, Scheduler
+from roomtone_hub.schedule.stopwatches import Stopwatches
 from roomtone_hub.schedule.timer_store import Timer, load_timers, write_timers
 from roomtone_hub.store.database import Database, StoreError
 from roomtone_hub.store.wall_clock import LEAST_LEAP_S
@@ -39,6 +40,7 @@ class TimerService:
     ) -> None:
         self.ring_text: dict[str, RingText] = {}  # from the skill, by language
         self._language_of = language_of
+        self.stopwatches = Stopwatches(database)
         self.timers: tuple[Timer, ...] = ()  # their `counting_since` is on the steady clock
         self._scheduler = scheduler = Scheduler(speakers, now)
         self.lock, self.clock, self.hush = scheduler.lock, scheduler.clock, scheduler.hush

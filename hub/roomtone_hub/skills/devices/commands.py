@@ -213,6 +213,8 @@ def _to_clean(step: Step, vacuum: Device, room: str) -> Step:
     """One that has no map can only start, which is not what was asked of it."""
     said = dict(step.slots)
     places = [(room,) if value is True else value for name, value in step.slots if name == "area"]
+    if len(places) == 1 and getattr(places[0], "is_a_floor", False) and vacuum.room in places[0]:
+        return replace(step, intent="device.start")  # it cannot leave that floor
     mapped = options_of(vacuum, "clean")
     known = [[one for one in place if one in mapped or (one and not mapped)] for place in places]
     if "clean" in commands_of(vacuum) and all(known):  # of a floor, the rooms on its map will do

@@ -8,7 +8,9 @@ from roomtone_hub.actions.skill import Skill
 from roomtone_hub.home.devices import Change, Device, Kind
 from roomtone_hub.home.house import House
 from roomtone_hub.home.kinds import command_for, commands_of
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.skills.devices.commands import named_in, verb_of
+from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.shared.targets import placed, rooms_in, split_at
 from roomtone_hub.understanding.device_steps import BadCommand, argument_of, command_step
 from roomtone_hub.understanding.pipeline import Request, Rest
@@ -21,8 +23,10 @@ _LEFT_ON = (Kind.FAN, Kind.MEDIA_PLAYER)
 class Companions:
     """A stage."""
 
-    def __init__(self, house: House, skill_for: Callable[[Step], Skill | None]) -> None:
-        self._house, self._skill_for = house, skill_for
+    def __init__(
+        self, house: House, devices: Devices, skill_for: Callable[[Step], Skill | None]
+    ) -> None:
+        self._house, self._devices, self._skill_for = house, devices, skill_for
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         plan = rest(request.text)
@@ -30,14 +34,34 @@ class Companions:
         return plan if steps == plan.steps else replace(plan, steps=steps)
 
     def _steps_for(self, step: Step, room: str) -> Iterator[Step]:
+        step, spared = self._without_other_devices(step, room)
         if not step.missing:
             try:
                 yield from self._before(step)
             except BadCommand:
                 step = replace(step, missing="command")
         yield step
-        if not step.missing and (others := self._rest_of_everything(step, room)):
+        others = [] if step.missing else self._rest_of_everything(step, room)
+        if others := [one for one in others if one not in spared]:
             yield command_step("off", others)
+
+    def _without_other_devices(self, step: Step, room: str) -> tuple[Step, list[Device]]:
+        """In "everything except the TV", the skill for lights knows no such name."""
+        skill = self._skill_for(step) if "not_only_lights" in dict(step.slots) else None
+        if not skill or step.missing != "targets":
+            return step, []
+        wanted, *after = split_at(step.slots, "except")
+        kept: list[Slot] = []
+        spared: list[Device] = []
+        for group in (group for part in after for group in split_at(part, "also")):
+            if named := self._devices.called(dict(group).get("unknown", "")):
+                spared += named
+            else:
+                kept += (Slot("also" if kept else "except", True), *group)
+        if not spared:
+            return step, []
+        draft = Step(step.intent, slots=(*wanted, *kept))
+        return skill.interpret(draft, room)[0], spared
 
     def _before(self, step: Step) -> Iterator[Step]:
         said = dict(step.slots)

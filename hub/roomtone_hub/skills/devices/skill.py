@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from roomtone_hub.actions.approval import INEXACT
@@ -21,7 +21,16 @@ from roomtone_hub.home.kinds import (
     table_of,
 )
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
+from roomtone_hub.language.patterns import (
+    Found,
+    MatchAttempt,
+    Pattern,
+    Reader,
+    Slot,
+    Slots,
+    whole_match,
+)
+from roomtone_hub.language.templates import Templates
 from roomtone_hub.skills.devices.commands import (
     WAYS,
     command_meant,
@@ -37,6 +46,7 @@ from roomtone_hub.skills.devices.replies import DeviceReplies, can_be
 from roomtone_hub.skills.devices.targets import DeviceTargets, Mended, is_plural, noting_slips
 from roomtone_hub.skills.shared.readers import place_reader, room_reader
 from roomtone_hub.skills.shared.targets import Unclear
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.device_steps import BadCommand, command_step
 from roomtone_hub.understanding.plan import Completeness, Step, is_query
 
@@ -89,6 +99,16 @@ class Devices(Skill):
         for found in self._targets.read_name(reading, at):
             if any(command_for(kind_of(one).commands, "play") for one in found.value or ()):
                 yield found
+
+    def called(self, name: str) -> list[Device]:
+        """All that the words may mean, in any room."""
+        match = whole_match(self._known_thing, split_words(name)) if name else None
+        return self._targets.all_that_fit(match.slots) if match else []
+
+    @cached_property
+    def _known_thing(self) -> Pattern:
+        templates = Templates(self.wording.data, self.readers(), shared=self.language.templates)
+        return templates.compile("[{room}] ({device}|{one_sort:sort}|{many_sort:sort})")
 
     def names(self) -> Mapping[Reader, Sequence[str]]:
         return self._readers.names()

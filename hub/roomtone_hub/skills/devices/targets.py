@@ -68,6 +68,9 @@ class DeviceTargets(Targets):
             name.endswith(endings) for name in self._all_names(device)
         )
 
+    def all_that_fit(self, group: Slots) -> list[Device]:
+        return placed(group, "", self._of_sort(group, self._house.devices))
+
     def _spell_names(self, device: Device) -> list[str]:
         written = (device.name, *device.aliases, device.device_class.replace("_", " "))
         return [f" {self._plain(device, name)}" for name in written]
@@ -108,6 +111,8 @@ class DeviceTargets(Targets):
         every_way_in = is_plural(group) and all(
             one.is_a_way_in or one.kind is Kind.CONTACT for one in able
         )
+        if said.get("all") == "here":
+            return within([here], able) or able
         if "all" in said or wide or every_way_in:
             return able
         if not rooms_in(group, here):

@@ -27,6 +27,8 @@ class ItemWords:
         self._vague = frozenset(data["vague"].split()) | self._articles
         self._negations = frozenset(data["negations"].split())
         self._goods = set(self._key(data["goods"]))
+        self._made_of = set(self._key(data["made_of_goods"]))
+        self._compounds = {self._key(one) for one in data["compounds"]}
         self._pairs = {self._key(pair) for pair in data["pairs"]}
 
     def read(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
@@ -90,7 +92,7 @@ class ItemWords:
         return self._vague.issuperset(split_words(text))
 
     def split(self, text: str) -> list[str]:
-        items, text = [], self._run_together.sub(r"\1, ", text)
+        items, text = [], self._run_together.sub(r"\1, ", self._with_commas(text))
         for piece in re.split(rf",(?!\d)(?: {self._and}\b)?", text, flags=re.IGNORECASE):
             parts = re.split(rf" {self._and} ", piece, flags=re.IGNORECASE)
             if any(len(part.split()) > LONGEST_SPLIT_ITEM for part in parts):
@@ -113,6 +115,20 @@ class ItemWords:
             return [same]
         words = set(self._key(wanted))
         return [item for item in items if words and words <= set(self._key(item))]
+
+    def _with_commas(self, text: str) -> str:
+        """In "rice beans and olive oil" one of the goods follows another, and is not made of it."""
+        words = text.split()
+        if "," in text or self._and not in words[2:]:
+            return text
+        keys = [self._key(word) for word in words]
+        is_goods = [len(key) == 1 and key[0] in self._goods for key in keys]
+        for at in range(words.index(self._and, 2) - 1):
+            ahead = keys[at + 1] + keys[at + 2]
+            is_part = keys[at] + keys[at + 1] in self._compounds or self._made_of & {*keys[at + 1]}
+            if is_goods[at] and (ahead in self._compounds or (is_goods[at + 1] and not is_part)):
+                words[at] += ","
+        return " ".join(words)
 
     def _after_the_amount(self, old: str, new: str) -> str:
         """The " of milk" of "two pints of milk", if the new words are "four" or "four pints"."""

@@ -24,8 +24,10 @@ from roomtone_hub.skills.routines.triggers import (
     CROSSED_FOR_S,
     DeviceState,
     Place,
+    Saying,
     SensorLimit,
     TimeOfDay,
+    Watched,
     is_measured,
 )
 from roomtone_hub.store.database import Database, StoreError
@@ -117,7 +119,7 @@ class TriggerMonitor:
         self._place = self._place or await self.find_place()
         return self._place
 
-    def holds(self, trigger: DeviceState | SensorLimit, has_held: bool = False) -> bool | None:
+    def holds(self, trigger: Watched, has_held: bool = False) -> bool | None:
         if isinstance(trigger, DeviceState):
             return trigger.holds(self._house)
         return trigger.holds(self.readings, has_held)
@@ -140,6 +142,8 @@ class TriggerMonitor:
     def _first_progress(self, new: Automation) -> Progress:
         if isinstance(new.trigger, TimeOfDay):
             return min(self._now().timestamp(), (new.trigger.moment or math.inf) - 1)
+        if isinstance(new.trigger, Saying):
+            return "armed"
         if not self.holds(new.trigger):
             return "armed" if is_measured(new.trigger) else "told"
         return "holding" if new.trigger.for_s else "told"
@@ -153,7 +157,7 @@ class TriggerMonitor:
         for one in added:
             if isinstance(one.trigger, TimeOfDay):
                 self._busy[one.id] = self._tasks.start(self._keep_time(one, one.trigger))
-            else:
+            elif isinstance(one.trigger, Watched):
                 stored = self._progress.setdefault(one.id, "told")
                 assert isinstance(stored, str)
                 self._enter(one, stored)
@@ -174,7 +178,7 @@ class TriggerMonitor:
 
     def _look(self, one: Automation, chain: Chain = (), after_a_gap: bool = False) -> None:
         trigger, phase = one.trigger, self._phases[one.id]
-        assert not isinstance(trigger, TimeOfDay)
+        assert isinstance(trigger, Watched)
         if phase == "due":
             return
         holds, measured = self.holds(trigger, phase == "told"), is_measured(trigger)
@@ -197,7 +201,7 @@ class TriggerMonitor:
     def _after(self, wait_s: int, one: Automation, phase: Phase, chain: Chain) -> None:
         def arrive() -> None:
             self._stop_timer(one)
-            assert not isinstance(one.trigger, TimeOfDay)
+            assert isinstance(one.trigger, Watched)
             if self.holds(one.trigger) is not None:  # a sensor falls silent without a word
                 self._enter(one, phase, chain)
 
@@ -300,7 +304,7 @@ class TriggerMonitor:
 
 def _after_a_restart(one: Automation, phase: Phase) -> Phase:
     """Most changes leave this as it is, which spares an SD card a write for each movement."""
-    assert not isinstance(one.trigger, TimeOfDay)
+    assert isinstance(one.trigger, Watched)
     if phase == "due":
         return phase if one.is_alert else "told"
     if is_measured(one.trigger):

@@ -66,12 +66,17 @@ class TriggerReading:
         routines = self._routines
         step = Step(SET, slots=(*trigger, Slot(COMMAND, command)))
         meant = routines.acting_for(routines.placed(step, room), room).room or ""
-        return routines.interpret(step, room)[0] if self._is_a_command(command, meant) else None
+        is_usable = self._is_a_command(command, meant, may_ask="saying" in dict(trigger))
+        return routines.interpret(step, room)[0] if is_usable else None
 
     def _splits(self, words: Sequence[str]) -> Iterator[tuple[Sequence[str], Slots]]:
-        """The words of the command, and the slots of its trigger. The longest trigger is first."""
+        """The words of the command, and the slots of its trigger.
+
+        The longest trigger is first, but the shortest phrase, which could take any words.
+        """
         reading = MatchAttempt(words)
-        for match in sorted(self._first.match(reading, 0), key=lambda one: -one.end):
+        firsts = sorted(self._first.match(reading, 0), key=lambda one: -one.end)
+        for match in firsts[::-1] if any("saying" in dict(one.slots) for one in firsts) else firsts:
             if match.end != RAN_OUT and match.end < len(words):
                 yield words[match.end :], match.slots
         leads = sorted(self._days.match(reading, 0), key=lambda one: -one.end)
@@ -88,12 +93,14 @@ class TriggerReading:
                     around = f"{as_written(words[:start])} {as_written(words[match.end :])}"
                     yield around.split(), match.slots
 
-    def _is_a_command(self, sentence: str, room: str) -> bool:
+    def _is_a_command(self, sentence: str, room: str, may_ask: bool) -> bool:
         try:
             steps = self._routines.steps_of(sentence, room)
         except Unusable:
             return False
         return not any(
-            one.missing or is_query(one.intent) or family_of(one.intent) == "threshold"
+            one.missing
+            or (is_query(one.intent) and not may_ask)
+            or family_of(one.intent) == "threshold"
             for one in steps
         )

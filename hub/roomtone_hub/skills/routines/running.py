@@ -16,7 +16,7 @@ from roomtone_hub.skills.routines.checks import written_automations
 from roomtone_hub.skills.routines.monitor import Chain, Performer
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.routines.store import Automation
-from roomtone_hub.skills.routines.triggers import SensorLimit, TimeOfDay
+from roomtone_hub.skills.routines.triggers import SensorLimit, Watched
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class _Performer:
     async def _alert(self, alert: Automation) -> None:
         """Wait until a room can hear it. One who keeps cutting it short has heard enough."""
         monitor, trigger, tries = self.routines.monitor, alert.trigger, 0
-        assert not isinstance(trigger, TimeOfDay)
+        assert isinstance(trigger, Watched)
         while tries < MOST_TRIES:
             value = trigger.reading(monitor.readings) if isinstance(trigger, SensorLimit) else None
             form = "now" if monitor.holds(trigger) else "earlier"

@@ -15,19 +15,19 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.home.languages import language_of
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader, Slot, Slots
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.schedule.agenda import Agenda
 from roomtone_hub.skills.routines.monitor import Chain, TriggerMonitor
+from roomtone_hub.skills.routines.phrases import Phrases, read_new_phrase
 from roomtone_hub.skills.routines.spoken import COMMAND, Decision, SpokenTriggers, is_of, unattended
 from roomtone_hub.skills.routines.store import Automation
-from roomtone_hub.skills.routines.triggers import TimeOfDay
+from roomtone_hub.skills.routines.triggers import Saying, TimeOfDay
 from roomtone_hub.skills.shared.scripted import Planning, Unusable
-from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step, is_query
 
-RUN, SET, WAIT = "routine.run", "routine.set", "routine.wait"
+RUN, SET, CANCEL, WAIT = "routine.run", "routine.set", "routine.cancel", "routine.wait"
 MOST_SAID = 5
 MOST_STEPS = 100
 
@@ -54,15 +54,9 @@ class Routines(SpokenTriggers):
     ) -> None:
         super().__init__(language, house, monitor, config.units, now)
         self._now, self._agenda, self._approvals, self._run = now, agenda, approvals, run
-        self._routines: dict[str, list[Routine]] = {}  # by phrase
-        self._starts: set[str] = set()
         self._config = config
-        for routine in filter(self.is_in_our_language, config.routine):
-            for written in routine.say:
-                self._routines.setdefault(self.phrase(written), []).append(routine)
-                words = self._words(written)
-                self._starts.update("".join(words[:count]) for count in range(1, len(words)))
-        self._longest = max(map(len, self._routines), default=0)
+        self._written = Phrases(filter(self.is_in_our_language, config.routine), self.trigger_words)
+        self._known: tuple[object, Phrases] = None, self._written
 
     def is_in_our_language(self, routine: Routine) -> bool:
         return language_of(self._config, Asker(routine.room)) == self.language.code
@@ -73,23 +67,26 @@ class Routines(SpokenTriggers):
 
     def read_as(self, rule: str, written: str) -> Slots | None:
         """The slots, if the rule accounts for all the words."""
-        words = self._words(written)
+        words = self.trigger_words.plain_words(written)
         matches = self.templates.rule(rule).match(MatchAttempt(words), 0)
         return next((one.slots for one in matches if one.end == len(words)), None)
 
     def phrase(self, written: str) -> str:
-        """Spaces do not count, as "good night" is also written "goodnight"."""
-        return "".join(self._words(written))
+        return self.trigger_words.key(written)
 
     def has_owners_phrase(self, text: str) -> bool:
-        return self.phrase(text) in self._routines
+        return self.phrase(text) in self._written.routines
 
     def readers(self) -> Mapping[str, Reader]:
-        return {**super().readers(), "phrase": self._read_phrase}
+        return {**super().readers(), "phrase": self._read_phrase, "saying": read_new_phrase}
 
     def names(self) -> Mapping[Reader, Sequence[str]]:
-        known = (routine for some in self._routines.values() for routine in some)
-        return {self._read_phrase: [phrase for routine in known for phrase in routine.say]}
+        return {self._read_phrase: [phrase for routine in self._phrases for phrase in routine.say]}
+
+    def is_replaced(self, old: Automation, new: Automation) -> bool:
+        if isinstance(old.trigger, Saying) and isinstance(new.trigger, Saying):
+            return self.phrase(old.trigger.words) == self.phrase(new.trigger.words)
+        return super().is_replaced(old, new)
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         if step.intent != RUN:
@@ -114,9 +111,16 @@ class Routines(SpokenTriggers):
     def decide(self, step: Step, room: str) -> Decision:
         if step.intent == WAIT:
             return self._wait(step, room)
+        said = dict(step.slots)
+        if step.intent == CANCEL and said.get("phrase") in self._written.routines:
+            return Decision(Outcome(self.wording.say("in_the_config"), failed=True))
         if step.intent == SET and not step.missing:
             asker = self.acting_for(step, room)
-            steps = self.steps_of(dict(step.slots)[COMMAND], asker.room or "")
+            if "saying" in said and (
+                why := self._why_not_said(said["saying"], said[COMMAND], room)
+            ):
+                return Decision(Outcome(self.wording.say(why, words=said["saying"]), failed=True))
+            steps = self.steps_of(said[COMMAND], asker.room or "")
             held = self._approvals.foresee([replace(one, asker=asker) for one in steps])
             for outcome in held.values():
                 text = self.wording.say("needs_approval") if outcome.asks_for else outcome.text
@@ -126,8 +130,9 @@ class Routines(SpokenTriggers):
     def report(self, chosen: Sequence[Automation], step: Step) -> str:
         say, words = self.wording.say, self.trigger_words
         is_about_all = not dict(step.slots).keys() - {"all", "routines"}
-        known = (one for some in self._routines.values() for one in some if not one.when)
-        phrases = list(dict.fromkeys(one.say[0] for one in known)) * is_about_all
+        asked = self._written.routines.get(dict(step.slots).get("phrase", ""), ())
+        known = (one for one in (self._written if is_about_all else asked) if not one.when)
+        phrases = list(dict.fromkeys(one.say[0] for one in known))
         repeating = sum(bool(one.steps and one.repeat) for one in self._agenda.appointments)
         count = len(chosen) + len(phrases)
         sentences = [
@@ -209,7 +214,7 @@ class Routines(SpokenTriggers):
         return list(self._flattened(planned, room, within))
 
     def common_replies(self) -> Iterator[str]:
-        return (one.reply for some in self._routines.values() for one in some if one.reply)
+        return (one.reply for one in self._written if one.reply)
 
     def _whole_steps(self, routine: Routine, room: str) -> list[Step]:
         """Nobody is there to answer a question."""
@@ -237,21 +242,35 @@ class Routines(SpokenTriggers):
 
     def _chosen(self, step: Step, room: str) -> Routine | None:
         """The room's own, before one for the whole house."""
-        by_room = {routine.room: routine for routine in self._routines.get(step.name or "", ())}
+        by_room = {one.room: one for one in self._phrases.routines.get(step.name or "", ())}
         return by_room.get(room) or by_room.get(None)
 
-    def _words(self, written: str) -> list[str]:
-        return [word for word in split_words(written) if word not in self.language.ignored]
+    @property
+    def _phrases(self) -> Phrases:
+        """The config's, and those that were given by voice."""
+        known, automations = self._known, self.monitor.automations
+        if known[0] is not automations:
+            spoken = [
+                Routine(say=[one.trigger.words], do=[one.command])
+                for one in automations
+                if isinstance(one.trigger, Saying)
+                and language_of(self._config, one.asker) == self.language.code
+            ]
+            every = Phrases([*spoken, *self._written], self.trigger_words)
+            known = self._known = automations, every
+        return known[1]
 
     def _read_phrase(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        for end in range(at + 1, len(reading.words) + 1):
-            phrase = "".join(reading.words[at:end])
-            if len(phrase) > self._longest:
-                return
-            if phrase in self._routines:
-                yield Found(end, phrase)
-            elif end == len(reading.words) and phrase in self._starts:
-                yield Found(RAN_OUT)
+        return self._phrases.read(reading, at)
+
+    def _why_not_said(self, words: str, command: str, room: str) -> str | None:
+        """Words that do something already keep their meaning: "stop" must always stop."""
+        key, meant = self.phrase(words), self.planning(words, room)
+        is_ours = [(step.intent, step.name) for step in meant.steps] == [(RUN, key)]
+        if key in self._written.routines or (meant.is_whole and not is_ours):
+            return "phrase_taken"
+        steps = self.planning(command, room).steps
+        return "phrase_nested" if any(step.intent == RUN for step in steps) else None
 
 
 def _wait_id(step: Step, room: str) -> str:

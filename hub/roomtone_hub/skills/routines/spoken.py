@@ -20,8 +20,8 @@ from roomtone_hub.skills.routines.trigger_words import TriggerWords, Unclear
 from roomtone_hub.skills.routines.triggers import (
     OF_PEOPLE,
     DeviceState,
-    SensorLimit,
     TimeOfDay,
+    Watched,
     is_measured,
 )
 from roomtone_hub.skills.shared.rooms import RoomSkill
@@ -137,6 +137,9 @@ class SpokenTriggers(RoomSkill, ABC):
         is_by_a_sensor = COMMAND in said and "room" in said and "device" not in said
         return replace(asker, room=self.rooms(step, room)[0]) if is_by_a_sensor else asker
 
+    def is_replaced(self, old: Automation, new: Automation) -> bool:
+        return replace(old, id=new.id, once=new.once) == new
+
     def label(self, automation: Automation) -> str:
         words = self.trigger_words
         if automation.is_alert:
@@ -154,18 +157,18 @@ class SpokenTriggers(RoomSkill, ABC):
         asker = self.acting_for(step, room)
         new = Automation(uuid.uuid4().hex, trigger, asker, dict(step.slots).get(COMMAND, ""), once)
         spoken = [one for one in self.monitor.automations if not one.written]
-        same = [one for one in spoken if replace(one, id=new.id, once=once) == new]
+        same = [one for one in spoken if self.is_replaced(one, new)]
         if len(spoken) - len(same) >= MOST_AUTOMATIONS:
             raise Unclear(say("too_many"))
         if new.is_alert:
             text = say("alert_set", trigger=words.opening(trigger, once))
         else:
             text = say("routine_set", routine=self.label(new))
-        if not isinstance(trigger, TimeOfDay):
+        if isinstance(trigger, Watched):
             text = f"{text} {self._at_present(trigger, new.is_alert)}".strip()
         return Decision(Outcome(text), [new], same)
 
-    def _at_present(self, trigger: DeviceState | SensorLimit, is_alert: bool) -> str:
+    def _at_present(self, trigger: Watched, is_alert: bool) -> str:
         say, holds = self.wording.say, self.monitor.holds(trigger)
         if isinstance(trigger, DeviceState):
             if holds is None:

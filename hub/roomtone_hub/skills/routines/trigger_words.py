@@ -20,9 +20,11 @@ from roomtone_hub.skills.routines.triggers import (
     EVERY_DAY,
     OF_PEOPLE,
     DeviceState,
+    Saying,
     SensorLimit,
     TimeOfDay,
     Trigger,
+    Watched,
     able_to_be,
     is_measured,
     presence,
@@ -66,6 +68,13 @@ class TriggerWords:
         }
         return {**times(self._language).readers(), **own}
 
+    def plain_words(self, written: str) -> list[str]:
+        return [word for word in split_words(written) if word not in self._language.ignored]
+
+    def key(self, phrase: str) -> str:
+        """Spaces do not count, as "good night" is also written "goodnight"."""
+        return "".join(self.plain_words(phrase))
+
     def quantity(self, slots: Slots) -> str | None:
         said = dict(slots)
         if "quantity" in said or "unit" in said:
@@ -80,6 +89,8 @@ class TriggerWords:
         for_s, once = int(said.get("held", 0)), "once" in said
         if "unknown" in said:
             raise Unclear(self._say("no_device", name=said["unknown"]))
+        if "saying" in said:
+            return Saying(said["saying"]), False
         if "sun" in said:
             return self._by_the_sun(said)
         if "clock" in said:
@@ -107,6 +118,8 @@ class TriggerWords:
         in_command = any(set(stems(name)) <= set(stems(command)) for name in names)
         if "unknown" in said:
             return False
+        if "phrase" in said:
+            return isinstance(trigger, Saying) and self.key(trigger.words) == said["phrase"]
         if "sun" in said and not (isinstance(trigger, TimeOfDay) and trigger.since == said["sun"]):
             return False
         if "device" in said:
@@ -133,6 +146,8 @@ class TriggerWords:
     def opening(self, trigger: Trigger, once: bool) -> str:
         """Such as "whenever the Back Door is open", or "at sunset every day"."""
         phrase = self._phrase
+        if isinstance(trigger, Saying):
+            return phrase("when_said", words=trigger.words)
         if not isinstance(trigger, TimeOfDay):
             key = "next_time" if once else "whenever"
             return phrase(key, condition=self.described(trigger, "when"))
@@ -156,7 +171,7 @@ class TriggerWords:
 
     def described(self, trigger: Trigger, form: str, value: float | None = None) -> str:
         """`form` is "label", "when", "now" or "earlier". For "now", give a sensor's value."""
-        assert not isinstance(trigger, TimeOfDay)
+        assert isinstance(trigger, Watched)
         phrase = self._phrase
         put = self._say if form in ("now", "earlier") else phrase
         held = (

@@ -1,4 +1,4 @@
-"""What can start a routine: a time of day, a device's state, or a sensor's reading."""
+"""What can start a routine: a time of day, a device's state, a sensor's reading, or words."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -136,7 +136,16 @@ class SensorLimit:
         return (value - self.value if self.above else self.value - value) > -margin
 
 
-Trigger = TimeOfDay | DeviceState | SensorLimit
+@dataclass(frozen=True)
+class Saying:
+    """Nothing watches for it: it is a sentence of the grammar."""
+
+    words: str
+    kind: Literal["saying"] = "saying"
+
+
+Watched = DeviceState | SensorLimit
+Trigger = TimeOfDay | Watched | Saying
 
 
 def is_measured(trigger: Trigger) -> bool:

@@ -12,6 +12,8 @@ from roomtone_hub.language.names import Names
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.support.words import name_key
 
+Groups = tuple[tuple[str, tuple[str, ...]], ...]  # each name, with its rooms
+
 
 class Member(NamedTuple):
     name: str
@@ -74,6 +76,11 @@ def room_of(person: str, language: Language, house: House) -> str | None:
     return next((one.room for one in same), None)
 
 
+def rooms_of_groups(language: Language, house: House) -> Groups:
+    groups = _groups(language, _members(language, house), house.people)
+    return tuple((name, people.rooms) for name, people in groups)
+
+
 def _members(language: Language, house: House) -> tuple[Member, ...]:
     rooms = {one.name: one.room and house.room_called(one.room) for one in house.people}
     return _with_owners(language, house.rooms, tuple(rooms.items()))
@@ -100,6 +107,13 @@ def _with_owners(
 def _names(
     language: Language, members: tuple[Member, ...], listed: tuple[Person, ...]
 ) -> Names[People]:
+    named = [(one.name, People(one.name, (one,))) for one in members if one.name]
+    return Names(language, [*named, *_groups(language, members, listed)])
+
+
+def _groups(
+    language: Language, members: tuple[Member, ...], listed: tuple[Person, ...]
+) -> Iterator[tuple[str, People]]:
     wording = language.wording_of(__file__)
     words_for_children, grown_ups = wording.words["children"], wording.words["grown_ups"]
     by_name = {one.name: one for one in members}
@@ -119,7 +133,6 @@ def _names(
             name = wording.phrase("group", name=wording.data["said_back"].get(word, word))
             yield word, People(name, tuple(dict.fromkeys(some)))
 
-    named = [(one.name, People(one.name, (one,))) for one in members if one.name]
-    named += group_of(words_for_children, children)
-    named += (pair for group, some in groups.items() for pair in group_of([group], some))
-    return Names(language, named)
+    yield from group_of(words_for_children, children)
+    for group, some in groups.items():
+        yield from group_of([group], some)

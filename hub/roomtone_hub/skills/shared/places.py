@@ -9,6 +9,7 @@ from roomtone_hub.home.layout import Floor, Room
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import Names
 from roomtone_hub.language.patterns import Found, MatchAttempt
+from roomtone_hub.skills.shared.people import Groups, rooms_of_groups
 from roomtone_hub.support.words import name_key
 
 LEVELS = {"level_below": -1, "level_0": 0, "level_1": 1, "level_2": 2, "level_3": 3}  # by pattern
@@ -20,11 +21,12 @@ class Place(tuple[str, ...]):
     """The rooms and zones that one name stands for."""
 
     name: str
+    is_a_floor: bool
 
     @classmethod
-    def called(cls, name: str, rooms: Iterable[str]) -> Self:
+    def called(cls, name: str, rooms: Iterable[str], is_a_floor: bool = False) -> Self:
         place = cls(dict.fromkeys(rooms))
-        place.name = name
+        place.name, place.is_a_floor = name, is_a_floor
         return place
 
 
@@ -37,14 +39,17 @@ class PlaceReader:
         index, layout, devices = self._index, self._house.layout, self._house.devices
         if not index or index[0] is not layout or index[1] is not devices:
             zones = tuple(sorted({zone for one in devices for zone in one.zones}))
-            names = _names(self._language, layout, zones, self._widely)
+            groups = rooms_of_groups(self._language, self._house)
+            names = _names(self._language, layout, zones, groups, self._widely)
             index = self._index = layout, devices, names
         names = index[2]
 
         def read(start: int) -> Iterator[Found]:
             for end, places, cost in names.read(reading, start):
                 rooms = (room for place in places or () for room in place)
-                yield Found(end, places and Place.called(places[0].name, rooms), cost)
+                yield Found(
+                    end, places and Place.called(places[0].name, rooms, places[0].is_a_floor), cost
+                )
 
         whole = list(read(at))
         yield from whole
@@ -60,7 +65,11 @@ class PlaceReader:
 
 @lru_cache(maxsize=8)
 def _names(
-    language: Language, layout: tuple[Room, ...], zones: tuple[str, ...], widely: bool
+    language: Language,
+    layout: tuple[Room, ...],
+    zones: tuple[str, ...],
+    groups: Groups,
+    widely: bool,
 ) -> Names[Place]:
     usual = _UsualNames(language, layout)
     own: list[tuple[str, Sequence[str]]] = [(room.name, [room.name]) for room in layout]
@@ -69,12 +78,23 @@ def _names(
     if widely:
         own += [(zone, [zone]) for zone in zones]
         own += usual.own_floors()
-        ranks += [usual.of_floors(), usual.of_many_rooms(), usual.of_one_room()]
+        ranks += [
+            usual.of_floors(),
+            usual.of_many_rooms(),
+            usual.of_groups(groups),
+            usual.of_one_room(),
+        ]
+    floors = [set(rooms) for _, rooms in usual.own_floors()]
     named: list[tuple[str, Place]] = []
     for rank in ranks:  # a name means what the first rank that has it says
         taken = {name_key(name) for name, _ in named}
         named += [
-            (name, Place.called(rooms[0] if len(rooms) == 1 else name.lower(), rooms))
+            (
+                name,
+                Place.called(
+                    rooms[0] if len(rooms) == 1 else name.lower(), rooms, set(rooms) in floors
+                ),
+            )
             for name, rooms in rank
             if rooms and name_key(name) not in taken
         ]
@@ -121,6 +141,10 @@ class _UsualNames:
         for key, names in self._data["many_rooms"].items():
             rooms = [room.name for room in self._rooms if self._is(key, room)]
             yield from ((name, rooms) for name in names)
+
+    def of_groups(self, groups: Groups) -> _Named:
+        templates = self._data["group_rooms"]
+        return ((one.format(group=name), rooms) for name, rooms in groups for one in templates)
 
     def of_one_room(self) -> _Named:
         named: dict[str, list[str]] = {}

@@ -30,6 +30,7 @@ class SensorTargets(Targets):
     def __init__(self, house: House, language: Language, wording: Wording) -> None:
         super().__init__(house, language, SENSORS)
         self._nouns: list[str] = wording.data["nouns"]
+        self._same: list[list[str]] = wording.data["same_things"]
         self._classes: dict[str, list[str]] = wording.data["classes"]
         # One that starts with a star may also be the end of a word.
         endings = (
@@ -93,7 +94,9 @@ class SensorTargets(Targets):
     def _owners_of(self, device: Device) -> Iterator[str]:
         """The "Car Battery Level" is the car's."""
         parts = map(self._parts, self._names_of(device))
-        return (owner for owner, _ in parts if owner and name_key(owner) != name_key(device.room))
+        for owner, _ in parts:
+            if owner and name_key(owner) != name_key(device.room):
+                yield from next((names for names in self._same if owner in names), [owner])
 
     def _bare(self, words: list[str]) -> list[str]:
         return self._bare(words[:-1]) if words[1:] and words[-1] in self._nouns else words

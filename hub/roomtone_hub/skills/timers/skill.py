@@ -369,8 +369,10 @@ class Timers(Skill):
 
     def _label(self, timer: Timer, room: str) -> str:
         name = timer.name or self.language.duration(timer.set_seconds, before_noun=True)
-        key = "timer" if timer.room == room else "timer_elsewhere"
-        return self.wording.phrase(key, name=name, room=timer.room)
+        length = self.language.duration(timer.set_seconds)
+        is_mixed = not timer.name and self.language.ampersand in length.split()
+        key = "timer" + "_mixed" * is_mixed + "_elsewhere" * (timer.room != room)
+        return self.wording.phrase(key, name=name, length=length, room=timer.room)
 
 
 def _with_units(slots: Slots) -> Slots:

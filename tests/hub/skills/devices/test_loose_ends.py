@@ -43,6 +43,12 @@ open the blind and the shade in the loft > device.open Velux, Honeycomb
 shut the shades > device.close Roller
 switch everything off in the loft > lights.off {LAMPS}; device.off Tower
 turn off everything except the loft > lights.off Bar Sconces, Ceiling Fan Light; device.off Dyson, Bravia
+turn off everything except the TV > lights.off Bar Sconces, Ceiling Fan Light, {LAMPS}; device.off Dyson, Tower
+switch everything off apart from the Dyson and the telly and the loft > lights.off Bar Sconces, Ceiling Fan Light
+off in here and on in the loft > lights.off Bar Sconces, Ceiling Fan Light; lights.on {LAMPS}
+switch the fan on in here but off in the loft > device.on Dyson; device.off Tower
+turn on all the fans > device.on Dyson
+turn off all the fans in the house > device.off Dyson, Tower
 turn on everything in the loft > lights.on {LAMPS}
 turn off the lights in the loft > lights.off {LAMPS}
 turn off the aircon > device.off Aircon

@@ -260,3 +260,34 @@ async def test_people_keep_their_own_rights(tmp_path):
         assert home.services.timers.agenda.appointments
         await home.services.registry["routine"].erase_for("ann")
         assert [one.command for one in home.services.triggers.automations] == ["turn on the lamp"]
+
+
+async def test_a_phrase_is_given_by_voice_kept_changed_and_deleted(tmp_path):
+    async with home_with(tmp_path).running() as home:
+        reply = await home.say("when I say bedtime porch light on")
+        assert reply == "OK. When you say bedtime: porch light on."
+        await home.say("turn on the fan and the lamp whenever we say nice and cosy")
+    async with home_with(tmp_path).running() as home:
+        await home.say("it's time for bed time", "hall")
+        assert home.lit() == {"porch/Porch Light"}
+        await home.say("When I say bed time, turn off the porch light")
+        await home.say("bedtime")
+        assert not home.lit()
+        assert "turn off the porch" in await home.say("what happens when I say bedtime")
+        assert "2 routines" in await home.say("what routines do I have")
+        assert (await home.say("delete the bedtime routine")).startswith("Cancelled")
+        assert not home.responder.plan("bedtime", "hall").steps
+        await home.say("nice and cosy")
+        assert home.lit() == {"hall/Lamp"}
+
+
+async def test_a_spoken_phrase_takes_over_no_command_and_opens_no_door(tmp_path):
+    store_pin(tmp_path, "4821")
+    written = {"say": "good night", "do": "turn off the lamp"}
+    async with home_with(tmp_path, written).running() as home:
+        for phrase in ("stop", "good night", "what time is it", "turn off the fan"):
+            assert "already mean" in await home.say(f"when I say {phrase}, turn on the lamp")
+        assert "can't start another" in await home.say("when I say sleep tight, good night")
+        assert "OK" not in await home.say("when I say open sesame, unlock the back door")
+        assert "config file" in await home.say("delete the good night routine")
+        assert not home.services.triggers.automations
