@@ -96,9 +96,12 @@ class Language:
             count, seconds = divmod(seconds, size)
             if count:
                 parts.append(self.wording.phrase(unit, count=count, n=count))
-        if before_noun:
-            return " ".join(inflection(self.code).inflected(one, "before_noun") for one in parts)
-        return self.listed(parts)
+        whole, inflected = self.listed(parts), inflection(self.code).inflected
+        if not before_noun:
+            return whole
+        short = " ".join(inflected(one, "before_noun") for one in parts)
+        # A reply that asks for a case puts it after the noun: "der Timer über einen Tag und ...".
+        return Phrase.of(lambda form: inflected(whole, form) if form == "accusative" else short)
 
 
 @lru_cache(maxsize=16384)

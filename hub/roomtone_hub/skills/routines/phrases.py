@@ -38,7 +38,7 @@ class Phrases:
 
 
 def read_new_phrase(reading: MatchAttempt, at: int) -> Iterator[Found]:
-    """Any few words. If a comma or a quotation mark ends them, it is just those."""
+    """Any few words. If a comma or a quotation mark ends them, those are the likeliest."""
     ends = range(at + 1, min(at + MOST_WORDS, len(reading.words)) + 1)
     marked = [
         end
@@ -46,5 +46,5 @@ def read_new_phrase(reading: MatchAttempt, at: int) -> Iterator[Found]:
         if isinstance(word, WrittenWord) and _ENDS_A_PHRASE.search(word.source[0])
         if end < len(reading.words)
     ]
-    for end in marked[:1] or ends:
-        yield Found(end, as_written(reading.words[at:end]))
+    for end in range(at + 1, marked[0] + 1) if marked else ends:
+        yield Found(end, as_written(reading.words[at:end]), cost=end not in marked)

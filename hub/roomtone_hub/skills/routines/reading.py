@@ -76,7 +76,9 @@ class TriggerReading:
         """
         reading = MatchAttempt(words)
         firsts = sorted(self._first.match(reading, 0), key=lambda one: -one.end)
-        for match in firsts[::-1] if any("saying" in dict(one.slots) for one in firsts) else firsts:
+        if any("saying" in dict(one.slots) for one in firsts):
+            firsts.sort(key=lambda one: (one.cost, one.end))
+        for match in firsts:
             if match.end != RAN_OUT and match.end < len(words):
                 yield words[match.end :], match.slots
         leads = sorted(self._days.match(reading, 0), key=lambda one: -one.end)

@@ -372,7 +372,7 @@ class Timers(Skill):
         length = self.language.duration(timer.set_seconds)
         is_mixed = not timer.name and self.language.ampersand in length.split()
         key = "timer" + "_mixed" * is_mixed + "_elsewhere" * (timer.room != room)
-        return self.wording.phrase(key, name=name, length=length, room=timer.room)
+        return self.wording.phrase(key, name=name, room=timer.room)
 
 
 def _with_units(slots: Slots) -> Slots:

@@ -48,7 +48,8 @@ switch everything off apart from the Dyson and the telly and the loft > lights.o
 off in here and on in the loft > lights.off Bar Sconces, Ceiling Fan Light; lights.on {LAMPS}
 switch the fan on in here but off in the loft > device.on Dyson; device.off Tower
 turn on all the fans > device.on Dyson
-turn off all the fans in the house > device.off Dyson, Tower
+turn on all the fans in the house > device.on Dyson, Tower
+turn off all the fans > device.off Dyson, Tower
 turn on everything in the loft > lights.on {LAMPS}
 turn off the lights in the loft > lights.off {LAMPS}
 turn off the aircon > device.off Aircon
