@@ -121,12 +121,22 @@ async def running_responder(
             from roomtone_hub.assistant.external.agent import ExternalAgent
 
             agent = await enter(ExternalAgent.running(settings, services.language))
-        responder, *others = [
-            await asyncio.to_thread(build_responder, one, embedder, llm, agent)
-            for one, embedder in zip(
-                services.by_language.values(), chain(embedders, repeat(None)), strict=False
-            )
-        ]
+        each = list(
+            zip(services.by_language.values(), chain(embedders, repeat(None)), strict=False)
+        )
+
+        def built() -> list[Responder]:
+            return [build_responder(one, embedder, llm, agent) for one, embedder in each]
+
+        def load_embedders() -> None:
+            """One may load only when it is first used, and no turn is to wait for that."""
+            for one, embedder in each:
+                if embedder and one.language.is_complete:  # the others never guess
+                    embedder.embed("a")
+
+        (responder, *others), _ = await asyncio.gather(
+            asyncio.to_thread(built), asyncio.to_thread(load_embedders)
+        )
         for other in others:
             responder.add(other)
         health.extend(check for skill in services.registry for check in skill.health_checks())

@@ -6,7 +6,7 @@ and an edited plan passes the gate as any other does.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from roomtone_hub.language.patterns import MatchAttempt, whole_match
@@ -28,6 +28,7 @@ from roomtone_hub.understanding.plan import (
 )
 
 MOST_WORDS = 14
+MOST_GUESSES = 6  # of the edits, which come likeliest first: each costs an embedding or two
 END_WITHIN_S = 10  # later, words that do not say that they follow up a command are not part of it
 RULES = (
     "again",
@@ -53,7 +54,7 @@ class FollowUps:
             opening = request.opening if plain.continues else None
             is_guess, has_text = plain.route == GUESSED, plain.has_free_text
             said = Sentence(plain.text, plain.steps, opening, request.earlier, is_guess, has_text)
-            plain = replace(plain, sentence=said)
+            plain = replace(plain, sentence=replace(said, is_borrowed=plain.is_borrowed))
         if not last or plain.continues or len(request.text) > MAX_CHARACTERS:
             return plain
         words = self._editor.words_of(request.text)
@@ -123,6 +124,7 @@ class _Editing:
     last: Last
     plain: Plan
     rest: Rest
+    _tried: dict[str, Plan] = field(default_factory=dict)
 
     def correction(self, said: dict[str, Any], is_sure: bool) -> Plan | None:
         words, old, plain = said["words"], self._old, self.plain
@@ -204,8 +206,15 @@ class _Editing:
     def planned(self, text: str) -> Plan:
         """As the last sentence was, so that its "it" or its answer means the same."""
         was = self.last.sentence
-        may_guess = was.is_a_guess and self.rest.request.may_guess
-        return self.rest.but(opening=was.opening, earlier=was.earlier, may_guess=may_guess)(text)
+        if text not in self._tried:
+            may_guess = was.is_a_guess and self.rest.request.may_guess
+            self._tried[text] = self.rest.but(
+                opening=was.opening,
+                earlier=was.earlier,
+                may_guess=may_guess and len(self._tried) < MOST_GUESSES,
+                may_borrow=was.is_borrowed,
+            )(text)
+        return self._tried[text]
 
     @property
     def _old(self) -> tuple[Step, ...]:

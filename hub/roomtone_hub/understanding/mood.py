@@ -32,12 +32,16 @@ class Mood:
             "?" in text or self._starts("question", words)
         )
 
+    def is_only_talk(self, text: str) -> bool:
+        """It has a negation, or tells of what was done or might be."""
+        return not (self._words["negations"] | self._words["reports"]).isdisjoint(self._plain(text))
+
     def may_change(self, text: str) -> bool:
         """It is no question, negation or condition, and tells of nothing that was done."""
         words = self._plain(text)
         return not (
             self.is_question(text)
-            or (self._words["negations"] | self._words["reports"]).intersection(words)
+            or self.is_only_talk(text)
             or any(self._find(rule, words) for rule in ("report", "condition"))
         )
 

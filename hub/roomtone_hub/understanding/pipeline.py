@@ -34,6 +34,7 @@ class Request:
     opening: Opening | None = None
     earlier: Step | None = None  # what "it" would refer to
     last: Last | None = None
+    may_borrow: bool = True  # Home Assistant's sentences are tried too
 
     @property
     def room(self) -> str:

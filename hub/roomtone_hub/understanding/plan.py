@@ -109,6 +109,7 @@ class Sentence:
     earlier: Step | None = None  # what its "it" referred to
     is_a_guess: bool = False
     has_free_text: bool = False
+    is_borrowed: bool = False
     topic: Step | None = None  # what "them" refers to next, if that is more than its last step
 
 
@@ -128,6 +129,7 @@ class Plan:
     starts_loosely: bool = False  # it is unfinished only if some words are a name or free text
     skips_words: bool = False  # a guess at a question, with words that it did not know
     has_free_text: bool = False  # some words were taken as they came, not as words that it knows
+    is_borrowed: bool = False  # its sentence is one of Home Assistant's
     must_be_heard: bool = False  # no second hearing may make it out of other words
     refusal: str = ""  # what to say if it has no steps, when more is known than just that
     sentence: Sentence | None = field(default=None, repr=False, compare=False)

@@ -62,12 +62,14 @@ class PackageSentences:
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         own = rest(request.text)
+        is_an_extra = self._language.is_complete  # our own sentences then say what is unfinished
+        if is_an_extra and not request.may_borrow:
+            return own
         if own.continues or (own.is_whole and not _is_loose(own)):
             return own
         if not 0 < len((letters := Letters.of(request.text)).plain) <= MOST_LETTERS:
             return own
         found = self._best(self._recognise(letters), request)
-        is_an_extra = self._language.is_complete  # our own sentences then say what is unfinished
         if not found and not own.steps and not is_an_extra and self._is_start(letters, INTENTS):
             return replace(own, completeness=Completeness.UNFINISHED, starts_loosely=False)
         if not found or (found[0].missing and is_an_extra) or not _is_better(*found, own):
@@ -79,7 +81,7 @@ class PackageSentences:
             completeness = own.completeness
         reason = f"matched {step.intent}, as Home Assistant's {said.block.intent}"
         plan = Plan(request.text, request.room, (step,), completeness, "grammar", reason)
-        return replace(plan, has_free_text=said.has_free_text)
+        return replace(plan, has_free_text=said.has_free_text, is_borrowed=True)
 
     def _recognise(self, letters: Letters) -> list[Recognised]:
         sentences, names = sentences_of(self._language), self._names.readers()

@@ -13,6 +13,7 @@ from roomtone_hub.skills.delays.durations import Durations
 from roomtone_hub.skills.delays.skill import Delays, delay_of
 from roomtone_hub.skills.shared.appointments import AT
 from roomtone_hub.understanding.exact import MAX_CHARACTERS, MAX_WORDS
+from roomtone_hub.understanding.mood import Mood
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Opening, Plan, Step
 
@@ -31,6 +32,7 @@ class DelayReading:
         self._rules = Templates(self._data, delays.readers(), shared=delays.language.templates)
         for name in ("an_answer", "two_times", "at_a_number"):
             self._rules.rule(name)
+        self._mood = Mood(delays.language)
         self._a_while = Durations(delays, self._rules)
 
     def exact(self, request: Request, grammar: Rest) -> Plan:
@@ -54,7 +56,7 @@ class DelayReading:
         """For a time that `exact`, further down, could not place."""
         text = request.text
         plan = self._one_time_only(planning(text))
-        if plan.route == GUESSED or not plan.steps:
+        if plan.route == GUESSED or not (plan.steps or self._mood.is_only_talk(text)):
             # A whole guess has placed every time, unless one passed for a level or holds for more.
             doubtful = self._acts(plan) and any(one.percent or delay_of(one) for one in plan.steps)
             if doubtful or not plan.is_whole:
