@@ -80,8 +80,7 @@ class LivedInHouse:
 async def lived_in_house(
     room_count: int, turns: int, more_config: str = "", days: int = 365
 ) -> AsyncIterator[LivedInHouse]:
-    more = (f"room {n}" for n in itertools.count(len(FIRST_ROOMS) + 1))
-    rooms = list(itertools.islice(itertools.chain(FIRST_ROOMS, more), room_count))
+    rooms = room_names(room_count)
     lights = MORE_LIGHTS | {f"Light {room}": room for room in rooms[len(FIRST_ROOMS) :]}
     config = "\n".join(f'[[virtual_light]]\nname = "{n}"\nroom = "{r}"' for n, r in lights.items())
     async with contextlib.AsyncExitStack() as stack:
@@ -105,6 +104,11 @@ async def lived_in_house(
             for text in COMMANDS:
                 await house.post("/ask", room=rooms[0], text=text)
             yield house
+
+
+def room_names(count: int) -> list[str]:
+    more = (f"room {n}" for n in itertools.count(len(FIRST_ROOMS) + 1))
+    return list(itertools.islice(itertools.chain(FIRST_ROOMS, more), count))
 
 
 def write_album(folder: Path) -> None:

@@ -1,7 +1,9 @@
 """How soon the web page and its routes answer, and what a stalled tab costs the hub.
 
-The hub is a real one, in a process of its own, with a satellite in each room, a year of made-up
-readings and many turns. `load_ms` is the median of several loads in Chromium, each in a new
+The hub is a real one, in a process of its own, with a satellite in each room, virtual devices of
+every kind, a year of made-up readings and many turns.
+
+`load_ms` is the median of several loads in Chromium, each in a new
 profile with an empty cache, from navigation to the frame after every room and its plot are drawn.
 `api_ms_p95` is over the requests that the views make, taken one at a time and equally often.
 
@@ -24,9 +26,10 @@ from playwright.async_api import Browser, Page, StorageState
 from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.chromium import chromium
-from benchmarks.lived_in_house import LivedInHouse, lived_in_house
+from benchmarks.lived_in_house import LivedInHouse, lived_in_house, room_names
 from benchmarks.report import report
 from roomtone.errors import Failure
+from roomtone_hub.support.device_kinds import Kind
 from roomtone_hub.support.tasks import Tasks
 
 app = typer.Typer(add_completion=False)
@@ -64,6 +67,7 @@ _TARGETS = {"load_ms": "<= 500", "api_ms_p95": "<= 50"}
 def web(
     rooms: Annotated[int, typer.Option(min=PICTURED_ROOMS)] = 20,
     turns: Annotated[int, typer.Option(min=1)] = 100_000,
+    devices: Annotated[int, typer.Option(min=0, help="Besides a light or two a room.")] = 1000,
     stall_s: Annotated[int, typer.Option(min=1, help="How long the tabs stall for.")] = 20,
     screenshot: Annotated[
         Path | None, typer.Option(help="Measure nothing, and save the README's picture here.")
@@ -73,12 +77,13 @@ def web(
     if screenshot:
         asyncio.run(_picture(screenshot))
     else:
-        figures = asyncio.run(_measure(rooms, turns, stall_s))
-        report(f"The web page, with {rooms} rooms and {turns} turns", figures, _TARGETS)
+        figures = asyncio.run(_measure(rooms, devices, turns, stall_s))
+        title = f"The web page, with {rooms} rooms, {devices} devices and {turns} turns"
+        report(title, figures, _TARGETS)
 
 
-async def _measure(rooms: int, turns: int, stall_s: int) -> dict[str, object]:
-    async with lived_in_house(rooms, turns) as house:
+async def _measure(rooms: int, devices: int, turns: int, stall_s: int) -> dict[str, object]:
+    async with lived_in_house(rooms, turns, _devices(devices, room_names(rooms))) as house:
         await house.hub.settle()
         async with chromium() as browser:
             signed_in = await _sign_in(house, await browser.new_page())
@@ -92,6 +97,16 @@ async def _measure(rooms: int, turns: int, stall_s: int) -> dict[str, object]:
         "slowest_route_ms_p50": round(max(map(statistics.median, by_route.values())), 1),
         **stalled,
     }
+
+
+def _devices(count: int, rooms: list[str]) -> str:
+    """Each room gets every kind in turn."""
+    kinds = [kind for kind in Kind for _ in rooms]
+    return "".join(
+        f'[[virtual_device]]\nname = "Device {n}"\nroom = "{room}"\nkind = "{kind.value}"\n'
+        + 'options = ["one", "two"]\n' * (kind is Kind.SELECT)
+        for n, room, kind in zip(range(count), itertools.cycle(rooms), itertools.cycle(kinds))
+    )
 
 
 async def _sign_in(house: LivedInHouse, page: Page) -> StorageState:

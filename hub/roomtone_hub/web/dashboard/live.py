@@ -58,6 +58,7 @@ class Overview:
         return {
             "timezone": self.timezone,
             "rooms": self.rooms.now(satellites),
+            "devices": self.rooms.devices(),
             "satellites": [vars(one) | {"readings": None} for one in satellites],
             "connectors": [
                 status._asdict()
@@ -95,6 +96,14 @@ class Overview:
         self.turns += 1
 
 
+def _trimmed(news: Sections, known: Sections) -> Sections:
+    """Of the devices, only the rooms that changed: some meter in a large house always has."""
+    now, before = news.get("devices"), known.get("devices")
+    if not (isinstance(now, dict) and isinstance(before, dict)):
+        return news
+    return news | {"devices": {room: now[room] for room in now if now[room] != before.get(room)}}
+
+
 def live_routes(overview: Overview) -> APIRouter:
     routes = APIRouter()
 
@@ -116,7 +125,7 @@ def live_routes(overview: Overview) -> APIRouter:
                 try:
                     await asyncio.wait([next_message, news], return_when=asyncio.FIRST_COMPLETED)
                     if news.done() and not next_message.done():
-                        await socket.send_text(overview.as_json(news.result()))
+                        await socket.send_text(overview.as_json(_trimmed(news.result(), known)))
                         known |= news.result()
                     asked = await next_message
                 finally:

@@ -1,8 +1,9 @@
 """Each room as it is now, its sensors' past, and its controls."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple
 
 from fastapi import APIRouter, HTTPException, Response
@@ -11,9 +12,10 @@ from pydantic_core import to_json
 
 from roomtone_hub.config.fields import Room, Section
 from roomtone_hub.home.asker import DASHBOARD, Asker
-from roomtone_hub.home.devices import Ability, Device
+from roomtone_hub.home.devices import Ability, Device, Kind, State
 from roomtone_hub.home.history import DAY_S
 from roomtone_hub.home.house import House
+from roomtone_hub.home.kinds import Value
 from roomtone_hub.home.readings import Readings
 from roomtone_hub.language.language import Language
 from roomtone_hub.music.jukebox import Jukebox
@@ -23,13 +25,16 @@ from roomtone_hub.skills.lights.changes import step_to_switch
 from roomtone_hub.skills.shared.units import UNITS
 from roomtone_hub.store.traces import Trace, Traces
 from roomtone_hub.turn.responder import Responder
+from roomtone_hub.understanding.device_steps import BadCommand, command_step
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
+from roomtone_hub.web.dashboard.device_cards import Card, card_of, prominence
 from roomtone_hub.web.satellites import SatelliteInfo
 
 Plotted = Literal["temperature", "humidity"]
 Percent = Annotated[int, Field(strict=True, ge=1, le=100)]
 
 PLOTTED: tuple[Plotted, ...] = ("temperature", "humidity")
+CARDS_KEPT = 8192
 DEGREES = {"metric": "°C", "imperial": "°F"}
 
 
@@ -52,6 +57,12 @@ class LightChange(Section):
     percent: Percent | None = None
 
 
+class DeviceCommand(Section):
+    id: str
+    command: str
+    value: Value | None = None
+
+
 class VolumeChange(Section):
     room: Room
     percent: Percent | None = None
@@ -71,6 +82,18 @@ class RoomViews:
     music: Jukebox
     units: Literal["metric", "imperial"]
     language: Language
+    # An open tab has every device looked at four times a second, and few of them have changed.
+    _card_of: Callable[[Device, State], Card] = field(
+        default_factory=lambda: lru_cache(CARDS_KEPT)(card_of), init=False
+    )
+
+    def devices(self) -> dict[str, list[Card]]:
+        """All but the lights, by room. Every room is there, so that one can be seen to empty."""
+        cards: dict[str, list[Card]] = {room: [] for room in (*self.house.rooms, "")}
+        for one in self.house.devices:
+            if one.kind is not Kind.LIGHT:
+                cards.setdefault(one.room, []).append(self._card_of(one, self.house.state(one)))
+        return {room: sorted(some, key=prominence) for room, some in cards.items()}
 
     def now(self, satellites: Sequence[SatelliteInfo]) -> list[dict[str, object]]:
         sensed = {each: self.readings.by_room(each) for each in (*PLOTTED, "presence")}
@@ -83,7 +106,7 @@ class RoomViews:
             for name in one.rooms
         }
         names = {*self.house.rooms, *lights, *playing, *(one.room for one in satellites)}
-        names.update(*sensed.values())
+        names.update(*sensed.values(), (one.room for one in self.house.devices))
 
         def room(name: str) -> dict[str, object]:
             volume, presence = self.switchboard.volume(name), sensed["presence"].get(name)
@@ -106,7 +129,7 @@ class RoomViews:
                 "volume": volume and {"percent": volume.percent, "muted": volume.muted},
             }
 
-        # Lights that are in no room come last, under an empty name.
+        # Devices that are in no room come last, under an empty name.
         return [room(name) for name in sorted(names, key=lambda name: (not name, name))]
 
     def _state(self, room: str, satellites: Sequence[SatelliteInfo]) -> str | None:
@@ -184,6 +207,20 @@ def room_routes(
         step = step_to_switch(light, change.on, change.percent)
         # Each light is a place of its own, so a press never answers or withdraws another question.
         return vars(await take(step, Asker(light.room or None, DASHBOARD, light.id)))
+
+    @routes.post("/device-commands")
+    async def command_device(order: DeviceCommand) -> dict[str, object]:
+        """Give a device one of the commands that `/devices` lists. It may wait for approval."""
+        if not (found := views.house.find([order.id])):
+            raise HTTPException(404, "That device is no longer in the house.")
+        device = found[0]
+        try:
+            step = command_step(order.command, found, order.value)
+        except BadCommand as why:
+            raise HTTPException(422, f"{device.name}: {why}.") from None
+        if device.kind is Kind.LIGHT:
+            step = step_to_switch(device, step.intent == "lights.on", None)
+        return vars(await take(step, Asker(device.room or None, DASHBOARD, device.id)))
 
     @routes.post("/volume", status_code=204)
     async def change_volume(change: VolumeChange) -> None:

@@ -1,7 +1,8 @@
 // What a room's card and its own page both show.
 
+import { device, devicesIn } from "./devices.js";
 import { h } from "./dom.js";
-import { capital } from "./format.js";
+import { capital, shortName } from "./format.js";
 import { icon } from "./icons.js";
 import { api, attempt, notify } from "./live.js";
 import { chip, iconButton, slider } from "./parts.js";
@@ -36,19 +37,17 @@ export function climate({ climate: { temperature, humidity }, occupied }) {
   );
 }
 
-export function controls(room, mostLights = Infinity) {
+/** A card has room for a few devices and their main controls. A room's own page has them all. */
+export function controls(room, most = Infinity) {
   const all = [
-    ...room.lights.slice(0, mostLights).map((one) => light(one, room.name)),
+    ...room.lights.slice(0, most).map((one) => light(one, room.name)),
+    ...devicesIn(room.name)
+      .slice(0, most)
+      .map((one) => device(one, room.name, most < Infinity)),
     room.playing && playing(room),
     room.volume && volume(room),
   ];
   return all.some(Boolean) && h("div", { class: "controls" }, all);
-}
-
-/** On the kitchen's card, "Kitchen Ceiling" need only be "Ceiling". */
-function shortName(name, room) {
-  const isRepeated = room && name.toLowerCase().startsWith(`${room} `);
-  return isRepeated ? capital(name.slice(room.length + 1)) : name;
 }
 
 function light({ id, name, on, percent, reachable }, room) {

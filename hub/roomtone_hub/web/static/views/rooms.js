@@ -1,23 +1,25 @@
 // Every room at a glance, and one room with its plots.
 
+import { devicesIn } from "../lib/devices.js";
 import { h, redraw } from "../lib/dom.js";
 import { capital, counted, roomTitle } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { get, house, now, reloading } from "../lib/live.js";
+import { drawEvery, get, house, now, reloading } from "../lib/live.js";
 import { talk } from "../lib/microphone.js";
 import { button, empty, heading, section } from "../lib/parts.js";
 import { chart, sparkline } from "../lib/plot.js";
 import { climate, controls, stateChip } from "../lib/room_controls.js";
 
-const LIGHTS_ON_A_CARD = 4;
+const ON_A_CARD = 4; // lights, and as many other devices
+const NO_ROOM = " "; // in an address; no room has this name
 const PLOT_EVERY_S = 60;
 const PERIODS = ["day", "week", "month", "year"];
 const QUANTITIES = ["temperature", "humidity"];
 
 const plotRound = () => Math.floor(now() / PLOT_EVERY_S);
 
-export default function open({ rest }) {
-  return rest ? oneRoom(rest) : everyRoom();
+export default function open({ rest, signal }) {
+  return rest ? oneRoom(rest.trim(), signal) : everyRoom();
 }
 
 function everyRoom() {
@@ -27,7 +29,9 @@ function everyRoom() {
     load(plotRound());
     const isNew = house.satellites.every((one) => one.kind === "tab");
     const cards = house.rooms.map((room) => card(room, day));
-    const isBare = house.rooms.every((room) => !room.lights.length && !room.climate.temperature);
+    const isBare = house.rooms.every(
+      (room) => !room.lights.length && !devicesIn(room.name).length && !room.climate.temperature,
+    );
     return [
       heading("Rooms", summary()),
       troubles(),
@@ -71,11 +75,11 @@ function welcome() {
 
 function card(room, day) {
   const title = roomTitle(room.name);
-  const href = `#/rooms/${encodeURIComponent(room.name)}`;
+  const href = `#/rooms/${encodeURIComponent(room.name || NO_ROOM)}`;
   const points = day && Object.hasOwn(day.rooms, room.name) && day.rooms[room.name];
-  const most = room.name ? LIGHTS_ON_A_CARD : Infinity;
-  const more = room.lights.length - most;
-  const name = h("h2", {}, room.name ? h("a", { href }, title) : title);
+  const beyond = (all) => Math.max(0, all.length - ON_A_CARD);
+  const more = beyond(room.lights) + beyond(devicesIn(room.name));
+  const name = h("h2", {}, h("a", { href }, title));
   return h(
     "section",
     { key: room.name, class: `card room ${room.state ?? ""}`, "aria-label": title },
@@ -87,13 +91,13 @@ function card(room, day) {
         { class: "trend", href, tabindex: -1, "aria-hidden": true },
         points && sparkline(day, points),
       ),
-    controls(room, most),
+    controls(room, ON_A_CARD),
     room.state === "offline" && h("a", { class: "more", href: "#/satellites" }, "See why"),
-    more > 0 && h("a", { class: "more", href }, counted(more, "more light")),
+    more > 0 && h("a", { class: "more", href }, counted(more, "more device")),
   );
 }
 
-function oneRoom(name) {
+function oneRoom(name, signal) {
   const cursor = {};
   let period = PERIODS[0];
   let shown = null;
@@ -120,7 +124,7 @@ function oneRoom(name) {
 
   return () => {
     const room = house.rooms.find((one) => one.name === name);
-    load(period, plotRound(), room?.climate);
+    if (name) load(period, plotRound(), room?.climate);
     const back = h("a", { class: "button", href: "#/rooms" }, icon("back"), "All rooms");
     const periods = { class: "segments", role: "group", "aria-label": "Period" };
     return [
@@ -128,8 +132,13 @@ function oneRoom(name) {
       h(
         "div",
         { class: "columns" },
-        room && section("Now", stateChip(room), climate(room), controls(room)),
-        section("History", h("div", periods, PERIODS.map(periodButton)), shown && charts()),
+        room &&
+          h(
+            "div",
+            { class: "stack" },
+            section("Now", stateChip(room), climate(room), controls(room)),
+          ),
+        name && section("History", h("div", periods, PERIODS.map(periodButton)), shown && charts()),
       ),
     ];
   };
