@@ -144,8 +144,8 @@ class StockRoom(Room):
     def lines(self):
         return [event.data["text"] for event in self.received if event.type == "synthesize"]
 
-    async def switch_on(self):
-        self._server = await asyncio.start_server(self._serve, "127.0.0.1", self.port)
+    async def switch_on(self, host="127.0.0.1"):
+        self._server = await asyncio.start_server(self._serve, host, self.port)
         self.port = self._server.sockets[0].getsockname()[1]
 
     def switch_off(self):

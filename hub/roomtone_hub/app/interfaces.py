@@ -102,6 +102,7 @@ def _routes(hub: Hub, engines: Engines, lasting: Lasting) -> Callable[[], APIRou
     rooms = RoomViews(house, switchboard, hub.readings, hub.music, config.units, hub.language)
     schedule = ScheduleView(hub.timers, hub.switchboard, hub.language, config.zone)
     removed = Removed()
+    hub.memory.on_forget.append(removed.purge)
     overview = Overview(
         config.timezone,
         now,
@@ -133,7 +134,7 @@ def _routes(hub: Hub, engines: Engines, lasting: Lasting) -> Callable[[], APIRou
             health_routes(hub.health),
             announce_routes(house, switchboard),
             approval_routes(hub.approvals, responder),
-            satellite_routes(satellites, house, hub.invite_by_broker),
+            satellite_routes(satellites, house, hub.invite_by_broker, removed),
             device_routes(house, check_room),
             reading_routes(house, hub.readings, config.zone),
             memory_routes(hub.memory, traces, now, config.zone),
@@ -145,8 +146,8 @@ def _routes(hub: Hub, engines: Engines, lasting: Lasting) -> Callable[[], APIRou
             room_routes(rooms, responder, traces, now),
             search_routes(traces),
             ring_routes(switchboard, hub.timers.hush),
-            timer_routes(schedule, check_room),
-            appointment_routes(schedule, check_room, now),
+            timer_routes(schedule, check_room, removed),
+            appointment_routes(schedule, check_room, now, removed),
             list_routes(hub.lists, hub.language, removed),
             undo_routes(removed),
             discovery_routes(config, hub.roster),

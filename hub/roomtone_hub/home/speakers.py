@@ -1,6 +1,7 @@
 """What skills may ask of the satellites, without knowing anything of audio."""
 
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple, Protocol
@@ -9,6 +10,9 @@ from roomtone_hub.home.alarm_relay import AlarmRelay
 from roomtone_hub.home.calls import Calls, NoCalls
 
 REPLY_WITHIN_S = 600
+
+# The id of the timer or the appointment that this task was started for. Its ring takes that id.
+FALLEN_DUE: ContextVar[str] = ContextVar("fallen_due")
 
 TimerChangeKind = Literal["started", "updated", "cancelled", "finished"]
 Moved = Callable[[str], str]  # is told where a ring sounds instead, and gives the words for there

@@ -9,7 +9,7 @@ from typing import NoReturn
 from roomtone_hub.home.alarm_relay import AlarmRelay
 from roomtone_hub.home.calls import Calls
 from roomtone_hub.home.readings import Readings
-from roomtone_hub.home.speakers import Moved, Silence, TimerChange, Volume
+from roomtone_hub.home.speakers import FALLEN_DUE, Moved, Silence, TimerChange, Volume
 from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.music.room_playback import Obstacle, RoomPlayback
 from roomtone_hub.satellites.calls import RoomCalls
@@ -125,6 +125,7 @@ class Switchboard:
     ) -> None:
         """Return once the ring has been heard or dismissed, however long that takes."""
         ring = Announcement(Line(text, talk_over=True, rings=True), for_room=room)
+        ring.id = FALLEN_DUE.get(ring.id)
         ring.rings_for_s = ALARM_RINGS_MS / 1000 if alarm else 0
         try:
             while not ring.heard.is_set() and not (

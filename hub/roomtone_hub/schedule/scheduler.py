@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
-from roomtone_hub.home.speakers import Speakers
+from roomtone_hub.home.speakers import FALLEN_DUE, Speakers
 from roomtone_hub.store.wall_clock import steady_s
 from roomtone_hub.support.tasks import Tasks
 
@@ -113,6 +113,7 @@ class Scheduler:
                     if one.seconds_left > 0.001:
                         waits.append(min(one.seconds_left, CHECK_CLOCK_EVERY_S))
                     elif one.id not in self._under_way:
+                        FALLEN_DUE.set(one.id)  # the new task takes a copy
                         self._under_way[one.id] = self._tasks.start(one.when_due())
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(min(waits, default=None)):

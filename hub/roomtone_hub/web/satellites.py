@@ -1,9 +1,10 @@
 """Routes to list, pair and manage satellites."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Response
 from pydantic import Field
 
 from roomtone_hub.config.fields import Name, Room, Section
@@ -15,6 +16,7 @@ from roomtone_hub.satellites.roster import Approved, SatelliteRoster
 from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.web.openapi import refusals
 from roomtone_hub.web.readings import in_order
+from roomtone_hub.web.removed import Removed
 
 _UNKNOWN = {404: "No satellite has that name."}
 
@@ -95,7 +97,7 @@ class SatelliteList:
 
 
 def satellite_routes(
-    listing: SatelliteList, house: House, invite_by_broker: Invite | None
+    listing: SatelliteList, house: House, invite_by_broker: Invite | None, removed: Removed
 ) -> APIRouter:
     routes, pairing, roster, readings = (
         APIRouter(),
@@ -146,9 +148,13 @@ def satellite_routes(
                 await listing.switchboard.set_volume(device.room, None, muted=False)
 
     @routes.delete("/satellites/{name:path}", status_code=204, responses=refusals(_UNKNOWN))
-    async def revoke(name: str) -> None:
-        """Revoke a satellite, and cut its link."""
-        await (roster if roster.named(name) else pairing).revoke(name)
+    async def revoke(name: str, response: Response) -> None:
+        """Revoke a satellite, and cut its link. A paired one's key is void for good."""
+        approved = roster.named(name)
+        await (roster if approved else pairing).revoke(name)
+        if approved:
+            what = f"The satellite {approved.name}"
+            removed.keep(response, what, partial(roster.approve, approved))
         readings.retire(name)
 
     return routes

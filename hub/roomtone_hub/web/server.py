@@ -39,6 +39,7 @@ from roomtone_hub.web.guard import Guard, load_token
 from roomtone_hub.web.https import tls_for
 from roomtone_hub.web.json_limit import JsonValueLimit
 from roomtone_hub.web.mcp import MCP_PATH, McpEndpoint
+from roomtone_hub.web.mistakes import in_plain_words
 from roomtone_hub.web.openapi import add_openapi
 from roomtone_hub.web.origins import own_names
 from roomtone_hub.web.pages import add_pages
@@ -230,11 +231,7 @@ def _application(routes: APIRouter, people: People) -> FastAPI:
 
 async def _refuse(status: int, _: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
-        detail = "; ".join(
-            f"{'.'.join(key for key in each['loc'][1:] if isinstance(key, str)) or 'body'}: "
-            + each["msg"].removeprefix("Value error, ")
-            for each in error.errors()
-        )
+        detail = in_plain_words(error.errors())
     else:
         detail = str(error)
     return JSONResponse({"detail": detail}, status)

@@ -34,6 +34,14 @@ def spoken_name(written: str, language: Language) -> str:
     return str(data["names"]["aliases"].get(name, name or written))
 
 
+def written_name(written: str, language: Language) -> str:
+    """As `spoken_name`, but a list of one's own keeps its accents and marks: "tom's", "café"."""
+    data, spoken = language.wording_of(__file__).data, spoken_name(written, language)
+    name = written.lower().removesuffix(f" {data['items']['list']}")
+    is_own = spoken not in data["names"]["usual"] and split_words(name) == spoken.split()
+    return name if is_own else spoken
+
+
 @dataclass(frozen=True)
 class _Decision:
     outcome: Outcome

@@ -13,6 +13,7 @@ from roomtone_hub.language.free_text import (
     read_the_rest,
     written_words,
 )
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.language.time_reading import TimePhrase, times
 from roomtone_hub.language.time_said import When, when_in
@@ -29,6 +30,18 @@ ON_TIME_S = 120
 TRIES_AT_HOME = 2  # before a courier takes it
 ANSWER_WITHIN_S = 60  # of a ring, to show that someone heard it
 RINGS_UNTIL_S = 3600  # later than this it has no bell, and waits out quiet hours
+
+
+def linked(typed: str, language: Language) -> str:
+    """Typed words as they follow "This is your reminder"."""
+    data = language.wording_of(__file__).data
+    links = tuple(f"{link} " for link in data.get("lists", {}).get("link", ()))
+    has_link = typed.lower().startswith(links)
+    return typed if has_link else f"{data.get('typed_link', '')} {typed}".strip()
+
+
+def as_typed(words: str, language: Language) -> str:
+    return words.removeprefix(f"{language.wording_of(__file__).data.get('typed_link', '')} ")
 
 
 class Reminders(Appointments):

@@ -8,8 +8,9 @@ from pydantic import AfterValidator, Field
 
 from roomtone_hub.config.fields import Name, Section
 from roomtone_hub.language.language import Language
-from roomtone_hub.skills.lists.skill import MOST_ITEMS, MOST_LISTS, spoken_name
+from roomtone_hub.skills.lists.skill import MOST_ITEMS, MOST_LISTS, written_name
 from roomtone_hub.skills.lists.store import Items, ListStore
+from roomtone_hub.support.words import name_key
 from roomtone_hub.web.removed import Removed
 
 MAX_LINE_LENGTH = 1000
@@ -49,10 +50,10 @@ def list_routes(store: ListStore, language: Language, removed: Removed) -> APIRo
     @routes.post("", status_code=201)
     async def start_list(new: NewList) -> dict[str, str]:
         """Start an empty list."""
-        name = spoken_name(new.name, language)
+        name = written_name(new.name, language)
         async with store.lock:
-            if name in store.lists:
-                raise HTTPException(409, f'There is a list called "{name}" already.')
+            if same := [one for one in store.lists if name_key(one) == name_key(name)]:
+                raise HTTPException(409, f'There is a list called "{same[0]}" already.')
             if len(store.lists) >= MOST_LISTS:
                 raise HTTPException(409, f"There are {MOST_LISTS} lists. Delete one first.")
             await store.write(name, ())

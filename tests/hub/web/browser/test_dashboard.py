@@ -70,7 +70,7 @@ async def test_timers_and_alarms_are_set_changed_and_cancelled(page):
     await submit(page, "Save", Time="06:45", Date="2020-01-01")
     await expect(page.get_by_role("dialog")).to_contain_text("That time has gone by")
     await page.get_by_label("Sat").check()
-    await submit(page, "Save")
+    await submit(page, "Save", Date="")
     await expect(card(page, "Alarms")).to_contain_text(re.compile("6:45.*Every Saturday"))
     await card(page, "Alarms").get_by_role("button", name="Edit").click()
     await submit(page, "Save", Time="08:15")

@@ -44,9 +44,13 @@ async def found(api, count):
     return devices
 
 
-async def scenario(folder):
+def plug_in():
     ip("link set lo up", "link add lan type veth peer name other", "link set lan up")
     ip("link set other up", f"address add {HOST}/24 dev lan")
+
+
+async def scenario(folder):
+    plug_in()
     async with (
         asyncio.timeout(90),
         house(folder, SEARCHING) as api,

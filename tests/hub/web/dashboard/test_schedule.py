@@ -62,7 +62,7 @@ async def test_a_weekly_alarm_keeps_its_hour_when_the_clocks_change(tmp_path):
 async def test_a_time_means_what_the_clock_shows(api, when, local):
     await add(api, "/appointments", kind="reminder", words="Call Tom", when=when)
     [reminder] = await shown(api, "appointments")
-    assert (reminder["local"], reminder["words"]) == (local, "to Call Tom")
+    assert (reminder["local"], reminder["words"]) == (local, "about: Call Tom")
 
 
 async def test_new_words_leave_a_repeat_that_only_speech_can_set(api):
@@ -70,7 +70,9 @@ async def test_new_words_leave_a_repeat_that_only_speech_can_set(api):
     [before] = await shown(api, "appointments")
     await api.patch(f"/appointments/{before['id']}", json={"words": "about the mortgage"})
     assert before["repeat"]
-    assert await shown(api, "appointments") == [before | {"words": "about the mortgage"}]
+    assert await shown(api, "appointments") == [
+        before | dict.fromkeys(["words", "typed"], "about the mortgage")
+    ]
 
 
 async def test_a_delayed_command_can_be_cancelled_but_not_changed(api):
@@ -115,3 +117,71 @@ async def test_a_list_is_shared_with_speech_and_an_edit_loses_nothing(api):
 
     await api.delete("/lists", params={"name": "shopping"})
     assert await shown(api, "lists") == {}
+
+
+async def undo(api, removal):
+    return await api.post(f"/undo/{removal.headers['Roomtone-Undo']}")
+
+
+async def test_a_new_time_keeps_the_days_of_a_series(api):
+    for words, first in [
+        ("remind me to pay the rent on the first of every month at 9 am", "2027-04-01"),
+        ("remind me to take the bins out every other Tuesday at 8 pm", "2027-03-30"),
+        ("remind me to call Tom on the fifth of May at 9 am", "2027-05-05"),
+    ]:
+        await reply(api, words)
+        [before] = await shown(api, "appointments")
+        await api.patch(f"/appointments/{before['id']}", json={"at": "17:45"})
+        [after] = await shown(api, "appointments")
+        assert (after["local"], after["repeat"]) == (f"{first}T17:45:00", before["repeat"])
+        await api.delete(f"/appointments/{before['id']}")
+
+    for weekdays, first in (([0, 2], "2027-04-07"), (list(range(7)), "2027-04-06")):
+        when = {"at": "07:00", "day": "2027-04-06", "weekdays": weekdays}
+        alarm = await add(api, "/appointments", kind="alarm", when=when)
+        [listed] = await shown(api, "appointments")
+        assert (listed["local"], listed["weekdays"]) == (f"{first}T07:00:00", weekdays)
+        await api.delete(alarm)
+
+
+async def test_what_is_cancelled_comes_back_once_and_never_happens_late(api):
+    await add(api, "/timers", seconds=7200)
+    await add(api, "/appointments", kind="alarm", when={"at": "12:20", "weekdays": [4]})
+    await reply(api, "turn on the lights in ten minutes")
+    [timer], [delay, alarm] = await shown(api, "timers"), await shown(api, "appointments")
+    removals = [
+        await api.delete(f"/timers/{timer['id']}"),
+        await api.delete(f"/appointments/{alarm['id']}"),
+        await api.delete(f"/appointments/{delay['id']}"),
+    ]
+    await asyncio.sleep(1800)
+    assert [(await undo(api, one)).status_code for one in removals] == [204, 204, 409]
+    assert (await undo(api, removals[0])).status_code == 404
+    assert await shown(api, "timers") == [timer]
+    assert [one["local"] for one in await shown(api, "appointments")] == ["2027-04-02T12:20:00"]
+    assert not api.hub.house.state_of("Ceiling").on
+    assert len(await shown(api, "removed")) == 1
+    await asyncio.sleep(1800)
+    assert await shown(api, "removed") == []
+
+
+async def test_forgetting_leaves_nothing_to_bring_back(api):
+    await reply(api, "remember that the drill is in the shed")
+    when = {"at": "18:00"}
+    words = "the drill is in the shed"
+    await api.delete(await add(api, "/appointments", kind="reminder", words=words, when=when))
+    assert await shown(api, "removed")
+    assert "forgotten" in await reply(api, "forget what I said about the drill")
+    assert await shown(api, "removed") == []
+
+
+async def test_a_list_keeps_its_name_as_typed_and_speech_finds_it(api):
+    for typed, name, spoken in [
+        ("Tom's list", "tom's", "toms"),
+        ("Café", "café", "cafe"),
+        ("To-do", "to do", "to do"),
+    ]:
+        assert (await api.post("/lists", json={"name": typed})).json() == {"name": name}
+        assert (await api.post("/lists", json={"name": spoken})).status_code == 409
+        await reply(api, f"add tea to the {spoken} list")
+        assert (await shown(api, "lists"))[name] == ["tea"]

@@ -3,7 +3,7 @@
 import { checkbox, field, input, openDialog } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { capital, clockTime, countdown, dayName, roomTitle } from "../lib/format.js";
-import { api, attempt, drawEvery, house, notify, now } from "../lib/live.js";
+import { api, attempt, drawEvery, house, now } from "../lib/live.js";
 import { ringHereFor } from "../lib/microphone.js";
 import {
   button,
@@ -15,6 +15,7 @@ import {
   section,
   select,
 } from "../lib/parts.js";
+import { stopRing } from "../lib/rings.js";
 import { tab } from "../satellite/tab.js";
 
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
@@ -55,13 +56,20 @@ export default function open({ signal }) {
 
 const left = (one) => one.paused_with_s ?? one.ends - now();
 
-function cancelButton(name, path) {
-  const cancel = () => api("DELETE", path).then(() => notify(`Cancelled ${name}.`));
-  return iconButton(`Cancel ${name}`, "trash", () => attempt(cancel()));
+/** The same id as the timer or the appointment that it is for. */
+const ringOf = (one) => house.rings.find((ring) => ring.id === one.id);
+const dueWords = (one) => (ringOf(one)?.sounds_in ? "Ringing" : "Due, and not yet heard");
+
+/** One that rings is only stopped, so that the rest of its series stays. */
+function endButton(one, name, path) {
+  const label = { "aria-label": `Stop ${name}` };
+  if (ringOf(one)) return button("Stop", "stop", () => stopRing(one), label);
+  const cancel = () => attempt(api("DELETE", path, null, `Cancelled ${name}.`));
+  return iconButton(`Cancel ${name}`, "trash", cancel);
 }
 
 function timer(one) {
-  const [path, paused, isRinging] = [`/timers/${one.id}`, one.ends === null, left(one) <= 0];
+  const [path, paused, isDue] = [`/timers/${one.id}`, one.ends === null, left(one) <= 0];
   const name = `the ${one.name ?? countdown(one.total_s)} timer`;
   const toggle = () => attempt(api("PATCH", path, { paused: !paused }));
   const bar = { class: "progress", vars: { level: (100 * Math.max(0, left(one))) / one.total_s } };
@@ -74,22 +82,23 @@ function timer(one) {
       ],
       detail: [
         roomTitle(one.room),
-        paused ? "Paused" : isRinging ? "Ringing" : `Ends at ${clockTime(one.ends)}`,
+        paused ? "Paused" : isDue ? dueWords(one) : `Ends at ${clockTime(one.ends)}`,
         one.warning,
       ],
       more: h("div", bar),
     },
-    !isRinging &&
+    !isDue &&
       iconButton(`${paused ? "Resume" : "Pause"} ${name}`, paused ? "play" : "pause", toggle),
-    !isRinging && iconButton(`Edit ${name}`, "pencil", () => editTimer(one)),
-    cancelButton(name, path),
+    !isDue && iconButton(`Edit ${name}`, "pencil", () => editTimer(one)),
+    endButton(one, name, path),
   );
 }
 
 function appointment(one) {
-  const words = one.kind === "reminder" ? one.words.replace(/^to /, "") : (one.words ?? "");
+  const words = one.kind === "reminder" ? one.typed.replace(/^to /, "") : (one.words ?? "");
   const name = `the ${clockTime(one.due)} ${one.kind === "delay" ? "command" : one.kind}`;
-  const state = one.due <= now() ? "Due now" : one.state === "snoozed" && "Snoozed";
+  const due = one.kind === "delay" ? "Due now" : dueWords(one);
+  const state = one.due <= now() ? due : one.state === "snoozed" && "Snoozed";
   return row(
     one.id,
     {
@@ -105,14 +114,16 @@ function appointment(one) {
     one.kind !== "delay" &&
       !state &&
       iconButton(`Edit ${name}`, "pencil", () => editAppointment(one)),
-    cancelButton(name, `/appointments/${encodeURIComponent(one.id)}`),
+    endButton(one, name, `/appointments/${encodeURIComponent(one.id)}`),
   );
 }
 
-/** A room with a satellite comes first, and then this tab's, as any other would ring unheard. */
+/** A real satellite's room comes first, as a tab may be closed by then. */
 function roomField(room) {
-  const heard = house.rooms.find((one) => one.volume) ?? house.rooms.find((one) => one.state);
-  const initial = room ?? heard?.name ?? tab.room;
+  const real = house.satellites.filter((one) => one.kind !== "tab");
+  const online = real.filter((one) => one.online);
+  const best = online.find((one) => one.room === tab.room) ?? online[0] ?? real[0];
+  const initial = room ?? best?.room ?? tab.room;
   if (!house.rooms.length) return input("Room", "room", { required: true, initial });
   return field("Room", select({ name: "room", initial }, roomChoices(initial)));
 }
@@ -160,7 +171,7 @@ function editAppointment(old) {
     title: `${old.id ? "Edit the" : "New"} ${old.kind}`,
     content: [
       input(isAlarm ? "Name (optional)" : "Remind me", "words", {
-        ...{ initial: old.words, required: !isAlarm, maxlength: 1000 },
+        ...{ initial: old.typed, required: !isAlarm, maxlength: 1000 },
         placeholder: isAlarm ? null : "to water the plants",
       }),
       h(
@@ -169,22 +180,20 @@ function editAppointment(old) {
         input("Time", "at", { type: "time", required: true, initial: was.at }),
         input("Date (optional)", "day", { type: "date", initial: was.day }),
       ),
-      h("fieldset", {}, h("legend", {}, "Or repeat on"), days),
-      otherRepeat && h("p", { class: "quiet" }, `It repeats ${old.repeat}. A new time ends that.`),
+      h("fieldset", {}, h("legend", {}, "Repeat on"), days),
+      otherRepeat && h("p", { class: "quiet" }, `It repeats ${old.repeat}. A date or a day here ends that.`),
       roomField(old.room),
     ],
     async submit(form) {
       const weekdays = form.getAll("weekdays").map(Number);
-      const day = (!weekdays.length && form.get("day")) || null;
-      const when = { at: form.get("at"), day, weekdays };
+      const when = { at: form.get("at"), day: form.get("day") || null, weekdays };
       const rest = { room: form.get("room"), words: form.get("words").trim() || null };
       await ringHereFor(rest.room);
       if (!old.id) return api("POST", "/appointments", { kind: old.kind, when, ...rest });
-      const isMoved = JSON.stringify(when) !== JSON.stringify(was);
-      return api("PATCH", `/appointments/${encodeURIComponent(old.id)}`, {
-        when: isMoved ? when : null,
-        ...rest,
-      });
+      const hasSameDays = when.day === was.day && String(weekdays) === String(was.weekdays);
+      const timing = hasSameDays ? when.at !== was.at && { at: when.at } : { when };
+      if (rest.words === old.typed) delete rest.words;
+      return api("PATCH", `/appointments/${encodeURIComponent(old.id)}`, { ...timing, ...rest });
     },
   });
 }
