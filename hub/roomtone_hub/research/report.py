@@ -19,10 +19,14 @@ MOST_CHARACTERS = 8000  # of one text
 _PARSER = MarkdownIt("commonmark").enable("table")
 
 _ADDRESS = re.compile(
-    r"(?:[a-z]{2,10}://|www\.|mailto:|xmpp:|[\w.+-]{1,64}@[\w-]+\.|[\w-]{1,63}\.[a-z]{2,24}/)"
+    r"(?:[a-z]{2,10}://|www\.|mailto:|xmpp:|[\w.+-]{1,64}@[\w-]+\."
+    # With no scheme, an address is in lower case. "ASP.NET/Core" and "node.js/deno" are names.
+    r"|(?<![\w.-])(?-i:(?:[a-z\d-]{1,63}\.){1,9}(?!js/)[a-z]{2,24}/))"
     r"(?:\S*[^\s.,;:!?)\]])?",
     re.IGNORECASE,
 )
+_AUTHOR_AND_YEAR = r"[A-Z][^\d]{1,60} \(?\d{4}[a-z]?\)?(?:$|[,;:])"
+_YEAR = re.compile(r"\d{4}(?:[-\u2013]\d{2,4})?")
 _FENCE = re.compile(r"^ *(```|~~~).*$", re.MULTILINE)  # some models put all they write in one
 _MARKUP = re.compile(r"[\\`*_<>&#|~]")
 _LIKE_A_LIST = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))")
@@ -36,15 +40,28 @@ class ReportWriter:
             rf"|\(((?:{patterns['citing']})[^()]{{0,40}})\)"
         )
         self._numbers = re.compile(rf"(?i)(?:\d+|{patterns['in_a_citation']}|[\s,;:^\u2013-])+")
+        self._reference = re.compile(rf"(?i:{patterns['citing']})|^{_AUTHOR_AND_YEAR}")
         self._bibliography = re.compile(rf"(?i)\W*({patterns['bibliography']})\s*(:|$)")
 
     def cleaned(self, markdown: str, citable: Citable) -> str:
         """Paragraphs, bullets and small headings, which cite nothing else and link nowhere."""
-        blocks, is_bibliography, is_inline = [], False, False
+        blocks: list[str] = []
+        is_bibliography, is_inline, is_listing = False, False, False
         for lead, text in self._blocks(markdown[:MOST_CHARACTERS], citable):
-            if label := self._bibliography.match(text):
-                # After "Source: [1]", the text goes on with the next paragraph.
-                is_bibliography, is_inline = True, bool(text[label.end() :].strip())
+            label = self._bibliography.match(text)
+            rest = text[label.end() :].strip() if label else ""
+            if self._citation.search(rest) or _ADDRESS.search(rest):
+                # "Source: [1]" cites for what is above it. Only more of the same goes with it.
+                cited = re.findall(r"\[\d+\]", self._line(rest, citable))
+                if blocks:
+                    blocks[-1] += "".join(f" {one}" for one in cited if one not in blocks[-1])
+                is_listing = True
+                continue
+            if is_listing := is_listing and bool(self._citation.match(text)):
+                continue
+            if label:
+                # After "Source: Made Up", the text goes on with the next paragraph.
+                is_bibliography, is_inline = True, bool(rest)
             elif lead == "### " or (is_inline and not lead):
                 is_bibliography = False
             line = "" if is_bibliography else self._line(text, citable)
@@ -123,7 +140,10 @@ class ReportWriter:
         pieces, at = [], 0
         for found in self._citation.finditer(text):
             inside = found[1] or found[2]
-            numbers = re.findall(r"\d+", inside) if self._numbers.fullmatch(inside) else []
+            is_numbers = self._numbers.fullmatch(inside) and not _YEAR.fullmatch(inside)
+            if not is_numbers and not self._reference.search(inside):
+                continue  # an aside, such as "[2024 prices]"
+            numbers = re.findall(r"\d+", inside) if is_numbers else []
             cited = "".join(f" [{n}]" for n in dict.fromkeys(map(int, numbers)) if n in citable)
             pieces += [_escaped(text[at : found.start()]), cited, " "]
             at = found.end()

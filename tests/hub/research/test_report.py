@@ -24,6 +24,18 @@ SOURCE = Source(url=URL, found_at="https://good.test/old", title="Good")
         ("Tea [1](https://bad.test) (www.bad.test) bad.test/x a@bad.test.", "Tea."),
         ("# Tea\n1. Hot\n2. Hot\n\nReferences:\n- [1] Made Up, 1999", "### Tea\n\n- Hot"),
         ("Hot.\n\nSource: Made Up\n- Also Made Up\n\nGreen [1].", "Hot.\n\nGreen [1]."),
+        ("Hot.\n\nSource: [1]\n- Green\n- Black", "Hot. [1]\n\n- Green\n\n- Black"),
+        ("- Hot [1]\n- **Sources:** [1], [7]\n- Green", "- Hot [1]\n\n- Green"),
+        ("Hot.\n\nSources: [1] Good\n- [2] Made Up\n- Green", "Hot. [1]\n\n- Green"),
+        (
+            "Node.js/Deno, vue.js/nuxt or ASP.NET/Core.",
+            "Node.js/Deno, vue.js/nuxt or ASP.NET/Core.",
+        ),
+        (
+            "It is 9 [2024 prices], or 7 [1999] [up 3%].",
+            "It is 9 (2024 prices), or 7 (1999) (up 3%).",
+        ),
+        ("Tea [Lu et al., 1999] [see source 4] at shop.bad.test/tea.", "Tea at."),
         ("Sources of heat vary: 3 < 4.", r"Sources of heat vary: 3 \< 4."),
         ("3.5 kW is enough for Node.js.", "3.5 kW is enough for Node.js."),
         ("Tea|Grams\n-|-\nGreen|2", "- Tea; Grams\n\n- Green; 2"),
