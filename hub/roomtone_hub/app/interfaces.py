@@ -1,11 +1,12 @@
 """The web and the channels, each handed the parts of the hub that it uses."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 
 from fastapi import APIRouter, Depends
 
+from roomtone_hub.app.examples import examples_for
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.lasting import Lasting
 from roomtone_hub.channels.telegram.settings import SettingsFile
@@ -19,7 +20,10 @@ from roomtone_hub.web.approvals import approval_routes
 from roomtone_hub.web.chat import chat_routes
 from roomtone_hub.web.chat_messages import Chats
 from roomtone_hub.web.chat_news import ChatNews
+from roomtone_hub.web.chat_pictures import ChatPictures
 from roomtone_hub.web.dashboard.discovery import discovery_routes
+from roomtone_hub.web.dashboard.examples import example_routes
+from roomtone_hub.web.dashboard.lessons import lesson_routes
 from roomtone_hub.web.dashboard.lists import list_routes
 from roomtone_hub.web.dashboard.live import Overview, live_routes
 from roomtone_hub.web.dashboard.rings import ring_routes
@@ -27,6 +31,7 @@ from roomtone_hub.web.dashboard.rooms import RoomViews, room_routes
 from roomtone_hub.web.dashboard.schedule import ScheduleView, appointment_routes, timer_routes
 from roomtone_hub.web.dashboard.turns import search_routes
 from roomtone_hub.web.devices import device_routes
+from roomtone_hub.web.forgetting import Forgetting
 from roomtone_hub.web.health import health_routes
 from roomtone_hub.web.memory import memory_routes
 from roomtone_hub.web.no_pin import refusing_the_pin
@@ -67,7 +72,10 @@ async def serving_interfaces(
             )
             client, hub.invite_by_broker = await enter(mqtt)
             hub.publishers.append(client.publish)
-        api = lasting.server.serving(config, _routes(hub, engines, lasting), hub.memory.people)
+        forgetting = await enter(aclosing(Forgetting(hub.memory)))
+        api = lasting.server.serving(
+            config, _routes(hub, forgetting, engines, lasting), hub.memory.people
+        )
         hub.http_port, hub.sign_in_link = await enter(api)
         if (file := SettingsFile(config.data_dir)).path.exists():
             from roomtone_hub.channels.telegram.service import serving_telegram
@@ -92,12 +100,18 @@ async def serving_interfaces(
         yield
 
 
-def _routes(hub: Hub, engines: Engines, lasting: Lasting) -> Callable[[], APIRouter]:
+def _routes(
+    hub: Hub, forgetting: Forgetting, engines: Engines, lasting: Lasting
+) -> Callable[[], APIRouter]:
     """The views follow the hub from now on. The routes are built later, on another thread."""
     config, house, switchboard, now = hub.config, hub.house, hub.switchboard, hub.now
     responder, traces = hub.responder, hub.traces
     check_room = partial(known_room, house, switchboard)
-    chats = Chats(responder, ChatNews(responder, hub.memory, hub.research), check_room)
+    sessions = hub.assistant.sessions
+    pictures = ChatPictures(sessions)
+    hub.memory.on_forget.append(pictures.after_forgetting)
+    chats = Chats(responder, ChatNews(responder, hub.memory, hub.research), pictures, check_room)
+    examples = partial(examples_for, responder, house, hub.readings, hub.lists, config.routine)
     satellites = SatelliteList(hub.pairing, hub.roster, switchboard, hub.readings)
     rooms = RoomViews(house, switchboard, hub.readings, hub.music, config.units, hub.language)
     schedule = ScheduleView(hub.timers, hub.switchboard, hub.language, config.zone)
@@ -115,6 +129,7 @@ def _routes(hub: Hub, engines: Engines, lasting: Lasting) -> Callable[[], APIRou
         hub.memory,
         removed,
     )
+    overview.versions |= {"chat": lambda: sessions.version, "research": hub.research.version}
     traces.listeners.append(overview.count_turn)
     samples = VoiceSamples(engines, {hub.language.code: responder} | responder.by_language)
     changes = SettingsView(lasting.settings, house, hub.routines, samples, hub.approvals.hide_pin)
@@ -126,9 +141,7 @@ def _routes(hub: Hub, engines: Engines, lasting: Lasting) -> Callable[[], APIRou
         routes = APIRouter()
         # The words that come this way are planned, which takes the PIN out of them.
         routes.include_router(turn_routes(responder, traces, check_room))
-        routes.include_router(
-            chat_routes(chats, hub.assistant.sessions, PersonTokens(config.data_dir))
-        )
+        routes.include_router(chat_routes(chats, sessions, PersonTokens(config.data_dir)))
         routes.include_router(tab_routes(switchboard, hub.turns, engines))
         for part in (
             health_routes(hub.health),
@@ -137,14 +150,16 @@ def _routes(hub: Hub, engines: Engines, lasting: Lasting) -> Callable[[], APIRou
             satellite_routes(satellites, house, hub.invite_by_broker, removed),
             device_routes(house, check_room),
             reading_routes(house, hub.readings, config.zone),
-            memory_routes(hub.memory, traces, now, config.zone),
+            memory_routes(hub.memory, forgetting, traces, now, config.zone),
             voice_routes(hub.memory.voiceprints, engines.new_vad),
-            research_routes(hub.research, hub.skills.hooks, check_room),
+            research_routes(hub.research, hub.skills.hooks, removed, check_room),
             skill_routes(hub.skills, hub.actions),
             update_routes(switchboard),
             live_routes(overview),
             room_routes(rooms, responder, traces, now),
-            search_routes(traces),
+            search_routes(traces, hub.language.numbers),
+            example_routes(examples, check_room),
+            lesson_routes(responder, house),
             ring_routes(switchboard, hub.timers.hush),
             timer_routes(schedule, check_room, removed),
             appointment_routes(schedule, check_room, now, removed),

@@ -18,6 +18,7 @@ from roomtone_hub.assistant.sessions import Exchange, Session, Sessions
 from roomtone_hub.assistant.summaries import Summaries
 from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config.assistant import TALKER
+from roomtone_hub.home.asker import CHAT as ON_A_SCREEN
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import Llm, LlmFailed, Unreachable
@@ -121,12 +122,16 @@ class Assistant:
         intents = [step["intent"] for step in trace.steps]
         if intents != [CHAT] or trace.outcome is not TurnOutcome.ASKED:
             self.handover.note_question(asker.place, is_open=False)
-        if not all(skill.joins_conversation for skill, _ in self._used(trace)):
+        is_for_the_llm = bool(intents) and all(
+            skill.joins_conversation for skill, _ in self._used(trace)
+        )
+        if not is_for_the_llm and asker.channel != ON_A_SCREEN:
             return
-        if trace.route != ASSISTANT and intents:
+        if trace.route != ASSISTANT:
             session = self.sessions.of(asker)
         if session and not said.is_forgotten and (self.brain or not asker.is_in_a_room):
-            session = self.sessions.add(session, _exchange(trace, said.origin), said.clues)
+            exchange = replace(_exchange(trace, said.origin), is_for_the_llm=is_for_the_llm)
+            session = self.sessions.add(session, exchange, said.clues)
             if self.brain:
                 self.summaries.keep_up(session)
 
@@ -178,11 +183,14 @@ def _skill_of(step: Mapping[str, Any]) -> str:
 
 
 def _exchange(trace: Trace, origin: Origin) -> Exchange:
-    step = dict(trace.steps[-1])
-    skill, picture = family_of(step.pop("intent")), step.pop("picture", "")
+    step = dict(trace.steps[-1]) if trace.steps else {}
+    skill, picture = family_of(step.pop("intent", "")), step.pop("picture", "")
     skill = step.pop("name", "") if skill == family_of(RUN) else skill
     arguments = json.dumps(step.get("arguments", step), ensure_ascii=False)
     reply = trace.reply + CUT_OFF * (trace.outcome is TurnOutcome.INTERRUPTED)
     exchange = Exchange(trace.started_at, trace.text, reply, picture, skill, arguments)
+    exchange.is_prose, exchange.outcome = trace.route == ASSISTANT, trace.outcome
+    if skill == CHAT and trace.outcome is TurnOutcome.FAILED:
+        exchange.failure = trace.reason
     given = [*(origin.given or ())]
     return replace(exchange, drew_on=[*origin.drew_on], given=given, claimed=origin.claimed)

@@ -12,6 +12,7 @@ from roomtone_hub.llm.llm import Message
 MOST_RECENT = 10
 MOST_HISTORY_CHARACTERS = 5000
 MOST_DATA_CHARACTERS = 4000
+MOST_REPLY_CHARACTERS = 4000
 CUT_OFF = "…"
 
 # Its own closing tag, or a chat template's marks, would let a page speak as someone else.
@@ -66,7 +67,9 @@ def talker_messages(
     messages: list[Message] = [{"role": "system", "content": "\n".join(filter(None, lines))}]
     for one in fitting(session.recent):
         messages.append({"role": "user", "content": with_picture(one.said, one.picture, wording)})
-        messages.append({"role": "assistant", "content": one.reply or CUT_OFF})
+        messages.append(
+            {"role": "assistant", "content": one.reply[:MOST_REPLY_CHARACTERS] or CUT_OFF}
+        )
     fresh = _WAY_OUT.sub("(", "\n".join(filter(None, [wording.phrase("now", now=now), *notes])))
     return [*messages, {"role": "user", "content": f"<notes>\n{fresh}\n</notes>\n\n{text}"}]
 

@@ -74,7 +74,7 @@ class Router:
         self, orders: str, text: str, session: Session, chosen: Skill | None = None
     ) -> list[Message]:
         since = self._now() - SUBJECT_LASTS
-        earlier = [one for one in session.exchanges[-MOST_EARLIER:] if one.at >= since]
+        earlier = [one for one in session.for_the_llm[-MOST_EARLIER:] if one.at >= since]
         lines = [
             self._wording.phrase("earlier", said=one.said[:MOST_CHARACTERS]) for one in earlier
         ]

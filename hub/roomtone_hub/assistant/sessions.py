@@ -5,6 +5,7 @@ A session belongs to a proved person or to the household, and is never shown to 
 
 import asyncio
 import logging
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -13,10 +14,11 @@ from typing import NoReturn
 from pydantic import TypeAdapter, ValidationError
 
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.llm.endpoint import CUT_SHORT
 from roomtone_hub.memory.forgotten import Forgotten
 from roomtone_hub.memory.learner import Clues
 from roomtone_hub.store.database import Database, StoreError
-from roomtone_hub.store.traces import FORGET_EVERY_S, Origin
+from roomtone_hub.store.traces import FORGET_EVERY_S, Origin, TurnOutcome
 from roomtone_hub.support.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -24,7 +26,7 @@ log = logging.getLogger(__name__)
 MOST_SESSIONS = 500  # of one person on one channel; past it, their least recent goes
 MOST_CLUES = 500
 MOST_EXCHANGES = 100
-MOST_CHARACTERS = 4000  # of a reply that is kept
+MOST_CHARACTERS = 20_000  # of a reply that is kept; only an outside agent writes more
 
 
 @dataclass
@@ -40,6 +42,11 @@ class Exchange:
     drew_on: list[int] = field(default_factory=list)
     given: list[int] | None = None
     claimed: str | None = None
+    # For a chat's screen.
+    is_for_the_llm: bool = True
+    is_prose: bool = True  # a model wrote the reply, so it may be Markdown
+    outcome: TurnOutcome | None = None  # None once the reply is erased
+    failure: str = ""  # why the model gave no answer
 
     def after(self, forgotten: Forgotten, person: str | None) -> "Exchange | None":
         """What forgetting leaves of it."""
@@ -48,7 +55,7 @@ class Exchange:
         if forgotten.takes_all(words, origin):
             return None
         is_spared = not forgotten.takes_reply(words, origin)
-        return self if is_spared else replace(self, reply="", arguments="")
+        return self if is_spared else replace(self, reply="", arguments="", outcome=None)
 
 
 @dataclass(eq=False)
@@ -66,8 +73,12 @@ class Session:
         return _key(self.asker)
 
     @property
+    def for_the_llm(self) -> list[Exchange]:
+        return [one for one in self.exchanges if one.is_for_the_llm]
+
+    @property
     def recent(self) -> list[Exchange]:
-        return [one for one in self.exchanges if not one.is_summarised]
+        return [one for one in self.for_the_llm if not one.is_summarised]
 
     def forget(self, forgotten: Forgotten) -> bool:
         """Return whether anything changed."""
@@ -110,6 +121,7 @@ class Sessions:
         self._sessions: dict[str, Session] = {}
         self._unpurged: set[str] = set()  # on the disk, so a second try must write them
         self._writes = Tasks()
+        self.version = secrets.randbits(48)  # it moves with any chat, for a page that shows one
 
     async def load(self) -> None:
         if not self._keep:  # the setting may be new
@@ -144,7 +156,8 @@ class Sessions:
 
     def add(self, session: Session, exchange: Exchange, clues: Clues) -> Session:
         session = self._sessions.setdefault(session.key, session)
-        exchange.reply = exchange.reply[:MOST_CHARACTERS]
+        if len(exchange.reply) > MOST_CHARACTERS:
+            exchange.reply = exchange.reply[:MOST_CHARACTERS] + CUT_SHORT
         session.exchanges = [*session.exchanges, exchange][-MOST_EXCHANGES:]
         session.clues = dict([*(session.clues | clues).items()][-MOST_CLUES:])
         session.last_at = self._now()
@@ -169,13 +182,13 @@ class Sessions:
             other = session.asker
             is_theirs = other.person == owner.person and session.key != _key(owner)
             is_open = owner.person or (other.is_in_a_room and owner.is_in_a_room)
-            if is_theirs and is_open and room in (None, other.place):
+            if is_theirs and is_open and session.for_the_llm and room in (None, other.place):
                 return session
         return None
 
     def move(self, session: Session, asker: Asker) -> None:
         """It takes the place of the asker's own. A chat keeps its copy, which is on a screen."""
-        exchanges = [replace(one) for one in session.exchanges]
+        exchanges = [replace(one) for one in session.for_the_llm]
         moved = replace(session, asker=self._owner(asker), last_at=self._now(), exchanges=exchanges)
         if session.asker.is_in_a_room:
             self._remove(session)
@@ -193,6 +206,7 @@ class Sessions:
     async def purge(self, forgotten: Forgotten) -> None:
         """Raises `StoreError`."""
         self._unpurged |= {key for key, one in self._sessions.items() if one.forget(forgotten)}
+        self.version += 1
         for key in [*self._unpurged]:
             if key in self._sessions and not self._sessions[key].exchanges:
                 del self._sessions[key]
@@ -209,6 +223,7 @@ class Sessions:
             self._expire(session)
 
     def save(self, session: Session) -> None:
+        self.version += not session.asker.is_in_a_room
         if self._keep:
             self._writes.start(self._write_or_log(session.key))
 

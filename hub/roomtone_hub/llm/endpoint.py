@@ -22,6 +22,7 @@ Message = Mapping[str, Any]
 
 MAX_CHARACTERS = 200_000  # of one reply, with its reasoning
 CONNECT_WITHIN_S = 3
+CUT_SHORT = " [\u2026]"  # ends a reply that ran into its limit
 _ALWAYS_THINKS = re.compile(r"thinking|reason|qwq|\br1\b", re.IGNORECASE)
 _REFUSALS = (400, 422)
 
@@ -192,7 +193,7 @@ class Endpoint:
         elif "response_format" in body and not has_content:
             yield thoughts  # LM Studio puts a thinking model's JSON there
         else:
-            yield spoken.finish()
+            yield spoken.finish() + CUT_SHORT * (was_cut and "response_format" not in body)
 
     async def _choices(self, body: Mapping[str, Any]) -> AsyncGenerator[_Choice]:
         url, headers = f"{self.model.url}/chat/completions", authorization(self.model.key)
@@ -231,6 +232,8 @@ def check_status(response: httpx.Response) -> None:
         raise LlmFailed("it refused the key; check `key`")
     if status == 404:
         raise LlmFailed("the server has no such model or route; check the name and `url`")
+    if status == 429:
+        raise LlmFailed("it is busy or over its quota (HTTP 429); wait, or check the account")
     if status != 200:
         kind = _Refused if status in _REFUSALS else LlmFailed
         raise kind(f"it answered with HTTP {status}; see its server's log")

@@ -49,11 +49,13 @@ from roomtone_hub.store.snapshots import drop_snapshots
 from roomtone_hub.store.traces import Trace, Traces, TurnOutcome
 from roomtone_hub.support.health import Health
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.support.words import folded
 from roomtone_hub.understanding.plan import STOP
 
 log = logging.getLogger(__name__)
 
 MOST_COMPARED = 200  # facts that share a word with a new one, best first
+RELATED_FROM = 0.3  # a cosine from MiniLM
 REWRITE_AFTER_S = 300  # one rewrite does for all that someone forgets in a sitting
 
 
@@ -141,6 +143,16 @@ class Memory:
 
     async def search(self, query: str, person: Viewer, limit: int = 5) -> list[Fact]:
         return [hit.fact for hit in await self.index.search(query, person, limit)]
+
+    async def related(self, query: str, person: Viewer, limit: int = 5) -> list[Fact]:
+        """As `search`, less those that are nearest only because nothing is near."""
+        return [
+            hit.fact
+            for hit in await self.index.search(query, person, limit)
+            if hit.word_share
+            or hit.likeness >= RELATED_FROM
+            or folded(query) in folded(hit.fact.text)
+        ]
 
     async def remember(self, text: str, owner: Owner, may_replace: bool = True) -> Kept:
         """Keep it for a person, or with None for the household. Raises `NotKept`."""

@@ -55,12 +55,16 @@ class Budget:
             self._job.steps += 1
             await self.save()
             try:
-                return await work()
+                result = await work()
             except (LlmFailed, SkillError) as error:
+                self._job.trouble = str(error)
                 if (wait_s := next(waits, None)) is None:
                     log.warning("Research job %s gives up: %s", self._job.id, error)
                     is_model = isinstance(error, LlmFailed)
                     raise CutShort("no_model" if is_model else "no_search") from None
+            else:
+                self._job.trouble = ""
+                return result
             await asyncio.sleep(wait_s)
 
     def note_the_time(self) -> None:

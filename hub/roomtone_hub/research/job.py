@@ -53,6 +53,7 @@ class Job(BaseModel):
     asked_at: AwareDatetime
     state: JobState = JobState.WAITING
     reason: str = ""  # why it failed, or what cut it short
+    trouble: str = ""  # why its last step failed
 
     steps: int = 0
     seconds: float = 0

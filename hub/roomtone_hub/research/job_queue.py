@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roomtone_hub.home.asker import Asker
@@ -77,6 +78,12 @@ class JobQueue:
         """Return the newest first."""
         return [job for job in reversed(self._jobs.values()) if job.is_within_reach_of(viewer)]
 
+    def version(self) -> int:
+        """It differs whenever a job has moved on."""
+        return hash(
+            tuple((x.id, x.state, x.steps, x.percent, x.trouble) for x in self._jobs.values())
+        )
+
     def is_behind_another(self, job: Job) -> bool:
         return next((one for one in self._jobs.values() if one.is_open), job) is not job
 
@@ -95,17 +102,25 @@ class JobQueue:
                 await self._stop(job)
                 await self.store.save(job)
 
-    async def discard(self, job: Job) -> None:
-        """Take it out of memory's index, and move its folder to the trash."""
+    async def discard(self, job: Job) -> Path | None:
+        """Take it out of memory's index, move its folder to the trash, and return where that is."""
         async with self._changing:
             if job.id not in self._jobs:
-                return
+                return None
             await self._stop(job)
             job.is_indexed, job.tell_until = False, None  # for when it is moved back
             await self._save_if_possible(job)
             await self._memory.remove_document(_source(job))
-            await self.store.discard(job)
+            trashed = await self.store.discard(job)
             del self._jobs[job.id]
+            return trashed
+
+    async def bring_back(self, job: Job, trashed: Path) -> None:
+        """Undo `discard`. Raises `NotStored`."""
+        async with self._changing:
+            await self.store.bring_back(job, trashed)
+            self._take_on(job)
+            self._jobs = dict(sorted(self._jobs.items(), key=lambda pair: pair[1].asked_at))
 
     async def held_for(self, person: str) -> list[str]:
         """Those in the trash too."""

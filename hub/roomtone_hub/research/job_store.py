@@ -58,8 +58,12 @@ class JobStore:
 
         return await self._on_disk(read)
 
-    async def discard(self, job: Job) -> None:
-        await self._on_disk(partial(move_to_trash, self._data_dir, self.folder / job.id))
+    async def discard(self, job: Job) -> Path:
+        """Return where it lies in the trash."""
+        return await self._on_disk(partial(move_to_trash, self._data_dir, self.folder / job.id))
+
+    async def bring_back(self, job: Job, trashed: Path) -> None:
+        await self._on_disk(partial(trashed.rename, self.folder / job.id))
 
     async def in_trash(self) -> list[Job]:
         return list((await self._on_disk(self._trashed)).values())

@@ -25,10 +25,9 @@ _NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 _ID_RANGE = "SELECT (SELECT min(id) FROM turns), (SELECT max(id) FROM turns)"
 _SEARCH = """
     SELECT * FROM turns WHERE id >= ? AND id < ?
-    AND room = coalesce(?, room) AND outcome = coalesce(?, outcome) {words}
+    AND room = coalesce(?, room) AND outcome = coalesce(?, outcome) AND fits(text || ' ' || reply)
     ORDER BY id DESC LIMIT ?
 """
-_HAS_WORD = "AND instr(casefold(text || ' ' || reply), ?) "
 
 
 class Origin(NamedTuple):
@@ -144,7 +143,12 @@ class Traces:
         return [self._trace(dict(row)) for row in await self._database.execute(query, values)]
 
     async def search(
-        self, words: str, room: str | None, outcome: str | None, before: int | None, limit: int
+        self,
+        fits: Callable[[str], bool],
+        room: str | None,
+        outcome: str | None,
+        before: int | None,
+        limit: int,
     ) -> tuple[dict[int, Trace], int | None]:
         """Return turns by id, newest first, and the `before` to go on with if there are more.
 
@@ -156,12 +160,10 @@ class Traces:
             return {}, None
         before = min(before or last + 1, last + 1)
         lowest = before - SEARCHED_AT_ONCE
-        wanted = words.casefold().split()
 
         def find(sqlite: sqlite3.Connection) -> list[sqlite3.Row]:
-            sqlite.create_function("casefold", 1, str.casefold)  # SQLite's own know only ASCII
-            query = _SEARCH.format(words=_HAS_WORD * len(wanted))
-            return sqlite.execute(query, [lowest, before, room, outcome, *wanted, limit]).fetchall()
+            sqlite.create_function("fits", 1, fits)
+            return sqlite.execute(_SEARCH, [lowest, before, room, outcome, limit]).fetchall()
 
         rows = await self._database.transaction(find)
         lowest = rows[-1]["id"] if len(rows) == limit else lowest

@@ -77,6 +77,10 @@ class Responder:
         )
         return plan_by(self.stages, request).asked_by(asker)
 
+    def plan_afresh(self, text: str, room: str, may_guess: bool = False) -> Plan:
+        """As if nothing had been said there before, and with no assistant."""
+        return plan_by(self.stages, Request(text, Asker(room), may_guess))
+
     def foresee(self, plan: Plan) -> str:
         """The reply that answering the plan now would give."""
         return self.assistant.handover.foreseen if plan.is_chat else self.runner.foresee(plan).text

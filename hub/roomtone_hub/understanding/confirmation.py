@@ -36,6 +36,9 @@ class Confirmation:
         answers = (data["yes"], data["no"]) if wording.is_own else data["answers"][language.base]
         self._yes, self._no = map(language.templates.compile, answers)
 
+    def is_an_answer(self, text: str) -> bool:
+        return any(whole_match(one, split_words(text)) for one in (self._yes, self._no))
+
     def plan(self, request: Request, rest: Rest) -> Plan:
         """After a yes the sentence is planned as if it had been said, so it passes every guard."""
         text, room, opening = request.text, request.room, request.opening

@@ -33,7 +33,7 @@ class ExactMatch:
             return _refusal(text, room, "no words")
         words = [word for word in heard if word not in self._language.ignored]
         if len(words) > MAX_WORDS:
-            plan = _refusal(text, room, "longer than any command")
+            plan = _refusal(text, room, "it is longer than any command")
         else:
             plan = self._read(text, words, room, request.opening)
         if heard[-1] in self._language.dangling:
@@ -51,10 +51,12 @@ class ExactMatch:
         if not understood:
             starts = any(one.is_start for one in parses) and not self._grammar.is_whole(words)
             if starts or self._misheard_dangle(words, opening):
-                plan = _refusal(text, room, "only the start of a sentence", Completeness.UNFINISHED)
+                plan = _refusal(
+                    text, room, "it is only the start of a command", Completeness.UNFINISHED
+                )
                 loosely = starts and not any(one.starts_exactly for one in parses)
                 return replace(plan, starts_loosely=loosely)
-            return _refusal(text, room, "no sentence accounts for all the words")
+            return _refusal(text, room, "no command has all of these words")
 
         steps = tuple(step for step, _ in understood)
         completeness = understood[-1][1]

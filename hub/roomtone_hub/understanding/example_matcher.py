@@ -46,11 +46,18 @@ class ExampleMatcher:
             [one for one in written_words(text) if one not in self._language.ignored]
         )
         if not 0 < len(reading.words) <= MOST_WORDS:
-            return Plan(text, room, (), Completeness.COULD_GO_ON, "none", "no words, or too many")
+            return Plan(
+                text,
+                room,
+                (),
+                Completeness.COULD_GO_ON,
+                "none",
+                "it has no words, or too many for a command",
+            )
         no_request = self._why_no_request(reading, text)
         meaning, score = self._choose(text, reading, queries_only=bool(no_request))
         if meaning is None:
-            reason = no_request or "no sentence fits, and no examples are close"
+            reason = no_request or "it is not like any command"
             return Plan(text, room, (), Completeness.COULD_GO_ON, "none", reason)
         step, skips = self._step(meaning, reading, room, self._asks(reading, text))
         reason = f"like the examples of {meaning.intent} ({score:.2f})"
@@ -99,12 +106,12 @@ class ExampleMatcher:
         idioms = {at for span in spans(self._rules["idiom"], reading) for at in span}
         plain = {word for at, word in enumerate(reading.words) if at not in idioms}
         if plain & self._words["negations"]:
-            return "a negation changes nothing"
+            return "it says not to do something, so nothing was done"
         if plain & self._words["reports"] or any(spans(self._rules["report"], reading)):
-            return "talk about something changes nothing"
+            return "it sounded like a remark, not a request"
         asks = plain & self._words["questions"] or "?" in text or self._starts("question", reading)
         if asks and (plain & self._words["questions"] or not self._starts("polite", reading)):
-            return "a question changes nothing"
+            return "it is a question that no skill answers"
         return ""
 
     def _asks(self, reading: MatchAttempt, text: str) -> bool:

@@ -1,21 +1,23 @@
 """Routes to chat, and to look back at one's own sessions."""
 
 import asyncio
+import base64
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from datetime import datetime
 from functools import partial
 from typing import Literal
 
-from fastapi import APIRouter, Depends, Request, WebSocket
+from fastapi import APIRouter, Depends, HTTPException, Request, WebSocket
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from roomtone_hub.assistant.sessions import Sessions
+from roomtone_hub.assistant.sessions import Exchange, Sessions
 from roomtone_hub.config.fields import Name
 from roomtone_hub.home.asker import CHAT, Asker
 from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.store.traces import TurnOutcome
 from roomtone_hub.web.chat_messages import (
     MAX_BODY_BYTES,
     STALLED_AFTER_S,
@@ -27,9 +29,11 @@ from roomtone_hub.web.chat_messages import (
     Piece,
 )
 from roomtone_hub.web.chat_socket import ChatSocket
+from roomtone_hub.web.markdown import Node, as_tree
 from roomtone_hub.web.openapi import Json, refusals
 
 LINES = "application/x-ndjson"
+NO_PICTURE = "That picture is no longer kept."
 _DONE = {"$ref": "#/components/schemas/Done"}
 _ONE_LINE = {"oneOf": [Piece.model_json_schema(), _DONE, Failed.model_json_schema()]}
 
@@ -46,6 +50,17 @@ class SessionSummary(BaseModel):
 class Message(BaseModel):
     role: Literal["user", "assistant"]
     text: str
+
+
+class ShownExchange(BaseModel):
+    started_at: datetime
+    said: str
+    has_picture: bool = Field(description="The hub still has it.")
+    picture_shows: str
+    reply: str
+    tree: list[Node] | None = Field(description="The reply as Markdown, if a model wrote it.")
+    outcome: TurnOutcome | None
+    failure: str = Field(description="Why the model gave no answer. Only the owner is told.")
 
 
 def chat_routes(chats: Chats, sessions: Sessions, tokens: PersonTokens) -> APIRouter:
@@ -85,21 +100,52 @@ def chat_routes(chats: Chats, sessions: Sessions, tokens: PersonTokens) -> APIRo
 
     @routes.get("/chat/sessions/{name:path}")
     async def session(name: Name, request: Request) -> list[Message]:
-        """Give a session's recent messages, the oldest first. A new session has none."""
+        """Give the messages that the LLM may see, the oldest first. A new session has none."""
         found = sessions.find(Asker(None, CHAT, name, request.state.person))
         return [
             message
-            for one in (found.exchanges if found else ())
+            for one in (found.for_the_llm if found else ())
             for message in (
                 Message(role="user", text=one.said),
                 Message(role="assistant", text=one.reply),
             )
         ]
 
+    @routes.get("/chat/exchanges")
+    async def exchanges(session: Name, request: Request) -> list[ShownExchange]:
+        """Give a session as the page shows it, the oldest first."""
+        asker = Asker(None, CHAT, session, request.state.person)
+        found = sessions.find(asker)
+
+        def shown(one: Exchange) -> ShownExchange:
+            return ShownExchange(
+                started_at=one.at,
+                said=one.said,
+                has_picture=bool(chats.pictures.find(asker, one.at)),
+                picture_shows=one.picture,
+                reply=one.reply,
+                tree=as_tree(one.reply) if one.is_prose else None,
+                outcome=one.outcome,
+                failure="" if asker.person else one.failure,
+            )
+
+        chats.pictures.prune()
+        return await asyncio.to_thread(list, map(shown, found.exchanges if found else ()))
+
+    @routes.get("/chat/picture", responses=refusals({404: NO_PICTURE}))
+    async def picture(session: Name, started_at: datetime, request: Request) -> str:
+        """Give an exchange's picture, in base64."""
+        chats.pictures.prune()
+        asker = Asker(None, CHAT, session, request.state.person)
+        if not (found := chats.pictures.find(asker, started_at)):
+            raise HTTPException(404, NO_PICTURE)
+        return base64.b64encode(found).decode()
+
     @routes.delete("/chat/sessions/{name:path}", status_code=204)
     async def delete_session(name: Name, request: Request) -> None:
         """Delete a session. Facts in long-term memory stay."""
         await sessions.delete(Asker(None, CHAT, name, request.state.person))
+        chats.pictures.prune()
 
     return routes
 

@@ -1,11 +1,13 @@
 """The chat API's messages, and the answering that its routes and its socket share."""
 
+import asyncio
 import base64
 import binascii
 import logging
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import HTTPException
@@ -24,6 +26,8 @@ from roomtone_hub.store.traces import TurnOutcome
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.understanding.plan import CHAT
 from roomtone_hub.web.chat_news import ChatNews
+from roomtone_hub.web.chat_pictures import ChatPictures
+from roomtone_hub.web.markdown import Node, as_tree
 from roomtone_hub.web.turns import CheckRoom
 
 log = logging.getLogger(__name__)
@@ -62,6 +66,7 @@ class ChatRequest(Section):
     channel: Literal["chat", "mcp"] = Field(
         "chat", description='An agent gives "mcp", and can then approve nothing.'
     )
+    formatted: bool = Field(False, description="Give each piece a `tree`, as the page needs.")
 
 
 class Piece(BaseModel):
@@ -69,9 +74,14 @@ class Piece(BaseModel):
     text: str
 
 
+class FormattedPiece(Piece):
+    tree: list[Node] = Field(description="All the text so far, read as Markdown.")
+
+
 class Done(BaseModel):
     type: Literal["done"] = "done"
     session: str
+    started_at: datetime
     reply: str
     outcome: TurnOutcome
     route: str
@@ -88,7 +98,10 @@ class Failed(BaseModel):
 
 
 class Chats:
-    def __init__(self, responder: Responder, news: ChatNews, check_room: CheckRoom) -> None:
+    def __init__(
+        self, responder: Responder, news: ChatNews, pictures: ChatPictures, check_room: CheckRoom
+    ) -> None:
+        self.pictures = pictures
         self._responder, self._news, self._check_room = responder, news, check_room
         self._under_way: Counter[str | None] = Counter()  # by person
 
@@ -114,21 +127,33 @@ class Chats:
         self, saying: ChatRequest, asker: Asker
     ) -> AsyncGenerator[Piece | Done | Failed]:
         """Closing this closes any request to an LLM."""
+        written = ""
+
+        async def piece_of(text: str) -> Piece:
+            nonlocal written
+            written += text
+            if not saying.formatted:
+                return Piece(text=text)
+            return FormattedPiece(text=text, tree=await asyncio.to_thread(as_tree, written))
+
         try:
             async with aclosing(
                 self._responder.answer_typed(saying.text, asker, saying.picture)
             ) as parts:
                 async for part in parts:
                     if isinstance(part, str):
-                        yield Piece(text=part)
+                        yield await piece_of(part)
                         continue
+                    if saying.picture:
+                        self.pictures.keep(asker, part.started_at, saying.picture)
+                    self.pictures.prune()
                     done = Done(session=saying.session, **vars(part))
                     # News must not come between the house's question and its answer.
                     is_asking = part.outcome is TurnOutcome.ASKED and part.steps != [
                         {"intent": CHAT}
                     ]
                     for news in () if is_asking else await self._news.take(asker):
-                        yield (piece := Piece(text=f"\n{news}" if done.reply else news))
+                        yield (piece := await piece_of(f"\n{news}" if done.reply else news))
                         done.reply += piece.text
                     yield done
         except StoreError as error:

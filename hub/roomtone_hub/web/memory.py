@@ -25,6 +25,7 @@ from roomtone_hub.memory.facts import (
 )
 from roomtone_hub.memory.memory import Memory
 from roomtone_hub.store.traces import Traces
+from roomtone_hub.web.forgetting import Forgetting
 
 MOST_FOUND = 100
 MOST_FORGOTTEN_AT_ONCE = 1000
@@ -70,7 +71,7 @@ Reaching = Annotated[Viewer, Depends(_viewer)]
 
 
 def memory_routes(
-    memory: Memory, traces: Traces, now: Callable[[], datetime], zone: tzinfo
+    memory: Memory, soon: Forgetting, traces: Traces, now: Callable[[], datetime], zone: tzinfo
 ) -> APIRouter:
     routes = APIRouter(prefix="/memory")
 
@@ -83,17 +84,21 @@ def memory_routes(
     ) -> Response:
         """List the facts, newest first."""
         found = await memory.facts(viewer, kind, limit or -1, offset)
-        return await _as_json(found, await memory.replaced(viewer))
+        return await _as_json(
+            [one for one in found if one.id not in soon.hidden], await memory.replaced(viewer)
+        )
 
     @routes.get("/search")
     async def search(
         viewer: Reaching,
         q: Annotated[str, Query(max_length=MOST_CHARACTERS)],
         limit: Annotated[int, Query(ge=1, le=MOST_FOUND)] = 5,
+        related: Annotated[bool, Query(description="Leave out those that are not close.")] = False,
     ) -> list[Json]:
         """Search facts and documents, by meaning and by words."""
         replaced = await memory.replaced(viewer)
-        return [_shown(one, replaced) for one in await memory.search(q, viewer, limit)]
+        found = await (memory.related if related else memory.search)(q, viewer, limit)
+        return [_shown(one, replaced) for one in found if one.id not in soon.hidden]
 
     @routes.post("")
     async def remember(request: Request, new: NewFact) -> Json:
@@ -121,6 +126,19 @@ def memory_routes(
     async def forget(viewer: Reaching, fact_id: Id, confirm: bool = False) -> None:
         """Forget a fact for good, with whatever drew on it."""
         await forget_several(viewer, ForgetRequest(ids=[fact_id], confirm=confirm))
+
+    @routes.post("/forget/soon/{fact_id}", status_code=204)
+    async def forget_soon(viewer: Reaching, fact_id: Id) -> None:
+        """Forget a fact with all that its preview lists, unless that is called off within 10 s."""
+        with _refusing():
+            await memory.preview([fact_id], viewer)
+        soon.begin(fact_id, viewer)
+
+    @routes.delete("/forget/soon/{fact_id}", status_code=204)
+    async def keep_after_all(viewer: Reaching, fact_id: Id) -> None:
+        """Call that off."""
+        if not soon.call_off(fact_id, viewer):
+            raise HTTPException(404, "It is too late: that has been forgotten for good.")
 
     @routes.post("/forget", status_code=204)
     async def forget_several(viewer: Reaching, forgetting: ForgetRequest) -> None:

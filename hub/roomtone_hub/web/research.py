@@ -1,11 +1,13 @@
 """Routes to research jobs. A person's token reaches their own and the household's."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, HTTPException, Path, Request
+from fastapi import APIRouter, HTTPException, Path, Request, Response
 from pydantic import BaseModel, Field
 
 from roomtone_hub.actions.hooks import Action, Hooks, Result
@@ -17,7 +19,9 @@ from roomtone_hub.research.job import Job, JobState
 from roomtone_hub.research.job_queue import MOST_TOPIC_CHARACTERS, JobQueue, JobRefused
 from roomtone_hub.research.job_store import REPORT, NotStored
 from roomtone_hub.skills.research.skill import START, Researching
+from roomtone_hub.web.markdown import Node, as_tree
 from roomtone_hub.web.memory import Reaching
+from roomtone_hub.web.removed import Removed
 from roomtone_hub.web.turns import CheckRoom
 
 # Stated and not enforced, so that a mistyped id gets the 404, which names the cure.
@@ -36,6 +40,7 @@ class JobInBrief(BaseModel):
     asked_at: datetime
     state: JobState
     reason: str
+    trouble: str = Field(description="Why its last step failed. Only the owner is told.")
     role: RoleName
     percent: int
     steps: int
@@ -51,9 +56,15 @@ class JobInFull(JobInBrief):
     questions: list[str]
     sources: list[Cited]
     report: str = ""
+    tree: list[Node] = Field([], description="The report, less its title and its sources.")
 
 
-def research_routes(research: JobQueue, hooks: Hooks, check_room: CheckRoom) -> APIRouter:
+Shown = TypeVar("Shown", bound=JobInBrief)
+
+
+def research_routes(
+    research: JobQueue, hooks: Hooks, removed: Removed, check_room: CheckRoom
+) -> APIRouter:
     routes = APIRouter(prefix="/research")
 
     def reached(job_id: str, viewer: Viewer) -> Job:
@@ -62,37 +73,52 @@ def research_routes(research: JobQueue, hooks: Hooks, check_room: CheckRoom) -> 
         raise HTTPException(404, "There is no such job. `roomtone research list` shows the ids.")
 
     @routes.get("")
-    async def jobs(viewer: Reaching) -> list[JobInBrief]:
+    async def jobs(request: Request, viewer: Reaching) -> list[JobInBrief]:
         """List the research jobs, newest first."""
-        return list(map(_in_brief, research.jobs(viewer)))
+        return [_as(JobInBrief, one, request) for one in research.jobs(viewer)]
 
     @routes.post("")
     async def start(request: Request, new: NewJob) -> JobInBrief:
         """Start a research job."""
         asker = Asker(new.room and check_room(new.room), CHAT, None, request.state.person)
+        return _as(JobInBrief, await begun(new.topic, asker), request)
+
+    @routes.post("/{job_id}/retry")
+    async def retry(request: Request, viewer: Reaching, job_id: Id) -> JobInBrief:
+        """Start a job afresh, for the same person. One that left no report goes to the trash."""
+        old = reached(job_id, viewer)
+        new = await begun(old.topic, replace(old.asker, person=old.person))
+        if not old.is_open and old.state is not JobState.DONE:
+            with _on_disk():
+                await research.discard(old)
+        return _as(JobInBrief, new, request)
+
+    async def begun(topic: str, asker: Asker) -> Job:
         started: list[Job] = []
 
         async def work() -> Result:
             try:
-                started.append(await research.start(new.topic, asker))
+                started.append(await research.start(topic, asker))
             except (JobRefused, NotStored) as why:
                 return Result(_sentence(why), failed=True)
             return Result("Started.")
 
-        action = Action(Researching.id, START, {"name": new.topic}, asker)
+        action = Action(Researching.id, START, {"name": topic}, asker)
         result = await hooks.around(action, work)
         if not started:
             raise HTTPException(409, result.text)
-        return _in_brief(started[0])
+        return started[0]
 
     @routes.get("/{job_id}")
-    async def job(viewer: Reaching, job_id: Id) -> JobInFull:
+    async def job(request: Request, viewer: Reaching, job_id: Id) -> JobInFull:
         """Give a job with its sources, and its report in Markdown once there is one."""
         job = reached(job_id, viewer)
-        shown = JobInFull.model_validate(job, from_attributes=True)
+        shown = _as(JobInFull, job, request)
         if job.state is JobState.DONE:
             with _on_disk():
                 shown.report = await research.store.read(job, REPORT)
+            body = shown.report.partition("\n")[2].rpartition("\n## ")[0]
+            shown.tree = await asyncio.to_thread(as_tree, body)
         return shown
 
     @routes.post("/{job_id}/cancel", status_code=204)
@@ -102,16 +128,29 @@ def research_routes(research: JobQueue, hooks: Hooks, check_room: CheckRoom) -> 
             await research.cancel(reached(job_id, viewer))
 
     @routes.delete("/{job_id}", status_code=204)
-    async def delete(viewer: Reaching, job_id: Id) -> None:
+    async def delete(viewer: Reaching, job_id: Id, response: Response) -> None:
         """Take a job out of memory search, and move its folder to the trash."""
+        job = reached(job_id, viewer)
         with _on_disk():
-            await research.discard(reached(job_id, viewer))
+            trashed = await research.discard(job)
+
+        async def restore() -> None:
+            if not trashed or not await asyncio.to_thread(trashed.exists):
+                raise HTTPException(409, "That research is no longer in the trash.")
+            with _on_disk():
+                await research.bring_back(job, trashed)
+
+        # A person's topic must not outlive their asking to be forgotten.
+        what = "A person's research" if job.person else f"The research on \u201c{job.topic}\u201d"
+        removed.keep(response, what, restore)
 
     return routes
 
 
-def _in_brief(job: Job) -> JobInBrief:
-    return JobInBrief.model_validate(job, from_attributes=True)
+def _as(kind: type[Shown], job: Job, request: Request) -> Shown:
+    shown = kind.model_validate(job, from_attributes=True)
+    shown.trouble = "" if request.state.person else job.trouble  # it names the hub's servers
+    return shown
 
 
 def _sentence(why: Exception) -> str:

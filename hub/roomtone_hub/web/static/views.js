@@ -11,5 +11,6 @@ export const VIEWS = [
   { name: "voices", title: "Voices", icon: "microphone" },
   { name: "research", title: "Research", icon: "search" },
   { name: "chat", title: "Chat", icon: "bubble" },
+  { name: "say", title: "What can I say?", icon: "question" },
   { name: "satellites", title: "Satellites", icon: "signal" },
 ];

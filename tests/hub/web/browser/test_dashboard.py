@@ -257,7 +257,8 @@ async def test_a_chat_takes_a_picture_and_is_there_after_a_reload(tmp_path):
             await expect(page.get_by_role("log")).to_contain_text("what is in this picture")
 
 
-async def test_a_forgotten_fact_leaves_every_open_page(page):
+async def test_a_forgotten_fact_leaves_every_open_page(page, monkeypatch):
+    monkeypatch.setattr("roomtone_hub.web.forgetting.UNDO_WITHIN_S", 0)
     others = {view: await page.context.new_page() for view in ("Chat", "Turns", "Memories")}
     for view, other in others.items():
         await other.goto(page.url)
@@ -291,7 +292,9 @@ async def test_a_chat_that_asks_to_forget_keeps_only_the_answer(page):
     await expect(page.get_by_role("log")).not_to_contain_text("drill")
 
 
-async def test_a_memory_is_found_edited_and_forgotten(page):
+async def test_a_memory_is_found_edited_and_forgotten(page, monkeypatch):
+    monkeypatch.setattr("roomtone_hub.web.forgetting.UNDO_WITHIN_S", 0)
+    versions = dict(page.hub.memory.versions)
     for fact in ("the spare key is in the blue pot", "the bins go out on Tuesday"):
         await page.hub.memory.remember(fact, None)
     await visit(page, "Memories")
@@ -302,4 +305,5 @@ async def test_a_memory_is_found_edited_and_forgotten(page):
     await button(page, "Forget: the spare key is in the shed").click()
     await submit(page, "Forget")
     await expect(page.get_by_text("Nothing like that")).to_be_visible()
+    await until(lambda: page.hub.memory.versions["forgettings"] > versions["forgettings"])
     assert [one.text for one in await page.hub.memory.facts(None)] == ["the bins go out on Tuesday"]

@@ -6,6 +6,7 @@ const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0
 const SPEAKER = "M4 9.5v5h3.5L12 19V5L7.5 9.5z";
 
 const PATHS = {
+  again: "M5 12a7 7 0 1 0 2.4-5.3L5 9M5 4.5V9h4.5",
   back: "M14 6l-6 6 6 6",
   bell: "M6 16v-5a6 6 0 0 1 12 0v5l1.5 2h-15zM10.5 21h3",
   bookmark: "M7 4h10a1 1 0 0 1 1 1v15l-6-4-6 4V5a1 1 0 0 1 1-1z",
@@ -32,6 +33,7 @@ const PATHS = {
   plug: "M9 3.5V8M15 3.5V8M6.5 8h11v3.5a5.5 5.5 0 0 1-11 0zM12 17v3.5",
   plus: "M12 5.5v13M5.5 12h13",
   power: "M12 4v8M7.5 7a7 7 0 1 0 9 0",
+  question: `${ring(12, 12, 8.5)}M9.5 9.8a2.5 2.5 0 1 1 3.6 2.2c-.7.4-1.1.9-1.1 1.6M12 16.6v.1`,
   screen: "M3.5 5h17v11.5h-17zM9 20h6",
   search: `${ring(11, 11, 6)}M15.5 15.5L20 20`,
   send: "M12 19V5.5M6 11l6-6 6 6",

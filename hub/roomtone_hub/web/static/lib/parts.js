@@ -117,12 +117,12 @@ export function roomChoices(...others) {
   return [...names].map((name) => [name, roomTitle(name)]);
 }
 
-export function searchBox(label, onWords) {
+export function searchBox(label, onWords, initial = "") {
   function oninput({ target }) {
     clearTimeout(target.pause);
     target.pause = setTimeout(() => (onWords(target.value.trim()), redraw()), TYPING_PAUSE_MS);
   }
 
   const field = { type: "search", "aria-label": label, placeholder: label, maxlength: 200 };
-  return h("div", { class: "search" }, icon("search"), h("input", { ...field, oninput }));
+  return h("div", { class: "search" }, icon("search"), h("input", { ...field, initial, oninput }));
 }

@@ -2,20 +2,29 @@
 
 import { confirm } from "../lib/dialog.js";
 import { h, redraw } from "../lib/dom.js";
-import { api, get, house, notify, reloading } from "../lib/live.js";
+import { counted } from "../lib/format.js";
+import { api, get, house, notify } from "../lib/live.js";
+import { loading } from "../lib/loading.js";
+import { markdown } from "../lib/markdown.js";
 import { ringHereFor } from "../lib/microphone.js";
 import { button, empty, heading, iconButton, roomChoices, select } from "../lib/parts.js";
+import { teachButton } from "../lib/teach.js";
 import { hubSocket } from "../satellite/session.js";
 import { tab } from "../satellite/tab.js";
 
 const SESSION = "main";
 const MAX_TEXT_LENGTH = 4096;
+const CUT_SHORT = " […]";
 const PICTURE_SIDE = 1600; // a phone's photo is larger than the hub takes, and than a model uses
 const NEAR_THE_END_PX = 120;
 const JUST_NOW_MS = 3000;
 
 // These outlast the view, so that a look at another one loses neither a draft nor an answer.
-const chat = { messages: null, answer: null, draft: "", picture: null, room: null, socket: null };
+// `kept` has the hub's exchanges. `latest` is this tab's own, until the hub's take its place.
+const chat = { kept: null, latest: null, draft: "", picture: null, room: null, socket: null };
+let pictures = new Map(); // by when their exchanges started
+
+const isAnswering = () => Boolean(chat.latest?.isOpen);
 
 /** Until a room is chosen it is the tab's own, if that is a satellite or the house has no other. */
 function room() {
@@ -24,20 +33,24 @@ function room() {
 }
 
 export default function open() {
-  const load = reloading(async () => {
+  const load = loading("The conversation", async (isLatest) => {
+    if (isAnswering()) return; // it is loaded once that has ended
     const { forgettings } = house.memory;
-    if (chat.answer || (chat.messages && chat.forgettings === forgettings)) return;
-    const earlier = await get(`/chat/sessions/${SESSION}`);
-    if (chat.answer) return; // it is loaded again once that has ended
-    Object.assign(chat, { forgettings, messages: [...earlier, ...confirmation()] });
-    scrollToEnd();
+    const kept = await get("/chat/exchanges", { session: SESSION });
+    const fetched = await Promise.all(kept.filter((one) => one.has_picture).map(pictureOf));
+    if (!isLatest()) return;
+    const follows = !chat.kept || isAtTheEnd();
+    pictures = new Map(fetched);
+    Object.assign(chat, { kept, forgettings, latest: leftOfLatest(kept, forgettings) });
+    if (follows) scrollToEnd();
   });
   setTimeout(scrollToEnd); // once the page has been scrolled to its top, as for any view
   return () => {
-    load(house.memory.forgettings, Boolean(chat.answer));
+    const unloaded = load(house.chat, house.memory.forgettings, isAnswering());
     const onchange = ({ target }) => (chat.room = target.value);
     const rooms = [["", "In no room"], ...roomChoices(room())];
     const hint = "Anything that you could say aloud works here, and a picture can go with it.";
+    const all = [...(chat.kept ?? []), chat.latest].filter(Boolean);
     return [
       heading(
         "Chat",
@@ -45,34 +58,73 @@ export default function open() {
         select({ "aria-label": "Room", value: room(), onchange }, rooms),
         iconButton("Clear the conversation", "trash", clear),
       ),
-      chat.messages?.length === 0 && empty("bubble", "Ask, or give an order", hint),
+      chat.kept && !all.length && empty("bubble", "Ask, or give an order", hint, examples()),
       h(
         "div",
         { class: "messages", role: "log", "aria-label": "Conversation" },
-        chat.messages?.map(message),
+        all.map((one) => exchange(one, one === all.at(-1))),
       ),
+      unloaded,
       composer(),
     ];
   };
 }
 
-/** What is forgotten leaves the screen, but whoever has just asked for that needs the answer. */
-function confirmation() {
-  const { forgotAt, asks, text } = chat.messages?.at(-1) ?? {};
-  const isJustNow = performance.now() - forgotAt < JUST_NOW_MS;
-  return isJustNow ? [{ role: "assistant", text: asks ? text : "Forgotten." }] : [];
+async function pictureOf({ started_at }) {
+  const fetched = () => get("/chat/picture", { session: SESSION, started_at });
+  return [started_at, pictures.get(started_at) ?? `data:image/jpeg;base64,${await fetched()}`];
 }
 
-function message(one) {
-  return h(
-    "div",
-    { class: `message ${one.role}`, "aria-busy": one === chat.answer },
-    h("span", { class: "unseen" }, one.role === "user" ? "You: " : "Roomtone: "),
-    one.picture && h("img", { src: one.picture, alt: "Your picture" }),
-    h("p", {}, one.text || (one.note || one.picture ? "" : "…")),
-    one.note && h("p", { class: "quiet" }, one.note),
-  );
+/** The hub keeps no request to forget, and none that never reached it. Those stay until news. */
+function leftOfLatest(kept, forgettings) {
+  const { latest } = chat;
+  if (!latest || latest.isStopped) return null;
+  if (kept.some((one) => one.started_at === latest.started_at)) return null;
+  const basis = JSON.stringify([forgettings, kept.map((one) => one.started_at)]);
+  if (forgettings === chat.forgettings && (latest.basis ??= basis) === basis) return latest;
+  // What is forgotten leaves the screen, but whoever has just asked for that needs the answer.
+  if (!(performance.now() - latest.forgotAt < JUST_NOW_MS)) return null;
+  const reply = latest.outcome === "asked" ? latest.reply : "Forgotten.";
+  return { reply, outcome: latest.outcome, basis };
 }
+
+function exchange(one, isLast) {
+  const picture = one.picture ?? pictures.get(one.started_at);
+  const { said, picture_shows, reply, tree } = one;
+  const asked = [
+    picture && h("img", { src: picture, alt: picture_shows || "Your picture" }),
+    !picture && picture_shows && h("p", { class: "quiet" }, `A picture: ${picture_shows}`),
+    said && h("p", {}, said),
+  ];
+  const note = noteOn(one);
+  const canRetry = isLast && one.started_at && one.failure && (picture || (said && !picture_shows));
+  const answered = [
+    tree ? markdown(tree) : reply ? h("p", {}, reply) : one.isOpen && "…",
+    note && h("p", { class: one.failure ? "problem" : "quiet" }, note),
+    canRetry && button("Try again", null, () => say(said, picture)),
+    isLast && one.outcome === "not understood" && h("div", { class: "actions" }, examples(), teachButton(said, room())),
+  ];
+  return [
+    asked.some(Boolean) && message("user", "You: ", asked),
+    message("assistant", "Roomtone: ", answered, one.isOpen),
+  ];
+}
+
+const examples = () => h("a", { class: "button", href: "#/say" }, "What can I say?");
+
+function noteOn({ reply, outcome, failure, isOpen, isStopped }) {
+  if (failure || isOpen) return failure && (outcome ? `Cause: ${failure}.` : failure);
+  if (isStopped || outcome === "interrupted") return "Stopped.";
+  if (reply.endsWith(CUT_SHORT)) return "This answer reached its length limit. Ask for the rest.";
+  return !reply && (outcome ? "Done." : "This answer has been forgotten.");
+}
+
+function message(role, speaker, content, isBusy = false) {
+  const props = { class: `message ${role}`, "aria-busy": isBusy };
+  return h("div", props, h("span", { class: "unseen" }, speaker), content);
+}
+
+const excess = () => [...chat.draft.trim()].length - MAX_TEXT_LENGTH;
 
 function composer() {
   function onkeydown(event) {
@@ -81,13 +133,20 @@ function composer() {
 
   function onsubmit(event) {
     event.preventDefault();
-    if (!chat.answer && (chat.draft.trim() || chat.picture)) say();
+    const [said, { picture }] = [chat.draft.trim(), chat];
+    if (isAnswering() || excess() > 0 || !(said || picture)) return;
+    Object.assign(chat, { draft: "", picture: null });
+    say(said, picture);
+  }
+
+  function oninput({ target }) {
+    chat.draft = target.value;
+    redraw();
   }
 
   const text = {
-    ...{ rows: 1, value: chat.draft, maxlength: MAX_TEXT_LENGTH, onkeydown },
+    ...{ rows: 1, value: chat.draft, onkeydown, oninput },
     ...{ "aria-label": "Message", placeholder: "Message" },
-    oninput: ({ target }) => (chat.draft = target.value),
     onpaste: (event) => attach(event.clipboardData.files[0]),
   };
   const onchange = ({ target }) => (attach(target.files[0]), (target.value = ""));
@@ -103,14 +162,20 @@ function composer() {
         h("img", { src: chat.picture, alt: "" }),
         button("Remove the picture", "close", detach),
       ),
+    excess() > 0 &&
+      h(
+        "p",
+        { class: "problem", role: "alert" },
+        `That is ${counted(excess(), "character")} too long. Shorten it, or send it in parts.`,
+      ),
     h("input", { type: "file", accept: "image/*", hidden: true, onchange }),
     iconButton("Attach a picture", "picture", (event) =>
       event.currentTarget.previousSibling.click(),
     ),
     h("textarea", text),
-    chat.answer
+    isAnswering()
       ? iconButton("Stop the answer", "stop", stop, { class: "primary" })
-      : iconButton("Send", "send", onsubmit, { class: "primary" }),
+      : iconButton("Send", "send", onsubmit, { class: "primary", disabled: excess() > 0 }),
   );
 }
 
@@ -132,18 +197,15 @@ async function attach(file) {
   }
 }
 
-async function say() {
-  const asked = { role: "user", text: chat.draft.trim(), picture: chat.picture };
-  const answer = { role: "assistant", text: "", asked };
-  chat.messages = [...(chat.messages ?? []), asked, answer];
-  Object.assign(chat, { answer, draft: "", picture: null });
+async function say(said, picture) {
+  const { latest } = chat;
+  if (latest?.started_at) chat.kept = [...(chat.kept ?? []), latest]; // the hub may not have told yet
+  chat.latest = { said, picture, reply: "", isOpen: true };
   scrollToEnd();
   ringHereFor(room());
   const socket = await (chat.socket ??= connect());
-  const [text, picture] = [asked.text, asked.picture?.split(",")[1]];
-  socket.send(
-    JSON.stringify({ type: "say", session: SESSION, room: room() || undefined, text, picture }),
-  );
+  const saying = { type: "say", session: SESSION, room: room() || undefined, formatted: true };
+  socket.send(JSON.stringify({ ...saying, text: said, picture: picture?.split(",")[1] }));
 }
 
 function connect() {
@@ -156,25 +218,28 @@ function connect() {
   return new Promise((resolve) => (socket.onopen = () => resolve(socket)));
 }
 
-function hear(event) {
-  const { answer } = chat;
-  if (!answer) return;
-  const isFollowing = document.body.scrollHeight - scrollY - innerHeight < NEAR_THE_END_PX;
-  if (event.type === "piece") answer.text += event.text;
-  else chat.answer = null;
-  if (event.type === "done")
-    Object.assign(answer, { text: event.reply, note: !event.reply && "Done." });
-  if (event.steps?.some((step) => step.intent === "memory.forget"))
-    Object.assign(answer, { forgotAt: performance.now(), asks: event.outcome === "asked" });
-  if (event.type === "cancelled") answer.note = "Stopped.";
-  if (event.type === "error") {
-    answer.note = event.detail;
-    if (!answer.text && !chat.draft)
-      Object.assign(chat, { draft: answer.asked.text, picture: answer.asked.picture });
+function hear({ type, ...event }) {
+  const { latest } = chat;
+  if (!isAnswering()) return;
+  const follows = isAtTheEnd();
+  latest.isOpen = type === "piece";
+  if (type === "piece") Object.assign(latest, { reply: latest.reply + event.text, tree: event.tree });
+  if (type === "cancelled") latest.isStopped = true;
+  if (type === "error") latest.failure = event.detail;
+  if (type === "error" && !latest.reply && !chat.draft) {
+    Object.assign(chat, { draft: latest.said, picture: latest.picture });
   }
-  if (isFollowing) scrollToEnd();
+  if (type === "done") {
+    Object.assign(latest, event, event.route !== "assistant" && { tree: null });
+    if (latest.picture) pictures.set(latest.started_at, latest.picture);
+    const forgot = event.steps.some((step) => step.intent === "memory.forget");
+    if (forgot) latest.forgotAt = performance.now();
+  }
+  if (follows) scrollToEnd();
   else redraw();
 }
+
+const isAtTheEnd = () => document.body.scrollHeight - scrollY - innerHeight < NEAR_THE_END_PX;
 
 async function scrollToEnd() {
   await redraw();
@@ -185,7 +250,7 @@ function clear() {
   const text = "The assistant will start afresh. Memories and turns stay.";
   confirm("Clear the conversation?", text, "Clear", async () => {
     await api("DELETE", `/chat/sessions/${SESSION}`);
-    chat.messages = chat.answer ? [chat.answer.asked, chat.answer] : [];
+    Object.assign(chat, { kept: [], latest: isAnswering() ? chat.latest : null });
     redraw();
   });
 }

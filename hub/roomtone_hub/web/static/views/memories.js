@@ -3,27 +3,32 @@
 import { checkbox, field, input, openDialog } from "../lib/dialog.js";
 import { h, redraw } from "../lib/dom.js";
 import { capital, dayName, unix } from "../lib/format.js";
-import { api, attempt, get, house, notify, reloading } from "../lib/live.js";
+import { api, attempt, get, house, notify } from "../lib/live.js";
+import { loading, remembered } from "../lib/loading.js";
 import { button, empty, heading, iconButton, row, rows, searchBox } from "../lib/parts.js";
 
 const PAGE = 50;
 
+const hasMore = async (pages) => (await get("/memory", { limit: 1, offset: pages * PAGE })).length > 0;
+
 export default function open() {
-  const wanted = { words: "", pages: 1, changes: 0 };
+  const [wanted, want] = remembered({ words: "", pages: 1 });
+  let changes = 0;
   let shown = null;
 
-  const load = reloading(async (isLatest) => {
+  const load = loading("Memories", async (isLatest) => {
     const { words, pages } = wanted;
     const page = (_, at) => get("/memory", { limit: PAGE, offset: at * PAGE });
     const facts = words
-      ? await get("/memory/search", { q: words, limit: 20 })
+      ? await get("/memory/search", { q: words, limit: 20, related: true })
       : (await Promise.all(Array.from({ length: pages }, page))).flat();
-    if (isLatest()) shown = { words, facts, hasMore: !words && facts.length === pages * PAGE };
+    const loaded = { words, facts, hasMore: !words && (await hasMore(pages)) };
+    if (isLatest()) shown = loaded;
   });
 
   async function change(method, path, body) {
     const answer = await api(method, `/memory${path}`, body);
-    wanted.changes += 1;
+    changes += 1;
     redraw();
     return answer;
   }
@@ -41,8 +46,8 @@ export default function open() {
   }
 
   return () => {
-    load(wanted, house.memory.changes);
-    const more = () => ((wanted.pages += 1), redraw());
+    const unloaded = load(wanted, changes, house.memory.changes);
+    const more = () => want({ pages: wanted.pages + 1 });
     return [
       heading(
         "Memories",
@@ -52,9 +57,9 @@ export default function open() {
       h(
         "div",
         { class: "filters", role: "search" },
-        searchBox("Search memories", (words) => (wanted.words = words)),
+        searchBox("Search memories", (words) => want({ words }), wanted.words),
       ),
-      shown && results(),
+      unloaded || (shown && results()),
       shown?.hasMore && button("Show more", null, more, { class: "older" }),
     ];
   };
@@ -97,7 +102,10 @@ async function askToForget({ id, text }, change) {
       also.length > 0 && h("p", {}, `This also erases ${also.join(", ")}.`),
       [...earlier, ...turns].map((words) => h("p", { class: "quiet" }, words)),
     ],
-    submit: () => change("DELETE", `/${id}?confirm=true`),
+    async submit() {
+      await change("POST", `/forget/soon/${id}`);
+      notify("Forgetting that, for good.", () => change("DELETE", `/forget/soon/${id}`));
+    },
   });
 }
 

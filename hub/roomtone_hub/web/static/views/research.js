@@ -1,12 +1,13 @@
 // Research jobs and their reports. A report is a stranger's text: only its sources become links.
 
-import { confirm, input, openDialog } from "../lib/dialog.js";
-import { h, redraw } from "../lib/dom.js";
-import { capital, dayName, unix } from "../lib/format.js";
-import { api, attempt, drawEvery, get, house, reloading } from "../lib/live.js";
+import { input, openDialog } from "../lib/dialog.js";
+import { h } from "../lib/dom.js";
+import { capital, counted, dayName, unix } from "../lib/format.js";
+import { api, attempt, get, house } from "../lib/live.js";
+import { loading } from "../lib/loading.js";
+import { link, markdown } from "../lib/markdown.js";
 import { button, chip, empty, heading, iconButton, row, rows, section } from "../lib/parts.js";
 
-const LOOK_EVERY_MS = 2000;
 const TONES = { running: "live", done: "good", failed: "bad" };
 const DOING = {
   planner: "Planning",
@@ -18,29 +19,26 @@ const DOING = {
 const isOpen = (job) => ["waiting", "running"].includes(job.state);
 const pathOf = (id) => `/research/${encodeURIComponent(id)}`;
 
-export default function open({ rest: id, signal }) {
+export default function open({ rest: id }) {
   let shown = null;
-  let changes = 0;
-  drawEvery(LOOK_EVERY_MS, signal);
 
-  const load = reloading(async (isLatest) => {
+  const load = loading("Research", async (isLatest) => {
     const loaded = await get(id ? pathOf(id) : "/research");
     if (isLatest()) shown = loaded;
   });
 
-  async function change(method, path, body) {
-    await api(method, path, body);
-    if (id && method === "DELETE") location.hash = "#/research";
-    else changes += 1;
-    redraw();
+  async function change(method, path, body, said) {
+    const job = await api(method, path, body, said);
+    if (id && (job || method === "DELETE")) location.hash = job ? pathOf(job.id) : "/research";
   }
 
   return () => {
-    const isMoving = shown && [shown].flat().some(isOpen);
-    load(changes, house.turns, isMoving && Math.floor(Date.now() / LOOK_EVERY_MS));
-    if (id) return shown ? oneJob(shown, change) : heading("Research", null, allJobs());
+    const unloaded = load(house.research);
+    if (id && shown && !unloaded) return oneJob(shown, change);
+    if (id) return [heading("Research", null, allJobs()), unloaded];
     const start = button("New research", "plus", () => ask(change));
-    return [heading("Research", "Reports from the web.", start), shown && jobs(shown, change)];
+    const title = heading("Research", "Reports from the web.", start);
+    return [title, unloaded || (shown && jobs(shown, change))];
   };
 }
 
@@ -50,7 +48,7 @@ function ask(change) {
   openDialog({
     title: "Research something",
     action: "Start",
-    content: input("Topic", "topic", { required: true, maxlength: 300 }),
+    content: input("Topic", "topic", { required: true }),
     submit: (form) => change("POST", "/research", { topic: form.get("topic") }),
   });
 }
@@ -61,25 +59,32 @@ function jobs(all, change) {
   }
   const item = (job) => {
     const title = h("a", { href: `#${pathOf(job.id)}` }, capital(job.topic));
-    return row(job.id, { title, detail: facts(job) }, controls(job, change));
+    return row(job.id, { title, detail: facts(job), more: trouble(job) }, controls(job, change));
   };
-  return h("div", { class: "card" }, rows(all.map(item)));
+  return h("div", { class: "card roomy" }, rows(all.map(item)));
 }
 
 function facts(job) {
   const progress = job.state === "running" ? `${DOING[job.role]}, ${job.percent}%` : job.reason;
   const whose = capital(job.person ?? "household");
-  return [whose, dayName(unix(job.asked_at)), `${job.steps} steps`, progress && capital(progress)];
+  return [whose, dayName(unix(job.asked_at)), counted(job.steps, "step"), progress && capital(progress)];
+}
+
+function trouble(job) {
+  const next = isOpen(job) ? " It will be tried again shortly." : "";
+  return job.trouble && h("p", { class: "problem" }, `Cause: ${job.trouble.replace(/\.$/, "")}.${next}`);
 }
 
 function controls(job, change) {
-  const cancel = () => attempt(change("POST", `${pathOf(job.id)}/cancel`));
-  const discard = () =>
-    confirm("Move this to the trash?", job.topic, "Move", () => change("DELETE", pathOf(job.id)));
+  const post = (verb) => () => attempt(change("POST", `${pathOf(job.id)}/${verb}`));
+  const discard = () => attempt(change("DELETE", pathOf(job.id), null, "Moved to the trash."));
+  const isStuck = isOpen(job) && job.trouble;
+  const fellShort = !isOpen(job) && (job.state !== "done" || job.reason);
   return [
-    chip(capital(job.state), TONES[job.state]),
+    isStuck ? chip("Retrying", "warm") : chip(capital(job.state), TONES[job.state]),
+    fellShort && iconButton(`Try again: ${job.topic}`, "again", post("retry")),
     isOpen(job)
-      ? iconButton(`Cancel: ${job.topic}`, "stop", cancel)
+      ? iconButton(`Cancel: ${job.topic}`, "stop", post("cancel"))
       : iconButton(`Delete: ${job.topic}`, "trash", discard),
   ];
 }
@@ -91,36 +96,17 @@ function oneJob(job, change) {
     row(at, { title: link(url, `[${at + 1}] ${title}`), detail: url });
   return [
     heading(capital(job.topic), detail, controls(job, change), allJobs()),
+    trouble(job),
     job.report
-      ? h("article", { class: "card report" }, report(job))
+      ? h("article", { class: "card report" }, markdown(job.tree, cited(job.sources)))
       : section("Questions", null, rows(questions, "None yet.")),
     section("Sources", null, rows(job.sources.map(source), "No page has been read.")),
   ];
 }
 
-/** The hub writes only headings, bullets and paragraphs, each on one line. */
-function report({ report: markdown, sources }) {
-  const blocks = markdown.split("\n\n## Sources\n\n1. [")[0].split("\n\n").slice(1);
-  const drawn = [];
-  for (const block of blocks) {
-    const [, lead = "", text] = block.match(/^(#{2,3} |- )?(.*)$/s);
-    const tag = { "## ": "h2", "### ": "h3", "- ": "li" }[lead] ?? "p";
-    const element = h(tag, {}, words(text, sources));
-    if (tag !== "li") drawn.push(element);
-    else if (drawn.at(-1)?.tag === "ul") drawn.at(-1).children.push(element);
-    else drawn.push(h("ul", {}, element));
-  }
-  return drawn;
-}
-
-function words(text, sources) {
-  return text.split(/(\[\d+\])/).map((piece, at) => {
+/** Makes a link of each number in brackets. */
+const cited = (sources) => (text) =>
+  text.split(/(\[\d+\])/).map((piece, at) => {
     const source = at % 2 && sources[piece.slice(1, -1) - 1];
-    return source ? link(source.url, piece) : piece.replace(/\\(.)/g, "$1");
+    return source ? link(source.url, piece) : piece;
   });
-}
-
-function link(href, text) {
-  const props = { href, target: "_blank", rel: "noopener noreferrer" };
-  return /^https?:\/\//.test(href) ? h("a", props, text) : text;
-}

@@ -3,7 +3,9 @@
 import { h, redraw } from "../lib/dom.js";
 import { capital, clockTime, dayName, elapsed, roomTitle, unix } from "../lib/format.js";
 import { attempt, get, house, reloading } from "../lib/live.js";
+import { loading, remembered } from "../lib/loading.js";
 import { button, chip, empty, heading, roomChoices, searchBox, select } from "../lib/parts.js";
+import { teachButton } from "../lib/teach.js";
 
 const PAGE = 30;
 const OUTCOMES = {
@@ -13,6 +15,19 @@ const OUTCOMES = {
   failed: "bad",
   ignored: "",
   interrupted: "",
+};
+// A step was only taken if its turn went to the end.
+const STEPS = { done: "Did", asked: "Asked about", failed: "Tried" };
+const ROUTES = {
+  grammar: "A command that it knows",
+  dialogue: "An answer to its question",
+  examples: "A guess from like commands",
+  correction: "A correction",
+  sound: "A command that sounds the same",
+  stored: "A button or a schedule",
+  memory: "Something that it remembers",
+  assistant: "A matter for the language model",
+  none: "",
 };
 // Each timing marks the end of the stage that it is named for here.
 const STAGES = {
@@ -25,9 +40,9 @@ const STAGES = {
 };
 
 export default function open({ signal }) {
-  const filter = { words: "", room: "", outcome: "" };
+  const [filter, refine] = remembered({ words: "", room: "", outcome: "" });
   const opened = new Set();
-  let found = null; // { filter, turns, before, isLoading }
+  let found = null; // { filter, turns, before, isLoading, isLoaded }
 
   /** The hub searches a stretch at a time, so a rare word can take several requests. */
   async function older() {
@@ -40,6 +55,7 @@ export default function open({ signal }) {
         const query = { ...mine.filter, before: mine.before, limit: wanted - mine.turns.length };
         const page = await get("/turns/search", query);
         Object.assign(mine, { turns: [...mine.turns, ...page.turns], before: page.before });
+        mine.isLoaded = true;
         redraw();
       } while (found === mine && !signal.aborted && mine.before && mine.turns.length < wanted);
     } finally {
@@ -47,10 +63,10 @@ export default function open({ signal }) {
     }
   }
 
-  const restart = reloading(async () => {
+  const restart = loading("Turns", async () => {
     const { forgettings } = house.memory;
     const isSame = JSON.stringify(found?.filter) === JSON.stringify(filter);
-    if (isSame && found.forgettings === forgettings) {
+    if (isSame && found.isLoaded && found.forgettings === forgettings) {
       found.seen = null; // the hub is back: catch up, and keep the reader's place
       return;
     }
@@ -60,7 +76,7 @@ export default function open({ signal }) {
 
   const catchUp = reloading(async (isLatest) => {
     const mine = found;
-    if (!mine || mine.isLoading || mine.seen === house.turns) return;
+    if (!mine?.isLoaded || mine.isLoading || mine.seen === house.turns) return;
     mine.seen = house.turns;
     const page = await get("/turns/search", { ...mine.filter, limit: PAGE });
     if (!isLatest()) return;
@@ -71,8 +87,9 @@ export default function open({ signal }) {
   });
 
   function choice(name, label, everything, choices) {
-    const onchange = ({ target }) => ((filter[name] = target.value), redraw());
-    return select({ "aria-label": label, onchange }, [["", everything], ...choices]);
+    const onchange = ({ target }) => refine({ [name]: target.value });
+    const props = { "aria-label": label, initial: filter[name], onchange };
+    return select(props, [["", everything], ...choices]);
   }
 
   function results() {
@@ -84,6 +101,7 @@ export default function open({ signal }) {
       return h("ol", { class: "card turns" }, items);
     }
     if (found.isLoading) return h("p", { class: "quiet none" }, "Looking…");
+    if (!found.isLoaded || found.before) return null;
     return Object.values(filter).some(Boolean)
       ? empty("search", "No turn fits", "Try fewer words, or another room.")
       : empty(
@@ -94,7 +112,7 @@ export default function open({ signal }) {
   }
 
   return () => {
-    restart(filter, house.memory.forgettings);
+    const unloaded = restart(filter, house.memory.forgettings);
     catchUp(house.turns, found?.isLoading);
     const outcomes = Object.keys(OUTCOMES).map((one) => [one, capital(one)]);
     return [
@@ -102,10 +120,11 @@ export default function open({ signal }) {
       h(
         "div",
         { class: "filters", role: "search" },
-        searchBox("Search words", (words) => (filter.words = words)),
+        searchBox("Search words", (words) => refine({ words }), filter.words),
         choice("room", "Room", "Every room", roomChoices(filter.room)),
         choice("outcome", "Outcome", "Any outcome", outcomes),
       ),
+      unloaded,
       found && results(),
       found?.before && button("Show older turns", null, () => attempt(older()), { class: "older" }),
     ];
@@ -140,18 +159,21 @@ function item(turn, day, opened) {
 }
 
 function inside(turn) {
+  const steps = turn.steps.filter((one) => one.intent !== "chat");
+  const label = STEPS[turn.outcome] ?? "Understood";
   const facts = {
     Heard: turn.text,
     "Began by": turn.source,
-    Route: turn.route,
-    Reason: turn.reason,
-    Did: turn.steps.length ? turn.steps.map(step) : "Nothing",
+    "Taken as": ROUTES[turn.route] ?? capital(turn.route),
+    Reason: capital(turn.reason),
+    ...(steps.length ? { [label]: steps.map(step) } : { Did: "Nothing" }),
     Replied: turn.reply,
   };
   const pairs = Object.entries(facts).map(
     ([name, fact]) => fact && [h("dt", {}, name), h("dd", {}, fact)],
   );
-  return h("div", { class: "inside" }, h("dl", {}, pairs), waterfall(turn.timings_ms));
+  const teach = turn.text && h("div", { class: "actions" }, teachButton(turn.text, turn.room));
+  return h("div", { class: "inside" }, h("dl", {}, pairs), waterfall(turn.timings_ms), teach);
 }
 
 function step({ intent, ...rest }) {

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { dayName, roomTitle } from "../lib/format.js";
 import { api, house, notify } from "../lib/live.js";
 import { button, empty, heading, iconButton, row, rows } from "../lib/parts.js";
-import { FRAME_MS, Microphone } from "../satellite/microphone.js";
+import { FRAME_MS, Microphone, PROMPT_AFTER_MS, PROMPTING } from "../satellite/microphone.js";
 
 const RECORD_S = 20;
 const TO_READ =
@@ -21,7 +21,7 @@ export default function open() {
       button("Learn a voice", "microphone", enrol, { disabled: !isSecureContext }),
     ),
     house.voices.length
-      ? h("div", { class: "card" }, rows(house.voices.map(voice)))
+      ? h("div", { class: "card roomy" }, rows(house.voices.map(voice)))
       : empty("microphone", "No voices yet", "Say “learn my voice” in a room, or record one here."),
   ];
 }
@@ -81,19 +81,24 @@ function enrol() {
 async function record(dialog) {
   const context = new AudioContext();
   const frames = [];
+  const timer = dialog.querySelector("[role=timer]");
+  const prompting = setTimeout(() => (timer.textContent ||= PROMPTING), PROMPT_AFTER_MS);
   let microphone;
   try {
     await context.audioWorklet.addModule(new URL("../satellite/worklets.js", import.meta.url));
     await new Promise((resolve, reject) => {
       function hear(frame) {
         const left = Math.ceil(RECORD_S - (frames.push(frame) * FRAME_MS) / 1000);
-        dialog.querySelector("[role=timer]").textContent = left > 0 ? `Recording: ${left} s` : "";
+        timer.textContent = `Recording: ${left} s`;
         if (left <= 0 || !dialog.open) resolve();
       }
+      dialog.addEventListener("close", resolve); // even while the browser is still asking
       microphone = new Microphone(context, hear, (problem) => reject(new Error(problem)));
       microphone.open().catch(reject);
     });
   } finally {
+    clearTimeout(prompting);
+    timer.textContent = "";
     microphone?.close();
     context.close();
   }
