@@ -29,12 +29,14 @@ def without_prose(schema: Any) -> Any:
     return kept
 
 
-def without_arguments(schema: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    """And with room for no argument that it does not name."""
+def free_arguments(offered: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """The schema of all but the arguments of those `names`, which the owner has fixed."""
+    schema = without_prose(offered)
     properties = {key: one for key, one in schema.get("properties", {}).items() if key not in names}
-    required = [key for key in schema.get("required", ()) if key not in names]
-    shape = {"properties": properties, "required": required, "additionalProperties": False}
-    return {**schema, "type": "object", **shape}
+    needed = schema.get("required")
+    required = [key for key in properties if isinstance(needed, list) and key in needed]
+    shape = {"type": "object", "properties": properties, "required": required}
+    return {"additionalProperties": False, **schema, **shape}
 
 
 def _is_brief(value: object) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from roomtone_hub.config.fields import did_you_mean
 from roomtone_hub.config.mcp import ServerSettings
-from roomtone_hub.plugins.mcp.schema import without_prose
+from roomtone_hub.plugins.mcp.schema import free_arguments
 from roomtone_hub.support.health import Status
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class ToolServer:
         self.name, self.settings = name, settings
         self.trouble: str | None = None
         self.offered: Mapping[str, Tool] | None = None  # when it last answered
-        self.schemas: Mapping[str, dict[str, Any]] = {}  # of the tools that the owner listed
+        self.schemas = dict.fromkeys(settings.tools, free_arguments({}, ()))
         self._why = "It is starting."
         self._session: Session | None = None
         self._changed = asyncio.Event()
@@ -100,8 +100,9 @@ class ToolServer:
         return result
 
     def _linked(self, tools: Mapping[str, "Tool"]) -> None:
-        listed = (tools[name] for name in self.settings.tools if name in tools)
-        self.schemas = {one.name: without_prose(one.input_schema) for one in listed}
+        for name, ours in self.settings.tools.items():
+            if name in tools:
+                self.schemas[name] = free_arguments(tools[name].input_schema, ours.arguments)
         self.offered = tools
         self._note(None)
 

@@ -16,7 +16,6 @@ from roomtone_hub.config.mcp import HOUSEHOLD, SEPARATOR
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
 from roomtone_hub.plugins.mcp.results import text_of
-from roomtone_hub.plugins.mcp.schema import without_arguments
 from roomtone_hub.plugins.mcp.server import AWAY, ServerAway, ServerLost, ToolRefused, ToolServer
 from roomtone_hub.support.fetching import plain
 from roomtone_hub.support.tasks import Tasks
@@ -66,7 +65,7 @@ class ToolSkill(Skill):
         return HOUSEHOLD in self._people and caller in _AT_HOME
 
     def json_schema(self) -> dict[str, Any]:
-        return without_arguments(self._server.schemas.get(self._name, {}), self.fixed_arguments)
+        return self._server.schemas[self._name]
 
     async def check(self, arguments: Arguments) -> None:
         # The SDK has imported these by now.

@@ -18,7 +18,7 @@ from roomtone_hub.home.asker import Asker, Recognition
 from roomtone_hub.memory.facts import EVERYONE
 from roomtone_hub.plugins.mcp import session, skill
 from roomtone_hub.plugins.mcp.results import text_of
-from roomtone_hub.plugins.mcp.schema import without_prose
+from roomtone_hub.plugins.mcp.schema import free_arguments, without_prose
 from roomtone_hub.web.approvals import waiting_approvals
 from tests.hub.plugins.mcp.conftest import EVERYONES, noted
 from tests.kit import toy_mcp
@@ -250,6 +250,11 @@ def test_a_schema_keeps_its_shape_and_loses_its_prose():
         "properties": {"a": {"$ref": "#/$defs/A"}, "b": {}},
         "$defs": {"A": {"anyOf": [{"items": item}, {"enum": ["on", "off"]}]}},
     }
+
+
+@pytest.mark.parametrize("nonsense", [5, "a", None, [[]], {"b": 1}])
+def test_a_schema_that_makes_no_sense_needs_nothing(nonsense):
+    assert free_arguments({"properties": nonsense, "required": nonsense}, ())["required"] == []
 
 
 @pytest.mark.parametrize(
