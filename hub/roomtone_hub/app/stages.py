@@ -22,6 +22,7 @@ from roomtone_hub.skills.devices.players import Players
 from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.help.refusals import Refusals
+from roomtone_hub.skills.memory.wishes import Wishes
 from roomtone_hub.skills.routines.reading import TriggerReading
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.shared.people import room_of
@@ -71,6 +72,8 @@ def stages(
         if embedder
         else []
     )
+    personas = services.personas
+    wishes = if_worded(Wishes, lambda: Wishes(language, personas.adapts).plan) if personas else []
     exactly: list[Stage] = [
         *if_worded(Delays, lambda: delays.exact),  # a time in any sentence: "... in ten minutes"
         Companions(house, devices, skills.for_step).plan,  # "cool at 20" is two steps
@@ -89,6 +92,7 @@ def stages(
         *if_worded(Emergency, emergency),  # a call for help is never left to a model
         services.skill(Stop).plan,  # "forget that", straight after a timer
         *if_worded(Refusals, lambda: Refusals(language, skills, has_assistant).plan),
+        *wishes,  # "I prefer short answers", to a persona that adapts
         handover.plan,  # what no skill wants is for the assistant
         FollowUps(editor, skills.is_relative).plan,  # "and eggs", "no, 12", "a bit more"
         *if_worded(Delays, lambda: delays.guessed),  # a time among words that fit no sentence

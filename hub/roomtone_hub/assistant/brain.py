@@ -152,7 +152,8 @@ class Brain:
                 yield clause
 
     async def _recall(self, question: Question) -> str:
-        return await self.memory.for_prompt(question.text, question.asker, question.session.clues)
+        text, asker, clues = question.text, question.asker, question.session.clues
+        return await self.memory.for_prompt(text, asker, clues, self.personas.adapts(asker))
 
     def _start(self, question: Question) -> Draft:
         # The router goes first, for a server that takes one request at a time.

@@ -21,6 +21,7 @@ FOLDER = "personas"  # in the data folder
 class Persona(Section):
     greeting: Annotated[str, Field(max_length=300)] = ""
     manner: Annotated[str, Field(max_length=1500)] = ""
+    adapts: bool = False  # to how each person has asked to be answered
     voice: NameOrPath | None = None
     vocabulary: Annotated[list[Name], Field(max_length=50)] = []
 
@@ -53,6 +54,9 @@ class Personas:
 
     def of(self, asker: Asker) -> Persona:
         return self.by_name[self.name_for(asker)]
+
+    def adapts(self, asker: Asker) -> bool:
+        return self.of(asker).adapts
 
     async def choose(self, asker: Asker, name: str | None) -> None:
         """With no name, the place goes back to the one in the settings."""

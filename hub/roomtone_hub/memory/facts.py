@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from roomtone_hub.memory.words import MemoryWords
 
 MOST_CHARACTERS = 500
+WISH = "wish"  # the source of a fact that says how its owner likes to be answered
 
 
 class Reach(Enum):
@@ -49,7 +50,7 @@ class Fact:
     text: str
     person: str | None  # None for the household
     kind: Kind  # a document is fetched text, which nobody at home stated
-    source: str  # "told", "conversation", or the document's name
+    source: str  # "told", "conversation", WISH, or the document's name
     updated_at: datetime
     private: bool = False  # it opens only to proof of who is asking
 
@@ -73,7 +74,7 @@ def digest_of(words: Sequence[str]) -> str:
     return hashlib.sha256(" ".join(words).encode()).hexdigest()
 
 
-def checked_fact(written: str, words: MemoryWords) -> str:
+def checked_fact(written: str, words: MemoryWords, is_wish: bool = False) -> str:
     """Return it on one line, or raise `NotKept`."""
     if len(written) > MOST_CHARACTERS:
         raise NotKept(words.wording.say("too_long", most=MOST_CHARACTERS))
@@ -82,7 +83,7 @@ def checked_fact(written: str, words: MemoryWords) -> str:
         raise NotKept(words.wording.say("empty"))
     if words.holds_a_pin(text):
         raise NotKept(words.wording.say("pin"))
-    if words.is_setting(text):
+    if words.is_setting(text) and not is_wish:
         raise NotKept(words.wording.say("setting"))
     return text
 

@@ -25,6 +25,7 @@ from roomtone_hub.memory.erasing import blank, erase, scrub, taken_by
 from roomtone_hub.memory.extraction import Proposals, messages_for, was_stated
 from roomtone_hub.memory.facts import (
     EVERYONE,
+    WISH,
     Fact,
     Kept,
     Kind,
@@ -159,6 +160,12 @@ class Memory:
         async with self._writing:
             return await self._keep(checked_fact(text, self.words), owner, "told", may_replace)
 
+    async def keep_wish(self, text: str, owner: Owner) -> Kept:
+        """How they like to be answered. Raises `NotKept`."""
+        async with self._writing:
+            text = checked_fact(text, self.words, is_wish=True)
+            return await self._keep(text, owner, WISH, may_replace=True)
+
     async def edit(
         self, fact_id: int, text: str, person: Viewer, private: bool | None = None
     ) -> Fact:
@@ -167,7 +174,9 @@ class Memory:
             if fact.kind == "document":
                 raise NotKept(self.words.wording.say("a_passage"))
             private = fact.private if private is None or not fact.person else private
-            edited = replace(fact, text=checked_fact(text, self.words), private=private)
+            edited = replace(
+                fact, text=checked_fact(text, self.words, fact.source == WISH), private=private
+            )
             return await self._take_in(await self._store.change(edited))
 
     async def supersede(self, old: Fact, new: Fact) -> Fact:
@@ -295,6 +304,8 @@ class Memory:
         # With no name, "my birthday" may be another's than the one that is kept.
         is_anyones = self.conflicts.is_personal(text) and not person and len(self.people.known) > 1
         for old in await self._store.matching(text, owner, False, MOST_COMPARED):
+            if (old.source == WISH) != (source == WISH):
+                continue
             how = self.conflicts.relation(text, old.text)
             is_rival = how in (Relation.CORRECTS, Relation.MAY_CORRECT)
             if old.person == person:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.memory.facts import Claimed, Fact, Kept, name_of
+from roomtone_hub.memory.facts import WISH, Claimed, Fact, Kept, name_of
 from roomtone_hub.memory.forgotten import Talk
 from roomtone_hub.memory.learner import Clues, Said
 from roomtone_hub.memory.people import People
@@ -17,6 +17,7 @@ from roomtone_hub.store.traces import Origin, Trace
 from roomtone_hub.understanding.plan import ASSISTANT, CHAT
 
 MOST_IN_A_PROMPT = 5
+MOST_WISHES = 8
 MOST_SPOKEN = 3
 MOST_PROMPTS_IN_VIEW = 200  # a guessed transcript's is never closed by a turn
 MOST_MATCHES = 1000
@@ -59,14 +60,17 @@ class Recall:
         self._last: dict[str, Said] = {}
         self._rests_until: dict[tuple[str, int], float] = {}
 
-    async def for_prompt(self, text: str, asker: Asker, history: Clues | None = None) -> str:
+    async def for_prompt(
+        self, text: str, asker: Asker, history: Clues | None = None, adapts: bool = False
+    ) -> str:
         """Return lines for the prompt. It is safe to call on a guessed transcript."""
         person, history = self._people.speaker(asker), dict(history or {})
         hits = await self._index.search(text, person, 2 * MOST_IN_A_PROMPT)
         chosen = [hit.fact for hit in hits if self._helps(hit, text, asker)][:MOST_IN_A_PROMPT]
         facts = sorted((one for one in chosen if one.kind == "fact"), key=_age)
+        wishes = sorted(await self._store.wishes(person, MOST_WISHES), key=_age) if adapts else []
         self._prompts.pop((asker.place, text), None)
-        self._prompts[asker.place, text] = _Prompt(facts, history)
+        self._prompts[asker.place, text] = _Prompt([*facts, *wishes], history)
         if len(self._prompts) > MOST_PROMPTS_IN_VIEW:
             del self._prompts[next(iter(self._prompts))]
         name = name_of(person)
@@ -75,6 +79,8 @@ class Recall:
             lines += [self._wording.phrase("facts"), *map(self._prompt_line, facts)]
         if passages := [one for one in chosen if one.kind == "document"]:
             lines += [self._wording.phrase("documents"), *(f"- {_quoted(one)}" for one in passages)]
+        if wishes:
+            lines += [self._wording.phrase("wishes"), *(f"- {_quoted(one)}" for one in wishes)]
         return "\n".join(lines)
 
     async def answer(self, text: str, asker: Asker, has_rival: bool = False) -> str | None:
@@ -201,6 +207,8 @@ class Recall:
         )
 
     def _helps(self, hit: Hit, text: str, asker: Asker) -> bool:
+        if hit.fact.source == WISH:  # only a persona that adapts is shown one
+            return False
         has_every_word = hit.word_share == 1
         if hit.fact.kind == "document":
             return has_every_word or hit.likeness >= ON_THE_SUBJECT_FROM

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from roomtone_hub.language.embedder import Floats
 from roomtone_hub.memory.facts import (
     EVERYONE,
+    WISH,
     Fact,
     Kind,
     NoSuchFact,
@@ -69,6 +70,12 @@ class MemoryStore:
             return [self._fact(row) for row in sqlite.execute(newest, values)], count
 
         return await self._database.transaction(find)
+
+    async def wishes(self, owner: Owner, limit: int) -> list[Fact]:
+        """Return the newest of that owner's alone."""
+        where = f"kind = 'fact' AND source = :source AND person IS :person AND {_OPEN}"
+        values = _reach(owner) | {"source": WISH, "limit": limit}
+        return await self._select(f"{where} ORDER BY updated_at DESC, id DESC LIMIT :limit", values)
 
     async def between(self, start: datetime, end: datetime) -> list[Fact]:
         """Return everyone's facts that were kept or changed then, oldest first."""

@@ -11,7 +11,7 @@ from roomtone_hub.actions.permission import ActionKind, allows
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Reader
+from roomtone_hub.language.patterns import Reader, Slot
 from roomtone_hub.memory.facts import Claimed, Fact, Kept, NoSuchFact, NotKept, name_of
 from roomtone_hub.memory.forgotten import Talk
 from roomtone_hub.memory.preview import Preview
@@ -23,6 +23,7 @@ from roomtone_hub.understanding.plan import Completeness, Step
 if TYPE_CHECKING:
     from roomtone_hub.memory.memory import Memory
 
+AS_A_WISH = Slot("wish", True)  # on a step whose fact is how they like to be answered
 MOST_READ_OUT = 8
 MOST_ASKED_ABOUT = 3
 
@@ -77,6 +78,8 @@ class Remembering(Skill):
             return Outcome(self.wording.say("what"), asks_for="fact")
         if step.intent == "memory.speaker" and step.name:
             return self._say("hello", name=step.name.title())
+        if AS_A_WISH in step.slots:
+            return self._say("kept_wish")
         return self._say("kept" if step.intent == "memory.remember" else "looking")
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
@@ -94,6 +97,8 @@ class Remembering(Skill):
         if step.missing:
             return self.foresee(step, room)
         match step.intent:
+            case "memory.remember" if AS_A_WISH in step.slots:
+                return await self._keep_wish(slots["fact"], asker)
             case "memory.remember":
                 return await self._remember(slots["fact"], asker, "shared" in slots)
             case "memory.query":
@@ -136,6 +141,18 @@ class Remembering(Skill):
             question = self.wording.say(key, old=self._listed(kept.rivals))
             return Outcome(f"{reply} {question}", asks_for="agreement")
         return Outcome(reply, undo=undo)
+
+    async def _keep_wish(self, text: str, asker: Asker) -> Outcome:
+        owner = self._memory.speaker(asker)
+        try:
+            kept = await self._memory.keep_wish(text, owner)
+        except NotKept as why:
+            return Outcome(str(why), failed=True)
+        self._memory.recall.touch(asker, [kept.fact])
+        # Someone who thinks that they are known should hear that they are not.
+        key = "kept_wish" if owner or not self._memory.people.known else "kept_wish_for_strangers"
+        undo = partial(self._memory.take_back, kept) if kept.is_new else None
+        return Outcome(self.wording.say(key), undo=undo)
 
     async def _replace_if(self, agreed: bool, asker: Asker) -> Outcome:
         kept = self._to_replace.pop(asker.place, None)
