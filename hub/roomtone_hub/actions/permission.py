@@ -27,12 +27,13 @@ class ActionKind(StrEnum):
     ANNOUNCE = "Announce"
     CALENDAR = "Read the household's calendars, and one's own"
     SCHEDULE = "Change an event in one of those, once it is read back"
+    MAIL = "Read the household's mail and one's own, and mark it as read"
     REMEMBER = "Add a fact"
     REPLACE = "Replace a fact"
     CANCEL = "Cancel or move a timer, alarm, reminder, alert or job of the household"
     ERASE_OWN = "Forget everything about oneself"
     ERASE = "Forget a fact, clear a list, or cancel all alarms or reminders"
-    RISKY = "Change a device with `confirm`, or run a risky skill by its example"
+    RISKY = "Change a device with `confirm`, send an email, or run a risky skill by its example"
     OPEN = "Open a door, with the PIN"
     PROPOSED = "Run a risky skill that an LLM chose"
     APPROVE = "Approve what waits for the owner"
@@ -58,6 +59,7 @@ TABLE: dict[ActionKind, tuple[PermissionRule, ...]] = {
     ActionKind.ANNOUNCE:  (YES,    YES,   YES,  YES,   YES,     YES,   YES,   YES),
     ActionKind.CALENDAR:  (YES,    YES,   YES,  YES,   YES,     NO,    YES,   NO),
     ActionKind.SCHEDULE:  (YES,    NO,    YES,  YES,   YES,     NO,    NO,    NO),
+    ActionKind.MAIL:      (YES,    NO,    YES,  YES,   YES,     NO,    NO,    NO),
     ActionKind.REMEMBER:  (YES,    YES,   YES,  YES,   YES,     YES,   YES,   NO),
     ActionKind.REPLACE:   (YES,    NO,    YES,  YES,   YES,     NO,    NO,    NO),
     ActionKind.CANCEL:    (YES,    NO,    YES,  YES,   YES,     NO,    YES,   NO),

@@ -17,6 +17,7 @@ from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.actions.skill import Skill, skill_id
 from roomtone_hub.app.calendars import calendars_of
+from roomtone_hub.app.mail import mailboxes_of
 from roomtone_hub.assistant.personas import personas_of
 from roomtone_hub.assistant.sessions import Sessions
 from roomtone_hub.config import Config
@@ -67,6 +68,7 @@ class Services:
         self.timers = TimerService(database, self.speakers, now, self.language_of)
         self.lists = ListStore(database)
         self.calendars = calendars_of(config, now)
+        self.mailboxes = mailboxes_of(config)
         self.triggers = TriggerMonitor(database, self.house, self.readings, now)
         self.publishers: list[Publish] = []  # MQTT, once it is connected
         self.tool_servers = [ToolServer(name, one) for name, one in config.mcp.items()]

@@ -21,6 +21,8 @@ from roomtone_hub.skills.games.skill import Games
 from roomtone_hub.skills.help.skill import Help
 from roomtone_hub.skills.lights.skill import Lights
 from roomtone_hub.skills.lists.skill import Lists
+from roomtone_hub.skills.mail.sending import Outbox
+from roomtone_hub.skills.mail.skill import Inbox
 from roomtone_hub.skills.manual.skill import Manual
 from roomtone_hub.skills.memory.skill import Remembering
 from roomtone_hub.skills.music.skill import Music
@@ -77,6 +79,8 @@ def all_skills(services: Services) -> list[Skill]:
         HouseStatus(language, house, now),
         Thresholds(language, house, triggers, config.units, now),
         lists := Lists(language, services.lists),
+        inbox := Inbox(language, config, services.mailboxes, now),
+        Outbox(language, config, services.mailboxes, inbox.bookmarks, speakers, services.tasks),
         Announce(language, house, speakers, services.tasks, services.senders),
         Calling(language, house, speakers, services.tasks, services.senders, drop_ins),
         Undisturbed(language, house, speakers),

@@ -14,6 +14,7 @@ from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.interfaces import serving_interfaces
 from roomtone_hub.app.lasting import Lasting, lasting_parts
 from roomtone_hub.app.lists import sync_lists
+from roomtone_hub.app.mail import following_mail
 from roomtone_hub.app.music import playing_music
 from roomtone_hub.app.research import running_research
 from roomtone_hub.app.responder import running_responder
@@ -132,6 +133,7 @@ async def running_hub(
 
         # What goes on with nobody asking.
         await enter(following_calendars(config, services.calendars, health))
+        await enter(following_mail(services.mailboxes, health))
         sync_lists(services, health)
         routines = [one.skill(Routines) for one in services.by_language.values()]
         await enter(watching_for_routines(config, routines, switchboard, services.timers.agenda))

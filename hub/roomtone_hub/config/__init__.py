@@ -40,6 +40,7 @@ from roomtone_hub.config.fields import (
 )
 from roomtone_hub.config.https import Https
 from roomtone_hub.config.language import DEFAULT_LANGUAGE, LanguageCode, Person
+from roomtone_hub.config.mail import Contact, MailboxSettings
 from roomtone_hub.config.mcp import SEPARATOR, ServerName, ServerSettings, listed_tool
 from roomtone_hub.config.memory import MemorySettings
 from roomtone_hub.config.music import MusicSettings
@@ -260,6 +261,8 @@ class Config(Section):
     broker: Broker | None = None
     mqtt: Mqtt | None = None
     calendar: Annotated[list[CalendarSettings], Field(max_length=20)] = []
+    mailbox: Annotated[list[MailboxSettings], Field(max_length=20)] = []
+    contact: Annotated[list[Contact], Field(max_length=500)] = []
     weather: WeatherSettings | None = None
     news: NewsSettings | None = None
     stocks: StocksSettings | None = None
@@ -285,11 +288,23 @@ class Config(Section):
         _refuse_repeats(f'"{person.name}"' for person in people)
         return people
 
-    @field_validator("calendar")
+    @field_validator("calendar", "mailbox")
     @classmethod
-    def _distinct_calendars(cls, calendars: list[CalendarSettings]) -> list[CalendarSettings]:
-        _refuse_repeats(f'"{calendar.name}"' for calendar in calendars)
-        return calendars
+    def _distinct_names(
+        cls, listed: list[CalendarSettings | MailboxSettings]
+    ) -> list[CalendarSettings | MailboxSettings]:
+        _refuse_repeats(f'"{one.name}"' for one in listed)
+        return listed
+
+    @field_validator("contact")
+    @classmethod
+    def _distinct_contacts(cls, contacts: list[Contact]) -> list[Contact]:
+        _refuse_repeats(
+            f'"{name}" of {one.person or "the household"}'
+            for one in contacts
+            for name in (one.name, *one.aliases)
+        )
+        return contacts
 
     @field_validator("custom_intents")
     @classmethod

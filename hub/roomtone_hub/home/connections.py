@@ -12,6 +12,7 @@ from roomtone_hub.home.devices import Device
 from roomtone_hub.home.layout import Room
 from roomtone_hub.store.private_files import lasting_secret, write_private
 from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.words import name_key
 
 HUE, HOME_ASSISTANT = SERVICES = ("hue", "home-assistant")
 
@@ -35,6 +36,11 @@ class Connection:
     @property
     def files(self) -> list[Path]:
         return [self._devices, self._rooms, self._login]
+
+    @classmethod
+    def named(cls, data_dir: Path, kind: str, name: str) -> "Connection":
+        """One of several in the config, whose name could be anything."""
+        return cls(data_dir, f"{kind}-{name_key(name).encode().hex()[:200]}")
 
     @classmethod
     def with_devices(cls, data_dir: Path) -> list["Connection"]:

@@ -20,15 +20,18 @@ INLINE |= {"sup", "time", "u", "wbr"}
 _FOOTNOTE = re.compile(r"\[\d{1,3}\]")  # a model would copy it, and so cite the wrong page
 
 
-class _Text(HTMLParser):
+class PageText(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.title = ""
         self.pieces: list[str] = []
         self._inside, self._depth = "", 0  # an element whose text is not the page's
 
+    def is_unread(self, tag: str, attributes: dict[str, str | None]) -> bool:
+        return tag in UNREAD or tag == "title"
+
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if not self._depth and (tag in UNREAD or tag == "title"):
+        if not self._depth and self.is_unread(tag, dict(attrs)):
             self._inside = tag
         self._depth += tag == self._inside
         self._part_at(tag)
@@ -51,7 +54,7 @@ class _Text(HTMLParser):
 def read_page(text: str, is_html: bool) -> tuple[str, str]:
     title = ""
     if is_html:
-        parser = _Text()
+        parser = PageText()
         parser.feed(text.replace("<![", "<! ["))  # a comment, as in a browser; HTMLParser may fail
         parser.close()
         title, text = parser.title, "".join(parser.pieces)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from roomtone_hub.home.asker import Asker
-from roomtone_hub.language.patterns import Slots
+from roomtone_hub.language.patterns import Slot, Slots
 
 STOP = "stop"
 UNDO = "undo"
@@ -18,6 +18,7 @@ BY_SOUND = "sound"  # and of one whose sentence only sounded like the words that
 STORED = "stored"  # and of one that had no words just now
 CONFIRMATION = "confirmation"  # is missing from the steps behind a "Did you mean ...?"
 UNCLEAR = "meaning"  # is missing from a step whose `name` holds words that could not be placed
+VERBATIM = Slot("verbatim", True)  # on a step that ends on a text, no part of which is a trigger
 
 
 def family_of(intent: str) -> str:

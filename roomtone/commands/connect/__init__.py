@@ -2,7 +2,7 @@
 
 import typer
 
-from roomtone.commands.connect import calendar, devices, llm, mcp, spotify, telegram
+from roomtone.commands.connect import calendar, devices, llm, mail, mcp, spotify, telegram
 
 app = typer.Typer(no_args_is_help=True)
 app.add_typer(devices.app)
@@ -10,4 +10,5 @@ app.add_typer(llm.app)
 app.add_typer(telegram.app)
 app.add_typer(spotify.app)
 app.add_typer(calendar.app)
+app.add_typer(mail.app)
 app.add_typer(mcp.app)

@@ -32,7 +32,7 @@ def calendar(
             connection_of(one, config).forget()
         print("Forgotten. Revoke the passwords with the services too.")
         return
-    _report([_check(one, config) for one in config.calendar])
+    report([_check(one, config) for one in config.calendar])
 
 
 @app.command()
@@ -51,7 +51,7 @@ def lists(config_file: ConfigFile = None) -> None:
             statuses.append(Status(f"list {name}", True, f"{entity} has {count} open items."))
         except Away as why:
             statuses.append(Status(f"list {name}", False, str(why)))
-    _report(statuses)
+    report(statuses)
 
 
 def _check(settings: CalendarSettings, config: Config) -> Status:
@@ -66,7 +66,7 @@ def _check(settings: CalendarSettings, config: Config) -> Status:
     return status
 
 
-def _report(statuses: list[Status]) -> None:
+def report(statuses: list[Status]) -> None:
     for status in statuses:
         print(printable(f"{status.name}: {status.detail}"))
     if not all(status.ok for status in statuses):

@@ -14,6 +14,7 @@ from roomtone_hub.web.access import CHANNEL_HEADER
 from tests.hub.actions.test_approvals import HEAT, MAIL, UNLOCK, mailing  # noqa: F401
 from tests.hub.channels.telegram.test_telegram import ask, telegram  # noqa: F401
 from tests.kit.fake_calendar import FakeCalendar
+from tests.kit.fake_mail import FakeMail
 from tests.kit.fake_telegram import ALEX, SAM
 from tests.kit.paths import ROOT
 from tests.kit.typed_house import PIN, STARTS_AT
@@ -121,6 +122,9 @@ class Visit:
         await self.say("cancel the dentist", "yes")
         return not self.house.diary.events
 
+    async def mail(self):
+        return "Invoice" in await self.say("check the email")
+
     async def remember(self):
         await self.say("remember that the spare key is under the pot")
         return "pot" in await self.facts()
@@ -188,6 +192,10 @@ class Visit:
 
 @pytest.fixture
 def with_a_diary(mailing, monkeypatch):  # noqa: F811
+    (server := FakeMail()).add(STARTS_AT, "Kim", "kim@example.org", "Invoice")
+    mailbox = {"name": "Family", "address": "us@example.org", "imap": "imap://127.0.0.1"}
+    mailing.settings |= {"mailbox": [mailbox]}
+    monkeypatch.setattr("roomtone_hub.app.mail.mailbox_of", server.mailbox)
     due = STARTS_AT.timestamp() + 86400
     mailing.diary = FakeCalendar([Event(due, due + 60, "Dentist")])
     mailing.settings |= {"calendar": [{"name": "Family", "url": "family.ics"}]}

@@ -5,12 +5,11 @@ from roomtone_hub.config.calendar import CalendarSettings
 from roomtone_hub.home.connections import HOME_ASSISTANT, Connection
 from roomtone_hub.skills.calendar.events import Source
 from roomtone_hub.support.extras import require_extra
-from roomtone_hub.support.words import name_key
 
 
 def connection_of(settings: CalendarSettings, config: Config) -> Connection:
     """Where a CalDAV password is kept."""
-    return Connection(config.data_dir, f"calendar-{name_key(settings.name).encode().hex()[:200]}")
+    return Connection.named(config.data_dir, "calendar", settings.name)
 
 
 def source_of(settings: CalendarSettings, config: Config, password: str = "") -> Source:

@@ -11,7 +11,7 @@ from roomtone_hub.skills.routines.spoken import COMMAND
 from roomtone_hub.skills.shared.scripted import Unusable
 from roomtone_hub.understanding.exact import MAX_CHARACTERS, MAX_WORDS
 from roomtone_hub.understanding.pipeline import Request, Rest
-from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of, is_query
+from roomtone_hub.understanding.plan import VERBATIM, Completeness, Plan, Step, family_of, is_query
 
 
 class TriggerReading:
@@ -102,6 +102,7 @@ class TriggerReading:
             return False
         return not any(
             one.missing
+            or VERBATIM in one.slots
             or (is_query(one.intent) and not may_ask)
             or family_of(one.intent) == "threshold"
             for one in steps
