@@ -10,7 +10,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: serve demo test test-tools test-most lint test-peers constraints
 
-serve: .venv/has-hub
+# With what the page needs to connect Hue and Home Assistant.
+serve: .venv/has-hub,hue,home-assistant
 	$(BIN)/roomtone serve
 
 demo: .venv/has-hub

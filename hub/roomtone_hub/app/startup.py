@@ -108,6 +108,7 @@ async def running_hub(
         services = Services(
             config, language, house, now, database, switchboard, readings, traces, memory, music
         )
+        stack.push_async_callback(services.timers.aclose)  # also if it never comes to run
         registry = services.registry
         hooks = registry.hooks
         traces.listeners.append(hooks.after_turn)

@@ -7,13 +7,21 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from roomtone_hub.actions.pin import Pin
 from roomtone_hub.app.hub import Hub
 from roomtone_hub.app.lasting import Lasting, lasting_parts
+from roomtone_hub.app.responder import dry_services
+from roomtone_hub.app.skills import all_skills
 from roomtone_hub.app.startup import require_extras, running_hub
+from roomtone_hub.channels.telegram.settings import SettingsFile
 from roomtone_hub.config import Config
+from roomtone_hub.home.connections import SERVICES, Connection
+from roomtone_hub.home.house import House
+from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.llm.connection import models_of
 from roomtone_hub.settings.refusals import Refused
 from roomtone_hub.settings.settings import Settings
 from roomtone_hub.speech.configured_engines import configured_engines
@@ -78,6 +86,7 @@ class Supervisor:
         self._prepared = models = LoadedModels(self._lasting.models)
         try:
             require_extras(config)
+            await _read_other_files(config)
             if not self._engines:
                 async with configured_engines(config, lambda _: [], models):
                     models.drop_unused()
@@ -153,6 +162,23 @@ class Supervisor:
         self._stop.set()
         if self._holder:
             await asyncio.shield(self._holder)
+
+
+async def _read_other_files(config: Config) -> None:
+    """One that was broken since the start would fail the last good settings too."""
+
+    def read() -> tuple[Language, House]:
+        for service in SERVICES:
+            Connection(config.data_dir, service).login()
+        models_of(config)
+        SettingsFile(config.data_dir).load()
+        return load_language(config.language), House.from_config(config)
+
+    language, house = await asyncio.to_thread(read)
+    services = await dry_services(config, language, house, partial(datetime.now, config.zone))
+    async with aclosing(services.timers):
+        if config.custom_sentences:
+            await asyncio.to_thread(all_skills, services)
 
 
 def _explained(error: Exception) -> str:

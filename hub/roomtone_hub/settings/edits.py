@@ -27,7 +27,6 @@ LISTS = {
 }
 _CALLED = {
     "timezone": "time zone",
-    "https": "port for phones",
     "music.folder": "music folder",
     "weather.place": "town",
     "device": "settings of",
@@ -74,8 +73,10 @@ def summary_of(edits: Sequence[Edit]) -> str:
     def summary(edit: Edit) -> str:
         key, value, was = edit
         thing = _CALLED.get(key, "voice" if key.startswith(VOICES) else key.rpartition(".")[2])
+        if key == "https":
+            return f"turned {'off' if value is None else 'on'} the page for phones"
         if key not in LISTS:
-            return f"{'removed' if value is None else 'set'} the {thing}"
+            return f"removed the {thing}" if value is None else f"set the {thing} to {value}"
         entry = {**(was if isinstance(was, dict) else {}), **(value or {})}
         name = entry.get("name") or entry.get("say") or entry.get("when")
         verb = "removed" if value is None else "changed" if isinstance(was, dict) else "added"

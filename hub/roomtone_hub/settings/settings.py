@@ -113,16 +113,16 @@ class Settings:
 
     async def keep_following(self) -> NoReturn:
         """An editor may save in steps, so the files must be the same at two looks."""
-        seen = last = self._good, self._logins
+        last = tried = None
         while True:
             await asyncio.sleep(LOOK_EVERY_S)
             async with self._one_at_a_time:
                 with suppress(Refused):  # unreadable, for now
                     earlier, last = last, await asyncio.to_thread(self._look)
                     if last == (self._good, self._logins):
-                        seen, self.problem = last, ""
-                    elif last == earlier != seen:
-                        seen = last
+                        tried, self.problem = None, ""
+                    elif last == earlier and (last, self.revision) != tried:
+                        tried = last, self.revision
                         await self._follow(*last)
 
     async def _follow(self, content: bytes | None, logins: files.Contents) -> None:
@@ -196,7 +196,7 @@ class Settings:
         self._good, self.problem = after, "" if change.rebuilds else self.problem
         written = await asyncio.to_thread(files.contents, change.files)
         self.revision += 1
-        if back_to or (after, written) == (before, earlier):
+        if back_to or (written == earlier and (after == before or not change.edits)):
             return None
         summary, write = f"Taken back: {change.summary}", partial(files.put, earlier)
         back = replace(change, summary=summary, edits=undoing, write=write)

@@ -1,5 +1,6 @@
 """Routes to sign a browser in, and to list and end sign-ins (docs/reference/api.md)."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
@@ -32,6 +33,7 @@ class SignInLink:
     link: str
     phone_link: str | None  # with the same code
     expires_in_s: int = CODE_LASTS_S
+    phone_picture: str | None = None  # `phone_link` as a QR code, in a data: URL
 
 
 @dataclass
@@ -74,7 +76,9 @@ def sign_in_routes(sign_ins: SignIns, addresses: Addresses) -> APIRouter:
 
     @routes.post("/api/sign-in-links", status_code=201)
     async def make_link() -> SignInLink:
-        return new_link(sign_ins, addresses)
+        made = new_link(sign_ins, addresses)
+        made.phone_picture = made.phone_link and await asyncio.to_thread(_qr_code, made.phone_link)
+        return made
 
     @routes.get("/api/sign-ins")
     async def signed_in(request: Request) -> list[SignedIn]:
@@ -94,6 +98,12 @@ def sign_in_routes(sign_ins: SignIns, addresses: Addresses) -> APIRouter:
             raise HTTPException(404, "No sign-in has that id.")
 
     return routes
+
+
+def _qr_code(link: str) -> str:
+    import segno
+
+    return segno.make(link).svg_data_uri(scale=6, light="white")
 
 
 def _browser_name(user_agent: str) -> str:

@@ -12,7 +12,7 @@ from roomtone_hub.actions.pin import PinFile, store_pin
 from roomtone_hub.app.supervisor import TIDY_UP_AFTER_S
 from roomtone_hub.store.tokens import PersonTokens
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS
-from tests.kit.supervised import supervised
+from tests.kit.supervised import supervised, until
 
 PIN = "4821"
 GUARDED = """
@@ -38,12 +38,6 @@ async def reply(house, text):
 
 async def news(house):
     return (await house.api.get("/house")).json()["settings"]
-
-
-async def until(condition):
-    async with asyncio.timeout(600):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.5)
 
 
 async def test_a_change_applies_at_once_and_what_was_going_on_carries_on(house):
@@ -120,6 +114,16 @@ async def test_an_edit_by_hand_is_followed_and_a_bad_one_is_only_reported(house,
     assert file.read_bytes() == by_hand.replace(b"imperial", b"metric")
 
 
+async def test_another_file_that_is_broken_meanwhile_does_not_stop_the_hub(house, tmp_path):
+    hub = house.hub
+    (tmp_path / "data/connections").mkdir()
+    (tmp_path / "data/connections/hue.json").write_text("{")
+    await until(lambda: "hue.json is damaged" in house.settings.problem)
+    assert "hue.json is damaged" in (await edit(house, "units", "imperial")).text
+    assert house.hub is hub
+    assert (await house.api.delete("/settings/connections/hue")).is_success
+
+
 async def test_an_edit_by_hand_during_a_change_is_not_overwritten(house, monkeypatch):
     file, prepare = house.settings.file, house.prepare
     by_hand = file.read_text() + "# A second thought.\n"
@@ -183,7 +187,7 @@ async def test_only_the_owner_may_see_or_change_them(house):
             assert response.status_code == 403
 
 
-async def test_changes_leave_nothing_behind(house):
+async def test_changes_leave_nothing_behind(house, caplog):
     async def after_a_change(units):
         parts = [weakref.ref(one) for one in (house.hub.house, house.hub.responder)]
         assert (await edit(house, "units", units)).is_success
@@ -198,4 +202,5 @@ async def test_changes_leave_nothing_behind(house):
     await after_a_change("metric")
     *counts, later = await after_a_change("imperial")
     assert counts == [tasks, files]
+    assert "destroyed" not in caplog.text  # as a task is that nothing stopped
     await until(lambda: sum(one.is_alive() for one in later) <= len(threads))

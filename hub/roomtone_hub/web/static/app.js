@@ -66,8 +66,11 @@ function startWorker() {
 function banners() {
   document.body.classList.toggle("away", house.away);
   const away = "The hub is away. This page will catch up as soon as it is back.";
+  const problem = house.settings?.problem;
+  if (house.settings?.is_new && !location.hash) location.replace("#/settings/1");
   return [
     h("div", { role: "alert" }, house.away && h("p", { class: "banner" }, icon("warning"), away)),
+    h("div", { role: "alert" }, problem && h("p", { class: "banner" }, icon("warning"), problem)),
     h("div", { role: "alert" }, rings()),
     approvals(),
     h("div", { "aria-live": "polite" }, caption()),

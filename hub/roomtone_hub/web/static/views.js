@@ -13,4 +13,5 @@ export const VIEWS = [
   { name: "chat", title: "Chat", icon: "bubble" },
   { name: "say", title: "What can I say?", icon: "question" },
   { name: "satellites", title: "Satellites", icon: "signal" },
+  { name: "settings", title: "Settings", icon: "gear" },
 ];

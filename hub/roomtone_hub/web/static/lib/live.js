@@ -73,7 +73,8 @@ export async function api(method, path, body, said = "") {
     throw new Error("The hub is away. Try again when it is back.");
   });
   const reply = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(inWords(response.status, reply?.detail));
+  const { ok, status } = response;
+  if (!ok) throw Object.assign(new Error(inWords(status, reply?.detail)), { status });
   const undo = response.headers.get("Roomtone-Undo");
   if (said) notify(said, undo && (() => api("POST", `/undo/${undo}`)));
   return reply;
@@ -94,9 +95,9 @@ export function get(path, query = {}) {
   return api("GET", `${path}?${new URLSearchParams(given)}`);
 }
 
-/** Say something briefly, to the eye and to a screen reader. `undo` returns a promise. */
+/** Say something briefly, to the eye and to a screen reader. `undo` may resolve to what to say. */
 export function notify(text, undo) {
-  const onclick = () => attempt(undo().then(() => notify("It is back.")));
+  const onclick = () => attempt(undo().then((said) => notify(said?.trim?.() ?? "It is back.")));
   const button = undo && h("button", { type: "button", onclick }, "Undo");
   render(document.querySelector("#notice"), text && [h("span", {}, text), button]);
   clearTimeout(noticeEnds);

@@ -13,8 +13,8 @@ const MAX_SPEAKER_RATE = 48_000;
 const METER_RANGE_DB = 60;
 
 const NOT_SECURE =
-  "A browser gives the microphone only to localhost or HTTPS. Add the line [https] to the " +
-  "hub's config, restart it, and run `roomtone open --phone`.";
+  "A browser gives the microphone only to localhost or HTTPS. Turn on Phones under Settings, " +
+  "which adds [https] to the config, and sign in with the code there.";
 const HUB_AWAY = "The hub is not answering. This tab will keep trying.";
 const NO_SOUND =
   "The microphone gave no sound. If you spoke, check that it is not muted, and which one the " +

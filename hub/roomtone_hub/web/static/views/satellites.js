@@ -57,7 +57,7 @@ export default function open({ rest }) {
             null,
             rows(
               house.connectors.map(connector),
-              "None yet. To add one, run “roomtone connect” on the hub.",
+              "None yet. Add one under Settings.",
             ),
           ),
           section(
@@ -242,7 +242,7 @@ function browser({ id, browser: name, since, current }, end) {
 
 async function inviteBrowser() {
   const { link, phone_link, expires_in_s } = await api("POST", "/sign-in-links");
-  const noHttps = " For a phone, first add the line [https] to the hub’s config, and restart it.";
+  const noHttps = " For a phone, first turn on Phones under Settings.";
   const reach = phone_link ? "" : noHttps;
   const more = h(
     "p",
