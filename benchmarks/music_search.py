@@ -9,7 +9,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.language import load_language
 from roomtone_hub.music.catalogue import Catalogue
 from roomtone_hub.music.names import music_words
-from roomtone_hub.music.tags import Track
+from roomtone_hub.music.terms import Track
 from roomtone_hub.skills.music.skill import Music
 
 TRACKS_AN_ALBUM, ALBUMS_AN_ARTIST = 10, 4

@@ -26,6 +26,7 @@ from roomtone_hub.web.dashboard.examples import example_routes
 from roomtone_hub.web.dashboard.lessons import lesson_routes
 from roomtone_hub.web.dashboard.lists import list_routes
 from roomtone_hub.web.dashboard.live import Overview, live_routes
+from roomtone_hub.web.dashboard.music import MusicViews
 from roomtone_hub.web.dashboard.rings import ring_routes
 from roomtone_hub.web.dashboard.rooms import RoomViews, room_routes
 from roomtone_hub.web.dashboard.schedule import ScheduleView, appointment_routes, timer_routes
@@ -113,7 +114,7 @@ def _routes(
     chats = Chats(responder, ChatNews(responder, hub.memory, hub.research), pictures, check_room)
     examples = partial(examples_for, responder, house, hub.readings, hub.lists, config.routine)
     satellites = SatelliteList(hub.pairing, hub.roster, switchboard, hub.readings)
-    rooms = RoomViews(house, switchboard, hub.readings, hub.music, config.units, hub.language)
+    rooms = RoomViews(house, switchboard, hub.readings, MusicViews(hub.music, now), config.units)
     schedule = ScheduleView(hub.timers, hub.switchboard, hub.language, config.zone)
     removed = Removed()
     hub.memory.on_forget.append(removed.purge)

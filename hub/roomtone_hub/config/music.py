@@ -11,6 +11,8 @@ SPOTIFY_LOGIN = Path("connections", "spotify.json")  # in the data folder
 
 
 class Station(Section):
+    """Or a podcast, with the address of its feed."""
+
     name: Name
     url: Annotated[WebAddress, Field(repr=False)]  # it may hold a listener's key
     aliases: tuple[Name, ...] = ()
@@ -24,11 +26,14 @@ class SpotifySettings(Section):
 
 class MusicSettings(Section):
     folder: Folder | None = None
+    audiobooks: Folder | None = None
     station: Annotated[list[Station], Field(max_length=1000)] = []
+    podcast: Annotated[list[Station], Field(max_length=1000)] = []
     spotify: SpotifySettings | None = None
 
     def is_set_up(self, data_dir: Path) -> bool:
-        return bool(self.folder or self.station) or self.uses_spotify(data_dir)
+        sources = self.folder, self.audiobooks, self.station, self.podcast
+        return any(sources) or self.uses_spotify(data_dir)
 
     def uses_spotify(self, data_dir: Path) -> bool:
         """Signing in is enough, with no settings."""

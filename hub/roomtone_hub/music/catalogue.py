@@ -1,4 +1,4 @@
-"""The tracks, playlists and stations that need no account, and which of them a request means."""
+"""The music, books, stations and podcasts that need no account, and which a request means."""
 
 import posixpath
 from collections import defaultdict
@@ -8,21 +8,28 @@ from typing import NamedTuple
 
 from roomtone_hub.config.music import Station
 from roomtone_hub.music.names import CLOSE, EXACT, SURE, MusicWords, NameIndex
-from roomtone_hub.music.tags import Track
-from roomtone_hub.music.terms import Choice, MusicKind, MusicRequest, Wish, tidy
+from roomtone_hub.music.terms import SPOKEN, Choice, MusicKind, MusicRequest, Track, Wish, tidy
 
 LONGEST_ARTIST = 5  # in words, when nothing marks where the title starts
+
+# Many people's playlists are folders, and nobody can tell from outside how a play was tagged.
+_ALSO = {
+    MusicKind.PLAYLIST: MusicKind.FOLDER,
+    MusicKind.ALBUM: MusicKind.BOOK,
+    MusicKind.BOOK: MusicKind.ALBUM,
+}
 
 
 class Listing(NamedTuple):
     choice: Choice
     tracks: Sequence[Track] = ()
-    url: str = ""  # of a station
+    feed: str = ""  # the address of a podcast
 
 
 class CatalogueMatch(NamedTuple):
     score: float
     listing: Listing
+    wish: Wish = Wish()  # the reading that it fits
 
 
 class Catalogue:
@@ -34,13 +41,23 @@ class Catalogue:
         tracks: Iterable[Track] = (),
         playlists: Mapping[str, Sequence[Track]] | None = None,
         stations: Sequence[Station] = (),
+        podcasts: Sequence[Station] = (),
+        books: Sequence[Sequence[Track]] = (),
     ) -> None:
         self._words = words
         self.tracks = sorted(tracks, key=lambda one: (one.album, one.disc, one.number, one.path))
         self.stations = [
-            Listing(Choice(MusicKind.STATION, one.name), url=one.url) for one in stations
+            Listing(
+                Choice(MusicKind.STATION, one.name),
+                [Track(one.url, one.name, kind=MusicKind.STATION)],
+            )
+            for one in stations
         ]
+        shows = [Listing(Choice(MusicKind.PODCAST, one.name), feed=one.url) for one in podcasts]
+        shelf = [Listing(Choice(MusicKind.BOOK, one[0].album, one[0].artist), one) for one in books]
+        self.spoken = shows + shelf
         listings = [
+            *shelf,
             *(
                 Listing(Choice(MusicKind.PLAYLIST, n), some)
                 for n, some in (playlists or {}).items()
@@ -57,14 +74,12 @@ class Catalogue:
             ),
         ]
         self.names = tuple(
-            dict.fromkeys(words.spoken(one.choice.name) for one in self.stations + listings)
+            dict.fromkeys(words.spoken(one.choice.name) for one in self.stations + shows + listings)
         )
-        by_alias = (
-            (name, listing)
-            for station, listing in zip(stations, self.stations, strict=True)
-            for name in (station.name, *station.aliases)
-        )
-        self._names = {MusicKind.STATION: NameIndex(words, by_alias)} | {
+        self._names = {
+            MusicKind.STATION: NameIndex(words, _by_alias(stations, self.stations)),
+            MusicKind.PODCAST: NameIndex(words, _by_alias(podcasts, shows)),
+        } | {
             kind: NameIndex(
                 words, ((one.choice.name, one) for one in listings if one.choice.kind is kind)
             )
@@ -73,6 +88,7 @@ class Catalogue:
                 MusicKind.GENRE,
                 MusicKind.ARTIST,
                 MusicKind.ALBUM,
+                MusicKind.BOOK,
                 MusicKind.TRACK,
                 MusicKind.FOLDER,
             )
@@ -83,9 +99,9 @@ class Catalogue:
         best = None
         for wish in self._readings(request) if request.origin != "spotify" else ():
             for match in self._matches(wish):
-                fits = request.origin != "radio" or match.listing.url
+                fits = request.origin != "radio" or match.listing.choice.kind is MusicKind.STATION
                 if fits and (not best or match.score > best.score):
-                    best = match
+                    best = match._replace(wish=wish)
                     if best.score == EXACT:
                         return best
         return None if request.strict and best and best.score < SURE else best
@@ -94,8 +110,8 @@ class Catalogue:
         """Only a list of artists can tell where "Taylor Swift's 1989" or "ABBA Gold" divides."""
         yield from request.wishes
         meant = request.wishes[-1]
-        if meant.kind is MusicKind.PLAYLIST:  # many people's playlists are folders
-            yield meant._replace(kind=MusicKind.FOLDER)
+        if meant.name and meant.kind in _ALSO:
+            yield meant._replace(kind=_ALSO[meant.kind])
         if not meant.artist and meant.kind in (None, MusicKind.ALBUM, MusicKind.TRACK):
             words = meant.name.split()
             for at in range(1, min(len(words), LONGEST_ARTIST + 1)):
@@ -112,18 +128,29 @@ class Catalogue:
         elif not wish.name:
             if self.tracks and wish.kind is MusicKind.ANYTHING:
                 yield CatalogueMatch(EXACT, Listing(Choice(MusicKind.ANYTHING), self.tracks))
-            if self.stations:  # for "some music", only if there is nothing better
+            if (
+                self.stations and wish.kind not in SPOKEN
+            ):  # for "some music", only if there is nothing better
                 yield CatalogueMatch(
                     EXACT if wish.kind is MusicKind.STATION else CLOSE, self.stations[0]
                 )
         else:
-            kinds = (MusicKind.TRACK, MusicKind.ALBUM) if wish.artist else self._names
+            kinds = (
+                (MusicKind.TRACK, MusicKind.ALBUM, MusicKind.BOOK) if wish.artist else self._names
+            )
             for kind in [wish.kind] if wish.kind else kinds:
                 if match := self._best(wish, kind):
                     yield match
 
     def _best(self, wish: Wish, kind: MusicKind) -> CatalogueMatch | None:
-        matches = map(CatalogueMatch._make, self._names[kind].matches(wish.name))
+        matches = (CatalogueMatch(*one) for one in self._names[kind].matches(wish.name))
+        if wish.artist and kind is MusicKind.BOOK:
+            authors = NameIndex(self._words, ((one.listing.choice.artist, one) for one in matches))
+            return max(
+                (one for _, one in authors.matches(wish.artist)),
+                key=lambda one: one.score,
+                default=None,
+            )
         if wish.artist:
             return self._by_artist(matches, wish.artist)
         best = next(matches, None)
@@ -138,11 +165,11 @@ class Catalogue:
 
     def _by_artist(self, matches: Iterable[CatalogueMatch], artist: str) -> CatalogueMatch | None:
         artists = list(self._names[MusicKind.ARTIST].matches(artist))
-        scores = {track.path: score for score, one in reversed(artists) for track in one.tracks}
+        scores = {track[:2]: score for score, one in reversed(artists) for track in one.tracks}
         theirs = (
-            CatalogueMatch((score + scores[listing.tracks[0].path]) / 2, listing)
-            for score, listing in (matches if scores else ())
-            if listing.tracks[0].path in scores
+            CatalogueMatch((score + scores[listing.tracks[0][:2]]) / 2, listing)
+            for score, listing, _ in (matches if scores else ())
+            if listing.tracks[0][:2] in scores
         )
         return max(theirs, key=lambda match: match.score, default=None)
 
@@ -172,10 +199,17 @@ class Catalogue:
         ]
 
 
+def _by_alias(
+    listed: Sequence[Station], listings: Sequence[Listing]
+) -> Iterator[tuple[str, Listing]]:
+    for one, listing in zip(listed, listings, strict=True):
+        yield from ((name, listing) for name in (one.name, *one.aliases))
+
+
 def _folders(tracks: Sequence[Track]) -> list[Listing]:
     """Each one that holds some of the tracks and not all."""
     folders: dict[str, list[Track]] = defaultdict(list)
-    for track in sorted(tracks):
+    for track in sorted(tracks, key=lambda one: (one.path, one.start_s)):
         path = track.path
         while path := path.rpartition("/")[0]:
             folders[path].append(track)

@@ -5,8 +5,11 @@ protocols it may use: a file can open nothing else, and a stream nothing but the
 """
 
 import asyncio
-from collections.abc import Generator
+import math
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
 from typing import BinaryIO, cast
 
 import av
@@ -18,18 +21,30 @@ BYTES_A_SECOND = RATE * FRAME_BYTES
 PIECE_BYTES = BYTES_A_SECOND // 5
 MOST_BAD_PACKETS = 50  # in a row; a few are only a click
 WAIT_FOR_STREAM_S = 8.0
+SETTLES_IN_S = 0.5  # after a seek, a decoder's first frames are noise or silence
 
 _FORMATS = "aac,aiff,ape,asf,flac,loas,matroska,mov,mp3,mpc,mpc8,mpegts,ogg,w64,wav,wv"
 _FILE = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
 # Live audio comes no faster than it plays, so every byte spent on a guess is a wait.
 _LIVE = {"format_whitelist": f"{_FORMATS},hls", "probesize": "32768", "analyzeduration": "200000"}
 _WEB = _LIVE | {"protocol_whitelist": "http,https,tcp,tls,crypto"}
+# Without `fastseek`, a seek in an MP3 would download all that comes before the place.
+_EPISODE = {
+    "format_whitelist": _FORMATS,
+    "protocol_whitelist": "http,https,tcp,tls",
+    "fflags": "+fastseek",
+    "user_agent": "Roomtone",
+}
 
 Pieces = Generator[bytes, None, None]
 
 
 class Undecodable(Exception):
     """There is no audio, or no more that makes sense."""
+
+
+class Unreachable(Exception):
+    """The message leaves out the address, which may hold a listener's key."""
 
 
 def open_file(path: str) -> InputContainer:
@@ -55,26 +70,60 @@ def _open(
     )
 
 
-def file_pieces(path: str) -> Pieces:
+def length_of(container: InputContainer) -> float:
+    return max(0, (container.duration or 0) / av.time_base)
+
+
+def file_pieces(path: str, start_s: float = 0, end_s: float = 0) -> Pieces:
     try:
         with open_file(path) as file:
-            yield from pieces_of(file)
+            yield from pieces_of(file, start_s, end_s)
     except (av.FFmpegError, OSError, ValueError) as error:
         raise Undecodable(str(error)) from error
 
 
-def pieces_of(container: InputContainer) -> Pieces:
+def episode_pieces(url: str, start_s: float, on_length: Callable[[float], None]) -> Pieces:
+    try:
+        with _open(url, _EPISODE, timeout=WAIT_FOR_STREAM_S) as episode:
+            on_length(length_of(episode))
+            yield from pieces_of(episode, start_s)
+    except (OSError, av.ExitError, av.HTTPError) as error:
+        raise Unreachable(type(error).__name__) from None
+    except (av.FFmpegError, ValueError) as error:
+        raise Undecodable(type(error).__name__) from None
+
+
+def pieces_of(container: InputContainer, start_s: float = 0, end_s: float = 0) -> Pieces:
+    """A part is cut to the frame, so that two of them join with no gap."""
+    frames, at = _frames_from(container, start_s)
+    start, end = round(start_s * RATE), round(end_s * RATE) or math.inf
     waiting, is_empty = bytearray(), True
-    for frame in _converted(_frames(container)):
-        waiting += memoryview(frame.planes[0])[: frame.samples * FRAME_BYTES]
-        is_empty = False
+    for frame in _converted(frames):
+        first, last = max(0, start - at), max(0, int(min(frame.samples, end - at)))
+        waiting += memoryview(frame.planes[0])[first * FRAME_BYTES : last * FRAME_BYTES]
+        at, is_empty = at + frame.samples, False
+        if at >= end:
+            break
         if len(waiting) >= PIECE_BYTES:
             yield bytes(waiting)
             waiting.clear()
-    if is_empty:
+    if is_empty and not start_s:
         raise Undecodable("it has no audio")
     if waiting:
         yield bytes(waiting)
+
+
+def _frames_from(container: InputContainer, start_s: float) -> tuple[Iterator[av.AudioFrame], int]:
+    """They begin at that time or before it. With them comes where, at our own rate."""
+    frames = _frames(container)
+    if start_s <= SETTLES_IN_S:
+        return frames, 0
+    zero_s = (container.start_time or 0) / av.time_base
+    with suppress(av.FFmpegError):  # what cannot seek is read from its start
+        container.seek(round((zero_s + start_s - SETTLES_IN_S) * av.time_base))
+    if not (first := next(frames, None)):
+        return frames, 0
+    return chain([first], frames), round(((first.time or 0) - zero_s) * RATE)
 
 
 def _frames(container: InputContainer) -> Generator[av.AudioFrame]:
@@ -88,7 +137,7 @@ def _frames(container: InputContainer) -> Generator[av.AudioFrame]:
                 raise Undecodable("it is damaged") from error
 
 
-def _converted(frames: Generator[av.AudioFrame]) -> Generator[av.AudioFrame]:
+def _converted(frames: Iterator[av.AudioFrame]) -> Generator[av.AudioFrame]:
     """A station may change its rate between a song and the news."""
     resampler, shape = None, None
     for frame in frames:

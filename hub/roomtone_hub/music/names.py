@@ -56,6 +56,9 @@ class MusicWords:
         """Without an ending such as "(2011 Remaster)"."""
         return self.patterns["unspoken"].sub("", name) or name
 
+    def chapter(self, number: int) -> str:
+        return str(self.data["chapter"]).format(number=number)
+
     def _sound_of(self, word: str) -> str:
         for pattern, sound in self._sounds if word.isalpha() else ():
             word = pattern.sub(sound, word)

@@ -12,7 +12,7 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from roomtone_hub.music.names import MusicWords
-from roomtone_hub.music.tags import Track
+from roomtone_hub.music.terms import Track
 
 _Parts = tuple[str, ...]  # of a path, the file's name first
 

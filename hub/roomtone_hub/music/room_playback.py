@@ -101,7 +101,7 @@ class RoomPlayback:
 
     async def _play(self, speaker: _Speaker, output: Output, stream: Stream, run: Run) -> None:
         """Someone may have stopped it at the device, so it is not started again unasked."""
-        await output.play(stream, run, speaker.gain)
+        await output.play(stream, run, lambda: max(speaker.gain(), stream.least_gain))
         speaker.gave_up_on = run
         still_heard = any(
             each.gave_up_on is not run and not isinstance(each.output, Obstacle)
@@ -109,6 +109,7 @@ class RoomPlayback:
             if each.room in stream.rooms
         )
         if stream.run is run and not still_heard:
+            stream.is_dropped = True
             stream.pause()
 
     def _changed(self, stream: Stream) -> None:

@@ -13,7 +13,7 @@ import httpx
 
 from roomtone_hub.config.fields import is_web_address
 from roomtone_hub.music import decoding, playlists
-from roomtone_hub.music.decoding import Pieces, Undecodable
+from roomtone_hub.music.decoding import Pieces, Undecodable, Unreachable
 from roomtone_hub.music.terms import tidy
 
 DEEPEST_PLAYLIST = 2
@@ -22,10 +22,6 @@ LONGEST_PLAYLIST_BYTES = 64 * 1024
 
 _TITLE = re.compile(rb"StreamTitle='(.*?)';", re.DOTALL)
 _PLAYLIST_START = re.compile(rb"(\xef\xbb\xbf)?\s*(#|\[playlist\]|[a-z]+://)", re.IGNORECASE)
-
-
-class StationUnreachable(Exception):
-    """The message leaves out the address, which may hold a listener's key."""
 
 
 class _Body:
@@ -64,7 +60,7 @@ class _Body:
 
 
 def stream_pieces(url: str, on_title: Callable[[str], None], depth: int = 0) -> Pieces:
-    """Only a recording ends. Live audio stops with `StationUnreachable` or `Undecodable`."""
+    """Only a recording ends. Live audio stops with `Unreachable` or `Undecodable`."""
     try:
         try:
             mirrors = yield from _fetched(url, on_title)
@@ -74,7 +70,7 @@ def stream_pieces(url: str, on_title: Callable[[str], None], depth: int = 0) -> 
         if mirrors is None:
             yield from _fetched_by_ffmpeg(url, is_hls=True)
     except (httpx.HTTPError, httpx.InvalidURL, OSError, av.ExitError, av.HTTPError) as error:
-        raise StationUnreachable(type(error).__name__) from None
+        raise Unreachable(type(error).__name__) from None
     except (av.FFmpegError, ValueError) as error:
         raise Undecodable(type(error).__name__) from None
     if mirrors and depth == DEEPEST_PLAYLIST:
@@ -83,7 +79,7 @@ def stream_pieces(url: str, on_title: Callable[[str], None], depth: int = 0) -> 
         try:
             yield from stream_pieces(mirrors.pop(0), on_title, depth + 1)
             return
-        except (StationUnreachable, Undecodable):
+        except (Unreachable, Undecodable):
             if not mirrors:
                 raise
 
@@ -108,9 +104,9 @@ def _fetched(url: str, on_title: Callable[[str], None]) -> Generator[bytes, None
                 yield from decoding.pieces_of(container)
         finally:
             if body.failure:
-                raise StationUnreachable(type(body.failure).__name__)
+                raise Unreachable(type(body.failure).__name__)
         if "content-length" not in response.headers:
-            raise StationUnreachable("it ended")
+            raise Unreachable("it ended")
         return []
 
 
@@ -125,7 +121,7 @@ def _fetched_by_ffmpeg(url: str, is_hls: bool) -> Pieces:
     with decoding.open_address(url, is_hls) as container:
         yield from decoding.pieces_of(container)
         if not container.duration:
-            raise StationUnreachable("it ended")
+            raise Unreachable("it ended")
 
 
 def _mirrors(url: str, chunks: Iterator[bytes]) -> list[str] | None:

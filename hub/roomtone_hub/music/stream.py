@@ -6,6 +6,7 @@ holds up nobody, and the stream keeps no more than its lead.
 
 import asyncio
 import logging
+import math
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import suppress
@@ -28,6 +29,7 @@ DRY_S = 0.15  # with less than this in hand, the speakers are running dry
 RESTART_S = 1.0  # a source that ran dry may be live, and can get ahead in no other way
 GATHER_UNTIL_S = 0.7  # before it is due: until then, small reads may add up to a whole piece
 OVERLAP_S = 0.2  # heard again after a pause, as a button stops its speaker before the hub knows
+AUDIBLE = 100  # a peak of -50 dB
 
 
 class AudioSource(Protocol):
@@ -85,6 +87,9 @@ class Stream:
         self.error: Exception | None = None  # what the source raised, if that ended it
         self.run: Run | None = None
         self.read_frames = 0  # all that the source has given
+        self.sounded_at = -math.inf  # when a speaker last took a piece that was not silent
+        self.is_dropped = False  # every speaker gave up on it
+        self.least_gain = 0.0
         self._changed = changed
         self._news = Notifier()
         self._clock = asyncio.get_running_loop().time
@@ -99,13 +104,18 @@ class Stream:
         playing = self.run.frame_at(self._clock()) if self.run else 0
         return min(max(playing, self._heard), self.read_frames)
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether it fell silent with nobody asking for that."""
+        return self.is_dropped or (self.state is StreamState.ENDED and self._exhausted)
+
     def pause(self) -> None:
         if self.state is StreamState.PLAYING:
             self._break_off(StreamState.PAUSED)
 
     def resume(self) -> None:
         if self.state is StreamState.PAUSED:
-            self.state = StreamState.PLAYING
+            self.state, self.is_dropped = StreamState.PLAYING, False
             if self._kept:
                 again = max(self._kept[0][0], self._heard - round(OVERLAP_S * RATE))
                 self.run = Run(again, self._clock() + START_S)
@@ -154,6 +164,8 @@ class Stream:
                 frame, follows = run.frame_at(self._clock() + START_S), False
                 continue
             frames = self._piece_from(frame)
+            if frames.max() > AUDIBLE:
+                self.sounded_at = self._clock()
             yield Chunk(run.time_of(frame), frames, follows)
             frame, follows = frame + len(frames), True
 

@@ -1,41 +1,31 @@
 """What a music file is: by its tags, and by its path where it has none."""
 
+import json
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 import av
+from av.container import InputContainer
 
-from roomtone_hub.music.decoding import open_file
+from roomtone_hub.music.decoding import length_of, open_file
 from roomtone_hub.music.names import MusicWords
-from roomtone_hub.music.terms import tidy
+from roomtone_hub.music.terms import Track, tidy
 
 SUFFIXES = frozenset(
-    ".aac .aif .aiff .ape .flac .m4a .mka .mp2 .mp3 .mpc .oga .ogg .opus .wav .wma .wv".split()  # noqa: SIM905
+    ".aac .aif .aiff .ape .flac .m4a .m4b .mka .mp2 .mp3 .mpc .oga .ogg .opus .wav .wma .wv".split()  # noqa: SIM905
 )
 
 # "03 Title", "3. Title" and "1-03 - Title", but not "99 Luftballons" unless it is in an album.
 _NUMBERED = re.compile(r"(?:(\d)-)?(\d{1,3})(\s*[-.)]\s*|\s+)(\S.*)")
 
 
-class Track(NamedTuple):
-    path: str
-    title: str
-    artist: str = ""
-    album: str = ""
-    album_artist: str = ""
-    genre: str = ""
-    disc: int = 0
-    number: int = 0
-    composer: str = ""
-    year: int = 0
-
-
 def read_track(path: Path, folder: Path, words: MusicWords) -> Track:
     """A damaged file is listed too, so that asking for it gets the reason. Raises `OSError`."""
+    length_s, chapters = 0.0, ""
     try:
         with open_file(str(path)) as file:
             written = [file.metadata, *(stream.metadata for stream in file.streams.audio[:1])]
+            length_s, chapters = length_of(file), _chapters(file)
     except OSError:
         path.open("rb").close()  # FFmpeg blames the disk for some damage too
         written = []
@@ -65,7 +55,17 @@ def read_track(path: Path, folder: Path, words: MusicWords) -> Track:
         _count(tags.get("track", "")) or guess.number,
         tags.get("composer", ""),
         _count(tags.get("originaldate", tags.get("date", ""))),
+        length_s,
+        chapters,
     )
+
+
+def _chapters(file: InputContainer) -> str:
+    marks = {
+        float(one["start"] * (one["time_base"] or 0)): tidy(one["metadata"].get("title"))
+        for one in file.chapters()
+    }
+    return json.dumps(sorted(marks.items())) if len(marks) > 1 else ""
 
 
 def by_path(path: Path, folder: Path, words: MusicWords) -> Track:

@@ -27,6 +27,7 @@ class Appointment:
     state: Literal["waiting", "snoozed", "begun"] = "waiting"
     person: str | None = None  # whose reminder it is; the rest are the household's
     language: str | None = None  # that its words were given in; with none, it is its room's
+    music: str | None = None  # what an alarm wakes with, in place of the bell
 
     def is_of(self, person: str | None) -> bool:
         return name_key(self.person or "") == name_key(person or "")
@@ -51,7 +52,7 @@ async def write_appointments(
         sqlite.executemany("DELETE FROM appointments WHERE id = ?", [(one.id,) for one in removed])
         sqlite.executemany(
             "REPLACE INTO appointments VALUES (:id, :kind, :room, :words, :steps, :due, :on_clock,"
-            " :repeat, :set_at, :state, :person, :language)",
+            " :repeat, :set_at, :state, :person, :language, :music)",
             rows,
         )
 

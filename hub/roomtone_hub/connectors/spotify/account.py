@@ -26,7 +26,7 @@ ACCOUNTS = "https://accounts.spotify.com"
 REDIRECT = "http://127.0.0.1:8724/spotify"  # Spotify takes plain HTTP only to this address
 SCOPES = (
     "user-read-playback-state user-modify-playback-state user-library-read"
-    " playlist-read-private playlist-read-collaborative"
+    " playlist-read-private playlist-read-collaborative user-read-currently-playing"
 )
 LASTS = timedelta(days=181)  # the shortest six months; refreshing does not extend them
 WARN_DAYS = 7

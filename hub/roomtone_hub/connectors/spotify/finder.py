@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from roomtone_hub.connectors.spotify.web_api import Item, WebApi
 from roomtone_hub.music.names import SURE, MusicWords, NameIndex
-from roomtone_hub.music.terms import Choice, MusicKind, MusicRequest, Trouble, Wish
+from roomtone_hub.music.terms import SPOKEN, Choice, MusicKind, MusicRequest, Trouble, Wish
 
 KEEP_PLAYLISTS_S = 300
 MOST_LIKED = 100  # in one request to play
@@ -91,7 +91,7 @@ class Finder:
             return _as_found(MusicKind.PLAYLIST, playlists[0])
         scored = (one for wish in request.wishes for one in self._scored(wish, results))
         score, found = max(scored, key=lambda one: one[0], default=(0, None))
-        if score >= SURE or request.strict:
+        if score >= SURE or request.strict or meant.kind in SPOKEN:
             return found if score >= SURE else None
         # Spotify's own ranking knows more than a spelling does, and the reply names what it chose.
         kind = (

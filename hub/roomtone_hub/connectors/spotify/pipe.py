@@ -25,6 +25,10 @@ class Pipe:
         self._is_finished = False
         self._news = Notifier()
 
+    @property
+    def unread(self) -> int:
+        return len(self._waiting)
+
     async def keep_reading(self, descriptor: int) -> NoReturn:
         loop, readable = asyncio.get_running_loop(), asyncio.Event()
         self._waiting.clear()

@@ -7,9 +7,11 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from roomtone_hub.connectors.spotify.librespot import GONE, Librespot, OnEvent
+from roomtone_hub.connectors.spotify.web_api import position_ms, skips
 from roomtone_hub.music.decoding import BYTES_A_SECOND
 from roomtone_hub.music.sessions import FedSession, MusicSessions
-from roomtone_hub.music.terms import Heading, Repeat, Trouble, tidy
+from roomtone_hub.music.stream import FRAME_BYTES
+from roomtone_hub.music.terms import Heading, Progress, Repeat, Trouble, tidy
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +21,6 @@ MOST_EMPTY_TRACKS = 4  # in a row
 
 
 class ConnectSession(FedSession):
-    origin = "spotify"
-
     def __init__(self, sessions: MusicSessions, receiver: "Receiver") -> None:
         super().__init__(sessions)
         self.receiver, self._player = receiver, receiver.player
@@ -31,16 +31,33 @@ class ConnectSession(FedSession):
     def heading(self) -> Heading:
         return self.receiver.heading
 
+    def progress(self) -> Progress:
+        """go-librespot counts what it has written, which the rooms have not all heard."""
+        pipe, stream = self._player.pipe, self.stream
+        received, (position_s, length_s), length_before_s = self.receiver.anchor
+        unheard = pipe.unread + FRAME_BYTES * (stream.read_frames - stream.heard_frames)
+        position_s += (pipe.received - received - unheard) / BYTES_A_SECOND
+        if position_s < 0 < length_before_s:
+            return Progress(length_before_s + position_s, length_before_s)
+        return Progress(max(0, position_s), length_s)
+
     async def resume(self) -> None:
         await self._player.command("resume")
 
     async def skip(self, by: int) -> None:
-        if by <= 0:  # later in a track, "prev" would only rewind it
-            await self._player.command("seek", position=0)
-        if by:
+        for _ in skips(by):
+            if by < 0:  # later in a track, "prev" would only rewind it
+                await self._player.command("seek", position=0)
             await self._player.command("next" if by > 0 else "prev")
         if self.paused:
             await self.resume()
+
+    async def seek(self, seconds: float, is_relative: bool = False) -> None:
+        to_ms = position_ms(self.progress(), seconds, is_relative)
+        await self._player.command("seek", position=to_ms)
+
+    async def add(self, uri: str) -> None:
+        await self._player.command("add_to_queue", uri=uri)
 
     async def shuffle(self, on: bool) -> None:
         await self._player.command("shuffle_context", shuffle_context=on)
@@ -65,6 +82,8 @@ class Receiver:
         self._sessions, self.usual_rooms, self._on_playing = sessions, usual_rooms, on_playing
         self.player = new_player(self._on_event)
         self.heading = Heading()
+        # So many bytes had come at this point of the track, which followed one of this length.
+        self.anchor = 0, Progress(0, 0), 0.0
         self.last_session: ConnectSession | None = None
         self._gave_up = False
         self._clock = asyncio.get_running_loop().time
@@ -119,6 +138,7 @@ class Receiver:
                 self._next_track()
             case "metadata":
                 self._is_loading = False
+                self._anchor(data, self.anchor[1].length_s if self._ended_itself else 0)
                 artists = data.get("artist_names")
                 artist = artists[0] if artists and isinstance(artists, list) else ""
                 self.heading = Heading(
@@ -130,6 +150,7 @@ class Receiver:
                 self._ended_itself = True
             case "seek":
                 self._flush()
+                self._anchor(data)
             case "paused" | "stopped":
                 self._halted(is_over=kind == "stopped")
             case "inactive":
@@ -138,6 +159,11 @@ class Receiver:
                 if self._asked or (self.session and not self.session.paused):
                     self._report(Trouble("spotify_crashed"))
                 self._end()
+
+    def _anchor(self, data: Mapping[str, Any], length_before_s: float = 0) -> None:
+        times = (data.get(key) for key in ("position", "duration"))
+        progress = Progress(*(ms / 1000 if isinstance(ms, int) else 0 for ms in times))
+        self.anchor = self.player.pipe.received, progress, length_before_s
 
     def _next_track(self) -> None:
         was_empty = self._ended_itself and self._is_track_empty()

@@ -19,12 +19,12 @@ from roomtone_hub.config import Config
 from roomtone_hub.config import music as settings
 from roomtone_hub.connectors.spotify import account, librespot
 from roomtone_hub.connectors.spotify.finder import Finder
-from roomtone_hub.connectors.spotify.receiver import Receiver
+from roomtone_hub.connectors.spotify.receiver import ConnectSession, Receiver
 from roomtone_hub.connectors.spotify.speaker import SpeakerSession
-from roomtone_hub.connectors.spotify.web_api import Playback, SpotifyDevice, WebApi
+from roomtone_hub.connectors.spotify.web_api import Playback, SpotifyDevice, WebApi, in_time
 from roomtone_hub.music.names import SURE, NameIndex, music_words
 from roomtone_hub.music.sessions import MusicSession, MusicSessions
-from roomtone_hub.music.terms import Choice, MusicRequest, Occupied, Trouble
+from roomtone_hub.music.terms import Choice, Entry, MusicKind, MusicRequest, Occupied, Trouble
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.tasks import Tasks
 
@@ -114,6 +114,28 @@ class Spotify:
         body = found.body(needs_context=device.id in ours)
         await self._start(device, ours, rooms, partial(self._send, body, request, playback))
         return found.choice
+
+    async def enqueue(self, request: MusicRequest, session: MusicSession) -> Choice:
+        """It has one way to add: a single track, behind those that were added before."""
+        assert isinstance(session, ConnectSession | SpeakerSession)
+        found = await self._finder.find(request)
+        if found.choice.kind is not MusicKind.TRACK:
+            raise Trouble("spotify_only_songs")
+        await session.add(found.tracks[0])
+        return found.choice
+
+    async def look_at_queue(self, session: MusicSession) -> None:
+        """A guest's account may be playing in the room, and the hub sees only its own."""
+        async with in_time():
+            await session.refresh()
+            seen = await self._api.queue()
+        if not seen.currently_playing or seen.currently_playing.name != session.heading().title:
+            raise Trouble("spotify_hidden_queue")
+        items = filter(None, seen.queue)
+        entries = [
+            Entry(None, one.name, one.artist, one.duration_ms / 1000 or None) for one in items
+        ]
+        session.last_seen_queue = session.heading(), entries
 
     def must_hand_over(self, session: MusicSession, rooms: Sequence[str]) -> bool:
         """The hub cannot itself move music to or from a speaker that it does not feed."""

@@ -1,12 +1,19 @@
 """A Connect speaker that the house already has. Spotify feeds it, and the hub only commands it."""
 
 import asyncio
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 
-from roomtone_hub.connectors.spotify.web_api import SpotifyDevice, WebApi
+from roomtone_hub.connectors.spotify.web_api import (
+    SpotifyDevice,
+    WebApi,
+    in_time,
+    position_ms,
+    skips,
+)
 from roomtone_hub.music.sessions import MusicSession, MusicSessions
-from roomtone_hub.music.terms import Heading, Repeat, Trouble
+from roomtone_hub.music.terms import Heading, Progress, Repeat, Trouble
 
 SETTLES_IN_S = 5  # until then, Spotify may still report what was before a command
 LOOK_EVERY_S = 20
@@ -14,17 +21,15 @@ FORGET_AFTER_S = 1800  # of being paused, so that a quiet house asks Spotify not
 
 
 class SpeakerSession(MusicSession):
-    origin = "spotify"
-
     def __init__(
         self, sessions: MusicSessions, api: WebApi, device: SpotifyDevice, room: str
     ) -> None:
         super().__init__(sessions)
         self._api, self.device, self._room = api, device.id or "", room
         self.volume = device.volume_percent
-        self._clock = asyncio.get_running_loop().time
         self._heading, self._paused = Heading(), False
         self._commanded_at = self._played_at = self._clock()
+        self._progress, self._progress_at = Progress(0, 0), self._clock()
         self._over = asyncio.Event()
         self._must_pause = False
         self.is_being_taken = False  # a pause would then reach wherever the stream has gone
@@ -39,6 +44,11 @@ class SpeakerSession(MusicSession):
 
     def heading(self) -> Heading:
         return self._heading
+
+    def progress(self) -> Progress:
+        position_s, length_s = self._progress
+        since_s = 0 if self._paused else self._clock() - self._progress_at
+        return Progress(min(position_s + since_s, length_s or math.inf), length_s)
 
     async def run(self) -> None:
         wait_s = SETTLES_IN_S
@@ -79,11 +89,21 @@ class SpeakerSession(MusicSession):
         self._paused = False
 
     async def skip(self, by: int) -> None:
-        if by:
+        for _ in skips(by):
             await self._command("next" if by > 0 else "previous")
-        else:
-            await self._command("seek", position_ms=0)
-        self._paused = False
+        self._paused, self._progress = False, Progress(0, 0)
+
+    async def seek(self, seconds: float, is_relative: bool = False) -> None:
+        """The Web API seeks only to a place, so a relative one first asks where it is."""
+        async with in_time():
+            if seconds:
+                await self.refresh()
+            to_ms = position_ms(self.progress(), seconds, is_relative)
+            await self._command("seek", position_ms=to_ms)
+        self._progress = self._progress._replace(position_s=to_ms / 1000)
+
+    async def add(self, uri: str) -> None:
+        await self._command("queue", uri=uri)
 
     async def shuffle(self, on: bool) -> None:
         await self._command("shuffle", state=on)
@@ -96,11 +116,17 @@ class SpeakerSession(MusicSession):
         self.volume = percent
 
     async def refresh(self) -> None:
-        playback = await self._api.playback()
+        async with in_time():
+            playback = await self._api.playback()
         is_here = playback.device.id == self.device
+        has_settled = self._clock() - self._commanded_at >= SETTLES_IN_S
         if is_here and playback.item:
             self._heading = playback.item.heading()
-        if self._clock() - self._commanded_at < SETTLES_IN_S:
+            reported_s = (playback.progress_ms or 0) / 1000
+            position_s = reported_s if has_settled else self.progress().position_s
+            self._progress = Progress(position_s, playback.item.duration_ms / 1000)
+            self._progress_at = self._clock()
+        if not has_settled:
             return
         self._paused = not (is_here and playback.is_playing)
         self.volume = playback.device.volume_percent
@@ -110,5 +136,7 @@ class SpeakerSession(MusicSession):
             self._played_at = self._clock()
 
     async def _command(self, name: str, **query: object) -> None:
-        await self._api.command(name, self.device, **query)
-        self._commanded_at = self._played_at = self._clock()
+        async with in_time():
+            await self._api.command(name, self.device, **query)
+        self._progress = self.progress()
+        self._commanded_at = self._played_at = self._progress_at = self._clock()

@@ -2,7 +2,8 @@
 
 import asyncio
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import quote
@@ -11,7 +12,7 @@ import httpx
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from roomtone_hub.connectors.spotify.account import Account
-from roomtone_hub.music.terms import Heading, Trouble, tidy
+from roomtone_hub.music.terms import Heading, Progress, Trouble, tidy
 from roomtone_hub.support.tasks import Tasks
 
 API = "https://api.spotify.com/v1"
@@ -20,6 +21,8 @@ PAGE = 50
 MOST_PAGES = 4
 USUAL_WAIT_S = 30
 SHORT_WAIT_S = 1  # is sat out, not spoken of
+ANSWER_WITHIN_S = 2.5  # a command that somebody is waiting on
+MOST_SKIPS = 10  # each is a request
 
 Model = TypeVar("Model", bound=BaseModel)
 Text = Annotated[str, BeforeValidator(tidy)]
@@ -32,6 +35,7 @@ class Item(BaseModel):
     uri: str = ""
     artists: list["Item"] = []
     album: "Item | None" = None
+    duration_ms: int = 0
 
     @property
     def artist(self) -> str:
@@ -63,6 +67,12 @@ class Playback(BaseModel):
     shuffle_state: bool = False
     repeat_state: str = "off"
     item: Item | None = None
+    progress_ms: int | None = None
+
+
+class Queue(BaseModel):
+    currently_playing: Item | None = None
+    queue: list[Item | None] = []
 
 
 class _User(BaseModel):
@@ -113,12 +123,15 @@ class WebApi:
     async def playback(self) -> Playback:
         return await self._get(Playback, "/me/player")
 
+    async def queue(self) -> Queue:
+        return await self._get(Queue, "/me/player/queue")
+
     async def transfer(self, device: str) -> None:
         await self._send("PUT", "/me/player", {}, {"device_ids": [device], "play": True})
 
     async def command(self, name: str, device: str, body: object = None, **query: Any) -> None:
         """Any success will do: it should be a bare 204, but some come with a body of text."""
-        method = "POST" if name in ("next", "previous") else "PUT"
+        method = "POST" if name in ("next", "previous", "queue") else "PUT"
         await self._send(method, f"/me/player/{name}", {"device_id": device, **query}, body)
 
     async def _pages(self, shape: type[ResultPage[Model]], path: str) -> list[Model]:
@@ -186,6 +199,29 @@ class WebApi:
         return Trouble("spotify_quota" if self._is_out_of_quota else "spotify_busy", wait=wait)
 
 
+@asynccontextmanager
+async def in_time() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(ANSWER_WITHIN_S):
+            yield
+    except TimeoutError:
+        raise Trouble("spotify_away") from None
+
+
+def skips(by: int) -> range:
+    if abs(by) > MOST_SKIPS:
+        raise Trouble("spotify_too_far", count=MOST_SKIPS)
+    return range(abs(by))
+
+
+def position_ms(progress: Progress, seconds: float, is_relative: bool) -> int:
+    """Spotify takes no place before the start, and one beyond the end starts the next track."""
+    to_s = max(0, seconds + (progress.position_s if is_relative else 0))
+    if progress.length_s and to_s >= progress.length_s:
+        raise Trouble("past_the_end", length=timedelta(seconds=round(progress.length_s)))
+    return round(1000 * to_s)
+
+
 def _refusal(response: httpx.Response) -> Trouble:
     """By its words, as a refusal is not always JSON."""
     status, said = response.status_code, response.text.lower()
@@ -193,6 +229,8 @@ def _refusal(response: httpx.Response) -> Trouble:
         return Trouble("spotify_premium")
     if status == 403 and "registered" in said:
         return Trouble("spotify_not_listed")
+    if status in (401, 403) and ("scope" in said or "permissions missing" in said):
+        return Trouble("spotify_old_sign_in")
     if status == 404 and "device" in said:
         return Trouble("spotify_no_device")
     if status == 401:

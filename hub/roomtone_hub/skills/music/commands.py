@@ -1,31 +1,25 @@
 """Commands to music that is already there: which music is meant, and what to do and say."""
 
-import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.music.names import music_words
-from roomtone_hub.music.terms import Controls, NowPlaying
+from roomtone_hub.music.terms import SPOKEN, Controls, NowPlaying
+from roomtone_hub.skills.music.decision import Action, MusicDecision
+from roomtone_hub.skills.music.queue import QueueCommands
+from roomtone_hub.skills.music.sleep import decide_on_sleep
+from roomtone_hub.skills.music.wishes import Wishes
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
-from roomtone_hub.understanding.plan import Step
-
-LONGEST_SLEEP_S = 24 * 3600
-
-Action = Callable[[], Awaitable[None]]
-
-
-class MusicDecision(NamedTuple):
-    outcome: Outcome  # if every action works
-    actions: Sequence[Action] = ()
+from roomtone_hub.understanding.plan import Step, is_query
 
 
 class Commands:
-    """Any thread may decide. Deciding changes nothing."""
+    """Any thread may decide. Deciding changes nothing, and may raise `Trouble`."""
 
-    def __init__(self, skill: RoomSkill, controls: Controls) -> None:
+    def __init__(self, skill: RoomSkill, wishes: Wishes, controls: Controls) -> None:
         self._skill, self._controls, self._say = skill, controls, skill.wording.say
+        self._queue = QueueCommands(skill, wishes, controls)
 
     def decide(self, step: Step, room: str) -> MusicDecision:
         verb = step.intent.removeprefix("music.")
@@ -41,23 +35,17 @@ class Commands:
             return MusicDecision(self._which(meant, "room"))
         if verb in ("pause", "drop") and names_a_place(step.slots):
             return self._silence(meant, self._skill.rooms(step, room), room)
+        where = self.elsewhere(meant, room)
         if verb.startswith("sleep"):
-            return self._sleep(step, meant, room)
-        controls, key = self._controls, step.about or verb
-        actions: dict[str, Callable[[str], Awaitable[None]]] = {
-            "pause": controls.pause,
-            "resume": controls.resume,
-            "next": controls.next,
-            "previous": controls.previous,
-            "restart": controls.restart,
-            "shuffle": partial(controls.shuffle, on=True),
-            "unshuffle": partial(controls.shuffle, on=False),
-            "repeat": partial(controls.repeat, what="context"),
-            "repeat_track": partial(controls.repeat, what="track"),
-            "unrepeat": partial(controls.repeat, what="off"),
-        }
-        text = self._say(key, where=self._elsewhere(meant, room))
-        return MusicDecision(Outcome(text), [partial(actions[key], one.rooms[0]) for one in meant])
+            return decide_on_sleep(self._skill, self._controls, step, meant, where)
+        if verb in self._queue.verbs:
+            each = [self._queue.decide(step, one, where) for one in meant]
+            return MusicDecision(
+                each[0].outcome, [action for one in each for action in one.actions]
+            )
+        key = step.about or verb
+        actions = [self._action(key, one.rooms[0]) for one in meant]
+        return MusicDecision(Outcome(self._say(key, where=where)), actions)
 
     def meant(self, step: Step, room: str) -> list[NowPlaying]:
         """That in the named rooms; with none named, the asker's, or else any other."""
@@ -86,6 +74,19 @@ class Commands:
             return list(filter(self._controls.can_play, rooms))
         return rooms
 
+    def _action(self, key: str, room: str) -> Action:
+        session = self._controls.session_in(room)
+        actions: dict[str, Action] = {
+            "pause": session.pause,
+            "resume": session.resume,
+            "shuffle": partial(session.shuffle, True),
+            "unshuffle": partial(session.shuffle, False),
+            "repeat": partial(session.repeat, "context"),
+            "repeat_track": partial(session.repeat, "track"),
+            "unrepeat": partial(session.repeat, "off"),
+        }
+        return actions[key]
+
     def _regroup(self, step: Step, room: str) -> MusicDecision:
         targets, playing = self.places(step, room), self._controls.playing()
         if source := dict(step.slots).get("source"):
@@ -107,9 +108,9 @@ class Commands:
             staying = (one for one in music.rooms if one not in spared(step, room))
             targets = list(dict.fromkeys([*staying, *targets]))
         key, where = step.intent.removeprefix("music."), self.where(targets, "", step)
-        actions = [partial(self._controls.regroup, music.rooms[0], targets)]
+        actions: list[Action] = [partial(self._controls.regroup, music.rooms[0], targets)]
         if music.paused:
-            actions.append(partial(self._controls.resume, targets[0]))
+            actions.append(lambda: self._controls.session_in(targets[0]).resume())
         text = self._say(key, rooms=self._skill.the(targets), where=where)
         return MusicDecision(Outcome(text), actions)
 
@@ -122,32 +123,9 @@ class Commands:
                 actions.append(partial(self._controls.regroup, rest[0], rest))
                 key = "stopped"
             else:
-                actions.append(partial(self._controls.pause, one.rooms[0]))
+                actions.append(self._action("pause", one.rooms[0]))
         silenced = [name for one in meant for name in one.rooms if name in rooms]
         return MusicDecision(Outcome(self._say(key, where=self.where(silenced, room))), actions)
-
-    def _sleep(self, step: Step, meant: list[NowPlaying], room: str) -> MusicDecision:
-        left = next((one.sleep_in_s for one in meant if one.sleep_in_s), None)
-        if not left and (not step.seconds or step.about == "extend"):
-            return MusicDecision(Outcome(self._say("no_sleep_timer")))
-        wanted = step.seconds
-        if wanted and left and step.about == "extend":
-            wanted += left
-            if wanted > LONGEST_SLEEP_S:
-                return MusicDecision(Outcome(self._say("too_long"), failed=True))
-
-        async def set_timer() -> None:
-            for one in meant:
-                self._controls.sleep(one.rooms[0], wanted)
-
-        if step.intent == "music.sleep.cancel":
-            return MusicDecision(Outcome(self._say("sleep_cancelled")), [set_timer])
-        seconds = wanted or left or 0
-        if seconds != step.seconds and seconds > 60:
-            seconds = 60 * math.ceil(seconds / 60)
-        duration, where = self._skill.language.duration(seconds), self._elsewhere(meant, room)
-        outcome = Outcome(self._say("sleep", duration=duration, where=where))
-        return MusicDecision(outcome, [set_timer] if wanted else [])
 
     def _described(self, music: NowPlaying, room: str, with_album: bool) -> str:
         phrase, spoken = self._skill.wording.phrase, music_words(self._skill.language).spoken
@@ -155,13 +133,15 @@ class Commands:
         what = phrase("title", title=spoken(music.title), by=by) if music.title else ""
         if music.source == "radio":
             what = phrase("on_station", song=what, station=music.album) if what else music.album
+        elif music.kind in SPOKEN and music.album != music.title:
+            what = phrase("part_of", part=music.title, name=music.album)
         elif with_album and what and music.album:
             what = phrase("from_album", song=what, album=spoken(music.album))
         key = "is_paused" if music.paused else "this_is" if room in music.rooms else "it_is_there"
-        rooms, where = self._skill.the(list(music.rooms)), self._elsewhere([music], room)
+        rooms, where = self._skill.the(list(music.rooms)), self.elsewhere([music], room)
         return self._say(key, what=what or phrase("unnamed"), rooms=rooms, where=where)
 
-    def _elsewhere(self, meant: Sequence[NowPlaying], room: str) -> str:
+    def elsewhere(self, meant: Sequence[NowPlaying], room: str) -> str:
         if len(meant) == 1 and room in meant[0].rooms:
             return ""
         return self.where([name for one in meant for name in one.rooms], room)
@@ -171,7 +151,7 @@ class Commands:
         return Outcome(self._say("which_music", rooms=rooms), asks_for=slot)
 
     def _nothing_playing(self, step: Step, room: str) -> Outcome:
-        failed = step.intent not in ("music.pause", "music.query", "music.sleep.query")
+        failed = step.intent != "music.pause" and not is_query(step.intent)
         if not step.name:
             return Outcome(self._say("not_playing"), failed=failed)
         rooms = self._skill.the(self._skill.rooms(step, room), "or")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from roomtone_hub.language.free_text import as_written, read_the_rest
+from roomtone_hub.language.free_text import TEXT_COST, as_written, read_the_rest
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.language.time_reading import times
@@ -12,6 +12,7 @@ from roomtone_hub.skills.music.wishes import Wishes
 from roomtone_hub.support.words import split_words
 
 KNOWN_NAME_COST = UNKNOWN_COST - 1  # a device of that name wins, and a guess at one does not
+INSIDE_COST = UNKNOWN_COST // 2  # less than an item for a list called "queue"
 LONGEST_STATION = 6  # in words
 
 
@@ -32,6 +33,16 @@ class Titles:
         if self._has_a_time(rest[1:]) or self._wishes.is_no_music(as_written(rest)):
             return self.read_known(reading, at)
         return read_the_rest(reading, at)
+
+    def read_inside(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """For "add ... to the queue", whose last words leave no doubt that it is music."""
+        for end in range(at + 1, len(reading.words)):
+            yield Found(end, as_written(reading.words[at:end]), INSIDE_COST + end - at)
+
+    def read_beside_a_time(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """It is dearer by the word, so that it leaves the time and the room to others."""
+        for end in range(at + 1, len(reading.words) + 1):
+            yield Found(end, as_written(reading.words[at:end]), TEXT_COST * (end - at))
 
     def read_known(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Only the folder can tell that "put on Abbey Road" is about no lamp."""

@@ -59,6 +59,7 @@ class Overview:
             "timezone": self.timezone,
             "rooms": self.rooms.now(satellites),
             "devices": self.rooms.devices(),
+            "music": self.rooms.queues.all_now(),
             "satellites": [vars(one) | {"readings": None} for one in satellites],
             "connectors": [
                 status._asdict()

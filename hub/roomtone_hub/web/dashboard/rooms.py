@@ -17,9 +17,6 @@ from roomtone_hub.home.history import DAY_S
 from roomtone_hub.home.house import House
 from roomtone_hub.home.kinds import Value
 from roomtone_hub.home.readings import Readings
-from roomtone_hub.language.language import Language
-from roomtone_hub.music.jukebox import Jukebox
-from roomtone_hub.music.terms import Trouble
 from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.skills.lights.changes import step_to_switch
 from roomtone_hub.skills.shared.units import UNITS
@@ -28,6 +25,7 @@ from roomtone_hub.turn.responder import Responder
 from roomtone_hub.understanding.device_steps import BadCommand, command_step
 from roomtone_hub.understanding.plan import Completeness, Plan, Step
 from roomtone_hub.web.dashboard.device_cards import Card, card_of, prominence
+from roomtone_hub.web.dashboard.music import MusicViews, music_routes
 from roomtone_hub.web.satellites import SatelliteInfo
 
 Plotted = Literal["temperature", "humidity"]
@@ -69,19 +67,13 @@ class VolumeChange(Section):
     muted: Annotated[bool, Field(strict=True)] = False
 
 
-class PlaybackCommand(Section):
-    room: Room
-    action: Literal["pause", "resume", "next"]
-
-
 @dataclass
 class RoomViews:
     house: House
     switchboard: Switchboard
     readings: Readings
-    music: Jukebox
+    queues: MusicViews
     units: Literal["metric", "imperial"]
-    language: Language
     # An open tab has every device looked at four times a second, and few of them have changed.
     _card_of: Callable[[Device, State], Card] = field(
         default_factory=lambda: lru_cache(CARDS_KEPT)(card_of), init=False
@@ -102,7 +94,7 @@ class RoomViews:
             lights.setdefault(light.room, []).append(self._light(light))
         playing = {
             name: {"title": one.title or one.album, "artist": one.artist, "paused": one.paused}
-            for one in self.music.playing()
+            for one in self.queues.music.playing()
             for name in one.rooms
         }
         names = {*self.house.rooms, *lights, *playing, *(one.room for one in satellites)}
@@ -161,7 +153,7 @@ class RoomViews:
 def room_routes(
     views: RoomViews, responder: Responder, traces: Traces, now: Callable[[], datetime]
 ) -> APIRouter:
-    routes, switchboard, music = APIRouter(), views.switchboard, views.music
+    routes, switchboard = APIRouter(), views.switchboard
 
     async def take(step: Step, asker: Asker) -> Trace:
         """By the path of a spoken command, so that approval and the trace are the same."""
@@ -229,13 +221,5 @@ def room_routes(
             raise HTTPException(409, f"The {change.room} has no speaker connected.")
         await switchboard.set_volume(change.room, change.percent, change.muted)
 
-    @routes.post("/playback", status_code=204)
-    async def change_playback(playback: PlaybackCommand) -> None:
-        """Pause, resume or skip what a room is playing."""
-        actions = {"pause": music.pause, "resume": music.resume, "next": music.next}
-        try:
-            await actions[playback.action](playback.room)
-        except Trouble as trouble:
-            raise HTTPException(409, trouble.said(views.language)) from None
-
+    routes.include_router(music_routes(views.queues, take))
     return routes

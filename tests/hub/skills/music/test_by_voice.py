@@ -317,8 +317,8 @@ def test_not_all_that_is_played_is_music(title):
     assert responder.plan("let's play Wicked Game", "kitchen").steps
 
 
-async def test_a_queue_or_a_screen_is_refused_and_the_music_plays_on(home):
+async def test_a_request_for_later_or_for_a_screen_leaves_the_music_playing(home):
     await home.say("play so what")
-    assert "can't queue" in await home.say("play toys in the attic next")
+    assert "is next" in await home.say("play toys in the attic next")
     assert "only play on the speakers" in await home.say("play Adele on the telly")
     await home.hears(kitchen=300)

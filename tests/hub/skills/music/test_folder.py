@@ -15,7 +15,7 @@ from roomtone_hub.music.catalogue import Catalogue
 from roomtone_hub.music.decoding import BYTES_A_SECOND, Undecodable, file_pieces
 from roomtone_hub.music.names import music_words
 from roomtone_hub.music.playlist_paths import TrackPaths
-from roomtone_hub.music.tags import Track
+from roomtone_hub.music.terms import Track
 from roomtone_hub.skills.music.skill import Music
 from tests.kit.music_home import Home, write_tone
 
@@ -66,7 +66,7 @@ CATALOGUE = Catalogue(
         "the nineties": None,
         "doctor dre": "/10",
         "vol 2": "/10",
-        "radio one": "Radio 1",
+        "radio one": "http://127.0.0.1/1",
         "radio two": None,
         "symphony number nine": None,
         "taylor swift": None,
