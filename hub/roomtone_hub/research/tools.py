@@ -106,12 +106,13 @@ class Tools:
         job, role = self.job, self.settings.role(self.job.role)
         if self.settings.planner.tools:  # then its questions come from fetched text
             task = self.wording.phrase("topic", topic=job.topic)
-        theirs = [skill for id in role.skills if (skill := self.skills[id]).is_for(job.asker)]
+        theirs = [self.skills[id] for id in role.skills if self.skills[id].is_for(job.asker)]
         while job.trail.steps < role.tool_steps:
             left = {one.id: one for one in theirs if one.id not in job.trail.used}
             if not left or not self._affords(spare_steps + 1):  # and one for the arguments
                 return
-            if not (skill := await self.budget.step(partial(self._choose_skill, task, left))):
+            skill = await self.budget.step(partial(self._choose_skill, task, left))
+            if not skill:
                 job.trail.used += left
                 return
             arguments = await self.budget.step(partial(self._arguments, task, skill))

@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import psutil
 import pytest
@@ -136,9 +137,12 @@ async def test_a_slow_tool_holds_nothing_up_and_its_answer_follows(home, monkeyp
     home.hub.responder.after_verdict.append(lambda *news: told.append(news))
     monkeypatch.setattr(skill, "ANSWER_WITHIN_S", 0.01)
     assert "is taking a while" in await home.say("try the slow tool", chat())
+    monkeypatch.setattr(home.hub.switchboard, "announce", announce := mock.AsyncMock())
+    assert "is taking a while" in await home.say("try the slow tool", "bedroom")
     (home.folder / "go").touch()
-    await until(lambda: told)
-    assert told == [(chat(), "About toy slow: All done.")]
+    await until(lambda: announce.called and chat() in dict(told))
+    announce.assert_called_once_with("bedroom", "About toy slow: All done.")
+    assert dict(told)[chat()] == "About toy slow: All done."
     assert "All done." in await turn
 
 
@@ -153,9 +157,15 @@ async def test_a_server_that_never_answers_delays_no_start_and_asks_for_no_yes(h
     await home.serve()
     assert await home.say("try the fail tool") == "Sorry, I can't reach the toy server."
     monkeypatch.undo()
+    monkeypatch.setattr(session, "LOOK_EVERY_S", 0.2)
     (home.folder / "mute").unlink()
     await until(lambda: home.servers()[0].ok)
     assert await home.say("try the fail tool") == "Shall I use the toy fail skill?"
+
+    starts = len(home.noted("pid"))  # one that hangs later is started again
+    monkeypatch.setattr(session, "ANSWERS_WITHIN_S", 0.2)
+    (home.folder / "mute").touch()
+    await until(lambda: len(home.noted("pid")) > starts, 90)
 
 
 async def test_a_job_uses_its_own_tools_and_chooses_them_before_it_reads(home):
