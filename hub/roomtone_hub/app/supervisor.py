@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import gc
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import datetime
 from functools import partial
@@ -21,7 +21,7 @@ from roomtone_hub.config import Config
 from roomtone_hub.home.connections import SERVICES, Connection
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, load_language
-from roomtone_hub.llm.connection import models_of
+from roomtone_hub.llm.connection import models_of, saved_model_file
 from roomtone_hub.settings.refusals import Refused
 from roomtone_hub.settings.settings import Settings
 from roomtone_hub.speech.configured_engines import configured_engines
@@ -82,11 +82,11 @@ class Supervisor:
     def pin(self) -> Pin:
         return self.hub.pin
 
-    async def prepare(self, config: Config) -> None:
+    async def prepare(self, config: Config, replaced: Collection[Path]) -> None:
         self._prepared = models = LoadedModels(self._lasting.models)
         try:
             require_extras(config)
-            await _read_other_files(config)
+            await _read_other_files(config, replaced)
             if not self._engines:
                 async with configured_engines(config, lambda _: [], models):
                     models.drop_unused()
@@ -164,13 +164,15 @@ class Supervisor:
             await asyncio.shield(self._holder)
 
 
-async def _read_other_files(config: Config) -> None:
+async def _read_other_files(config: Config, replaced: Collection[Path]) -> None:
     """One that was broken since the start would fail the last good settings too."""
 
     def read() -> tuple[Language, House]:
-        for service in SERVICES:
-            Connection(config.data_dir, service).login()
-        models_of(config)
+        for connection in (Connection(config.data_dir, service) for service in SERVICES):
+            if connection.files[-1] not in replaced:
+                connection.login()
+        if saved_model_file(config) not in replaced:
+            models_of(config)
         SettingsFile(config.data_dir).load()
         return load_language(config.language), House.from_config(config)
 

@@ -1,8 +1,10 @@
 """All that the Settings view shows. A connection is its address alone."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from roomtone_hub.actions.pin import PinFile
+from roomtone_hub.config import Config
 from roomtone_hub.config.music import SPOTIFY_LOGIN
 from roomtone_hub.home.connections import SERVICES, Connection
 from roomtone_hub.home.house import House
@@ -10,6 +12,16 @@ from roomtone_hub.llm.connection import models_of
 from roomtone_hub.settings.edits import shown
 from roomtone_hub.settings.samples import voices_on_offer
 from roomtone_hub.settings.settings import Settings
+from roomtone_hub.support.errors import StartupError
+
+
+def _addresses(config: Config) -> Iterator[tuple[str, str]]:
+    for service in SERVICES:
+        try:
+            if login := Connection(config.data_dir, service).login():
+                yield service, login.address
+        except StartupError:  # it can still be connected again, or disconnected
+            yield service, "unreadable"
 
 
 def overview(settings: Settings, house: House) -> dict[str, Any]:
@@ -17,7 +29,6 @@ def overview(settings: Settings, house: House) -> dict[str, Any]:
     from home_assistant_intents import get_languages
 
     config = settings.config
-    logins = {name: Connection(config.data_dir, name).login() for name in SERVICES}
     return {
         "file": str(settings.file),
         "values": shown(settings.text),
@@ -31,7 +42,7 @@ def overview(settings: Settings, house: House) -> dict[str, Any]:
         "devices": [
             {"name": one.name, "room": one.room, "kind": one.kind} for one in house.devices
         ],
-        "connections": {name: login.address for name, login in logins.items() if login},
+        "connections": dict(_addresses(config)),
         "has_spotify": (config.data_dir / SPOTIFY_LOGIN).exists(),
         "models": [
             one.model_dump(include={"url", "name", "roles"})

@@ -11,7 +11,7 @@ import re
 import secrets
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -49,7 +49,7 @@ class Rebuilder(Protocol):
     @property
     def pin(self) -> Pin: ...
 
-    async def prepare(self, config: Config) -> None:
+    async def prepare(self, config: Config, replaced: Collection[Path]) -> None:
         """Do what is slow while the present hub still answers. Raises `Refused`."""
 
     async def rebuild(
@@ -189,7 +189,7 @@ class Settings:
                     files.replace_config(self.file, after, before)
 
         if change.rebuilds and (config != self.config or change.files):
-            await self._switch(config, save, change.write, put_back)
+            await self._switch(config, change.files, save, change.write, put_back)
         else:
             await asyncio.to_thread(save)
             await asyncio.to_thread(change.write)
@@ -234,6 +234,7 @@ class Settings:
     async def _switch(
         self,
         config: Config,
+        replaced: Collection[Path] = (),
         save: Callable[[], None] = lambda: None,
         write: Callable[[], None] = lambda: None,
         put_back: Callable[[], None] = lambda: None,
@@ -242,7 +243,7 @@ class Settings:
             raise Refused("A new data_dir is taken only at a start. Restart the hub.")
         self.is_applying = True
         try:
-            await self._rebuilder.prepare(config)
+            await self._rebuilder.prepare(config, replaced)
             await asyncio.to_thread(save)
             await self._rebuilder.rebuild(config, write, put_back)
             self.config = config

@@ -32,6 +32,7 @@ from roomtone_hub.settings.refusals import NeedsPin, Outdated, Refused, WrongPin
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.ports import EVERY_ADDRESS, listening_socket
 from roomtone_hub.web.access import ADDRESS_FILE
 from roomtone_hub.web.doorway import FINISH_REQUESTS_WITHIN_S, Doorway
@@ -55,6 +56,7 @@ _STATUSES = {
     UpdateFailed: 409,
     RequestValidationError: 422,
     StoreError: 503,
+    StartupError: 503,
     Refused: 422,
     Outdated: 409,
     NeedsPin: 428,

@@ -121,6 +121,7 @@ async def test_another_file_that_is_broken_meanwhile_does_not_stop_the_hub(house
     await until(lambda: "hue.json is damaged" in house.settings.problem)
     assert "hue.json is damaged" in (await edit(house, "units", "imperial")).text
     assert house.hub is hub
+    assert "hue" in (await house.api.get("/settings")).json()["connections"]
     assert (await house.api.delete("/settings/connections/hue")).is_success
 
 
@@ -128,9 +129,9 @@ async def test_an_edit_by_hand_during_a_change_is_not_overwritten(house, monkeyp
     file, prepare = house.settings.file, house.prepare
     by_hand = file.read_text() + "# A second thought.\n"
 
-    async def slowly(config):
+    async def slowly(*arguments):
         file.write_text(by_hand)
-        await prepare(config)
+        await prepare(*arguments)
 
     monkeypatch.setattr(house, "prepare", slowly)
     assert (await edit(house, "units", "imperial")).status_code == 409
