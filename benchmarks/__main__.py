@@ -11,6 +11,7 @@ NAMES = (
     *("research", "load", "chaos", "interfaces", "short_window", "hearing", "forgetting"),
     *("rescue", "household", "crowd_text", "intents", "sampled_intents", "intercom", "speakers"),
     "calendars",
+    "services",
 )
 
 

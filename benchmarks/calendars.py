@@ -33,11 +33,13 @@ QUESTIONS = [
 ]
 
 
-def made_up_calendar(count: int, names: list[str], chance: random.Random) -> str:
+def made_up_calendar(
+    count: int, names: list[str], chance: random.Random, now: datetime = NOW
+) -> str:
     """All are in the coming year, and one in fifty repeats every week as well."""
     lines = ["BEGIN:VCALENDAR", "VERSION:2.0"]
     for number in range(count):
-        start = NOW.replace(minute=0) + timedelta(hours=chance.randrange(365 * 24))
+        start = now.replace(minute=0) + timedelta(hours=chance.randrange(365 * 24))
         lines += ["BEGIN:VEVENT", f"UID:{number}", "DURATION:PT1H"]
         lines += [f"DTSTART;TZID=Europe/London:{start:%Y%m%dT%H%M%S}"]
         lines += [f"SUMMARY:{chance.choice(KINDS)} with {chance.choice(names)}"]
@@ -79,4 +81,4 @@ async def measure(folder: Path, events: int) -> dict[str, float | None]:
 @app.command()
 def main(events: int = 10_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        report("Calendar", asyncio.run(measure(Path(folder), events)), {"p95_ms": "50"})
+        report("Calendar", asyncio.run(measure(Path(folder), events)), {"p95_ms": "<= 50"})

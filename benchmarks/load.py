@@ -28,40 +28,34 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 import typer
 
 from benchmarks.clips import Recording, load_recordings
-from benchmarks.own_link import WAKE_TO_CLIP_S
-from benchmarks.poser import NOISE, Poser
 from benchmarks.report import percentile, report
 from benchmarks.scoring import did_as_expected, started_at
 from benchmarks.scratch_house import STARTS_WITHIN_S, ScratchHouse, scratch_house
 from benchmarks.spoken_commands import SPEAKERS, spoken_commands
 from benchmarks.staging import ROOMS
+from benchmarks.timed_poser import LOST_AFTER_S, WAKE_WORD, TimedPoser
 from roomtone.client import HubClient
 from roomtone.errors import Failure
 from roomtone_hub.config import load_config
 from roomtone_hub.store.traces import TurnOutcome
 from roomtone_hub.support.tasks import Tasks
-from roomtone_models.audio import RATE, Samples, from_float, to_float
 from roomtone_satellite.linux.identity import Identity
 from roomtone_sim.people import Clip, Person
 from roomtone_sim.room import until
-from roomtone_sim.sound import Wave, silence
 from roomtone_sim.tunes import write_album
 
 WINGS = ("north", "south", "east", "west", "upper", "lower")
 SPACES = ("hall", "study", "bathroom", "lounge", "porch", "nursery", "pantry", "gym")
 ALL_ROOMS = (*ROOMS, *map(" ".join, itertools.product(WINGS, SPACES)))[:50]
 SENSORS = {"temperature": (18, 24), "humidity": (35, 60), "pressure": (990, 1030)}
-WAKE_WORD = "hey jarvis"
 # Rooms that hear the very same sound at one moment would rightly take it for one person.
 PEOPLE = [Person(one.voice, speed) for speed in (1, 1.1) for one in SPEAKERS]
 TURNS_A_MINUTE = 8
 READING_EVERY_S = 5
 IDLE_S = 30
-LOST_AFTER_S = 10
 ALBUM_S = 60  # at least
 
 TARGETS = {
@@ -106,27 +100,13 @@ class _Turn(NamedTuple):
 class _Room:
     def __init__(self, name: str) -> None:
         self.name, self.in_use = name, False
-        self._replies: asyncio.Queue[float] = asyncio.Queue()
-        self.poser = Poser(WAKE_WORD, lambda words: self._replies.put_nowait(time.monotonic()))
+        self.poser = TimedPoser()
 
     async def turn(self, wake_word: Clip, command: Recording) -> _Turn:
-        began_at = datetime.now(UTC)
-        reply_ms = await self._reply_ms(wake_word, command.clip)
-        return _Turn(self.name, began_at, command.label["step"], reply_ms)
-
-    async def _reply_ms(self, wake_word: Clip, clip: Clip) -> int | None:
-        self.in_use, self._replies = True, asyncio.Queue()
-        command = np.concatenate([silence(WAKE_TO_CLIP_S), clip.wave[clip.speech.start :]])
-        self.poser.wake(_in_noise(wake_word.wave), _in_noise(command))
-        ends_at = time.monotonic() + WAKE_TO_CLIP_S + (clip.speech.stop - clip.speech.start) / RATE
-        try:
-            async with asyncio.timeout(ends_at + LOST_AFTER_S - time.monotonic()):
-                waited_s = await self._replies.get() - ends_at
-        except TimeoutError:
-            return None
-        finally:
-            self.in_use = False
-        return round(1000 * waited_s) if waited_s >= 0 else None
+        began_at, self.in_use = datetime.now(UTC), True
+        heard = await self.poser.reply_to(wake_word, command.clip)
+        self.in_use = False
+        return _Turn(self.name, began_at, command.label["step"], heard.after_ms if heard else None)
 
     async def sense(self, chance: random.Random) -> None:
         for quantity, (lowest, highest) in itertools.cycle(SENSORS.items()):
@@ -230,10 +210,6 @@ async def _require(condition: Callable[[], bool], or_else: str) -> None:
 
 def _playing(rooms: Sequence[_Room]) -> int:
     return sum(room.poser.music_peak > 0 for room in rooms)
-
-
-def _in_noise(wave: Wave) -> Samples:
-    return from_float(wave + to_float(np.resize(NOISE, len(wave))))
 
 
 def _fill(folder: Path, minutes: float) -> None:

@@ -7,11 +7,9 @@ import itertools
 import os
 import pwd
 import shutil
-import socket
 import ssl
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -23,11 +21,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from benchmarks.scratch_house import free_port
+from benchmarks.scratch_house import STARTS_WITHIN_S, free_port, wait_for_port
 from roomtone.errors import Failure
 
 PASSWORD = 'open "sesame" \\ 1'
-STARTS_WITHIN_S = 30
 _CONFIG = """
 base_dir = {folder}/run
 state_dir = {folder}/run
@@ -133,19 +130,10 @@ def running_dovecot() -> Iterator[Dovecot]:
         command = [program, "-F", "-c", str(folder / "config")]
         with subprocess.Popen(command, cwd=folder, **({} if os.getuid() else as_user)) as process:
             try:
-                _wait_for(server.port, process)
+                wait_for_port(server.port, process)
                 yield server
             finally:
                 process.terminate()
-
-
-def _wait_for(port: int, process: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + STARTS_WITHIN_S
-    while process.poll() is None and time.monotonic() < deadline:
-        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return
-        time.sleep(0.02)
-    raise Failure("Dovecot did not start.")
 
 
 def _write_certificate(folder: Path) -> None:

@@ -118,6 +118,15 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def wait_for_port(port: int, server: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + STARTS_WITHIN_S
+    while server.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.02)
+    raise Failure(f"This did not start: {server.args!r}")
+
+
 def _write_config(
     folder: Path, satellite_ports: Mapping[str, int], more: str, language: str
 ) -> Path:

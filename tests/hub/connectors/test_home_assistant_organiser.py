@@ -115,11 +115,13 @@ async def test_the_shopping_list_is_on_the_phone(tmp_path):
         await asyncio.sleep(30)
         assert "tea and Crème fraîche" in await home.say("what's on the shopping list")
         assert not home.health.statuses()[-1].ok
+        assert "can't reach its copy" in await home.say("what's on the shopping list")
         await server.set(LIST, "2")
         server.todo.update("uid-2", "completed")
         await asyncio.sleep(30)
         assert home.services.lists.lists["shopping"] == ("Crème fraîche",)
         assert home.health.statuses()[-1].ok
+        assert "can't reach" not in await home.say("what's on the shopping list")
 
 
 async def test_a_list_that_cannot_be_kept_in_step_says_why():

@@ -78,11 +78,13 @@ class ListSync:
                 if await self.sync():
                     await self.sync()  # to learn the ids of what was sent
                 self._trouble = None
+                self._store.out_of_step -= {self._name}
             except (Away, StoreError, LookupError, TypeError) as error:
                 trouble = str(error) if isinstance(error, Away | StoreError) else repr(error)
                 if trouble != self._trouble:
                     log.warning("The %s list is out of step: %s", self._name, trouble)
                 self._trouble = trouble
+                self._store.out_of_step |= {self._name}
                 if isinstance(error, LoginRefused):
                     await asyncio.sleep(REFUSED_RETRY_S)
             with suppress(TimeoutError):

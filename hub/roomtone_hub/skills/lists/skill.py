@@ -14,6 +14,7 @@ from roomtone_hub.language.free_text import answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import plain_names
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt, Reader, Slot, Slots
+from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.skills.lists.items import ItemWords
 from roomtone_hub.skills.lists.store import Contents, Items, ListStore
 from roomtone_hub.skills.shared.readers import compound_reader, new_name_reader
@@ -209,6 +210,14 @@ class Lists(Skill):
         return None if len(names) > 1 else names[0] if names else str(self._names["default"])
 
     def _decide(self, step: Step) -> _Decision:
+        decision = self._decide_here(step)
+        if step.name not in self._store.out_of_step or (outcome := decision.outcome).asks_for:
+            return decision
+        warning = self.wording.say("out_of_step")
+        text = outcome.text if is_unsaid(warning) else f"{outcome.text} {warning}"
+        return replace(decision, outcome=replace(outcome, text=text))
+
+    def _decide_here(self, step: Step) -> _Decision:
         if "declined" in dict(step.slots):
             return self._say(step, "left_alone")
         if step.about == "lists":

@@ -29,6 +29,7 @@ class ListStore:
         self._database = database
         self.lists: Mapping[str, Items] = {}  # the household's
         self.own: Mapping[tuple[str, str], Items] = {}  # by list and person
+        self.out_of_step: frozenset[str] = frozenset()  # those whose twin cannot be reached
         self.lock = asyncio.Lock()  # held from reading a list to writing it
         self.listeners: list[Callable[[], None]] = []  # told of each `write`
 

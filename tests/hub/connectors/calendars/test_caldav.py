@@ -1,15 +1,11 @@
 """Against a real Radicale."""
 
-import socket
-import subprocess
-import sys
-import time
 import uuid
 from datetime import datetime
 
-import httpx
 import pytest
 
+from benchmarks.radicale_server import LOGIN, running_radicale
 from roomtone_hub.connectors.calendars import ical
 from roomtone_hub.connectors.calendars.caldav import CalDav
 from roomtone_hub.skills.calendar import calendars
@@ -27,7 +23,6 @@ from tests.kit.text_home import LONDON, Home
 
 pytestmark = [pytest.mark.real_time, pytest.mark.usefixtures("in_this_process")]
 
-LOGIN = "ann", "open sesame"
 NAMED = """<propertyupdate xmlns="DAV:"><set><prop><displayname>{}</displayname></prop></set>
 </propertyupdate>"""
 
@@ -35,33 +30,9 @@ NAMED = """<propertyupdate xmlns="DAV:"><set><prop><displayname>{}</displayname>
 @pytest.fixture(scope="module")
 def phone(tmp_path_factory):
     """Another client of the same account."""
-    folder = tmp_path_factory.mktemp("radicale")
-    (folder / "users").write_text(":".join(LOGIN))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        host = f"127.0.0.1:{free.getsockname()[1]}"
-    (folder / "config").write_text(
-        f"[server]\nhosts = {host}\n[storage]\nfilesystem_folder = {folder}/store\n[auth]\n"
-        f"type = htpasswd\nhtpasswd_filename = {folder}/users\nhtpasswd_encryption = plain\n"
-        "delay = 0\n[logging]\nlevel = error\n"
-    )
-    command = [sys.executable, "-m", "radicale", "--config", folder / "config"]
-    client = httpx.Client(base_url=f"http://{host}", auth=LOGIN, trust_env=False, timeout=60)
-    with subprocess.Popen(command) as server, client:
-        try:
-            while not _answers(client):
-                assert server.poll() is None
-                time.sleep(0.05)
-            client.request("MKCALENDAR", "/ann/other/").raise_for_status()
-            yield client
-        finally:
-            server.kill()
-
-
-def _answers(client):
-    try:
-        return client.request("PROPFIND", "/ann/").is_success
-    except httpx.ConnectError:
-        return False
+    with running_radicale(tmp_path_factory.mktemp("radicale")) as client:
+        client.request("MKCALENDAR", "/ann/other/").raise_for_status()
+        yield client
 
 
 @pytest.fixture

@@ -1,0 +1,96 @@
+"""The services that are measured. To add one, write its context manager and list it in `ROWS`."""
+
+import asyncio
+import json
+import random
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from benchmarks.calendars import made_up_calendar
+from benchmarks.mail_servers import PASSWORD, running_dovecot, running_post_office
+from benchmarks.radicale_server import LOGIN, running_radicale
+from benchmarks.relay import relay
+from roomtone_hub.config import Config
+from roomtone_hub.connectors.home_assistant.todo import LOOK_EVERY_S
+from roomtone_hub.connectors.mail.accounts import check_mailbox
+from roomtone_hub.connectors.services import CONNECT_WITHIN_S
+from roomtone_hub.home.connections import HOME_ASSISTANT, Connection
+from roomtone_hub.settings.connecting.calendar import save_password
+from tests.kit.fake_home_assistant_organiser import LIST, FakeOrganiser
+
+
+@dataclass(frozen=True)
+class Service:
+    config: str  # for the hub
+    asks: Mapping[str, str]  # a sentence, and words of its reply; the first is also spoken
+    connect: Callable[[Config], object] = lambda config: None  # saves its login, on a thread
+    hang: Callable[[], None] | None = None
+    when_hung: tuple[Sequence[str], str] = ((), "")  # a talk, and words of its last reply
+    noticed_after_s: float = 0  # if it is only the hub's background work that meets the hang
+
+
+Row = Callable[[Path, bool], AbstractAsyncContextManager[Service]]  # a folder, and if it is large
+
+
+@asynccontextmanager
+async def calendar(folder: Path, is_large: bool) -> AsyncIterator[Service]:
+    """An ICS file of 100 or 10,000 events, and a calendar on Radicale to write to."""
+    file, count = folder / "events.ics", 10_000 if is_large else 100
+    file.write_text(made_up_calendar(count, ["Jo", "Sam"], random.Random(0), datetime.now(UTC)))
+    with running_radicale(folder) as client:
+        client.request("MKCALENDAR", "/ann/family/").raise_for_status()
+        async with relay(client.base_url.port or 0) as line:
+            yield Service(
+                f'[[calendar]]\nname = "Events"\nurl = {json.dumps(str(file))}\n[[calendar]]\n'
+                f'name = "Family"\ncaldav = "http://127.0.0.1:{line.port}/ann/family/"\n'
+                f'username = "{LOGIN[0]}"',
+                {"when is my next appointment": " with ", "what's on next month": "you have"},
+                lambda config: save_password(config.calendar[1], config, LOGIN[1]),
+                line.hang,
+                (["add tennis to the calendar tomorrow at 4", "go ahead"], "didn't answer in time"),
+            )
+
+
+@asynccontextmanager
+async def mail(folder: Path, is_large: bool) -> AsyncIterator[Service]:
+    """20 or 20,000 messages on Dovecot. The newest is HTML, of 2 kB or 2 MB."""
+    with running_dovecot() as dovecot, running_post_office() as office:
+        address, count, now = dovecot.new_account(), 20_000 if is_large else 20, time.time()
+        for n in range(count):
+            head = f"From: Sender {n} <{n}@example.org>\nSubject: Parcel {n}\n"
+            body = "<p>It is on its way.</p>\n" * (80_000 if is_large and n == count - 1 else 80)
+            message = f"{head}Content-Type: text/html\n\n{body}".encode()
+            dovecot.deliver(address, message, now - 60 * (count - n), is_read=n < count - 8)
+        async with relay(dovecot.port) as line:
+            yield Service(
+                f'[[mailbox]]\nname = "Family"\naddress = "{address}"\n'
+                f'imap = "imap://127.0.0.1:{line.port}"\nsmtp = "127.0.0.1:{office.port}"',
+                {"do I have any new email": "8 new", "read my latest email": "on its way"},
+                lambda config: asyncio.run(check_mailbox(config.mailbox[0], config, PASSWORD)),
+                line.hang,
+                (["do I have any new email"], "hasn't answered in time"),
+            )
+
+
+@asynccontextmanager
+async def lists(folder: Path, is_large: bool) -> AsyncIterator[Service]:
+    """10 or 190 things on a to-do list of the tests' fake Home Assistant."""
+    async with FakeOrganiser() as server, relay(server.port) as line:
+        for n in range(190 if is_large else 10):
+            server.todo.add(f"spice number {n}")
+        login = server.login.model_copy(update={"address": f"http://127.0.0.1:{line.port}"})
+        yield Service(
+            f'[home_assistant.lists]\nshopping = "{LIST}"',
+            {"what's on the shopping list": "spice", "add lemons to the shopping list": "lemons"},
+            lambda config: Connection(config.data_dir, HOME_ASSISTANT).save_login(login),
+            line.hang,
+            (["add milk to the shopping list"], "Home Assistant"),
+            LOOK_EVERY_S + CONNECT_WITHIN_S + 1,
+        )
+
+
+ROWS: Sequence[Row] = (calendar, mail, lists)
