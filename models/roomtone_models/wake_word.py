@@ -3,11 +3,14 @@
 import copy
 import ctypes
 import json
+from collections import deque
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
 import pymicro_wakeword
 import pyopen_wakeword
+from numpy.typing import NDArray
 
 from roomtone_models.audio import RATE, Samples
 from roomtone_models.errors import ModelError
@@ -16,6 +19,11 @@ _MICRO_FEATURES = 40  # the last dimension of each kind's input tells the two ap
 _OPEN_FEATURES = 96
 _OPEN_THRESHOLD = 0.5  # what its models are trained for
 _OPEN_CONTEXT_SAMPLES = 40 * 1280  # whole 80 ms steps, and more than its models look back over
+# In microWakeWord's frames of 10 ms. A sound begins where its bands rise.
+_RISE, _RISE_WITHIN = 4.5, 4
+_LULL = range(30, 101)  # from one sound's beginning to the next one's
+_LULL_KEPT = 20
+_BEFORE_LULL, _AFTER_LULL = 100, 90
 _BAD_MANIFEST = (
     OSError,
     ValueError,
@@ -63,11 +71,59 @@ class MicroWakeWord:
 
     def score(self, samples: Samples) -> float:
         frames = self._features.process_streaming(samples.tobytes())
-        return max((self._model.process_streaming_prob(f) or 0.0 for f in frames), default=0.0)
+        return max(map(self._hear, frames), default=0.0)
 
     def reset(self) -> None:
         """The front end keeps its estimate of the room's noise, which takes seconds to learn."""
         self._model.reset()
+
+    def _hear(self, frame: NDArray[np.float64]) -> float:
+        return self._model.process_streaming_prob(frame) or 0.0
+
+
+class PatientWakeWord(MicroWakeWord):
+    """Also hears "hey, ... Jarvis", though the models know only a phrase said in one breath.
+
+    When a sound follows a lull, a spare model hears the last moments again with that lull cut
+    short. Nobody said it that way, so its score never passes the threshold: it raises a doubt.
+    """
+
+    def __init__(self, model: str | Path) -> None:
+        super().__init__(model)
+        self._recent = deque[NDArray[np.float64]](maxlen=_BEFORE_LULL + _LULL.stop)
+        self._since_rise = _LULL.stop
+        self._frames_left: dict[pymicro_wakeword.MicroWakeWord, int] = {}  # for each spare model
+
+    def reset(self) -> None:
+        super().reset()
+        self._recent.clear()
+        self._frames_left.clear()
+        self._since_rise = _LULL.stop
+
+    def _hear(self, frame: NDArray[np.float64]) -> float:
+        self._since_rise += 1
+        earlier = self._recent[-_RISE_WITHIN] if len(self._recent) >= _RISE_WITHIN else frame
+        if np.maximum(frame - earlier, 0).sum() > _RISE * _MICRO_FEATURES:
+            if self._since_rise in _LULL:
+                self._skip_lull()
+            self._since_rise = 0
+        self._recent.append(frame)
+        doubt = 0.0
+        for spare, left in self._frames_left.items():
+            if left:
+                self._frames_left[spare] -= 1
+                doubt = max(doubt, spare.process_streaming_prob(frame) or 0.0)
+        return max(super()._hear(frame), min(doubt, self.threshold))
+
+    def _skip_lull(self) -> None:
+        idle = (spare for spare, left in self._frames_left.items() if not left)
+        spare = next(idle, None) or pymicro_wakeword.MicroWakeWord.from_config(self.manifest)
+        recent = list(self._recent)
+        for frame in (
+            recent[: _LULL_KEPT - self._since_rise][-_BEFORE_LULL:] + recent[-_RISE_WITHIN:]
+        ):
+            spare.process_streaming_prob(frame)
+        self._frames_left[spare] = _AFTER_LULL
 
 
 class OpenWakeWord:

@@ -10,7 +10,7 @@ from pywebrtc_audio import NoiseSuppressor
 from roomtone_models.audio import RATE, Samples, from_float, level_db, to_float
 from roomtone_models.echo import EchoCanceller
 from roomtone_models.running_vad import RunningVad
-from roomtone_models.wake_word import MicroWakeWord, OpenWakeWord, WakeWord
+from roomtone_models.wake_word import OpenWakeWord, PatientWakeWord, WakeWord
 from roomtone_satellite.linux.settings import Settings
 
 BLOCK_MS = 20
@@ -25,7 +25,7 @@ class Heard(NamedTuple):
 
 
 def wake_word_detector(settings: Settings) -> WakeWord:
-    engine = MicroWakeWord if settings.wake_engine == "micro" else OpenWakeWord
+    engine = PatientWakeWord if settings.wake_engine == "micro" else OpenWakeWord
     return engine(settings.wake_word)
 
 

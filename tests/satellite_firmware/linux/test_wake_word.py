@@ -6,8 +6,11 @@ import pymicro_wakeword
 import pyopen_wakeword
 import pytest
 
+from roomtone_models.audio import from_float, to_float
 from roomtone_models.errors import ModelError
-from roomtone_models.wake_word import MicroWakeWord, OpenWakeWord
+from roomtone_models.wake_word import MicroWakeWord, OpenWakeWord, PatientWakeWord
+from roomtone_satellite.core.wake import DOUBT_SHARE
+from roomtone_sim.people import Clip
 
 MICRO, OPEN = (
     Path(each.__file__).parent / "models" for each in (pymicro_wakeword, pyopen_wakeword)
@@ -52,3 +55,16 @@ def test_a_bad_model_names_the_cure_and_crashes_nothing(tmp_path):
     ]:
         with pytest.raises(ModelError, match=cure):
             engine(model)
+
+
+@pytest.mark.parametrize("pause_s", [0.4, 0.7])
+def test_a_pause_within_the_phrase_raises_a_doubt_and_never_a_wake(spoken, pause_s):
+    def best(engine, name):
+        said = Clip.of(to_float(spoken("Hey"))).then(Clip.of(to_float(spoken(name))), pause_s)
+        wave = np.pad(said.wave, (32_000, 8000))
+        wave += np.random.default_rng(0).normal(0, 1e-3, len(wave))
+        detector = engine("hey_jarvis")
+        return detector.score(from_float(wave)) / detector.threshold
+
+    assert best(MicroWakeWord, "Jarvis.") < DOUBT_SHARE < best(PatientWakeWord, "Jarvis.") <= 1
+    assert best(PatientWakeWord, "Martha.") < DOUBT_SHARE
