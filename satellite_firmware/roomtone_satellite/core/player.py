@@ -40,7 +40,7 @@ class Player:
         self.volume = DEFAULT_VOLUME
         self.least_volume = 0  # an alarm must be heard
         self.reply: Reply | None = None
-        self.call = Call(rate)
+        self.call = Call(rate, send, self.chime)
         self.chimed: bytes | None = None  # the chime that the last block came from
         self._send, self._drained = send, drained
         self._buffer = Ring(self._bytes(2 * link.MAX_LEAD_MS))

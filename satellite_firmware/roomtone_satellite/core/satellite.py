@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 ALARM_VOLUME = 50  # at least
 CHIME_ECHO_MS = 300
-RING_EVERY_MS = 3000
 SIGNAL_STEP_DB = 4  # a steady signal wobbles by less
 
 
@@ -45,9 +44,6 @@ class Satellite:
         self.alarms = AlarmClock()
         self._alarm_chime = chimes.alarm(speaker_rate)
         self.call = self.player.call
-        self._call_chime = chimes.call(speaker_rate)
-        self._hang_up_chime = chimes.hang_up(speaker_rate)
-        self._call_chime_in_ms: int | None = None  # while one is due
         self._wake_word = wake_word
         self._to_hub: Callable[[Event], None] | None = None
         self._room = Room()
@@ -78,7 +74,7 @@ class Satellite:
             return "speaking"
         if self.state in states.ENGAGED:
             return self.state
-        if self.call.state == link.CALL_ENDED:
+        if not self.call.is_under_way:
             return states.IDLE
         return "call" if self.call.is_open else "ringing"
 
@@ -98,9 +94,8 @@ class Satellite:
 
     @property
     def on_the_line(self) -> bool:
-        """A call gives way to a turn, a reply and a ring, and is not heard before its chime."""
-        is_free = self.state == states.IDLE and self.player.is_free
-        return self.call.is_open and is_free and self._call_chime_in_ms is None
+        """A call gives way to a turn, a reply and a ring."""
+        return self.call.is_announced and self.state == states.IDLE and self.player.is_free
 
     @property
     def _deafened(self) -> bool:
@@ -143,7 +138,7 @@ class Satellite:
         """Call it after `Player.fill`. Ducking follows from the state, so it ends as that does."""
         if not self.music:
             return
-        level, is_ringing = music.FULL, self.alarms.ringing or self.call.state != link.CALL_ENDED
+        level, is_ringing = music.FULL, self.alarms.ringing or self.call.is_under_way
         if self.call.is_open or (self.state == states.LISTENING and not self.cancels_music):
             level = music.SILENT
         elif self.state in states.ENGAGED or self.player.reply or is_ringing:
@@ -158,13 +153,10 @@ class Satellite:
             self.player.chime(self._alarm_chime)
 
     def press_button(self) -> None:
-        if self.call.state != link.CALL_ENDED:
+        if self.call.is_under_way:
             self._give_up()
             self.player.flush()
-            if self.call.state == link.CALL_RINGING:
-                self._send(Event(link.ANSWER))
-            else:
-                self._hang_up()
+            self.call.press_button()
             return
         if self.music:
             self.music.pause()
@@ -193,7 +185,7 @@ class Satellite:
         self.muted = muted
         if muted:
             self._give_up()
-            self._hang_up()
+            self.call.hang_up()
             self._recent.wipe()
             self._wake.rest()
             if not self.player.speaking:
@@ -221,7 +213,7 @@ class Satellite:
 
     def link_down(self) -> None:
         self._to_hub = None
-        self._hang_up()
+        self.call.hang_up()
         if self.music:
             self.music.link_down()
         if self.state in (states.LISTENING, states.THINKING):
@@ -238,7 +230,9 @@ class Satellite:
         elif kind == link.CALL_CHUNK and self.on_the_line:
             self.call.add(event.payload)
         elif kind == link.CALL:
-            self._enter_call(data.get("state"))
+            self.call.follow_hub(data.get("state"), self.muted)
+            if self.call.is_open and self.state not in states.ENGAGED:
+                self._give_up()
         elif kind == link.ALARMS:
             self.alarms.set(event)
         elif kind == link.TURN_ENDED:
@@ -317,7 +311,7 @@ class Satellite:
 
     def _pass_time(self, ms: int) -> None:
         self._readings.pass_time(ms)
-        self._chime_for_call(ms)
+        self.call.pass_time(ms, self.player.is_free and self.state not in states.ENGAGED)
         if self.state in states.DEADLINE_MS and self._state_ms >= states.DEADLINE_MS[self.state]:
             self._give_up()
         reply = self.player.reply
@@ -364,36 +358,6 @@ class Satellite:
             self._open(link.FOLLOW_UP)
         elif reply.then == link.THEN_LINGER and not self.muted and not self.call.is_open:
             self._follow(states.LINGER)
-
-    # Calls
-
-    def _enter_call(self, state: object) -> None:
-        if state not in (link.CALL_CALLING, link.CALL_RINGING, link.CALL_OPEN):
-            state = link.CALL_ENDED
-        elif self.muted:
-            self._send(Event(link.HANG_UP))
-            return
-        if self.call.is_open:
-            self.player.chime(self._hang_up_chime)
-        self.call.state = str(state)
-        self.call.drop()
-        self._call_chime_in_ms = 0 if state in (link.CALL_RINGING, link.CALL_OPEN) else None
-        if self.call.is_open and self.state not in states.ENGAGED:
-            self._give_up()
-
-    def _hang_up(self) -> None:
-        if self.call.state != link.CALL_ENDED:
-            self._send(Event(link.HANG_UP))
-            self._enter_call(link.CALL_ENDED)
-
-    def _chime_for_call(self, ms: int) -> None:
-        """It waits for the speaker, as a reply would cut it off."""
-        if self._call_chime_in_ms is None:
-            return
-        self._call_chime_in_ms = max(0, self._call_chime_in_ms - ms)
-        if not self._call_chime_in_ms and self.player.is_free and self.state not in states.ENGAGED:
-            self.player.chime(self._call_chime)
-            self._call_chime_in_ms = None if self.call.is_open else RING_EVERY_MS
 
     # To the hub
 
