@@ -92,7 +92,12 @@ def caller_of(asker: Asker) -> Caller:
 
 
 def rule_for(asker: Asker, kind: ActionKind) -> PermissionRule:
-    return TABLE[kind][list(Caller).index(caller_of(asker))]
+    """The most that the owner can give a child is what any voice in the room has."""
+    name = kind.name.lower()
+    if name in asker.may_not:
+        return NO
+    caller = Caller.ROOM if name in asker.may else caller_of(asker)
+    return TABLE[kind][list(Caller).index(caller)]
 
 
 def allows(asker: Asker, kind: ActionKind) -> bool:

@@ -1,8 +1,8 @@
 """Which language is spoken."""
 
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from roomtone_hub.config.fields import Name, Room, Section
 
@@ -27,6 +27,22 @@ def _known(written: str) -> str:
 
 LanguageCode = Annotated[str, AfterValidator(_known)]
 
+# Rows of the table of permissions. The first three hold "stop" and a call for help, and stay.
+Right = Literal[
+    "announce",
+    "calendar",
+    "schedule",
+    "mail",
+    "remember",
+    "replace",
+    "cancel",
+    "erase_own",
+    "erase",
+    "risky",
+    "open",
+    "proposed",
+]
+
 
 class Person(Section):
     name: Name
@@ -34,3 +50,13 @@ class Person(Section):
     room: Room | None = None
     groups: tuple[Name, ...] = ()
     child: bool = False
+    may: tuple[Right, ...] = ()
+    may_not: tuple[Right, ...] = ()
+
+    @model_validator(mode="after")
+    def _rights_are_clear(self) -> Self:
+        if (self.may or self.may_not) and not self.child:
+            raise ValueError("has `may` or `may_not`, which are for a child; add `child = true`")
+        if both := sorted({*self.may} & {*self.may_not}):
+            raise ValueError(f'has "{both[0]}" in both `may` and `may_not`; remove one')
+        return self

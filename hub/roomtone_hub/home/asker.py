@@ -24,6 +24,9 @@ class Asker:
     session: str | None = None  # which of the channel's chats
     person: str | None = None  # a token or a chat's id proves it, and a voice only suggests it
     recognition: Recognition | None = field(default=None, compare=False)  # if told by voice
+    # What the owner has chosen for a recognised child: rows of the table of permissions, by name.
+    may: tuple[str, ...] = field(default=(), compare=False)
+    may_not: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def is_in_a_room(self) -> bool:

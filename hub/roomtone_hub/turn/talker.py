@@ -6,7 +6,7 @@ unless enough has been heard by then.
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from roomtone_hub.config.language import Person
 from roomtone_hub.home.asker import Asker, Recognition
@@ -25,9 +25,13 @@ class Talkers:
     people: Sequence[Person]
 
     def recognised(self, room: str, name: str) -> Asker:
-        is_child = any(one.child and name_key(one.name) == name_key(name) for one in self.people)
-        recognition = Recognition.CHILD if is_child else Recognition.KNOWN
-        return Asker(room, person=self.spelling_of(name), recognition=recognition)
+        asker = Asker(room, person=self.spelling_of(name), recognition=Recognition.KNOWN)
+        for one in self.people:
+            if one.child and name_key(one.name) == name_key(name):
+                return replace(
+                    asker, recognition=Recognition.CHILD, may=one.may, may_not=one.may_not
+                )
+        return asker
 
 
 class Talker:

@@ -104,7 +104,10 @@ async def test_each_has_their_own_things_language_and_limits_and_waits_no_longer
     home, model = home_with_voices(tmp_path)
     german = tones.engines()
     home.engines = replace(home.engines, by_language={"de": german})
-    home.settings["person"] = [{"name": "Max", "child": True}, {"name": "Uta", "language": "de"}]
+    home.settings["person"] = [
+        {"name": "Max", "child": True, "may": ["cancel"], "may_not": ["announce"]},
+        {"name": "Uta", "language": "de"},
+    ]
     async with home:
         home.room = await home.own_satellite("hall")
         await reply_to(home, "turn on the hall lamp", ANNA)
@@ -121,6 +124,9 @@ async def test_each_has_their_own_things_language_and_limits_and_waits_no_longer
         assert "roses" not in await reply_to(home, "what are my reminders", MAX)
         assert "roses" in await reply_to(home, "what are my reminders", ANNA)
         assert "grown" in await reply_to(home, "cancel all alarms", MAX)
+        assert "grown" in await reply_to(home, "announce tea", MAX)
+        await home.hub.responder.ask("set a timer for ten minutes", "hall")
+        assert "cancelled" in await reply_to(home, "cancel the timer", MAX)
         assert "uhr" in await reply_to(home, "wie spät ist es", -36)
 
         assert "voiceprint" in await reply_to(home, "forget everything about me", ANNA)

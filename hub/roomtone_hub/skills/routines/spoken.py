@@ -46,7 +46,7 @@ def unattended(asker: Asker) -> Asker:
     """Whoever a routine acts for keeps their own rights, and gains none."""
     channel = ROUTINE if asker.is_in_a_room else asker.channel
     limit = asker.recognition if asker.recognition is Recognition.CHILD else None
-    return Asker(asker.room, channel, person=asker.person, recognition=limit)
+    return replace(asker, channel=channel, session=None, recognition=limit)
 
 
 def is_of(automation: Automation, person: str | None) -> bool:
