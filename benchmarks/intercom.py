@@ -13,7 +13,8 @@ nothing that is much quieter than the other room, so it is often silence, given 
 
 Then the rooms are put next to each other. `rings_on_s` is how long either loudspeaker goes on after
 a sentence, at worst, and a howl is more than 3 s. In `open_door_loud`, a sound that goes round
-comes back louder.
+comes back louder, so it howls during a sentence until the hub has turned it down. `loudest_db` is
+the loudest 20 ms from either loudspeaker, and shows that.
 
 `other_room_delay_ms` is the median of how much later a third room is answered during a call. The
 simulated clock does not count the work of the hub's loop, so `hub_ms_a_second` gives that.
@@ -113,6 +114,10 @@ class Sentence:
         last = max((at for at, block in enumerate(both) if rms_db(block) > AUDIBLE_DB), default=0)
         return round(max(0, (last + 1) * BLOCK - self.length) / RATE, 2)
 
+    def loudest_db(self) -> float:
+        blocks = np.concatenate([self.own_speaker, self.far_speaker]).reshape(-1, BLOCK)
+        return round(max(map(rms_db, blocks)), 1)
+
     def _delay_ms(self, at: int) -> float | None:
         said, played = self.mouth[at : at + WINDOW], self.far_speaker[at : at + WINDOW + LATEST]
         # A canceller's high-pass filter turns the phase of the low pitches.
@@ -139,6 +144,9 @@ async def _measure(firmware: Firmware | None, seed: int) -> dict[str, Any]:
     return figures | {
         "howls": sum(one.rings_on_s() > HOWL_S for talk in next_door.values() for one in talk),
         "rings_on_s": longest,
+        "loudest_db": {
+            name: max(one.loudest_db() for one in talk) for name, talk in next_door.items()
+        },
         "speech_carried_next_door": {name: _carried(talk) for name, talk in next_door.items()},
         "echo_db_next_door": {name: _echo_db(talk) for name, talk in next_door.items()},
     }

@@ -11,7 +11,7 @@ from roomtone_hub.satellites.call_gate import CallGate
 from roomtone_hub.satellites.link import Link
 from roomtone_hub.satellites.own.call_line import CallLine
 from roomtone_hub.satellites.own.link import PairedLink
-from roomtone_models.audio import RATE, Samples, level_db
+from roomtone_models.audio import Samples
 from roomtone_protocols.wire import link
 
 RINGS_FOR_S = 30
@@ -107,9 +107,9 @@ class RoomCalls:
             end.line.show(link.CALL_OPEN)
 
     def _carry(self, end: _End, other: _End, samples: Samples) -> None:
-        seconds, now = len(samples) / RATE, self._loop.time()
-        if gain := end.gate.gain(level_db(samples), seconds, other.gate, now):
-            other.line.play(samples, gain * self._gain(other.link))
+        if passed := end.gate.passed(samples, other.gate, self._loop.time()):
+            sound, gain = passed
+            other.line.play(sound, gain * self._gain(other.link))
 
     async def _watch(self, call: _Call) -> Ending:
         try:

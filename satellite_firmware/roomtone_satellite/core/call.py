@@ -1,7 +1,8 @@
 """A call with another room: how far it has got, its chimes, and the other room's sound.
 
-The hub sends sound only while someone speaks. Each stretch of it waits a moment before it plays,
-to ride out the jitter of two links, so no delay outlasts the next pause.
+The hub sends sound only while someone speaks. Each stretch of it plays once there is enough to ride
+out the jitter of two links, and what comes later still plays as it comes. So the delay grows only
+as far as it must, and never outlasts the next pause.
 """
 
 from roomtone_protocols.wire import link
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 RING_EVERY_MS = 3000
-WAIT_MS = 70
+START_WITH_MS = 60  # or after waiting as long
+STRETCH_ENDS_MS = 100
 HOLDS_MS = 240  # after a stall, the oldest is dropped
 FAR_VOICE_MS = 160  # a shorter sound is no word
 DEAF_AFTER_MS = 320  # longer than a detector lags, and shorter than a wake word
@@ -31,6 +33,7 @@ class Call:
         self._chime_in_ms: int | None = None  # while one is due
         self._buffer = Ring(rate * HOLDS_MS // 1000 * 2)
         self._waited_ms = self._voice_ms = 0
+        self._dry_ms = STRETCH_ENDS_MS
 
     @property
     def is_open(self) -> bool:
@@ -84,15 +87,16 @@ class Call:
 
     def drop(self) -> None:
         self._buffer.keep_last(0)
-        self._waited_ms, self.sounding = 0, False
+        self._waited_ms, self._dry_ms, self.sounding = 0, STRETCH_ENDS_MS, False
 
     def fill(self, block: memoryview) -> int:
         """Return how many bytes of the block it has written."""
         ms = len(block) * 500 // self._rate
-        count = self._buffer.copy_into(block) if self._waited_ms >= WAIT_MS else 0
+        has_enough = max(self._waited_ms, self._buffer.size * 500 // self._rate) >= START_WITH_MS
+        count = self._buffer.copy_into(block) if has_enough or self._dry_ms < STRETCH_ENDS_MS else 0
         self._buffer.keep_last(self._buffer.size - count)
-        if count < len(block):
-            self._waited_ms = self._waited_ms + ms if self._buffer.size else 0
+        self._waited_ms = self._waited_ms + ms if self._buffer.size and not count else 0
+        self._dry_ms = 0 if count else min(self._dry_ms + ms, STRETCH_ENDS_MS)
         self.sounding = count > 0
         self._voice_ms = max(0, min(self._voice_ms + (ms if count else -ms // 4), 2 * FAR_VOICE_MS))
         return count

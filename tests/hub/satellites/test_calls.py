@@ -146,5 +146,21 @@ def test_a_sound_that_feeds_itself_dies_away():
     for block in range(400):
         heard = min(1, 1e-4 + 0.05 * (100 <= block < 115) + 0.8 * sent[-10])
         sent.append(heard * gate.gain(20 * np.log10(heard), 0.02, other, block / 50))
-    assert max(sent[110:200]) > 0.1
+    assert 0.1 < max(sent[110:200]) < 0.3
     assert max(sent[-50:]) == 0
+
+
+@pytest.mark.parametrize("talker_late_s", [0.001, 0.025, 0.05])
+def test_a_voice_through_the_door_is_not_sent_back_though_its_link_is_the_quicker(talker_late_s):
+    said = [3] * 100 + [300, 1000, 3000, *[2000, 3000] * 5, 300] + [3] * 50
+    talker, next_door = CallGate(0), CallGate(0)
+    arrivals = [(at / 50, next_door, talker, max(3, one // 2)) for at, one in enumerate(said)]
+    arrivals += [
+        (at / 50 + talker_late_s * (at > 97), talker, next_door, one) for at, one in enumerate(said)
+    ]
+    sent = {talker: [], next_door: []}
+    for now, gate, other, height in sorted(arrivals, key=lambda one: one[0]):
+        if passed := gate.passed(np.full(320, height, np.int16), other, now):
+            sent[gate] += passed[0][::320].tolist()
+    assert sent[next_door] == []
+    assert [one for one in sent[talker] if one > 3] == said[100:114]

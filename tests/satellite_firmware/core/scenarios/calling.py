@@ -57,6 +57,18 @@ def jitter_leaves_no_gap_and_a_stall_no_lasting_delay():
     assert bench.wait(400) == counting(240, 2760)
 
 
+def a_stretch_starts_once_there_is_enough_and_a_late_block_plays_as_it_comes():
+    bench = _in_a_call()
+    bench.hub("call-chunk", counting(60))
+    assert bench.wait(100) == counting(60)
+    bench.hub("call-chunk", counting(20, 60))
+    assert bench.wait(20) == counting(20, 60)
+    bench.wait(200)
+    bench.hub("call-chunk", counting(20))
+    assert not bench.wait(40)
+    assert bench.wait(60) == counting(20)
+
+
 def only_the_wake_word_opens_the_microphone_and_the_call_does_not_hear_the_command():
     bench = _in_a_call()
     bench.doubt()
