@@ -33,6 +33,9 @@ WAIT_FOR_WORDS_IN_A_VOICE_MS = 480  # a reply stays paused meanwhile
 MANGLED_FOR_MS = 1000
 LOUD_DB = 10
 JUDGE_A_VOICE_AFTER_MS = 512
+# A TV's loudest words are as loud as a talker's, so whole seconds are compared where they can be.
+SECOND_OVER_ROOM_DB = 8
+WORD_OVER_ROOM_DB = 2.5
 MAX_OPEN_MS = 25_000
 STALLED_AFTER_S = 3
 
@@ -107,6 +110,11 @@ class Listener:
     def speech_ended_at(self, guess: EarlyTranscript) -> float:
         return self._arrived_at[min(guess.span.end, self.utterance.speech_end) - 1]
 
+    def is_louder_than_the_room(self) -> bool:
+        if (room_db := self._microphone.sustained_db) is None:
+            return self.utterance.over_room_db() >= WORD_OVER_ROOM_DB
+        return self.utterance.loudest_second_db() - room_db >= SECOND_OVER_ROOM_DB
+
     async def _take_frame(self) -> None:
         """Wait for the next frame, or for a guess to become ready."""
         microphone = self._microphone
@@ -176,9 +184,9 @@ class Listener:
 
     def _is_only_the_room(self) -> bool:
         judged = self.utterance.open_ms >= JUDGE_A_VOICE_AFTER_MS
-        return (
-            self._microphone.cause is Cause.VOICE and judged and self.utterance.over_room_db() < 0
-        )
+        if self._microphone.cause is not Cause.VOICE or not judged:
+            return False
+        return self.utterance.over_room_db() < 0 and not self.is_louder_than_the_room()
 
     def _has_given_up(self, talker_is_done: bool) -> bool:
         if self._audio_is_over:

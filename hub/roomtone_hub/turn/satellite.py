@@ -33,6 +33,7 @@ class Microphone:
     pre_roll_ms: int = 0  # this much of the audio is from before the opening
     noise_db: float | None = None  # the room's usual level before the opening
     loud_db: float | None = None  # and that of its loud moments, such as a TV's syllables
+    sustained_db: float | None = None  # and that of its louder seconds
     is_in_a_call: bool = False  # one that it has made or accepted
 
     frames: deque[Samples] = field(default_factory=deque, init=False)

@@ -38,7 +38,6 @@ log = logging.getLogger(__name__)
 # A person stands out this far from a TV's loud moments, or from a room that is mostly quiet.
 OVER_A_TV_DB = 8
 OVER_QUIET_DB = 30
-INTERRUPTS_A_TV_DB = 2.5  # less, as the satellite has found the voice louder than the room too
 REACTION_S = 0.5
 
 
@@ -264,7 +263,7 @@ class Turn:
                 raise _Dropped("the words after the reply did not amend it")
         elif not plan.only_stops and self._context.own_speech.explain(plan.text):
             raise _Dropped("it was our own voice")
-        elif not plan.steps and self._listener.utterance.over_room_db() < INTERRUPTS_A_TV_DB:
+        elif not plan.steps and not self._listener.is_louder_than_the_room():
             raise _Dropped("the words were no command, and may have been the TV's")
 
     def _is_talking_over_us(self) -> bool:

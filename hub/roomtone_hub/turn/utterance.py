@@ -117,6 +117,9 @@ class Utterance:
     def loudest_word_db(self) -> float:
         return float(self._word_levels_db(0).max())
 
+    def loudest_second_db(self) -> float:
+        return float(self._word_levels_db(0, 1000).max())
+
     def over_room_db(self) -> float:
         """Return how far the loudest word stands out from the room's own loud moments."""
         return float(self.loudest_word_db() - self._room_db)
@@ -185,11 +188,11 @@ class Utterance:
         since = max(self._skipped_to, self._command_from)
         return [at for at in self._speech if since <= at < span.start or at >= span.end]
 
-    def _word_levels_db(self, since: int) -> NDArray[np.float64]:
+    def _word_levels_db(self, since: int, over_ms: int = WORD_MS) -> NDArray[np.float64]:
         """Return the level around each frame, over the length of a word."""
         power = 10 ** (np.array(self.levels_db) / 10)
         power[:since] = power.min()
-        width = frames_in(WORD_MS)
+        width = frames_in(over_ms)
         means = np.convolve(power, np.ones(width) / width)[width // 2 :]
         return np.asarray(10 * np.log10(means))
 

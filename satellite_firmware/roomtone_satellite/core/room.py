@@ -16,8 +16,8 @@ MAX_GAIN_DB = 18
 
 SPEECH_PROBABILITY = 0.5
 SPEECH_PROBABILITY_OVER_REPLY = 0.15  # an echo canceller leaves only scraps of a short word
-# A TV's loudest syllables are as loud as a talker's. Over half a second, the talker is louder.
-SUSTAINED_MS = 500
+# A TV's loudest syllables are as loud as a talker's. Over a few words, the talker is louder.
+SUSTAINED_MS = 650  # any longer, and a lone "stop" would not be enough
 SUSTAINED_PERCENTILE = 75
 ABOVE_ROOM_DB = 7
 BELOW_TALKER_DB = 2  # a voice as loud as the last command interrupts, whatever the room

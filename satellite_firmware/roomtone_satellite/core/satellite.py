@@ -295,6 +295,7 @@ class Satellite:
             "pre_roll_ms": pre_roll_ms,
             "noise_db": min(0, self._room.usual_db + self.gain_db),
             "loud_db": min(0, self._room.loud_db + self.gain_db),
+            "sustained_db": min(0, self._room.sustained_db + self.gain_db),
         }
         self._send(Event(link.LISTENING, opening))
         for chunk in self._recent.chunks(pre_roll_ms):

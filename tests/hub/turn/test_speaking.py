@@ -125,6 +125,22 @@ async def test_a_cough_or_an_echo_only_pauses_a_reply(home, sound):
     assert (await hall.heard()).endswith(f"{SPOKEN_VERSE} {SPOKEN_VERSE}")
 
 
+@pytest.mark.parametrize(
+    ("words", "db", "ends_it"), [("hang on a moment dear", -24, True), ("dear", -21.5, False)]
+)
+async def test_with_a_tv_on_words_end_a_reply_if_a_second_of_them_is_well_above_it(
+    home, words, db, ends_it
+):
+    hall, noon = await home.own_satellite("hall"), "news at noon with the latest scores"
+    await hall.utter(*[noon] * 4, db=-34)
+    recital = await reciting(home, "hall", hall)
+
+    await hall.utter(words, db=db)
+
+    assert await recital is not ends_it
+    assert np.diff(hall.sounded_at).max() > 0.4 or ends_it
+
+
 async def test_speech_with_no_words_made_out_still_ends_a_reply(home):
     hall, said = await home.own_satellite("hall"), "wait that is not what we meant"
     home.engines.transcriber.mishears[said] = ""

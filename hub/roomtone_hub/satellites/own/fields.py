@@ -20,6 +20,7 @@ def microphone(event: Event) -> Microphone:
         pre_roll_ms=int(number(event, "pre_roll_ms", 0, link.MAX_PRE_ROLL_MS)),
         noise_db=level(event, "noise_db"),
         loud_db=level(event, "loud_db"),
+        sustained_db=level(event, "sustained_db"),
     )
 
 

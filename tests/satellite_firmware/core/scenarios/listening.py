@@ -16,7 +16,8 @@ def a_wake_streams_gapless_audio_from_before_the_word_until_told_to_stop():
     bench.wait(400, level=-25)
     bench.wait(600, score=1)
     opening = {"mic": 1, "cause": "wake-word", "wake_word": "hey jarvis", "pre_roll_ms": 1500}
-    assert bench.fields("listening") == [dict(opening, noise_db=-60, loud_db=-60)]
+    levels = {"noise_db": -60, "loud_db": -60, "sustained_db": -100}  # no reply has needed the last
+    assert bench.fields("listening") == [dict(opening, **levels)]
     assert b"".join(bench.speaker) == chimes.wake(16_000)
     assert bench.light == "listening"
     bench.hub("stop-listening", mic=1, heard=True)
