@@ -77,7 +77,7 @@ def _settings(config_file: Path | None) -> tuple[Broker, Path]:
     config = load_config(config_file)
     if not config.broker:
         file = config_file or default_config_path()
-        raise Failure(f"Add the line [broker] to the end of {file}, and restart the hub.")
+        raise Failure(f"Add the line [broker] to the end of {file}.")
     return config.broker, config.data_dir
 
 

@@ -58,9 +58,7 @@ def _list(hub: HubClient, config: Config) -> None:
 
 def _show_to_phone(link: str | None) -> None:
     if not link:
-        raise Failure(
-            "A phone needs HTTPS. Add the line [https] to the hub's config, and restart it."
-        )
+        raise Failure("A phone needs HTTPS. Add the line [https] to the hub's config.")
     if sys.stdout.isatty():
         import segno
 

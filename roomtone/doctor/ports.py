@@ -18,7 +18,7 @@ def check_ports(config: Config, is_running: bool) -> Iterator[Finding]:
         if (where := getattr(config, section)) and where.port:
             name = f"Port [{section}]"
             if is_running:
-                cure = "If the config has changed, restart the hub."
+                cure = "If the config has changed, the hub has not taken it: see its log."
                 yield reach(name, _OWN_ADDRESS.get(where.host, where.host), where.port, cure)
                 continue
             try:

@@ -22,7 +22,7 @@ def starter_config(answers: Answers) -> str:
         for room in answers.rooms or ["kitchen"]
     )
     sections = [
-        "# Roomtone's settings. Restart the hub after a change.\n"
+        "# Roomtone's settings. A running hub follows each change.\n"
         "# docs/reference/config.md lists every key, and `roomtone doctor` checks this file.",
         f"language = {_quoted(answers.language)}  # docs/reference/languages.md has the others\n"
         f"timezone = {_quoted(answers.timezone)}\n"

@@ -116,7 +116,7 @@ def _routes(
     satellites = SatelliteList(hub.pairing, hub.roster, switchboard, hub.readings)
     rooms = RoomViews(house, switchboard, hub.readings, MusicViews(hub.music, now), config.units)
     schedule = ScheduleView(hub.timers, hub.switchboard, hub.language, config.zone)
-    removed = Removed()
+    removed = Removed(lasting.removals)
     hub.memory.on_forget.append(removed.purge)
     overview = Overview(
         config.timezone,

@@ -9,6 +9,7 @@ from roomtone_hub.home.devices import State
 from roomtone_hub.settings.settings import Settings
 from roomtone_hub.speech.loaded_models import LoadedModels
 from roomtone_hub.store.data_folder import owning_data_folder
+from roomtone_hub.web.removed import Removal
 from roomtone_hub.web.server import ApiServer
 
 
@@ -17,6 +18,7 @@ class Lasting:
     server: ApiServer
     settings: Settings | None = None  # without them, the hub cannot be changed while it runs
     models: LoadedModels = field(default_factory=LoadedModels)
+    removals: dict[str, Removal] = field(default_factory=dict)
     pretend_states: dict[str, State] = field(default_factory=dict)
 
 

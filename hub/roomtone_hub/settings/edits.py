@@ -24,6 +24,8 @@ LISTS = {
     "routine": ("say", "do", "reply", "room", "when", "between", "after_seconds", "within_cm"),
     "music.station": ("name", "url", "aliases"),
     "calendar": ("name", "person", "url", "caldav", "username", "entity"),
+    "mailbox": ("name", "address", "imap", "smtp", "username", "person", "folder"),
+    "contact": ("name", "address", "aliases", "person"),
 }
 _CALLED = {
     "timezone": "time zone",

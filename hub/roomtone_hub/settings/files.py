@@ -10,7 +10,7 @@ from roomtone_hub.store.private_files import write_private
 
 Contents = Mapping[Path, bytes | None]  # None, for one that is not there
 
-_LOGINS = ("hue.json", "home-assistant.json", "llm.json", "spotify.json", "calendar-*", "mail*")
+_LOGINS = ("hue.json", "home-assistant.json", "llm.json", "spotify.json", "calendar-*", "mail-*")
 
 
 def read(path: Path) -> bytes | None:

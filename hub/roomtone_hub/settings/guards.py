@@ -16,6 +16,10 @@ def lifted_guards(before: Config, after: Config) -> Iterator[str]:
     held, allowed = _held(after), _allowed(before)
     yield from (why for key, why in _held(before).items() if key not in held)
     yield from (why for key, why in _allowed(after).items() if key not in allowed)
+    owners = _owners(after)
+    for account, (name, person) in _owners(before).items():
+        if person and owners.get(account, (name, person))[1] != person:
+            yield f"opens {name} to someone other than {person}"
     # A device may also be guarded by an earlier name, as a member, or in place of a lost one.
     earlier = {one.id: one for one in House.from_config(before).devices}
     for device in House.from_config(after).devices:
@@ -47,9 +51,20 @@ def _allowed(config: Config) -> dict[object, str]:
     }
     for room in (one.name for one in config.room if one.drop_in):
         allowed[room] = f"lets calls open in the {room} with nobody answering"
+    for contact in config.contact:
+        allowed[contact.address] = f"lets mail be sent to {contact.address}"
     if config.https:
         allowed[None] = "serves the page to the home network"
     return allowed
+
+
+def _owners(config: Config) -> dict[object, tuple[str, str | None]]:
+    """The name and the person of each calendar and mailbox, by where it is."""
+    owners: dict[object, tuple[str, str | None]] = {
+        (one.url, one.caldav and one.name, one.entity): (one.name, one.person)
+        for one in config.calendar
+    }
+    return owners | {(one.address, one.folder): (one.name, one.person) for one in config.mailbox}
 
 
 async def require_pin(pin: Pin, offered: str, reason: str) -> None:

@@ -1,12 +1,14 @@
 """What was lately removed through the API, and the way to bring each thing back.
 
-It is kept in memory alone, so a restart makes every removal final.
+It is kept in memory alone, so a restart makes every removal final. A change of settings does not.
 """
 
 import asyncio
 import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
 from fastapi import APIRouter, HTTPException, Response
 
@@ -17,26 +19,36 @@ KEPT_FOR_S = 3600
 MOST_KEPT = 100
 GONE = "That is back already, or was removed too long ago."
 
-Restore = Callable[[], Awaitable[object]]
+Restorer = TypeVar("Restorer", bound=Callable[..., Awaitable[object]])
 
 
 @dataclass(frozen=True)
-class _Removal:
+class Removal:
+    """It holds no part of a hub, so the next one can take it over."""
+
     what: str
-    restore: Restore
+    restorer: str
+    arguments: tuple[object, ...]
     lapses_at: float
 
 
 class Removed:
-    def __init__(self) -> None:
-        self._kept: dict[str, _Removal] = {}
+    def __init__(self, kept: dict[str, Removal]) -> None:
+        self._kept = kept
+        self._restorers: dict[str, Callable[..., Awaitable[object]]] = {}
         self._restoring = asyncio.Lock()
         self._clock = asyncio.get_running_loop().time
 
-    def keep(self, response: Response, what: str, restore: Restore) -> None:
-        """`restore` may raise an `HTTPException` that says why not, and can be tried again."""
+    def restorer(self, restore: Restorer) -> Restorer:
+        """It may raise an `HTTPException` that says why not, and can be tried again."""
+        self._restorers[restore.__qualname__] = restore
+        return restore
+
+    def keep(self, response: Response, what: str, restore: partial[Any]) -> None:
+        """`restore` is a `restorer`, with its arguments."""
         id = response.headers[UNDO_HEADER] = uuid.uuid4().hex
-        self._kept[id] = _Removal(what, restore, self._clock() + KEPT_FOR_S)
+        lapses_at = self._clock() + KEPT_FOR_S
+        self._kept[id] = Removal(what, restore.func.__qualname__, restore.args, lapses_at)
         self._drop_old()
 
     def now(self) -> list[dict[str, str]]:
@@ -49,7 +61,7 @@ class Removed:
             self._drop_old()
             if id not in self._kept:
                 raise HTTPException(404, GONE)
-            await self._kept[id].restore()
+            await self._restorers[self._kept[id].restorer](*self._kept[id].arguments)
             self._kept.pop(id, None)
 
     async def purge(self, _: object) -> None:
@@ -57,8 +69,9 @@ class Removed:
         self._kept.clear()
 
     def _drop_old(self) -> None:
-        latest = list(self._kept.items())[-MOST_KEPT:]
-        self._kept = {id: one for id, one in latest if one.lapses_at > self._clock()}
+        for at, (id, one) in enumerate(reversed(list(self._kept.items()))):
+            if at >= MOST_KEPT or one.lapses_at <= self._clock():
+                del self._kept[id]
 
 
 def undo_routes(removed: Removed) -> APIRouter:

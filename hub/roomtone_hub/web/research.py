@@ -1,10 +1,12 @@
 """Routes to research jobs. A person's token reaches their own and the household's."""
 
 import asyncio
+import pathlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, HTTPException, Path, Request, Response
@@ -127,6 +129,13 @@ def research_routes(
         with _on_disk():
             await research.cancel(reached(job_id, viewer))
 
+    @removed.restorer
+    async def put_back(job: Job, trashed: pathlib.Path | None) -> None:
+        if not trashed or not await asyncio.to_thread(trashed.exists):
+            raise HTTPException(409, "That research is no longer in the trash.")
+        with _on_disk():
+            await research.bring_back(job, trashed)
+
     @routes.delete("/{job_id}", status_code=204)
     async def delete(viewer: Reaching, job_id: Id, response: Response) -> None:
         """Take a job out of memory search, and move its folder to the trash."""
@@ -134,15 +143,9 @@ def research_routes(
         with _on_disk():
             trashed = await research.discard(job)
 
-        async def restore() -> None:
-            if not trashed or not await asyncio.to_thread(trashed.exists):
-                raise HTTPException(409, "That research is no longer in the trash.")
-            with _on_disk():
-                await research.bring_back(job, trashed)
-
         # A person's topic must not outlive their asking to be forgotten.
         what = "A person's research" if job.person else f"The research on \u201c{job.topic}\u201d"
-        removed.keep(response, what, restore)
+        removed.keep(response, what, partial(put_back, job, trashed))
 
     return routes
 

@@ -118,7 +118,7 @@ def satellite_routes(
         """Make a pairing string for one new satellite."""
         make = invite_by_broker if inviting.mqtt else pairing.invite
         if not make:
-            raise HTTPException(409, "Add the line [broker] to the hub's config, and restart it.")
+            raise HTTPException(409, "Add the line [broker] to the hub's config.")
         room = house.room_called(inviting.room)
         invitation = await make(room, inviting.name, inviting.temporary)
         return Invited(str(invitation), INVITATION_LASTS_S)
@@ -146,6 +146,8 @@ def satellite_routes(
             device = await pairing.set_volume(name, change.volume)
             if change.volume:  # whoever sets a level expects to hear it
                 await listing.switchboard.set_volume(device.room, None, muted=False)
+
+    removed.restorer(roster.approve)
 
     @routes.delete("/satellites/{name:path}", status_code=204, responses=refusals(_UNKNOWN))
     async def revoke(name: str, response: Response) -> None:

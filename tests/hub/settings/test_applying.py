@@ -11,6 +11,7 @@ import pytest
 from roomtone_hub.actions.pin import PinFile, store_pin
 from roomtone_hub.app.supervisor import TIDY_UP_AFTER_S
 from roomtone_hub.store.tokens import PersonTokens
+from tests.hub.connectors.calendars.test_ics import in_this_process  # noqa: F401
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS
 from tests.kit.supervised import supervised, until
 
@@ -19,6 +20,7 @@ GUARDED = """
 virtual_device = [{ name = "Relay", room = "hall", kind = "switch" }]
 device = [{ name = "Relay", door = true }]
 person = [{ name = "Mia", child = true }]
+calendar = [{ name = "Diary", person = "Mia", url = "diary.ics" }]
 """
 
 
@@ -43,6 +45,8 @@ async def news(house):
 async def test_a_change_applies_at_once_and_what_was_going_on_carries_on(house):
     await reply(house, "set a timer for an hour")
     await reply(house, "turn on the lamp")
+    await house.api.post("/lists", json={"name": "trip"})
+    deleted = await house.api.delete("/lists", params={"name": "trip"})
     link, original = house.hub.sign_in_link(), house.settings.file.read_bytes()
 
     alias = {"alias": "glow worm", "room": "study", "device": "Lamp"}
@@ -52,6 +56,8 @@ async def test_a_change_applies_at_once_and_what_was_going_on_carries_on(house):
     await reply(house, "turn off the glow worm")
     assert not house.hub.house.state_of("Lamp").on
     assert len((await house.api.get("/house")).json()["timers"]) == 1
+    await house.api.post(f"/undo/{deleted.headers['Roomtone-Undo']}")
+    assert "trip" in house.hub.lists.lists
     address, _, code = link.partition("#")
     origin = {"Origin": address.removesuffix("/sign-in")}
     assert (await house.api.post(address, json={"code": code}, headers=origin)).is_success
@@ -138,12 +144,15 @@ async def test_an_edit_by_hand_during_a_change_is_not_overwritten(house, monkeyp
     assert (file.read_text(), house.hub.config.units) == (by_hand, "metric")
 
 
+@pytest.mark.usefixtures("in_this_process")
 async def test_lifting_a_guard_needs_the_present_pin(tmp_path):
     async with supervised(tmp_path, EMPTY_HOUSE + GUARDED) as house:
         pin_file = PinFile(tmp_path / "data")
         assert (await house.api.put("/settings/pin", json={"new": "12"})).status_code == 422
         assert (await house.api.put("/settings/pin", json={"new": PIN})).is_success
         door, mia = {"name": "Relay", "door": True}, {"name": "Mia", "child": True}
+        diary = {"name": "Diary", "person": "Mia", "url": "a file"}
+        (tmp_path / "diary.ics").write_text("BEGIN:VCALENDAR\nEND:VCALENDAR\n")
         for key, value, was in [
             ("device", None, door),
             ("device", {"door": False}, door),
@@ -153,6 +162,8 @@ async def test_lifting_a_guard_needs_the_present_pin(tmp_path):
             ("person", None, mia),
             ("room", {"name": "hall", "drop_in": True}, None),
             ("https", {}, None),
+            ("contact", {"name": "Eve", "address": "eve@example.org"}, None),
+            ("calendar", {"person": None}, diary),
         ]:
             assert (await edit(house, key, value, was=was)).status_code == 428, (key, value)
         for new in (None, "9999"):

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from benchmarks.mail_servers import PASSWORD, running_dovecot
 from benchmarks.scripted_llm import ScriptedLlm
 from roomtone_hub.home.connections import HOME_ASSISTANT, HUE, Connection
 from tests.hub.connectors.calendars.test_caldav import LOGIN, name, phone  # noqa: F401
@@ -115,3 +116,23 @@ async def test_calendars_and_stations(house, tmp_path, caplog, phone, name):  # 
         assert list((tmp_path / "data/connections").iterdir()) == []
         assert "Jazz" in house.hub.music.names()
         await assert_never_told(house, caplog, LOGIN[1], "a-bad-guess", "s3cret")
+
+
+@pytest.fixture
+def dovecot():
+    with running_dovecot() as server:
+        yield server
+
+
+async def test_a_mailbox(house, dovecot, caplog):
+    async def edit(value, password="", **was):
+        body = {"edits": [{"key": "mailbox", "value": value, **was}], "password": password}
+        return await house.api.patch("/settings", json=body)
+
+    imap = f"imap://127.0.0.1:{dovecot.port}"
+    mailbox = {"name": "Family", "address": dovecot.new_account(), "imap": imap}
+    assert (await edit(mailbox, PASSWORD)).json()["notes"] == ["Messages in its folder: 0."]
+    await until(lambda: all(one.ok for one in house.hub.health.statuses() if "Family" in one.name))
+    moved = await edit({"imap": imap.replace("127.0.0.1", "localhost")}, was=mailbox)
+    assert "user name and password" in moved.text  # the saved one was not tried there
+    await assert_never_told(house, caplog, "sesame")

@@ -16,7 +16,7 @@ from roomtone_hub.skills.calendar.events import CHANGES, CalendarError, Event, L
 from roomtone_hub.support.fetching import MOST_REDIRECTS, plain
 from roomtone_hub.support.words import name_key
 
-LOGIN_CURE = "Run `roomtone connect calendar`."
+LOGIN_CURE = "Give its password under Settings, or run `roomtone connect calendar`."
 _NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav", "s": "http://calendarserver.org/ns/"}
 _XMLNS = " ".join(f'xmlns:{short}="{name}"' for short, name in _NAMES.items())
 _PROPFIND = f"""<d:propfind {_XMLNS}><d:prop>

@@ -10,7 +10,7 @@ from roomtone_hub.home.connections import Login
 from roomtone_hub.support.fetching import tls_context
 from roomtone_hub.support.limited_replies import limited_client
 
-CURE = "Run `roomtone connect home-assistant`."
+CURE = "Connect it under Settings, or run `roomtone connect home-assistant`."
 
 
 async def request(login: Login | None, path: str, body: object = None, **query: str) -> Any:

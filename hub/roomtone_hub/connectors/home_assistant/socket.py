@@ -14,7 +14,10 @@ from roomtone_hub.support.tasks import Tasks
 
 PING_EVERY_S = 10
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024  # all the states of a large installation come as one
-_CURE = "Make a long-lived token as an administrator, and run `roomtone connect home-assistant`."
+_CURE = (
+    "Make a long-lived token as an administrator, and give it under Settings or to "
+    "`roomtone connect home-assistant`."
+)
 
 Json = dict[str, Any]
 

@@ -24,7 +24,7 @@ from roomtone_hub.home.house import ChangeResult, room_name
 FEWEST_FOR_A_GROUP = 3  # a bridge manages about ten commands a second to lights, and one to a group
 REPEAT_READINGS_S = 60.0  # or they go stale
 _OUT_OF_REACH = State(reachable=False)
-_PAIR_AGAIN = "Run `roomtone connect hue` again."
+_PAIR_AGAIN = "Connect it again, under Settings or with `roomtone connect hue`."
 
 
 class _PinnedBridge(CheckedBridge):

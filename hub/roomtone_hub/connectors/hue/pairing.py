@@ -78,6 +78,6 @@ async def pair(address: str, fingerprint: str) -> Login:
                 except LinkButtonNotPressed:
                     await asyncio.sleep(ASK_EVERY_S)
     except TimeoutError:
-        raise Away("the bridge's button was not pressed. Run this again, and press it.") from None
+        raise Away("the bridge's button was not pressed. Try again, and press it.") from None
     except (aiohttp.ClientError, AiohueException, LookupError, ValueError):
         raise Away(f"what answers at {address} is not a Hue bridge. Check the address.") from None

@@ -16,7 +16,7 @@ def mailbox_of(settings: MailboxSettings, config: Config, password: str = "") ->
     from roomtone_hub.connectors.mail.imap import ImapFolder
     from roomtone_hub.connectors.mail.smtp import Smtp
 
-    login = _connection(settings, config).login()
+    login = connection_of(settings, config).login()
     password = password or (login.secret if login and login.address == _account(settings) else "")
     post = Smtp(settings, password, config.zone) if settings.smtp else None
     return Mailbox(settings, ImapFolder(settings, password), post)
@@ -25,7 +25,17 @@ def mailbox_of(settings: MailboxSettings, config: Config, password: str = "") ->
 async def check_mailbox(
     settings: MailboxSettings, config: Config, password: str = ""
 ) -> tuple[Status, bool]:
-    """Log in to both servers, and send nothing. A password that is given is saved if it works.
+    """As `try_mailbox`, and a password that is given is saved if it works."""
+    status, wants_password = await try_mailbox(settings, config, password)
+    if password and status.ok:
+        await asyncio.to_thread(save_password, settings, config, password)
+    return status, wants_password
+
+
+async def try_mailbox(
+    settings: MailboxSettings, config: Config, password: str = ""
+) -> tuple[Status, bool]:
+    """Log in to both servers, and send nothing.
 
     Return how it went, and whether another password could help.
     """
@@ -36,17 +46,18 @@ async def check_mailbox(
                 await mailbox.post.log_in()
             except MailError as error:
                 mailbox.trouble = error
-    if password and not mailbox.trouble:
-        login = Login(address=_account(settings), secret=password)
-        await asyncio.to_thread(_connection(settings, config).save_login, login)
     return mailbox.status(), bool(mailbox.trouble and mailbox.trouble.why == "login")
 
 
+def save_password(settings: MailboxSettings, config: Config, password: str) -> None:
+    connection_of(settings, config).save_login(Login(address=_account(settings), secret=password))
+
+
 def forget_password(settings: MailboxSettings, config: Config) -> None:
-    _connection(settings, config).forget()
+    connection_of(settings, config).forget()
 
 
-def _connection(settings: MailboxSettings, config: Config) -> Connection:
+def connection_of(settings: MailboxSettings, config: Config) -> Connection:
     return Connection.named(config.data_dir, "mail", settings.name)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from roomtone_hub.config.mail import Server
 from roomtone_hub.skills.mail.messages import MailError
 
-CURE = "Run `roomtone connect mail`."
+CURE = "Give its password under Settings, or run `roomtone connect mail`."
 
 
 @cache

@@ -40,6 +40,7 @@ def list_routes(store: ListStore, language: Language, removed: Removed) -> APIRo
             raise HTTPException(404, f'There is no list called "{name}".')
         return store.lists[name]
 
+    @removed.restorer
     async def put_back(name: str, was: Items, gone: Items) -> None:
         async with store.lock:
             items = _with_restored(store.lists.get(name, ()), was, gone)

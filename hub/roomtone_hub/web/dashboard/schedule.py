@@ -184,6 +184,7 @@ def timer_routes(view: ScheduleView, check_room: CheckRoom, removed: Removed) ->
         if len(timers.timers) >= MOST_TIMERS:
             raise HTTPException(409, f"There are {MOST_TIMERS} timers. Cancel one first.")
 
+    @removed.restorer
     async def put_back(timer: Timer) -> None:
         """It has gone on counting."""
         async with timers.lock:
@@ -247,6 +248,7 @@ def appointment_routes(
             raise HTTPException(422, "A reminder needs some words.")
         return replace(one, words=linked(words, view.language), language=view.language.code)
 
+    @removed.restorer
     async def put_back(gone: Sequence[Appointment]) -> None:
         """What fell due meanwhile does not happen late: a series goes on from its next time."""
         async with _changing(agenda):

@@ -2,6 +2,7 @@
 
 import { input } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
+import { capital } from "../../lib/format.js";
 import { api, attempt, get, house } from "../../lib/live.js";
 import { button, chip, iconButton, row, rows, section } from "../../lib/parts.js";
 import * as form from "./changing.js";
@@ -249,7 +250,62 @@ async function spotify() {
 }
 
 export function accounts(settings) {
-  return [calendars(settings)];
+  return [calendars(settings), mail(settings)];
+}
+
+function mail(settings) {
+  const { mailbox: mailboxes, contact: contacts } = settings.values;
+  const address = form.text("address", "Mail address", "", { type: "email", required: true });
+
+  function openMailbox(was) {
+    const fields = [
+      form.named("Name", "As you would say it, such as “family”."),
+      whose(settings),
+      address,
+      form.text("imap", "IMAP server", "", {
+        ...ADDRESS,
+        required: true,
+        placeholder: "imap.example.org",
+      }),
+      form.text("smtp", "SMTP server", "Without one, nothing can be sent.", ADDRESS),
+      form.text("username", "User name", "If it is not the address.", { autocapitalize: "off" }),
+    ];
+    const title = was ? "Change the mailbox" : "Add a mailbox";
+    form.entryForm({ key: "mailbox", title, fields, was, password: passwordField(was) });
+  }
+
+  function openContact(was) {
+    const fields = [form.named(), address, form.words("aliases", "Other names"), whose(settings)];
+    const title = was ? "Change the contact" : "Add a contact";
+    form.entryForm({ key: "contact", title, fields, was, note: "Mail is sent only to contacts." });
+  }
+
+  const entry = (key, open) => (one, at) =>
+    watched(
+      form.keyOf([key, one], at),
+      `${key} ${one.name}`,
+      { title: one.name, detail: [capital(key), one.address, one.person] },
+      form.editButton(one.name, () => open(one)),
+      form.removeButton(one.name, key, one),
+    );
+  const add = (label, open) =>
+    button(label, "plus", () => open(), { "aria-label": `Add a ${label.toLowerCase()}` });
+  return section(
+    "Mail",
+    h(
+      "div",
+      { class: "actions" },
+      add("Mailbox", openMailbox),
+      mailboxes.length > 0 && add("Contact", openContact),
+    ),
+    rows(
+      [
+        ...mailboxes.map(entry("mailbox", openMailbox)),
+        ...contacts.map(entry("contact", openContact)),
+      ],
+      "To hear what has come, and send a few words.",
+    ),
+  );
 }
 
 function whose({ values }) {
@@ -259,7 +315,7 @@ function whose({ values }) {
 
 function passwordField(was) {
   const hint = was
-    ? "Leave it empty to keep the saved one."
+    ? "Leave it empty to keep the saved one. A new name or server needs it again."
     : "Many services need an app password.";
   return input("Password", "password", { ...form.SECRET, required: !was }, hint);
 }
