@@ -47,13 +47,13 @@ def _is_open(folder: Path) -> bool:
 
 
 async def _check_station(station: Station) -> None:
-    from roomtone_hub.music.decoding import Decoding, Undecodable  # these are slow to import
-    from roomtone_hub.music.stations import StationUnreachable, stream_pieces
+    from roomtone_hub.music.decoding import Decoding, Undecodable, Unreachable  # slow to import
+    from roomtone_hub.music.stations import stream_pieces
 
     try:
         with closing(Decoding(stream_pieces(station.url, lambda _: None))) as decoding:
             await decoding.has_more()
-    except StationUnreachable:
+    except Unreachable:
         raise Refused(f"{station.name} does not answer. Check its address.") from None
     except Undecodable:
         cure = "Give the address of the stream itself, and not of the station's page."
