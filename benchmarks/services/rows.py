@@ -3,6 +3,8 @@
 import asyncio
 import json
 import random
+import socket
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -93,4 +95,50 @@ async def lists(folder: Path, is_large: bool) -> AsyncIterator[Service]:
         )
 
 
-ROWS: Sequence[Row] = (calendar, mail, lists)
+_TIME_OVER_HTTP = """
+import logging, sys, uvicorn
+from mcp_server_time.server import create_server
+logging.disable(logging.INFO)
+uvicorn.run(create_server("UTC").streamable_http_app(), fd=int(sys.argv[1]))
+"""
+_TIME_TOOL = """
+[mcp.{server}]
+{transport}
+[mcp.{server}.tools.get_current_time]
+examples = ["try the {server} server"]
+arguments = {{ timezone = "Asia/Tokyo" }}
+reply = "It's {{day_of_week}} in Tokyo."
+people = ["household"]
+safe = true
+timeout_seconds = 3600  # or its giving up would be announced during another row
+"""
+
+
+@asynccontextmanager
+async def tools(folder: Path, is_large: bool) -> AsyncIterator[Service]:
+    """The MCP project's time server on stdio, and over HTTP as 1 or 19 servers."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        fd = listener.fileno()
+        server = await asyncio.create_subprocess_exec(
+            sys.executable, "-c", _TIME_OVER_HTTP, str(fd), pass_fds=[fd]
+        )
+        try:
+            async with relay(listener.getsockname()[1]) as line:
+                remote = ["remote", *(f"spare{n}" for n in range(18 * is_large))]
+                transports = dict.fromkeys(remote, f'url = "http://127.0.0.1:{line.port}/mcp"')
+                command = [sys.executable, "-m", "mcp_server_time"]
+                transports["local"] = f"command = {json.dumps(command)}"
+                yield Service(
+                    "".join(
+                        _TIME_TOOL.format(server=x, transport=transports[x]) for x in transports
+                    ),
+                    {"try the local server": "in Tokyo", "try the remote server": "in Tokyo"},
+                    hang=line.hang,
+                    when_hung=(["try the remote server"], "taking a while"),
+                )
+        finally:
+            server.kill()
+            await server.wait()
+
+
+ROWS: Sequence[Row] = (calendar, mail, lists, tools)

@@ -22,7 +22,7 @@ from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.support.words import name_key
 from roomtone_hub.understanding.plan import Step
 
-ANSWER_WITHIN_S = 2.2  # with hearing and speaking, the reason then comes within 3 s
+ANSWER_WITHIN_S = 1.5  # with hearing and speaking, the reason then comes within 3 s
 MOST_SPOKEN_CHARACTERS = 500
 _AT_HOME = (Caller.ROOM, Caller.PERSON, Caller.TELEGRAM)
 
