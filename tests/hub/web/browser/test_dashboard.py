@@ -240,6 +240,16 @@ async def test_music_is_shown_skipped_and_paused(tmp_path):
         await expect(button(shown, "Resume")).to_be_focused()
         assert hub.music.playing()[0].paused
 
+        await hub.responder.ask("play the album slow mornings", "den")
+        await shown.get_by_role("link", name="Next: Second Cup").click()
+        queue = card(page, "Queue")
+        await queue.get_by_label("Add music").press_sequentially("first light\n")
+        await expect(queue.get_by_role("listitem")).to_have_count(2)
+        await queue.get_by_label("Position").fill("120")
+        await expect(queue).to_contain_text(re.compile(r"2:\d\d / 3:00"))
+        await button(queue, "Play Second Cup").click()
+        await expect(card(page, "Now")).to_contain_text("Second Cup")
+
 
 async def test_a_chat_takes_a_picture_and_is_there_after_a_reload(tmp_path):
     async with ScriptedLlm(talk="A <b>dashboard</b>.") as llm:

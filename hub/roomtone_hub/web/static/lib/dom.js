@@ -2,6 +2,7 @@
 // leaves focus, typing and scrolling alone. Strings become text nodes: nothing here parses markup.
 
 const SVG = "http://www.w3.org/2000/svg";
+const OURS = new Set(["key", "vars", "value", "initial"]);
 const areas = new Map();
 const drawn = new WeakMap(); // each node's description
 let nextDraw = null;
@@ -31,6 +32,7 @@ export function redraw() {
 }
 
 export function render(parent, children) {
+  if (!parent.firstChild) return fill(parent, children);
   const old = new Map([...parent.childNodes].map((node) => [drawn.get(node)?.id ?? node, node]));
   const wanted = flattened(children, "").map((child) => {
     const node = old.get(child.id) ?? created(parent, child);
@@ -50,14 +52,26 @@ export function render(parent, children) {
   }
 }
 
-/** A child is known by its key, or else by its place, which an absent sibling does not shift. */
-function flattened(child, path) {
-  if (Array.isArray(child)) {
-    return child.flatMap((one, at) => flattened(one, `${path}/${one?.props?.key ?? at}`));
+/** With nothing to compare, as on the first load, there is far less to do. */
+function fill(parent, children) {
+  for (const child of flattened(children, "")) {
+    const node = created(parent, child);
+    update(node, child);
+    parent.appendChild(node);
   }
-  if (child === null || child === undefined || child === false || child === "") return [];
-  if (!child.tag) return [{ id: path, text: String(child) }];
-  return [{ ...child, id: `${path}:${child.tag}:${child.props.key}` }];
+}
+
+/** A child is known by its key, or else by its place, which an absent sibling does not shift. */
+function flattened(child, path, found = []) {
+  if (Array.isArray(child)) {
+    child.forEach((one, at) => flattened(one, `${path}/${one?.props?.key ?? at}`, found));
+  } else if (child?.tag) {
+    const { tag, props, children } = child;
+    found.push({ tag, props, children, id: `${path}:${tag}:${props.key}` });
+  } else if (child !== null && child !== undefined && child !== false && child !== "") {
+    found.push({ id: path, text: String(child) });
+  }
+  return found;
 }
 
 function created(parent, { tag, props }) {
@@ -73,18 +87,16 @@ function update(node, child) {
     if (node.data !== child.text) node.data = child.text;
     return;
   }
-  const { key, vars, value, initial, ...rest } = child.props;
+  const { props } = child;
+  const { vars, value, initial } = props;
   const was = before?.props ?? {};
-  for (const name of Object.keys({ ...was, ...rest })) {
-    const isOurs = ["key", "vars", "value", "initial"].includes(name);
-    if (!isOurs && rest[name] !== was[name]) set(node, name, rest[name]);
+  for (const name in before ? { ...was, ...props } : props) {
+    if (!OURS.has(name) && props[name] !== was[name]) set(node, name, props[name]);
   }
   render(node, child.children);
   if (!before && initial !== undefined) node.value = initial ?? "";
   if (node.held) return;
-  for (const [name, figure] of Object.entries(vars ?? {})) {
-    node.style.setProperty(`--${name}`, figure);
-  }
+  for (const name in vars) node.style.setProperty(`--${name}`, vars[name]);
   if (value !== undefined && (!before || node.value !== String(value))) node.value = value;
 }
 

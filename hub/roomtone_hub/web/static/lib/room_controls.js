@@ -6,6 +6,7 @@ import { capital, shortName } from "./format.js";
 import { icon } from "./icons.js";
 import { api, attempt, notify } from "./live.js";
 import { chip, iconButton, slider } from "./parts.js";
+import { player } from "./player.js";
 
 const TONES = { listening: "live", thinking: "live", speaking: "live", offline: "bad" };
 
@@ -44,7 +45,7 @@ export function controls(room, most = Infinity) {
     ...devicesIn(room.name)
       .slice(0, most)
       .map((one) => device(one, room.name, most < Infinity)),
-    room.playing && playing(room),
+    player(room.name),
     room.volume && volume(room),
   ];
   return all.some(Boolean) && h("div", { class: "controls" }, all);
@@ -65,20 +66,6 @@ function light({ id, name, on, percent, reachable }, room) {
     h("span", { class: "name", title: name }, shortName(name, room)),
     dims && slider(`${name} brightness`, percent, (level) => change({ percent: level })),
     h("span", { class: "figure" }, !reachable ? "Away" : !on ? "Off" : dims ? `${percent}%` : "On"),
-  );
-}
-
-function playing({ name, playing: { title, artist, paused } }) {
-  const press = (action) => () => attempt(api("POST", "/playback", { room: name, action }));
-  return h(
-    "div",
-    { key: "playing", class: "control playing" },
-    h("span", { class: "badge" }, icon("note")),
-    h("div", { class: "name" }, h("p", { title }, title), h("p", { class: "quiet" }, artist)),
-    paused
-      ? iconButton("Resume", "play", press("resume"))
-      : iconButton("Pause", "pause", press("pause")),
-    iconButton("Next track", "next", press("next")),
   );
 }
 

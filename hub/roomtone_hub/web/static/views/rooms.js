@@ -7,6 +7,7 @@ import { icon } from "../lib/icons.js";
 import { drawEvery, get, house, now, reloading } from "../lib/live.js";
 import { talk } from "../lib/microphone.js";
 import { button, empty, heading, section } from "../lib/parts.js";
+import { playingIn, queueOf } from "../lib/player.js";
 import { chart, sparkline } from "../lib/plot.js";
 import { climate, controls, stateChip } from "../lib/room_controls.js";
 
@@ -98,6 +99,8 @@ function card(room, day) {
 }
 
 function oneRoom(name, signal) {
+  const queue = queueOf(name);
+  drawEvery(1000, signal, () => playingIn(name));
   const cursor = {};
   let period = PERIODS[0];
   let shown = null;
@@ -137,6 +140,7 @@ function oneRoom(name, signal) {
             "div",
             { class: "stack" },
             section("Now", stateChip(room), climate(room), controls(room)),
+            queue(),
           ),
         name && section("History", h("div", periods, PERIODS.map(periodButton)), shown && charts()),
       ),

@@ -4,7 +4,7 @@ import { confirm, copyable, input, openDialog } from "../lib/dialog.js";
 import { h, redraw } from "../lib/dom.js";
 import { capital, dayName, roomTitle, unix } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { api, attempt, get, house, notify, reloading } from "../lib/live.js";
+import { api, attempt, get, house, notify, now, reloading } from "../lib/live.js";
 import { askToSignOut } from "../lib/menu.js";
 import {
   button,
@@ -24,6 +24,7 @@ const KINDS = {
   tab: "Browser tab",
 };
 const WEAK_DBM = -70;
+const BROWSERS_EVERY_S = 5; // another may sign in or out, and the hub does not tell
 
 export default function open({ rest }) {
   const nearby = { devices: null, isSearching: false };
@@ -32,7 +33,7 @@ export default function open({ rest }) {
   const endSignIn = (id) => api("DELETE", `/sign-ins/${id}`).then(() => (signedOut += 1));
 
   return () => {
-    load(signedOut);
+    load(signedOut, Math.floor(now() / BROWSERS_EVERY_S));
     if (wantsToPair) setTimeout(pair); // once the heading has had the focus
     wantsToPair = false;
     const online = house.satellites.filter((one) => one.online).length;
