@@ -121,9 +121,11 @@ class ScheduleView:
         self, kept: Sequence[Kept], rang_in: Callable[[str], Kept | None]
     ) -> list[Kept]:
         """One that has been heard is done with, but it is listed for as long as it sounds."""
-        rang = {id: rang_in(room) for id, room in self.ringing().items()}
-        sounding = (one for id, one in rang.items() if one and one.id == id)
-        return list({one.id: one for one in (*sounding, *kept)}.values())
+        listed = {one.id: one for one in kept}
+        for id, room in self.ringing().items():
+            if (rang := rang_in(room)) and rang.id == id:
+                listed.setdefault(id, rang)
+        return list(listed.values())
 
     def warning(self, room: str) -> dict[str, str]:
         """What speech would add, if the room has no speaker to ring."""
