@@ -100,5 +100,5 @@ async def test_the_dashboard_shows_a_report_as_text_with_links_to_its_sources(we
             assert set(links) == set(web.served)
 
             await page.get_by_role("button", name="Delete: owls").click()
-            await page.get_by_role("button", name="Move").click()
+            await expect(page.get_by_role("button", name="Undo")).to_be_visible()
             await expect(page.get_by_text("No research yet")).to_be_visible()

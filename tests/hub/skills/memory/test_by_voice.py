@@ -291,7 +291,9 @@ async def test_a_claimed_name_leaves_a_chat_in_its_own_conversation(home):
         [one.said for one in home.hub.assistant.sessions.of(who).exchanges]
         for who in (owners, sams)
     ]
-    assert said == [["what day is it", "what is the date"], ["what time is it"]]
+    assert said == [["what day is it", "This is Sam", "what is the date"], ["what time is it"]]
+    for_the_llm = home.hub.assistant.sessions.of(owners).for_the_llm
+    assert [one.said for one in for_the_llm] == ["what day is it", "what is the date"]
 
 
 async def test_one_persons_many_chats_evict_only_their_own(home, monkeypatch):

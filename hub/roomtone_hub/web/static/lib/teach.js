@@ -1,19 +1,15 @@
 // From a turn that went wrong, the owner says what was meant. It goes into the config file.
 
-import { field, input, openDialog } from "./dialog.js";
+import { change, edit, openForm } from "../views/settings/changing.js";
+import { field, input } from "./dialog.js";
 import { api } from "./live.js";
 import { button, select } from "./parts.js";
 
 export const teachButton = (heard, room) => button("Teach it", "pencil", () => teach(heard, room));
 
-export async function changeSettings(...request) {
-  const { change } = await import("../views/settings/changing.js");
-  return change(...request);
-}
-
 function teach(heard, room) {
   const hint = "In words that the hub knows, such as “turn on the hall lights”. Nothing is done now.";
-  openDialog({
+  openForm({
     title: "Teach it",
     action: "Teach",
     content: [
@@ -28,21 +24,18 @@ function teach(heard, room) {
   });
 }
 
-const addPhrase = (value) =>
-  changeSettings("PATCH", "/settings", { edits: [{ key: "routine", value }] });
+const addPhrase = (value) => edit([{ key: "routine", value }]);
 
 function choose({ alias, phrase }) {
   const choices = [
     ["alias", `“${alias.alias}” means ${alias.device ?? `the ${alias.room}`}`],
     ["phrase", "Only this sentence"],
   ];
-  openDialog({
+  openForm({
     title: "What should it learn?",
     action: "Learn",
     content: field("Lesson", select({ name: "kind" }, choices), "A name works in every command."),
     submit: (form) =>
-      form.get("kind") === "alias"
-        ? changeSettings("POST", "/settings/aliases", alias)
-        : addPhrase(phrase),
+      form.get("kind") === "alias" ? change("POST", "/settings/aliases", alias) : addPhrase(phrase),
   });
 }

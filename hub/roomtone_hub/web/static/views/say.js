@@ -2,11 +2,12 @@
 
 import { h } from "../lib/dom.js";
 import { capital, roomTitle } from "../lib/format.js";
-import { attempt, get, house } from "../lib/live.js";
+import { get, house } from "../lib/live.js";
 import { loading, remembered } from "../lib/loading.js";
 import { heading, iconButton, roomChoices, row, rows, section, select } from "../lib/parts.js";
-import { changeSettings, teachButton } from "../lib/teach.js";
+import { teachButton } from "../lib/teach.js";
 import { tab } from "../satellite/tab.js";
+import { edit, pressed } from "./settings/changing.js";
 
 export default function open() {
   const [chosen, choose] = remembered({ room: null });
@@ -76,8 +77,8 @@ function phrase(was) {
   return lesson([was.say].flat().join("”, “"), detail, { key: "routine", was, value: null });
 }
 
-function lesson(words, detail, edit) {
-  const remove = () => attempt(changeSettings("PATCH", "/settings", { edits: [edit] }));
+function lesson(words, detail, removal) {
+  const remove = pressed(() => edit([removal]));
   const button = iconButton(`Remove “${words}”`, "trash", remove);
-  return row(JSON.stringify([words, edit.was]), { title: `“${words}”`, detail }, button);
+  return row(JSON.stringify([words, removal.was]), { title: `“${words}”`, detail }, button);
 }
