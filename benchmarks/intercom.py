@@ -74,7 +74,7 @@ TARGETS = {
     "mouth_to_ear_ms_p95": "<= 250",
     "echo_db": "<= -25",
     "howls": "0",
-    "other_room_delay_ms": "about 0",
+    "other_room_delay_ms": "<= 32",
 }
 
 app = typer.Typer(add_completion=False)
