@@ -125,7 +125,16 @@ async def _family(running: Mapping[str, Service]) -> AsyncIterator[_Family]:
         tasks.start(poser.run(identity, discovery=False, log=lambda line: None))
         await house.settle()
         with HubClient(config) as hub:
+            await asyncio.to_thread(_wait_until_read, hub, {one.part for one in running.values()})
             yield _Family(hub, poser)
+
+
+def _wait_until_read(hub: HubClient, parts: set[str]) -> None:
+    deadline = time.monotonic() + STARTS_WITHIN_S
+    while unread := [one for one in hub.health() if one["name"] in parts and not one["ok"]]:
+        if time.monotonic() > deadline:
+            raise Failure(f"{unread[0]['name']}: {unread[0]['detail']}")
+        time.sleep(0.5)
 
 
 async def _usual(family: _Family, service: Service) -> dict[str, Any]:

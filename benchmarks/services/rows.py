@@ -32,6 +32,7 @@ class Service:
     connect: Callable[[Config], object] = lambda config: None  # saves its login, on a thread
     hang: Callable[[], None] | None = None
     when_hung: tuple[Sequence[str], str] = ((), "")  # a talk, and words of its last reply
+    part: str = ""  # its name in the hub's health, if it must be read before it is asked
     noticed_after_s: float = 0  # if it is only the hub's background work that meets the hang
 
 
@@ -54,6 +55,7 @@ async def calendar(folder: Path, is_large: bool) -> AsyncIterator[Service]:
                 lambda config: save_password(config.calendar[1], config, LOGIN[1]),
                 line.hang,
                 (["add tennis to the calendar tomorrow at 4", "go ahead"], "didn't answer in time"),
+                part="calendar Events",
             )
 
 
@@ -75,6 +77,7 @@ async def mail(folder: Path, is_large: bool) -> AsyncIterator[Service]:
                 lambda config: asyncio.run(check_mailbox(config.mailbox[0], config, PASSWORD)),
                 line.hang,
                 (["do I have any new email"], "hasn't answered in time"),
+                part="mailbox Family",
             )
 
 
@@ -91,7 +94,8 @@ async def lists(folder: Path, is_large: bool) -> AsyncIterator[Service]:
             lambda config: Connection(config.data_dir, HOME_ASSISTANT).save_login(login),
             line.hang,
             (["add milk to the shopping list"], "Home Assistant"),
-            LOOK_EVERY_S + CONNECT_WITHIN_S + 1,
+            part="list shopping",
+            noticed_after_s=LOOK_EVERY_S + CONNECT_WITHIN_S + 1,
         )
 
 

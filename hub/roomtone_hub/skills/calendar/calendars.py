@@ -14,6 +14,7 @@ from typing import NoReturn
 
 from roomtone_hub.config.calendar import CalendarSettings
 from roomtone_hub.skills.calendar.events import CalendarError, Event, Listing, Source, Window
+from roomtone_hub.skills.shared.online import ANSWER_WITHIN_S
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.health import Status
@@ -25,7 +26,6 @@ DAYS_BACK, DAYS_AHEAD = 31, 400
 STALE_AFTER_S = 3600
 RETRY_S = 60
 REFUSED_RETRY_S = 1800  # servers ban an address for repeated bad logins
-ANSWER_WITHIN_S = 2.5
 SHARED_LETTERS = 3  # at the start of two words with one stem
 
 

@@ -19,7 +19,7 @@ from roomtone_hub.language.time_reading import times
 from roomtone_hub.language.time_said import Day, When
 from roomtone_hub.language.wording import is_unsaid
 from roomtone_hub.schedule.time_meaning import local_iso
-from roomtone_hub.skills.calendar.calendars import ANSWER_WITHIN_S, Calendar
+from roomtone_hub.skills.calendar.calendars import Calendar
 from roomtone_hub.skills.calendar.changes import AGREEMENT, Change, propose, verb_of
 from roomtone_hub.skills.calendar.events import (
     MOVE,
@@ -29,6 +29,7 @@ from roomtone_hub.skills.calendar.finding import Finder
 from roomtone_hub.skills.calendar.questions import answer
 from roomtone_hub.skills.calendar.request import Incomplete, Request
 from roomtone_hub.skills.shared.appointments import AT, Appointments
+from roomtone_hub.skills.shared.online import ANSWER_WITHIN_S
 from roomtone_hub.skills.shared.ownership import owned_by
 from roomtone_hub.understanding.pipeline import asking
 from roomtone_hub.understanding.plan import Completeness, Step, is_query

@@ -27,13 +27,14 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class Bookmark:
     entries: Sequence[Entry]
+    told: int  # how many of them the reply counted
     at: int = -1  # the one that was read last
     read_to: int = 0  # in its text, if there is more
 
     @property
-    def entry(self) -> Entry:
-        """What "that email" is."""
-        return self.entries[max(self.at, 0)]
+    def entry(self) -> Entry | None:
+        """What "that email" is, if it is plain."""
+        return self.entries[max(self.at, 0)] if self.at >= 0 or self.told == 1 else None
 
 
 class Bookmarks:

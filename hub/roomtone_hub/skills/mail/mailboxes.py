@@ -13,7 +13,6 @@ from roomtone_hub.support.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
-ANSWER_WITHIN_S = 2.3  # which leaves time to hear the question and to say why not
 LOOK_EVERY_S = 120  # it keeps the connection open, and leaves a question little to fetch
 REFUSED_RETRY_S = 1800  # servers ban an address for repeated bad logins
 

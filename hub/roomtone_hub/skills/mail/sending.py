@@ -19,8 +19,9 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot
 from roomtone_hub.skills.mail.base import MailSkill
 from roomtone_hub.skills.mail.choosing import Bookmarks
-from roomtone_hub.skills.mail.mailboxes import ANSWER_WITHIN_S, Mailbox
+from roomtone_hub.skills.mail.mailboxes import Mailbox
 from roomtone_hub.skills.mail.messages import Letter, MailError
+from roomtone_hub.skills.shared.online import ANSWER_WITHIN_S
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import asking
@@ -161,7 +162,7 @@ class Outbox(MailSkill):
     def _answering(self, asker: Asker) -> Iterator[Slot]:
         """A reply goes to the contact's listed address, whatever the message asks for."""
         bookmark = self._bookmarks.of(asker)
-        if not bookmark or (bookmark.at < 0 and len(bookmark.entries) > 1):
+        if not (bookmark and bookmark.entry):
             return
         message, mailbox = bookmark.entry
         yield Slot("answers", message.message_id)

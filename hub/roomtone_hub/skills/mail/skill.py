@@ -16,14 +16,15 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot, Slots
 from roomtone_hub.skills.mail.base import MailSkill
 from roomtone_hub.skills.mail.choosing import SEARCHES, Bookmark, Bookmarks, Chooser
-from roomtone_hub.skills.mail.mailboxes import ANSWER_WITHIN_S, Mailbox, look_in
+from roomtone_hub.skills.mail.mailboxes import Mailbox, look_in
 from roomtone_hub.skills.mail.messages import MailError
 from roomtone_hub.skills.mail.report import Report
+from roomtone_hub.skills.shared.online import ANSWER_WITHIN_S
 from roomtone_hub.understanding.plan import Completeness, Step
 
 MARK = "inbox.mark"
 CHOICE = "choice"  # the slot that an offer to read asks for
-FROM_BOOKMARK = {"agreed", "next", "rest", "that", "place"}
+FROM_BOOKMARK = {"agreed", "next", "rest", "that", "them", "place"}
 
 Result = TypeVar("Result")
 Words = Annotated[str, Field(max_length=100)]
@@ -94,7 +95,7 @@ class Inbox(MailSkill):
         try:
             mailboxes = self.mailboxes_for(step)
             if not bookmark:
-                if "that" in said and not SEARCHES & said.keys():
+                if said.keys() & {"that", "them"} and not SEARCHES & said.keys():
                     raise SkillError(self.wording.say("which"))
                 failed = await look_in(mailboxes, until)
                 troubles += self._report.troubles(failed)
@@ -116,13 +117,13 @@ class Inbox(MailSkill):
         entries = self._chooser.choose(said, mailboxes, asker.person)
         are_new = not SEARCHES & said.keys()
         if not entries:
-            return Outcome(self._report.nothing(mailboxes, are_new)), Bookmark(())
+            return Outcome(self._report.nothing(mailboxes, are_new)), Bookmark((), 0)
         if "latest" in said:
-            sentences, count = [self._report.heading(entries[0], asker.person)], 1
+            sentences, told = [self._report.heading(entries[0], asker.person)], 1
         else:
-            sentences, count = self._report.overview(entries, are_new, asker.person), len(entries)
-        offer = self.wording.say("offer", count=count)
-        return _with_offer(sentences, offer, said), Bookmark(entries)
+            sentences, told = self._report.overview(entries, are_new, asker.person), len(entries)
+        offer = self.wording.say("offer", count=told)
+        return _with_offer(sentences, offer, said), Bookmark(entries, told)
 
     async def _read(
         self, said: Mapping[str, Any], bookmark: Bookmark, asker: Asker, until: float
@@ -133,9 +134,9 @@ class Inbox(MailSkill):
             entry.mailbox.body_of(entry.message), entry.mailbox, until, "cannot_read"
         )
         sentences, read_to = await asyncio.to_thread(self._report.piece, body, start)
-        self.bookmarks.put(asker, Bookmark(bookmark.entries, at, read_to))
+        self.bookmarks.put(asker, replace(bookmark, at=at, read_to=read_to))
         heading = [] if start else [self._report.heading(entry, asker.person)]
-        has_next = at + 1 < len(bookmark.entries) and "latest" not in said
+        has_next = at + 1 < bookmark.told
         offer = "offer_rest" if read_to else "offer_next" if has_next else None
         return _with_offer([*heading, *sentences], offer and self.wording.say(offer), said)
 
@@ -151,9 +152,11 @@ class Inbox(MailSkill):
         return at, 0
 
     async def _mark(self, said: Mapping[str, Any], bookmark: Bookmark, until: float) -> Outcome:
-        if "that" in said and bookmark.at < 0 and len(bookmark.entries) > 1:
-            raise SkillError(self.wording.say("which"))
-        entries = [bookmark.entry] if said.keys() & {"that", "latest"} else bookmark.entries
+        entries = bookmark.entries[: max(bookmark.told, bookmark.at + 1)]
+        if "that" in said:
+            if not bookmark.entry:
+                raise SkillError(self.wording.say("which"))
+            entries = [bookmark.entry]
         for mailbox in dict.fromkeys(one.mailbox for one in entries):
             messages = [one.message for one in entries if one.mailbox is mailbox]
             await self._in_time(mailbox.mark_read(messages), mailbox, until, "cannot_mark")

@@ -7,6 +7,8 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.skills.shared.fetching import Service
 from roomtone_hub.support.health import Status
 
+ANSWER_WITHIN_S = 2.3  # for a calendar or a mailbox, so that a reason is heard within 3 s
+
 
 class OnlineSkill(Skill):
     """It is off until the config file has a section that is named as the skill is."""

@@ -212,6 +212,15 @@ async def test_going_through_the_new_mail(home):
         assert await home.say("any mail") == "There's no new email."
 
 
+async def test_only_what_was_spoken_of_is_marked(home):
+    async with home.running():
+        assert "which email" in await home.say("mark them as read")
+        for question in ("any mail from Gran", "what's my latest email"):
+            await home.say(question)
+            assert await home.say("mark them as read") == "I've marked it as read."
+        assert [one.subject for one in home.family.bodies if one.is_unread] == ["Trips"]
+
+
 async def test_nothing_is_sent_without_a_yes_to_that_very_text(home):
     async with home.running():
         for answer in ("no", "what time is it", "never mind"):
