@@ -68,6 +68,11 @@ class Applied:
     at: float = field(default_factory=time.time)
 
 
+def _text_of(content: bytes) -> str:
+    """The config's reader takes a lone CR for the end of a line, and TOML does not."""
+    return re.sub("\r(?!\n)", "\n", content.decode("utf-8-sig"))
+
+
 class Settings:
     """It outlives the hubs that it has built."""
 
@@ -85,7 +90,7 @@ class Settings:
     @property
     def text(self) -> str:
         """That of the config which is in use."""
-        return (self._good or b"").decode("utf-8-sig")
+        return _text_of(self._good or b"")
 
     def news(self) -> dict[str, object]:
         return {
@@ -127,8 +132,7 @@ class Settings:
 
     async def _follow(self, content: bytes | None, logins: files.Contents) -> None:
         try:
-            if content is None and self._good is not None:
-                raise Refused(f"{self.file} is gone. Put it back.")
+            self._check_not_lost(content)
             config = await asyncio.to_thread(self._parse, content)
             if (config, logins) != (self.config, self._logins):
                 await self._switch(config)
@@ -210,8 +214,7 @@ class Settings:
         before, undoing = files.read(self.file), list[Edit]()
         if not change.rebuilds:
             return self._good, self._good, undoing, self.config
-        if before is None and self._good is not None:
-            raise Outdated(self.problem or f"{self.file} is gone. Put it back.")
+        self._check_not_lost(before)
         if before != self._good:
             try:
                 self._parse(before)
@@ -220,7 +223,7 @@ class Settings:
         if back_to and before == back_to[1] and back_to[0] is not None:
             after = back_to[0]  # to the letter
         else:
-            text = NEW_FILE if before is None else before.decode("utf-8-sig")
+            text = NEW_FILE if before is None else _text_of(before)
             for edit in change.edits:
                 text, back = edited(text, edit)
                 undoing.insert(0, back)
@@ -251,6 +254,11 @@ class Settings:
             log.info("The new settings are in use")
         finally:
             self.is_applying = False
+
+    def _check_not_lost(self, content: bytes | None) -> None:
+        """A save that failed must not take every guard away."""
+        if self._good and not content:
+            raise Outdated(f"{self.file} is gone or empty. Put it back, or restart the hub.")
 
     def _parse(self, content: bytes | None) -> Config:
         return parse_config(content or b"", self.file)

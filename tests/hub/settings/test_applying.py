@@ -4,15 +4,20 @@ import asyncio
 import socket
 import threading
 import weakref
+from contextlib import aclosing
 
 import psutil
 import pytest
 
+from benchmarks.scratch_house import free_port
 from roomtone_hub.actions.pin import PinFile, store_pin
 from roomtone_hub.app.supervisor import TIDY_UP_AFTER_S
 from roomtone_hub.store.tokens import PersonTokens
+from roomtone_hub.support.tasks import Tasks
+from roomtone_satellite.linux.identity import Identity
 from tests.hub.connectors.calendars.test_ics import in_this_process  # noqa: F401
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS
+from tests.kit.rooms import OwnRoom, StockRoom, clock
 from tests.kit.supervised import supervised, until
 
 PIN = "4821"
@@ -67,6 +72,28 @@ async def test_a_change_applies_at_once_and_what_was_going_on_carries_on(house):
     assert (await house.api.post("/settings/undo", json={"id": added["id"]})).status_code == 409
 
 
+async def test_satellites_come_straight_back_and_a_timer_rings_once(tmp_path):
+    kitchen = StockRoom()
+    await kitchen.switch_on()
+    text = EMPTY_HOUSE.replace('1", port = 0', f'1", port = {free_port()}')
+    text += f'satellite = [{{ room = "kitchen", uri = "tcp://127.0.0.1:{kitchen.port}" }}]'
+    async with aclosing(Tasks()) as rooms, supervised(tmp_path, text) as house:
+        hall = OwnRoom(Identity.from_invitation(await house.hub.pairing.invite("hall")))
+        rooms.start(kitchen.run())
+        rooms.start(hall.run())
+        await until(lambda: len(house.hub.switchboard.links()) == 2)
+        await reply(house, "set a timer for 30 seconds")
+        set_at = clock()
+
+        await edit(house, "units", "imperial")
+        changed_at = clock()
+        await until(lambda: len(house.hub.switchboard.links()) == 2)
+        assert clock() - changed_at < 3
+        await until(house.hub.switchboard.rings)
+        assert (round(clock() - set_at), len(house.hub.switchboard.rings())) == (30, 1)
+    kitchen.switch_off()
+
+
 async def test_a_mistake_is_refused_with_its_cure_and_the_hub_is_not_disturbed(house):
     hub, original = house.hub, house.settings.file.read_bytes()
     for key, value, said in [
@@ -106,6 +133,9 @@ async def test_an_edit_by_hand_is_followed_and_a_bad_one_is_only_reported(house,
     health = await house.api.get("/health")
     assert not health.json()["ok"]
     assert "s3cret" not in health.text + refusal.text + caplog.text
+
+    file.write_text("")
+    await until(lambda: "gone or empty" in house.settings.problem)
 
     with socket.create_server(("127.0.0.1", 0)) as taken:
         file.write_text(good.replace("{ port = 0 }", f"{{ port = {taken.getsockname()[1]} }}"))
