@@ -1,7 +1,10 @@
 """A hub that can be changed while it runs, as `roomtone serve` has it, with toy engines."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import httpx
 
@@ -19,7 +22,14 @@ async def supervised(folder, text=EMPTY_HOUSE + LIGHTS):
     """
     tones.forget_words()
     file = folder / "house.toml" if text is None else write_config(folder, text)
-    async with Supervisor.running(file, tones.engines()) as supervisor:
+    clock = asyncio.get_running_loop().time
+    began = time.time() - clock()
+
+    def now():
+        """It keeps step with the loop's clock, across which a rebuilt hub carries its timers."""
+        return datetime.fromtimestamp(began + clock(), ZoneInfo("Europe/London"))
+
+    async with Supervisor.running(file, tones.engines(), now) as supervisor:
         data_dir = supervisor.settings.config.data_dir
         supervisor.answers = []
 
