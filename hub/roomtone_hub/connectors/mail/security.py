@@ -37,7 +37,7 @@ def unreachable(server: Server, error: BaseException | None) -> MailError:
     if isinstance(error, ssl.SSLCertVerificationError):
         why = f"The certificate of {server} is not trusted: {error.verify_message.rstrip('.')}."
         return MailError("unsafe", f"{why} If the server is your own, set ca_file.")
-    if error and error.reason == "WRONG_VERSION_NUMBER":
+    if isinstance(error, ssl.SSLError) and error.reason == "WRONG_VERSION_NUMBER":
         cure = f"For STARTTLS, start its address with {server.scheme[:-1]}://"
         return MailError("unsafe", f"{server} does not speak TLS. {cure}")
     return MailError("away", f"No mail server answers at {server}. Check its name and port.")

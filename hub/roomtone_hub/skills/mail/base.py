@@ -9,7 +9,7 @@ from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
 from roomtone_hub.skills.mail.contacts import Contacts, names_of
 from roomtone_hub.skills.mail.mailboxes import Mailbox
-from roomtone_hub.skills.shared.ownership import is_called, owned_by, whose_reader
+from roomtone_hub.skills.shared.ownership import Owned, is_called, owned_by, whose_reader
 from roomtone_hub.understanding.plan import Step
 
 MOST_WORDS = 8  # of a name or a subject
@@ -34,7 +34,8 @@ class MailSkill(Skill):
         return {self.contacts.read: [name for one in shared for name in names_of(one)]}
 
     def is_personal(self, step: Step) -> bool:
-        return any(one.person for one in (*self.mailboxes, *self.contacts.listed))
+        things: list[Owned] = [*self.mailboxes, *self.contacts.listed]
+        return any(one.person for one in things)
 
     def is_off_the_record(self, intent: str, failed: bool) -> bool:
         return True
