@@ -93,8 +93,10 @@ def _aliases(heard: Plan, meant: Plan, house: House) -> Iterator[Alias]:
     """None is a name that is in use, so no device can come to stand in for a guarded one."""
     said, wanted = heard.text.strip("?").split(), meant.text.strip("?").split()
     devices = house.find(id for step in meant.steps for id in step.ids)
-    things = [(one.name, one.room, one.name) for one in devices]
-    things += [(room, room, None) for room in house.rooms]
+    things = [
+        *((one.name, one.room, one.name) for one in devices),
+        *((room, room, None) for room in house.rooms),
+    ]
     taken = {name_key(name) for name in house.names()}
     slots = (slot for step in heard.steps for slot in step.slots)
     unknown = [str(one.value).split() for one in slots if one.name.startswith("unknown")]

@@ -51,6 +51,7 @@ async def an_unanswered_prompt_and_a_refusal_each_say_what_to_do(tab):
     await expect(caption).to_contain_text("Choose Allow")
     await page.evaluate("allow()")
     await expect(talk).to_have_text("Say “Hey Jarvis”")
+    await expect(button(page, "Microphone settings")).to_be_in_viewport(ratio=1)
 
 
 async def a_ring_is_seen_in_every_tab_and_one_press_stops_it_in_all(tab):

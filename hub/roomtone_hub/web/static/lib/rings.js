@@ -36,7 +36,7 @@ function banner(ring) {
 
 function where({ room, sounds_in }) {
   if (sounds_in !== null) return `Ringing: ${roomTitle(sounds_in)}`;
-  const why = `It is silent, as no speaker is connected${room ? `: ${roomTitle(room)}` : ""}.`;
+  const why = `${room ? `${roomTitle(room)}: it` : "It"} is silent, as no speaker is connected.`;
   if (tab.state !== "off") return `${why} This tab will ring in a few seconds.`;
   return isSecureContext ? `${why} A tab makes no sound until you turn it on.` : why;
 }
