@@ -36,6 +36,7 @@ class Player:
         self.fault: str | None = None
         self.track = self.tenths_written = 0
         self.tenths = 600
+        self.queued: list[str] = []
         self.repeats: dict[str, bool] = {}
 
     async def emit(self, kind: str, **data: object) -> None:
@@ -50,7 +51,8 @@ class Player:
         if self.fault == "refused":  # it walks on past tracks whose keys Spotify withholds
             await (self.load(track + 1) if track < 50 else self.emit("stopped"))
             return
-        await self.emit("metadata", name=f"Song {track}", artist_names=["Band"], album_name="LP")
+        names = {"name": f"Song {track}", "artist_names": ["Band"], "album_name": "LP"}
+        await self.emit("metadata", **names, position=0, duration=100 * self.tenths)
         if track == len(PITCHES) and self.fault != "skips":  # back at the start, it waits
             self.playing.clear()
             await self.emit("stopped")
@@ -104,9 +106,11 @@ class Player:
                 await self.load(self.track + 1)
             case "prev", _ if self.tenths_written < 30:
                 await self.load(max(0, self.track - 1))
-            case ("prev", _) | ("seek", {"position": 0}):
-                self.tenths_written = 0
-                await self.emit("seek", position=0)
+            case ("prev", body) | ("seek", {"position": int()} as body):
+                self.tenths_written = (position := body.get("position", 0)) // 100
+                await self.emit("seek", position=position, duration=100 * self.tenths)
+            case "add_to_queue", {"uri": str(uri)}:
+                self.queued.append(uri)
             case ("volume", {"volume": int()}) | ("shuffle_context", {"shuffle_context": bool()}):
                 pass
             case ("repeat_track" | "repeat_context") as name, body:
@@ -127,7 +131,9 @@ class Player:
                 await self.emit("inactive")
             case "crash":
                 asyncio.get_running_loop().call_later(0.05, os._exit, 2)
-        return web.json_response({"track": self.track, "tenths": self.tenths_written})
+        return web.json_response(
+            {"track": self.track, "tenths": self.tenths_written, "queued": self.queued}
+        )
 
 
 async def main() -> None:

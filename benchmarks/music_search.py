@@ -13,6 +13,7 @@ from roomtone_hub.music.terms import Track
 from roomtone_hub.skills.music.skill import Music
 
 TRACKS_AN_ALBUM, ALBUMS_AN_ARTIST = 10, 4
+ABSENT = "a song that is absent"
 GENRES = ["Jazz", "Vocal Jazz", "Rock", "Indie Rock", "Pop", "Classical", "Folk", "Hip-Hop"]
 
 
@@ -43,19 +44,34 @@ def measure(tracks: int = 20_000, searches: int = 400) -> dict[str, float]:
     """
     chance = random.Random(0)
     catalogue = Catalogue(music_words(load_language()), made_up_tracks(tracks, chance))
-    skill, times = Music(load_language(), House()), []
+    skill, times, right = Music(load_language(), House()), [], []
     for number in range(searches):
         track = chance.choice(catalogue.tracks)
-        forms = [track.title, f"{track.title} by {track.artist}", f"the album {track.album}"]
-        forms += [track.artist, f"songs by {track.artist}", f"some {track.genre} music"]
-        words = chance.choice([*forms, f"{track.album} by {track.artist}", "a song that is absent"])
+        forms = {  # with what the tracks that it finds must share with the one that was meant
+            track.title: ["title"],
+            f"{track.title} by {track.artist}": ["title", "artist"],
+            f"the album {track.album}": ["album"],
+            track.artist: ["artist"],
+            f"songs by {track.artist}": ["artist"],
+            f"some {track.genre} music": ["genre"],
+            f"{track.album} by {track.artist}": ["album", "artist"],
+            ABSENT: [],
+        }
+        words, tags = chance.choice(list(forms.items()))
         if is_misheard := number % 2:
             at = chance.randrange(len(words))
             words = f"{words[:at]}u{words[at + 1 :]}"
         began = time.perf_counter()
         match = catalogue.find(skill.wishes.request(words))
         times.append(1000 * (time.perf_counter() - began))
-        if not (match or is_misheard or "absent" in words):
+        if not (match or is_misheard or words == ABSENT):
             raise RuntimeError(f'The search did not find "{words}"')
+        found = match.listing.tracks if match else ()
+        fits = any(all(getattr(one, tag) == getattr(track, tag) for tag in tags) for one in found)
+        right.append(fits if tags else not match)
     p95 = statistics.quantiles(times, n=20)[-1]
-    return {"search_ms_p95": round(p95, 1), "search_ms_max": round(max(times), 1)}
+    return {
+        "search_ms_p95": round(p95, 1),
+        "search_ms_max": round(max(times), 1),
+        "search_right": round(statistics.fmean(right), 3),
+    }

@@ -1,5 +1,6 @@
 """Spotify's accounts service and Web API. A request that its reference rules out is a failure."""
 
+import asyncio
 import base64
 import hashlib
 import json
@@ -10,6 +11,7 @@ import httpx
 from roomtone_hub.connectors.spotify.account import SCOPES, SpotifyLogin, write_login
 
 CLIENT_ID = "0123456789abcdef0123456789abcdef"
+TRACK_MS = 200_000
 
 _READ, _MODIFY = "user-read-playback-state", "user-modify-playback-state"
 # As in Spotify's OpenAPI description. By operation: its scope, the parameters that it needs, and
@@ -21,6 +23,8 @@ OPERATIONS = {
     "GET /me/tracks": ("user-library-read", set(), {"limit", "offset", "market"}),
     "GET /me/player": (_READ, set(), {"market", "additional_types"}),
     "GET /me/player/devices": (_READ, set(), set()),
+    "GET /me/player/queue": (f"{_READ} user-read-currently-playing", set(), set()),
+    "POST /me/player/queue": (_MODIFY, {"uri"}, {"device_id"}),
     "PUT /me/player": (_MODIFY, set(), set()),
     "PUT /me/player/play": (_MODIFY, set(), {"device_id"}),
     "PUT /me/player/pause": (_MODIFY, set(), {"device_id"}),
@@ -39,6 +43,7 @@ def item(kind, name, artist=None):
     return {
         "name": name,
         "uri": uri,
+        **({"duration_ms": TRACK_MS} if kind == "track" else {}),
         **album,
         **({"artists": [{"name": artist}]} if artist else {}),
     }
@@ -67,11 +72,22 @@ class FakeSpotify:
         self.devices = [{"id": "hifi", "name": "Hi-Fi", "volume_percent": 40}]
         self.active, self.is_playing = None, False
         self.modes = {"shuffle": "false", "repeat": "off"}  # they outlast what is playing
+        self.item, self.queue, self._progress = CATALOGUE["track"][0], [], (0, 0)
         self.commands, self.requests = [], []
         self.replies = {}  # by operation, in place of the usual ones
         self.refreshes, self.token, self.challenge = 0, None, None
         self.on_play = None
         self.librespots = set()  # the ids of the devices that are go-librespot 0.9
+
+    @property
+    def progress_ms(self):
+        position_ms, at = self._progress
+        since_s = asyncio.get_running_loop().time() - at if self.is_playing else 0
+        return (position_ms + round(1000 * since_s)) % TRACK_MS
+
+    @progress_ms.setter
+    def progress_ms(self, position_ms):
+        self._progress = position_ms, asyncio.get_running_loop().time()
 
     def client(self):
         return httpx.AsyncClient(transport=httpx.MockTransport(self._handle))
@@ -95,7 +111,9 @@ class FakeSpotify:
 
     def _check(self, operation, query):
         scope, needed, optional = OPERATIONS[operation]
-        assert scope is None or scope in SCOPES.split()
+        assert scope is None or set(scope.split()) <= set(SCOPES.split())
+        assert int(query.get("position_ms", 0)) >= 0
+        assert query.get("uri", "spotify:track:").startswith(("spotify:track:", "spotify:episode:"))
         assert needed <= query.keys() <= needed | optional
         assert int(query.get("limit", 1)) <= (10 if operation == "GET /search" else 50)
         states = ("track", "context", "off") if "repeat" in operation else ("true", "false")
@@ -129,9 +147,12 @@ class FakeSpotify:
             }
         if path == "/me/player":
             device = next((one for one in self.devices if one["id"] == self.active), None)
-            playback = {"is_playing": self.is_playing, "item": CATALOGUE["track"][0]}
+            playback = {"is_playing": self.is_playing, "item": self.item}
+            playback["progress_ms"] = self.progress_ms
             playback |= {f"{mode}_state": state for mode, state in self.modes.items()}
             return device and {"device": device, **playback}
+        if path == "/me/player/queue":
+            return {"currently_playing": self.active and self.item, "queue": self.queue}
         playlists = [item("playlist", "Road Trip")]
         if "playlist-read-collaborative" in SCOPES.split():
             playlists.append(item("playlist", "Family Mix"))
@@ -159,7 +180,15 @@ class FakeSpotify:
             self.active = device
         if name in self.modes:
             self.modes[name] = query["state"]
+        elif name == "queue":  # behind those added before
+            self.queue += [one for one in CATALOGUE["track"] if one["uri"] == query["uri"]]
+        elif name == "seek" and int(query["position_ms"]) <= TRACK_MS:  # paused stays paused
+            self.progress_ms = int(query["position_ms"])
+        elif name in ("next", "seek"):
+            self.item, self.progress_ms = self.queue.pop(0) if self.queue else self.item, 0
+            self.is_playing = True
         else:
+            self.progress_ms = 0 if body else self.progress_ms
             self.is_playing = name != "pause"
         self.commands.append((name, device, body or query))
         return httpx.Response(200, text="fRk2x9")  # what some of them do, in place of a 204

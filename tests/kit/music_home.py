@@ -75,6 +75,9 @@ class Home(kit.Home):
             await self.music.folder.scanned.wait()
         return self.music
 
+    def position_s(self, room="kitchen"):
+        return self.music.session_in(room).progress().position_s
+
     def was_busy(self, room):
         return False
 

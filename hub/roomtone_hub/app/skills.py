@@ -25,6 +25,7 @@ from roomtone_hub.skills.mail.sending import Outbox
 from roomtone_hub.skills.mail.skill import Inbox
 from roomtone_hub.skills.manual.skill import Manual
 from roomtone_hub.skills.memory.skill import Remembering
+from roomtone_hub.skills.music.for_alarms import MusicForAlarms
 from roomtone_hub.skills.music.skill import Music
 from roomtone_hub.skills.news.skill import News
 from roomtone_hub.skills.reminders.skill import Reminders
@@ -57,6 +58,7 @@ def all_skills(services: Services) -> list[Skill]:
     drop_ins = [room.name for room in config.room if room.drop_in]
     reminders = Reminders(language, house, now, agenda, speakers)
     weather = Weather(language, house, config.weather, config.units, now)
+    player = Music(language, house, music, config.music.is_set_up(config.data_dir))
     skills = [
         routines,  # first, so that the owner's phrases win
         Custom(language, house, config, registry, routines, services.publishers),
@@ -65,7 +67,7 @@ def all_skills(services: Services) -> list[Skill]:
         Scenes(language, house),
         Timers(language, house, timers, speakers),
         StopwatchSkill(language, timers.stopwatches, now),
-        Alarms(language, house, now, agenda, speakers),
+        Alarms(language, house, now, agenda, speakers, MusicForAlarms(player, music)),
         Calendars(language, services.calendars, now, reminders, weather),
         reminders,
         Delays(language, house, now, agenda, speakers, registry, runner.run),
@@ -84,7 +86,7 @@ def all_skills(services: Services) -> list[Skill]:
         Announce(language, house, speakers, services.tasks, services.senders),
         Calling(language, house, speakers, services.tasks, services.senders, drop_ins),
         Undisturbed(language, house, speakers),
-        Music(language, house, music, config.music.is_set_up(config.data_dir)),
+        player,
         Researching(language, config),
         enrolment := Enrolment(language, services.memory.voiceprints),
         Remembering(language, services.memory),

@@ -23,6 +23,8 @@ from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.help.refusals import Refusals
 from roomtone_hub.skills.memory.wishes import Wishes
+from roomtone_hub.skills.music.reading import MusicReading
+from roomtone_hub.skills.music.skill import Music
 from roomtone_hub.skills.routines.reading import TriggerReading
 from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.shared.people import room_of
@@ -105,6 +107,7 @@ def stages(
         *if_worded(Devices, lambda: players.plan),  # "pause" is for the TV, if that is what plays
         *guessing,  # words that are like a skill's examples
         Corrections(editor).plan,  # "the kitchen, no, the bedroom"
+        *if_worded(MusicReading, lambda: MusicReading(services.skill(Music), services.music).plan),
         *if_worded(RunOn, lambda: RunOn(language).plan),  # "play jazz and turn off the lights"
         *shared_verb,  # "... the lights and the fan"
         Pronouns(language, skills, skills.is_relative).plan,  # "turn it off"

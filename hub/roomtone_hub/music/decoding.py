@@ -21,6 +21,7 @@ BYTES_A_SECOND = RATE * FRAME_BYTES
 PIECE_BYTES = BYTES_A_SECOND // 5
 MOST_BAD_PACKETS = 50  # in a row; a few are only a click
 WAIT_FOR_STREAM_S = 8.0
+WHOLE_SHARE, TAGS_BYTES = 0.97, 8192  # the rest of a file may be an index or a picture
 SETTLES_IN_S = 0.5  # after a seek, a decoder's first frames are noise or silence
 
 _FORMATS = "aac,aiff,ape,asf,flac,loas,matroska,mov,mp3,mpc,mpc8,mpegts,ogg,w64,wav,wv"
@@ -33,6 +34,8 @@ _EPISODE = {
     "format_whitelist": _FORMATS,
     "protocol_whitelist": "http,https,tcp,tls",
     "fflags": "+fastseek",
+    "reconnect": "1",  # at the very byte, as when a server hangs up during a pause
+    "reconnect_delay_max": "1",
     "user_agent": "Roomtone",
 }
 
@@ -127,14 +130,18 @@ def _frames_from(container: InputContainer, start_s: float) -> tuple[Iterator[av
 
 
 def _frames(container: InputContainer) -> Generator[av.AudioFrame]:
-    bad = 0
+    bad = reached = 0
     for packet in container.demux(container.streams.audio[0]) if container.streams.audio else ():
+        reached = max(reached, packet.pos or 0)
         try:
             yield from packet.decode()
             bad = 0
         except av.InvalidDataError as error:
             if (bad := bad + 1) > MOST_BAD_PACKETS:
                 raise Undecodable("it is damaged") from error
+    is_a_download = container.name.startswith("http") and container.format.name != "hls"
+    if is_a_download and reached < WHOLE_SHARE * container.size - TAGS_BYTES:
+        raise Unreachable("it broke off")  # FFmpeg reports that as its end
 
 
 def _converted(frames: Iterator[av.AudioFrame]) -> Generator[av.AudioFrame]:

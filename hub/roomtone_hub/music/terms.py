@@ -238,6 +238,9 @@ class _DryControls:
     def likely(self, request: MusicRequest) -> None:
         return None
 
+    def last_request(self, room: str) -> None:
+        return None
+
     def names(self) -> Sequence[str]:
         return ()
 

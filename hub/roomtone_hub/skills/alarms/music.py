@@ -8,7 +8,7 @@ from roomtone_hub.language.patterns import Reader
 
 class AlarmMusic(Protocol):
     def readers(self) -> Mapping[str, Reader]:
-        """Those of `{tune}`, which takes any name, and of `{known_tune}`."""
+        """`{tune}` takes any name, `{known_tune}` one that it has, and `{any_tune}` "radio"."""
 
     def choose(self, words: str, room: str, person: str | None) -> str:
         """Raises `Trouble`, if it is known already that it will not play."""

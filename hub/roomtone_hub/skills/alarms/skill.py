@@ -1,22 +1,31 @@
 """Set, move, skip, snooze and ring alarms."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from fractions import Fraction
 from functools import cached_property, partial
 
 from roomtone_hub.actions.skill import Outcome
+from roomtone_hub.home.house import House
+from roomtone_hub.home.speakers import Speakers
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.language.time_reading import one_of
 from roomtone_hub.language.time_said import Day, When, when_in
-from roomtone_hub.schedule.agenda import SINGLE, ring_key, root_id
+from roomtone_hub.music.terms import Trouble
+from roomtone_hub.schedule.agenda import SINGLE, Agenda, ring_key, root_id
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, Purpose
+from roomtone_hub.skills.alarms.music import AlarmMusic
 from roomtone_hub.skills.shared.appointment_choice import fits
 from roomtone_hub.skills.shared.appointments import MOST_SAID, Appointments, Decision
 from roomtone_hub.skills.shared.readers import compound_reader, new_name_reader
 from roomtone_hub.understanding.plan import Completeness, Step
 from roomtone_protocols.wire import link
+
+log = logging.getLogger(__name__)
 
 SNOOZE_S = 9 * 60
 LONGEST_SNOOZE_S = 24 * 3600
@@ -30,6 +39,18 @@ class Alarms(Appointments):
     id = kind = "alarm"
     rings = belongs_to_room = True
 
+    def __init__(
+        self,
+        language: Language,
+        house: House,
+        now: Callable[[], datetime],
+        agenda: Agenda,
+        speakers: Speakers,
+        music: AlarmMusic,
+    ) -> None:
+        super().__init__(language, house, now, agenda, speakers)
+        self._music = music
+
     @cached_property
     def _other_kinds(self) -> frozenset[str]:
         return frozenset(self.wording.data["other_kinds"].split())
@@ -38,7 +59,7 @@ class Alarms(Appointments):
         other_kind = one_of([" ".join(self._other_kinds)], first=0)
         compound = compound_reader(self._read_name, self.wording.data["thing"])
         own = {"name": self._read_name, "compound": compound, "other_kind": other_kind}
-        return {**super().readers(), **own, "ringing": self._read_ringing}
+        return {**super().readers(), **own, **self._music.readers(), "ringing": self._read_ringing}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         said = dict(step.slots)
@@ -82,6 +103,12 @@ class Alarms(Appointments):
             return stopped  # "turn off the alarm" means the noise, and never tomorrow's alarm
         return replace(super().decide(step, room), hushes=stopped.hushes)
 
+    async def carry_out(self, step: Step, room: str) -> Outcome:
+        outcome = await super().carry_out(step, room)
+        if step.intent == "alarm.snooze" and not outcome.failed:  # its music outlasts the ring
+            await self._music.stop_in(room)
+        return outcome
+
     def cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
         """A series goes only if the words leave no doubt: its loss shows by oversleeping."""
         said, when = dict(step.slots), when_in(step.slots) or When()
@@ -114,6 +141,12 @@ class Alarms(Appointments):
         agenda, room = self.agenda, appointment.room
         key = ring_key(appointment, appointment.due)
 
+        if music := appointment.music:
+            late_s = self.now().timestamp() - appointment.due
+            is_wanted = late_s < ON_TIME_S and not self.speakers.alarm_relay.rang_alone(room, key)
+            if is_wanted and await self._wakes_with(music, appointment):
+                return
+
         async def attempt(number: int) -> bool:
             if self.speakers.alarm_relay.rang_alone(room, key):
                 return True
@@ -124,6 +157,10 @@ class Alarms(Appointments):
             text = self.say(
                 "ring" if late_s < ON_TIME_S else "late", now=self.spoken.time(now), time=due
             )
+            if music and is_wanted:
+                text = self.say(
+                    "no_music", now=self.spoken.time(now), music=self._music.named(music)
+                )
             await self.ringer.ring(
                 appointment, room, f"{self.say('name', name=name)} {text}" if name else text, key
             )
@@ -135,20 +172,42 @@ class Alarms(Appointments):
         yield self.say("unsaid")
         yield self.say("snoozed", time=self.language.duration(SNOOZE_S))
 
+    async def _wakes_with(self, music: str, alarm: Appointment) -> bool:
+        """Whatever goes wrong with it, the bell must still ring."""
+        scheduler = self.agenda.scheduler
+        self.agenda.note_ring(alarm.room, alarm)
+        is_hushed = partial(scheduler.hushed_since, alarm.room, scheduler.clock())
+        try:
+            return await self._music.sounds(music, alarm.room, RINGS_FOR_S, is_hushed)
+        except Exception:
+            log.exception("The music of an alarm in the %s failed", alarm.room)
+            return False
+
     def _set(self, step: Step, room: str, where: str) -> Decision:
         new = self.draft(when_in(step.slots), where, step.name, _purpose(step))
         if isinstance(new, Decision):
             return new
+        said, why_not = dict(step.slots), ""
+        if words := said.get("tune"):
+            try:
+                new = replace(new, music=self._music.choose(words, where, step.person))
+            except Trouble as trouble:
+                why_not = self.say("bell_instead", why=trouble.said(self.language))
         for other in self.pick(Step("alarm.query"), room):
             if _rings_alike(other, new):
                 new = replace(new, id=other.id)  # two alarms for one time would take two stops
-        return self.setting(new, step, room)
+        decision = self.setting(new, step, room)
+        text = f"{decision.outcome.text} {why_not}" if why_not else decision.outcome.text
+        return replace(decision, outcome=replace(decision.outcome, text=text))
 
     def confirmation(self, new: Appointment, room: str) -> str:
         time = self.times.time_of(new)
         if new.room != room:
             time = self.wording.phrase("elsewhere", label=time, room=new.room)
-        return self.say("set_named" if new.words else "set", name=new.words, time=time)
+        text = self.say("set_named" if new.words else "set", name=new.words, time=time)
+        return (
+            f"{text} {self.say('with', music=self._music.named(new.music))}" if new.music else text
+        )
 
     def _snooze(self, step: Step, room: str) -> Decision:
         rang = self.agenda.last_ring(room, SNOOZE_WITHIN_S)
@@ -188,7 +247,8 @@ class Alarms(Appointments):
 
 
 def _rings_alike(old: Appointment, new: Appointment) -> bool:
-    """But for the days that the old one skips, so setting it again brings them back."""
+    """But for the music and the days that the old one skips, which setting it again changes."""
+    old = replace(old, music=new.music)
     if old.repeat and old.repeat.skipped and str(old.on_clock)[10:] == str(new.on_clock)[10:]:
         old = replace(old, due=new.due, repeat=replace(old.repeat, skipped=()))
     return replace(old, id=new.id, set_at=new.set_at, on_clock=new.on_clock) == new

@@ -19,7 +19,11 @@ class MusicForAlarms:
         self._skill, self._controls = skill, controls
 
     def readers(self) -> Mapping[str, Reader]:
-        return {"tune": self._skill.titles.read_beside_a_time, "known_tune": self._read_known}
+        return {
+            "tune": self._skill.titles.read_inside,
+            "known_tune": self._read_known,
+            "any_tune": self._skill.wishes.reader_ending_on("plain_music", named=False),
+        }
 
     def choose(self, words: str, room: str, person: str | None) -> str:
         said = dict(self._skill.wishes.slots_in(words))

@@ -48,7 +48,7 @@ class QueueCommands:
                 seconds = USUAL_SEEK_S if step.seconds is None else step.seconds
                 outcome = says(
                     f"seek_{way}" if seconds else "restart",
-                    duration=self._language.duration(seconds),
+                    duration=self._language.duration(max(1, seconds)),
                 )
                 seek = partial(session.seek, -seconds if way == "back" else seconds, way != "to")
                 return MusicDecision(outcome, [seek])
@@ -102,8 +102,10 @@ class QueueCommands:
         if not progress or music.kind is MusicKind.STATION:
             return Outcome(self._wording.say("is_live"))
         gone, left = (
-            self._language.duration(round(seconds) if seconds < 600 else 60 * round(seconds / 60))
-            for seconds in (progress.position_s, max(0, progress.length_s - progress.position_s))
+            self._language.duration(
+                max(1, round(seconds)) if seconds < 600 else 60 * round(seconds / 60)
+            )
+            for seconds in (progress.position_s, progress.length_s - progress.position_s)
         )
         key = "time_left" if progress.length_s else "time_gone"
         return Outcome(self._wording.say(key, gone=gone, left=left))

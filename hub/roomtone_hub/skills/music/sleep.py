@@ -35,7 +35,10 @@ def decide_on_sleep(
     seconds = wanted or left or 0
     if seconds != step.seconds and seconds > 60:
         seconds = 60 * math.ceil(seconds / 60)
-    duration, part = skill.language.duration(seconds), skill.wording.phrase(f"this_{meant[0].kind}")
+    duration, part = (
+        skill.language.duration(max(1, seconds)),
+        skill.wording.phrase(f"this_{meant[0].kind}"),
+    )
     key = "sleep_at_end" if at_end or not seconds else "sleep"
     if step.intent == "music.sleep.query":
         key = "sleep_at_end_in" if seconds and sleeper and sleeper.sleeps_at_end else key

@@ -12,7 +12,6 @@ from roomtone_hub.skills.music.wishes import Wishes
 from roomtone_hub.support.words import split_words
 
 KNOWN_NAME_COST = UNKNOWN_COST - 1  # a device of that name wins, and a guess at one does not
-INSIDE_COST = UNKNOWN_COST // 2  # less than an item for a list called "queue"
 LONGEST_STATION = 6  # in words
 
 
@@ -35,12 +34,7 @@ class Titles:
         return read_the_rest(reading, at)
 
     def read_inside(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        """For "add ... to the queue", whose last words leave no doubt that it is music."""
-        for end in range(at + 1, len(reading.words)):
-            yield Found(end, as_written(reading.words[at:end]), INSIDE_COST + end - at)
-
-    def read_beside_a_time(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        """It is dearer by the word, so that it leaves the time and the room to others."""
+        """For a title that other words follow. It is dear, so it leaves them all that they know."""
         for end in range(at + 1, len(reading.words) + 1):
             yield Found(end, as_written(reading.words[at:end]), TEXT_COST * (end - at))
 

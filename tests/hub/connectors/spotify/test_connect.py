@@ -71,6 +71,14 @@ async def test_a_room_is_a_speaker_in_the_app(home):
     assert await home.say("what's playing") == "This is Song 0 by Band."
     written_s = (await home.app.ask("/app/look"))["tenths"] / 10
     assert written_s < asyncio.get_running_loop().time() - began + 3  # the hub sets the pace
+    assert await home.say("jump to 30 seconds") == "Jumping to 30 seconds."
+    await until(lambda: home.music.session_in("kitchen").progress().position_s >= 30)
+    assert (
+        await home.say("skip ahead 30 seconds") == "That's past the end. This one is 1 minute long."
+    )
+    assert await home.say("play yesterday next") == "Added Yesterday by The Beatles to the queue."
+    seen = await home.app.ask("/app/look")
+    assert (seen["tenths"] >= 300, seen["queued"]) == (True, ["spotify:track:Yesterday"])
     await home.say("next")
     await home.hears(kitchen=1200)
     home.playback.pause_in("kitchen")  # as a satellite's button does

@@ -258,3 +258,35 @@ def test_signing_in_by_pasting_the_address(connect, tmp_path):
 def test_a_wrong_address_signs_nobody_in(connect, tmp_path, pasted, cure):
     assert cure in str(connect(pasted, CLIENT_ID).exception)
     assert read_login(tmp_path / "data") is None
+
+
+async def test_a_song_is_queued_and_the_rest_is_refused_plainly(home, spotify):
+    await home.say("play abbey road")
+    for text, reply in {
+        "what comes next": "There's nothing else in the queue.",
+        "play killer queen next": "Added Killer Queen by Queen to the queue.",
+        "what's next": "Next is Killer Queen by Queen.",
+        "add abbey road to the queue": "Spotify only lets me queue one song at a time.",
+        "clear the queue": "Spotify only lets me add to its queue and skip. Use its app for that.",
+        "skip forty songs": "On Spotify I can skip up to 10 tracks at a time.",
+        "skip two": "Skipped 2.",
+    }.items():
+        assert await home.say(text) == reply
+    assert [name for name, *_ in spotify.commands][-3:] == ["queue", "next", "next"]
+    spotify.replies["GET /me/player/queue"] = refusal(403, "Insufficient client scope")
+    assert "run roomtone connect spotify" in await home.say("what's in the queue")
+
+
+async def test_a_seek_counts_from_where_spotify_is_and_stays_in_the_track(home, spotify):
+    await home.say("play yesterday")
+    for text, position_ms in {"skip ahead 30 seconds": 80_000, "go back two minutes": 0}.items():
+        await asyncio.sleep(6)
+        spotify.progress_ms = 50_000
+        await home.say(text)
+        assert spotify.progress_ms == pytest.approx(position_ms, abs=100)
+    assert (await home.say("jump to ten minutes")).startswith("That's past the end.")
+    spotify.progress_ms = 190_000
+    await asyncio.sleep(6)
+    assert await home.say("stop after this song") == "I'll stop at the end of this track."
+    await asyncio.sleep(11)
+    assert not spotify.is_playing

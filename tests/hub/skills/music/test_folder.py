@@ -86,7 +86,7 @@ def test_any_name_finds_itself_or_nothing(name):
 
 
 def test_the_benchmark_finds_its_own_tracks():
-    assert measure(tracks=400, searches=40)["search_ms_p95"] >= 0
+    assert measure(tracks=400, searches=40)["search_right"] > 0.8  # half are misheard
 
 
 @pytest.mark.parametrize(

@@ -153,3 +153,21 @@ async def test_a_slow_station_is_not_said_to_be_playing(home, monkeypatch):
 def test_a_station_must_be_on_the_web():
     with pytest.raises(ValidationError, match="not a web address"):
         Config(music={"station": [{"name": "Home", "url": "file:///music/song.mp3"}]})
+
+
+async def test_a_station_has_no_end_but_can_be_queued_behind(home):
+    await home.say("play jazz fm")
+    assert await home.say("go back a minute") == "That's live radio, so I can't do that."
+    assert "has no end" in await home.say("stop after this song")
+    assert (await home.say("play jazz fm next")).endswith("so say next when you want it.")
+    assert await home.say("next") == "Skipped."
+
+
+@pytest.mark.parametrize("dies_after_s", [0, 62])
+async def test_an_alarm_rings_the_bell_when_its_station_dies(home, dies_after_s):
+    assert (await home.say("wake me with the radio in a minute")).endswith("It will play Jazz FM.")
+    await asyncio.sleep(dies_after_s)
+    assert bool(home.in_the_air()) == bool(dies_after_s)
+    home.radio.is_dead = True
+    await until(lambda: home.rings, 61)
+    assert home.rings[0][1].endswith("I'm ringing because Jazz FM isn't playing.")
