@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from roomtone_hub.actions.pin import Pin
 from roomtone_hub.config import Config
+from roomtone_hub.home.guards import GUARD_KEYS, unused
 from roomtone_hub.home.house import House
 from roomtone_hub.settings.refusals import NeedsPin, WrongPin
 from roomtone_hub.support.words import name_key
@@ -22,7 +23,12 @@ def lifted_guards(before: Config, after: Config) -> Iterator[str]:
             yield f"opens {name} to someone other than {person}"
     # A device may also be guarded by an earlier name, as a member, or in place of a lost one.
     earlier = {one.id: one for one in House.from_config(before).devices}
-    for device in House.from_config(after).devices:
+    devices = House.from_config(after).devices
+    # Either key overrides those, so one that waits for a device could lift them when it comes.
+    for one in unused(devices, [one for one in after.device if one not in before.device]):
+        if one.model_fields_set & GUARD_KEYS and not one.door:
+            yield f"may lift a guard from {one.name}"
+    for device in devices:
         if (was := earlier.get(device.id)) and (
             was.is_a_way_in > device.is_a_way_in
             or bool(was.may_be_door) > bool(device.may_be_door or device.is_a_way_in)

@@ -188,6 +188,7 @@ async def test_lifting_a_guard_needs_the_present_pin(tmp_path):
             ("device", {"door": False}, door),
             ("device", {"name": "Other"}, door),
             ("device", {"name": "Relay", "may_open": True}, None),
+            ("device", {"name": "A script that is away", "door": False}, None),
             ("person", {"child": None}, mia),
             ("person", None, mia),
             ("room", {"name": "hall", "drop_in": True}, None),

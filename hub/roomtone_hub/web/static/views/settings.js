@@ -68,7 +68,9 @@ function everything(settings) {
   return [
     heading(
       "Settings",
-      settings && `Kept in ${settings.file}, which you can also edit by hand.`,
+      house.settings.is_applying
+        ? "A change is being applied…"
+        : settings && `Kept in ${settings.file}, which you can also edit by hand.`,
       guide,
     ),
     settings &&
