@@ -3,9 +3,11 @@
 from typing import Any, Literal
 
 from roomtone_hub.language.patterns import Slot
-from roomtone_hub.understanding.plan import Step
+from roomtone_hub.understanding.plan import UNDO, Step
 
-Control = Literal["play", "remove", "seek", "add", "clear", "pause", "resume", "next", "previous"]
+Control = Literal[
+    "play", "remove", "seek", "add", "clear", "pause", "resume", "next", "previous", "undo"
+]
 
 
 def step_for_control(control: Control, value: Any, is_next: bool = False) -> Step:
@@ -14,6 +16,8 @@ def step_for_control(control: Control, value: Any, is_next: bool = False) -> Ste
         case "play" | "remove":
             intent = "music.jump" if control == "play" else "music.remove"
             return Step(intent, slots=(Slot("entry", value),))
+        case "undo":
+            return Step(UNDO)
         case "seek":
             return Step("music.seek", seconds=int(value), about="to")
         case "add":

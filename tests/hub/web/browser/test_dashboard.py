@@ -243,6 +243,11 @@ async def test_music_is_shown_skipped_and_paused(tmp_path):
         await hub.responder.ask("play the album slow mornings", "den")
         await shown.get_by_role("link", name="Next: Second Cup").click()
         queue = card(page, "Queue")
+        for removal in ("Remove Second Cup", "Clear"):
+            await button(queue, removal).click()
+            await expect(queue).to_contain_text("Nothing follows")
+            await button(page, "Undo").click()
+            await expect(queue).to_contain_text("Second Cup")
         await queue.get_by_label("Add music").press_sequentially("first light\n")
         await expect(queue.get_by_role("listitem")).to_have_count(2)
         await queue.get_by_label("Position").fill("120")

@@ -13,7 +13,9 @@ export const playingIn = (room) => house.music?.find((one) => one.rooms.includes
 
 async function steer(room, action, more) {
   const turn = await api("POST", "/queue", { room, action, ...more });
-  if (turn.outcome !== "done" || ["add", "remove", "clear"].includes(action)) notify(turn.reply);
+  const undo = () => api("POST", "/queue", { room, action: "undo" }); // of the last change
+  if (turn.outcome === "done" && ["remove", "clear"].includes(action)) notify(turn.reply, undo);
+  else notify(turn.outcome === "done" && action !== "add" ? "" : turn.reply);
 }
 
 const press = (room, action, more) => () => attempt(steer(room, action, more));
