@@ -27,7 +27,7 @@ def examples_for(
 ) -> Examples:
     """Any thread may call it."""
     responder = responder.of(Asker(room))
-    language, skills = responder.language, responder.assistant.skills
+    language, skills = responder.language, responder.registry
     names = names_for(house, room, lists.lists, readings.by_room("temperature"))
 
     def skill_of(text: str) -> str | None:
@@ -57,7 +57,7 @@ def examples_for(
         language=language.code,
         topics=topics,
         not_set_up=[ability for one in lacking if (ability := one.wording.data["ability"])],
-        has_assistant=bool(responder.assistant.brain or responder.assistant.external),
+        has_assistant=responder.has_assistant,
     )
 
 

@@ -9,6 +9,7 @@ from itertools import islice, zip_longest
 
 from roomtone_hub.actions.approval import Approvals
 from roomtone_hub.actions.dialogue import Dialogue
+from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.reply import Reply
 from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.actions.skill import Skill
@@ -48,6 +49,14 @@ class Responder:
     # Each is given who asked for something that was answered elsewhere, and what to tell them.
     after_verdict: list[Callable[[Asker, str], None]] = field(default_factory=list)
     by_language: dict[str, "Responder"] = field(default_factory=dict)  # the same one in each
+
+    @property
+    def registry(self) -> Registry:
+        return self.assistant.skills
+
+    @property
+    def has_assistant(self) -> bool:
+        return bool(self.assistant.brain or self.assistant.external)
 
     def add(self, other: "Responder") -> None:
         """One for another language, with the same listeners."""

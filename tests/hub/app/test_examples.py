@@ -60,7 +60,7 @@ def test_every_suggestion_is_for_its_skill_and_a_full_house_shows_them_all(langu
         {"say": ["elsewhere"], "do": ["zappa"], "room": "atelier"},
     ]
     house, responder, shown, texts = house_in(language, tmp_path, routine=routines, **SERVICES)
-    skills = responder.assistant.skills
+    skills = responder.registry
     written = responder.language.wording_of(suggestions.__code__.co_filename).data["suggestions"]
     names = names_for(house, "studio", ["camping"], ["atelier"])
     filled = [one for one in suggestions(responder.language, skills, names) if one[0] in written]

@@ -6,6 +6,7 @@ routine, so its steps are permitted and approved as if they had been said.
 
 import asyncio
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException
@@ -14,6 +15,8 @@ from pydantic import BaseModel, Field
 from roomtone_hub.config.fields import Room, Section
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.house import House
+from roomtone_hub.skills.routines.skill import Routines
+from roomtone_hub.skills.shared.scripted import Unusable
 from roomtone_hub.support.words import name_key, split_words
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.understanding.confirmation import Confirmation
@@ -72,7 +75,7 @@ def lessons_from(mistake: Mistake, responder: Responder, house: House) -> Lesson
 
 
 def _why_not(heard: Plan, meant: Plan, responder: Responder) -> str | None:
-    skills, language = responder.assistant.skills, responder.language
+    skills, language = responder.registry, responder.language
     if any(skill and skill.skips_hooks for skill in map(skills.for_step, heard.steps)):
         return "Words that stop the hub or call for help must keep their meaning."
     is_an_answer = Confirmation(language).is_an_answer(heard.text)
@@ -86,6 +89,16 @@ def _why_not(heard: Plan, meant: Plan, responder: Responder) -> str | None:
         return "The hub does not know those words either. “What can I say?” has some that it does."
     if not meant.is_whole:
         return f"Say that in full. The hub would answer: {responder.foresee(meant)}"
+    routines = skills[Routines.id]
+    assert isinstance(routines, Routines)
+    try:
+        as_a_phrase = replace(meant, steps=tuple(routines.steps_of(meant.text, meant.room)))
+    except Unusable:
+        return "A phrase cannot stand for those words. Say them more plainly."
+    asker = Asker(meant.room)
+    reply, usual = (responder.runner.foresee(one.asked_by(asker)) for one in (as_a_phrase, meant))
+    if reply.failed and reply != usual:  # as with a call, which takes the speaker's own words
+        return f"A phrase cannot stand for that. {reply.text}"
     return None
 
 

@@ -58,6 +58,7 @@ def test_a_new_name_becomes_an_alias_and_anything_becomes_a_phrase(lessons, hear
         ("Goodnight!", "turn on the kettle", "already"),
         ("let me in", "open the side gate, the pin is 7395", "PIN"),
         ("brew", "make me a nice cuppa", "does not know"),
+        ("ring mum", "call the study", "by speaking"),
         ("brew", "set a timer", "For how long?"),
         ("Turn on the kettle", "turn on the kettle!", "same words"),
     ],
