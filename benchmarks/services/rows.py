@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmarks.calendars import made_up_calendar
 from benchmarks.mail_servers import PASSWORD, running_dovecot, running_post_office
+from benchmarks.music_library import serving_podcast, write_library
 from benchmarks.radicale_server import LOGIN, running_radicale
 from benchmarks.relay import relay
 from roomtone_hub.config import Config
@@ -23,6 +24,8 @@ from roomtone_hub.connectors.services import CONNECT_WITHIN_S
 from roomtone_hub.home.connections import HOME_ASSISTANT, Connection
 from roomtone_hub.settings.connecting.calendar import save_password
 from tests.kit.fake_home_assistant_organiser import LIST, FakeOrganiser
+
+_QUIET = {"pause the music": "Paused"}  # for the next row
 
 
 @dataclass(frozen=True)
@@ -145,4 +148,41 @@ async def tools(folder: Path, is_large: bool) -> AsyncIterator[Service]:
             await server.wait()
 
 
-ROWS: Sequence[Row] = (calendar, mail, lists, tools)
+@asynccontextmanager
+async def resume(folder: Path, is_large: bool) -> AsyncIterator[Service]:
+    """A book of 3 or 300 chapters. The next two rows use this one's folder."""
+    await asyncio.to_thread(write_library, folder, *((300, 20_000) if is_large else (3, 20)))
+    asks = {"continue my audiobook": "Long Walk", "go to chapter 1": "Chapter 1"}
+    yield Service(f"[music]\nfolder = {json.dumps(str(folder))}", asks | _QUIET)
+
+
+@asynccontextmanager
+async def seek(folder: Path, is_large: bool) -> AsyncIterator[Service]:
+    """In that book."""
+    yield Service("", {"skip ahead 20 seconds": "Forward", "go back 10 seconds": "Back"} | _QUIET)
+
+
+@asynccontextmanager
+async def queue(folder: Path, is_large: bool) -> AsyncIterator[Service]:
+    """Each addition is a playlist of 20 or 20,000 tracks."""
+    asks = {"play the party playlist next": "is next", "skip two": "Skipped", "what's next": "Next"}
+    yield Service("", asks | _QUIET)
+
+
+@asynccontextmanager
+async def podcast(folder: Path, is_large: bool) -> AsyncIterator[Service]:
+    """A feed of 20 or 3,000 episodes, which the spoken request is the first to fetch."""
+    async with serving_podcast(folder, 3000 if is_large else 20) as port, relay(port) as line:
+        url = f"http://127.0.0.1:{line.port}/feed.xml"
+        yield Service(
+            "".join(
+                f'[[music.podcast]]\nname = "{name}"\nurl = "{url}?{name[0]}"\n'
+                for name in ("Night Shift", "Garden Talk")
+            ),
+            {"play the night shift podcast": "Night Shift"} | _QUIET,
+            hang=line.hang,
+            when_hung=(["play the garden talk podcast"], "slow to answer"),
+        )
+
+
+ROWS: Sequence[Row] = (calendar, mail, lists, tools, resume, seek, queue, podcast)

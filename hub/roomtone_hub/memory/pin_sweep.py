@@ -27,7 +27,7 @@ LOOK_EVERY_S = 2  # `roomtone pin` is another process
 READ_OUT = {
     "memories": ["text"],
     "earlier_memories": ["text"],
-    "appointments": ["words", "steps"],
+    "appointments": ["words", "steps", "music"],
     "routines": ["command"],
     "timers": ["name"],
     "lists": ["items"],

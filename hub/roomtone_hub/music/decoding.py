@@ -140,7 +140,7 @@ def _frames(container: InputContainer) -> Generator[av.AudioFrame]:
             if (bad := bad + 1) > MOST_BAD_PACKETS:
                 raise Undecodable("it is damaged") from error
     is_a_download = container.name.startswith("http") and container.format.name != "hls"
-    if is_a_download and reached < WHOLE_SHARE * container.size - TAGS_BYTES:
+    if is_a_download and reached < WHOLE_SHARE * (container.size or 0) - TAGS_BYTES:
         raise Unreachable("it broke off")  # FFmpeg reports that as its end
 
 

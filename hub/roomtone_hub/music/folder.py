@@ -203,15 +203,15 @@ def _catalogue(
     for path in map(Path, lists):
         name, entries = tidy(path.stem.replace("_", " ")), playlists.entries(_content(path))
         streams = [one for one in entries if is_web_address(one.location)]
-        files = [one.location for one in entries if not is_web_address(one.location)]
-        found = [paths.track_at(location, path) for location in files]
+        places = [one.location for one in entries if not is_web_address(one.location)]
+        found = [paths.track_at(location, path) for location in places]
         if any(found):
             named[name] = list(filter(None, found))
         if None in found:
             log.warning(
                 "The playlist %r has entries that the music folder lacks: %d, such as %.200r."
                 " Mend its paths, and save it as UTF-8.",
-                *(path.name, found.count(None), files[found.index(None)]),
+                *(path.name, found.count(None), places[found.index(None)]),
             )
         for number, (url, title) in enumerate(streams):
             # The first goes by the file's name too, as the rest are often only its mirrors.

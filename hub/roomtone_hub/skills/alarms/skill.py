@@ -141,11 +141,12 @@ class Alarms(Appointments):
         agenda, room = self.agenda, appointment.room
         key = ring_key(appointment, appointment.due)
 
-        if music := appointment.music:
-            late_s = self.now().timestamp() - appointment.due
-            is_wanted = late_s < ON_TIME_S and not self.speakers.alarm_relay.rang_alone(room, key)
-            if is_wanted and await self._wakes_with(music, appointment):
-                return
+        is_on_time = self.now().timestamp() - appointment.due < ON_TIME_S
+        music = (
+            is_on_time and not self.speakers.alarm_relay.rang_alone(room, key) and appointment.music
+        )
+        if music and await self._wakes_with(music, appointment):
+            return
 
         async def attempt(number: int) -> bool:
             if self.speakers.alarm_relay.rang_alone(room, key):
@@ -157,10 +158,8 @@ class Alarms(Appointments):
             text = self.say(
                 "ring" if late_s < ON_TIME_S else "late", now=self.spoken.time(now), time=due
             )
-            if music and is_wanted:
-                text = self.say(
-                    "no_music", now=self.spoken.time(now), music=self._music.named(music)
-                )
+            if music:
+                text = f"{text} {self.say('no_music')}"
             await self.ringer.ring(
                 appointment, room, f"{self.say('name', name=name)} {text}" if name else text, key
             )

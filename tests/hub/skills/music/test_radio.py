@@ -170,4 +170,4 @@ async def test_an_alarm_rings_the_bell_when_its_station_dies(home, dies_after_s)
     assert bool(home.in_the_air()) == bool(dies_after_s)
     home.radio.is_dead = True
     await until(lambda: home.rings, 61)
-    assert home.rings[0][1].endswith("I'm ringing because Jazz FM isn't playing.")
+    assert home.rings[0][1].endswith("I'm ringing because the music isn't playing.")

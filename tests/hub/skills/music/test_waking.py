@@ -64,7 +64,7 @@ async def test_the_bell_rings_whenever_the_music_does_not_sound(tmp_path, fault)
         elif callable(fault):
             home.speakers["kitchen"].play = fault
         await asyncio.sleep(30 + 11)
-        assert rings(home) == ["I'm ringing because Dawn isn't playing."]
+        assert rings(home) == ["I'm ringing because the music isn't playing."]
         assert not home.in_the_air()
 
 
@@ -95,8 +95,9 @@ async def test_what_cannot_play_is_said_at_once_and_the_alarm_is_still_set(home)
     assert len(home.rings) == 3
 
 
-async def test_setting_it_again_changes_its_music(home):
+async def test_setting_it_again_changes_its_music_and_moving_it_does_not(home):
     for text in ("wake me at 7", "wake me at 7 with adele", "wake me with kind of blue at 7"):
         await home.say(text)
+    assert "8 AM" in await home.say("change my alarm to 8")
     (alarm,) = home.services.timers.agenda.appointments
     assert "kind of blue" in alarm.music
