@@ -20,7 +20,7 @@ from roomtone_hub.channels.telegram.settings import SettingsFile
 from roomtone_hub.config import Config
 from roomtone_hub.home.connections import SERVICES, Connection
 from roomtone_hub.home.house import House
-from roomtone_hub.language.language import Language, load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.llm.connection import models_of, saved_model_file
 from roomtone_hub.settings.refusals import Refused
 from roomtone_hub.settings.settings import Settings
@@ -86,7 +86,7 @@ class Supervisor:
         self._prepared = models = LoadedModels(self._lasting.models)
         try:
             require_extras(config)
-            await _read_other_files(config, replaced)
+            await _read_other_files(config, self.hub.language, replaced)
             if not self._engines:
                 async with configured_engines(config, lambda _: [], models):
                     models.drop_unused()
@@ -100,6 +100,7 @@ class Supervisor:
         lasting, why = self._lasting, ""
         good, good_models = self.hub.config, lasting.models
         await self._let_turns_end()
+        music = self.hub.music.left_off()
         try:
             await self._end()
             await asyncio.to_thread(write)
@@ -111,6 +112,8 @@ class Supervisor:
             lasting.models = good_models
             await self._go_back(good, put_back)
         self.settings.tasks.start(self._tidy_up())
+        if not self._failed.done():
+            self.hub.music.carry_on(music)
         if why:
             raise Refused(why)
 
@@ -164,22 +167,22 @@ class Supervisor:
             await asyncio.shield(self._holder)
 
 
-async def _read_other_files(config: Config, replaced: Collection[Path]) -> None:
+async def _read_other_files(config: Config, language: Language, replaced: Collection[Path]) -> None:
     """One that was broken since the start would fail the last good settings too."""
 
-    def read() -> tuple[Language, House]:
+    def read() -> House:
         for connection in (Connection(config.data_dir, service) for service in SERVICES):
             if connection.files[-1] not in replaced:
                 connection.login()
         if saved_model_file(config) not in replaced:
             models_of(config)
         SettingsFile(config.data_dir).load()
-        return load_language(config.language), House.from_config(config)
+        return House.from_config(config)
 
-    language, house = await asyncio.to_thread(read)
+    house = await asyncio.to_thread(read)
     services = await dry_services(config, language, house, partial(datetime.now, config.zone))
     async with aclosing(services.timers):
-        if config.custom_sentences:
+        if config.custom_sentences and config.language == language.code:
             await asyncio.to_thread(all_skills, services)
 
 

@@ -15,7 +15,7 @@ from roomtone_hub.music.catalogue import CatalogueMatch
 from roomtone_hub.music.library import Library, Selection
 from roomtone_hub.music.names import SURE
 from roomtone_hub.music.play_queue import PlayQueue
-from roomtone_hub.music.queue_session import QueueSession
+from roomtone_hub.music.queue_session import LeftOff, QueueSession
 from roomtone_hub.music.room_playback import Obstacle
 from roomtone_hub.music.sessions import FedSession, MusicSession, MusicSessions
 from roomtone_hub.music.terms import (
@@ -30,6 +30,8 @@ from roomtone_hub.music.terms import (
     Undo,
 )
 
+SPEAKERS_BACK_WITHIN_S = 10
+LOOK_EVERY_S = 0.1
 ANSWER_WITHIN_S = 2.5  # after that the reply says that it is starting, and a failure is announced
 
 _NO_SONGS = (MusicKind.STATION, *SPOKEN)
@@ -64,6 +66,7 @@ class Jukebox:
     ) -> None:
         self._sessions, self._library = sessions, library
         self.folder, self.spotify = library.folder, spotify
+        self._waiting: list[LeftOff] = []  # for their speakers
         self._last_requests: dict[str, MusicRequest] = {}  # by room
         self._starting: dict[_Starting, set[str]] = {}  # with the rooms that each concerns
 
@@ -80,6 +83,39 @@ class Jukebox:
             )
             for one in self._sessions.current()
         ]
+
+    def left_off(self) -> list[LeftOff]:
+        """Spotify's own players stop with the hub, so it is not among them."""
+        ours = [one.left_off() for one in self._sessions.current() if isinstance(one, QueueSession)]
+        return [*ours, *self._waiting]
+
+    def carry_on(self, left_off: Sequence[LeftOff]) -> None:
+        """Go on where an earlier hub stopped, as soon as the rooms' speakers are back."""
+        self._waiting += left_off
+        for one in left_off:
+            self._sessions.tasks.start(self._carry_on(one))
+
+    async def _carry_on(self, left: LeftOff) -> None:
+        for _ in range(round(SPEAKERS_BACK_WITHIN_S / LOOK_EVERY_S)):
+            if all(map(self.can_play, left.rooms)):
+                break
+            await asyncio.sleep(LOOK_EVERY_S)
+        session = QueueSession(self._sessions, self._library.bookmarks, *left[:3])
+        rooms = []
+        try:
+            with suppress(Trouble):
+                await session.prepare()
+                free = (one for one in left.rooms if not self._sessions.in_room(one))
+                rooms = list(filter(self.can_play, free))
+        finally:
+            self._waiting.remove(left)
+            if not rooms:
+                session.close()
+        if rooms:
+            session.begin(rooms)
+            session.sleep_at(*left.sleep)
+            if left.paused:
+                await session.pause()
 
     def can_play(self, room: str) -> bool:
         return not self._sessions.playback.obstacle(room)

@@ -81,7 +81,7 @@ class Podcasts:
         """Return the key of the reason, if it fails."""
         try:
             async with asyncio.timeout(GIVE_UP_AFTER_S):
-                content = await _download(url)
+                content = await download_feed(url)
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             # Not its message: a private feed's address holds a key.
             log.warning("Cannot fetch the podcast %s: %s", name, type(error).__name__)
@@ -98,7 +98,7 @@ class Podcasts:
         return None
 
 
-async def _download(url: str) -> bytes:
+async def download_feed(url: str) -> bytes:
     async def within_limit(response: httpx.Response) -> None:
         await limit(response, LARGEST_BYTES)
 

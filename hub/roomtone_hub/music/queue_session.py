@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from datetime import timedelta
 from functools import partial
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from roomtone_hub.music.bookmarks import Bookmarks
 from roomtone_hub.music.play_queue import PlayQueue
@@ -34,6 +34,17 @@ MOST_BAD_IN_A_ROW = 30  # then the disk has gone, and trying thousands more help
 BOOKMARK_EVERY_S = 10  # the most that a power cut loses
 
 _ORIGINS: dict[MusicKind, Origin] = {MusicKind.STATION: "radio", MusicKind.PODCAST: "podcast"}
+
+
+class LeftOff(NamedTuple):
+    """All that another hub needs to go on with a queue."""
+
+    queue: PlayQueue
+    first: int
+    from_s: float
+    rooms: list[str]
+    paused: bool
+    sleep: tuple[float | None, bool]  # as `sleep_at` takes it
 
 
 class QueueSession(FedSession):
@@ -74,6 +85,12 @@ class QueueSession(FedSession):
         if reader.track.kind is MusicKind.STATION:
             return None
         return Progress(position_s, reader.length_s and max(reader.length_s, reader.read_s))
+
+    def left_off(self) -> LeftOff:
+        entry, order, progress = self._heard()[0].entry, self._queue.order, self.progress()
+        first = order.index(entry) if entry in order else 0
+        from_s, sleep = progress.position_s if progress else 0, (self.sleeps_at, self.sleeps_at_end)
+        return LeftOff(self._queue, first, from_s, self.rooms, self.paused, sleep)
 
     def upcoming(self, offset: int, limit: int) -> tuple[list[Entry], int]:
         entries = self._queue.beyond(self._heard()[0].entry)

@@ -16,6 +16,7 @@ from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.support.tasks import Tasks
 from roomtone_satellite.linux.identity import Identity
 from tests.hub.connectors.calendars.test_ics import in_this_process  # noqa: F401
+from tests.kit.music_home import Speaker, write_tone
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS
 from tests.kit.rooms import OwnRoom, StockRoom, clock
 from tests.kit.supervised import supervised, until
@@ -92,6 +93,26 @@ async def test_satellites_come_straight_back_and_a_timer_rings_once(tmp_path):
         await until(house.hub.switchboard.rings)
         assert (round(clock() - set_at), len(house.hub.switchboard.rings())) == (30, 1)
     kitchen.switch_off()
+
+
+async def test_music_goes_on_where_it_was_once_its_speaker_is_back(tmp_path):
+    write_tone(tmp_path / "music/song.mp3", 400, 60, title="Long Song")
+    async with supervised(tmp_path, EMPTY_HOUSE + LIGHTS + 'music.folder = "music"') as house:
+        await house.hub.music.folder.scanned.wait()
+        async with house.hub.switchboard.playback.connected("kitchen", Speaker(), lambda: 1):
+            await reply(house, "play long song")
+            await reply(house, "stop the music in ten minutes")
+            await asyncio.sleep(20)
+            was_at = house.hub.music.session_in("kitchen").progress().position_s
+            await edit(house, "units", "imperial")
+        await edit(house, "units", "metric")  # the speaker has not come back yet
+
+        speaker = Speaker()
+        async with house.hub.switchboard.playback.connected("kitchen", speaker, lambda: 1):
+            await until(lambda: speaker.pitch == 400)
+            session = house.hub.music.session_in("kitchen")
+            assert 19 < was_at <= session.progress().position_s < was_at + 2
+            assert 570 < session.sleep_in_s <= 600 - 20
 
 
 async def test_a_mistake_is_refused_with_its_cure_and_the_hub_is_not_disturbed(house):
