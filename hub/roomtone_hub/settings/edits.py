@@ -14,7 +14,15 @@ from roomtone_hub.settings.refusals import Outdated, Refused
 
 Json = Any
 
-VALUES = ("language", "timezone", "units", "https", "music.folder", "weather.place")
+VALUES = (
+    "language",
+    "timezone",
+    "units",
+    "https",
+    "music.folder",
+    "music.audiobooks",
+    "weather.place",
+)
 VOICES = "speech.voices"  # and a language's code
 LISTS = {
     "room": ("name", "floor", "aliases", "language", "drop_in"),
@@ -23,6 +31,7 @@ LISTS = {
     "virtual_light": ("name", "room", "aliases"),
     "routine": ("say", "do", "reply", "room", "when", "between", "after_seconds", "within_cm"),
     "music.station": ("name", "url", "aliases"),
+    "music.podcast": ("name", "url", "aliases"),
     "calendar": ("name", "person", "url", "caldav", "username", "entity"),
     "mailbox": ("name", "address", "imap", "smtp", "username", "person", "folder"),
     "contact": ("name", "address", "aliases", "person"),
@@ -30,6 +39,7 @@ LISTS = {
 _CALLED = {
     "timezone": "time zone",
     "music.folder": "music folder",
+    "music.audiobooks": "audiobook folder",
     "weather.place": "town",
     "device": "settings of",
     "virtual_light": "pretend light",

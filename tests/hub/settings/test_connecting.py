@@ -107,6 +107,9 @@ async def test_calendars_and_stations(house, tmp_path, caplog, phone, name):  # 
 
         assert (await edit("calendar", {"name": "Web", "url": f"{other}/?s3cret"})).is_error
         assert "not sound" in (await edit("music.station", {"name": "A", "url": f"{other}/"})).text
+        assert (
+            "no episodes" in (await edit("music.podcast", {"name": "A", "url": f"{other}/"})).text
+        )
         edits = [
             {"key": "calendar", "value": None, "was": shown},
             {"key": "calendar", "value": {"name": "School", "url": f"{other}/ics?s3cret"}},

@@ -160,65 +160,75 @@ export function languageModel({ models }) {
 }
 
 export function music({ values, has_spotify }) {
-  const folder = values["music.folder"];
-  const setFolder = (value) => form.edit([{ key: "music.folder", value, was: folder }]);
-  const openFolder = () =>
-    form.openForm({
-      title: "Music folder",
-      content: input("Its path on the hub", "folder", {
-        initial: folder,
-        required: true,
-        placeholder: "~/Music",
-      }),
-      submit: (data) => setFolder(data.get("folder").trim()),
-    });
-
-  function openStation(was) {
-    const address = hiddenAddress("url", "Address", "Of the stream, or of its playlist.", was);
-    const fields = [form.named(), address, form.words("aliases", "Other names")];
-    form.entryForm({
-      key: "music.station",
-      title: was ? "Change the station" : "Add a station",
-      fields,
-      was,
-    });
+  function folder(key, title, name) {
+    const was = values[key];
+    const set = (value) => form.edit([{ key, value, was }]);
+    const open = () =>
+      form.openForm({
+        title: capital(name),
+        content: input("Its path on the hub", "path", {
+          initial: was,
+          required: true,
+          placeholder: "~/Music",
+        }),
+        submit: (data) => set(data.get("path").trim()),
+      });
+    const buttons = was
+      ? [
+          form.editButton(`the ${name}`, open),
+          iconButton(
+            `Remove the ${name}`,
+            "trash",
+            form.pressed(() => set(null)),
+          ),
+        ]
+      : button("Choose", null, open, { "aria-label": `Choose the ${name}` });
+    return watched(
+      key,
+      was && "Music folder",
+      { title, detail: was ?? "A folder on the hub" },
+      buttons,
+    );
   }
 
-  const stations = values["music.station"].map((one, at) =>
-    row(
-      form.keyOf(one, at),
-      { title: one.name, detail: ["Station", one.url] },
-      form.editButton(one.name, () => openStation(one)),
-      form.removeButton(one.name, "music.station", one),
-    ),
-  );
+  function listed(thing, hint) {
+    const key = `music.${thing}`;
+
+    function open(was) {
+      const fields = [
+        form.named(),
+        hiddenAddress("url", "Address", hint, was),
+        form.words("aliases", "Other names"),
+      ];
+      form.entryForm({ key, title: `${was ? "Change the" : "Add a"} ${thing}`, fields, was });
+    }
+
+    const entries = values[key].map((one, at) =>
+      row(
+        form.keyOf([key, one], at),
+        { title: one.name, detail: [capital(thing), one.url] },
+        form.editButton(one.name, () => open(one)),
+        form.removeButton(one.name, key, one),
+      ),
+    );
+    return [
+      button(capital(thing), "plus", () => open(), { "aria-label": `Add a ${thing}` }),
+      entries,
+    ];
+  }
+
+  const [addStation, stations] = listed("station", "Of the stream, or of its playlist.");
+  const [addPodcast, podcasts] = listed("podcast", "Of its RSS feed.");
+  const about = "With Premium, and an app of your own";
   return section(
     "Music",
-    button("Station", "plus", () => openStation(), { "aria-label": "Add a station" }),
+    h("div", { class: "actions" }, addStation, addPodcast),
     rows([
-      watched(
-        "folder",
-        "Music folder",
-        { title: "Your own files", detail: folder ?? "A folder on the hub" },
-        folder
-          ? [
-              form.editButton("the music folder", openFolder),
-              iconButton(
-                "Remove the music folder",
-                "trash",
-                form.pressed(() => setFolder(null)),
-              ),
-            ]
-          : button("Choose", null, openFolder, { "aria-label": "Choose a music folder" }),
-      ),
-      serviceRow(
-        "spotify",
-        "Spotify",
-        has_spotify && "Signed in",
-        "With Premium, and an app of your own",
-        () => attempt(spotify()),
-      ),
+      folder("music.folder", "Your own music", "music folder"),
+      folder("music.audiobooks", "Audiobooks", "audiobook folder"),
+      serviceRow("spotify", "Spotify", has_spotify && "Signed in", about, () => attempt(spotify())),
       ...stations,
+      ...podcasts,
     ]),
   );
 }
