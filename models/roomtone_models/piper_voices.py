@@ -14,12 +14,19 @@ ru_RU-denis-medium sk_SK-lili-medium sl_SI-artur-medium sv_SE-nst-medium sw_CD-l
 ta_IN-google-medium te_IN-maya-medium th_TH-tsync2-medium tr_TR-dfki-medium uk_UA-lada-medium
 ur_PK-fasih-medium vi_VN-vais1000-medium zh_CN-huayan-medium
 """  # the one voice under sr_RS is Sorbian, and not Serbian
+_OTHERS = ("en_GB-cori-high", "en_US-john-medium", "de_DE-kerstin-low")
 _BY_LANGUAGE = {name[:2]: name for name in _NAMES.split()}
 _BY_CODE = {"pt-BR": "pt_BR-faber-medium", "zh-HK": None}  # Cantonese has none
 
 
 def piper_voice_for(language_code: str) -> str | None:
     return _BY_CODE.get(language_code, _BY_LANGUAGE.get(voices_language(language_code)))
+
+
+def piper_voices_for(language_code: str) -> list[str]:
+    """A few to choose from, the usual one first."""
+    others = (one for one in _OTHERS if voices_language(one) == voices_language(language_code))
+    return [*filter(None, [piper_voice_for(language_code)]), *others]
 
 
 def voices_language(locale: str) -> str:

@@ -168,7 +168,7 @@ def _routes(
             undo_routes(removed),
             discovery_routes(config, hub.roster),
             settings_routes(changes),
-            connection_routes(changes),
+            connection_routes(changes, hub.language),
         ):
             routes.include_router(
                 part, dependencies=[Depends(refusing_the_pin(hub.approvals.hide_pin))]

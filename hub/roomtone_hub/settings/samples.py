@@ -12,17 +12,15 @@ from roomtone_hub.speech.engines import Engines
 from roomtone_hub.speech.local_engines import chosen_voice
 from roomtone_hub.turn.responder import Responder
 from roomtone_models.errors import ModelError
-from roomtone_models.piper_voices import piper_voice_for
+from roomtone_models.piper_voices import piper_voices_for
 
 SENTENCES = 3
-_MORE_PIPER_VOICES = {"en": ["en_GB-cori-high", "en_US-john-medium"], "de": ["de_DE-kerstin-low"]}
 _SUPERTONIC_VOICES = [f"{sex}{number}" for sex in "MF" for number in range(1, 6)]
 
 
 def voices_on_offer(config: Config, code: str) -> list[str]:
     """The one in use comes first."""
-    usual = [piper_voice_for(code), *_MORE_PIPER_VOICES.get(code, ())]
-    known = _SUPERTONIC_VOICES if config.speech.engine == "supertonic" else usual
+    known = _SUPERTONIC_VOICES if config.speech.engine == "supertonic" else piper_voices_for(code)
     return list(dict.fromkeys(filter(None, [chosen_voice(config, code), *known])))
 
 

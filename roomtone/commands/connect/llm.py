@@ -10,6 +10,7 @@ from roomtone.saving import checking, save
 from roomtone_hub.config import load_config
 from roomtone_hub.config.assistant import Model
 from roomtone_hub.config.fields import did_you_mean
+from roomtone_hub.language.language import load_language
 
 app = typer.Typer()
 
@@ -34,7 +35,7 @@ def llm(
         settings["key"] = ask_secret("The API key") if url else ""  # refused below, without one
     chosen = _chosen(checking(offered_models(url, settings)), model)
     print(f"Checking {chosen.name} at {chosen.url}", flush=True)
-    return save(checking(try_model(config, chosen)))
+    return save(checking(try_model(config, chosen, load_language())))
 
 
 def _chosen(offered: list[Model], name: str | None) -> Model:

@@ -48,7 +48,7 @@ def spotify(
         "The browser then goes to a page at 127.0.0.1 that does not load. That is as it should be."
     )
     pasted = _ask("Paste that page's whole address")
-    save(checking(connecting.finish_sign_in(config, sign_in, pasted)))
+    save(checking(connecting.finish_sign_in(config, sign_in, pasted, load_language())))
     asyncio.run(_list_speakers(config.data_dir))
 
 

@@ -11,7 +11,7 @@ from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config import Config
 from roomtone_hub.config.assistant import ROUTER, Model
 from roomtone_hub.config.file import cure_in
-from roomtone_hub.language.language import load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.llm.connection import save_model, saved_model_file
 from roomtone_hub.llm.llm import REMOTE, LlmFailed, stays_home
 from roomtone_hub.settings.change import Change
@@ -47,16 +47,14 @@ def model_at(url: str, name: str, settings: Mapping[str, object]) -> Model:
         raise Refused(f"{mistake['loc'][0]}: {cure_in(Model, mistake)}") from None
 
 
-async def try_model(config: Config, model: Model) -> Change:
+async def try_model(config: Config, model: Model, language: Language) -> Change:
     """It gets those of its roles that it is up to, and time enough to answer."""
     try:
         check = await finding.check(model)
     except LlmFailed as why:
         raise Refused(f"{why}. Nothing was saved.") from None
     notes, roles = [f"Its first word came after {check.first_word_s:.1f} s."], list(model.roles)
-    if ROUTER in roles and not await finding.chooses_skills(
-        model, assistant_wording(load_language())
-    ):
+    if ROUTER in roles and not await finding.chooses_skills(model, assistant_wording(language)):
         roles = [role for role in roles if role != ROUTER]
         notes.append(
             "It does not choose the right skills, so it will not be asked to. A larger model may."

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 from roomtone_hub.config import Config
 from roomtone_hub.config.music import SPOTIFY_LOGIN, SpotifySettings
-from roomtone_hub.language.language import load_language
+from roomtone_hub.language.language import Language
 from roomtone_hub.music.terms import Trouble
 from roomtone_hub.settings.change import Change
 from roomtone_hub.settings.refusals import Refused
@@ -43,7 +43,9 @@ def begin_sign_in(client_id: str) -> "OAuthFlow":
     return OAuthFlow(client_id.lower())
 
 
-async def finish_sign_in(config: Config, sign_in: "OAuthFlow", pasted: str) -> Change:
+async def finish_sign_in(
+    config: Config, sign_in: "OAuthFlow", pasted: str, language: Language
+) -> Change:
     """`pasted` is the address that Spotify sent the browser to."""
     from roomtone_hub.connectors.spotify import account, librespot
 
@@ -54,7 +56,7 @@ async def finish_sign_in(config: Config, sign_in: "OAuthFlow", pasted: str) -> C
         except Trouble as trouble:
             if trouble.key == "spotify_expired":
                 raise Refused("That address is used or too old. Try again.") from None
-            raise Refused(trouble.said(load_language())) from None
+            raise Refused(trouble.said(language)) from None
     notes = ["Pick one of your rooms as the speaker in the Spotify app, once."]
     if not shutil.which(program := (config.music.spotify or SpotifySettings()).program):
         notes.insert(0, f"To play on satellites, the hub also needs {program}. {librespot.INSTALL}")

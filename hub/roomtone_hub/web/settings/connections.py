@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, SecretStr
 
 from roomtone_hub.config.fields import Section
 from roomtone_hub.home.connections import Login
+from roomtone_hub.language.language import Language
 from roomtone_hub.llm.llm import stays_home
 from roomtone_hub.settings.connecting import devices, llm, spotify
 from roomtone_hub.settings.refusals import Outdated
@@ -55,7 +56,7 @@ class SpotifyAnswer(Section):
     address: SecretStr = Field(description="Where Spotify sent the browser.")
 
 
-def connection_routes(view: SettingsView) -> APIRouter:
+def connection_routes(view: SettingsView, language: Language) -> APIRouter:
     routes = APIRouter(prefix="/settings", responses=REFUSALS)
     sign_in: OAuthFlow | None = None
 
@@ -85,7 +86,7 @@ def connection_routes(view: SettingsView) -> APIRouter:
     async def connect_llm(wanted: LlmModel) -> SettingsChanged:
         """Check a model, and save it."""
         model = llm.model_at(wanted.url, wanted.name, wanted.settings())
-        return await view.apply(await llm.try_model(view.settings.config, model))
+        return await view.apply(await llm.try_model(view.settings.config, model, language))
 
     @routes.get("/spotify-sign-in")
     async def spotify_advice() -> dict[str, list[str]]:
@@ -105,7 +106,9 @@ def connection_routes(view: SettingsView) -> APIRouter:
         if not sign_in:
             raise Outdated("That sign-in has lapsed. Begin it again.")
         pasted = wanted.address.get_secret_value()
-        return await view.apply(await spotify.finish_sign_in(view.settings.config, sign_in, pasted))
+        return await view.apply(
+            await spotify.finish_sign_in(view.settings.config, sign_in, pasted, language)
+        )
 
     @routes.delete("/connections/{service}")
     async def disconnect(
