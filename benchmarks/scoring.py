@@ -35,7 +35,7 @@ def started_at(trace: dict[str, Any]) -> datetime:
     return datetime.fromisoformat(trace["started_at"])
 
 
-def did_as_expected(trace: dict[str, Any], expected: Steps) -> bool:
+def did_as_expected(trace: Mapping[str, Any], expected: Steps) -> bool:
     return trace["outcome"] in ("done", "asked") and does_as_expected(trace["steps"], expected)
 
 

@@ -13,7 +13,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.skills.routines.skill import RUN, Routines, digest
 from roomtone_hub.skills.routines.store import Automation
 from roomtone_hub.skills.routines.trigger_words import Unclear
-from roomtone_hub.skills.routines.triggers import SensorLimit, TimeOfDay, Trigger, presence
+from roomtone_hub.skills.routines.triggers import Saying, SensorLimit, TimeOfDay, Trigger, presence
 from roomtone_hub.skills.shared.scripted import Unusable
 from roomtone_hub.understanding.plan import Step
 
@@ -97,6 +97,8 @@ def _trigger(routine: Routine, routines: Routines) -> Trigger | _Mistake:
             return _Mistake("when", f'"{when}" cannot start a routine. {why}', is_renamed)
     if isinstance(trigger, SensorLimit) and not trigger.room:
         return _Mistake("room", "is missing; name the room whose sensor starts the routine")
+    if isinstance(trigger, Saying):
+        return _Mistake("when", "is a phrase; give it as `say` instead")
     if not isinstance(trigger, TimeOfDay):
         return replace(trigger, for_s=routine.after_seconds or trigger.for_s)
     if routine.after_seconds:

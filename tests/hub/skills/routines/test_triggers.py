@@ -277,6 +277,8 @@ async def test_a_phrase_is_given_by_voice_kept_changed_and_deleted(tmp_path):
         assert "2 routines" in await home.say("what routines do I have")
         assert (await home.say("delete the bedtime routine")).startswith("Cancelled")
         assert not home.responder.plan("bedtime", "hall").steps
+        for again in ("delete the bedtime routine", "what happens when I say bedtime"):
+            assert await home.say(again) == "I can't find that routine."
         await home.say("nice and cosy")
         assert home.lit() == {"hall/Lamp"}
 
