@@ -23,7 +23,7 @@ from roomtone_hub.actions.skill import RUN, Outcome, Skill
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Slot, whole_match
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding import pipeline
@@ -56,7 +56,7 @@ class Approvals:
         self._language, self._house, self._now = language, house, now
         self._skill_of = skill_of
         self._voice_rooms = voice_rooms  # where an LLM's proposal may be approved aloud
-        self._wording = Wording(__file__, language.code)
+        self._wording = language.wording_of(__file__)
         self._actions = ActionWords(language, self._wording, now, skill_of)
         self._pin_words = PinWords(language)
         self._yes = language.templates.compile(self._wording.data["yes"])

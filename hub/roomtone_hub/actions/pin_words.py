@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.support.words import LETTERS, folded, split_words
 
 Span = tuple[int, int]
@@ -15,7 +15,7 @@ _TENS = range(20, 100, 10)
 
 class PinWords:
     def __init__(self, language: Language) -> None:
-        wording = Wording(__file__, language.code)
+        wording = language.wording_of(__file__)
         self._numbers = language.numbers
         self._digits = {folded(word): str(one) for word, one in wording.data["digits"].items()}
         # "Forty two" is 42, but "vierzig zwei" is 402.

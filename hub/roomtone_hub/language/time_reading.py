@@ -6,7 +6,7 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from roomtone_hub.language.free_text import WrittenWord, as_written
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt, Reader, Slot
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.language.time_said import When, from_slots
@@ -38,7 +38,7 @@ class TimePhrase(NamedTuple):
 class Times:
     def __init__(self, language: Language) -> None:
         self._numbers = language.numbers
-        data = Wording(__file__, language.code).data
+        data = language.wording_of(__file__).data
         words = data["words"]
         self._endings = words["ordinal_endings"].split()
         self._ordinals = {

@@ -4,7 +4,7 @@ import math
 from datetime import date, datetime
 from functools import cache
 
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.time_said import Repeat
 from roomtone_hub.schedule.time_meaning import STEADY_S
 
@@ -12,7 +12,7 @@ from roomtone_hub.schedule.time_meaning import STEADY_S
 class TimeWording:
     def __init__(self, language: Language) -> None:
         self._language = language
-        wording = Wording(__file__, language.code)
+        wording = language.wording_of(__file__)
         self._data, self._phrase = wording.data, wording.phrase
 
     def time(self, moment: datetime) -> str:

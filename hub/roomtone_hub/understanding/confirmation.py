@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Slot, whole_match
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
@@ -31,7 +31,7 @@ def is_to_be_confirmed(plan: Plan) -> bool:
 
 class Confirmation:
     def __init__(self, language: Language) -> None:
-        wording = Wording(__file__, language.code)
+        wording = language.wording_of(__file__)
         data = wording.data
         answers = (data["yes"], data["no"]) if wording.is_own else data["answers"][language.base]
         self._yes, self._no = map(language.templates.compile, answers)

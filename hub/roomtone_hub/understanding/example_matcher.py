@@ -10,7 +10,7 @@ from functools import partial
 
 from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.free_text import accented, as_written, written_words
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import MatchAttempt
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
@@ -33,7 +33,7 @@ class ExampleMatcher:
         name_words: Callable[[], frozenset[str]],
     ) -> None:
         self._language, self._name_words = language, name_words
-        data = Wording(__file__, language.code).data
+        data = language.wording_of(__file__).data
         self._words = {name: frozenset(split_words(text)) for name, text in data["words"].items()}
         templates = Templates(data, {}, shared=language.templates)
         self._rules = {name: templates.rule(name) for name in data["rules"]}

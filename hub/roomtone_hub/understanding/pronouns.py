@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from roomtone_hub.language.free_text import written_words
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import MatchAttempt, Slots
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.understanding.edits import spliced
@@ -26,7 +26,7 @@ class Pronouns:
             family: examples_of(skill).get("references", {})
             for family, skill in self._skills.items()
         }
-        data = Wording(__file__, language.code).data
+        data = language.wording_of(__file__).data
         templates = Templates(data, {}, shared=language.templates)
         self._pronoun, self._empty_it = templates.rule("pronoun"), templates.rule("empty_it")
         self._stand_in: str = data["stand_in"]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import STOP, Plan
@@ -15,7 +15,7 @@ MOST_JOINERS = 6
 
 class RunOn:
     def __init__(self, language: Language) -> None:
-        self._joiner = re.compile(Wording(__file__, language.code).data["joiner"], re.IGNORECASE)
+        self._joiner = re.compile(language.wording_of(__file__).data["joiner"], re.IGNORECASE)
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         """The end of the text is a command if the grammar takes it when it is said first."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Plan
@@ -13,7 +13,7 @@ MOST_PARTS = 6
 
 class SharedVerb:
     def __init__(self, language: Language) -> None:
-        wording = Wording(__file__, language.code)
+        wording = language.wording_of(__file__)
         self._data, self._place = wording.data, wording.pattern("place")
         self._sentences = [re.compile(pattern) for pattern in self._data["sentences"]]
 

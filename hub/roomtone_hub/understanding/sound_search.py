@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from roomtone_hub.home.house import House
 from roomtone_hub.language.accents import accented_words
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Pattern, Reader
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.automaton import Automaton
@@ -43,7 +43,7 @@ class SoundSearch:
     ) -> None:
         self.language, self._sentence = language, sentence
         self._house, self._skills_names, self._phonemes = house, names, phonemes
-        data = Wording(__file__, language.code).data
+        data = language.wording_of(__file__).data
         self._only_if_heard = data["only_if_heard"].split()
         self._swallowed = data["swallowed"].split()
         self._said_as: dict[str, str] = accented_words(language.code) | data["said_as"]

@@ -1,14 +1,14 @@
 """What is said when a timer, an alarm or a reminder cannot sound in its own room."""
 
 from roomtone_hub.home.speakers import Speakers
-from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.language import Language
 from roomtone_hub.schedule.agenda import Agenda
 
 
 class Earshot:
     def __init__(self, language: Language, speakers: Speakers) -> None:
         self._speakers = speakers
-        self._wording = Wording(__file__, language.code)
+        self._wording = language.wording_of(__file__)
 
     def with_warning(self, confirmation: str, room: str, agenda: Agenda) -> str:
         """With no room it was set from a chat, and any speaker or a courier will do."""
