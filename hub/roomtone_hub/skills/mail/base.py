@@ -27,7 +27,8 @@ class MailSkill(Skill):
             self.wording.data["sentences"] = []
 
     def readers(self) -> Mapping[str, Reader]:
-        return {"contact": self.contacts.read, "whose": whose_reader(self.mailboxes)}
+        contacts = {"contact": self.contacts.read, "contacts": self.contacts.read_possessive}
+        return {**contacts, "whose": whose_reader(self.mailboxes)}
 
     def names(self) -> Mapping[Reader, Sequence[str]]:
         shared = self.contacts.of(None) if self.mailboxes else []

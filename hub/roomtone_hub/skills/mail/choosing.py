@@ -44,13 +44,15 @@ class Bookmarks:
         self._now = now
         self._kept: dict[tuple[str, str | None], tuple[Bookmark, float]] = {}
 
-    def of(self, asker: Asker) -> Bookmark | None:
-        bookmark, until = self._kept.get((asker.place, asker.person), (None, 0))
-        return bookmark if bookmark and bookmark.entries and self._stamp() < until else None
+    def of(self, asker: Asker, within_s: float = KEPT_FOR_S) -> Bookmark | None:
+        bookmark, put_at = self._kept.get((asker.place, asker.person), (None, 0))
+        is_recent = self._stamp() - put_at < within_s
+        return bookmark if bookmark and bookmark.entries and is_recent else None
 
     def put(self, asker: Asker, bookmark: Bookmark) -> None:
-        recent = {key: one for key, one in self._kept.items() if self._stamp() < one[1]}
-        self._kept = recent | {(asker.place, asker.person): (bookmark, self._stamp() + KEPT_FOR_S)}
+        now = self._stamp()
+        recent = {key: one for key, one in self._kept.items() if now - one[1] < KEPT_FOR_S}
+        self._kept = recent | {(asker.place, asker.person): (bookmark, now)}
 
     def _stamp(self) -> float:
         return self._now().timestamp()

@@ -8,13 +8,13 @@ from typing import NoReturn
 
 from roomtone_hub.config.mail import MailboxSettings
 from roomtone_hub.skills.mail.messages import Body, Letter, Listing, MailError, Message, Post, Store
+from roomtone_hub.skills.shared.online import REFUSED_RETRY_S
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
 LOOK_EVERY_S = 120  # it keeps the connection open, and leaves a question little to fetch
-REFUSED_RETRY_S = 1800  # servers ban an address for repeated bad logins
 
 
 class Mailbox:
@@ -41,8 +41,12 @@ class Mailbox:
             await self._look_with_others()
 
     async def keep_fresh(self) -> NoReturn:
+        logged = None
         while True:
             await self._look_with_others()
+            if self.trouble and str(self.trouble) != str(logged):
+                log.warning("Cannot read the %s mailbox: %s", self.name, self.trouble)
+            logged = self.trouble
             await asyncio.sleep(REFUSED_RETRY_S if self._is_refused() else LOOK_EVERY_S)
 
     async def body_of(self, message: Message) -> Body:
@@ -86,8 +90,6 @@ class Mailbox:
         try:
             self.listing, self.trouble = await self._store.latest(), None
         except MailError as error:
-            if str(error) != str(self.trouble):
-                log.warning("Cannot read the %s mailbox: %s", self.name, error)
             self.trouble = error
 
     async def _keep_sent(self, sent: bytes) -> None:

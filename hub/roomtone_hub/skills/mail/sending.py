@@ -21,6 +21,7 @@ from roomtone_hub.skills.mail.base import MailSkill
 from roomtone_hub.skills.mail.choosing import Bookmarks
 from roomtone_hub.skills.mail.mailboxes import Mailbox
 from roomtone_hub.skills.mail.messages import Letter, MailError
+from roomtone_hub.skills.mail.report import MOST_SAID
 from roomtone_hub.skills.shared.online import ANSWER_WITHIN_S
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.support.words import split_words
@@ -30,6 +31,7 @@ from roomtone_hub.understanding.plan import VERBATIM, Completeness, Step, is_que
 log = logging.getLogger(__name__)
 
 SUBJECT_WIDTH = 50  # of one that is the start of the text
+REPLY_WITHIN_S = 120  # of the start of the reading
 MOST_REMEMBERED = 100
 _QUOTED = {'"': '"', "\u201c": "\u201d", "\u201e": "\u201c"}
 
@@ -65,25 +67,29 @@ class Outbox(MailSkill):
     def readers(self) -> Mapping[str, Reader]:
         subject = self.words_reader(self.wording.words["not_in_a_subject"])
         texts = {"text": _read_text, "answer": self._read_answer, "subject": subject}
-        return {**super().readers(), **texts, "stranger": _read_stranger}
+        replies = {"reply": self._read_reply, "bare_text": self._read_bare_text}
+        return {**super().readers(), **texts, **replies, "stranger": _read_stranger}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         if is_query(step.intent):
             return step, Completeness.CLOSED
         said = dict(step.slots)
         if "replying" in said and "answers" not in said:
-            step = replace(step, slots=(*step.slots, *self._answering(asking())))
+            slots = (*step.slots, *self._answering(asking(), said.get("contact")))
+            step = replace(step, slots=slots)
         names = tuple(value for slot, value in step.slots if slot == "contact")
-        text = said.get("text", "")
-        has_text = not self.wording.words["before_text"].issuperset(split_words(text))
+        words, known = split_words(text := said.get("text", "")), self.wording.words
+        has_text = not known["before_text"].issuperset(words) and words[0] not in known["indirect"]
         missing = "text" if names and not has_text else None
         if not (names or said.keys() & {"stranger", "replying"}):
             missing = "contact"
         step = replace(step, targets=names, missing=missing)
+        if has_text or "stranger" in said:
+            step = replace(step, slots=(*step.slots, VERBATIM))
         if not has_text:
             return step, Completeness.COULD_GO_ON
         # People pause between the sentences of a letter.
-        return replace(step, name=text, slots=(*step.slots, VERBATIM)), Completeness.UNFINISHED
+        return replace(step, name=text), Completeness.UNFINISHED
 
     def action_kind(self, step: Step) -> ActionKind:
         """Nobody is asked to approve what could not be sent."""
@@ -101,6 +107,9 @@ class Outbox(MailSkill):
             draft = None
         words = self._in_words(draft, step) if draft else self.wording.phrase("action")
         return Traits(words.replace("{", "{{").replace("}", "}}"))
+
+    def common_replies(self) -> Iterator[str]:
+        return map(self.wording.say, ("going_slowly", "ask_text") if self.mailboxes else ())
 
     def can_be_corrected(self, step: Step) -> bool:
         """Until it is sent."""
@@ -159,21 +168,32 @@ class Outbox(MailSkill):
             mailbox, Letter(contacts, said.get("subject", start), text, said.get("answers", ""))
         )
 
-    def _answering(self, asker: Asker) -> Iterator[Slot]:
-        """A reply goes to the contact's listed address, whatever the message asks for."""
-        bookmark = self._bookmarks.of(asker)
-        if not (bookmark and bookmark.entry):
+    def _answering(self, asker: Asker, named: str | None) -> Iterator[Slot]:
+        """A reply goes to the contact's listed address, whatever the message asks for.
+
+        It takes its subject only from a message that the asker has just been told of.
+        """
+        if not (bookmark := self._bookmarks.of(asker)):
             return
-        message, mailbox = bookmark.entry
-        yield Slot("answers", message.message_id)
-        if contact := self.contacts.sender_of(message, asker.person):
-            subject = self.wording.patterns["subject_prefix"].sub("", message.subject)
-            yield from (Slot("contact", contact.name), Slot("mailbox", mailbox.name))
-            yield Slot("subject", f"Re: {subject}".strip())
+        wanted = named and self.contacts.called(named, asker.person)
+        told = bookmark.entries[: min(bookmark.told, MOST_SAID)] if named else ()
+        for message, mailbox in filter(None, (bookmark.entry, *told)):
+            contact = self.contacts.sender_of(message, asker.person)
+            if named and contact != wanted:
+                continue
+            yield Slot("answers", message.message_id)
+            if contact:
+                subject = self.wording.patterns["subject_prefix"].sub("", message.subject)
+                yield from [] if named else [Slot("contact", contact.name)]
+                yield from (
+                    Slot("mailbox", mailbox.name),
+                    Slot("subject", f"Re: {subject}".strip()),
+                )
+            return
 
     def _in_words(self, draft: Draft, step: Step) -> str:
         said, letter = dict(step.slots), draft.letter
-        key = "reply" if "replying" in said else "send_about" if "subject" in said else "send"
+        key = "reply" if "answers" in said else "send_about" if "subject" in said else "send"
         names = {"name": draft.mailbox.name, "to": self._names(letter)}
         return self.wording.phrase(key, subject=letter.subject, text=letter.text, **names)
 
@@ -192,6 +212,16 @@ class Outbox(MailSkill):
     async def _tell_if_it_fails(self, sending: asyncio.Task[Outcome], room: str) -> None:
         if (outcome := await sending).failed:
             await self._speakers.announce(room, outcome.text)
+
+    def _read_reply(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """A bare "reply" is to an announcement, unless a message has just been read."""
+        if reading.words[at] in self.wording.words["reply"]:
+            bookmark = self._bookmarks.of(asking(), REPLY_WITHIN_S)
+            yield from [Found(at + 1, True)] if bookmark and bookmark.at >= 0 else []
+
+    def _read_bare_text(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        if reading.words[at] not in self.wording.words["before_a_name"]:
+            yield from _read_text(reading, at)
 
     def _read_answer(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """All of it, though a request would not count the "Hi" or the "can you" at its start."""

@@ -58,7 +58,7 @@ class Inbox(MailSkill):
 
     def readers(self) -> Mapping[str, Reader]:
         words = self.words_reader(self.wording.words["not_in_a_name"])
-        return {**super().readers(), "words": words, "contacts": self.contacts.read_possessive}
+        return {**super().readers(), "words": words}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         is_answer = dict(step.slots).keys() & {"agreed", "declined"}
@@ -71,7 +71,9 @@ class Inbox(MailSkill):
         return ActionKind.MAIL
 
     def common_replies(self) -> Iterator[str]:
-        return iter([self.wording.say("none_new")] if self.mailboxes else [])
+        if self.mailboxes:
+            yield self.wording.say("none_new")
+            yield from self._report.troubles(dict.fromkeys(self.mailboxes, "slow"))
 
     def foresee(self, step: Step, room: str) -> Outcome:
         """From the last look, which the server may yet outdate."""

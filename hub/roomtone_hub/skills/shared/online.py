@@ -8,6 +8,7 @@ from roomtone_hub.skills.shared.fetching import Service
 from roomtone_hub.support.health import Status
 
 ANSWER_WITHIN_S = 2.3  # for a calendar or a mailbox, so that a reason is heard within 3 s
+REFUSED_RETRY_S = 1800  # their servers ban an address for repeated bad logins
 
 
 class OnlineSkill(Skill):

@@ -88,9 +88,11 @@ ENGLISH = {
         check my email; do I have any new mail; any e-mails; have we got any unread emails
         what's in my inbox; how many new emails do I have; who has written; who's emailed me
         is there anything new in the inbox; did I get any email; has anyone written to us
-        can you check if I have new mail; has any mail come in; check the family inbox""",
+        can you check if I have new mail; has any mail come in; check the family inbox
+        how many unread messages do I have in my mail""",
     f"There is one. {GRANS} Shall I read it?": """has Gran written; did Oma email me today
-        any mail from Gran; is there an email about lunch; has Gran replied yet""",
+        any mail from Gran; is there an email about lunch; has Gran replied yet
+        is there anything from Gran in my inbox""",
     f"{GRANS} Shall I read it?": "what's my latest email; when did Gran last write",
     "There is one. From Office, at 1:05 PM today: Trips. Shall I read it?": """
         any email from the school; has the school emailed; do we have mail about the trip""",
@@ -108,7 +110,8 @@ ENGLISH = {
         Send an email to Gran saying I'll be late.; Send Gran an email and tell her I'll be late.
         write to Oma that I'll be late.; let Gran know by email that I'll be late.
         Could you write a quick mail to Gran, saying "I'll be late.\"""",
-    sending("Please call, will you?"): "email Gran saying please call, will you?",
+    sending("Please call, will you?"): """email Gran saying please call, will you?
+        send a message to Gran by email: please call, will you?""",
     sending("Hi", "Gran and Uncle Bob"): "send an email to Gran and Uncle Bob saying hi",
     "Shall I email Gran from the Family mailbox, with the subject “lunch”, saying “Yes”?": """
         email Gran about lunch saying yes""",
@@ -135,7 +138,8 @@ GERMAN = {
     " schicken?": """Schick Oma eine Mail: wir kommen später
         Schreib eine E-Mail an Oma mit dem Text wir kommen später
         Sende bitte eine Mail an Oma und sag ihr, wir kommen später""",
-    "Was soll darin stehen?": "Schreib Oma eine Mail; Kannst du eine E-Mail an Oma schicken?",
+    "Was soll darin stehen?": """Schreib Oma eine Mail; Kannst du eine E-Mail an Oma schicken?
+        Schreib Oma eine Mail, dass wir später kommen""",
     "Ich habe von hier keine E-Mail für dich verschickt.": "Ist die E-Mail raus?",
 }
 
@@ -257,6 +261,24 @@ async def test_a_reply_goes_to_the_listed_address(home):
         await home.say("yes")
         [letter] = home.family.sent
         assert letter[1:] == ("Re: Sunday lunch", "We'll be there", "<1@x>")
+        assert "reply to Gran" in await home.say("reply saying thanks")
+        await asyncio.sleep(180)
+        assert "announcement" in await home.say("reply saying thanks")
+
+
+async def test_a_reply_that_names_someone_goes_to_them_and_to_nobody_else(home):
+    async with home.running():
+        assert await home.say("reply to Gran's email saying yes") == sending("Yes")
+        await home.say("no")
+        await home.say("read the email from Gran")
+        assert await home.say("reply to Uncle Bob saying yes") == sending("Yes", "Uncle Bob")
+        await home.say("no")
+        assert "Shall I" not in await home.say("reply to Zebedee saying yes")
+        await home.say("check my email")
+        for text in ("reply to Gran's email saying yes", "email Oma back and say yes"):
+            assert "reply to Gran from the Family mailbox, saying “Yes”?" in await home.say(text)
+        await home.say("yes")
+        assert [one[1:] for one in home.family.sent] == [("Re: Sunday lunch", "Yes", "<1@x>")]
 
 
 async def test_a_persons_mailbox_is_theirs_alone(home):
