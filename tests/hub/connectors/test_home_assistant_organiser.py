@@ -159,6 +159,9 @@ async def test_one_of_a_calendars_series_is_moved_with_its_details():
             | {"recurrence_id": "20270311T170000"}
             | {"event": {"summary": "Piano", "location": "Hall", **times}}
         ]
+        assert piano.place == "Hall"
+        await calendar.write(None, piano._replace(rule="FREQ=WEEKLY"))
+        assert server.commands[-1]["event"]["rrule"] == "FREQ=WEEKLY"
         server.events[1]["summary"] = "Devon"
         with pytest.raises(CalendarError, match="changed"):
             await calendar.write(wales, None)

@@ -87,7 +87,7 @@ class CalDav:
             else:
                 uid, folder = str(uuid.uuid4()), str(await self._calendar(http)).rstrip("/")
                 url, headers = URL(f"{folder}/{uid}.ics"), {"If-None-Match": "*"}
-                body = ical.added(new, uid, self._zone)
+                body = await asyncio.to_thread(ical.added, new, uid, self._zone)
             headers["Content-Type"] = _ICS
             _unchanged(await self._send(http, "PUT" if body else "DELETE", url, headers, body))
         return new and new._replace(address=str(url))

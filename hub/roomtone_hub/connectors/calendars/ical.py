@@ -26,6 +26,7 @@ from roomtone_hub.support.fetching import plain
 Component = Any  # to icalendar, each property may be of any of thirty types
 
 MOST_REPEATS = 2000  # of one series in the window
+ZONE_YEARS = 20  # for which a new series spells out its changes of clock
 TOO_OFTEN = {"SECONDLY", "MINUTELY"}
 _OF_A_SERIES = ("RRULE", "RDATE", "RECURRENCE-ID")
 _TIMES = ("DTSTART", "DTEND", "DURATION", "EXDATE", *_OF_A_SERIES)
@@ -60,8 +61,13 @@ def added(event: Event, uid: str, zone: tzinfo) -> bytes:
     calendar.add("VERSION", "2.0")
     component.add("UID", uid)
     component.add("SUMMARY", event.title)
-    _set_times(component, event, zone)
+    # In UTC, a series would slip by an hour when the clocks change.
+    _set_times(component, event, zone, zone if event.rule else UTC)
     calendar.add_component(component)
+    if event.rule:
+        component.add("RRULE", icalendar.vRecur.from_ical(event.rule))
+        first = datetime.fromtimestamp(event.start, zone).date() - timedelta(1)
+        calendar.add_missing_timezones(first, first + timedelta(365 * ZONE_YEARS))
     return bytes(calendar.to_ical())
 
 
@@ -166,13 +172,14 @@ def _event(component: Component, zone: tzinfo, repeats: bool, address: str) -> E
         str(component.get("TRANSP", "")).upper() != "TRANSPARENT",
         repeats,
         address,
+        plain(str(component.get("LOCATION", "")), LONGEST_TITLE),
     )
 
 
-def _set_times(component: Component, event: Event, zone: tzinfo) -> None:
-    """In the zone that it had, whose definition is in the document, or else in UTC."""
+def _set_times(component: Component, event: Event, zone: tzinfo, usual: tzinfo = UTC) -> None:
+    """In the zone that it had, whose definition is in the document, or else in the usual one."""
     before = component["DTSTART"].dt if "DTSTART" in component else None
-    own_zone = getattr(before, "tzinfo", None) or UTC
+    own_zone = getattr(before, "tzinfo", None) or usual
     sequence = int(component.get("SEQUENCE", 0)) + bool(before)
     for name in ("DTSTART", "DTEND", "DURATION", "DTSTAMP", "LAST-MODIFIED", "SEQUENCE"):
         component.pop(name, None)

@@ -56,6 +56,8 @@ class HomeAssistantCalendar:
                 start, end = (one.isoformat() for one in new.times(self._zone))
                 kept = _those_given(current, "summary", "description", "location")
                 fields["event"] = {"summary": new.title, "dtstart": start, "dtend": end} | kept
+                if new.rule and not old:
+                    fields["event"]["rrule"] = new.rule
             verb = "create" if not old else "update" if new else "delete"
             async with sockets.Socket.open(self._login) as socket:
                 await socket.call(f"calendar/event/{verb}", **fields)
@@ -69,8 +71,9 @@ class HomeAssistantCalendar:
 
     def _event(self, raw: Json) -> Event:
         start, end = (unix_time(_time(raw[key]), self._zone) for key in ("start", "end"))
-        title = plain(raw["summary"] or "", LONGEST_TITLE)
-        return Event(start, end, title, "date" in raw["start"], True, bool(raw["recurrence_id"]))
+        title, place = (plain(raw.get(key) or "", LONGEST_TITLE) for key in ("summary", "location"))
+        repeats = bool(raw["recurrence_id"])
+        return Event(start, end, title, "date" in raw["start"], repeats=repeats, place=place)
 
 
 def _time(written: Json) -> date:

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from roomtone_hub.config.calendar import CalendarSettings
 from roomtone_hub.skills.calendar.events import CalendarError, Event, Listing, Source, Window
-from roomtone_hub.skills.shared.online import ANSWER_WITHIN_S
+from roomtone_hub.skills.shared.online import ANSWER_WITHIN_S, REFUSED_RETRY_S
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.health import Status
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 DAYS_BACK, DAYS_AHEAD = 31, 400
 STALE_AFTER_S = 3600
 RETRY_S = 60
-REFUSED_RETRY_S = 1800  # servers ban an address for repeated bad logins
 SHARED_LETTERS = 3  # at the start of two words with one stem
 
 
@@ -116,8 +115,6 @@ class Calendar:
         try:
             listing = await self._source.read(window, known)
         except CalendarError as error:
-            if str(error) != str(self.trouble):
-                log.warning("Cannot read the %s calendar: %s", self.name, error)
             self.trouble = error
             return
         async with self._replacing:
@@ -134,7 +131,10 @@ class Calendar:
         saved = self.copy
         while True:
             self._outdated.clear()
+            logged = self.trouble
             await self.refresh()
+            if self.trouble and str(self.trouble) != str(logged):
+                log.warning("Cannot read the %s calendar: %s", self.name, self.trouble)
             self.has_tried.set()
             if self.copy:
                 saved = await asyncio.to_thread(self._saved, self.copy, saved)

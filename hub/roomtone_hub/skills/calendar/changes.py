@@ -8,7 +8,7 @@ from roomtone_hub.skills.calendar.calendars import Calendar
 from roomtone_hub.skills.calendar.events import ADD, CANCEL, LONGEST_TITLE, Event
 from roomtone_hub.skills.calendar.finding import Entry
 from roomtone_hub.skills.calendar.request import Incomplete, Request
-from roomtone_hub.skills.calendar.times import moved, new_event
+from roomtone_hub.skills.calendar.times import moved, new_event, repeat_in
 from roomtone_hub.skills.shared.appointments import AT
 from roomtone_hub.understanding.plan import Step
 
@@ -40,6 +40,8 @@ def propose(request: Request) -> tuple[Outcome, Change | None]:
     question = say(f"ask_{verb}", name=calendar.name, event=event, time=new and report.time(new))
     if old and old.repeats:
         question = f"{say('only_this_one')} {question}"
+    elif new and new.rule and (repeat := repeat_in(request.step.slots, request.now)):
+        question = f"{report.series(new, repeat)} {question}"
     return Outcome(question, asks_for=AGREEMENT), change
 
 

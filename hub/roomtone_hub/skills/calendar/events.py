@@ -19,6 +19,8 @@ class Event(NamedTuple):
     is_busy: bool = True
     repeats: bool = False
     address: str = ""  # by which its source finds it, or its series
+    place: str = ""
+    rule: str = ""  # the RRULE of a series that is being added
 
     def overlaps(self, start: float, end: float) -> bool:
         return self.start < end and (self.end > start or self.start >= start)

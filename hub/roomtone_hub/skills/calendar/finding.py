@@ -34,7 +34,9 @@ class Finder:
         return {
             "title": self._read_title,
             "occasion": self._read_occasion,
+            "booking": self._read_unclaimed,
             "event": self._read_event,
+            "plain_event": self._read_plain_event,
             "absent": self._read_absent,
             "whose": whose_reader(self.calendars),
             "then": self._read_then,
@@ -76,29 +78,45 @@ class Finder:
             if reading.words[end - 1] not in self._words["small"]:
                 yield Found(end, as_written(reading.words[at:end]), TEXT_COST * (end - at))
 
+    def _read_unclaimed(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """A title with no word in it that is another skill's."""
+        for found in self._read_title(reading, at):
+            if self._words["not_ours"].intersection(reading.words[at : found.end]):
+                return
+            yield found
+
     def _read_occasion(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Words that are plainly an event, though no calendar is mentioned."""
         kinds = self._words["any_event"] | self._words["kinds"]
-        for found in self._read_title(reading, at):
-            words = reading.words[at : found.end]
-            if self._words["not_ours"].intersection(words):
-                return
-            if any(one in kinds or self._bare(one) != one for one in words):
+        for found in self._read_unclaimed(reading, at):
+            if any(one in kinds or self._bare(one) != one for one in reading.words[at : found.end]):
                 yield found
 
     def _read_event(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """So "when is the match" is ours only if a calendar that is open to the asker has one."""
-        for found in self._read_title(reading, at):
+        for found in self._read_unclaimed(reading, at):
             words = reading.words[at : found.end]
-            if self._words["not_ours"].intersection(words):
-                return
             is_general = words[-1] in self._words["any_event"] or self._bare(words[-1]) != words[-1]
             if is_general or self._is_known(words):
                 yield found
 
+    def _read_plain_event(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """For a question that suits things and people too. "The car" is not "Car service"."""
+        kinds = self._words["any_event"] | self._words["kinds"]
+        calendars = open_to(self.calendars, asking(), ActionKind.CALENDAR)
+        for found in self._read_event(reading, at):
+            words = reading.words[at : found.end]
+            allowed = kinds.union(words, self._words["small"])
+            titles = {one.event.title for one in self._titled(words, calendars)}
+            if kinds.intersection(words) or any(map(allowed.issuperset, map(split_words, titles))):
+                yield found
+
     def _read_absent(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        """The rest of a sentence that nothing understood, if it might have been a title."""
-        if self.calendars and self._words["not_ours"].isdisjoint(reading.words):
+        """The rest of a sentence that nothing understood, if it names no event that is there."""
+        if not self.calendars or self._words["not_ours"].intersection(reading.words):
+            return
+        vague = self._words["small"] | self._words["any_event"]
+        if not any(self._is_known([one]) for one in reading.words[at:] if one not in vague):
             yield Found(len(reading.words))
 
     def _is_known(self, words: Sequence[str]) -> bool:

@@ -7,17 +7,15 @@ from roomtone_hub.skills.calendar.request import Request
 def answer(request: Request) -> list[str]:
     """Its sentences. Raises `Incomplete`."""
     calendars = request.calendars()
-    is_about_one = request.step.about in ("when", "next", "length")
+    is_about_one = request.step.about in ("when", "next", "length", "where", "until")
     text, found = (_one_event if is_about_one else _agenda)(request, calendars)
     return [text, *request.report.doubts(calendars, not found)]
 
 
 def _one_event(request: Request, calendars: list[Calendar]) -> tuple[str, bool]:
-    say, report = request.wording.say, request.report
     if not (entry := next(request.entries(calendars), None)):
-        return say("no_such"), False
-    time = report.time(entry.event, with_end=request.step.about == "length")
-    return say("it_is", title=report.title(entry.event), time=time), True
+        return request.wording.say("no_such"), False
+    return request.report.one_event(entry.event, request.step.about), True
 
 
 def _agenda(request: Request, calendars: list[Calendar]) -> tuple[str, bool]:

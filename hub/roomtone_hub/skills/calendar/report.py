@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from itertools import groupby
 
 from roomtone_hub.language.language import Language, Wording
+from roomtone_hub.language.time_said import Repeat
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.skills.calendar.calendars import Calendar
 from roomtone_hub.skills.calendar.events import Event
@@ -39,6 +40,20 @@ class Report:
     def in_full(self, event: Event, with_end: bool = False) -> str:
         """Such as "Dentist at 3 PM tomorrow"."""
         return self._phrase("event", title=self.title(event), time=self.time(event, with_end))
+
+    def series(self, first: Event, repeat: Repeat) -> str:
+        return self._say("will_repeat", repeat=self._spoken.repeat(repeat, self._start(first)))
+
+    def one_event(self, event: Event, about: str | None) -> str:
+        """When it is, and what else was asked of it."""
+        time = self.time(event, with_end=about == "length")
+        sentences = [self._say("it_is", title=self.title(event), time=time)]
+        days = (self._start(event).date() - self._now.date()).days
+        if about == "where":
+            sentences.append(self._say("place" if event.place else "no_place", place=event.place))
+        elif about == "until" and days > 1:
+            sentences.append(self._say("in_days", days=days))
+        return " ".join(sentences)
 
     def title(self, event: Event) -> str:
         return event.title or self._phrase("untitled")

@@ -1,7 +1,7 @@
 """Questions about the calendars, and changes, which are read back before they are written."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -104,6 +104,10 @@ class Calendars(Skill):
 
     def can_be_corrected(self, step: Step) -> bool:
         return "agreed" not in dict(step.slots)
+
+    def common_replies(self) -> Iterator[str]:
+        """A reason that has waited for its service must not wait for synthesis too."""
+        return (self.wording.say("unsure", name=one.name) for one in self._finder.calendars)
 
     def foresee(self, step: Step, room: str) -> Outcome:
         if self.off or step.intent == RUN:

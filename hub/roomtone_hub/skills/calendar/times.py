@@ -2,15 +2,16 @@
 
 from bisect import bisect
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from dateutil.relativedelta import relativedelta
+from dateutil.relativedelta import relativedelta, weekday
 
 from roomtone_hub.language.patterns import Slots
-from roomtone_hub.language.time_said import When, when_in
-from roomtone_hub.schedule.time_meaning import NoTime, dates, resolve
+from roomtone_hub.language.time_said import Face, Repeat, When, when_in
+from roomtone_hub.schedule.time_meaning import NoTime, Purpose, dates, on_calendar_days, resolve
 from roomtone_hub.skills.calendar.events import Event, unix_time
 from roomtone_hub.skills.shared.appointment_choice import days_asked
 
@@ -18,6 +19,7 @@ USUAL_S = 3600  # how long an event is, unless that is said
 DAY_STARTS = 6  # o'clock; no earlier hour is meant without its "AM"
 PARTS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (17, 24)}
 SATURDAY = 5
+FREQUENCIES = {"day": "DAILY", "week": "WEEKLY", "month": "MONTHLY", "year": "YEARLY"}
 
 
 class Period(NamedTuple):
@@ -61,11 +63,11 @@ def times_of_day(when: When, now: datetime) -> set[time]:
 
 def new_event(title: str, slots: Slots, now: datetime) -> Event:
     """Raises `NoTime`."""
-    said, when, until = dict(slots), when_in(slots) or When(), when_in(slots, "until")
-    if when.repeat or (until and until.repeat):
+    said, when, until = dict(slots), _start_said(slots), when_in(slots, "until")
+    if when.repeat:
+        return _new_series(title, slots, when, now)
+    if until and until.repeat:
         raise NoTime("series")
-    if until and until.face:  # in "from 2 to 4 tomorrow", the day is that of both
-        when = When(day=until.day).amended(when)
     if when.day and when.day.whole_week:
         raise NoTime("unsaid")
     if when.day and not when.face and ("all_day" in said or (until and until.day)):
@@ -75,9 +77,12 @@ def new_event(title: str, slots: Slots, now: datetime) -> Event:
         return Event(unix_time(first, now.tzinfo), unix_time(last, now.tzinfo), title, True)
     if not when.is_exact:
         raise NoTime("what_time" if when.day else "unsaid")
-    start = resolve(when, now)
-    end = _end(start, until) if until else start.timestamp() + int(said.get("length", USUAL_S))
-    return Event(start.timestamp(), end, title)
+    return _timed(title, slots, resolve(when, now))
+
+
+def repeat_in(slots: Slots, now: datetime) -> Repeat | None:
+    """That of a new event."""
+    return on_calendar_days(_start_said(slots), now, Purpose.ERRAND)
 
 
 def moved(event: Event, slots: Slots, now: datetime) -> Event:
@@ -113,6 +118,51 @@ def moved(event: Event, slots: Slots, now: datetime) -> Event:
     if (new.end if new.is_all_day else new.start) <= now.timestamp():
         raise NoTime("past")
     return new
+
+
+def _start_said(slots: Slots) -> When:
+    """In "from 11 to 1 pm tomorrow", the end gives the start its day and its half of the day."""
+    when, until = when_in(slots) or When(), when_in(slots, "until")
+    if not (until and until.face):
+        return when
+    half = None
+    if until.half and when.face and not (when.face.on_24 or when.part):
+        crosses_twelve = when.face.hour % 12 > until.face.hour % 12
+        half = "pm" if (until.half == "pm") != crosses_twelve else "am"
+    return When(half=half, day=until.day, repeat=until.repeat, once=until.once).amended(when)
+
+
+def _timed(title: str, slots: Slots, start: datetime) -> Event:
+    until, length_s = when_in(slots, "until"), int(dict(slots).get("length", USUAL_S))
+    end = _end(start, until) if until else start.timestamp() + length_s
+    return Event(start.timestamp(), end, title)
+
+
+def _new_series(title: str, slots: Slots, when: When, now: datetime) -> Event:
+    """It has no last date, so one that is said must not be dropped."""
+    until, repeat = when_in(slots, "until"), when.repeat
+    assert repeat
+    if when.once or repeat.unit not in FREQUENCIES or (until and (until.day or not until.face)):
+        raise NoTime("series")
+    if when.face:
+        first = _timed(title, slots, resolve(when, now))
+    elif "all_day" in dict(slots):
+        day = resolve(replace(when, face=Face(23, 59, on_24=True)), now).date()
+        first = Event(*(unix_time(day + timedelta(n), now.tzinfo) for n in (0, 1)), title, True)
+    else:
+        raise NoTime("what_time")
+    return first._replace(repeats=True, rule=_rule(repeat_in(slots, now) or repeat))
+
+
+def _rule(repeat: Repeat) -> str:
+    """As RFC 5545 writes it."""
+    parts = {
+        "FREQ": FREQUENCIES[repeat.unit],
+        "INTERVAL": repeat.every,
+        "BYDAY": ",".join(f"{repeat.nth or ''}{weekday(day)}" for day in repeat.weekdays),
+        "BYMONTHDAY": repeat.day,
+    }
+    return ";".join(f"{name}={value}" for name, value in parts.items() if value)
 
 
 def _days(said: Mapping[str, Any], when: When, now: datetime) -> list[date]:

@@ -1,15 +1,17 @@
 """Against a real Radicale."""
 
 import uuid
-from datetime import datetime
+from datetime import date, datetime
 
 import pytest
 
 from benchmarks.radicale_server import LOGIN, running_radicale
+from roomtone_hub.config import Config
 from roomtone_hub.connectors.calendars import ical
 from roomtone_hub.connectors.calendars.caldav import CalDav
 from roomtone_hub.skills.calendar import calendars
-from roomtone_hub.skills.calendar.events import CalendarError, Event
+from roomtone_hub.skills.calendar.events import CalendarError, Event, Window
+from roomtone_hub.skills.calendar.times import new_event
 from tests.hub.connectors.calendars.test_ics import (
     EXPECTED,
     SPRING,
@@ -19,7 +21,7 @@ from tests.hub.connectors.calendars.test_ics import (
 )
 from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.quiet_hub import EMPTY_HOUSE, write_config
-from tests.kit.text_home import LONDON, Home
+from tests.kit.text_home import AFTERNOON, LONDON, Home, dry
 
 pytestmark = [pytest.mark.real_time, pytest.mark.usefixtures("in_this_process")]
 
@@ -113,7 +115,7 @@ async def test_nothing_that_a_phone_changed_is_overwritten(phone, name, monkeypa
 
 
 @pytest.fixture
-def connected(phone, name, tmp_path, roomtone):  # noqa: F811
+def connected(phone, name, tmp_path, roomtone, caplog):  # noqa: F811
     entry = {"name": name, "caldav": str(phone.base_url), "username": LOGIN[0]}
     lines = "".join(f'{key} = "{value}"\n' for key, value in entry.items())
     write_config(tmp_path, f"{EMPTY_HOUSE}[[calendar]]\n{lines}")
@@ -121,7 +123,30 @@ def connected(phone, name, tmp_path, roomtone):  # noqa: F811
     assert refused.failure
     assert "refused the login" in refused.out
     assert not roomtone("connect", "calendar", typed=LOGIN[1].encode()).failure
+    assert "no password yet" not in caplog.text
     return entry
+
+
+@pytest.mark.parametrize(
+    ("words", "starts"),
+    [
+        ("every other Monday at five", ["03-15 17:00", "03-29 17:00", "04-12 17:00"]),
+        ("on the last Friday of every month at 8 pm", ["03-26 20:00", "04-30 20:00"]),
+        ("on the 1st of every month all day", ["04-01 00:00", "05-01 00:00"]),
+    ],
+)
+async def test_a_new_series_keeps_its_hour_when_the_clocks_change(
+    phone, name, tmp_path, words, starts
+):
+    entry = {"name": name, "caldav": str(phone.base_url), "username": LOGIN[0]}
+    calendar = source(phone, name)
+    responder = dry(config=Config(data_dir=tmp_path, timezone="Europe/London", calendar=[entry]))
+    (step,) = responder.plan(f"add ballet to the calendar {words}", "kitchen").steps
+    added = await calendar.write(None, new_event("Ballet", step.slots, AFTERNOON))
+    assert ("BEGIN:VTIMEZONE" in phone.get(added.address).text) != added.is_all_day
+    listing = await calendar.read(Window(date(2027, 3, 1), date(2027, 6, 1)), "")
+    found = sorted(one.start for one in listing.events if one.title == "Ballet")[: len(starts)]
+    assert [f"{datetime.fromtimestamp(one, LONDON):%m-%d %H:%M}" for one in found] == starts
 
 
 async def test_what_is_agreed_aloud_reaches_the_phone(phone, connected, tmp_path, monkeypatch):

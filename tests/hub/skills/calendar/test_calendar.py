@@ -25,7 +25,7 @@ def event(title, day, hour=None, hours=1, **more):
 EVENTS = {
     "Family": [
         event("Stand-up", 10, 9),
-        event("Parents' evening", 10, 18),
+        event("Parents' evening", 10, 18, place="School hall"),
         event("Dentist", 11, 15),
         event("Gran's birthday", 12, is_busy=False),
         event("Wales", 13, hours=3),
@@ -100,7 +100,8 @@ ENGLISH = {
         what are we doing next weekend""",
     "There's nothing in the calendar from Thursday, April 1st to Friday, April 30th.": """
         what's on in April; what's on next month""",
-    "You're free tomorrow in the morning.": "are we free tomorrow morning",
+    "You're free tomorrow in the morning.": """are we free tomorrow morning
+        is tomorrow morning free""",
     "You're free at 2 PM tomorrow.": "am I available at 2 tomorrow",
     "Tomorrow you have Dentist at 3 PM.": """am I free tomorrow at 3:30
         am I free tomorrow between 2 and 4""",
@@ -109,10 +110,17 @@ ENGLISH = {
         am I free on Friday""",
     PIANO: """when's Emma's piano lesson; when is piano; what day is the next piano lesson
         does Emma have piano tomorrow; is there piano this week
-        when does the piano lesson start; do you know when Emma's piano lesson is""",
+        when does the piano lesson start; do you know when Emma's piano lesson is
+        is the piano lesson still on; did you cancel the piano lesson
+        when is this week's piano lesson""",
+    "Parents' evening is at 6 PM today. The place is School hall.": "where is parents' evening",
+    "Dentist is at 3 PM tomorrow. The calendar gives no place for it.": "where's the dentist",
+    "Gran's birthday is all day on Friday, March 12th. That's in 2 days.": """
+        how many sleeps until Gran's birthday""",
     "Emma's piano lesson is at 4:30 PM on Thursday, March 18th.": "when is piano next week",
     "Dentist is at 3 PM tomorrow.": """when is my dentist appointment; when am I seeing the dentist
-        what time is my first appointment tomorrow""",
+        what time is my first appointment tomorrow; what's the first thing I've got tomorrow
+        what time's the dentist coming""",
     "Dentist is from 3 PM to 4 PM tomorrow.": "when does the dentist appointment finish",
     "Parents' evening is at 6 PM today.": "what's my next appointment; what's next on the calendar",
     "Wales is from Saturday, March 13th to Monday, March 15th.": "when are we going to Wales",
@@ -122,7 +130,10 @@ ENGLISH = {
     "Shall I add Haircut from 3 PM to 4 PM on Friday, March 12th to the Family calendar?": """
         add a haircut to the calendar on Friday at 3; put haircut on Friday at 3 pm in my diary
         add haircut to our calendar for Friday from 3 to 4; put haircut in the diary at 3 on Friday
-        create an event called haircut on Friday at 3""",
+        create an event called haircut on Friday at 3; book in a haircut for Friday at 3
+        I've got a haircut on Friday at 3, put it in the calendar""",
+    "Shall I add Brunch from 11 AM to 1 PM tomorrow to the Family calendar?": """
+        add brunch to the calendar tomorrow from 11 to 1 pm""",
     "Shall I add Lunch with Jo and Sam from 1 PM to 2:30 PM tomorrow to the Family calendar?": """
         schedule lunch with Jo and Sam tomorrow at 1 for 90 minutes
         add lunch with Jo and Sam to my calendar from 1 to 2:30 tomorrow""",
@@ -130,13 +141,22 @@ ENGLISH = {
         add camp to the calendar from April 5th to April 9th""",
     "Shall I move Dentist at 3 PM tomorrow to 4 PM tomorrow?": """move the dentist to 4
         push my dentist appointment back an hour
-        reschedule tomorrow's 3 pm appointment for 4 pm""",
+        reschedule tomorrow's 3 pm appointment for 4 pm
+        the dentist has moved to 4, can you update the calendar""",
     "Shall I move Dentist at 3 PM tomorrow to 3 PM on Monday, March 29th?": """
         move the dentist to March 29th""",
     "Shall I take Dentist at 3 PM tomorrow off the Family calendar?": """cancel the dentist
-        cancel my three o'clock appointment; remove dentist from my calendar""",
-    "I can only enter one date at a time. Make a repeating event in your calendar's app.": """
-        add yoga to my calendar every Monday at 7 pm""",
+        cancel my three o'clock appointment; remove dentist from my calendar
+        the dentist's cancelled tomorrow, take it out of the diary""",
+    "It will repeat every Monday. Shall I add Yoga from 7 PM to 8 PM on Monday, March 15th"
+    " to the Family calendar?": """add yoga to my calendar every Monday at 7 pm
+        add yoga to the calendar from 7 to 8 pm on Mondays""",
+    "I can't do that for several dates at once. Use your calendar's app.": """
+        add yoga to my calendar every Monday at 7 pm until May 3rd
+        add yoga to my calendar on Monday and Friday at 7 pm; add pills to the diary every hour
+        move the dentist to every Monday""",
+    "Sorry, I didn't understand that. Say help to hear what I can do.": """
+        somehow cancel the piano lesson forever""",
 }
 GERMAN = {
     "Morgen hast du Dentist um 15 Uhr und Emma's piano lesson um 16:30 Uhr.": """
@@ -167,6 +187,7 @@ def test_sentences(responders, code, table):
     [
         *("cancel the pasta timer", "when is Easter", "when is the next full moon", "what's on"),
         *("add milk to my list", "schedule a reminder for lunch at 1", "turn on the hall pendant"),
+        *("where is Emma", "where is the ferry", "is the ferry on", "book in a timer at 5"),
     ],
 )
 def test_other_requests_are_left_alone(responders, text):
