@@ -93,6 +93,8 @@ class Alarms(Appointments):
             return set_in(said.get("room", [room])[0])
         if step.intent == "alarm.snooze":
             return self._snooze(step, room)
+        if step.about == "sound":
+            return self._change_sound(step, room)
         ringing = self._ringing(step, room) if step.intent == "alarm.cancel" else []
         if not ringing:
             return super().decide(step, room)
@@ -198,6 +200,17 @@ class Alarms(Appointments):
         decision = self.setting(new, step, room)
         text = f"{decision.outcome.text} {why_not}" if why_not else decision.outcome.text
         return replace(decision, outcome=replace(decision.outcome, text=text))
+
+    def _change_sound(self, step: Step, room: str) -> Decision:
+        """With no music named, it is to the bell."""
+        if question := self.ask_which(chosen := self.pick(step, room), step, room):
+            return question
+        old, words = chosen[0], dict(step.slots).get("tune")
+        try:
+            new = replace(old, music=words and self._music.choose(words, old.room, step.person))
+        except Trouble as trouble:
+            return Decision(Outcome(trouble.said(self.language), failed=True))
+        return Decision(Outcome(self.confirmation(new, room)), [new])
 
     def confirmation(self, new: Appointment, room: str) -> str:
         time = self.times.time_of(new)

@@ -62,6 +62,7 @@ class Music(RoomSkill):
             "known_title": self.titles.read_known,
             "known_name": self.titles.read_known_inside,
             "station": self.titles.read_station,
+            "sounding": self.titles.read_sounding,
             "loose_title": self.wishes.read_loose_title,
             "musical": self.wishes.reader_ending_on("musical"),
             "some_music": self.wishes.reader_ending_on("some_music"),

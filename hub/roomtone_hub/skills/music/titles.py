@@ -10,6 +10,7 @@ from roomtone_hub.language.time_reading import times
 from roomtone_hub.music.terms import Controls, MusicKind, MusicRequest, Wish
 from roomtone_hub.skills.music.wishes import Wishes
 from roomtone_hub.support.words import split_words
+from roomtone_hub.understanding.pipeline import asking
 
 KNOWN_NAME_COST = UNKNOWN_COST - 1  # a device of that name wins, and a guess at one does not
 LONGEST_STATION = 6  # in words
@@ -55,6 +56,11 @@ class Titles:
             name = as_written(reading.words[at:end])
             if self._is_known(MusicRequest(name, (Wish(name, MusicKind.STATION),), "radio")):
                 yield Found(end, name, KNOWN_NAME_COST)
+
+    def read_sounding(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """It takes no words. Only where music is heard is "this" the music."""
+        if any(asking().room in one.rooms and not one.paused for one in self._controls.playing()):
+            yield Found(at, True)
 
     def is_known(self, title: str) -> bool:
         words = dict(self._wishes.slots_in(title)).get("words")

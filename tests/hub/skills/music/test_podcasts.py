@@ -96,6 +96,8 @@ async def test_an_episode_is_found_by_age_number_or_title(host):
                 "Playing Tides & Moons, from Night Shift.",
                 400,
             ),
+            ("play the night shift episode on owls", "Playing Owls, from Night Shift.", 300),
+            ("next episode", "Skipped.", 400),
             ("play episode 9 of night shift", "I couldn't find episode 9 of Night Shift.", 400),
             ("play the latest episode of night shift", "Playing Bridges, from Night Shift.", 500),
             ("play the day shift podcast", "I couldn't find day shift.", 500),

@@ -16,7 +16,9 @@ MEANINGS = {
     "music.next several": """skip two; skip 3 songs; skip the next two tracks
         go forward two chapters""",
     "music.previous several": "go back three; go back 2 songs; skip back two tracks",
-    "music.next": "next chapter; skip this episode",
+    "music.next": "next chapter; skip this episode; I don't like this song, next",
+    "music.shuffle": "mix up the order; shuffle the queue",
+    "music.sleep": "play for another fifteen minutes and then stop",
     "music.previous restart": "start over; from the top; go back to the beginning; play it again",
     "music.seek ahead": "skip ahead 30 seconds; fast forward two minutes; skip 10 seconds",
     "music.seek back": "go back a minute; rewind 15 seconds; back up half a minute; rewind",
@@ -31,7 +33,9 @@ MEANINGS = {
     "music.sleep end": """stop at the end of this chapter; stop the music after this song
         set a sleep timer for the end of the episode; when this track ends, stop the music""",
     "music.resume": "continue my audiobook; resume the podcast; pick up where I left off",
-    "music.play": "play the latest episode of Night Shift; play my audiobook",
+    "music.play": """play the latest episode of Night Shift; play my audiobook
+        can we have the Long Walk audiobook; play Adele for 20 minutes and then stop""",
+    "alarm.move sound": "change my alarm to play Jazz FM; switch my alarm back to the bell",
     "list.add": "add Hello to the shopping list; add pool cue to my list",
     "alarm.set": """wake me at 7 with Jazz FM
         wake me up with my morning playlist at 6:30 on weekdays
@@ -204,3 +208,10 @@ async def test_a_request_in_a_shuffle_is_not_left_to_its_end(home):
     await home.say("queue hello by adele")
     await home.say("queue toys in the attic")
     await converse(home, ("next", "Skipped.", 600), ("next", "Skipped.", 800))
+
+
+async def test_this_is_the_music_only_where_it_is_heard(home):
+    await home.say("play the album kind of blue")
+    assert "didn't understand" in await home.say("turn this off", "bedroom")
+    assert await home.say("turn this off in an hour") == "The music will stop in 1 hour."
+    assert await home.say("turn this off") == "Paused."

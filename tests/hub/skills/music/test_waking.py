@@ -101,3 +101,14 @@ async def test_setting_it_again_changes_its_music_and_moving_it_does_not(home):
     assert "8 AM" in await home.say("change my alarm to 8")
     (alarm,) = home.services.timers.agenda.appointments
     assert "kind of blue" in alarm.music
+
+
+async def test_its_sound_is_changed_alone(home):
+    await home.say("wake me at 7 on weekdays")
+    agenda = home.services.timers.agenda
+    (bell,) = agenda.appointments
+    assert "It will play Adele" in await home.say("change my alarm to play adele")
+    assert "couldn't find" in await home.say("make my alarm play zzz qqq")
+    assert ["adele" in one.music for one in agenda.appointments] == [True]
+    await home.say("change my alarm back to the bell")
+    assert list(agenda.appointments) == [bell]
