@@ -59,6 +59,7 @@ TARGETS = {
     "reply_growth": "<= 0.20",
     "commands_lost": "0",
     "search_right": ">= 0.99",
+    "search_right_if_heard": "1",
     "search_ms_max": "<= 50",
 }
 

@@ -3,6 +3,8 @@
 import random
 import statistics
 import time
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import accumulate
 
 from roomtone_hub.home.house import House
@@ -37,41 +39,60 @@ def made_up_tracks(count: int, chance: random.Random) -> list[Track]:
     return tracks[:count]
 
 
+def meanings_in(tracks: Sequence[Track]) -> dict[str, list[set[Track]]]:
+    """For each request, the tracks of each thing that it can mean."""
+    things: dict[str, dict[object, set[Track]]] = defaultdict(lambda: defaultdict(set))
+    for track in tracks:
+        for words, thing in _requests(track):
+            things[words][thing].add(track)
+        things[track.album][track.artist, track.album].add(track)
+        things[f"some {track.genre.split()[-1]} music"]["genre"].add(track)  # vocal jazz is jazz
+    return {words: list(some.values()) for words, some in things.items()}
+
+
+def _requests(track: Track) -> list[tuple[str, object]]:
+    """Each with what it is for."""
+    album = track.artist, track.album
+    return [
+        (track.title, track),
+        (f"{track.title} by {track.artist}", track),
+        (f"the album {track.album}", album),
+        (f"{track.album} by {track.artist}", album),
+        (track.artist, "artist"),
+        (f"songs by {track.artist}", "artist"),
+        (f"some {track.genre} music", "genre"),
+    ]
+
+
 def measure(tracks: int = 20_000, searches: int = 400) -> dict[str, float]:
     """Timed from the words after "play" to the list of tracks.
 
-    Half of the requests have a letter wrong, and one in eight is for something that is not there.
+    A search is right if it finds the very tracks that were meant, so no request is made that two
+    things share. Half have a letter wrong, and one in eight is for something that is not there.
     """
     chance = random.Random(0)
     catalogue = Catalogue(music_words(load_language()), made_up_tracks(tracks, chance))
-    skill, times, right = Music(load_language(), House()), [], []
-    for number in range(searches):
-        track = chance.choice(catalogue.tracks)
-        forms = {  # with what the tracks that it finds must share with the one that was meant
-            track.title: ["title"],
-            f"{track.title} by {track.artist}": ["title", "artist"],
-            f"the album {track.album}": ["album"],
-            track.artist: ["artist"],
-            f"songs by {track.artist}": ["artist"],
-            f"some {track.genre} music": ["genre"],
-            f"{track.album} by {track.artist}": ["album", "artist"],
-            ABSENT: [],
-        }
-        words, tags = chance.choice(list(forms.items()))
-        if is_misheard := number % 2:
+    meanings = meanings_in(catalogue.tracks) | {ABSENT: [set()]}
+    skill, times, right, wrong = Music(load_language(), House()), list[float](), [], []
+    while len(times) < searches:
+        words, _ = chance.choice([*_requests(chance.choice(catalogue.tracks)), (ABSENT, None)])
+        meant, *others = meanings[words]
+        if others:
+            continue
+        if len(times) % 2:
             at = chance.randrange(len(words))
             words = f"{words[:at]}u{words[at + 1 :]}"
         began = time.perf_counter()
         match = catalogue.find(skill.wishes.request(words))
         times.append(1000 * (time.perf_counter() - began))
-        if not (match or is_misheard or words == ABSENT):
-            raise RuntimeError(f'The search did not find "{words}"')
-        found = match.listing.tracks if match else ()
-        fits = any(all(getattr(one, tag) == getattr(track, tag) for tag in tags) for one in found)
-        right.append(fits if tags else not match)
+        found = set(match.listing.tracks if match else ())
+        right.append(found == meant)
+        wrong.append(bool(found) and found != meant)
     p95 = statistics.quantiles(times, n=20)[-1]
     return {
         "search_ms_p95": round(p95, 1),
         "search_ms_max": round(max(times), 1),
         "search_right": round(statistics.fmean(right), 3),
+        "search_right_if_heard": round(statistics.fmean(right[::2]), 3),
+        "search_other_music": round(statistics.fmean(wrong), 3),
     }
