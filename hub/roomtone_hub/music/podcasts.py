@@ -6,6 +6,7 @@ A feed is fetched only when it is asked for, and its last copy is kept for when 
 import asyncio
 import calendar
 import hashlib
+import html
 import io
 import json
 import logging
@@ -139,7 +140,7 @@ def _episode(entry: Any) -> Episode | None:
     clock = re.findall(r"\d{1,6}", (entry.get("itunes_duration") or "").partition(".")[0])[-3:]
     return Episode(
         _key(entry.get("id") or url.partition("?")[0]),
-        tidy(entry.get("title")),
+        tidy(html.unescape(entry.get("title", ""))),  # many escape it twice, or inside CDATA
         url,
         calendar.timegm(published) if published else 0,
         int(number[0]) if number else 0,

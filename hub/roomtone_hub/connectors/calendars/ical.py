@@ -5,7 +5,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -133,6 +133,7 @@ def _occurrences(
         alone["X-WR-TIMEZONE"] = calendar["X-WR-TIMEZONE"]
     for one in series:
         _check(one)
+        _include_last_day(one)
         alone.add_component(one)
     repeats = any(name in one for one in series for name in _OF_A_SERIES)
     # A day more on each side, as the library takes dates in each event's own zone.
@@ -151,10 +152,29 @@ def _check(component: Component) -> None:
     start = component["DTSTART"]
     if "TZID" in start.params and isinstance(start.dt, datetime) and not start.dt.tzinfo:
         raise ValueError("its zone is unknown")
-    rules = component.get("RRULE", [])
-    for rule in rules if isinstance(rules, list) else [rules]:
+    for rule in _each(component, "RRULE"):
         if TOO_OFTEN & set(rule["FREQ"]) or int(rule.get("INTERVAL", [1])[0]) < 1:
             raise ValueError("it repeats too often")
+
+
+def _include_last_day(component: Component) -> None:
+    """Some programs end a series of times with a date, which the library takes for its midnight."""
+    start = component["DTSTART"].dt
+    for rule in _each(component, "RRULE") if isinstance(start, datetime) else ():
+        for last in rule.get("UNTIL", [])[:1]:
+            if not isinstance(last, datetime):
+                end = datetime.combine(last, time(23, 59, 59), start.tzinfo)
+                rule["UNTIL"] = [end.astimezone(UTC) if end.tzinfo else end]
+
+
+def _each(component: Component, name: str) -> list[Any]:
+    """A property that is written twice comes as a list."""
+    found = component.get(name, [])
+    return found if isinstance(found, list) else [found]
+
+
+def _text(component: Component, name: str) -> str:
+    return plain(str(next(iter(_each(component, name)), "")), LONGEST_TITLE)
 
 
 def _event(component: Component, zone: tzinfo, repeats: bool, address: str) -> Event:
@@ -167,12 +187,12 @@ def _event(component: Component, zone: tzinfo, repeats: bool, address: str) -> E
     return Event(
         unix_time(start, zone),
         unix_time(end, zone),
-        plain(str(component.get("SUMMARY", "")), LONGEST_TITLE),
+        _text(component, "SUMMARY"),
         is_all_day,
         str(component.get("TRANSP", "")).upper() != "TRANSPARENT",
         repeats,
         address,
-        plain(str(component.get("LOCATION", "")), LONGEST_TITLE),
+        _text(component, "LOCATION"),
     )
 
 

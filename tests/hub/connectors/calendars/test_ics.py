@@ -105,6 +105,18 @@ def test_a_bad_event_is_counted_and_spoils_no_other(lines):
     assert (shown(listing.events), listing.left_out) == (EXPECTED["google"], 1)
 
 
+@pytest.mark.parametrize(
+    "start", [":20270310T200000", ":20270310T200000Z", ";TZID=America/Sao_Paulo:20270310T220000"]
+)
+def test_a_series_has_the_day_that_it_ends_on_and_its_first_title(start):
+    lines = f"DTSTART{start}\nRRULE:FREQ=WEEKLY;UNTIL=20270324\nSUMMARY:Choir\nSUMMARY:Chor"
+    place = "LOCATION:1 High St\\, Leeds\\nUK"
+    events = events_in(
+        f"BEGIN:VCALENDAR\nBEGIN:VEVENT\n{lines}\n{place}\nEND:VEVENT\nEND:VCALENDAR"
+    )
+    assert [(one.title, one.place) for one in events] == [("Choir", "1 High St, Leeds UK")] * 3
+
+
 @pytest.mark.parametrize("text", ["", "<html>Sign in</html>", text_of("google")[:900]])
 def test_what_is_no_whole_calendar_is_not_taken_for_an_empty_one(text):
     with pytest.raises(CalendarError, match="not a whole iCalendar file"):

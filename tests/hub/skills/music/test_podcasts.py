@@ -167,3 +167,8 @@ def test_a_long_feed_in_either_order_gives_its_newest(step):
 
 def test_a_feed_cannot_name_a_file():
     assert episodes_in(feed([item(1, "Secret", "file:///music")])) == []
+
+
+@pytest.mark.parametrize("title", ["Jo&#8217;s", "Jo&amp;#8217;s", "<![CDATA[Jo&#8217;s]]>"])
+def test_a_title_is_said_without_its_escapes(title):
+    assert episodes_in(feed([item(1, title)]))[0].title == "Jo\u2019s"
