@@ -1,14 +1,18 @@
 """A house with some of everything stored."""
 
 import asyncio
-from contextlib import asynccontextmanager, closing
-from datetime import datetime
+from contextlib import aclosing, asynccontextmanager, closing
+from datetime import datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from roomtone_hub.app.startup import running_hub
 from roomtone_hub.config import load_config
+from roomtone_hub.config.calendar import CalendarSettings
+from roomtone_hub.config.mail import MailboxSettings
+from roomtone_hub.home.asker import Asker
 from roomtone_hub.speech.engines import Engines
+from roomtone_hub.support.tasks import Tasks
 from roomtone_protocols.connection import Connection
 from roomtone_protocols.wire import link
 from roomtone_protocols.wire.framing import Event
@@ -18,6 +22,9 @@ from tests.kit.quiet_hub import Silence
 RELEASED = Path(__file__).with_name("released")
 THEN = datetime(2027, 1, 4, 9, 0, tzinfo=ZoneInfo("Europe/London"))
 SATELLITE_KEY = "5a" * 32
+SAMS_CHAT = Asker(None, "chat", "first", "sam")
+MAILBOX = MailboxSettings(name="Post", address="sam@example.org", imap="imap.example.org")
+CALENDAR = CalendarSettings(name="Work", caldav="https://dav.example.org", username="sam")
 
 # What was said; then what to ask later, and what the answer must hold.
 HABITS = [
@@ -37,11 +44,18 @@ def habits_of(version):
     return [habit for habit in HABITS if FIRST_KEPT_IN.get(habit[1], 0) <= version]
 
 
+def ticking_from_then():
+    """A hub takes a clock that stands still for one that is being set back."""
+    clock = asyncio.get_running_loop().time
+    began_at = clock()
+    return lambda: THEN + timedelta(seconds=clock() - began_at)
+
+
 @asynccontextmanager
-async def hub_in(folder, now=lambda: THEN):
+async def hub_in(folder, now=None):
     config = load_config(folder / "house.toml")
     engines = Engines(Silence(), Silence(), Silence, Silence)
-    async with running_hub(config, engines, now) as hub:
+    async with running_hub(config, engines, now or ticking_from_then()) as hub:
         yield hub
 
 
@@ -56,7 +70,16 @@ async def satellite_of(hub, secret=None):
         connection.send(Event(link.PING))
         while (await connection.receive()).type != link.PONG:
             pass
-        yield
+        async with aclosing(Tasks()) as tasks:
+            tasks.start(keep_pinging(connection))
+            yield
+
+
+async def keep_pinging(connection):
+    """Or the hub would hang up while a busy computer works on a reply."""
+    while True:
+        await asyncio.sleep(1)
+        connection.send(Event(link.PING))
 
 
 async def live_in(hub):
@@ -73,4 +96,5 @@ async def assert_all_is_there(hub, habits=HABITS):
     assert [device.name for device in await hub.pairing.list()] == ["By the kettle"]
     async with satellite_of(hub):
         for _, question, answer in habits:
-            assert answer in (await hub.responder.ask(question, "kitchen")).reply
+            reply = (await hub.responder.ask(question, "kitchen")).reply
+            assert answer in reply, reply
