@@ -6,7 +6,7 @@ the reading for an error of about 0.001 in a cosine.
 
 import logging
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -23,9 +23,13 @@ def packed(vector: Floats) -> bytes:
 
 def unpacked(blobs: list[bytes]) -> Floats:
     """Return a unit vector in each row."""
-    rows = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32)
+    rows = _as_floats(blobs)
     rows /= np.sqrt(np.vecdot(rows, rows))[:, None]
     return rows
+
+
+def _as_floats(blobs: Sequence[bytes]) -> Floats:
+    return np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32)
 
 
 def load_sqlite_vec(sqlite: sqlite3.Connection) -> bool:
@@ -62,8 +66,11 @@ def by_numpy(
     ids: list[int] = []
     likeness = [np.zeros(0, np.float32)]
     cursor = sqlite.execute(f"SELECT id, vector {among}", values)
+    cursor.row_factory = None  # tuples are quicker to make
     while rows := cursor.fetchmany(ROWS_AT_ONCE):
-        ids += [row[0] for row in rows]
+        some, blobs = zip(*rows, strict=True)
+        ids += some
+        vectors = _as_floats(blobs)
         # Not `@`, whose threads would compete with Whisper's.
-        likeness.append(np.vecdot(unpacked([row[1] for row in rows]), query))
+        likeness.append(np.vecdot(vectors, query) / np.sqrt(np.vecdot(vectors, vectors)))
     return [ids[at] for at in np.argsort(-np.concatenate(likeness))[:limit]]

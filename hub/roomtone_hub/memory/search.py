@@ -12,7 +12,7 @@ import numpy as np
 from roomtone_hub.language.embedder import Floats
 from roomtone_hub.memory.embedding import EmbeddingFailed, Vectors
 from roomtone_hub.memory.facts import Fact, Kind, Viewer
-from roomtone_hub.memory.store import FactCandidate, MemoryStore
+from roomtone_hub.memory.store import MemoryStore
 from roomtone_hub.store.database import StoreError
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,6 @@ RECENCY_BONUS = 0.03  # enough to order near ties; an old fact is as true as a n
 RECENCY_HALF_LIFE = timedelta(days=30)
 REPEAT_PENALTY = 0.25  # times the likeness to a result that is already chosen
 WORDS_POWER = 3  # a reworded question shares a word or two with many facts by chance
-FEWEST_ON_A_SUBJECT = 3  # fewer are not worth a second embedding
 CANDIDATES = 50  # from each index
 QUERY_WITHIN_S = 1.0  # someone is waiting
 BATCH = 32
@@ -70,8 +69,6 @@ class Index:
         likeness = self._vectors.likeness(vectors, meant) if self._vectors else vectors @ meant
         words = np.array([one.word_share for one in found], np.float32) ** WORDS_POWER
         scores = meaning_weight * self._nearness(vectors, meant) + (1 - meaning_weight) * words
-        if embedded and meaning_weight < 1:
-            scores -= meaning_weight * await self._misfit(query, found, scores, vectors)
         scores *= [1 + self._recency(one.fact) for one in found]
         return [
             Hit(found[at].fact, float(likeness[at]), found[at].word_share)
@@ -113,33 +110,6 @@ class Index:
             else:
                 was_failing = False
                 await self._behind.wait()
-
-    async def _misfit(
-        self, query: str, found: list[FactCandidate], scores: Floats, vectors: Floats
-    ) -> Floats:
-        """How much worse than the best on its subject each fits the rest of the query.
-
-        A name rules an embedding, so all the facts about Anna are about as near to "what scares
-        Anna?". "What scares someone?" tells them apart. The subject is the words that the query
-        shares with the best fact. None gains, or a chance word would crowd out the other subjects.
-        """
-        losses, key_words = np.zeros_like(scores), self._store.words.key_words
-        subject = set(key_words(query)).intersection(key_words(found[scores.argmax()].fact.text))
-        on_it = [
-            at
-            for at, one in enumerate(found)
-            if one.word_share and one.vector is not None
-            if subject.issubset(key_words(one.fact.text))
-        ]
-        if not subject or len(on_it) < FEWEST_ON_A_SUBJECT or subject == set(key_words(query)):
-            return losses
-        anyone = self._store.words.wording.data["anyone"]
-        rest = (word if subject.isdisjoint(key_words(word)) else anyone for word in query.split())
-        embedded = await self._embed(" ".join(rest), is_query=True)
-        if embedded and len(embedded[1]) == vectors.shape[1]:
-            nearness = self._nearness(vectors[on_it], embedded[1])
-            losses[on_it] = nearness.max() - nearness
-        return losses
 
     async def _embed(self, text: str, is_query: bool) -> tuple[str, Floats] | None:
         if not self._vectors:

@@ -211,19 +211,3 @@ async def test_the_retriever_is_loaded_only_for_facts_and_its_damage_loses_none(
         assert await found(memory, "car") == ["my car is red"]
         await asyncio.sleep(5)
         assert "to fetch it again" in caplog.text
-
-
-async def test_among_facts_on_one_subject_the_rest_of_the_question_decides(tmp_path):
-    class RuledByNames(BagOfWords):
-        @staticmethod
-        def embed(text):
-            weight = text.count("Anna") * 40 / len(text.split())
-            vector = bag_of_words(text) + weight * bag_of_words("Anna")
-            return vector / np.linalg.norm(vector)
-
-    async with memory_in(tmp_path, RuledByNames) as memory:
-        for fact in ("Anna drives a small red car", "Anna sings", "Anna paints", "Anna swims"):
-            await memory.remember(fact, None)
-        assert await found(memory, "Anna's automobile") == ["Anna drives a small red car"]
-        (plain,) = await memory.index.search("Anna's automobile", None, 1, meaning_weight=1)
-        assert "car" not in plain.fact.text
