@@ -106,7 +106,7 @@ def _routes(
 ) -> Callable[[], APIRouter]:
     """The views follow the hub from now on. The routes are built later, on another thread."""
     config, house, switchboard, now = hub.config, hub.house, hub.switchboard, hub.now
-    responder, traces = hub.responder, hub.traces
+    responder, traces, hooks = hub.responder, hub.traces, hub.skills.hooks
     check_room = partial(known_room, house, switchboard)
     sessions = hub.assistant.sessions
     pictures = ChatPictures(sessions)
@@ -153,7 +153,7 @@ def _routes(
             reading_routes(house, hub.readings, config.zone),
             memory_routes(hub.memory, forgetting, traces, now, config.zone),
             voice_routes(hub.memory.voiceprints, engines.new_vad),
-            research_routes(hub.research, hub.skills.hooks, removed, check_room),
+            research_routes(hub.research, hooks, removed, check_room),
             skill_routes(hub.skills, hub.actions),
             update_routes(switchboard),
             live_routes(overview),
@@ -162,9 +162,9 @@ def _routes(
             example_routes(examples, check_room),
             lesson_routes(responder, house),
             ring_routes(switchboard, hub.timers.hush),
-            timer_routes(schedule, check_room, removed),
-            appointment_routes(schedule, check_room, now, removed),
-            list_routes(hub.lists, hub.language, removed),
+            timer_routes(schedule, check_room, removed, hooks),
+            appointment_routes(schedule, check_room, now, removed, hooks),
+            list_routes(hub.lists, hub.language, removed, hooks),
             undo_routes(removed),
             discovery_routes(config, hub.roster),
             settings_routes(changes),

@@ -6,11 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import AfterValidator, Field
 
+from roomtone_hub.actions.hooks import Hooks
 from roomtone_hub.config.fields import Name, Section
 from roomtone_hub.language.language import Language
 from roomtone_hub.skills.lists.skill import MOST_ITEMS, MOST_LISTS, written_name
 from roomtone_hub.skills.lists.store import Items, ListStore
 from roomtone_hub.support.words import name_key
+from roomtone_hub.understanding.plan import UNDO
+from roomtone_hub.web.dashboard.acting import between_hooks
 from roomtone_hub.web.removed import Removed
 
 MAX_LINE_LENGTH = 1000
@@ -32,8 +35,11 @@ class ItemChange(Section):
     add: Line | None = None  # in the place of the one removed, or else at the end
 
 
-def list_routes(store: ListStore, language: Language, removed: Removed) -> APIRouter:
+def list_routes(store: ListStore, language: Language, removed: Removed, hooks: Hooks) -> APIRouter:
     routes = APIRouter(prefix="/lists")
+
+    async def write(name: str, items: Items | None, intent: str) -> None:
+        await between_hooks(hooks, partial(store.write, name, items), intent, name=name)
 
     def find(name: str) -> Items:
         if name not in store.lists:
@@ -46,7 +52,7 @@ def list_routes(store: ListStore, language: Language, removed: Removed) -> APIRo
             items = _with_restored(store.lists.get(name, ()), was, gone)
             if len(items) > MOST_ITEMS or len({*store.lists, name}) > MOST_LISTS:
                 raise HTTPException(409, "There is no room for it now. Remove something first.")
-            await store.write(name, items)
+            await write(name, items, UNDO)
 
     @routes.post("", status_code=201)
     async def start_list(new: NewList) -> dict[str, str]:
@@ -57,7 +63,7 @@ def list_routes(store: ListStore, language: Language, removed: Removed) -> APIRo
                 raise HTTPException(409, f'There is a list called "{same[0]}" already.')
             if len(store.lists) >= MOST_LISTS:
                 raise HTTPException(409, f"There are {MOST_LISTS} lists. Delete one first.")
-            await store.write(name, ())
+            await write(name, (), "list.add")
         return {"name": name}
 
     @routes.patch("", status_code=204)
@@ -65,7 +71,8 @@ def list_routes(store: ListStore, language: Language, removed: Removed) -> APIRo
         """Add, remove or replace one item."""
         async with store.lock:
             was = find(change.name)
-            await store.write(change.name, _changed(was, change))
+            intent = "list.remove" if change.add is None else "list.add"
+            await write(change.name, _changed(was, change), intent)
         if change.remove is not None and change.add is None:
             restore = partial(put_back, change.name, was, (change.remove,))
             removed.keep(response, f"“{change.remove}”, from {change.name}", restore)
@@ -75,7 +82,7 @@ def list_routes(store: ListStore, language: Language, removed: Removed) -> APIRo
         """Delete a list with its items."""
         async with store.lock:
             was = find(name)
-            await store.write(name, None)
+            await write(name, None, "list.remove")
         removed.keep(response, f"The list “{name}”", partial(put_back, name, was, was))
 
     return routes

@@ -12,6 +12,7 @@ from typing import Annotated, Literal, TypeVar
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import AfterValidator, Field, WithJsonSchema
 
+from roomtone_hub.actions.hooks import Hooks
 from roomtone_hub.config.fields import Name, Room, Section
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.time_said import Day, Face, Repeat, When
@@ -26,6 +27,8 @@ from roomtone_hub.skills.reminders.skill import as_typed, linked
 from roomtone_hub.skills.shared.appointments import MOST_OF_A_KIND
 from roomtone_hub.skills.shared.earshot import Earshot
 from roomtone_hub.skills.timers.skill import LONGEST_S, MOST_TIMERS
+from roomtone_hub.understanding.plan import UNDO
+from roomtone_hub.web.dashboard.acting import between_hooks
 from roomtone_hub.web.dashboard.lists import Line
 from roomtone_hub.web.removed import Removed
 from roomtone_hub.web.turns import CheckRoom
@@ -78,6 +81,12 @@ class TimerEdit(Section):
     seconds: Seconds | None = None  # left
     name: Spoken | None = None
     paused: Annotated[bool, Field(strict=True)] | None = None
+
+    @property
+    def intent(self) -> str:
+        if self.seconds:
+            return "timer.change"
+        return {True: "timer.pause", False: "timer.resume", None: "timer.rename"}[self.paused]
 
 
 class Timing(Section):
@@ -174,8 +183,14 @@ class ScheduleView:
         return f"The {self._spoken.time(due)} {kind}{words}"
 
 
-def timer_routes(view: ScheduleView, check_room: CheckRoom, removed: Removed) -> APIRouter:
+def timer_routes(
+    view: ScheduleView, check_room: CheckRoom, removed: Removed, hooks: Hooks
+) -> APIRouter:
     routes, timers = APIRouter(prefix="/timers"), view.timers
+
+    async def keep(timer: Timer, intent: str, **arguments: object) -> None:
+        change = partial(timers.change, [timer], ())
+        await between_hooks(hooks, change, intent, timer.room, **arguments)
 
     def find(id: str) -> Timer:
         if timer := next((one for one in timers.timers if one.id == id), None):
@@ -193,7 +208,7 @@ def timer_routes(view: ScheduleView, check_room: CheckRoom, removed: Removed) ->
             if timers.left(timer) <= 0:
                 raise HTTPException(409, TOO_LATE)
             need_room_for_one()
-            await timers.change([timer], ())
+            await keep(timer, UNDO)
 
     @routes.post("", status_code=201)
     async def add_timer(new: NewTimer) -> dict[str, str]:
@@ -202,7 +217,7 @@ def timer_routes(view: ScheduleView, check_room: CheckRoom, removed: Removed) ->
         async with timers.lock:
             need_room_for_one()
             timer = Timer(_new_id(), room, new.name, seconds, seconds, seconds, timers.clock())
-            await timers.change([timer], ())
+            await keep(timer, "timer.set", seconds=seconds, name=new.name)
         return {"id": timer.id, **view.warning(room)}
 
     @routes.patch("/{id}", status_code=204)
@@ -220,13 +235,14 @@ def timer_routes(view: ScheduleView, check_room: CheckRoom, removed: Removed) ->
                 seconds_left=change.seconds or left,
                 counting_since=None if paused else now,
             )
-            await timers.change([changed], ())
+            await keep(changed, change.intent, seconds=change.seconds, name=change.name)
 
     @routes.delete("/{id}", status_code=204)
     async def cancel_timer(id: str, response: Response) -> None:
         """Cancel a timer."""
         async with timers.lock:
-            await timers.change((), [timer := find(id)])
+            cancel = partial(timers.change, (), [timer := find(id)])
+            await between_hooks(hooks, cancel, "timer.cancel", timer.room)
         name = timer.name or view.language.duration(timer.total_seconds)
         removed.keep(response, f"The timer for {name}", partial(put_back, timer))
 
@@ -234,9 +250,18 @@ def timer_routes(view: ScheduleView, check_room: CheckRoom, removed: Removed) ->
 
 
 def appointment_routes(
-    view: ScheduleView, check_room: CheckRoom, now: Callable[[], datetime], removed: Removed
+    view: ScheduleView,
+    check_room: CheckRoom,
+    now: Callable[[], datetime],
+    removed: Removed,
+    hooks: Hooks,
 ) -> APIRouter:
     routes, agenda = APIRouter(prefix="/appointments"), view.agenda
+
+    async def keep(one: Appointment, verb: str) -> None:
+        """Its words may be a person's own, so they stay out of the log."""
+        change = partial(agenda.change, [one], ())
+        await between_hooks(hooks, change, f"{one.kind}.{verb}", one.room, at=one.on_clock)
 
     def find(id: str) -> Appointment:
         if found := next((one for one in agenda.appointments if one.id == id), None):
@@ -257,7 +282,7 @@ def appointment_routes(
             times = ((one, next(rings_after(one, now().timestamp(), now()), None)) for one in gone)
             if not (back := [replace(one, due=due) for one, due in times if due]):
                 raise HTTPException(409, TOO_LATE)
-            await agenda.change(back, ())
+            await between_hooks(hooks, partial(agenda.change, back, ()), UNDO, back[0].room)
 
     @routes.post("", status_code=201)
     async def add_appointment(new: NewAppointment) -> dict[str, str]:
@@ -267,7 +292,7 @@ def appointment_routes(
             if sum(one.kind == new.kind for one in agenda.appointments) >= MOST_OF_A_KIND:
                 raise HTTPException(409, f"There are {MOST_OF_A_KIND} already. Cancel one first.")
             blank = Appointment(_new_id(), new.kind, room, None, None, 0, None, None, 0)
-            await agenda.change([_timed(worded(blank, new.words), new.when, now())], ())
+            await keep(_timed(worded(blank, new.words), new.when, now()), "set")
         return {"id": blank.id, **view.warning(room)}
 
     @routes.patch("/{id}", status_code=204)
@@ -285,7 +310,7 @@ def appointment_routes(
                 one = _timed(one, change.when, now())
             elif change.at:
                 one = _moved_to(one, change.at, now())
-            await agenda.change([one], ())
+            await keep(one, "move")
 
     @routes.delete("/{id}", status_code=204)
     async def cancel_appointment(id: str, response: Response) -> None:
@@ -293,7 +318,8 @@ def appointment_routes(
         async with _changing(agenda):
             named, ringing = find(id), view.ringing()
             gone = [one for one in agenda.appointments if id in (one.id, root_id(one))]
-            await agenda.change((), gone)
+            cancel = partial(agenda.change, (), gone)
+            await between_hooks(hooks, cancel, f"{named.kind}.cancel", named.room)
             for ring in {id, id + SINGLE} & ringing.keys():
                 agenda.scheduler.hush(ringing[ring])
         removed.keep(response, view.described(named), partial(put_back, gone))

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.hub.web.dashboard.conftest import FRIDAY_NOON, house, reply, shown
+from tests.kit.plugin_hub import install
 from tests.kit.quiet_hub import paired_satellite
 
 
@@ -185,3 +186,35 @@ async def test_a_list_keeps_its_name_as_typed_and_speech_finds_it(api):
         assert (await api.post("/lists", json={"name": spoken})).status_code == 409
         await reply(api, f"add tea to the {spoken} list")
         assert (await shown(api, "lists"))[name] == ["tea"]
+
+
+async def test_guards_and_the_action_log_see_what_the_forms_do(tmp_path):
+    guard = """
+        from roomtone import Hook
+
+        class Strict(Hook):
+            id = "strict"
+
+            def before_skill(self, action):
+                if action.intent in ("alarm.cancel", "list.remove"):
+                    return "That stays."
+    """
+    install(tmp_path, strict=guard)
+    async with house(tmp_path) as api:
+        timer = await add(api, "/timers", seconds=600, name="Pasta")
+        await api.patch(timer, json={"paused": True})
+        await api.post(f"/undo/{(await api.delete(timer)).headers['Roomtone-Undo']}")
+        alarm = await add(api, "/appointments", kind="alarm", when={"at": "07:00"})
+        await api.patch(alarm, json={"at": "07:30"})
+        await api.post("/lists", json={"name": "trip"})
+        for refusal in (await api.delete(alarm), await api.delete("/lists?name=trip")):
+            assert (refusal.status_code, refusal.json()["detail"]) == (409, "That stays.")
+        assert len(await shown(api, "appointments")) == 1
+        assert "trip" in await shown(api, "lists")
+
+        log = (await api.get("/actions")).json()[::-1]
+        done = "timer.set timer.pause timer.cancel undo alarm.set alarm.move list.add"
+        assert [one["intent"] for one in log] == [*done.split(), "alarm.cancel", "list.remove"]
+        assert [one["refused_by"] for one in log] == [None] * 7 + ["strict"] * 2
+        assert log[0]["arguments"] == {"seconds": 600, "name": "pasta"}
+        assert (log[0]["room"], log[0]["channel"]) == ("kitchen", "dashboard")
