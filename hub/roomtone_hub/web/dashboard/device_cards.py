@@ -67,7 +67,7 @@ def _facts(device: Device, state: State) -> list[str]:
     kind = kind_of(device)
     if not state.reachable:
         return ["away"]
-    if not state.certain:
+    if not (state.certain or kind.is_momentary):
         return ["state unknown"]
     facts = []
     if activity := state.read("activity"):

@@ -61,7 +61,10 @@ async def test_from_no_config_file_to_a_house_that_every_tab_shows(tmp_path, mon
         await button(page, "Add a person").click()
         await dialog.get_by_label("A child").check()
         await submit(page, "Save", Name="<b>Mia</b>")
-        await expect(card(page, "People")).to_contain_text("<b>Mia</b>")
+        await expect(dialog).to_be_hidden()
+        assert (
+            "<b>Mia</b>" in await card(page, "People").inner_text()
+        )  # at once, and not in a while
         assert tomllib.loads(file.read_text())["person"] == [{"name": "<b>Mia</b>", "child": True}]
         assert await page.evaluate("document.documentElement.scrollWidth") == 320
 
@@ -74,6 +77,12 @@ async def test_from_no_config_file_to_a_house_that_every_tab_shows(tmp_path, mon
         await other.bring_to_front()
         await button(other, "Undo: Removed the person “<b>Mia</b>”").click()
         await expect(card(other, "People")).to_contain_text("Child")
+
+        await button(other, "Add a room").click()
+        await submit(other, "Save", Name="Attic")
+        await visit(other, "Rooms")
+        await expect(card(other, "Attic")).to_contain_text("No device or satellite yet")
+        await expect(card(other, "Kitchen")).not_to_contain_text("State unknown")
 
         file.write_text(file.read_text().replace("child", "chlid"))
         await expect(other.get_by_role("alert").filter(has_text="last good")).to_contain_text(

@@ -12,6 +12,7 @@ export const house = { away: false, visits: 0 };
 let hubLeadS = 0;
 let failures = 0;
 let noticeEnds;
+const loads = new Set(); // those under way
 
 /** Unix time by the hub's clock, as a phone's may be wrong. */
 export const now = () => Date.now() / 1000 + hubLeadS;
@@ -119,8 +120,17 @@ export function reloading(load) {
     const mine = JSON.stringify([house.visits, inputs]);
     if (mine === last?.inputs) return;
     const run = (last = { inputs: mine });
-    if (!house.away) attempt(load(() => last === run));
+    if (house.away) return;
+    const loading = attempt(load(() => last === run)).then(() => loads.delete(loading));
+    loads.add(loading);
   };
+}
+
+/** Resolves once the open view has fetched its part again, and shows it. */
+export async function loadAfresh() {
+  house.visits += 1;
+  await redraw();
+  while (loads.size) await Promise.all(loads);
 }
 
 /** Draw at an interval while a view is open and in sight. */

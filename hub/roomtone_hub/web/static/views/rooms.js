@@ -81,18 +81,20 @@ function card(room, day) {
   const beyond = (all) => Math.max(0, all.length - ON_A_CARD);
   const more = beyond(room.lights) + beyond(devicesIn(room.name));
   const name = h("h2", {}, h("a", { href }, title));
+  const [air, things] = [climate(room), controls(room, ON_A_CARD)];
   return h(
     "section",
     { key: room.name, class: `card room ${room.state ?? ""}`, "aria-label": title },
     h("div", { class: "card-head" }, name, stateChip(room)),
-    climate(room),
+    air,
     room.climate.temperature &&
       h(
         "a",
         { class: "trend", href, tabindex: -1, "aria-hidden": true },
         points && sparkline(day, points),
       ),
-    controls(room, ON_A_CARD),
+    things,
+    !(air || things || room.state) && h("p", { class: "quiet none" }, "No device or satellite yet."),
     room.state === "offline" && h("a", { class: "more", href: "#/satellites" }, "See why"),
     more > 0 && h("a", { class: "more", href }, counted(more, "more device")),
   );

@@ -51,7 +51,8 @@ function notSetUp({ not_set_up, has_assistant }) {
   const lacking = [!has_assistant && "answer general questions, with a language model", ...not_set_up];
   const items = lacking.filter(Boolean).map((one) => h("li", { class: "quiet" }, capital(one)));
   const settings = house.settings && h("a", { class: "button", href: "#/settings" }, "Set up");
-  return items.length > 0 && section("Not set up yet", settings, h("ul", {}, items));
+  const rest = h("p", { class: "quiet none" }, "What Settings lacks is set in the config file.");
+  return items.length > 0 && section("Not set up yet", settings, h("ul", {}, items), rest);
 }
 
 function taught(values, room) {

@@ -3,7 +3,7 @@
 import { checkbox, field, input, openDialog } from "../../lib/dialog.js";
 import { h } from "../../lib/dom.js";
 import { capital, clockTime } from "../../lib/format.js";
-import { api, attempt, notify } from "../../lib/live.js";
+import { api, attempt, loadAfresh, notify } from "../../lib/live.js";
 import { button, iconButton, roomChoices, row, rows, section, select } from "../../lib/parts.js";
 
 const NEEDS_PIN = 428;
@@ -11,9 +11,9 @@ const LONGEST_NOTICE = 120; // more cannot be read before it goes
 export const SECRET = { type: "password", autocomplete: "new-password" };
 export const PIN = { ...SECRET, inputmode: "numeric", required: true, maxlength: 12 };
 
-/** Resolves once the hub runs with the change, and has said so. */
+/** Resolves once the hub runs with the change, and the page shows it and has said so. */
 export async function change(method, path, body) {
-  const done = await withPin(method, path, body);
+  const done = await applied(method, path, body);
   const text = [`${done.summary}.`, ...done.notes].join(" ");
   const isLong = done.notes.length > 0 && text.length > LONGEST_NOTICE;
   notify(isLong ? `${done.summary}.` : text, done.id && (() => undo(done.id)));
@@ -24,7 +24,14 @@ export async function change(method, path, body) {
 
 export const edit = (edits, more) => change("PATCH", "/settings", { edits, ...more });
 
-const undo = async (id) => `${(await withPin("POST", "/settings/undo", { id })).summary}.`;
+const undo = async (id) => `${(await applied("POST", "/settings/undo", { id })).summary}.`;
+
+/** The live updates are a moment behind, and a row that is gone must not be pressed meanwhile. */
+async function applied(method, path, body) {
+  const done = await withPin(method, path, body);
+  await loadAfresh();
+  return done;
+}
 
 async function withPin(method, path, body) {
   try {
