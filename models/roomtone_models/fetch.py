@@ -58,9 +58,9 @@ def download(repository: str, patterns: Sequence[str], into: Path) -> None:
     try:
         snapshot_download(repository, allow_patterns=list(patterns), local_dir=into)
     except Exception as error:  # its failures have no common base
-        reason = str(error).strip().partition("\n")[0]
+        reason = str(error).strip().partition("\n")[0].removeprefix("Got: ").rstrip(".")
         raise ModelError(
-            f"Cannot download {repository} from huggingface.co: {reason} "
+            f"Cannot download {repository} from huggingface.co: {reason}. "
             "Check the name, and that this machine is online; it needs to be only this once."
         ) from error
 

@@ -49,7 +49,8 @@ class MusicFolder:
         self._thread = ThreadPoolExecutor(1, "music folder")
 
     def status(self) -> Status:
-        count = f"{len(self.catalogue.tracks)} tracks" + " so far" * self.is_catching_up
+        tracks = len(self.catalogue.tracks)
+        count = f"{tracks} track{'s' * (tracks != 1)}" + " so far" * self.is_catching_up
         if shelf := len(self.catalogue.spoken) - len(self._settings.podcast):
             count = f"{shelf} audiobook{'s' * (shelf > 1)} and {count}"
         where = " and ".join(map(str, self._tops))

@@ -25,6 +25,10 @@ async def request(login: Login | None, path: str, body: object = None, **query: 
             answer = await http.request(method, url, params=query, json=body, headers=headers)
         if answer.status_code == httpx.codes.UNAUTHORIZED:
             raise LoginRefused(f"Home Assistant does not accept the token. {CURE}")
+        if answer.status_code == httpx.codes.NOT_FOUND:
+            raise Away(
+                f"Home Assistant has no {path.rpartition('/')[2]} (HTTP 404). Check the name there."
+            )
         if not answer.is_success:
             raise Away(f"Home Assistant answered {path} with HTTP {answer.status_code}.")
         return await asyncio.to_thread(answer.json)

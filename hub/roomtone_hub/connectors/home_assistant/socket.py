@@ -97,4 +97,6 @@ async def _log_in(session: aiohttp.ClientSession, login: Login) -> aiohttp.Clien
     except aiohttp.ClientSSLError:
         raise Away(f"{login.address} has no certificate that this computer trusts") from None
     except (aiohttp.ClientError, TimeoutError, TypeError, LookupError, ValueError):
-        raise Away(f"no Home Assistant answers at {login.address}") from None
+        raise Away(
+            f"no Home Assistant answers at {login.address}. Check its address and its port."
+        ) from None
