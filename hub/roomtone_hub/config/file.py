@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_KEY_PARTS = 32  # tomllib's memory grows with the square of their number
-_KEY = re.compile("[A-Za-z0-9+/]{43}=")  # of an ESPHome device, wherever it was put
+# An ESPHome device's key, or the password in an address, wherever it was put.
+_SECRET = re.compile(r"""[A-Za-z0-9+/]{43}=|(?<=\w:)(?!//)[^\s"']{1,200}(?=@)""")
 _SETTING_A_KEY = re.compile(r"((?:key|password|token|secret)\W*?[=:]).*", re.IGNORECASE)
 _KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")
@@ -60,7 +61,7 @@ def parse_config(content: bytes, file: Path) -> Config:
         # A misspelt key explains a missing one, so it goes first.
         mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] == "missing")
         lines = (f"{file}: {key_name(each['loc'])}: {cure_for(each)}" for each in mistakes)
-        raise ConfigError(_KEY.sub("...", "\n".join(lines))) from None
+        raise ConfigError(_SECRET.sub("...", "\n".join(lines))) from None
     config._file = file if config.routine else None
     keyed = [*config.satellite, *config.assistant.model, config.assistant.agent]
     has_keys = any(one and one.key for one in keyed)
@@ -117,7 +118,7 @@ def _syntax_hint(text: str, error: ValueError) -> str:
         cure = "Set each key once. A heading that repeats has double brackets: [[satellite]]."
     else:
         cure = 'A setting looks like key = "text", key = 8720 or key = true.'
-    line = _KEY.sub("...", _SETTING_A_KEY.sub(r"\1 ...", line))
+    line = _SECRET.sub("...", _SETTING_A_KEY.sub(r"\1 ...", line))
     return f"\n    {line.strip()[:120]}\n{cure}"
 
 

@@ -37,7 +37,6 @@ Result = TypeVar("Result")
 LOOK_EVERY_S = 1
 MOST_KEPT = 20  # changes that can be taken back
 CONFIG_FILE = "Config file"  # its name among the parts of the hub
-_ENTRY = re.compile(r"^\[\[.*?\]\] number \d+[,:] ", re.MULTILINE)
 NEW_FILE = """\
 # Roomtone's settings. Change them here or on the hub's page: a running hub follows both.
 # docs/reference/config.md lists every key.
@@ -141,7 +140,9 @@ class Settings:
         except StartupError as error:
             # The line that a syntax error quotes may hold a secret.
             why = re.sub(r"\n {4}.*\n", ". ", str(error))
-            self.problem = f"The hub keeps its last good settings until this is mended. {why}"
+            self.problem = (
+                f"The hub keeps its last good settings until this is mended. {self._tidied(why)}"
+            )
             log.error("%s", self.problem)
 
     async def _to_the_end(self, work: Callable[[], Awaitable[Result]]) -> Result:
@@ -193,7 +194,10 @@ class Settings:
                     files.replace_config(self.file, after, before)
 
         if change.rebuilds and (config != self.config or change.files):
-            await self._switch(config, change.files, save, change.write, put_back)
+            try:
+                await self._switch(config, change.files, save, change.write, put_back)
+            except Refused as why:
+                raise type(why)(self._about_the_form(why, change)) from None
         else:
             await asyncio.to_thread(save)
             await asyncio.to_thread(change.write)
@@ -232,7 +236,7 @@ class Settings:
         try:
             return before, after, undoing, self._parse(after)
         except ConfigError as error:
-            raise Refused(self._about_the_form(error)) from None
+            raise Refused(self._about_the_form(error, change)) from None
 
     async def _switch(
         self,
@@ -266,7 +270,15 @@ class Settings:
     def _look(self) -> tuple[bytes | None, files.Contents]:
         return files.read(self.file), files.logins(self.config.data_dir)
 
-    def _about_the_form(self, error: ConfigError) -> str:
-        """Whoever filled in a form knows which entry it was."""
+    def _about_the_form(self, error: StartupError, change: Change) -> str:
+        """Whoever filled in a form knows which entry it was, but not what else it would break."""
+        keys = "|".join(re.escape(one.key) for one in change.edits if one.value is not None)
         mistakes = str(error).replace(f"{self.file}: ", "")
-        return _ENTRY.sub("", re.sub(r"(?m)(?<![.?])$", ".", mistakes)).replace("\n", " ")
+        return self._tidied(
+            re.sub(rf"(?m)^(\[\[({keys})\]\] number \d+[,:]|({keys}):) ", "", mistakes)
+        )
+
+    def _tidied(self, mistakes: str) -> str:
+        """One paragraph, which names the file at most once."""
+        sentences = re.sub(r'(?m)(?<![.?])(?<!\?")$', ".", mistakes)
+        return sentences.replace(f"\n{self.file}: ", " ").replace("\n", " ")

@@ -17,6 +17,7 @@ from roomtone_hub.support.tasks import Tasks
 from roomtone_satellite.linux.identity import Identity
 from tests.hub.connectors.calendars.test_ics import in_this_process  # noqa: F401
 from tests.kit.music_home import Speaker, write_tone
+from tests.kit.plugin_hub import Site
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS
 from tests.kit.rooms import OwnRoom, StockRoom, clock
 from tests.kit.supervised import supervised, until
@@ -125,6 +126,10 @@ async def test_a_mistake_is_refused_with_its_cure_and_the_hub_is_not_disturbed(h
         ("routine", {"say": "night", "do": "wibble the wobble"}, "wibble the wobble"),
         ("routine", {"when": "sunset", "do": "turn on the lamp"}, "[weather]"),
         ("routine", {"do": "turn on the lamp"}, "say: is missing"),
+        ("room", {"name": "den", "aliases": ["Study"]}, "both the study and the den"),
+        ("room", {"name": "?!"}, "cannot be said"),
+        ("virtual_light", {"name": "Lámp", "room": "study"}, "The study has a “"),
+        ("person", {"name": "Household"}, "stands for everyone"),
         ("calendar", {"name": "Work", "url": "work.ics"}, "https or webcal"),
         ("plugins.folder", ".", "only in the config file"),
     ]:
@@ -135,10 +140,36 @@ async def test_a_mistake_is_refused_with_its_cure_and_the_hub_is_not_disturbed(h
     assert (house.hub, house.settings.file.read_bytes()) == (hub, original)
 
 
+async def test_only_a_new_clash_is_refused_and_before_the_hub_is_disturbed(tmp_path):
+    more = """room = [{ name = "den", aliases = ["study"] }]
+        routine = [{ say = "good night", do = "turn on the lamp" }]"""
+    async with supervised(tmp_path, EMPTY_HOUSE + LIGHTS + more) as house:
+        hub, routine = house.hub, {"say": "Good night!", "do": "turn off the lamp"}
+        assert "starts an earlier routine" in (await edit(house, "routine", routine)).text
+        await house.api.put("/settings/pin", json={"new": "4821"})
+        assert "door PIN" in (await edit(house, "music.folder", "code 4821")).text
+        assert house.hub is hub
+        assert (await edit(house, "routine", routine | {"room": "study"})).is_success
+
+
+async def test_a_town_is_looked_up_as_it_is_entered(tmp_path):
+    leeds = {"name": "Leeds", "country": "England", "latitude": 54, "longitude": -2}
+    site = Site(places=lambda query: {"results": [leeds] * (query["name"] == "Leeds")})
+    async with site.running():
+        weather = f'weather = {{ place = "York", geocoding_url = "{site.url}/places" }}'
+        async with supervised(tmp_path, EMPTY_HOUSE + weather) as house:
+            assert "knows no “Leedz”" in (await edit(house, "weather.place", "Leedz")).text
+            saved = await edit(house, "weather.place", "Leeds")
+            assert saved.json()["notes"] == ["That is Leeds, England."]
+            site.pages.clear()
+            saved = await edit(house, "weather.place", "Hull")
+            assert "not checked" in saved.json()["notes"][0]
+
+
 async def test_a_change_with_which_no_hub_starts_is_put_back(house):
     original = house.settings.file.read_bytes()
     response = await edit(house, "routine", {"say": "stop", "do": "turn on the lamp"})
-    assert "cannot start a routine; choose other words" in response.json()["detail"]
+    assert response.json()["detail"] == 'say: "stop" cannot start a routine; choose other words.'
     assert house.settings.file.read_bytes() == original
     await reply(house, "turn on the lamp")
     assert house.hub.house.state_of("Lamp").on
@@ -154,6 +185,11 @@ async def test_an_edit_by_hand_is_followed_and_a_bad_one_is_only_reported(house,
     health = await house.api.get("/health")
     assert not health.json()["ok"]
     assert "s3cret" not in health.text + refusal.text + caplog.text
+
+    file.write_text(good + 'units = "feet"\nmqtt.host = "mqtt://ann:s3cret@127.0.0.1"\n')
+    await until(lambda: "not a host name" in house.settings.problem)
+    assert house.settings.problem.count(str(file)) == 1
+    assert "s3cret" not in caplog.text
 
     file.write_text("")
     await until(lambda: "gone or empty" in house.settings.problem)

@@ -1,7 +1,7 @@
 """What is wrong with the config's routines, found at start-up and not at bedtime."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -61,12 +61,16 @@ def written_automations(config: Config, routines: Routines) -> list[Automation]:
     return list(automations.values())
 
 
-def mistakes_in(routine: Routine, routines: Routines) -> Iterator[str]:
+def mistakes_in(routine: Routine, others: Sequence[Routine], routines: Routines) -> Iterator[str]:
     """For one that is being typed in, when the house's names are known and must be right."""
     trigger = _trigger(routine, routines) if routine.when else None
+    taken = {
+        routines.phrase(said) for one in others if one.room == routine.room for said in one.say
+    }
     for mistake in (
         *([trigger] if isinstance(trigger, _Mistake) else []),
         *_of_its_start(routine, routines.house),
+        *(_taken(one) for one in routine.say if routines.phrase(one) in taken),
         *_of_its_sentences(routine, routines, routines.house),
     ):
         if not mistake.is_passing:
@@ -133,10 +137,14 @@ def _of_its_phrases(
     for key, written in phrases.items():
         steps = routines.planning(written, routine.room or "").steps
         if key in taken:
-            yield _Mistake("say", f'"{written}" starts an earlier routine too; change one of them')
+            yield _taken(written)
         elif [step.intent for step in steps] != [RUN]:
             yield _Mistake("say", f'"{written}" cannot start a routine; choose other words')
     taken.update(phrases)
+
+
+def _taken(written: str) -> _Mistake:
+    return _Mistake("say", f'"{written}" starts an earlier routine too; change one of them')
 
 
 def _of_its_sentences(routine: Routine, routines: Routines, house: House) -> Iterator[_Mistake]:

@@ -207,7 +207,7 @@ class Routines(SpokenTriggers):
 
     def steps_of(self, sentence: str, room: str, within: tuple[Routine, ...] = ()) -> list[Step]:
         if not (planned := self.planning(sentence, room).steps):
-            cure = "is not understood; word it as in docs/reference/commands.md"
+            cure = 'is not understood; word it as the page does under "What can I say?"'
             raise Unusable(sentence, cure, not_understood=True)
         if any(step.intent == RUN and self._chosen(step, room) in within for step in planned):
             raise Unusable(sentence, "makes a routine start itself; say what it should do instead")

@@ -92,13 +92,16 @@ class Weather(OnlineSkill):
         place = await self._place(None)
         return place.latitude, place.longitude
 
-    async def _place(self, name: str | None) -> Location:
+    async def find(self, name: str) -> Location | None:
         assert self._source
+        return await self._source.find(name)
+
+    async def _place(self, name: str | None) -> Location:
         home = self._config
         assert home
         if not name and home.latitude is not None and home.longitude is not None:
             return Location(latitude=home.latitude, longitude=home.longitude)
-        if place := await self._source.find(name or home.place or ""):
+        if place := await self.find(name or home.place or ""):
             return place
         key = "unknown_place" if name else "unknown_home"
         raise SkillError(self.wording.say(key, place=name or home.place))

@@ -105,7 +105,8 @@ class SettingsView:
 
 
 def _words(edits: Sequence[Edit]) -> Iterator[str]:
-    for entry in (one.value for one in edits if isinstance(one.value, dict)):
+    for edit in edits:
+        entry = edit.value if isinstance(edit.value, dict) else {edit.key: edit.value}
         for value in (one for key, one in entry.items() if key not in ADDRESSES):
             yield from (
                 one
