@@ -99,12 +99,12 @@ class Lexicon:
         )
 
     def learn(self, of_house: list[str], of_skills: Mapping[Reader, Sequence[str]]) -> list[str]:
-        """Return all of the names."""
+        """Return all of the names. One with no words, such as a missing album's, is left out."""
         for bit, known in self._asked.items():
             self._asked[bit] = {name: known[name] for name in known.keys() & self.numbers}
         self._general, self._owners = {*of_house, *self.numbers}, {}
         for bit, reader in self.readers.items():
-            for name in of_skills.get(reader, ()):
+            for name in filter(split_words, of_skills.get(reader, ())):
                 self._owners[name] = self._owners.get(name, 0) | bit
         return [*of_house, *self._owners]
 

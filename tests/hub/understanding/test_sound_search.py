@@ -91,3 +91,15 @@ def test_the_distance_of_all_words_at_once_is_the_plain_edit_distance():
     assert len(fits) > 100
     for word, start, end, cost in fits:
         assert cost == plain(_numbered(words[word]), _numbered(heard[start:end]))
+
+
+def test_the_audio_is_never_asked_about_a_name_with_no_words(house):
+    """A track may have no album, and a band may be called "!!!"."""
+
+    def read_title(reading, at):
+        return ()
+
+    names = {read_title: ["", "!!!", "Hum"]}
+    search = SoundSearch(load_language(), Read("title", read_title), house, lambda: names, phonemes)
+
+    assert search.guided(["hum"], -10, lambda _: 0).words == ["Hum"]
