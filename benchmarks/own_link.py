@@ -5,7 +5,7 @@ link, the clip reaches the microphone at its own level with no room around it, o
 -60 dBFS, half a second after the wake word. The time runs from the true end of speech to the first
 5 ms of the reply above -40 dBFS; a chime does not stop the clock.
 
-The stopwatch on the stock link plays a reply the moment it arrives. A real satellite works in blocks
+The stopwatch on the stock link plays a reply the moment it arrives. Our satellite works in blocks
 of 20 ms, so the end of the pause reaches the hub 8 ms later on average, and the reply waits for the
 next block.
 """
