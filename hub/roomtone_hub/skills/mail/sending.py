@@ -14,7 +14,7 @@ from roomtone_hub.actions.skill import RUN, Outcome, SkillError, Traits, argumen
 from roomtone_hub.config import Config
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.speakers import Speakers
-from roomtone_hub.language.free_text import TEXT_COST, WrittenWord, answer_reader
+from roomtone_hub.language.free_text import TEXT_COST, WrittenWord, answer_reader, read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot
 from roomtone_hub.skills.mail.base import MailSkill
@@ -68,7 +68,7 @@ class Outbox(MailSkill):
         subject = self.words_reader(self.wording.words["not_in_a_subject"])
         texts = {"text": _read_text, "answer": self._read_answer, "subject": subject}
         replies = {"reply": self._read_reply, "bare_text": self._read_bare_text}
-        return {**super().readers(), **texts, **replies, "stranger": _read_stranger}
+        return {**super().readers(), **texts, **replies, "stranger": read_the_rest}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         if is_query(step.intent):
@@ -239,7 +239,3 @@ def _read_text(reading: MatchAttempt, at: int) -> Iterator[Found]:
     if (closing := _QUOTED.get(text[:1])) and text.rstrip(".").endswith(closing):
         text = text.rstrip(".")[1:-1]
     yield Found(len(words), text[:1].upper() + text[1:], TEXT_COST * (len(words) - at))
-
-
-def _read_stranger(reading: MatchAttempt, at: int) -> Iterator[Found]:
-    yield Found(len(reading.words), True, TEXT_COST * (len(reading.words) - at))

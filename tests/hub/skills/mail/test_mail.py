@@ -227,9 +227,9 @@ async def test_only_what_was_spoken_of_is_marked(home):
 
 async def test_nothing_is_sent_without_a_yes_to_that_very_text(home):
     async with home.running():
-        for answer in ("no", "what time is it", "never mind"):
+        for answer in ("no", "what time is it", "never mind", "no, wait", "no, that's wrong"):
             await home.say("email Gran that we are late")
-            await home.say(answer)
+            assert "contacts" not in await home.say(answer)
             await home.say("yes")
         await home.say("email Gran that we are late")
         await home.say("yes", "hall")

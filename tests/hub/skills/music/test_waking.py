@@ -108,7 +108,7 @@ async def test_its_sound_is_changed_alone(home):
     agenda = home.services.timers.agenda
     (bell,) = agenda.appointments
     assert "It will play Adele" in await home.say("change my alarm to play adele")
-    assert "couldn't find" in await home.say("make my alarm play zzz qqq")
+    assert "couldn't find" in await home.say("change my alarm to play zzz qqq")
     assert ["adele" in one.music for one in agenda.appointments] == [True]
     await home.say("change my alarm back to the bell")
     assert list(agenda.appointments) == [bell]
