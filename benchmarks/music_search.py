@@ -72,7 +72,7 @@ def measure(tracks: int = 20_000, searches: int = 400) -> dict[str, float]:
     """
     chance = random.Random(0)
     catalogue = Catalogue(music_words(load_language()), made_up_tracks(tracks, chance))
-    meanings = meanings_in(catalogue.tracks) | {ABSENT: [set()]}
+    meanings = meanings_in(catalogue.tracks) | {ABSENT: [set[Track]()]}
     skill, times, right, wrong = Music(load_language(), House()), list[float](), [], []
     while len(times) < searches:
         words, _ = chance.choice([*_requests(chance.choice(catalogue.tracks)), (ABSENT, None)])

@@ -24,7 +24,7 @@ from roomtone_hub.home.asker import Asker
 from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import Slot, whole_match
+from roomtone_hub.language.patterns import MatchAttempt, Slot, whole_match
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding import pipeline
 from roomtone_hub.understanding.plan import Approval, Completeness, Plan, Step
@@ -92,6 +92,8 @@ class Approvals:
             plan = rest(hidden)
             if not plan.is_chat:
                 plan = replace(plan, steps=(Step(WITHHELD),), route="grammar", reason="has the PIN")
+        if waiting and not (plan.steps or plan.is_chat) and self._balks(text):
+            return _answered(plan.text, request.room, Step(REFUSE, ids=(waiting.id,)))
         if plan.route not in EXACT_ROUTES:  # the mark stays on through a question and its answer
             plan = replace(plan, steps=tuple(map(self._marked, plan.steps)))
         if not any(map(self._ways_in, plan.steps)):
@@ -181,8 +183,11 @@ class Approvals:
             step = replace(step, intent=REFUSE)
         elif request.needs_pin or not whole_match(self._yes, split_words(text)):
             return None
-        reason = "answered the hub's request for approval"
-        return Plan(text, room, (step,), Completeness.UNFINISHED, "dialogue", reason, True)
+        return _answered(text, room, step)
+
+    def _balks(self, text: str) -> bool:
+        """Other strange words leave a request open, but "no, wait" must not."""
+        return any(one.end for one in self._no.match(MatchAttempt(split_words(text)), 0))
 
     async def hear(self, answer: Step, room: str) -> list[Step] | Outcome:
         """Return the steps that the answer approves, or else what to say."""
@@ -319,6 +324,11 @@ class Approvals:
         plain = any(self._ways_in(one) and not (one.at or one.percent) for one in plan.steps)
         may = not plan.steps or (is_likely and any(unclear)) or (plain and len(plan.steps) == 1)
         return may and any(device.is_a_way_in for device in self._house.devices)
+
+
+def _answered(text: str, room: str, step: Step) -> Plan:
+    reason = "answered the hub's request for approval"
+    return Plan(text, room, (step,), Completeness.UNFINISHED, "dialogue", reason, True)
 
 
 def _action(step: Step) -> str:

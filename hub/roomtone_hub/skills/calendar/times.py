@@ -148,7 +148,8 @@ def _new_series(title: str, slots: Slots, when: When, now: datetime) -> Event:
         first = _timed(title, slots, resolve(when, now))
     elif "all_day" in dict(slots):
         day = resolve(replace(when, face=Face(23, 59, on_24=True)), now).date()
-        first = Event(*(unix_time(day + timedelta(n), now.tzinfo) for n in (0, 1)), title, True)
+        start, end = (unix_time(day + timedelta(n), now.tzinfo) for n in (0, 1))
+        first = Event(start, end, title, True)
     else:
         raise NoTime("what_time")
     return first._replace(repeats=True, rule=_rule(repeat_in(slots, now) or repeat))

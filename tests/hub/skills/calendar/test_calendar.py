@@ -197,7 +197,7 @@ def test_other_requests_are_left_alone(responders, text):
 
 async def test_nothing_is_written_without_a_yes_to_what_was_read_back(home):
     async with home.running():
-        for answer in ("no", "what time is it", "never mind"):
+        for answer in ("no", "what time is it", "never mind", "no, wait", "no, that's wrong"):
             assert "Shall I take Dentist" in await home.say("cancel the dentist")
             await home.say(answer)
             await home.say("yes")
