@@ -18,6 +18,7 @@ from roomtone_hub.skills.custom.skill import Custom
 from roomtone_hub.skills.delays.reading import DelayReading
 from roomtone_hub.skills.delays.skill import Delays
 from roomtone_hub.skills.devices.companions import Companions
+from roomtone_hub.skills.devices.offers import Offers
 from roomtone_hub.skills.devices.players import Players
 from roomtone_hub.skills.devices.skill import Devices
 from roomtone_hub.skills.emergency.skill import Emergency
@@ -30,6 +31,7 @@ from roomtone_hub.skills.routines.skill import Routines
 from roomtone_hub.skills.shared.people import room_of
 from roomtone_hub.skills.stop.skill import Stop
 from roomtone_hub.understanding.confirmation import Confirmation
+from roomtone_hub.understanding.contractions import Contractions
 from roomtone_hub.understanding.corrections import Corrections
 from roomtone_hub.understanding.edits import Editor
 from roomtone_hub.understanding.exact import ExactMatch, within_length
@@ -96,6 +98,7 @@ def stages(
         *if_worded(Refusals, lambda: Refusals(language, skills, has_assistant).plan),
         *wishes,  # "I prefer short answers", to a persona that adapts
         handover.plan,  # what no skill wants is for the assistant
+        *if_worded(Devices, lambda: Offers(house).plan),  # "stop the mower": and send it home?
         FollowUps(editor, skills.is_relative).plan,  # "and eggs", "no, 12", "a bit more"
         *if_worded(Delays, lambda: delays.guessed),  # a time among words that fit no sentence
         *if_worded(Routines, lambda: TriggerReading(routines).plan),  # "... when the door opens"
@@ -103,6 +106,7 @@ def stages(
         services.skill(Custom).plan,  # and so does a custom sentence
         services.skill(Calling).plan,  # only the speaker's own words open a microphone elsewhere
         within_length,  # what follows would be slow on a pasted page
+        *if_worded(Contractions, lambda: Contractions(language).plan),  # "the door's open"
         *if_worded(Possessives, lambda: Possessives(language, house, own_room).plan),  # "my light"
         *if_worded(Devices, lambda: players.plan),  # "pause" is for the TV, if that is what plays
         *guessing,  # words that are like a skill's examples

@@ -111,7 +111,7 @@ class Editor:
     def is_the_thing_of(self, step: Step, words: Words) -> bool:
         """The words name the step's only device, or all of its free text."""
         names = [*step.targets] if step.ids else [step.name, *dict(step.slots).values()]
-        texts = (split_words(one) for one in names if isinstance(one, str))
+        texts = (self._core(split_words(one)) for one in names if isinstance(one, str))
         return len(step.ids) <= 1 and list(self._core(words)) in texts
 
     def best_of(

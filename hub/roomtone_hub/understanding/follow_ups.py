@@ -130,6 +130,8 @@ class _Editing:
         words, old, plain = said["words"], self._old, self.plain
         if self._doubts_a_command or self._is_a_negation(said):
             return None
+        if "old" in said and whole_match(self.editor.templates.rule("second_thought"), words):
+            return None  # the "no" of "no, not milk" is nothing to put in its place
         if is_sure and (whole := self._restated(words, said)):
             return whole
         if "old" in said:

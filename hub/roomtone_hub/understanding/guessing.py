@@ -30,6 +30,7 @@ class Guessing:
         self, language: Language, house: House, skills: Iterable[Interpreter], embedder: Embedder
     ) -> None:
         self._language, self._house = language, house
+        self._wording = language.wording_of(__file__)
         self._known: tuple[object, object, frozenset[str]] | None = None
         self._matcher = ExampleMatcher(language, skills, embedder, self._name_words)
 
@@ -61,6 +62,9 @@ class Guessing:
 
     def _guess(self, request: Request, rest: Rest) -> Plan:
         text = request.text
+        untagged = self._wording.patterns["tag"].sub("", text)
+        if untagged != text and (plan := rest(untagged)).is_whole and not plan.continues:
+            return _as_a_guess(plan, text)
         bare = self._matcher.without_address(text)
         plan = self._guess_at(bare, request, rest)
         switches = any(step.targets and not is_query(step.intent) for step in plan.steps)
@@ -74,11 +78,12 @@ class Guessing:
         """Several requests in one breath are guessed one by one: all of them, or none."""
         text, room = request.text, request.room
         sentences = _BREAK.split(bare)
+        if len(sentences) == 2 and (meant := self._after_a_remark(sentences, rest)):
+            return _as_a_guess(meant, text)
         if bare != text or len(sentences) > 1:
             plan = rest(f" {self._language.ampersand} ".join(sentences))
             if len(plan.steps) >= len(sentences) and not plan.continues:
-                completeness = plan.completeness.or_later(Completeness.COULD_GO_ON)
-                return replace(plan, text=text, completeness=completeness, route=GUESSED)
+                return _as_a_guess(plan, text)
         steps: list[Step] = []
         parts = self._matcher.requests_in(bare)
         for part in parts if len(parts) > 1 else ():
@@ -95,6 +100,23 @@ class Guessing:
                 reason = "taken in parts: " + ", ".join(step.intent for step in steps)
                 return Plan(text, room, tuple(steps), Completeness.COULD_GO_ON, GUESSED, reason)
         return replace(self._matcher.plan(bare, room), text=text)
+
+    def _after_a_remark(self, sentences: list[str], rest: Rest) -> Plan | None:
+        """In "I left the iron on, turn it off", the first part only says what "it" is."""
+        remark, wish = sentences
+        if not (found := self._wording.patterns["remark"].fullmatch(remark)):
+            return None
+        about = rest(found.expand(self._wording.data["question"]))
+        if not about.is_whole or not all(is_query(one.intent) and one.ids for one in about.steps):
+            return None
+        plan = rest.but(earlier=about.steps[-1])(wish)
+        is_for_those = all({*one.ids} & {*about.steps[-1].ids} for one in plan.steps)
+        return plan if plan.is_whole and is_for_those else None
+
+
+def _as_a_guess(plan: Plan, text: str) -> Plan:
+    completeness = plan.completeness.or_later(Completeness.COULD_GO_ON)
+    return replace(plan, text=text, completeness=completeness, route=GUESSED)
 
 
 def _is_better(guess: Plan, asking: Plan) -> bool:

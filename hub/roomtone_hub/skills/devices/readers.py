@@ -38,6 +38,7 @@ class DeviceReaders:
             "note": self._reader(lambda all_: _named(all_, Kind.TEXT)),
             "valued": self._reader(lambda all_: _named(all_, *_VALUED)),
             "cleaner": self._reader(lambda all_: _named(all_, Kind.VACUUM)),
+            "worker": self._reader(lambda all_: _named(all_, Kind.VACUUM, Kind.MOWER)),
             "deed": self._reader(self._deeds),
             "words": few_words_reader(language, MOST_WORDS_OF_TEXT),
             **{f"has_{kind}": self._only_with(kind) for kind in Kind},

@@ -354,8 +354,9 @@ class Devices(Skill):
             text = self.wording.say("which_option", options=self._replies.choices(options))
             return Outcome(text, asks_for=step.missing)
         low, high, _ = range_of(first, name)
+        asked = devices if step.missing == "consent" else [first]
         key = self._replies.key(f"which_{name}_{step.missing}", f"which_{step.missing}")
         text = self._replies.say(
-            key, [first], low=low, high=high, setting=self._replies.setting(name)
+            key, asked, low=low, high=high, setting=self._replies.setting(name)
         )
         return Outcome(text, asks_for=step.missing)

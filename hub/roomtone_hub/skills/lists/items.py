@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from roomtone_hub.language.free_text import as_written, read_the_rest
@@ -29,6 +30,7 @@ class ItemWords:
         self._goods = set(self._key(data["goods"]))
         self._made_of = set(self._key(data["made_of_goods"]))
         self._compounds = {self._key(one) for one in data["compounds"]}
+        self._joined = {pair for one in data["compounds"] for pair in pairwise(one.split())}
         self._pairs = {self._key(pair) for pair in data["pairs"]}
 
     def read(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
@@ -45,7 +47,8 @@ class ItemWords:
         """Only a few words that could be the names of things, with their articles."""
         small = self._never_names - self._articles - {self._and}
         for end, word in enumerate(reading.words[at : at + 2 * LONGEST_SPLIT_ITEM], start=at + 1):
-            if word in small or word == self._list:
+            is_joined = end > at + 1 and (reading.words[end - 2], word) in self._joined
+            if (word in small and not is_joined) or word == self._list:
                 return
             if word != self._and and not self.is_vague(text := as_written(reading.words[at:end])):
                 yield Found(end, text, 2 * UNKNOWN_COST * (end - at))

@@ -99,7 +99,7 @@ class HouseStatus(Skill):
     def _activity(self, slots: Slots, devices: Sequence[Device]) -> str:
         telling = [
             one for key in TELL_ACTIVITY for one in devices if self._targets.class_of(one) == key
-        ]
+        ] or list(filter(self._targets.tells_in_words, devices))
         if not (asked := state_asked(slots)) or not telling:
             return self._words.sentences(telling or devices)
         running = is_running(telling[0], self._house.state(telling[0]), self.wording)

@@ -52,6 +52,9 @@ class SensorTargets(Targets):
     def class_of(self, device: Device) -> str:
         return device.device_class or self._parts(device.name)[1]
 
+    def tells_in_words(self, device: Device) -> bool:
+        return device.kind is Kind.SENSOR and not (self.class_of(device) or device.unit)
+
     def _reader(self, key: str) -> Reader:
         def read(reading: MatchAttempt, at: int) -> Iterator[Found]:
             more, devices = self._more, self._house.devices
@@ -66,7 +69,13 @@ class SensorTargets(Targets):
     def _more_names(self, devices: Sequence[Device]) -> dict[str, Names[object]]:
         sensors = [one for one in devices if one.kind in SENSORS]
         owners = [(name, one) for one in sensors for name in self._owners_of(one)]
-        machines = {name for name, one in owners if self.class_of(one) in TELL_ACTIVITY}
+        telling = {name for name, one in owners if self.class_of(one) in TELL_ACTIVITY}
+        # A sensor with no class or unit gives a word, such as "rinsing". It beats no device.
+        worded = {name for name, one in owners if self.tells_in_words(one)}
+        others = {
+            name for one in devices if one.kind not in SENSORS for name in self._names_of(one)
+        }
+        machines = telling | (worded - others)
 
         def classes(some: Iterable[Device]) -> list[tuple[str, object]]:
             keys = {key for one in some for key in (one.device_class, self._parts(one.name)[1])}

@@ -49,7 +49,7 @@ off in here and on in the loft > lights.off Bar Sconces, Ceiling Fan Light; ligh
 switch the fan on in here but off in the loft > device.on Dyson; device.off Tower
 turn on all the fans > device.on Dyson
 turn on all the fans in the house > device.on Dyson, Tower
-turn off all the fans > device.off Dyson, Tower
+turn off all the fans in the house > device.off Dyson, Tower
 turn on everything in the loft > lights.on {LAMPS}
 turn off the lights in the loft > lights.off {LAMPS}
 turn off the aircon > device.off Aircon
@@ -106,6 +106,38 @@ async def test_no_word_that_matters_is_dropped(home):
         if (got := "; ".join(in_brief(one) for one in steps if not one.missing)) != right:
             wrong.append(f"{said} > {got}")
     assert not wrong, "\n".join(wrong)
+
+
+async def test_a_mower_is_halted_before_anything_is_asked(home):
+    assert await home.say("stop the mower", "snug") == "Stopped the Shaun. Shall I send it home?"
+    assert await home.say("yes", "snug") == "Sent the Shaun home."
+    assert await home.say("pause the mower", "snug") == "Paused the Shaun."
+
+
+async def test_fans_that_run_in_other_rooms_are_offered(home):
+    await home.say("turn on all the fans in the house", "snug")
+    asked = "Turned off the Dyson. Shall I turn off the Tower too?"
+    assert await home.say("turn off all the fans", "snug") == asked
+    assert await home.say("yes", "snug") == "Turned off the Tower."
+    assert await home.say("turn off all the fans", "snug") == "Turned off the Dyson."
+    for text, room in [("in ten minutes", "snug"), ("", "hall")]:
+        (step,) = home.responder.plan(f"turn off all the fans {text}", room).steps
+        assert step.targets == ("Dyson", "Tower")
+
+
+async def test_an_item_is_taken_back_without_its_some(home):
+    await home.say("add pears to the shopping list", "snug")
+    await home.say("and some cream", "snug")
+    assert await home.say("no not cream", "snug") == "Undone."
+    await home.say("and figs", "snug")
+    await home.say("no not plums", "snug")
+    items = (await home.say("read the shopping list back to me", "snug")).partition(": ")[2]
+    assert items == "pears and figs."
+
+
+async def test_a_device_that_is_named_after_someone_takes_no_article(tmp_path):
+    async with Home(tmp_path, House([], [Device("Ida's Fan", "loft", Kind.FAN)])).running() as home:
+        assert await home.say("turn on Ida's fan", "loft") == "Turned on Ida's Fan."
 
 
 def test_telling_what_was_done_changes_nothing():

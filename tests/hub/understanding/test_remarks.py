@@ -1,0 +1,82 @@
+"""What people say around a request, and talk that only sounds like one."""
+
+import pytest
+
+from roomtone_hub.home.devices import Device, Kind
+from roomtone_hub.home.house import House
+from roomtone_hub.understanding.plan import is_query
+from roomtone_models.embeddings import MiniLM
+from tests.kit.text_home import dry
+
+DEVICES = (
+    Device("Pendant", "snug"),
+    Device("Velux Light", "loft"),
+    Device("Bravia", "snug", Kind.MEDIA_PLAYER, device_class="tv"),
+    Device("Dyson", "snug", Kind.FAN),
+    Device("Roller", "snug", Kind.COVER, device_class="blind"),
+    Device("Toaster", "loft", Kind.SWITCH),
+    Device("Heating", "hall", Kind.CLIMATE),
+    Device("Henry", "snug", Kind.VACUUM),
+    Device("Cellar Door", "hall", Kind.LOCK),
+    Device("Yard Door", "hall", Kind.LOCK),
+    Device("Dryer", "hall", Kind.SENSOR),
+)
+REQUESTS = """
+I've left the loft light on, could you switch it off? > lights.off Velux Light
+the toaster's still on, turn it off > device.off Toaster
+the telly is too loud, turn it down > device.down Bravia
+make sure the yard door's locked > device.lock Yard Door
+make sure the toaster is off > device.off Toaster
+make sure the blind's shut > device.close Roller
+check the toaster's off > device.query Toaster
+is anybody watching the TV > device.query Bravia
+has the dryer finished > status.query Dryer
+switch the toaster off will you > device.off Toaster
+lock the yard door cheers mate > device.lock Yard Door
+pause the TV a moment > device.pause Bravia
+we can barely hear the TV > device.up Bravia
+put the fan on its lowest speed > device.speed Dyson
+set the lights to their brightest > lights.set Pendant
+set the lights to level 3 > lights.set Pendant
+make it as bright as possible > lights.set Pendant
+dim the lights so we can watch TV > lights.dimmer Pendant
+turn the whole house's lights off > lights.off Pendant, Velux Light
+blind down halfway > device.set Roller
+let the sun in > device.open Roller
+tell Henry to do the vacuuming > device.start Henry
+don't let me forget my passport at 6 pm > reminder.set
+we're out of washing up liquid > list.add
+thanks a lot dear > stop
+"""
+
+
+@pytest.fixture(scope="module")
+def responder():
+    return dry(House([], DEVICES), embedder=MiniLM())
+
+
+@pytest.mark.parametrize("line", REQUESTS.strip().splitlines())
+def test_a_request_is_found_among_the_other_words(responder, line):
+    said, right = line.split(" > ")
+    (step,) = responder.plan(said, "snug").steps
+    assert (f"{step.intent} {', '.join(step.targets)}".strip(), step.missing) == (right, None)
+
+
+def test_free_text_keeps_its_contractions_and_its_last_word(responder):
+    (step,) = responder.plan("remind me at 6 pm that the oven's on", "snug").steps
+    assert step.name == "the oven's on"
+    (step,) = responder.plan("play Endless Love", "snug").steps
+    assert step.name == "Endless Love"
+
+
+TALK = """
+I left the toaster on, don't turn it off
+if the toaster is on, turn it off
+the toaster's off
+"""
+
+
+@pytest.mark.parametrize("said", TALK.strip().splitlines())
+def test_talk_changes_nothing(responder, said):
+    steps = responder.plan(said, "snug").steps
+    assert all(step.missing or is_query(step.intent) for step in steps)
