@@ -9,6 +9,8 @@ _APOSTROPHE = "['`\u2018\u2019\u02bc]"
 # Before a vowel it stands between two words, as in "l'entrée". In "don't" it is within one.
 _ELISION = rf"{_APOSTROPHE}(?=[aeiouhyàâäéèêëíìîïóòôöúùûüœæ])"
 _APOSTROPHES, _ELISIONS = re.compile(_APOSTROPHE), re.compile(_ELISION)
+# Without its apostrophe, "we'll" would be "well", and "we'd" a day of the week.
+_MODAL = re.compile(rf"(?<=\w){_APOSTROPHE}(?P<will>ll)\b|(?<=\bwe){_APOSTROPHE}d\b")
 # These are written without spaces, so each letter counts as a word: Thai, Lao, Khmer, kana, Han.
 _UNSPACED = "\u0e01-\u0edf\u1780-\u17dd\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
 # Python counts these as no letters, though they are the vowels of India's scripts and of Thai.
@@ -47,7 +49,8 @@ def split_words(text: str) -> list[str]:
     """Lower-case words without accents or punctuation. Symbols stay, as they may matter."""
     if text.isascii() and text.isalpha():  # most calls are for one such word
         return [text.lower()]
-    text = _APOSTROPHES.sub("", _ELISIONS.sub(" ", folded(text)))
+    text = _MODAL.sub(lambda short: " will" if short["will"] else " would", folded(text))
+    text = _APOSTROPHES.sub("", _ELISIONS.sub(" ", text))
     return [word for word in _WORD.findall(text) if not _is_punctuation(word)]
 
 

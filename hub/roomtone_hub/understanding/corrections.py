@@ -60,9 +60,9 @@ class Corrections:
             began = found.steps or found.completeness is Completeness.UNFINISHED
             if not began or editor.words_of(found.text)[-1] in editor.wording.words["never_before"]:
                 return None
-            alone = rest(spliced(repair, text))
             edited = editor.best(found.text, found.steps, repair, Edit.MIDWAY, rest)
-            found = edited if edited and (edited.is_whole or not alone.is_whole) else alone
+            found = edited if edited and edited.is_whole else rest(spliced(repair, text))
+            found = found if found.is_whole else edited or found
         if not found.steps:
             return None
         completeness = found.completeness.or_later(Completeness.COULD_GO_ON)

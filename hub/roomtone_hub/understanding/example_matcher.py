@@ -107,7 +107,8 @@ class ExampleMatcher:
         plain = {word for at, word in enumerate(reading.words) if at not in idioms}
         if plain & self._words["negations"]:
             return "it says not to do something, so nothing was done"
-        if plain & self._words["reports"] or any(spans(self._rules["report"], reading)):
+        is_told = self._starts("habit", reading) or any(spans(self._rules["report"], reading))
+        if plain & self._words["reports"] or is_told:
             return "it sounded like a remark, not a request"
         asks = plain & self._words["questions"] or "?" in text or self._starts("question", reading)
         if asks and (plain & self._words["questions"] or not self._starts("polite", reading)):

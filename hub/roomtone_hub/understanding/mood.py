@@ -42,6 +42,7 @@ class Mood:
         return not (
             self.is_question(text)
             or self.is_only_talk(text)
+            or self._starts("habit", words)
             or any(self._find(rule, words) for rule in ("report", "condition"))
         )
 

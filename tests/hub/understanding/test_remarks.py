@@ -47,6 +47,13 @@ tell Henry to do the vacuuming > device.start Henry
 don't let me forget my passport at 6 pm > reminder.set
 we're out of washing up liquid > list.add
 thanks a lot dear > stop
+well, turn on the TV > device.on Bravia
+check the yard door > device.query Yard Door
+set the lights to low > lights.dimmer Pendant
+get the heating on > device.on Heating
+I want the lights down > lights.dimmer Pendant
+will you close the blind > device.close Roller
+could we dim the lights > lights.dimmer Pendant
 """
 
 
@@ -73,6 +80,23 @@ TALK = """
 I left the toaster on, don't turn it off
 if the toaster is on, turn it off
 the toaster's off
+We'll turn on the TV
+We'll turn on the TV in ten minutes
+we'll turn on the fan when the yard door is unlocked
+we'll add milk to the shopping list
+he'll turn on the TV
+she'll close the blind
+Dad'll turn off the TV
+that'll turn the lights off
+they turned off the lights
+we'd turn the lights off at 6 pm
+I'll shut the blind
+I'll have to turn the heating up
+I'll be turning the lights off
+I'm gonna close the blind
+I could turn the heating up
+let me turn the lights off
+I turn the heating down at night
 """
 
 

@@ -50,11 +50,14 @@ class DeviceTargets(Targets):
         self._endings: dict[str, list[str]] = wording.data.get("endings", {})
         self._house_words: list[str] = wording.data.get("words", {}).get("house", [])
         self._taken: list[str] = wording.data.get("words", {}).get("taken", [])
+        self._heated: tuple[Sequence[Device], set[str]] = (), set()
         self._all_names = lru_cache(maxsize=8192)(self._spell_names)  # a large house asks often
 
     def read_heated_room(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """Where there is a thermostat, "set upstairs to 21" is no brightness."""
-        rooms = {one.room for one in self._house.devices if one.kind is Kind.CLIMATE}
+        if self._heated[0] is not (devices := self._house.devices):
+            self._heated = devices, {one.room for one in devices if one.kind is Kind.CLIMATE}
+        rooms = self._heated[1]
         names = (*sorted(rooms - {""}), *self._house_words) if rooms else ()
         for end, named, cost in plain_names(self._language, names).read(reading, at):
             if named:

@@ -129,7 +129,7 @@ async def test_an_item_is_taken_back_without_its_some(home):
     await home.say("add pears to the shopping list", "snug")
     await home.say("and some cream", "snug")
     assert await home.say("no not cream", "snug") == "Undone."
-    await home.say("and figs", "snug")
+    await home.say("add figs to the shopping list", "snug")
     await home.say("no not plums", "snug")
     items = (await home.say("read the shopping list back to me", "snug")).partition(": ")[2]
     assert items == "pears and figs."

@@ -43,7 +43,7 @@ async def test_what_is_unknown_or_unclear_changes_nothing_until_it_is_answered(h
         assert home.active() == set()
         assert await home.say("the bedroom", "hall") == "Turned on the Fan."
         assert home.active() == {"bedroom/Fan"}
-        await home.say("turn off all the fans")
+        await home.say("turn off all the fans in the house")
     assert await home.say("close the door") == "Which one do you mean?"
     assert await home.say("the garage door") == "Closed the Garage Door."
     assert "cellar" in await home.say("open all the blinds except the cellar blind")
