@@ -31,7 +31,6 @@ log = logging.getLogger(__name__)
 LOAD_WITHIN_S = 10
 
 _ID = re.compile(r"[a-z][a-z0-9_]{0,39}")
-_BUILT_IN = re.compile(r"roomtone_hub\.skills\.[\w.]+\.skill")
 _Line = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w", max_length=300)]
 
 
@@ -206,6 +205,6 @@ def _set_soon(loop: asyncio.AbstractEventLoop, event: asyncio.Event) -> None:
 def _built_in_ids(base: type[Skill]) -> Iterator[str]:
     """Those of skills that this config leaves out too, so that no later setting causes a clash."""
     for kind in base.__subclasses__():
-        if _BUILT_IN.fullmatch(kind.__module__):
+        if kind.__module__.startswith("roomtone_hub.skills.") and "id" in vars(kind):
             yield kind.id
         yield from _built_in_ids(kind)

@@ -84,16 +84,18 @@ def _names(
             usual.of_groups(groups),
             usual.of_one_room(),
         ]
-    floors = [set(rooms) for _, rooms in usual.own_floors()]
+    storeys = [set(rooms) for _, rooms in usual.own_floors()]
+    # By name, as a floor's only room is still a room.
+    floors = {
+        name for name, rooms in (*usual.own_floors(), *usual.of_floors()) if set(rooms) in storeys
+    }
     named: list[tuple[str, Place]] = []
     for rank in ranks:  # a name means what the first rank that has it says
         taken = {name_key(name) for name, _ in named}
         named += [
             (
                 name,
-                Place.called(
-                    rooms[0] if len(rooms) == 1 else name.lower(), rooms, set(rooms) in floors
-                ),
+                Place.called(rooms[0] if len(rooms) == 1 else name.lower(), rooms, name in floors),
             )
             for name, rooms in rank
             if rooms and name_key(name) not in taken

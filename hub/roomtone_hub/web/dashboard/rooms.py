@@ -211,7 +211,7 @@ def room_routes(
         except BadCommand as why:
             raise HTTPException(422, f"{device.name}: {why}.") from None
         if device.kind is Kind.LIGHT:
-            step = step_to_switch(device, step.intent == "lights.on", None)
+            step = step_to_switch(device, order.command == "on", None)
         return vars(await take(step, Asker(device.room or None, DASHBOARD, device.id)))
 
     @routes.post("/volume", status_code=204)
