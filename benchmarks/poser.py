@@ -63,15 +63,20 @@ class Poser(Satellite):
         if event.type == link.AUDIO_START:
             self._unheard = event.data["text"]
             self._stirred.set()
+        elif event.type == link.CALL:
+            self._stirred.set()
         elif event.type == link.MUSIC_CHUNK:
             self._music_until = time.monotonic() + 2 * link.MUSIC_LEAD_MS / 1000
             self._stirred.set()
+
+    def _has_work(self) -> bool:
+        return bool(self._talk) or self.state != IDLE or self.busy or self.call.is_under_way
 
     async def _keep_pace(self) -> None:
         noise = deque(_blocks(NOISE))
         while await self._stirred.wait():
             due = time.monotonic()
-            while self._talk or self.state != IDLE or self.busy or due < self._music_until:
+            while self._has_work() or due < self._music_until:
                 due += BLOCK_S
                 await asyncio.sleep(due - time.monotonic())
                 noise.rotate()

@@ -3,20 +3,23 @@
 The hub, Mosquitto, a stand-in for go-librespot and 12 satellites are real processes, in network,
 mount and process namespaces of their own. Each satellite has the real core, link and dialler
 (poser.py), and four go through the broker. To fit the turns into minutes, all rooms talk at once,
-and speech is a toy (toy_speech.py): no model is loaded. One room plays a folder and one Spotify.
+and speech is a toy (toy_speech.py): no model is loaded. One room plays Spotify, and one
+plays a folder and skips about in its queue.
 
-Faults (faults.py) come one at a time, in seeded order, with 25 s of calm after every fifth. Their
-timing against the turns is not repeatable. The ledger is kept outside the hub, from what each
-loudspeaker says.
+Faults (faults.py) come one at a time, in seeded order, with 25 s of calm after every fifth. A
+change of settings counts as one. Their timing against the turns is not repeatable, and a short run
+misses some. The ledger is kept outside the hub, from what each loudspeaker says.
 
 - `stuck`: a room that confirms no write, or whose music is not back at full level, within 30 s of
-  a fault's end and the hub's being ready. Music that has stopped is asked for again.
+  a fault's end and the hub's being ready, or that is left in a call whose other end has died.
+  Music that has stopped is asked for again.
 - `lost_writes`: a list item, removal or reminder that was confirmed aloud, and is not so on disk
   after a last kill -9; or a confirmed timer that never rang.
 - `repeated_actions`: a request that was confirmed, announced or stored more than once. A ring is
   not counted: it repeats until it is known to have been heard.
 - `unanswered_with_no_fault`: a request that got no answer within 10 s, all of them calm.
-- `lights_wrong`: a light that, asked about straight after a confirmed command, is not as was said.
+- `lights_wrong`, `fans_wrong`: one that, straight after a confirmed command, is not as was said.
+- `calendar_wrong`: an account of tomorrow that lacks the calendar's daily event.
 - `growth`: of the hub over the last 40% of the turns, which have the faults that do not kill it.
   Both ends are taken with the house at rest.
 

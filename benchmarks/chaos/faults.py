@@ -4,14 +4,16 @@ import asyncio
 import random
 from collections.abc import Awaitable, Callable
 
-from benchmarks.chaos.house import ROOMS, House
+from benchmarks.chaos.house import CALLER_ROOM, DROP_IN_ROOM, ROOMS, House
 from benchmarks.chaos.programs import Program
+from roomtone_sim.room import until
 
 Fault = Callable[[House, random.Random], Awaitable[None]]
 
 HOUR_S, DAY_S = 3600, 86_400
 CLOCK_JUMPS_S = (90, -90, 3 * HOUR_S, -3 * HOUR_S, 2 * DAY_S, -2 * DAY_S, -3650 * DAY_S)
 ROOMS_AT_ONCE = 4
+CALL_TRIES = 5  # the room's own talker may cut in
 
 
 async def kill_hub(house: House, chance: random.Random) -> None:
@@ -102,10 +104,28 @@ async def power_cut(house: House, chance: random.Random) -> None:
     house.set_clock(0)
 
 
+async def break_a_call(house: House, chance: random.Random) -> None:
+    """One end dies, and the other must not be left with an open microphone."""
+    ends = [house.satellites[room] for room in (CALLER_ROOM, DROP_IN_ROOM)]
+    for _ in range(CALL_TRIES):
+        ends[0].tell(f"call the {DROP_IN_ROOM}")
+        if await until(lambda: all(end.state.get("in_a_call") for end in ends), 4):
+            house.calls_broken += 1
+            break
+    await _a_while(chance)
+    await _restart([chance.choice(ends)], chance)
+
+
+async def change_settings(house: House, chance: random.Random) -> None:
+    await house.change_settings()
+    await _a_while(chance)
+
+
 FATAL_TO_THE_HUB: tuple[Fault, ...] = (kill_hub, kill_hub, kill_hub_on_full_disk, power_cut)
 OTHERS: tuple[Fault, ...] = (
     *(kill_satellites, kill_mosquitto, kill_broker_command, kill_player),
     *(cut_links, one_way_links, half_open_links, full_disk, clock_jump),
+    *(break_a_call, change_settings),
 )
 
 

@@ -23,15 +23,26 @@ from roomtone_sim import tunes
 from roomtone_sim.room import until
 
 FOLDER_ROOM, SPOTIFY_ROOM = "lounge", "kitchen"
+CALLER_ROOM, DROP_IN_ROOM = "study", "nursery"
 BROKER_ROOMS = ("attic", "cellar", "garage", "porch")
 ROOMS = (
-    *(FOLDER_ROOM, SPOTIFY_ROOM, "bedroom", "office", "hall", "study", "nursery", "pantry"),
+    *(FOLDER_ROOM, SPOTIFY_ROOM, "bedroom", "office", "hall", "pantry"),
+    *(CALLER_ROOM, DROP_IN_ROOM),
     *BROKER_ROOMS,
 )
 DISK_MIB = 64
 STARTS_WITHIN_S = 120
 TRACK_S = 120
 TRACKS = 10
+CALENDAR = """BEGIN:VCALENDAR
+BEGIN:VEVENT
+UID:1
+SUMMARY:Piano lesson
+DTSTART:20000101T160000Z
+RRULE:FREQ=DAILY
+END:VEVENT
+END:VCALENDAR
+"""
 
 
 class House:
@@ -60,6 +71,7 @@ class House:
             for room in ROOMS
         }
         self.programs = [self.hub, self.broker, *self.satellites.values()]
+        self.calls_broken = self.settings_changed = 0
 
     async def build(self) -> None:
         await asyncio.to_thread(self._furnish)
@@ -88,6 +100,14 @@ class House:
         """Only the hub's: a satellite has no use for the date."""
         (draft := self._clock.with_suffix(".new")).write_text(f"{ahead_s:+}\n")
         draft.replace(self._clock)
+
+    async def change_settings(self) -> None:
+        """Rename a spare room in the config file, and wait until the hub has followed."""
+        spare = "shed" if self.settings_changed % 2 else "barn"
+        await asyncio.to_thread(self._write_config, spare)
+        if not await until(lambda: spare in self.hub.state.get("rooms", ()), STARTS_WITHIN_S):
+            raise Failure("The hub does not follow a change of its config file.")
+        self.settings_changed += 1
 
     def fill_disk(self) -> None:
         # Or SQLite would go on for a while in the room that its log already has.
@@ -131,9 +151,20 @@ class House:
         command = shlex.join([sys.executable, librespot_stand_in.__file__])
         player.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
         player.chmod(0o700)
+        (self._folder / "family.ics").write_text(CALENDAR)
+        self._write_config("shed")
+
+    def _write_config(self, spare_room: str) -> None:
+        player = self._folder / "go-librespot"
         sections = [
             'data_dir = "disk/data"\ntimezone = "UTC"\n[broker]\n[music]\nfolder = "music"',
             f"[music.spotify]\nprogram = '{player}'\nrooms = ['{SPOTIFY_ROOM}']",
             *(f'[[virtual_light]]\nname = "{room} light"\nroom = "{room}"' for room in ROOMS),
+            *(
+                f'[[virtual_device]]\nname = "{room} fan"\nroom = "{room}"\nkind = "fan"'
+                for room in ROOMS
+            ),
+            f'[[room]]\nname = "{DROP_IN_ROOM}"\ndrop_in = true\n[[room]]\nname = "{spare_room}"',
+            '[[calendar]]\nname = "family"\nurl = "family.ics"',
         ]
         self._config.write_text("\n".join(sections), "utf-8")

@@ -1,4 +1,4 @@
-"""The whole hub, on toy speech. Once it is ready, it prints its number of tasks now and then."""
+"""The whole hub, on toy speech. Once it is ready, it keeps printing its tasks and its rooms."""
 
 import asyncio
 import json
@@ -9,8 +9,7 @@ from pathlib import Path
 
 from benchmarks.chaos import toy_speech
 from roomtone.logs import start_logging
-from roomtone_hub.app.startup import running_hub
-from roomtone_hub.config import load_config
+from roomtone_hub.app.supervisor import Supervisor
 from roomtone_hub.speech.engines import Engines
 from roomtone_models.wake_word import OpenWakeWord
 
@@ -25,9 +24,10 @@ async def main(config: Path) -> None:
         new_wake_word=lambda: OpenWakeWord("hey_jarvis"),  # no satellite here asks for it
         transcriptions_at_once=4,
     )
-    async with running_hub(load_config(config), engines):
+    async with Supervisor.running(config, engines) as supervisor:
         while True:
-            print(json.dumps({"tasks": len(asyncio.all_tasks())}), flush=True)
+            rooms = [room.name for room in supervisor.hub.config.room]
+            print(json.dumps({"tasks": len(asyncio.all_tasks()), "rooms": rooms}), flush=True)
             await asyncio.sleep(COUNT_EVERY_S)
 
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 LISTS = ("shopping", "packing", "wish", "gift", "guest", "christmas", "reading", "work")
 MOST_ITEMS = 600  # these two keep clear of the hub's limits
 MOST_REMINDERS = 180
-KINDS = {"add": 30, "remove": 15, "reminder": 8, "timer": 5, "announce": 12, "light": 30}
+KINDS = {"add": 30, "remove": 15, "reminder": 8, "timer": 5, "announce": 12}
+KINDS |= {"light": 20, "fan": 10, "calendar": 5}
 
 _CONFIRMATIONS = {
     "add": r"Added (\w+) to",
@@ -60,6 +61,8 @@ class Ledger:
             "timer": f"set a {word} timer for {chance.randint(3, 20)} seconds",
             "announce": f"tell the {chance.choice(self._rooms)} that {word} is here",
             "light": f"turn {chance.choice(['on', 'off'])} the lights",
+            "fan": f"turn {chance.choice(['on', 'off'])} the fan",
+            "calendar": "what is on the calendar tomorrow",
         }
         return Request(kind, word, texts[kind])
 

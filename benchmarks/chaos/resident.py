@@ -5,6 +5,7 @@ import math
 import random
 import re
 import time
+from collections import Counter
 from typing import Any, NoReturn
 
 from benchmarks.chaos.house import FOLDER_ROOM, SPOTIFY_ROOM, House
@@ -15,12 +16,17 @@ MEAN_REST_S = 1.0
 TALKS_OVER_AFTER_S = 1.5  # which ends a ring
 ANSWER_WITHIN_S = 10
 MISSES_MUSIC_AFTER_S = 4
+QUEUE_SHARE = 0.3  # of the requests in the room that plays the folder
+QUEUE_COMMANDS = ("next song", "skip ahead 10 seconds", "what's in the queue", "play some music")
+STATE_QUESTIONS = {"light": "are the lights on", "fan": "is the fan on"}
 
 
 class Resident:
     def __init__(self, room: str, house: House, ledger: Ledger, seed: int) -> None:
         self.room, self._house, self._ledger = room, house, ledger
-        self.turns = self.lights_checked = self.lights_wrong = 0
+        self.turns = 0
+        self.checked: Counter[str] = Counter()  # by kind of request
+        self.wrong: Counter[str] = Counter()
         self._last_words = ""
         self.unanswered: list[tuple[float, float]] = []  # from when until when
         self.talkative = True
@@ -39,6 +45,8 @@ class Resident:
         is_full = self._sees("full_music") or self._full_music_at > self._check_from
         if self.room in (FOLDER_ROOM, SPOTIFY_ROOM) and not is_full:
             troubles.append(f"the music in the {self.room}")
+        if self._sees("in_a_call"):
+            troubles.append(f"the call in the {self.room}")
         return troubles
 
     async def live(self) -> NoReturn:
@@ -55,21 +63,32 @@ class Resident:
                     self._wrote_at = asked_at
             elif self._misses_music():
                 await self._ask_for_music()
+            elif self.talkative and self._works_the_queue():
+                await self._say(self._chance.choice(QUEUE_COMMANDS))
             elif self.talkative:
                 await self._ask(self._ledger.next_request())
             elif self._sees("busy"):
                 self._satellite.tell("stop")
 
     async def _ask(self, request: Request) -> None:
-        """Only this room works its own light, so a confirmed change must hold."""
-        hub_starts = self._house.hub.starts
-        confirmed = re.search(r"Turned (on|off) the .* light", await self._say(request.text))
-        if request.kind != "light" or not confirmed:
-            return
-        answer = re.search(r"lights? (?:is|are) (on|off)", await self._say("are the lights on"))
-        if answer and self._house.hub.starts == hub_starts:  # a virtual light ends with its hub
-            self.lights_checked += 1
-            self.lights_wrong += not (confirmed[1] == answer[1] == request.text.split()[1])
+        hub_starts, kind = self._house.hub.starts, request.kind
+        reply = await self._say(request.text)
+        if kind == "calendar" and re.search(r"Tomorrow|nothing", reply):
+            self._judge(kind, "Piano lesson" in reply)
+        elif kind in STATE_QUESTIONS and (done := re.search(rf"Turned (on|off) .* {kind}", reply)):
+            # Only this room works its own light and fan, so a confirmed change must hold.
+            state = re.search(
+                rf"{kind}s? (?:is|are) (on|off)", await self._say(STATE_QUESTIONS[kind])
+            )
+            if state and self._house.hub.starts == hub_starts:  # a virtual one ends with its hub
+                self._judge(kind, done[1] == state[1] == request.text.split()[1])
+
+    def _judge(self, kind: str, is_right: bool) -> None:
+        self.checked[kind] += 1
+        self.wrong[kind] += not is_right
+
+    def _works_the_queue(self) -> bool:
+        return self.room == FOLDER_ROOM and self._chance.random() < QUEUE_SHARE
 
     def _misses_music(self) -> bool:
         is_silent = not self._sees("music") and self.room in (FOLDER_ROOM, SPOTIFY_ROOM)

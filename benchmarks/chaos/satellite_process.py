@@ -36,6 +36,7 @@ async def _show(poser: Poser) -> None:
         state = {
             "connected": poser.connected,
             "busy": poser.busy,
+            "in_a_call": poser.call.is_open,
             "music": poser.music_peak > 0,
             "full_music": poser.music_peak > FULL_MUSIC_PEAK,
         }

@@ -29,14 +29,17 @@ WARMED_UP_SHARE = 0.6
 AT_REST_S = 5
 CALM_S, CALM_AFTER_FAULTS = 25, 5  # long enough that a wait for an answer fits within it
 
+CHECKED = {"lights": "light", "fans": "fan", "calendar": "calendar"}  # each one's kind of request
 TARGETS = {
     "stuck": "0",
     "lost_writes": "0",
     "repeated_actions": "0",
     "unanswered_with_no_fault": "0",
     "calm_turns": "> 0",
-    "lights_checked": "> 0",
-    "lights_wrong": "0",
+    **{f"{name}_checked": "> 0" for name in CHECKED},
+    **{f"{name}_wrong": "0" for name in CHECKED},
+    "calls_broken": "> 0",
+    "settings_changed": "> 0",
     "growth.resident_mib": "< 10",
     "growth.tasks": "<= 0",
     "growth.file_handles": "<= 0",
@@ -82,8 +85,9 @@ class Trial:
             "repeated_actions": len(repeated),
             "unanswered_with_no_fault": self._unanswered_with_no_fault(),
             "calm_turns": self._calm_turns,
-            "lights_checked": sum(one.lights_checked for one in self.residents),
-            "lights_wrong": sum(one.lights_wrong for one in self.residents),
+            **self._checks(),
+            "calls_broken": self._house.calls_broken,
+            "settings_changed": self._house.settings_changed,
             "satellite_crashes": sum(one.own_exits for one in self._house.satellites.values()),
             "confirmed": self._ledger.confirmed(),
             "growth": {"over_turns": self._turns - turns_before}
@@ -95,6 +99,13 @@ class Trial:
             "load_average": round(os.getloadavg()[1], 1),  # a starved hub looks stuck
             "minutes": round((time.monotonic() - began_at) / 60, 1),
         }
+
+    def _checks(self) -> dict[str, int]:
+        figures = {}
+        for name, kind in CHECKED.items():
+            figures[f"{name}_checked"] = sum(one.checked[kind] for one in self.residents)
+            figures[f"{name}_wrong"] = sum(one.wrong[kind] for one in self.residents)
+        return figures
 
     def _shuffled(self, faults: Sequence[Fault]) -> Iterator[Fault]:
         """Deal them like cards, so that all have come before any comes again."""
