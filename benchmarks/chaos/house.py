@@ -125,6 +125,12 @@ class House:
             query = "SELECT items FROM lists UNION ALL SELECT words FROM appointments"
             return " ".join(text for (text,) in database.execute(query))
 
+    def ignored(self) -> dict[str, int]:
+        """How many turns the hub dropped without a reply, by its reason."""
+        with self._database() as database:
+            query = "SELECT reason, count(*) FROM turns WHERE outcome = 'ignored' GROUP BY reason"
+            return dict(database.execute(query))
+
     async def play_from_spotify_app(self) -> None:
         for file in self._disk.glob("data/spotify/*/config.yml"):
             url = f"http://127.0.0.1:{json.loads(file.read_bytes())['server']['port']}/app/play"

@@ -84,6 +84,7 @@ class Trial:
             "lost_writes": len(lost),
             "repeated_actions": len(repeated),
             "unanswered_with_no_fault": self._unanswered_with_no_fault(),
+            "ignored": self._house.ignored(),
             "calm_turns": self._calm_turns,
             **self._checks(),
             "calls_broken": self._house.calls_broken,
