@@ -71,7 +71,7 @@ async def share_a_calendar(folder, admin, home_assistant):
             f"cancel piano on {days[2]:%B %d}",
             f"add vet to the calendar on {days[1]:%B %d} at 9 am",
         ):
-            assert "Shall I" in await say(hub, request)
+            assert "Shall I" in (reply := await say(hub, request)), (request, reply)
             assert "n't" not in await say(hub, "yes")
     path = f"/api/calendars/{CALENDAR}?start={date.today()}T00:00&end={first + timedelta(30)}T00:00"
     found = home_assistant.get(path).json()
