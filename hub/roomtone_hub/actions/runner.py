@@ -253,7 +253,7 @@ class StepRunner:
             outcome = await skill.carry_out(step, room)
             return Result(outcome.to_reword or outcome.text, outcome.failed)
 
-        result = await self._hooks.around(_action(step, room), work)
+        result = await self._hooks.around(action_of(step, room), work)
         return outcome or Outcome(result.text, failed=True)
 
 
@@ -275,7 +275,7 @@ def _begun_for(steps: Sequence[Step], ending: int) -> list[int]:
     ]
 
 
-def _action(step: Step, room: str) -> Action:
+def action_of(step: Step, room: str) -> Action:
     asker, family = step.asker or Asker(room, ROUTINE), family_of(step.intent)
     if step.intent == RUN:
         return Action(str(step.name), f"{step.name}.run", arguments_of(step), asker)

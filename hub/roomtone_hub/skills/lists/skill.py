@@ -28,6 +28,11 @@ MOST_LISTS = 50
 MOST_ITEMS = 200  # on each
 
 
+def step_to_write(name: str, adds: bool) -> Step:
+    """What a form of the page stands for."""
+    return Step("list.add" if adds else "list.remove", name=name)
+
+
 def spoken_name(written: str, language: Language) -> str:
     """The name under which speech would keep such a list: "Grocery List" is "shopping"."""
     data = language.wording_of(__file__).data

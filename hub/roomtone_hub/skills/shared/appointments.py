@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Skill, Traits
@@ -332,3 +332,8 @@ class Appointments(Skill, ABC):
             ahead = [one for one in before if one.due > self.now().timestamp()]
             is_as_left = all(one in self.agenda.appointments for one in saved)
             return bool(ahead or saved) and is_as_left and await self._write(ahead, saved)
+
+
+def step_of_form(one: Appointment, verb: Literal["set", "move", "cancel"]) -> Step:
+    """What a form of the page stands for. Its words may be a person's own, so they stay out."""
+    return Step(f"{one.kind}.{verb}", at=one.on_clock)

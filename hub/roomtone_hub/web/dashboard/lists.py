@@ -9,10 +9,10 @@ from pydantic import AfterValidator, Field
 from roomtone_hub.actions.hooks import Hooks
 from roomtone_hub.config.fields import Name, Section
 from roomtone_hub.language.language import Language
-from roomtone_hub.skills.lists.skill import MOST_ITEMS, MOST_LISTS, written_name
+from roomtone_hub.skills.lists.skill import MOST_ITEMS, MOST_LISTS, step_to_write, written_name
 from roomtone_hub.skills.lists.store import Items, ListStore
 from roomtone_hub.support.words import name_key
-from roomtone_hub.understanding.plan import UNDO
+from roomtone_hub.understanding.plan import UNDO, Step
 from roomtone_hub.web.dashboard.acting import between_hooks
 from roomtone_hub.web.removed import Removed
 
@@ -38,8 +38,8 @@ class ItemChange(Section):
 def list_routes(store: ListStore, language: Language, removed: Removed, hooks: Hooks) -> APIRouter:
     routes = APIRouter(prefix="/lists")
 
-    async def write(name: str, items: Items | None, intent: str) -> None:
-        await between_hooks(hooks, partial(store.write, name, items), intent, name=name)
+    async def write(name: str, items: Items | None, step: Step) -> None:
+        await between_hooks(hooks, partial(store.write, name, items), step)
 
     def find(name: str) -> Items:
         if name not in store.lists:
@@ -52,7 +52,7 @@ def list_routes(store: ListStore, language: Language, removed: Removed, hooks: H
             items = _with_restored(store.lists.get(name, ()), was, gone)
             if len(items) > MOST_ITEMS or len({*store.lists, name}) > MOST_LISTS:
                 raise HTTPException(409, "There is no room for it now. Remove something first.")
-            await write(name, items, UNDO)
+            await write(name, items, Step(UNDO, name=name))
 
     @routes.post("", status_code=201)
     async def start_list(new: NewList) -> dict[str, str]:
@@ -63,7 +63,7 @@ def list_routes(store: ListStore, language: Language, removed: Removed, hooks: H
                 raise HTTPException(409, f'There is a list called "{same[0]}" already.')
             if len(store.lists) >= MOST_LISTS:
                 raise HTTPException(409, f"There are {MOST_LISTS} lists. Delete one first.")
-            await write(name, (), "list.add")
+            await write(name, (), step_to_write(name, adds=True))
         return {"name": name}
 
     @routes.patch("", status_code=204)
@@ -71,8 +71,8 @@ def list_routes(store: ListStore, language: Language, removed: Removed, hooks: H
         """Add, remove or replace one item."""
         async with store.lock:
             was = find(change.name)
-            intent = "list.remove" if change.add is None else "list.add"
-            await write(change.name, _changed(was, change), intent)
+            step = step_to_write(change.name, adds=change.add is not None)
+            await write(change.name, _changed(was, change), step)
         if change.remove is not None and change.add is None:
             restore = partial(put_back, change.name, was, (change.remove,))
             removed.keep(response, f"“{change.remove}”, from {change.name}", restore)
@@ -82,7 +82,7 @@ def list_routes(store: ListStore, language: Language, removed: Removed, hooks: H
         """Delete a list with its items."""
         async with store.lock:
             was = find(name)
-            await write(name, None, "list.remove")
+            await write(name, None, step_to_write(name, adds=False))
         removed.keep(response, f"The list “{name}”", partial(put_back, name, was, was))
 
     return routes

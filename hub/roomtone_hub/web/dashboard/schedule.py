@@ -24,10 +24,11 @@ from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.schedule.timer_store import Timer
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.reminders.skill import as_typed, linked
-from roomtone_hub.skills.shared.appointments import MOST_OF_A_KIND
+from roomtone_hub.skills.shared.appointments import MOST_OF_A_KIND, step_of_form
 from roomtone_hub.skills.shared.earshot import Earshot
+from roomtone_hub.skills.timers.forms import step_to_cancel, step_to_edit, step_to_start
 from roomtone_hub.skills.timers.skill import LONGEST_S, MOST_TIMERS
-from roomtone_hub.understanding.plan import UNDO
+from roomtone_hub.understanding.plan import UNDO, Step
 from roomtone_hub.web.dashboard.acting import between_hooks
 from roomtone_hub.web.dashboard.lists import Line
 from roomtone_hub.web.removed import Removed
@@ -81,12 +82,6 @@ class TimerEdit(Section):
     seconds: Seconds | None = None  # left
     name: Spoken | None = None
     paused: Annotated[bool, Field(strict=True)] | None = None
-
-    @property
-    def intent(self) -> str:
-        if self.seconds:
-            return "timer.change"
-        return {True: "timer.pause", False: "timer.resume", None: "timer.rename"}[self.paused]
 
 
 class Timing(Section):
@@ -188,9 +183,8 @@ def timer_routes(
 ) -> APIRouter:
     routes, timers = APIRouter(prefix="/timers"), view.timers
 
-    async def keep(timer: Timer, intent: str, **arguments: object) -> None:
-        change = partial(timers.change, [timer], ())
-        await between_hooks(hooks, change, intent, timer.room, **arguments)
+    async def keep(timer: Timer, step: Step) -> None:
+        await between_hooks(hooks, partial(timers.change, [timer], ()), step, timer.room)
 
     def find(id: str) -> Timer:
         if timer := next((one for one in timers.timers if one.id == id), None):
@@ -208,7 +202,7 @@ def timer_routes(
             if timers.left(timer) <= 0:
                 raise HTTPException(409, TOO_LATE)
             need_room_for_one()
-            await keep(timer, UNDO)
+            await keep(timer, Step(UNDO))
 
     @routes.post("", status_code=201)
     async def add_timer(new: NewTimer) -> dict[str, str]:
@@ -217,7 +211,7 @@ def timer_routes(
         async with timers.lock:
             need_room_for_one()
             timer = Timer(_new_id(), room, new.name, seconds, seconds, seconds, timers.clock())
-            await keep(timer, "timer.set", seconds=seconds, name=new.name)
+            await keep(timer, step_to_start(timer))
         return {"id": timer.id, **view.warning(room)}
 
     @routes.patch("/{id}", status_code=204)
@@ -235,14 +229,14 @@ def timer_routes(
                 seconds_left=change.seconds or left,
                 counting_since=None if paused else now,
             )
-            await keep(changed, change.intent, seconds=change.seconds, name=change.name)
+            await keep(changed, step_to_edit(changed, change.seconds, change.paused))
 
     @routes.delete("/{id}", status_code=204)
     async def cancel_timer(id: str, response: Response) -> None:
         """Cancel a timer."""
         async with timers.lock:
             cancel = partial(timers.change, (), [timer := find(id)])
-            await between_hooks(hooks, cancel, "timer.cancel", timer.room)
+            await between_hooks(hooks, cancel, step_to_cancel(timer), timer.room)
         name = timer.name or view.language.duration(timer.total_seconds)
         removed.keep(response, f"The timer for {name}", partial(put_back, timer))
 
@@ -258,10 +252,9 @@ def appointment_routes(
 ) -> APIRouter:
     routes, agenda = APIRouter(prefix="/appointments"), view.agenda
 
-    async def keep(one: Appointment, verb: str) -> None:
-        """Its words may be a person's own, so they stay out of the log."""
+    async def keep(one: Appointment, verb: Literal["set", "move"]) -> None:
         change = partial(agenda.change, [one], ())
-        await between_hooks(hooks, change, f"{one.kind}.{verb}", one.room, at=one.on_clock)
+        await between_hooks(hooks, change, step_of_form(one, verb), one.room)
 
     def find(id: str) -> Appointment:
         if found := next((one for one in agenda.appointments if one.id == id), None):
@@ -282,7 +275,7 @@ def appointment_routes(
             times = ((one, next(rings_after(one, now().timestamp(), now()), None)) for one in gone)
             if not (back := [replace(one, due=due) for one, due in times if due]):
                 raise HTTPException(409, TOO_LATE)
-            await between_hooks(hooks, partial(agenda.change, back, ()), UNDO, back[0].room)
+            await between_hooks(hooks, partial(agenda.change, back, ()), Step(UNDO), back[0].room)
 
     @routes.post("", status_code=201)
     async def add_appointment(new: NewAppointment) -> dict[str, str]:
@@ -319,7 +312,7 @@ def appointment_routes(
             named, ringing = find(id), view.ringing()
             gone = [one for one in agenda.appointments if id in (one.id, root_id(one))]
             cancel = partial(agenda.change, (), gone)
-            await between_hooks(hooks, cancel, f"{named.kind}.cancel", named.room)
+            await between_hooks(hooks, cancel, step_of_form(named, "cancel"), named.room)
             for ring in {id, id + SINGLE} & ringing.keys():
                 agenda.scheduler.hush(ringing[ring])
         removed.keep(response, view.described(named), partial(put_back, gone))
