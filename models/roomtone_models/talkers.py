@@ -1,12 +1,10 @@
 """Telling the people of a house apart by their voices.
 
-The encoder hears a room and its noise almost as much as a voice. So many rooms and noises are
-simulated on the speech. A voiceprint is the mean of their vectors, and the directions in which they
-differ most, which then count for less.
+The encoder hears a room and its noise almost as much as a voice. So a voiceprint has a vector for
+each of several conditions, which are simulated on the speech, and the nearest of them counts.
 """
 
 from collections.abc import Sequence
-from itertools import cycle
 
 import numpy as np
 
@@ -23,11 +21,17 @@ SHORTEST_ENROLMENT_S = 7
 
 _LEVEL_DB = -30  # what the encoder was trained on
 _WINDOW = 2 * RATE
-_ENROLMENT_WINDOWS = 60
-# Whether a room is added, and whether noise is. The windows take turns.
-_CONDITIONS = ((False, False), (True, False), (True, False), (False, True), (True, True))
-_DIRECTIONS = 15
-_HARMLESS_VARIANCE = 0.02  # a direction with much less than this counts in full
+_ENROLMENT_WINDOWS = 8
+# Whether a room is added, and the noise: how many dB under the voice, and its fall in dB an octave.
+_CONDITIONS = (
+    (False, None),
+    (True, None),
+    (False, (18, 3)),
+    (False, (10, 1)),
+    (False, (10, 3)),
+    (False, (10, 5)),
+    (True, (12, 3)),
+)
 
 
 class TalkerRecogniser:
@@ -40,17 +44,13 @@ class TalkerRecogniser:
     def voiceprint(self, speech: Samples) -> bytes | None:
         if len(speech) < SHORTEST_ENROLMENT_S * RATE:
             return None
-        random, heard = np.random.default_rng(0), []
-        windows = _windows(speech, _ENROLMENT_WINDOWS)
-        for window, (in_a_room, in_noise) in zip(windows, cycle(_CONDITIONS)):
-            echoing = _in_a_room(window, random) if in_a_room else window
-            heard.append(_in_noise(echoing, random) if in_noise else echoing)
-        vectors = self._embeddings(heard)
-        mean = vectors.mean(axis=0)
-        _, spreads, directions = np.linalg.svd(vectors - mean, full_matrices=False)
-        kept = (1 + spreads**2 / len(vectors) / _HARMLESS_VARIANCE) ** -0.5
-        nuisances = (np.sqrt(1 - kept)[:, None] * directions)[:_DIRECTIONS]
-        return np.vstack([mean, nuisances]).astype("<f4").tobytes()
+        random, windows = np.random.default_rng(0), _windows(speech, _ENROLMENT_WINDOWS)
+        vectors = []
+        for in_a_room, noise in _CONDITIONS:
+            heard = [_in_a_room(one, random) for one in windows] if in_a_room else windows
+            heard = [_in_noise(one, *noise, random) for one in heard] if noise else heard
+            vectors.append(self._embedding(heard))
+        return np.array(vectors, "<f4").tobytes()
 
     def identify(
         self, speech: Samples, voiceprints: Sequence[tuple[str, bytes]], expected: str | None = None
@@ -61,18 +61,16 @@ class TalkerRecogniser:
         """How like each person it sounds. Someone may have several voiceprints."""
         if len(speech) < SHORTEST_S * RATE:
             return {}
-        heard = self._embeddings(_windows(speech, -(-len(speech) // _WINDOW))).mean(axis=0)
+        heard = self._embedding(_windows(speech, -(-len(speech) // _WINDOW)))
         scores: dict[str, float] = {}
         for name, voiceprint in voiceprints:
-            rows = np.frombuffer(voiceprint, "<f4").reshape(-1, len(heard))
-            pair, nuisances = np.stack([rows[0], heard]), rows[1:]
-            theirs, this = unit(pair - pair @ nuisances.T @ nuisances)
-            scores[name] = max(scores.get(name, 0), float(theirs @ this))
+            vectors = np.frombuffer(voiceprint, "<f4").reshape(-1, len(heard))
+            scores[name] = max(scores.get(name, 0), float((vectors @ heard).max()))
         return scores
 
-    def _embeddings(self, windows: Sequence[Floats]) -> Floats:
+    def _embedding(self, windows: Sequence[Floats]) -> Floats:
         spectrograms = [self._encoder.spectrogram(_at_level(one, _LEVEL_DB)) for one in windows]
-        return self._encoder.embed(np.array(spectrograms))
+        return unit(self._encoder.embed(np.array(spectrograms)).mean(axis=0))
 
 
 def named(scores: dict[str, float], expected: str | None = None) -> str | None:
@@ -98,20 +96,19 @@ def _in_a_room(wave: Floats, random: np.random.Generator) -> Floats:
     """A direct sound, and weaker reflections that die away by 60 dB."""
     length = int(random.uniform(0.2, 0.6) * RATE)
     response = random.standard_normal(length) * np.logspace(0, -3, length)
-    response[0] = np.linalg.norm(response) * 10 ** (random.uniform(0, 9) / 20)
-    size = 1 << (len(wave) + length).bit_length()
+    response[0] = np.linalg.norm(response) * 10 ** (random.uniform(3, 12) / 20)
+    size = len(wave) + length
     mixed = np.fft.irfft(np.fft.rfft(wave, size) * np.fft.rfft(response, size), size)
     return mixed[: len(wave)].astype(np.float32)
 
 
-def _in_noise(wave: Floats, random: np.random.Generator) -> Floats:
+def _in_noise(wave: Floats, under_db: float, fall_db: float, random: np.random.Generator) -> Floats:
     """Its colour and its loudness waver, as those of real noise do."""
 
     def wavering(count: int) -> Floats:
         db = np.interp(np.linspace(0, 11, count), np.arange(12), random.normal(0, 4, 12))
         return np.asarray(10 ** (db / 20), np.float32)
 
-    under_db, fall_db = random.uniform(6, 18), random.uniform(1, 5)  # the fall is for an octave
     octaves = np.log2(np.maximum(np.fft.rfftfreq(len(wave), 1 / RATE), 100))
     colour = 10 ** (-fall_db * octaves / 20) * wavering(len(octaves))
     noise = np.fft.irfft(np.fft.rfft(random.standard_normal(len(wave))) * colour, len(wave))
