@@ -96,11 +96,17 @@ class PatientWakeWord(MicroWakeWord):
 
     def reset(self) -> None:
         super().reset()
+        self._forget()
+
+    def _forget(self) -> None:
         self._recent.clear()
         self._frames_left.clear()
         self._since_rise = _LULL.stop
 
     def _hear(self, frame: NDArray[np.float64]) -> float:
+        if (score := super()._hear(frame)) > self.threshold:
+            self._forget()  # heard again, the phrase would run into the next one and hide it
+            return score
         self._since_rise += 1
         earlier = self._recent[-_RISE_WITHIN] if len(self._recent) >= _RISE_WITHIN else frame
         if np.maximum(frame - earlier, 0).sum() > _RISE * _MICRO_FEATURES:
@@ -113,7 +119,7 @@ class PatientWakeWord(MicroWakeWord):
             if left:
                 self._frames_left[spare] -= 1
                 doubt = max(doubt, spare.process_streaming_prob(frame) or 0.0)
-        return max(super()._hear(frame), min(doubt, self.threshold))
+        return max(score, min(doubt, self.threshold))
 
     def _skip_lull(self) -> None:
         idle = (spare for spare, left in self._frames_left.items() if not left)

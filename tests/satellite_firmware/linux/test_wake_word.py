@@ -68,3 +68,16 @@ def test_a_pause_within_the_phrase_raises_a_doubt_and_never_a_wake(spoken, pause
 
     assert best(MicroWakeWord, "Jarvis.") < DOUBT_SHARE < best(PatientWakeWord, "Jarvis.") <= 1
     assert best(PatientWakeWord, "Martha.") < DOUBT_SHARE
+
+
+def test_a_phrase_that_was_heard_is_not_heard_again_at_the_next_sound(spoken):
+    said = Clip.of(to_float(spoken("Hey Jarvis."))).then(Clip.of(to_float(spoken("Lights."))), 0.3)
+    wave = np.pad(said.wave, (32_000, 16_000))
+    wave += np.random.default_rng(0).normal(0, 1e-3, len(wave))
+    blocks = np.array_split(from_float(wave), len(wave) // 480)
+    plain, patient = (
+        np.array([detector.score(block) / detector.threshold for block in blocks])
+        for detector in (MicroWakeWord("hey_jarvis"), PatientWakeWord("hey_jarvis"))
+    )
+    woke = np.flatnonzero(plain > 1)[0]
+    assert np.array_equal(patient[woke:] > DOUBT_SHARE, plain[woke:] > DOUBT_SHARE)
