@@ -73,8 +73,10 @@ NEXT_DOOR = {"wall": (25, -10, 70), "open_door": (8, -10, 70), "open_door_loud":
 TARGETS = {
     "mouth_to_ear_ms_p95": "<= 250",
     "echo_db": "<= -25",
+    "speech_carried": ">= 0.95",
     "howls": "0",
-    "other_room_delay_ms": "<= 32",
+    "other_room_unanswered": "0",
+    "other_room_delay_ms": "<= 32",  # a frame of the voice detector
 }
 
 app = typer.Typer(add_completion=False)
@@ -178,7 +180,7 @@ async def _apart(home: Home) -> dict[str, Any]:
         "echo_db_cancellers_alone": _left_by_cancellers_db(*arrived.values()),
         "hung_up_by_voice": hung_up,
         "far_room_wakes": len(rooms[1].wakes(began)),
-        "other_room_replies": f"{len(later)} of {len(COMMANDS)}",
+        "other_room_unanswered": len(COMMANDS) - len(later),
         "other_room_delay_ms": percentile(later, 50),
         "hub_ms_a_second": round(hub_ms, 1),
     }
