@@ -32,7 +32,7 @@ class Announce(RoomSkill):
 
     def readers(self) -> Mapping[str, Reader]:
         texts = {"message": message_reader(self.language), "answer": answer_reader(self.language)}
-        texts["reply_words"] = self._read_reply
+        texts |= {"reply_words": self._read_reply, "question": self._read_question}
         return {**super().readers(), **texts, "people": PeopleReader(self.language, self.house)}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
@@ -41,6 +41,9 @@ class Announce(RoomSkill):
             slots += [Slot("room", people.rooms), *(Slot("lost", n) for n in people.without_room)]
         if "reply" in said and "room" not in said and (sender := self._senders.of(room)):
             slots.append(Slot("room", sender))
+        if "question" in said:
+            said["message"] = self.wording.phrase("question", message=said["question"])
+            slots = [*(s for s in slots if s.name != "question"), Slot("message", said["message"])]
         step = replace(step, slots=tuple(slots), missing=None if "message" in said else "message")
         return self.placed(step, room), Completeness.COULD_GO_ON
 
@@ -87,6 +90,11 @@ class Announce(RoomSkill):
     def _read_reply(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """The words of "reply to Ann's email" answer no announcement."""
         if not self.wording.patterns["to_something_else"].match(" ".join(reading.words[at:])):
+            yield from message_reader(self.language)(reading, at)
+
+    def _read_question(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
+        """The question word is kept, as in "ask Max where his bag is"."""
+        if self.wording.patterns["a_question"].match(" ".join(reading.words[at:])):
             yield from message_reader(self.language)(reading, at)
 
     def _audience(self, step: Step, room: str) -> dict[Silence | None, list[str]]:

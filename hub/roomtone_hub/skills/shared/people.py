@@ -40,8 +40,8 @@ class PeopleReader:
         self._language, self._house = language, house
 
     def __call__(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        language = self._language
-        names = _names(language, _members(language, self._house), self._house.people)
+        language, house = self._language, self._house
+        names = _names(language, _members(language, house), house.people, house.rooms)
         for end, found, cost in names.read(reading, at):
             yield Found(end, found and found[0], cost)
             if not found or end >= len(reading.words):
@@ -105,9 +105,15 @@ def _with_owners(
 
 @lru_cache(maxsize=8)
 def _names(
-    language: Language, members: tuple[Member, ...], listed: tuple[Person, ...]
+    language: Language,
+    members: tuple[Member, ...],
+    listed: tuple[Person, ...],
+    rooms: tuple[str, ...],
 ) -> Names[People]:
     named = [(one.name, People(one.name, (one,))) for one in members if one.name]
+    ways, taken = language.wording_of(__file__).data["their_room"], set(map(name_key, rooms))
+    theirs = [(way.format(name=name), people) for name, people in named for way in ways]
+    named += [(name, people) for name, people in theirs if name_key(name) not in taken]
     return Names(language, [*named, *_groups(language, members, listed)])
 
 

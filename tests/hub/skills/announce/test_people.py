@@ -120,6 +120,24 @@ async def test_a_reply_goes_to_where_the_announcement_came_from(home):
     assert "nobody to reply to" in await home.say("reply coming", "max's room")
 
 
+async def test_a_question_or_a_message_is_passed_on_in_full(home):
+    await home.say("ask Max if he can turn off the lights")
+    await home.say("ask grandma what's for dinner")
+    await home.say("send a message to Max saying the taxi is outside")
+    await asyncio.sleep(1)
+    assert home.announced == [
+        ("max's room", "Someone wants to know if he can turn off the lights."),
+        ("grandma's room", "Someone wants to know what's for dinner."),
+        ("max's room", "The taxi is outside."),
+    ]
+
+
+def test_ways_to_call_someone_whose_room_has_another_name(tmp_path):
+    config = config_of(tmp_path, FAMILY)
+    texts = ["ring Ola", "drop into Ola's room", "let me talk to whoever is in the attic"]
+    assert set(replies(config, texts).values()) == {"Calling the attic."}
+
+
 def german(tmp_path):
     people = [{"name": "Jörn", "room": "Keller", "groups": ["Kinder"]}]
     lamps = [{"name": "Strahler", "room": "Keller"}, {"name": "Spot", "room": "Küche"}]
