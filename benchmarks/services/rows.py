@@ -152,7 +152,7 @@ async def tools(folder: Path, is_large: bool) -> AsyncIterator[Service]:
 async def resume(folder: Path, is_large: bool) -> AsyncIterator[Service]:
     """A book of 3 or 300 chapters. The next two rows use this one's folder."""
     await asyncio.to_thread(write_library, folder, *((300, 20_000) if is_large else (3, 20)))
-    asks = {"continue my audiobook": "Long Walk", "go to chapter 1": "Chapter 1"}
+    asks = {"play the long walk": "Long Walk", "go to chapter 1": "Chapter 1"}
     yield Service(f"[music]\nfolder = {json.dumps(str(folder))}", asks | _QUIET)
 
 
