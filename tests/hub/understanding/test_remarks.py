@@ -52,6 +52,11 @@ check the yard door > device.query Yard Door
 set the lights to low > lights.dimmer Pendant
 get the heating on > device.on Heating
 I want the lights down > lights.dimmer Pendant
+how many lights have we got on > lights.query Pendant, Velux Light
+set the lights to roughly half > lights.set Pendant
+make the lights a warmer white > lights.warmer Pendant
+hang on pause the TV > device.pause Bravia
+turn the fan up it's too hot > device.up Dyson
 will you close the blind > device.close Roller
 could we dim the lights > lights.dimmer Pendant
 """
