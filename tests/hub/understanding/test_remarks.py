@@ -1,5 +1,7 @@
 """What people say around a request, and talk that only sounds like one."""
 
+from datetime import datetime
+
 import pytest
 
 from roomtone_hub.home.devices import Device, Kind
@@ -79,6 +81,13 @@ def test_free_text_keeps_its_contractions_and_its_last_word(responder):
     assert step.name == "the oven's on"
     (step,) = responder.plan("play Endless Love", "snug").steps
     assert step.name == "Endless Love"
+
+
+def test_a_timer_until_an_hour_is_not_taken_for_the_mornings_alarm():
+    morning = datetime.fromisoformat("2027-01-02T09:00:00+00:00")
+    plan = dry(House([], DEVICES), now=morning).plan
+    assert plan("set a timer until 7", "snug").steps[0].at == "2027-01-02T19:00:00"
+    assert plan("set an alarm for half seven", "snug").steps[0].at == "2027-01-03T07:30:00"
 
 
 TALK = """

@@ -273,4 +273,6 @@ def _before_bed(slot: Slot) -> Slot:
 
 
 def _purpose(step: Step) -> Purpose:
+    if "countdown" in dict(step.slots):  # nobody wakes by "a timer until six"
+        return Purpose.ERRAND
     return Purpose.WAKING if "wake" in dict(step.slots) else Purpose.ALARM
