@@ -36,6 +36,7 @@ from roomtone_models.memory import release_freed_memory
 log = logging.getLogger(__name__)
 
 WAIT_FOR_TURNS_S = 10
+LOOK_EVERY_S = 0.25
 TIDY_UP_AFTER_S = 10  # by then the last request to the old hub has let go of it
 
 
@@ -141,6 +142,9 @@ class Supervisor:
             async with asyncio.timeout(WAIT_FOR_TURNS_S):
                 for link in switchboard.links():
                     await switchboard.until_quiet(link)
+        # One that has begun to sound is off the schedule, so the next hub would not ring it.
+        while any(ring.heard.is_set() for ring in switchboard.rings()):  # noqa: ASYNC110
+            await asyncio.sleep(LOOK_EVERY_S)
 
     async def _start(self, config: Config) -> None:
         """A hub is entered and left in one task of its own, as task groups require."""

@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.scratch_house import free_port
 from roomtone_hub.actions.pin import PinFile, store_pin
-from roomtone_hub.app.supervisor import TIDY_UP_AFTER_S
+from roomtone_hub.app.supervisor import TIDY_UP_AFTER_S, WAIT_FOR_TURNS_S
 from roomtone_hub.store.tokens import PersonTokens
 from roomtone_hub.support.tasks import Tasks
 from roomtone_satellite.linux.identity import Identity
@@ -94,6 +94,20 @@ async def test_satellites_come_straight_back_and_a_timer_rings_once(tmp_path):
         await until(house.hub.switchboard.rings)
         assert (round(clock() - set_at), len(house.hub.switchboard.rings())) == (30, 1)
     kitchen.switch_off()
+
+
+async def test_a_change_waits_for_an_alarm_that_is_sounding(house):
+    async with aclosing(Tasks()) as tasks:
+        kitchen = OwnRoom(Identity.from_invitation(await house.hub.pairing.invite("kitchen")))
+        tasks.start(kitchen.run())
+        await until(house.hub.switchboard.links)
+        await reply(house, "wake me in one minute")
+        await until(house.hub.switchboard.rings)
+        change = tasks.start(edit(house, "units", "imperial"))
+        await asyncio.sleep(3 * WAIT_FOR_TURNS_S)
+        [ring] = (await house.api.get("/house")).json()["rings"]
+        await house.api.post(f"/rings/{ring['id']}/stop")
+        assert (await change).is_success
 
 
 async def test_music_goes_on_where_it_was_once_its_speaker_is_back(tmp_path):
