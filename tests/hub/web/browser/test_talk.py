@@ -62,7 +62,9 @@ async def a_ring_is_seen_in_every_tab_and_one_press_stops_it_in_all(tab):
     for one in (page, other):
         await expect(one.locator(".ring")).to_contain_text("egg timer")
         await expect(one.locator(".ring")).to_contain_text("silent, as no speaker")
-    await button(other, "Stop").click()
+    await button(other, "New list").click()
+    await button(other.get_by_role("dialog"), "Stop").click()
+    await button(other, "Cancel").click()
     await expect(page.locator(".ring")).to_be_hidden()
     await until(lambda: not hub.timers.timers)
 

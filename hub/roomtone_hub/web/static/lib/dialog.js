@@ -1,6 +1,7 @@
 // Forms open over the page, out of the way of live updates.
 
 import { h, keepDrawing, render } from "./dom.js";
+import { rings } from "./rings.js";
 
 export function field(label, control, hint) {
   const name = h("label", {}, h("span", {}, label), control);
@@ -64,12 +65,17 @@ export function openDialog({ title, content, action = "Save", danger = false, su
   const footer = h("div", { class: "actions" }, buttons);
   const form = (inside) => h("form", { onsubmit }, h("h2", {}, title), inside, problem, footer);
   const isLive = typeof content === "function";
-  render(dialog, form(isLive ? content() : content));
-  if (isLive) dialog.addEventListener("close", keepDrawing(dialog, () => form(content())));
+  // The page behind cannot be pressed, so whatever rings is shown here too.
+  const [ringing, body] = [0, 1].map(() => dialog.appendChild(document.createElement("div")));
+  ringing.className = "ringing";
+  dialog.addEventListener("close", keepDrawing(ringing, rings));
+  render(body, form(isLive ? content() : content));
+  if (isLive) dialog.addEventListener("close", keepDrawing(body, () => form(content())));
   dialog.setAttribute("aria-label", title);
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
+  render(ringing, rings()); // only now, as the first field is to have the focus
   return dialog;
 }
 
