@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from unittest.mock import patch
 
 from playwright.async_api import expect
 
@@ -147,6 +148,9 @@ async def each_failure_is_told_apart_and_can_be_tried_again(page):
         await button(page, "Try again").click()
         await expect(page.locator(".message").last).to_contain_text(shown)
     assert page.llm.talks[-1].last == "explain coffee"
+    page.llm.talk = Say("Never.", after_s=HANG)
+    with patch.dict(vars(page.hub.config.assistant.model[0]), timeout_seconds=0.2):
+        await say(page, "explain milk", "said nothing for")
 
 
 async def a_double_click_on_send_is_no_stop(page):
