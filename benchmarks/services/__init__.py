@@ -139,7 +139,7 @@ def _wait_until_read(hub: HubClient, parts: set[str]) -> None:
 
 async def _usual(family: _Family, service: Service) -> dict[str, Any]:
     asks = service.asks.items()
-    spoken_ms = await family.spoken(*next(iter(asks)))
+    spoken_ms = await family.spoken(*(service.spoken or next(iter(asks))))
     typed = {text: await family.median(ROUNDS, text, expected) for text, expected in asks}
     return {"spoken_ms": spoken_ms, "typed_ms": typed}
 

@@ -37,6 +37,7 @@ class Service:
     when_hung: tuple[Sequence[str], str] = ((), "")  # a talk, and words of its last reply
     part: str = ""  # its name in the hub's health, if it must be read before it is asked
     noticed_after_s: float = 0  # if it is only the hub's background work that meets the hang
+    spoken: tuple[str, str] | None = None  # in place of the first of `asks`
 
 
 Row = Callable[[Path, bool], AbstractAsyncContextManager[Service]]  # a folder, and if it is large
@@ -152,8 +153,9 @@ async def tools(folder: Path, is_large: bool) -> AsyncIterator[Service]:
 async def resume(folder: Path, is_large: bool) -> AsyncIterator[Service]:
     """A book of 3 or 300 chapters. The next two rows use this one's folder."""
     await asyncio.to_thread(write_library, folder, *((300, 20_000) if is_large else (3, 20)))
-    asks = {"play the long walk": "Long Walk", "go to chapter 1": "Chapter 1"}
-    yield Service(f"[music]\nfolder = {json.dumps(str(folder))}", asks | _QUIET)
+    asks = {"play my audiobook": "Long Walk", "go to chapter 1": "Chapter 1"}
+    config = f"[music]\nfolder = {json.dumps(str(folder))}"
+    yield Service(config, asks | _QUIET, spoken=("continue my audiobook", "Long Walk"))
 
 
 @asynccontextmanager
