@@ -112,7 +112,7 @@ ENGLISH = {
         does Emma have piano tomorrow; is there piano this week
         when does the piano lesson start; do you know when Emma's piano lesson is
         is the piano lesson still on; did you cancel the piano lesson
-        when is this week's piano lesson""",
+        when is this week's piano lesson; when's Emma's next piano lesson""",
     "Parents' evening is at 6 PM today. The place is School hall.": "where is parents' evening",
     "Dentist is at 3 PM tomorrow. The calendar gives no place for it.": "where's the dentist",
     "Gran's birthday is all day on Friday, March 12th. That's in 2 days.": """

@@ -92,7 +92,7 @@ ENGLISH = {
         how many unread messages do I have in my mail""",
     f"There is one. {GRANS} Shall I read it?": """has Gran written; did Oma email me today
         any mail from Gran; is there an email about lunch; has Gran replied yet
-        is there anything from Gran in my inbox""",
+        is there anything from Gran in my inbox; what's Gran's email about""",
     f"{GRANS} Shall I read it?": "what's my latest email; when did Gran last write",
     "There is one. From Office, at 1:05 PM today: Trips. Shall I read it?": """
         any email from the school; has the school emailed; do we have mail about the trip""",

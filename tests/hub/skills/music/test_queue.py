@@ -10,7 +10,7 @@ responder = dry()
 MEANINGS = {
     "music.play next": """play Hello next; after this play Hello; after this song, play Hello
         when this one ends play Hello; play Hello after this one; put Hello on next; next play Hello
-        add Hello to the front of the queue""",
+        add Hello to the front of the queue; stick Hello on after this""",
     "music.play last": """add Hello to the queue; queue up Hello; put Hello in the queue
         after this album play Hello; Could you add Twist and Shout to my queue, please?""",
     "music.next several": """skip two; skip 3 songs; skip the next two tracks
@@ -19,27 +19,34 @@ MEANINGS = {
     "music.next": "next chapter; skip this episode; I don't like this song, next",
     "music.shuffle": "mix up the order; shuffle the queue",
     "music.sleep": "play for another fifteen minutes and then stop",
-    "music.previous restart": "start over; from the top; go back to the beginning; play it again",
+    "music.previous restart": """start over; from the top; go back to the beginning; play it again
+        play that one again; start this from the beginning; start the song from the top""",
+    "music.query": "what chapter are we on",
+    "music.sleep.query": "how long's left on the sleep timer",
     "music.seek ahead": "skip ahead 30 seconds; fast forward two minutes; skip 10 seconds",
-    "music.seek back": "go back a minute; rewind 15 seconds; back up half a minute; rewind",
+    "music.seek back": """go back a minute; rewind 15 seconds; back up half a minute; rewind
+        wind it back ten seconds""",
     "music.seek to": "jump to 10 minutes; go to minute five; skip to 1 hour 5 minutes",
     "music.jump": "go to chapter five; play track 3",
     "music.jump first": "start the book over; play this album from the beginning",
     "music.remove": "remove Hello from the queue; take the next song off the queue",
     "music.clear": "clear the queue; empty my queue",
-    "music.queue.query": "what's the next song; what's playing next; what comes after this",
+    "music.queue.query": """what's the next song; what's playing next; what comes after this
+        what's coming up next""",
     "music.queue.query list": "what's in the queue; read me the queue",
     "music.time.query": "how long is left in this chapter; how far am I into this episode",
     "music.sleep end": """stop at the end of this chapter; stop the music after this song
         set a sleep timer for the end of the episode; when this track ends, stop the music""",
     "music.resume": "continue my audiobook; resume the podcast; pick up where I left off",
     "music.play": """play the latest episode of Night Shift; play my audiobook
-        can we have the Long Walk audiobook; play Adele for 20 minutes and then stop""",
+        can we have the Long Walk audiobook; play Adele for 20 minutes and then stop
+        pick up Long Walk where we left off""",
     "alarm.move sound": "change my alarm to play Jazz FM; switch my alarm back to the bell",
     "list.add": "add Hello to the shopping list; add pool cue to my list",
     "alarm.set": """wake me at 7 with Jazz FM
         wake me up with my morning playlist at 6:30 on weekdays
-        set an alarm for 7 that plays Adele; set a radio alarm for 8""",
+        set an alarm for 7 that plays Adele; set a radio alarm for 8
+        set a music alarm for 8 that plays Adele""",
 }
 
 
@@ -213,5 +220,7 @@ async def test_a_request_in_a_shuffle_is_not_left_to_its_end(home):
 async def test_this_is_the_music_only_where_it_is_heard(home):
     await home.say("play the album kind of blue")
     assert "didn't understand" in await home.say("turn this off", "bedroom")
+    assert "Kind of Blue" in await home.say("start kind of blue from the beginning")
+    assert "left" in await home.say("how long is left of this")
     assert await home.say("turn this off in an hour") == "The music will stop in 1 hour."
     assert await home.say("turn this off") == "Paused."
