@@ -21,7 +21,7 @@ misses some. The ledger is kept outside the hub, from what each loudspeaker says
 - `lights_wrong`, `fans_wrong`: one that, straight after a confirmed command, is not as was said.
 - `calendar_wrong`: an account of tomorrow that lacks the calendar's daily event.
 - `growth`: of the hub over the last 40% of the turns, which have the faults that do not kill it.
-  Both ends are taken with the house at rest.
+  Both ends are taken with the house at rest, and after at least one change of settings.
 
 A killed process loses nothing that the kernel holds, so this does not test the disk's own syncing.
 """

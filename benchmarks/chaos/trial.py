@@ -13,7 +13,7 @@ from typing import Any
 
 import ifaddr
 
-from benchmarks.chaos.faults import FATAL_TO_THE_HUB, OTHERS, Fault
+from benchmarks.chaos.faults import FATAL_TO_THE_HUB, OTHERS, Fault, change_settings
 from benchmarks.chaos.house import ROOMS, STARTS_WITHIN_S, House
 from benchmarks.chaos.ledger import Ledger
 from benchmarks.chaos.resident import Resident
@@ -67,6 +67,7 @@ class Trial:
         self._troubled.append((began_at, time.monotonic()))
         await self._suffer_until(self._shuffled(FATAL_TO_THE_HUB + OTHERS), MORTAL_SHARE * turns)
         others = self._shuffled(OTHERS)
+        await self._suffer(change_settings)  # a process's first one loads code, which stays
         await self._suffer_until(others, WARMED_UP_SHARE * turns)
         before, turns_before = await self._at_rest(), self._turns
         await self._suffer_until(others, turns)
@@ -116,20 +117,23 @@ class Trial:
     async def _suffer_until(self, faults: Iterator[Fault], turns: float) -> None:
         while self._turns < turns:
             await asyncio.sleep(self._chance.uniform(1, 4))
-            fault, began_at = next(faults), time.monotonic()
-            self._note(f"{fault.__name__}, after {self._turns} turns")
-            await fault(self._house, self._chance)
-            await self._house.until_hub_is_ready()
-            ended_at = time.monotonic()
-            for trouble in await self._troubles_after(BACK_WITHIN_S):
-                self._stuck += 1
-                self._note(f"Stuck: {trouble}")
-            self._back_after_s[fault.__name__].append(time.monotonic() - ended_at)
-            self._troubled.append((began_at, time.monotonic()))
-            if len(self._troubled) % CALM_AFTER_FAULTS == 0:
-                before = self._turns
-                await asyncio.sleep(CALM_S)
-                self._calm_turns += self._turns - before
+            await self._suffer(next(faults))
+
+    async def _suffer(self, fault: Fault) -> None:
+        began_at = time.monotonic()
+        self._note(f"{fault.__name__}, after {self._turns} turns")
+        await fault(self._house, self._chance)
+        await self._house.until_hub_is_ready()
+        ended_at = time.monotonic()
+        for trouble in await self._troubles_after(BACK_WITHIN_S):
+            self._stuck += 1
+            self._note(f"Stuck: {trouble}")
+        self._back_after_s[fault.__name__].append(time.monotonic() - ended_at)
+        self._troubled.append((began_at, time.monotonic()))
+        if len(self._troubled) % CALM_AFTER_FAULTS == 0:
+            before = self._turns
+            await asyncio.sleep(CALM_S)
+            self._calm_turns += self._turns - before
 
     async def _troubles_after(self, at_most_s: float) -> list[str]:
         def troubles() -> list[str]:
