@@ -14,12 +14,12 @@ NO_WAY = 5000
 _VOWELS = "aeiouyæɑɐɒɔəɚɛɜɪʊʌᵻøœʏ"  # noqa: RUF001
 # Sounds that noise makes alike, and the cost of one in place of another. The lowest counts.
 _ALIKE = {
-    2: "əɐʌ əɪᵻ ɚɜ ɑɔɒ tɾʔ dɾ ɹr",  # noqa: RUF001
-    4: "pb td kɡ fv θð sz ʃʒ mnŋ fθ vð iɪᵻ ɪɛe ɛæa aɑʌ oɔ uʊo əɚɛʊ ɚɜɹ",  # noqa: RUF001
+    2: "əɐʌ əɪᵻ ɚɜ ɑɔɒ tɾʔ dɾ ɹr əøœ yʏ ʁrx ɥy",  # noqa: RUF001
+    4: "pb td kɡ fv θð sz ʃʒ mnŋ fθ vð iɪᵻ ɪɛe ɛæa aɑʌ oɔ uʊo əɚɛʊ ɚɜɹ çʃx ɥw iy uy nɲ",  # noqa: RUF001
     6: f"{_VOWELS} ptkʔ bdɡɾ fθsʃh vðzʒ bv dð pf tθ lɹw jiɪ wuʊ lʊo",  # noqa: RUF001
     8: "ptkbdɡɾʔfvθðh mnŋlɹwj mb nd ts",  # noqa: RUF001
 }
-_FAINT = "əɐᵻɪʊhtdʔɾɹ"  # these are often lost or imagined  # noqa: RUF001
+_FAINT = "əɐᵻɪʊhtdʔɾɹʁ"  # these are often lost or imagined  # noqa: RUF001
 _FAINT_COST, _GAP_COST = 6, 8
 _SOUNDS = {sound: n for n, sound in enumerate(sorted(set("".join(_ALIKE.values()))))}
 _KINDS = 128  # other languages' sounds share the numbers that are left
