@@ -24,6 +24,10 @@ class Persona(Section):
     adapts: bool = False  # to how each person has asked to be answered
     voice: NameOrPath | None = None
     vocabulary: Annotated[list[Name], Field(max_length=50)] = []
+    language: Name | None = None  # of its greeting and vocabulary, if they do not suit every room
+
+    def speaks(self, code: str) -> bool:
+        return self.language in (None, code, code.partition("-")[0])
 
 
 class Personas:

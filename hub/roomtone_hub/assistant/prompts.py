@@ -40,7 +40,7 @@ def standing_orders(persona: Persona, wording: Wording) -> str:
     lines = [wording.phrase("talker"), *language_orders(wording)]
     if persona.manner:
         lines.append(wording.phrase("manner", manner=persona.manner))
-    if persona.vocabulary:
+    if persona.vocabulary and persona.speaks(wording.code):
         lines.append(wording.phrase("vocabulary", words=", ".join(persona.vocabulary)))
     return "\n".join(lines)
 

@@ -40,7 +40,9 @@ class ConversationSkill(Skill):
         say = self.wording.say
         match step.intent:
             case "conversation.persona" if step.name:
-                return Outcome(self._personas.by_name[step.name].greeting or say("switched"))
+                persona = self._personas.by_name[step.name]
+                greeting = persona.greeting if persona.speaks(self.language.code) else ""
+                return Outcome(greeting or say("switched"))
             case "conversation.persona":
                 return Outcome(say("usual"))
             case "conversation.query":
