@@ -21,7 +21,7 @@ class Variants:
         return plan
 
     def _better_reading(self, request: Request, rest: Rest) -> Plan:
-        """Free text stays as it was said, unless the other reading needs none."""
+        """Free text stays as it was said, unless the other reading needs none or means more."""
         plan, text = rest(request.text), request.text
         if plan.is_whole and not plan.has_free_text:
             return plan
@@ -30,5 +30,6 @@ class Variants:
         if text == request.text:
             return plan
         other = rest(text)
-        is_better = other.is_whole and not (plan.is_whole and other.has_free_text)
+        is_the_same = [one.intent for one in other.steps] == [one.intent for one in plan.steps]
+        is_better = other.is_whole and not (plan.is_whole and other.has_free_text and is_the_same)
         return replace(other, text=request.text) if is_better else plan

@@ -1,4 +1,4 @@
-"""A French home has no files of ours: every sentence and reply is home-assistant-intents'."""
+"""In a French home, nearly every sentence and reply is home-assistant-intents'."""
 
 import asyncio
 
@@ -163,3 +163,34 @@ def test_a_near_miss_is_found_by_its_sound(responder):
     assert sentence.startswith("Étein")
     (step,) = responder.plan(sentence, "kitchen").steps
     assert (step.intent, step.targets) == ("lights.off", ("Plafonnier",))
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("Rallume la lumière.", "lights.on"),
+        ("Éteins tout.", "lights.off"),
+        ("Mets la lumière à moitié.", "lights.set"),
+        ("Mets le chauffage à 21 °C.", "device.set"),
+        ("Mets du sel sur la liste des courses.", "list.add"),
+        ("Mets la musique en pose.", "music.pause"),
+        ("Mets une minuterie d'une heure.", "timer.set"),
+        ("T'as l'heure ?", "clock.query"),
+        ("Il fait quel temps dehors ?", "weather.query"),
+    ],
+)
+def test_everyday_wordings_are_read_as_the_package_s(responder, text, intent):
+    plan = responder.plan(text, "kitchen")
+    assert (plan.is_whole, [step.intent for step in plan.steps]) == (True, [intent])
+
+
+async def test_lights_are_dimmed_and_brightened(home):
+    await home.say("règle le plafonnier à 50%")
+    assert await home.say("baisse un peu la lumière") == "Luminosité baissée."
+    assert await home.say("monte le plafonnier de 30 pour cent") == "Luminosité augmentée."
+    assert home.house.state(home.house.devices[0]).percent == 70
+    assert await home.say("est-ce que le plafonnier est allumé") == "Oui"
+
+
+def test_a_title_with_a_name_of_the_house_is_no_song(responder):
+    assert not responder.plan("mets le plafonnier comme d'habitude", "kitchen").steps

@@ -26,6 +26,7 @@ from roomtone_hub.language.patterns import (
 from roomtone_hub.language.time_said import When
 from roomtone_hub.skills.clock.time_zones import city_of
 from roomtone_hub.skills.delays.skill import Delays
+from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Plan, Step, is_query
 
@@ -132,7 +133,14 @@ class PackageSentences:
         )
         if is_a_bare_name and said.block.intent == "HassTurnOn":
             return not {"scene", "script"}.intersection(said.block.domains)
-        return self._is_a_command(texts.get(TITLE, ""))
+        title = texts.get(TITLE, "")
+        return self._names_a_part_of_the_house(title) or self._is_a_command(title)
+
+    def _names_a_part_of_the_house(self, title: str) -> bool:
+        """The verb for "play" also means "set": "pon las luces del salón al ..." is no song."""
+        words = f" {' '.join(split_words(title))} "
+        names = (" ".join(split_words(name)) for name in self._home.house.names())
+        return bool(title) and any(f" {name} " in words for name in names)
 
     def _is_a_command(self, title: str) -> bool:
         """The verb for "play" also starts things: "lance un minuteur de 5 minutes" is no song."""
