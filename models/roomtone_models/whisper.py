@@ -30,6 +30,7 @@ LAST_HINT_TOKENS = 8
 MAX_TOKENS_PER_SECOND = 8  # twice as fast as people talk: anything more is a loop
 MORE_TOKENS = 3  # times as many, at most, for the same words in another language
 MIN_TOKEN_LIMIT = 12
+SHORTEST_REPEATED = 4  # tokens
 MAX_TOKENS = 224
 ENGLISH_ONLY_END_OF_TEXT = 50256  # the multilingual vocabulary is one longer
 DOUBT_WITHIN = 7.0  # nats
@@ -39,6 +40,9 @@ _HEARD_AS = {"nb": "no", "ga": "cy", "kw": "cy"}  # it has no Irish or Cornish
 # Whisper's own rule for silence: it suspects that there is no speech, and doubts its words.
 NO_SPEECH_ABOVE = 0.6
 DOUBTFUL_BELOW = -1.0
+# In other languages, our short window alone raises the suspicion from about 0.02 to 0.3.
+OTHERS_NO_SPEECH_ABOVE = 0.9
+_SENTENCE = re.compile(r".+ .+[.?]")
 _SOUND_DESCRIPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|♪.*♪|♪")
 
 
@@ -86,6 +90,7 @@ class Whisper:
         task = [] if self._is_english_only else [f"<|{language}|>", "<|transcribe|>"]
         self._start = self._special("<|startoftranscript|>", *task, "<|notimestamps|>")
         self._spelling = Spelling(self._tokenizer, language)
+        self._is_english = code == "en"
         self._most_tokens_per_s = MAX_TOKENS_PER_SECOND * (1 if code == "en" else MORE_TOKENS)
 
     def _token_limit(self, samples: Samples) -> int:
@@ -145,8 +150,11 @@ class Whisper:
         """None if the decoder ran into a loop, or its words are no longer wanted."""
         opening = self._spelling.tokens(starts_with)
         written = speech.write((*self._hinted(hint), *self._start), opening, limit, wanted)
-        if written.no_speech > NO_SPEECH_ABOVE and written.score < DOUBTFUL_BELOW:
+        most = NO_SPEECH_ABOVE if self._is_english else OTHERS_NO_SPEECH_ABOVE
+        if written.no_speech > most and written.score < DOUBTFUL_BELOW:
             return written._replace(tokens=[])
+        if len(written.tokens) >= limit and not (self._is_english or opening):
+            written = _said_once(written)
         return written if len(written.tokens) < limit and wanted() else None
 
     def _scorer(self, tree: DecoderTree, hint: Sequence[str]) -> SentenceScorer:
@@ -176,22 +184,36 @@ class Whisper:
         return doubts
 
     def _hinted(self, hint: Sequence[str]) -> list[int]:
+        """Whisper copies the style of what came last, so any sentences follow the words."""
         if not hint:
             return []
-        listed = ", ".join(hint)
-        sentence = f"{listed[0].upper()}{listed[1:]}."  # Whisper copies its style
-        tokens = list(self._spelling.tokens(sentence))
+        sentences = [one for one in hint if _SENTENCE.fullmatch(one)]
+        listed = ", ".join(one for one in hint if one not in sentences)
+        tokens = list(self._spelling.tokens(listed and f"{listed[0].upper()}{listed[1:]}."))
         # In a large house the middle gives way, as the last word may be the one that is expected.
         del tokens[MAX_HINT_TOKENS - LAST_HINT_TOKENS : -LAST_HINT_TOKENS]
-        return self._special("<|startofprev|>") + tokens
+        last = self._spelling.tokens(" ".join(sentences))[-MAX_HINT_TOKENS:]
+        return [*self._special("<|startofprev|>"), *tokens, *last]
 
     def _special(self, *names: str) -> list[int]:
         return [int(self._tokenizer.token_to_id(name) or 0) for name in names]
 
 
+def _said_once(loop: Written) -> Written:
+    """A whole sentence that is only written over and over needs no slower second try."""
+    tokens = loop.tokens
+    lengths = range(SHORTEST_REPEATED, len(tokens) // 2)
+    length = next((n for n in lengths if tokens[n:] == tokens[:-n]), None)
+    if not length or len(set(tokens)) < SHORTEST_REPEATED:  # "la, la, la" is no sentence
+        return loop
+    return loop._replace(tokens=tokens[:length], logits=loop.logits[: length + 1])
+
+
 def _reads_out(hint: Sequence[str], text: str) -> bool:
     """In noise, Whisper may go on with the hint's list in place of what it hears."""
     text = text.lower()
+    if any(one.lower() in text for one in hint if _SENTENCE.fullmatch(one)):
+        return True
     return any(
         text.startswith(f"{one},".lower()) or f"{one}, {following}".lower() in text
         for one, following in pairwise(hint)

@@ -8,8 +8,9 @@ from roomtone_hub.turn.words import after_wake_word, is_noise, plain
 from roomtone_models.audio import RATE, from_float
 from roomtone_models.errors import ModelError
 from roomtone_models.piper import Piper
-from roomtone_models.whisper import Whisper
+from roomtone_models.whisper import Whisper, _said_once
 from roomtone_models.whisper_gpu import OnGpu
+from roomtone_models.whisper_runtime import Written
 from roomtone_models.whisper_weights import whisper_folder
 
 HINT = ["kitchen", "Zaphod Lamp"]
@@ -118,3 +119,21 @@ def test_a_ready_folder_is_used_as_it_is(spoken):
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(ModelError, match=f"{tmp_path}.*model.bin"):
         Whisper(str(tmp_path), threads=1)
+
+
+def test_the_hint_s_sentences_come_last_and_outlast_a_large_house(whisper):
+    hint = ["Open the box.", *(f"lamp {number}" for number in range(99)), "Jarvis"]
+    prompt = whisper._tokenizer.decode(whisper._hinted(hint))
+
+    assert prompt.startswith(" Lamp 0, lamp 1,")
+    assert prompt.endswith("Jarvis. Open the box.")
+
+
+@pytest.mark.parametrize(
+    ("loop", "once"),
+    [([1, 2, 3, 4, 5] * 3 + [1, 2], [1, 2, 3, 4, 5]), ([9, *[1, 2, 3, 4] * 4], None)],
+)
+def test_only_a_loop_of_the_whole_sentence_is_cut_to_one(loop, once):
+    written = Written(loop, np.zeros((len(loop) + 1, 1), np.float32), 0, 0)
+
+    assert _said_once(written).tokens == (once or loop)

@@ -11,6 +11,7 @@ from roomtone_hub.language.accents import accented_words, participles
 from roomtone_hub.language.free_text import WrittenWord, written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.negations import NEGATIONS
+from roomtone_hub.language.wording import ENGLISH
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.beam_search import Near
 from roomtone_models.orthography import as_written
@@ -50,6 +51,7 @@ class Candidates:
         )
         self._base = language.base
         self._small_words = language.never_names
+        self._numbers = language.numbers.spelled
         self._text, self._all = text, written_words(text)
         self._kept = [at for at, word in enumerate(self._all) if word not in language.ignored]
         self.words = [self._all[at] for at in self._kept]  # those that the grammar reads
@@ -191,6 +193,11 @@ class Candidates:
             for word, alike in self._data["provisos_written_for"].items()
             if word in self._all and said.count(alike) > heard.count(alike)
         }
+
+    def invents_a_number(self, sentence: str) -> bool:
+        """Beyond English, Whisper cannot tell apart the numbers that it did not write."""
+        new = set(split_words(sentence)) - set(self._all) - self._small_words
+        return self._base != ENGLISH and any(one.isdigit() or one in self._numbers for one in new)
 
     def _among(self, sentence: str, start: int, end: int) -> Candidate:
         before, after = (_joined(side, self._text) for side in (self._all[:start], self._all[end:]))

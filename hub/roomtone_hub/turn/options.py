@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from roomtone_hub.support.words import split_words
 from roomtone_hub.turn.candidates import Candidate, Candidates
 from roomtone_hub.understanding.beam_search import Near
-from roomtone_hub.understanding.plan import Completeness, Plan, is_query
+from roomtone_hub.understanding.plan import GUESSED, UNCLEAR, Completeness, Plan, is_query
 from roomtone_hub.understanding.sound_search import SoundSearch
 from roomtone_models.transcript import Continuations, Doubt
 
@@ -112,9 +112,10 @@ class Options:
         for words in found[:MOST_PLANNED]:
             near = self._search.compared(self._ways.words, words)
             candidate = Candidate(self._ways.sentence(words))
-            breaks_off = _breaks_off(self._plan(candidate.sentence))
+            breaks_off = _breaks_off(plan := self._plan(candidate.sentence))
             dangles = words[-1] in self._search.language.dangling
-            if dangles or (breaks_off and self._is_bare(words)):
+            may_be_a_name = breaks_off or any(one.targets for one in plan.steps)
+            if dangles or (may_be_a_name and self._is_bare(words)):
                 continue
             if option := self._option(near, candidate, breaks_off):
                 by_meaning.setdefault(meaning(option.plan), option)
@@ -174,6 +175,8 @@ class Options:
         first, words = self._first, self._ways.words
         if first.is_whole or self._heard.has_background or not _breaks_off(first):
             return False
+        if any(step.missing == UNCLEAR for step in first.steps) and first.route == GUESSED:
+            return _breaks_off(self._plan(first.text))  # its strange word may have been misheard
         if words[-1] not in self._search.language.dangling or len(words) == 1:
             return True
         before = self._plan(" ".join(words[:-1]))  # any nonsense may happen to end on "a"
@@ -193,7 +196,9 @@ class Options:
         by_meaning: dict[str, list[Option]] = {}
         for near in breaking_off[:1] + whole[:MOST_PLANNED]:
             if option := self._option(near, self._ways.written(near), near in breaking_off[:1]):
-                by_meaning.setdefault(meaning(option.plan), []).append(option)
+                same = by_meaning.setdefault(meaning(option.plan), [])
+                if _plain(option) not in map(_plain, same):
+                    same.append(option)
         kept = list(by_meaning.values())[: MOST_MEANINGS + bool(breaking_off)]
         return [one for same in kept for one in same[:WORDINGS_EACH]]
 
@@ -264,6 +269,11 @@ class Options:
                     matters = may_be_stopped and not plan.is_whole and (is_opposite or breaks_off)
                 if matters:
                     yield Option(candidate, plan, is_opposite=is_opposite)
+
+
+def _plain(option: Option) -> list[str]:
+    """Wordings that differ only in capitals and marks score alike."""
+    return split_words(option.candidate.in_context)
 
 
 def _breaks_off(plan: Plan) -> bool:

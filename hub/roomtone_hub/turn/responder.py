@@ -215,6 +215,6 @@ class Responder:
         return list(replies)[:MOST_COMMON_REPLIES]
 
     def vocabulary(self) -> list[str]:
-        """Words to expect. Not sentences: Whisper would finish a half-said one from them."""
+        """What to expect. No commands: Whisper would finish a half-said one from them."""
         wordings = (self.language.wording, *(one.wording for one in self.skills))
         return [word for one in wordings for word in one.data["vocabulary"]]

@@ -179,7 +179,8 @@ def _offer(plan: Plan, first: Plan, mind: Understanding, is_sure: bool) -> Plan:
         completeness=plan.completeness.or_later(ending),
         reason=f"{plan.reason}, after first hearing {first.text!r}",
     )
-    is_sure &= not Candidates(mind.search.language, first.text).mended_provisos(plan.text)
+    ways = Candidates(mind.search.language, first.text)
+    is_sure &= not (ways.mended_provisos(plan.text) or ways.invents_a_number(plan.text))
     return plan if is_sure and not mind.is_risky(plan) else to_be_confirmed(plan)
 
 

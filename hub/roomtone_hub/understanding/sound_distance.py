@@ -15,7 +15,7 @@ _VOWELS = "aeiouyæɑɐɒɔəɚɛɜɪʊʌᵻøœʏ"  # noqa: RUF001
 # Sounds that noise makes alike, and the cost of one in place of another. The lowest counts.
 _ALIKE = {
     2: "əɐʌ əɪᵻ ɚɜ ɑɔɒ tɾʔ dɾ ɹr əøœ yʏ ʁrx ɥy",  # noqa: RUF001
-    4: "pb td kɡ fv θð sz ʃʒ mnŋ fθ vð iɪᵻ ɪɛe ɛæa aɑʌ oɔ uʊo əɚɛʊ ɚɜɹ çʃx ɥw iy uy nɲ",  # noqa: RUF001
+    4: "pb td kɡ fv θð sz ʃʒ mnŋ fθ vð iɪᵻ ɪɛe ɛæa aɑʌ oɔ uʊo əɚɛʊ ɚɜɹ cʃx ɛœ ɥw iy uy nɲ",  # noqa: RUF001
     6: f"{_VOWELS} ptkʔ bdɡɾ fθsʃh vðzʒ bv dð pf tθ lɹw jiɪ wuʊ lʊo",  # noqa: RUF001
     8: "ptkbdɡɾʔfvθðh mnŋlɹwj mb nd ts",  # noqa: RUF001
 }

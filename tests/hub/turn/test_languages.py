@@ -5,19 +5,36 @@ from dataclasses import replace
 
 import pytest
 
+from roomtone_hub.assistant import words
+from roomtone_hub.assistant.personas import Personas
+from roomtone_hub.assistant.prompts import standing_orders
 from roomtone_hub.config import Config
 from roomtone_hub.home.asker import CHAT, Asker
+from roomtone_hub.home.devices import Device
+from roomtone_hub.home.house import House
 from roomtone_hub.language.language import load_language
+from roomtone_hub.language.wording import Wording
 from roomtone_hub.skills.clarify.skill import Clarify
+from roomtone_hub.skills.conversation.skill import ConversationSkill
 from roomtone_hub.speech import local_engines
 from roomtone_hub.speech.local_engines import LocalVoice, chosen_voice, whisper_model
 from roomtone_hub.turn.candidates import Candidate, Candidates
+from roomtone_hub.turn.options import Heard, Options, Understanding
 from roomtone_hub.turn.responder import Responder
 from roomtone_hub.understanding.confirmation import Confirmation, to_be_confirmed
 from roomtone_hub.understanding.pipeline import Request
-from roomtone_hub.understanding.plan import CONFIRMATION, Completeness, Opening, Plan, Step
+from roomtone_hub.understanding.plan import (
+    CONFIRMATION,
+    GUESSED,
+    UNCLEAR,
+    Completeness,
+    Opening,
+    Plan,
+    Step,
+)
 from roomtone_models.errors import ModelError
 from tests.kit import tones
+from tests.kit.text_home import dry
 from tests.kit.toy_home import Home
 
 OPEN = Completeness.COULD_GO_ON
@@ -114,3 +131,56 @@ def test_a_german_not_is_kept_unless_a_light_takes_its_place():
     assert not Candidates(german, "Mach das Brett nicht an").loses_a_proviso(on)
     assert Candidates(german, "Mach das Bettlicht nicht an").loses_a_proviso(on)
     assert Candidates(german, "").negated(on).sentence == "Mach das Bettlicht nicht an"
+
+
+@pytest.mark.parametrize(
+    ("code", "written", "mended", "invents"),
+    [
+        ("fr", "Prègue la température à 1°", "Règle la température à 12°", True),
+        ("fr", "Mais en minuteur de 5 minutes", "Mets un minuteur de 5 minutes", False),
+        ("de", "Timer für Tier Minuten", "Timer für vier Minuten", True),
+        ("en", "Timer for thin minutes", "Timer for 10 minutes", False),
+    ],
+)
+def test_a_number_that_was_not_written_is_in_doubt(code, written, mended, invents):
+    assert Candidates(load_language(code), written).invents_a_number(mended) is invents
+
+
+@pytest.fixture(scope="module", params=["de", "fr"])
+def responder(request, tmp_path_factory):
+    config = Config(data_dir=tmp_path_factory.mktemp("data"), language=request.param)
+    return dry(House([], [Device("Lampe", "kitchen")]), config=config)
+
+
+def test_no_sentence_of_whisper_s_hint_holds_a_command(responder):
+    sentences = [one.split() for one in responder.vocabulary() if one.endswith((".", "?"))]
+    assert sentences
+    for words in sentences:
+        assert not responder.plan(" ".join(words), "kitchen").is_whole
+        for length in range(2, len(words)):
+            plan = responder.plan(" ".join(words[:length]), "kitchen")
+            assert plan.has_free_text or not plan.is_whole, plan.text
+
+
+@pytest.mark.real_time
+@pytest.mark.parametrize("responder", ["de"], indirect=True)
+async def test_a_guess_with_a_strange_word_is_not_taken_for_half_a_sentence(responder):
+    text, unclear = "Schalde das Licht aus.", Step("lights.off", missing=UNCLEAR)
+    guess = Plan(text, "kitchen", (unclear,), Completeness.UNFINISHED, GUESSED, "")
+    mind = Understanding(
+        lambda text, freely: responder.plan(text, "kitchen", freely),
+        responder.is_risky,
+        responder.sound_search,
+    )
+    options = await Options(Heard(text), guess, mind, may_mend=True).find()
+    assert "Schalte das Licht aus." in [one.candidate.sentence for one in options]
+
+
+def test_a_persona_s_english_stays_out_of_another_language(tmp_path):
+    german, personas = load_language("de"), Personas(Config(data_dir=tmp_path))
+    skill = ConversationSkill(german, House([], []), personas, sessions=None)
+    for name, persona in personas.by_name.items():
+        step = Step("conversation.persona", name=name)
+        assert skill.foresee(step, "hall").text == "Umgeschaltet."
+        orders = standing_orders(persona, Wording(words.__file__, "de"))
+        assert not any(word in orders for word in persona.vocabulary)
