@@ -90,6 +90,11 @@ def test_a_timer_until_an_hour_is_not_taken_for_the_mornings_alarm():
     assert plan("set an alarm for half seven", "snug").steps[0].at == "2027-01-03T07:30:00"
 
 
+def test_not_all_that_is_to_be_deleted_is_taken_for_the_start_of_a_routines_name(responder):
+    (step,) = responder.plan("remove the old music list", "snug").steps
+    assert step.intent == "list.remove"
+
+
 TALK = """
 I left the toaster on, don't turn it off
 if the toaster is on, turn it off
