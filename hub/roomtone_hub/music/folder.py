@@ -69,7 +69,8 @@ class MusicFolder:
                 self.scanned.set()
                 await asyncio.sleep(SCANS_APART_S)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wanted.wait(), SCAN_EVERY_S)
+                    async with asyncio.timeout(SCAN_EVERY_S):
+                        await self._wanted.wait()
         finally:
             self._thread.shutdown(wait=False)
 
