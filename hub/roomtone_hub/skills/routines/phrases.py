@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from roomtone_hub.config import Routine
 from roomtone_hub.language.free_text import WrittenWord, as_written
-from roomtone_hub.language.patterns import RAN_OUT, Found, MatchAttempt
+from roomtone_hub.language.patterns import RAN_OUT, UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.skills.routines.trigger_words import TriggerWords
 
 MOST_WORDS = 6  # of one that is given by voice
@@ -48,3 +48,9 @@ def read_new_phrase(reading: MatchAttempt, at: int) -> Iterator[Found]:
     ]
     for end in range(at + 1, marked[0] + 1) if marked else ends:
         yield Found(end, as_written(reading.words[at:end]), cost=end not in marked)
+
+
+def read_unknown_phrase(reading: MatchAttempt, at: int) -> Iterator[Found]:
+    """As free text, so that the next request is not taken for more of it."""
+    for found in read_new_phrase(reading, at):
+        yield Found(found.end, found.value, cost=found.cost + UNKNOWN_COST)

@@ -19,7 +19,7 @@ from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Sl
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.schedule.agenda import Agenda
 from roomtone_hub.skills.routines.monitor import Chain, TriggerMonitor
-from roomtone_hub.skills.routines.phrases import Phrases, read_new_phrase
+from roomtone_hub.skills.routines.phrases import Phrases, read_new_phrase, read_unknown_phrase
 from roomtone_hub.skills.routines.spoken import COMMAND, Decision, SpokenTriggers, is_of, unattended
 from roomtone_hub.skills.routines.store import Automation
 from roomtone_hub.skills.routines.triggers import Saying, TimeOfDay
@@ -78,7 +78,12 @@ class Routines(SpokenTriggers):
         return self.phrase(text) in self._written.routines
 
     def readers(self) -> Mapping[str, Reader]:
-        return {**super().readers(), "phrase": self._read_phrase, "saying": read_new_phrase}
+        return {
+            **super().readers(),
+            "phrase": self._read_phrase,
+            "saying": read_new_phrase,
+            "unknown_phrase": read_unknown_phrase,
+        }
 
     def names(self) -> Mapping[Reader, Sequence[str]]:
         return {self._read_phrase: [phrase for routine in self._phrases for phrase in routine.say]}

@@ -274,6 +274,7 @@ async def test_a_phrase_is_given_by_voice_kept_changed_and_deleted(tmp_path):
         await home.say("bedtime")
         assert not home.lit()
         assert "turn off the porch" in await home.say("what happens when I say bedtime")
+        assert "that routine" not in await home.say("where is the bike")  # no more of the phrase
         assert "2 routines" in await home.say("what routines do I have")
         assert (await home.say("delete the bedtime routine")).startswith("Cancelled")
         assert not home.responder.plan("bedtime", "hall").steps
