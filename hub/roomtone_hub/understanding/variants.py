@@ -30,6 +30,17 @@ class Variants:
         if text == request.text:
             return plan
         other = rest(text)
-        is_the_same = [one.intent for one in other.steps] == [one.intent for one in plan.steps]
-        is_better = other.is_whole and not (plan.is_whole and other.has_free_text and is_the_same)
+        is_loose = plan.is_whole and other.has_free_text and not _is_tighter(other, plan)
+        is_better = other.is_whole and not is_loose
         return replace(other, text=request.text) if is_better else plan
+
+
+def _is_tighter(other: Plan, plan: Plan) -> bool:
+    """It is another command, with less free text: an item for a list, and not a song's title."""
+    differs = [one.intent for one in other.steps] != [one.intent for one in plan.steps]
+    return differs and _longest_text(other) < _longest_text(plan)
+
+
+def _longest_text(plan: Plan) -> int:
+    values = (value for step in plan.steps for _, value in step.slots)
+    return max((len(one) for one in values if isinstance(one, str)), default=0)
