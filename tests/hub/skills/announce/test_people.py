@@ -166,6 +166,7 @@ def test_german_messages_in_other_words_and_their_grammar(tmp_path):
         "Gib Jörn Bescheid, dass wir gehen",
         "Kannst du Jörn sagen, dass er kommen soll",
         "Ruf Jörn zum Frühstück",
+        "Frag Jörn, ob er Hunger hat",
     ]
     table = dict.fromkeys(texts, "Ich sage es im Keller durch.") | {
         "Erinnere Jörn in 5 Minuten an den Tee": "Ich erinnere Jörn in 5 Minuten an den Tee.",
