@@ -17,7 +17,8 @@ comes back louder, so it howls during a sentence until the hub has turned it dow
 the loudest 20 ms from either loudspeaker, and shows that.
 
 `other_room_delay_ms` is the median of how much later a third room is answered during a call. The
-simulated clock does not count the work of the hub's loop, so `hub_ms_a_second` gives that.
+simulated clock does not count the work of the hub's loop, so `hub_ms_a_second` gives that. It is
+not measured for boards, whose sound comes by way of the hub's echo canceller.
 """
 
 import asyncio
@@ -182,7 +183,7 @@ async def _apart(home: Home) -> dict[str, Any]:
         "far_room_wakes": len(rooms[1].wakes(began)),
         "other_room_unanswered": len(COMMANDS) - len(later),
         "other_room_delay_ms": percentile(later, 50),
-        "hub_ms_a_second": round(hub_ms, 1),
+        "hub_ms_a_second": round(hub_ms, 1) if work_s else None,
     }
 
 
