@@ -155,10 +155,10 @@ def responder(request, tmp_path_factory):
 def test_no_sentence_of_whisper_s_hint_holds_a_command(responder):
     sentences = [one.split() for one in responder.vocabulary() if one.endswith((".", "?"))]
     assert sentences
-    for words in sentences:
-        assert not responder.plan(" ".join(words), "kitchen").is_whole
-        for length in range(2, len(words)):
-            plan = responder.plan(" ".join(words[:length]), "kitchen")
+    for said in sentences:
+        assert not responder.plan(" ".join(said), "kitchen").is_whole
+        for length in range(2, len(said)):
+            plan = responder.plan(" ".join(said[:length]), "kitchen")
             assert plan.has_free_text or not plan.is_whole, plan.text
 
 
