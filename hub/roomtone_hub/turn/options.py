@@ -184,7 +184,9 @@ class Options:
 
     def _by_sound(self) -> list[Option]:
         first = self._first
-        found = self._search.nearest(self._ways.words, self._heard.has_background)
+        found = self._search.nearest(
+            self._ways.words, self._heard.has_background, is_command(first)
+        )
         itself = next((one for one in found if self._is_literal(one) and not one.left_out), None)
         if itself and is_command(first):  # the rest are no nearer than its own free text
             found = found[: found.index(itself)]

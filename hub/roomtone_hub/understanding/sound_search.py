@@ -78,8 +78,13 @@ class SoundSearch:
                 )
             )
 
-    def nearest(self, words: Sequence[str], amid_speech: bool = False) -> list[Near]:
-        """The nearest first. `amid_speech`, words at either end may be someone else's."""
+    def nearest(
+        self, words: Sequence[str], amid_speech: bool = False, is_a_command: bool = False
+    ) -> list[Near]:
+        """The nearest first. `amid_speech`, words at either end may be someone else's.
+
+        Words may fit a sentence with free text and still be no command, if its skill declines them.
+        """
         with self._lock:
             lexicon = self._up_to_date()
             sounds = self._sounds_of(words)
@@ -95,7 +100,8 @@ class SoundSearch:
             enough = NEAR_SHARE * len(heard) + (found[0].left_out if found and amid_speech else 0)
             is_near = found and found[0].distance <= enough
             is_free_text = found and " ".join(found[0].words) == " ".join(words)
-            if not (is_near or is_free_text) and (likely := lexicon.vocabulary_around(words)):
+            is_settled = is_near or (is_free_text and is_a_command)
+            if not is_settled and (likely := lexicon.vocabulary_around(words)):
                 # A sentence that starts badly is crowded out before its good part is reached.
                 found += (one for one in search(allowed & likely).run() if one not in found)
             return sorted(found, key=lambda one: one.distance)

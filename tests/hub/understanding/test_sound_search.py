@@ -3,6 +3,7 @@ import string
 
 import pytest
 
+from roomtone_hub.config import Config
 from roomtone_hub.home.house import House, Light
 from roomtone_hub.language.language import load_language
 from roomtone_hub.language.patterns import Chain, Read, Word
@@ -41,6 +42,17 @@ def nearest(search, text, count=5, **options):
 )
 def test_what_was_said_is_among_the_nearest_sentences(search, heard, said):
     assert said in nearest(search, heard, 10)
+
+
+def test_free_text_that_is_no_command_hides_no_sentence_with_a_misheard_start(house, tmp_path):
+    (tmp_path / "en").mkdir()
+    (tmp_path / "en/bath.yaml").write_text(
+        "language: en\nintents:\n  Bath:\n    data:\n"
+        "      - sentences: [may I have a deep warm bubble bath]\n"
+    )
+    search = dry(house, config=Config(data_dir=tmp_path, custom_sentences=tmp_path)).sound_search
+    found = nearest(search, "now I have a deep warm bubble bath")
+    assert "may i have a deep warm bubble bath" in found
 
 
 def test_words_around_a_command_are_cheap_to_leave_out_only_amid_speech(search):
