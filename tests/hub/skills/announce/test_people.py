@@ -196,7 +196,13 @@ async def test_a_house_with_no_speaker_is_told_so_once(home):
 
 async def test_a_reply_to_a_letter_is_not_spoken_in_the_room_that_announced(home, tmp_path):
     await home.say("tell Max dinner is ready")
-    for text in ("reply to Bert's text", "respond to the email from work", "reply by email"):
+    for text in (
+        "reply to Bert's text",
+        "respond to the email from work",
+        "reply by email",
+        "reply back to Bert",
+        "reply email now",
+    ):
         assert "nnounc" not in await home.say(text, "max's room"), text
     assert await home.say("reply to them, in a minute", "max's room") == (
         "Announcing it in the kitchen."
