@@ -35,7 +35,7 @@ class ClauseSplitter:
         self._is_early = starts_early
         self._unfinished_word = ""
         self._clause = ""
-        self._ends_before_a_capital = False
+        self._ends_before_a_capital = self._ends_before_a_letter = False
         self._ready: list[str] = []
 
     def feed(self, piece: str) -> list[str]:
@@ -61,11 +61,12 @@ class ClauseSplitter:
         follows_an_ordinal = last[:1].isdigit() and word.lower().strip(".,") in self._after_ordinal
         is_capital = word.lstrip(_OPENERS)[:1].isupper() and not follows_an_ordinal
         starts_anew = self._ends_before_a_capital and is_capital
+        starts_anew |= self._ends_before_a_letter and word[0].isalpha()
         if too_long or starts_anew or (self._is_early and self._may_break_before(word)):
             self._end_clause()
         is_first = not self._clause
         self._clause = word if is_first else f"{self._clause} {word}"
-        self._ends_before_a_capital = False
+        self._ends_before_a_capital = self._ends_before_a_letter = False
 
         bare = word.lstrip(_OPENERS).rstrip(_CLOSERS)
         stem = bare[:-1].lower()
@@ -83,10 +84,9 @@ class ClauseSplitter:
         is_long = len(self._clause) >= (
             EARLY_AT_A_MARK_CHARS if self._is_early else LONG_SENTENCE_CHARS
         )
-        may_be_in_a_date = bare.endswith(",") and stem[:1].isdigit()
-        if bare.endswith(_SENTENCE_ENDS) or (
-            is_long and bare.endswith(_CLAUSE_MARKS) and not may_be_in_a_date
-        ):
+        if is_long and bare.endswith(",") and stem[:1].isdigit():
+            self._ends_before_a_letter = True  # and not before a date's year
+        elif bare.endswith(_SENTENCE_ENDS) or (is_long and bare.endswith(_CLAUSE_MARKS)):
             self._end_clause()
 
     def _may_break_before(self, word: str) -> bool:
@@ -101,4 +101,5 @@ class ClauseSplitter:
         if any(map(str.isalnum, self._clause)):
             self._ready.append(self._clause)
             self._is_early = False
-        self._clause, self._ends_before_a_capital = "", False
+        self._clause = ""
+        self._ends_before_a_capital = self._ends_before_a_letter = False

@@ -18,6 +18,7 @@ from roomtone_hub.language.language import load_language
         "1. Boil the water.|2. Pour.",
         "Tomorrow starts cloudy, with light rain over the hills until noon,|and then it clears.",
         "The meeting that you asked about earlier today was moved to March 3, 2027.",
+        "The list of things to pack has 3 items: boots in size 4, socks in size 6,|and a hat.",
     ],
 )
 def test_text_is_cut_where_a_reader_would_pause(marked):
