@@ -65,7 +65,9 @@ async def share_a_calendar(folder, admin, home_assistant):
     await admin.call("calendar/event/create", entity_id=CALENDAR, event=series)
     days = [first + timedelta(ahead) for ahead in (0, 1, 7, 14)]
     async with quiet_hub(folder, HOUSE) as hub:
-        await say(hub, "what's on the calendar today")
+        async with asyncio.timeout(30):  # it starts with the copy from before the event was made
+            while "Piano" not in await say(hub, "when is my next appointment"):
+                await asyncio.sleep(0.2)
         for request in (
             "move piano to 5 pm",
             f"cancel piano on {days[2]:%B %d}",
