@@ -66,7 +66,9 @@ async def share_a_calendar(folder, admin, home_assistant):
     days = [first + timedelta(ahead) for ahead in (0, 1, 7, 14)]
     async with quiet_hub(folder, HOUSE) as hub:
         async with asyncio.timeout(30):  # it starts with the copy from before the event was made
-            while "Piano" not in await say(hub, "when is my next appointment"):
+            while True:
+                if "Piano" in await say(hub, "when is my next appointment"):
+                    break
                 await asyncio.sleep(0.2)
         for request in (
             "move piano to 5 pm",
