@@ -100,7 +100,9 @@ class Jukebox:
             if all(map(self.can_play, left.rooms)):
                 break
             await asyncio.sleep(LOOK_EVERY_S)
-        session = QueueSession(self._sessions, self._library.bookmarks, *left[:3])
+        session = QueueSession(
+            self._sessions, self._library.bookmarks, left.queue, left.first, left.from_s
+        )
         rooms = []
         try:
             with suppress(Trouble):

@@ -184,11 +184,10 @@ class Outbox(MailSkill):
             yield Slot("answers", message.message_id)
             if contact:
                 subject = self.wording.patterns["subject_prefix"].sub("", message.subject)
-                yield from [] if named else [Slot("contact", contact.name)]
-                yield from (
-                    Slot("mailbox", mailbox.name),
-                    Slot("subject", f"Re: {subject}".strip()),
-                )
+                if not named:
+                    yield Slot("contact", contact.name)
+                yield Slot("mailbox", mailbox.name)
+                yield Slot("subject", f"Re: {subject}".strip())
             return
 
     def _in_words(self, draft: Draft, step: Step) -> str:
@@ -217,7 +216,8 @@ class Outbox(MailSkill):
         """A bare "reply" is to an announcement, unless a message has just been read."""
         if reading.words[at] in self.wording.words["reply"]:
             bookmark = self._bookmarks.of(asking(), REPLY_WITHIN_S)
-            yield from [Found(at + 1, True)] if bookmark and bookmark.at >= 0 else []
+            if bookmark and bookmark.at >= 0:
+                yield Found(at + 1, True)
 
     def _read_bare_text(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         if reading.words[at] not in self.wording.words["before_a_name"]:
