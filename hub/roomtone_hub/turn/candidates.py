@@ -11,7 +11,6 @@ from roomtone_hub.language.accents import accented_words, participles
 from roomtone_hub.language.free_text import WrittenWord, written_words
 from roomtone_hub.language.language import Language, Wording
 from roomtone_hub.language.negations import NEGATIONS
-from roomtone_hub.language.wording import ENGLISH
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.beam_search import Near
 from roomtone_models.orthography import as_written
@@ -195,9 +194,10 @@ class Candidates:
         }
 
     def invents_a_number(self, sentence: str) -> bool:
-        """Beyond English, Whisper cannot tell apart the numbers that it did not write."""
+        if self._data["may_mend_numbers"]:
+            return False
         new = set(split_words(sentence)) - set(self._all) - self._small_words
-        return self._base != ENGLISH and any(one.isdigit() or one in self._numbers for one in new)
+        return any(one.isdigit() or one in self._numbers for one in new)
 
     def _among(self, sentence: str, start: int, end: int) -> Candidate:
         before, after = (_joined(side, self._text) for side in (self._all[:start], self._all[end:]))
