@@ -55,6 +55,7 @@ class DeviceKind:
     start: Mapping[Key, Value] = field(default_factory=dict)  # a virtual device's first states
     is_a_way_in: bool = False  # only what shuts it is free of the PIN
     is_momentary: bool = False  # it sets other things going, which cannot be taken back
+    offered_on_stop: Key | None = None  # a command to ask about, by the reply `which_NAME_consent`
 
     def __hash__(self) -> int:
         return hash(self.name)

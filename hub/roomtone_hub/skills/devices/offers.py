@@ -5,9 +5,9 @@ What both would do is done at once, and the rest is offered.
 
 from dataclasses import replace
 
-from roomtone_hub.home.devices import Device, Kind
+from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
-from roomtone_hub.home.kinds import commands_of
+from roomtone_hub.home.kinds import commands_of, kind_of
 from roomtone_hub.understanding.device_steps import command_step
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Plan, Step
@@ -33,12 +33,15 @@ class Offers:
             devices = self._house.find(step.ids)
             if nearby := [one for one in devices if one.room == room]:
                 running = [one for one in devices if one.room != room and self._house.state(one).on]
-                return command_step("off", nearby), *_offer("off", running)
+                step = command_step("off", nearby)
+                return (step, _offer("off", running)) if running else (step,)
+        offered: dict[str, list[Device]] = {}
         if "stopping" in dict(step.slots):
-            mowers = (one for one in self._house.find(step.ids) if one.kind is Kind.MOWER)
-            return step, *_offer("dock", [one for one in mowers if "dock" in commands_of(one)])
-        return (step,)
+            for device in self._house.find(step.ids):
+                if (verb := kind_of(device).offered_on_stop) in commands_of(device):
+                    offered.setdefault(verb, []).append(device)
+        return step, *(_offer(verb, devices) for verb, devices in offered.items())
 
 
-def _offer(verb: str, devices: list[Device]) -> list[Step]:
-    return [replace(command_step(verb, devices), missing="consent")] if devices else []
+def _offer(verb: str, devices: list[Device]) -> Step:
+    return replace(command_step(verb, devices), missing="consent")
