@@ -31,7 +31,6 @@ from roomtone_hub.music.terms import (
 )
 
 SPEAKERS_BACK_WITHIN_S = 10
-LOOK_EVERY_S = 0.1
 ANSWER_WITHIN_S = 2.5  # after that the reply says that it is starting, and a failure is announced
 
 _NO_SONGS = (MusicKind.STATION, *SPOKEN)
@@ -96,10 +95,9 @@ class Jukebox:
             self._sessions.tasks.start(self._carry_on(one))
 
     async def _carry_on(self, left: LeftOff) -> None:
-        for _ in range(round(SPEAKERS_BACK_WITHIN_S / LOOK_EVERY_S)):
-            if all(map(self.can_play, left.rooms)):
-                break
-            await asyncio.sleep(LOOK_EVERY_S)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SPEAKERS_BACK_WITHIN_S):
+                await self._sessions.playback.until_playable(left.rooms)
         session = QueueSession(
             self._sessions, self._library.bookmarks, left.queue, left.first, left.from_s
         )

@@ -1,7 +1,7 @@
 """What plays where. A room hears one stream at most, on each of its speakers that can."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -65,6 +65,9 @@ class RoomPlayback:
             return None
         return obstacles[0] if obstacles else Obstacle.NO_SPEAKER
 
+    async def until_playable(self, rooms: Collection[str]) -> None:
+        await self._news.until(lambda: not any(map(self.obstacle, rooms)))
+
     def pause_in(self, room: str) -> None:
         if stream := self.stream_in(room):
             stream.pause()
@@ -76,6 +79,7 @@ class RoomPlayback:
         """While this lasts, the speaker plays whatever its room does."""
         speaker = _Speaker(room, output, gain)
         self._speakers.append(speaker)
+        self._news.tell()
         try:
             async with aclosing(Tasks()) as following:
                 if not isinstance(output, Obstacle):
