@@ -26,8 +26,8 @@ from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.reminders.skill import as_typed, linked
 from roomtone_hub.skills.shared.appointments import MOST_OF_A_KIND, step_of_form
 from roomtone_hub.skills.shared.earshot import Earshot
+from roomtone_hub.skills.timers.decisions import LONGEST_S, MOST_TIMERS
 from roomtone_hub.skills.timers.forms import step_to_cancel, step_to_edit, step_to_start
-from roomtone_hub.skills.timers.skill import LONGEST_S, MOST_TIMERS
 from roomtone_hub.understanding.plan import UNDO, Step
 from roomtone_hub.web.dashboard.acting import between_hooks
 from roomtone_hub.web.dashboard.lists import Line
