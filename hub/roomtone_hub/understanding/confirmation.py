@@ -14,13 +14,14 @@ RESCUED = "llm"  # the route of those
 
 
 def to_be_confirmed(plan: Plan) -> Plan:
-    meant = (Slot(SENTENCE, plan.text),)
-    steps = tuple(replace(step, missing=CONFIRMATION, slots=meant) for step in plan.steps)
-    return replace(plan, steps=steps)
+    return _asking(plan, Slot(SENTENCE, plan.text))
 
 
 def steps_to_be_confirmed(plan: Plan, in_words: str) -> Plan:
-    meant = (Slot(SENTENCE, in_words), Slot(STEPS, plan.steps))
+    return _asking(plan, Slot(SENTENCE, in_words), Slot(STEPS, plan.steps))
+
+
+def _asking(plan: Plan, *meant: Slot) -> Plan:
     steps = tuple(replace(step, missing=CONFIRMATION, slots=meant) for step in plan.steps)
     return replace(plan, steps=steps)
 

@@ -11,7 +11,13 @@ from roomtone_hub.home.speakers import Senders, Silence, Speakers
 from roomtone_hub.language.free_text import answer_reader
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot
-from roomtone_hub.skills.shared.people import PeopleReader, message_reader, no_room_for
+from roomtone_hub.skills.shared.people import (
+    PeopleReader,
+    lost_in,
+    message_reader,
+    no_room_for,
+    people_as_rooms,
+)
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Completeness, Step
@@ -36,9 +42,7 @@ class Announce(RoomSkill):
         return {**super().readers(), **texts, "people": PeopleReader(self.language, self.house)}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
-        said, slots = dict(step.slots), [slot for slot in step.slots if slot.name != "people"]
-        if people := said.get("people"):
-            slots += [Slot("room", people.rooms), *(Slot("lost", n) for n in people.without_room)]
+        said, slots = dict(step.slots), people_as_rooms(step.slots)
         if "reply" in said and "room" not in said and (sender := self._senders.of(room)):
             slots.append(Slot("room", sender))
         if "question" in said:
@@ -55,7 +59,7 @@ class Announce(RoomSkill):
             return self.ask_for_room(step)
         if "unknown_spared" in dict(step.slots):
             return Outcome(self.wording.say("unknown_spared"), failed=True)
-        lost = no_room_for([name for slot, name in step.slots if slot == "lost"], self.language)
+        lost = no_room_for(lost_in(step.slots), self.language)
         if (lost or "reply" in dict(step.slots)) and not names_a_place(step.slots):
             return Outcome(lost[0] if lost else self.wording.say("no_sender"), failed=True)
         if step.missing:

@@ -12,7 +12,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.home.speakers import Senders, Silence, Speakers
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Reader, Slot
-from roomtone_hub.skills.shared.people import PeopleReader, no_room_for
+from roomtone_hub.skills.shared.people import PeopleReader, lost_in, no_room_for, people_as_rooms
 from roomtone_hub.skills.shared.rooms import RoomSkill, names_a_place
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.pipeline import Request, Rest
@@ -56,9 +56,7 @@ class Calling(RoomSkill):
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
         if step.intent != START:
             return step, Completeness.CLOSED
-        said, slots = dict(step.slots), [slot for slot in step.slots if slot.name != "people"]
-        if people := said.get("people"):
-            slots += [Slot("room", people.rooms), *(Slot("lost", n) for n in people.without_room)]
+        said, slots = dict(step.slots), people_as_rooms(step.slots)
         if "back" in said and "room" not in said and (sender := self._senders.of(room)):
             slots.append(Slot("room", sender))
         step = self.placed(replace(step, slots=tuple(slots)), room)
@@ -79,7 +77,7 @@ class Calling(RoomSkill):
         if step.intent == ANSWER:
             return Outcome() if self._calls.is_ringing(room) else Outcome(say("not_ringing"))
         if step.missing:
-            lost = no_room_for([name for slot, name in step.slots if slot == "lost"], self.language)
+            lost = no_room_for(lost_in(step.slots), self.language)
             return Outcome(" ".join([*lost, say("call_which")]), asks_for="room")
         (called,) = self.rooms(step, room)
         if refusal := self._refusal(room, called):

@@ -9,7 +9,7 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.free_text import read_the_rest
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.names import Names
-from roomtone_hub.language.patterns import Found, MatchAttempt, Reader
+from roomtone_hub.language.patterns import Found, MatchAttempt, Reader, Slot, Slots
 from roomtone_hub.support.words import name_key
 
 Groups = tuple[tuple[str, tuple[str, ...]], ...]  # each name, with its rooms
@@ -63,6 +63,18 @@ def message_reader(language: Language) -> Reader:
             yield from read_the_rest(reading, at)
 
     return read
+
+
+def people_as_rooms(slots: Slots) -> list[Slot]:
+    """The slots, with people's rooms in their place. Whoever has none is lost."""
+    placed = [slot for slot in slots if slot.name != "people"]
+    if people := dict(slots).get("people"):
+        placed += [Slot("room", people.rooms), *(Slot("lost", one) for one in people.without_room)]
+    return placed
+
+
+def lost_in(slots: Slots) -> list[str]:
+    return [name for slot, name in slots if slot == "lost"]
 
 
 def no_room_for(names: list[str], language: Language) -> list[str]:
