@@ -52,9 +52,6 @@ class Air:
         """Let a sound reach the microphone as it is, from the next block on."""
         self._sounds.append(_Sound(wave, repeats))
 
-    def remove(self, wave: Wave) -> None:
-        self._sounds = [sound for sound in self._sounds if sound.wave is not wave]
-
     def microphone(self, own_speaker: Wave, speakers_next_door: Wave) -> Wave:
         """Return the next block, given what the loudspeakers play during it."""
         cone = acoustics.distort(self._drift.process(own_speaker), self._room.distortion)

@@ -64,7 +64,6 @@ class Room:
         self._air = Air(acoustics, BLOCK, self._random)
         self._echo_db = acoustics.echo_db
         self._listener = Listener()
-        self._backgrounds: list[tuple[Air, Wave]] = []
         self._block_began = self._busy_at = now()
 
     # What people do
@@ -88,16 +87,10 @@ class Room:
         return await self.say(Clip.of(sound.cough(self._random)), level_db=level_db)
 
     async def turn_on(self, background: Wave, level_db: float) -> None:
-        """Play a TV, a tap or a radio over and over, until `turn_off`."""
+        """Play a TV, a tap or a radio over and over."""
         whole = Clip(background, slice(0, len(background)))
         for air, wave in await asyncio.to_thread(self._spread, whole, level_db):
             air.add(wave, repeats=True)
-            self._backgrounds.append((air, wave))
-
-    def turn_off(self) -> None:
-        while self._backgrounds:
-            air, wave = self._backgrounds.pop()
-            air.remove(wave)
 
     # What people notice
 

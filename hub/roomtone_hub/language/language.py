@@ -9,7 +9,7 @@ from roomtone_hub.language.inflection import Phrase
 from roomtone_hub.language.numbers import UNIT_SECONDS, Numbers, add_up_duration
 from roomtone_hub.language.patterns import UNKNOWN_COST, Found, MatchAttempt
 from roomtone_hub.language.templates import Templates
-from roomtone_hub.language.wording import ENGLISH, inflection, is_unsaid, path_of, stock_errors
+from roomtone_hub.language.wording import ENGLISH, inflection, path_of, stock_errors
 from roomtone_hub.language.wording import Wording as Wording
 from roomtone_hub.support.words import split_words
 
@@ -49,10 +49,6 @@ class Language:
 
     def has_words_for(self, module_file: str) -> bool:
         return path_of(module_file, self.code).exists()
-
-    def sayable(self, text: str) -> str:
-        """The text, or the general error if the language lacks any part of it."""
-        return self.wording.say("failed") if is_unsaid(text) else text
 
     def stem(self, word: str) -> str:
         """The same for "battery" and "batteries"."""

@@ -86,9 +86,9 @@ class Responder:
         )
         return plan_by(self.stages, request).asked_by(asker)
 
-    def plan_afresh(self, text: str, room: str, may_guess: bool = False) -> Plan:
-        """As if nothing had been said there before, and with no assistant."""
-        return plan_by(self.stages, Request(text, Asker(room), may_guess))
+    def plan_afresh(self, text: str, room: str) -> Plan:
+        """As if nothing had been said there before, with no guess and no assistant."""
+        return plan_by(self.stages, Request(text, Asker(room)))
 
     def foresee(self, plan: Plan) -> str:
         """The reply that answering the plan now would give."""

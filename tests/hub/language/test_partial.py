@@ -23,8 +23,8 @@ def test_a_file_need_not_have_every_key(tmp_path):
     assert (wording.say("a", n=1), wording.say("c"), wording.data["size"]) == ("À 1", "C", 3)
     assert not wording.words["w"]
     assert not wording.pattern("p").search("the")
-    assert is_unsaid(text := wording.say("a", n=wording.phrase("b")))
-    assert load_language("fr").sayable(text) == FAILED
+    assert is_unsaid(wording.say("a", n=wording.phrase("b")))
+    assert load_language("fr").wording.say("failed") == FAILED
 
 
 def test_a_language_is_chosen_by_its_code():
