@@ -92,8 +92,10 @@ class Kitchen(Room):
         _, *body = [event async for event in fetch(url)]
         kind, samples = decode(b"".join(chunk.data for chunk in body))
         assert kind == ("flac", 48_000, 1)
-        self._played.append(samples)
-        await asyncio.sleep(len(samples) / RATE)
+        # Words are heard only once they have played: a ring that is stopped at once comes again.
+        for piece in np.split(samples, range(RATE // 5, len(samples), RATE // 5)):
+            await asyncio.sleep(len(piece) / RATE)
+            self._played.append(piece)
         self.stop_the_player()
 
     async def _record(self, pipe):
