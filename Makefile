@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 STOCK_SATELLITE := .tools/wyoming-satellite/installed
 OLD_WYOMING := .tools/wyoming-1.5.4/installed
+# With what the page needs to connect Hue and Home Assistant.
+HUB_EXTRAS := hub,hue,home-assistant
 # They run by themselves, as Chromium drops audio on a busy computer.
 BROWSER_TESTS := tests/hub/web/browser
 
@@ -10,11 +12,10 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: serve demo test test-tools test-most lint test-peers constraints
 
-# With what the page needs to connect Hue and Home Assistant.
-serve: .venv/has-hub,hue,home-assistant
+serve: .venv/has-$(HUB_EXTRAS)
 	$(BIN)/roomtone serve
 
-demo: .venv/has-hub
+demo: .venv/has-$(HUB_EXTRAS)
 	$(BIN)/roomtone demo
 
 test: lint test-most
