@@ -85,6 +85,7 @@ class _Acceptor:
     async def _visit(self, peer: socket.socket, host: str) -> None:
         reader = RationedReader()
         deadline = asyncio.get_running_loop().time() + HELLO_WITHIN_S
+        is_local = host == peer.getsockname()[0]
         try:
             with closing(await self._shake_hands(peer, reader)) as connection:
                 async with asyncio.timeout_at(deadline):
@@ -94,7 +95,8 @@ class _Acceptor:
                     reader.lift_ration()
                     await self._host(device, connection, hello)
         except (*LINK_ERRORS, StoreError) as error:
-            self._unknown_peers.turned_away(host, explain(error))
+            if not (is_local and isinstance(error, ConnectionResetError)):  # `roomtone doctor`
+                self._unknown_peers.turned_away(host, explain(error))
         except Exception:
             log.exception("The link from %s failed", host)  # a bug, but the other rooms go on
 

@@ -56,6 +56,13 @@ async def test_a_silent_stranger_is_dropped_at_the_deadline(gate, tls):
     assert await seconds_until_hung_up(reader) == pytest.approx(HELLO_WITHIN_S, abs=0.5)
 
 
+async def test_a_check_of_the_port_from_this_computer_is_no_warning(gate, caplog):
+    _, writer = await gate.streams()
+    writer.close()
+    await asyncio.sleep(HELLO_WITHIN_S)
+    assert not caplog.records
+
+
 async def test_only_a_paired_satellite_may_send_large_frames(gate):
     reader, writer = await gate.streams(ssl=unverified_tls())
     writer.write(b'{"type": "hello", "payload_length": 1000000}\n' + bytes(40_000))
