@@ -58,7 +58,10 @@ def _list(hub: HubClient, config: Config) -> None:
 
 def _show_to_phone(link: str | None) -> None:
     if not link:
-        raise Failure("A phone needs HTTPS. Add the line [https] to the hub's config.")
+        raise Failure(
+            "A phone needs HTTPS. Turn on Phones under Settings on the hub's page, "
+            "or add the line [https] to its config."
+        )
     if sys.stdout.isatty():
         import segno
 

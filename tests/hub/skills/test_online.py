@@ -243,14 +243,13 @@ async def test_a_service_that_misbehaves_gives_a_plain_failure(home):
 def test_each_says_how_to_set_it_up():
     responder = dry()
     asked = {
-        "weather": "will it rain",
-        "news": "headlines",
-        "stocks": "how's the FTSE",
-        "search": "look up tea",
+        "will it rain": "Add your town under Settings",
+        "headlines": "Add a news section to the config file",
+        "how's the FTSE": "Add a stocks section to the config file",
+        "look up tea": "Add a search section to the config file",
     }
-    for section, text in asked.items():
-        reply = responder.foresee(responder.plan(text, "kitchen"))
-        assert f"Add a {section} section to the config file" in reply
+    for text, cure in asked.items():
+        assert cure in responder.foresee(responder.plan(text, "kitchen"))
 
 
 def test_only_naming_the_web_sends_words_that_may_be_for_the_house():

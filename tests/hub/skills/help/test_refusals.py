@@ -20,9 +20,10 @@ def test_an_example_that_is_offered_is_understood(example):
     [
         ("timer thing go", "for example: set a timer"),
         ("how can I get a reminder", "You can say, for example: remind me"),
-        ("is the weather up to much", "Add a weather section"),
+        ("is the weather up to much", "Add your town under Settings"),
         ("why is the sea salty", "I need a language model"),
         ("write a poem about owls", "I need a language model"),
+        ("be the butler", "I need a language model"),
         ("do not cancel my alarm", "haven't changed anything"),
         ("and the other one", "whole request"),
         ("purple monkey", "Say help"),

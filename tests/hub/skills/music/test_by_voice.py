@@ -304,7 +304,9 @@ async def test_a_sleep_timer_can_be_extended(home):
 
 async def test_with_nothing_set_up_it_says_so(tmp_path):
     async with Home(tmp_path).running() as home:
-        assert await home.say("play jazz") == "Sorry, nothing is set up to play music."
+        assert await home.say("play jazz") == (
+            "Sorry, nothing is set up to play music. Add some under Settings on the dashboard."
+        )
         assert await home.say("pause") == "I'm not playing any music."
         assert not home.health
 
