@@ -56,7 +56,7 @@ class Feed:
 
     def status(self) -> Status:
         if self.service in self.house.connectors:
-            detail = [f"Connected, with {len(self._saved)} devices.", *omissions(self.left_out)]
+            detail = [f"Connected, with {_devices(len(self._saved))}.", *omissions(self.left_out)]
             return Status(self.service, True, " ".join(detail))
         return Status(self.service, False, f"It is away: {self._trouble or 'still connecting'}")
 
@@ -65,7 +65,7 @@ class Feed:
     ) -> None:
         """Take all of the service's devices and rooms, in place of those that it listed before."""
         if self.house.connectors.get(self.service) is not connector:
-            log.info("%s is connected, with %d devices", self.service, len(states))
+            log.info("%s is connected, with %s", self.service, _devices(len(states)))
         self.house.connectors[self.service], self._trouble = connector, None
         self._seen |= {one.id: one for one in self._saved}
         devices = [self.house.still_guarded(one, self._seen.get(one.id)) for one in states]
@@ -131,3 +131,7 @@ async def _follow(feed: Feed, login: Login, config: Config) -> NoReturn:
         return partial(follow_home_assistant, login)
 
     await feed.keep(await asyncio.to_thread(load))  # the imports take a while
+
+
+def _devices(count: int) -> str:
+    return "1 device" if count == 1 else f"{count} devices"
