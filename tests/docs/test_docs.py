@@ -90,6 +90,16 @@ def test_the_hubs_packages_are_listed_in_the_order_that_is_enforced():
     assert re.findall(r"(?m)^\| `([a-z]+)` \|", page) == layers
 
 
+def test_every_library_that_is_installed_has_its_licence():
+    page = (ROOT / "docs/reference/licences.md").read_text(encoding="utf-8")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = {"": project["dependencies"], **project["optional-dependencies"], "dev": []}
+    needed = {re.match(r"[\w-]+", one)[0] for extra in extras.values() for one in extra}
+    listed = set(re.findall(r"[\w-]+", page.partition("## Libraries")[2]))
+    assert len(needed) > 50
+    assert not needed - listed - {"roomtone"}
+
+
 def exists(name, *words):
     if name not in COMMANDS:
         return False
