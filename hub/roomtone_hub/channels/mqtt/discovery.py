@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from roomtone_hub.channels.mqtt.broker_files import DISCOVERY_PREFIX
 from roomtone_hub.home.readings import QUANTITIES
@@ -16,6 +17,7 @@ UNKNOWN = b"None"
 
 Retained = dict[str, bytes]  # by topic
 
+_described_once = lru_cache(maxsize=4096)  # as they are compared every second; change no result
 _DEVICE_CLASSES = {"pressure": "atmospheric_pressure", "proximity": "distance"}
 _SWITCHED = {"payload_on": "1", "payload_off": "0"}
 
@@ -37,6 +39,7 @@ def owner_id(topic: str) -> str:
     return topic.split("/")[3].partition("_")[0]
 
 
+@_described_once
 def of_satellite(satellite: Owner) -> Retained:
     connected = {
         "state_topic": topics.about(satellite.name, "status"),
@@ -51,6 +54,7 @@ def of_satellite(satellite: Owner) -> Retained:
     )
 
 
+@_described_once
 def of_sensor(satellite: Owner, quantity: str) -> Retained:
     fields = _reported(satellite, quantity)
     if quantity == "presence":
@@ -64,10 +68,12 @@ def of_sensor(satellite: Owner, quantity: str) -> Retained:
     return _entity(satellite, "sensor", quantity, fields)
 
 
+@_described_once
 def of_speaker(room: Owner) -> Retained:
     return _entity(room, "notify", "say", {"command_topic": topics.say_in(room.room)})
 
 
+@_described_once
 def of_transcript(room: Owner) -> Retained:
     fields: dict[str, object] = {
         "state_topic": topics.transcript_in(room.room),

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import NoReturn
 
 from roomtone_hub.channels.mqtt import discovery
@@ -12,8 +12,9 @@ from roomtone_hub.channels.mqtt.discovery import Owner, Retained
 from roomtone_hub.config import SatelliteSettings
 from roomtone_hub.home.asker import TYPED
 from roomtone_hub.home.device_view import DeviceView
+from roomtone_hub.home.devices import Device
 from roomtone_hub.home.house import House
-from roomtone_hub.home.readings import QUANTITIES, Readings
+from roomtone_hub.home.readings import QUANTITIES, Reading, Readings
 from roomtone_hub.satellites.own.pairing import Pairing
 from roomtone_hub.satellites.switchboard import Switchboard
 from roomtone_hub.store.traces import Trace, Traces
@@ -42,6 +43,8 @@ class Publisher:
         self._readings, self._listed = readings, listed
         self._takes_say, self._transcripts = takes_say, transcripts
         self._house = house
+        self._devices: tuple[Device, ...] = ()
+        self._device_states: Retained = {}  # of those
         self._on_broker: Retained = {}
         self._news = asyncio.Event()
         client.on_change.append(self._publish_all_again)
@@ -52,7 +55,11 @@ class Publisher:
             transcripts.listeners.append(self._on_trace)
 
     async def run(self) -> NoReturn:
-        with self._readings.subscribed(lambda _: self._news.set()):
+        """A new value goes out at once. The rest is found by comparing it all, now and then."""
+        with ExitStack() as subscriptions:
+            subscriptions.enter_context(self._readings.subscribed(self._on_reading))
+            if self._house:
+                subscriptions.enter_context(self._house.subscribed(self._on_device))
             while True:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(LOOK_EVERY_S):
@@ -70,17 +77,38 @@ class Publisher:
 
     def _publish_changes(self, satellites: list[Owner]) -> None:
         wanted = self._about_satellites(satellites) | self._about_rooms(satellites)
-        wanted |= _about_devices(self._house) if self._house else {}
+        wanted |= self._about_devices()
         ids = {satellite.id for satellite in satellites}
         for topic in self._on_broker.keys() - wanted.keys():
             # A sensor that has yet to report since the hub started keeps its entity.
             if not (topic.endswith("/config") and discovery.owner_id(topic) in ids):
                 del self._on_broker[topic]
                 self._client.publish(topic, b"", retain=True)
-        for topic, payload in wanted.items():
+        self._publish(wanted)
+
+    def _publish(self, retained: Retained) -> None:
+        for topic, payload in retained.items():
             if self._on_broker.get(topic) != payload:
                 self._on_broker[topic] = payload
                 self._client.publish(topic, payload, retain=True)
+
+    def _on_reading(self, reading: Reading) -> None:
+        if self._on_broker.get(topics.about(reading.source, reading.quantity)):
+            self._publish(_value_of(reading))
+        else:  # its description must go first
+            self._news.set()
+
+    def _on_device(self, device: Device) -> None:
+        assert self._house
+        changed = _states_of(self._house.find([device.id]), self._house)
+        self._device_states |= changed
+        self._publish(changed)
+
+    def _about_devices(self) -> Retained:
+        if self._house and self._house.devices is not self._devices:
+            self._devices = self._house.devices
+            self._device_states = _states_of(self._devices, self._house)
+        return self._device_states
 
     def _about_satellites(self, satellites: list[Owner]) -> Retained:
         links = {link.name: link for link in self._switchboard.links()}
@@ -94,8 +122,7 @@ class Publisher:
         for reading in self._readings.latest():
             if reading.source in by_name and reading.quantity in QUANTITIES:
                 retained |= discovery.of_sensor(by_name[reading.source], reading.quantity)
-                value = discovery.UNKNOWN if reading.stale else f"{reading.value:g}".encode()
-                retained[topics.about(reading.source, reading.quantity)] = value
+                retained |= _value_of(reading)
         return retained
 
     def _about_rooms(self, satellites: list[Owner]) -> Retained:
@@ -125,6 +152,11 @@ class Publisher:
             self._client.publish(topics.transcript_in(trace.room), json.dumps(turn).encode())
 
 
-def _about_devices(house: House) -> Retained:
-    views = (DeviceView.of(one, house) for one in house.devices)
+def _value_of(reading: Reading) -> Retained:
+    value = discovery.UNKNOWN if reading.stale else f"{reading.value:g}".encode()
+    return {topics.about(reading.source, reading.quantity): value}
+
+
+def _states_of(devices: Sequence[Device], house: House) -> Retained:
+    views = (DeviceView.of(one, house) for one in devices)
     return {topics.of_device(one.id): json.dumps(vars(one)).encode() for one in views}

@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.scratch_house import free_port
 from roomtone_hub.channels.mqtt.broker_files import KEY_FILE, PASSWORDS_FILE, BrokerFiles
+from roomtone_hub.channels.mqtt.publisher import Publisher
 from roomtone_hub.home.asker import Asker
 from roomtone_satellite.linux.identity import Identity
 from tests.kit.mqtt_home import LOOPBACK
@@ -79,6 +80,24 @@ async def test_transcripts_and_devices_need_opting_in_and_leave_nothing_behind(e
     late = await estate.program()
     await until(lambda: ("kitchen", "Humidity") in entities(late))  # though it has not reported
     assert topic not in late.latest()
+
+
+async def test_a_new_value_does_not_wait_for_the_next_look_at_the_house(estate, monkeypatch):
+    await estate.restart_hub(mqtt={"devices": True})
+    kitchen, program = await estate.satellite("kitchen"), await estate.program()
+    humidity, device = (
+        "roomtone/satellite/kitchen/humidity",
+        "roomtone/device/kitchen%2FCeiling/state",
+    )
+    kitchen.core.report("humidity", 40)
+    await program.sees(humidity, b"40")
+    await until(lambda: device in program.latest())
+
+    monkeypatch.setattr(Publisher, "_publish_changes", lambda *_: None)
+    kitchen.core.report("humidity", 50)
+    await estate.hub.responder.ask("turn on the lights", "kitchen")
+    await program.sees(humidity, b"50")
+    await until(lambda: json.loads(program.latest()[device])["states"]["on"])
 
 
 async def test_say_is_spoken_once_and_never_obeyed_or_replayed(estate):
