@@ -96,6 +96,8 @@ def _choose_command(arguments: Sequence[str]) -> str:
 def _run(name: str, arguments: Sequence[str]) -> None:
     # httpx would import its own command line, with click, rich and pygments. It can do without.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    if not importlib.util.find_spec("sniffio"):  # or httpcore would search the disk at each lock
+        sys.modules["sniffio"] = None  # type: ignore[assignment]
     with for_good():
         from typer.main import get_command
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from starlette.responses import JSONResponse
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from roomtone_hub.support.tasks import Tasks
 
@@ -21,7 +21,9 @@ MAX_BODY_BYTES = 16 * 1024
 class McpEndpoint:
     """Close it after the server that it is mounted in."""
 
-    def __init__(self, api_address: Callable[[], str]) -> None:
+    def __init__(self, api_address: Callable[[], str], api: ASGIApp) -> None:
+        """The tools call `api` with no connection, so it must have its guard around it."""
+        self._api = api
         self._api_address, self._tasks, self._starting = api_address, Tasks(), asyncio.Lock()
         self._manager: StreamableHTTPSessionManager | None = None
 
@@ -41,14 +43,28 @@ class McpEndpoint:
                 self._manager = manager
         await self._manager.handle_request(scope, receive, send)
 
+    async def _call_api(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """In its own task, as the library's repeated cancelling would cut its cleanup short."""
+
+        async def answer() -> None:
+            await self._api(scope, receive, send)
+
+        answering = self._tasks.start(answer())
+        try:
+            await asyncio.wait([answering])
+        finally:
+            answering.cancel()
+
     def _load(self) -> "StreamableHTTPSessionManager":
+        import httpx
         from mcp.server.transport_security import TransportSecuritySettings
 
         from roomtone_hub.web.mcp_tools import mcp_server
 
         logging.getLogger("mcp").setLevel(logging.WARNING)  # below that it logs people's words
         server = mcp_server(
-            lambda context: (self._api_address(), (context.headers or {}).get("authorization", ""))
+            lambda context: (self._api_address(), (context.headers or {}).get("authorization", "")),
+            httpx.ASGITransport(self._call_api),
         )
         server.streamable_http_app(
             stateless_http=True,  # so each request stands on its own token

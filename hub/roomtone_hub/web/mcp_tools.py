@@ -29,7 +29,8 @@ Locate = Callable[[Context], tuple[str, str]]  # the API's address, and an Autho
 InRoom = Annotated[str | None, Field(description='The name of a room, such as "kitchen".')]
 
 
-def mcp_server(locate: Locate) -> MCPServer:
+def mcp_server(locate: Locate, transport: httpx.AsyncBaseTransport | None = None) -> MCPServer:
+    """Without a `transport`, each call opens a connection."""
     server = MCPServer(
         "roomtone",
         version=version("roomtone"),
@@ -39,7 +40,7 @@ def mcp_server(locate: Locate) -> MCPServer:
 
     async def call(context: Context, method: str, path: str, **fields: object) -> Any:
         given = {name: value for name, value in fields.items() if value is not None}
-        return await _request(*locate(context), method, path, given)
+        return await _request(transport, *locate(context), method, path, given)
 
     @server.tool()
     async def ask(text: str, context: Context, room: InRoom = None, session: str = "main") -> Json:
@@ -82,10 +83,19 @@ def mcp_server(locate: Locate) -> MCPServer:
     return server
 
 
-async def _request(address: str, authorization: str, method: str, path: str, fields: Json) -> Any:
-    # Loading certificates for plain HTTP would only stall the hub's loop.
+async def _request(
+    transport: httpx.AsyncBaseTransport | None,
+    address: str,
+    authorization: str,
+    method: str,
+    path: str,
+    fields: Json,
+) -> Any:
+    # Certificates take long to load, and plain HTTP needs none.
     verify = ssl.create_default_context() if address.startswith("https:") else False
-    async with httpx.AsyncClient(trust_env=False, verify=verify, timeout=ANSWER_WITHIN_S) as http:
+    async with httpx.AsyncClient(
+        trust_env=False, verify=verify, timeout=ANSWER_WITHIN_S, transport=transport
+    ) as http:
         try:
             response = await http.request(
                 method,

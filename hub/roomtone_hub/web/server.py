@@ -105,7 +105,7 @@ class ApiServer:
         await self._keep_open("http", (config.http.host, config.http.port), self._http(config))
         await self._keep_open("https", (config.https, names), self._https(config))
         async with (
-            aclosing(McpEndpoint(lambda: addresses.here)) as mcp,
+            aclosing(McpEndpoint(lambda: addresses.here, guarded)) as mcp,
             self._doorway.leading_to(guarded),
         ):
             yield self._http_port, lambda: new_link(sign_ins, addresses).link

@@ -1,3 +1,4 @@
+import asyncio
 import sys
 from contextlib import asynccontextmanager
 
@@ -5,6 +6,9 @@ import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+
+from benchmarks.scripted_llm import HANG, Say
+from tests.kit.rooms import until
 
 pytestmark = pytest.mark.real_time
 
@@ -70,6 +74,18 @@ async def test_a_desktop_client_outlives_the_hub(house):
         await house.start()
         assert (await result(client, "ask", text="turn on the lamp"))["outcome"] == "done"
         assert house.is_on("Lamp")
+
+
+async def test_a_client_that_hangs_up_closes_the_llms_request(house):
+    house.llm.talk = Say("Paris.", after_s=HANG)
+    call = {"name": "ask", "arguments": {"text": "what is the capital of France"}}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    headers = house.headers(None) | {"Accept": "application/json, text/event-stream"}
+    async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http:
+        asking = asyncio.create_task(http.post(f"{house.url}/mcp", json=request))
+        await until(lambda: house.llm.talks)
+        asking.cancel()
+        await until(lambda: house.llm.talks[0].closed_at)
 
 
 async def test_no_tool_replaces_a_fact(house):
