@@ -11,8 +11,8 @@ from urllib.parse import quote
 import httpx
 
 from roomtone.errors import Failure
+from roomtone.hub_folder import HasDataDir
 from roomtone.options import checked_url
-from roomtone_hub.config import Config
 from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
 from roomtone_protocols.wire.invitation import Invitation
 
@@ -23,7 +23,7 @@ UPDATE_WITHIN_S = 900  # the hub gives up sooner, and says why
 Json = dict[str, Any]
 
 
-def find_hub(config: Config, url: str | None, token: bytes | None) -> tuple[str, bytes]:
+def find_hub(config: HasDataDir, url: str | None, token: bytes | None) -> tuple[str, bytes]:
     """Return the API's address and a token for it. The owner's goes only to this machine's hub."""
     if url and not token:
         raise Failure("--url needs a token in ROOMTONE_TOKEN. Make one with `roomtone token add`.")
@@ -40,7 +40,7 @@ def find_hub(config: Config, url: str | None, token: bytes | None) -> tuple[str,
         ) from None
 
 
-def _no_hub(config: Config) -> Failure:
+def _no_hub(config: HasDataDir) -> Failure:
     return Failure(
         f"No hub is running on {config.data_dir}. Start one with `roomtone serve`; "
         "if it was started with --config, pass the same file here."
@@ -50,7 +50,9 @@ def _no_hub(config: Config) -> Failure:
 class HubClient:
     """Use it in a `with` block. Its calls block, and raise `Failure`."""
 
-    def __init__(self, config: Config, url: str | None = None, token: bytes | None = None) -> None:
+    def __init__(
+        self, config: HasDataDir, url: str | None = None, token: bytes | None = None
+    ) -> None:
         self._config, self._url, self._has_own_token = config, url, bool(token)
         address, token = find_hub(config, url, token)
         self._http = httpx.Client(

@@ -10,7 +10,6 @@ import platformdirs
 import typer
 
 from roomtone.errors import Failure
-from roomtone_hub.config.fields import room_name
 
 ConfigFile = Annotated[
     Path | None,
@@ -51,6 +50,8 @@ def checked_url(written: str) -> str:
 
 
 def person_named(name: str) -> str:
+    from roomtone_hub.config.fields import room_name  # slow to import, and few commands need it
+
     try:
         return room_name(name)
     except ValueError as error:

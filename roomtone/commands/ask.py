@@ -4,17 +4,17 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Annotated
 
 import typer
 
 from roomtone.client import HubClient, Json
 from roomtone.errors import BadLine, Failure
+from roomtone.hub_folder import hub_folder
 from roomtone.loading import for_good
 from roomtone.logs import printable
 from roomtone.options import AsJson, ConfigFile
-from roomtone_hub.config import Config, load_config
 from roomtone_hub.web.asking import checked_text
 
 app = typer.Typer()
@@ -43,17 +43,18 @@ def ask(
     """Type a command to the running hub, and print its reply."""
     if now and not dry_run:
         raise Failure("--now works only with --dry-run: a running hub keeps its own time.")
-    config = load_config(config_file)
     sentences = [" ".join(text)] if text else _lines()
     with ExitStack() as stack:
-        hub = None if dry_run else stack.enter_context(HubClient(config))
+        hub = None if dry_run else stack.enter_context(HubClient(hub_folder(config_file)))
         if hub and not audio:
             _answer_each(sentences, lambda sentence: hub.ask(sentence, room), as_json)
             return
         with for_good():
             from roomtone.dry_run import DryRun  # only this needs the hub's libraries
+            from roomtone_hub.config import load_config
 
-            dry = DryRun(config, room, _local_time(now, config))
+            config = load_config(config_file)
+            dry = DryRun(config, room, _local_time(now, config.zone))
         plan = stack.enter_context(dry.hearing()) if audio else dry.plan
 
         def answer(line: str) -> Json:
@@ -95,9 +96,9 @@ def _checked(sentence: str) -> str:
     return sentence
 
 
-def _local_time(written: str | None, config: Config) -> datetime:
+def _local_time(written: str | None, zone: tzinfo) -> datetime:
     try:
-        time = datetime.fromisoformat(written) if written else datetime.now(config.zone)
-        return time.astimezone(config.zone) if time.tzinfo else time.replace(tzinfo=config.zone)
+        time = datetime.fromisoformat(written) if written else datetime.now(zone)
+        return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
     except (ValueError, OverflowError):
         raise Failure(f"--now {written!r} is not a time. Write it like 2027-03-14T18:30.") from None

@@ -10,7 +10,7 @@ from roomtone.errors import Failure
 from roomtone.options import ConfigFile
 from roomtone.upkeep.backup import write_backup
 from roomtone_hub.config import load_config
-from roomtone_hub.config.file import default_config_path
+from roomtone_hub.support.paths import default_config_path
 
 app = typer.Typer()
 

@@ -15,11 +15,11 @@ import typer
 
 from roomtone.client import HubClient
 from roomtone.errors import Failure
+from roomtone.hub_folder import hub_folder
 from roomtone.listing import print_table
 from roomtone.logs import printable_lines
 from roomtone.options import ConfigFile, HubUrl, own_token
 from roomtone_hub.channels.chat_limits import MAX_PICTURE_BYTES, USUAL_SESSION, checked_picture
-from roomtone_hub.config import load_config
 
 app = typer.Typer()
 
@@ -46,7 +46,7 @@ def chat(
     if isinstance(sys.stdin, io.TextIOWrapper):
         encoding = None if sys.stdin.isatty() else "utf-8-sig"
         sys.stdin.reconfigure(encoding=encoding, errors="replace", newline=None)
-    with HubClient(load_config(config_file), url, own_token()) as hub:
+    with HubClient(hub_folder(config_file), url, own_token()) as hub:
         talk = _Talk(hub, session, room, _read_picture(picture) if picture else None)
         if words:
             talk.say(" ".join(words))

@@ -21,8 +21,9 @@ from roomtone.errors import Failure
 from roomtone.logs import printable, printable_lines, start_logging
 from roomtone.options import AsJson, ConfigFile, SettingsPath, usual_satellite_settings
 from roomtone_hub.config import Config, load_config
-from roomtone_hub.config.file import ConfigError, default_config_path
 from roomtone_hub.support.extras import explain_missing
+from roomtone_hub.support.paths import default_config_path
+from roomtone_hub.support.toml_file import ConfigError
 
 app = typer.Typer()
 

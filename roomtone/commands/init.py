@@ -16,8 +16,9 @@ from roomtone.errors import Failure
 from roomtone.options import ConfigFile
 from roomtone.upkeep.starter_config import Answers, starter_config
 from roomtone_hub.config import Config, machine_timezone
-from roomtone_hub.config.file import cure_for, default_config_path
+from roomtone_hub.config.file import cure_for
 from roomtone_hub.store.private_files import write_private
+from roomtone_hub.support.paths import default_config_path
 
 app = typer.Typer()
 

@@ -12,11 +12,11 @@ import typer
 
 from roomtone.client import HubClient, Json
 from roomtone.errors import Failure
+from roomtone.hub_folder import hub_folder
 from roomtone.listing import print_table
 from roomtone.logs import printable
 from roomtone.options import AsJson, ConfigFile
 from roomtone.output import OutputFile, write_output
-from roomtone_hub.config import load_config
 
 app = typer.Typer(no_args_is_help=True, help="See and change what the hub remembers.")
 
@@ -151,7 +151,7 @@ def log(
 def _call(
     config_file: Path | None, method: str, path: str, body: Json | None = None, **query: object
 ) -> httpx.Response:
-    with HubClient(load_config(config_file)) as hub:
+    with HubClient(hub_folder(config_file)) as hub:
         given = {name: str(value) for name, value in query.items() if value is not None}
         return hub.memory(method, path, body, given)
 

@@ -16,8 +16,8 @@ from roomtone_hub.channels.mqtt.broker_files import BrokerFiles, is_program
 from roomtone_hub.channels.mqtt.mosquitto import running_mosquitto
 from roomtone_hub.config import Broker, load_config
 from roomtone_hub.config.fields import bracketed
-from roomtone_hub.config.file import default_config_path
 from roomtone_hub.satellites.own.discovery import reachable_addresses
+from roomtone_hub.support.paths import default_config_path
 
 log = logging.getLogger(__name__)
 

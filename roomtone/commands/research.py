@@ -9,9 +9,9 @@ import typer
 
 from roomtone.client import HubClient, Json
 from roomtone.errors import Failure
+from roomtone.hub_folder import hub_folder
 from roomtone.listing import print_table
 from roomtone.options import AsJson, ConfigFile
-from roomtone_hub.config import load_config
 
 app = typer.Typer(no_args_is_help=True, help="Start research jobs, and read their reports.")
 
@@ -65,7 +65,7 @@ def delete(job_id: Id, config_file: ConfigFile = None) -> None:
 
 
 def _call(config_file: Path | None, method: str, *path: str, body: Json | None = None) -> Any:
-    with HubClient(load_config(config_file)) as hub:
+    with HubClient(hub_folder(config_file)) as hub:
         return hub.research(method, path, body)
 
 

@@ -7,7 +7,7 @@ import typer
 
 from roomtone.options import ConfigFile
 from roomtone.upkeep import restore as restoring
-from roomtone_hub.config.file import default_config_path
+from roomtone_hub.support.paths import default_config_path
 
 app = typer.Typer()
 

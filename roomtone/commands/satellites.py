@@ -8,9 +8,9 @@ import typer
 
 from roomtone.client import HubClient, Json
 from roomtone.firmware.updating import update_boards
+from roomtone.hub_folder import hub_folder
 from roomtone.listing import describe_reading, print_table
 from roomtone.options import AsJson, ByBroker, ConfigFile
-from roomtone_hub.config import load_config
 
 app = typer.Typer()
 
@@ -19,7 +19,7 @@ Name = Annotated[str, typer.Argument(help="The satellite's name, as listed.")]
 
 def _hub(context: typer.Context, config_file: Path | None) -> HubClient:
     """--config may come before the verb or after it."""
-    return HubClient(load_config(config_file or context.obj))
+    return HubClient(hub_folder(config_file or context.obj))
 
 
 @app.callback(invoke_without_command=True)

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from roomtone.client import HubClient, Json
+from roomtone.hub_folder import hub_folder
 from roomtone.listing import describe_reading, print_table
 from roomtone.options import AsJson, ConfigFile
-from roomtone_hub.config import load_config
 
 app = typer.Typer()
 
@@ -30,7 +30,7 @@ def sensors(
     context.obj = (room, config_file)  # they may come before the verb or after it
     if context.invoked_subcommand:
         return
-    with HubClient(load_config(config_file)) as hub:
+    with HubClient(hub_folder(config_file)) as hub:
         readings = hub.readings(room)
     if as_json:
         for reading in readings:
@@ -51,7 +51,7 @@ def export(
 ) -> None:
     """Print the history as CSV, oldest first."""
     earlier_room, earlier_config_file = context.obj
-    with HubClient(load_config(config_file or earlier_config_file)) as hub:
+    with HubClient(hub_folder(config_file or earlier_config_file)) as hub:
         sys.stdout.buffer.writelines(hub.readings_as_csv(room or earlier_room, since, until))
 
 

@@ -15,7 +15,7 @@ from roomtone.logs import start_logging
 from roomtone.options import ConfigFile
 from roomtone_hub.config import Config, load_config
 from roomtone_hub.config.fields import bracketed
-from roomtone_hub.config.file import default_config_path
+from roomtone_hub.support.paths import default_config_path
 
 if TYPE_CHECKING:
     from roomtone_hub.app.hub import Hub

@@ -22,7 +22,7 @@ from roomtone.logs import start_logging
 from roomtone.options import ConfigFile, SettingsPath
 from roomtone_hub.config import Config, LinkSettings, VirtualLight, load_config
 from roomtone_hub.config.fields import room_name
-from roomtone_hub.config.file import default_config_path
+from roomtone_hub.support.paths import default_config_path
 from roomtone_satellite.linux.device import Device, Identity, Settings
 from roomtone_satellite.linux.hearing import wake_word_detector
 

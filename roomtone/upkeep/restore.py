@@ -30,13 +30,14 @@ from roomtone.upkeep.backup import (
     make_sound,
 )
 from roomtone_hub.config import Config
-from roomtone_hub.config.file import MAX_FILE_BYTES, ConfigError, default_config_path, read_toml
 from roomtone_hub.store.damage import version_of
 from roomtone_hub.store.data_folder import DATABASE_FILE, LOCK_FILE, owning_data_folder
 from roomtone_hub.store.database import DAMAGE_FILE, latest_version
 from roomtone_hub.store.private_files import write_private
 from roomtone_hub.store.revoked import REVOKED
 from roomtone_hub.store.snapshots import reading
+from roomtone_hub.support.paths import default_config_path
+from roomtone_hub.support.toml_file import MAX_FILE_BYTES, ConfigError, read_toml
 
 _DATA_DIR_LINE = re.compile(r"""^[ \t]*["']?data_dir["']?[ \t]*=.*\n?""", re.MULTILINE)
 _SPARE_BYTES = 64 * 1024 * 1024  # so that a restore never fills the disk

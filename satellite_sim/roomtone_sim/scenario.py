@@ -11,6 +11,7 @@ from roomtone_hub.config import file as config_file
 from roomtone_hub.config.fields import Name, Room, Section, did_you_mean
 from roomtone_hub.home.devices import Kind
 from roomtone_hub.home.house import House
+from roomtone_hub.support.toml_file import read_toml
 from roomtone_models.audio import to_float
 from roomtone_models.audio_file import AudioFileError, read_audio
 from roomtone_sim.air import Acoustics
@@ -122,7 +123,7 @@ _SECTIONS: dict[str, type[Section]] = {"room": RoomPlan, "step": Step}
 def load_scenario(file: Path, config: Config) -> Scenario:
     """Raises an error that names the file, the key and the fix."""
     try:
-        scenario = Scenario.model_validate(config_file.read_toml(file), context=file.parent)
+        scenario = Scenario.model_validate(read_toml(file), context=file.parent)
         mistakes = _unknown_names(scenario, config)
     except ValidationError as error:
         mistakes = [(config_file.key_name(each["loc"]), _cure(each)) for each in error.errors()]

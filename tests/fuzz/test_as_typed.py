@@ -10,10 +10,10 @@ import pytest
 
 from roomtone.upkeep.backup import write_backup
 from roomtone_hub.config import Config
-from roomtone_hub.config.file import ConfigError, read_toml
 from roomtone_hub.home.house import House
 from roomtone_hub.music.playlists import PlaylistEntry, entries
 from roomtone_hub.research import page_text
+from roomtone_hub.support.toml_file import ConfigError, read_toml
 from roomtone_satellite.linux.settings import SettingsFile
 from tests.kit.quiet_hub import EMPTY_HOUSE, write_config
 

@@ -12,10 +12,10 @@ from websockets.asyncio.client import connect
 from roomtone.errors import Failure
 from roomtone.upkeep.restore import restore
 from roomtone_hub.config.assistant import Model
-from roomtone_hub.config.file import ConfigError, read_toml
 from roomtone_hub.llm.endpoint import Endpoint, LlmFailed, new_client
 from roomtone_hub.music import stations
 from roomtone_hub.support.limited_replies import MOST_BYTES, TooLarge, limit, limited_client
+from roomtone_hub.support.toml_file import ConfigError, read_toml
 from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
 from roomtone_hub.web.json_limit import MAX_MARKS
 from tests.kit.plugin_hub import Site

@@ -15,13 +15,13 @@ from roomtone_hub.channels.telegram.bot import Bot, TelegramError
 from roomtone_hub.channels.telegram.updates import File
 from roomtone_hub.config import load_config
 from roomtone_hub.config.assistant import Model
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.config.memory import Embeddings
 from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.endpoint import Endpoint, LlmFailed
 from roomtone_hub.memory import embedding
 from roomtone_hub.music import playlists, tags
 from roomtone_hub.music.names import music_words
+from roomtone_hub.support.toml_file import ConfigError
 from roomtone_hub.training.importing import BadFile, read_conversations
 from roomtone_protocols.wire import update
 from roomtone_protocols.wire.framing import Event

@@ -12,7 +12,6 @@ from roomtone.firmware.settings import parse_pins
 from roomtone_hub.actions.pin_words import PinWords
 from roomtone_hub.channels.mqtt import say
 from roomtone_hub.config import Config
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.language.language import load_language
 from roomtone_hub.memory.documents import PASSAGE_CHARACTERS, passages_of
 from roomtone_hub.research.page_text import read_page
@@ -21,6 +20,7 @@ from roomtone_hub.skills.search import skill as search
 from roomtone_hub.support.daily_hours import DailyHours
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.fetching import plain
+from roomtone_hub.support.toml_file import ConfigError
 from roomtone_hub.web.origins import why_foreign
 from roomtone_satellite.linux.identity import Identity
 from roomtone_satellite.linux.wifi import WEAKEST_DBM, strongest_dbm

@@ -6,9 +6,9 @@ from roomtone_hub.actions.registry import Registry
 from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config.assistant import Agent
 from roomtone_hub.config.fields import did_you_mean
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language
+from roomtone_hub.support.toml_file import ConfigError
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import (

@@ -9,10 +9,11 @@ from pydantic import Field, ValidationError
 from roomtone_hub.config import Config
 from roomtone_hub.config.assistant import ROUTER, TALKER
 from roomtone_hub.config.fields import Name, NameOrPath, Section, did_you_mean
-from roomtone_hub.config.file import ConfigError, cure_in, read_toml
+from roomtone_hub.config.file import cure_in
 from roomtone_hub.home.asker import Asker
 from roomtone_hub.llm.connection import models_of
 from roomtone_hub.store.database import Database
+from roomtone_hub.support.toml_file import ConfigError, read_toml
 
 SHIPPED = Path(__file__).with_name("shipped_personas")
 FOLDER = "personas"  # in the data folder

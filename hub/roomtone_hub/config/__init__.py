@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
-import platformdirs
 import tzlocal
 from pydantic import (
     AfterValidator,
@@ -53,6 +52,7 @@ from roomtone_hub.config.skills import (
     WeatherSettings,
 )
 from roomtone_hub.support.device_kinds import Kind
+from roomtone_hub.support.paths import default_data_dir
 from roomtone_hub.support.words import name_key
 from roomtone_protocols.wire import broker, link
 
@@ -228,7 +228,7 @@ class CustomIntent(Section):
 class Config(Section):
     """Validate it with the config file's folder as the context, for relative paths."""
 
-    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("roomtone"))
+    data_dir: Folder = Field(default_factory=default_data_dir)
     timezone: str = Field(default_factory=machine_timezone, validate_default=True)
     language: LanguageCode = DEFAULT_LANGUAGE
     discovery: bool = True

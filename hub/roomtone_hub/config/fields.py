@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from roomtone_hub.support.daily_hours import DailyHours
+from roomtone_hub.support.paths import in_full
 
 MAX_NAME_LENGTH = 60
 ESPHOME = "esphome"
@@ -128,7 +129,7 @@ def _not_empty(written: object) -> object:
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = info.context or Path.cwd()
     try:
-        return (folder / path.expanduser()).resolve()
+        return in_full(path, folder)
     except RuntimeError as error:  # such as the home of an unknown user
         raise ValueError(str(error)) from None
 

@@ -1,30 +1,25 @@
 """Reading the config file, and saying what is wrong with it."""
 
-import io
 import logging
 import re
 import stat
-import tomllib
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import get_args, get_origin
 
-import platformdirs
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from roomtone_hub.config import Config
 from roomtone_hub.config.fields import Section, did_you_mean
-from roomtone_hub.support.errors import StartupError
+from roomtone_hub.support.paths import default_config_path
+from roomtone_hub.support.toml_file import (
+    SECRET,
+    ConfigError,
+    parse_toml,
+    read_bounded,
+)
 
 log = logging.getLogger(__name__)
-
-MAX_FILE_BYTES = 1024 * 1024
-MAX_KEY_PARTS = 32  # tomllib's memory grows with the square of their number
-# An ESPHome device's key, or the password in an address, wherever it was put.
-_SECRET = re.compile(r"""[A-Za-z0-9+/]{43}=|(?<=\w:)(?!//)[^\s"']{1,200}(?=@)""")
-_SETTING_A_KEY = re.compile(r"((?:key|password|token|secret)\W*?[=:]).*", re.IGNORECASE)
-_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
-_DEEP_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")
 
 _CURES = {
     "missing": "is missing; add it",
@@ -39,29 +34,21 @@ _CURES = {
 }
 
 
-class ConfigError(StartupError):
-    """The message names the file, the key and the likely fix."""
-
-
-def default_config_path() -> Path:
-    return platformdirs.user_config_path("roomtone") / "config.toml"
-
-
 def read_config(path: Path | None) -> Config:
     file = path or default_config_path()
-    return parse_config(_content(file) if path or file.exists() else b"", file)
+    return parse_config(read_bounded(file) if path or file.exists() else b"", file)
 
 
 def parse_config(content: bytes, file: Path) -> Config:
     """What the config would be if `file` held that."""
-    settings = _parse_toml(content, file)
+    settings = parse_toml(content, file)
     try:
         config = Config.model_validate(settings, context=file.absolute().parent)
     except ValidationError as error:
         # A misspelt key explains a missing one, so it goes first.
         mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] == "missing")
         lines = (f"{file}: {key_name(each['loc'])}: {cure_for(each)}" for each in mistakes)
-        raise ConfigError(_SECRET.sub("...", "\n".join(lines))) from None
+        raise ConfigError(SECRET.sub("...", "\n".join(lines))) from None
     config._file = file if config.routine else None
     keyed = [*config.satellite, *config.assistant.model, config.assistant.agent]
     has_keys = any(one and one.key for one in keyed)
@@ -70,56 +57,6 @@ def parse_config(content: bytes, file: Path) -> Config:
     if has_keys and file.exists() and file.stat().st_mode & stat.S_IROTH:
         log.warning("Other users can read the keys in %s. Run `chmod 600` on it.", file)
     return config
-
-
-def read_toml(file: Path) -> dict[str, Any]:
-    return _parse_toml(_content(file), file)
-
-
-def _content(file: Path) -> bytes:
-    try:
-        with file.open("rb") as opened:
-            return opened.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise ConfigError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
-
-
-def _parse_toml(content: bytes, file: Path) -> dict[str, Any]:
-    if len(content) > MAX_FILE_BYTES:
-        raise ConfigError(f"{file} is over {MAX_FILE_BYTES} bytes. Is it the config file?")
-    try:
-        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()  # as `read_text` does
-        if _DEEP_KEY.search(text):
-            raise RecursionError
-        return tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise ConfigError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from None
-    except RecursionError:
-        raise ConfigError(f"{file} nests too deeply. Is it the config file?") from None
-    except ValueError as error:
-        raise ConfigError(f"{file} is not valid TOML: {error}{_syntax_hint(text, error)}") from None
-
-
-def _syntax_hint(text: str, error: ValueError) -> str:
-    number = re.search(r"at line (\d+)", str(error))
-    lines = text.rstrip("\n").split("\n")
-    line = lines[min(int(number[1]), len(lines)) - 1] if number else lines[-1]
-    if re.search("[\u2018\u2019\u201c\u201d\u201e]", line):
-        cure = 'Replace the curly quotes with straight ones (").'
-    elif odd := re.search(r"[^\S \t]|[\u200b-\u200f\ufeff]", line):
-        cure = f"Remove the invisible character U+{ord(odd[0]):04X}."
-    elif line.startswith("```"):
-        cure = "Remove the lines of backticks that were pasted with it."
-    elif "\x00" in line:
-        cure = "Save the file again as UTF-8."
-    elif "\\" in line:
-        cure = "Put text that has a backslash in single quotes."
-    elif "twice" in str(error) or "overwrite" in str(error):
-        cure = "Set each key once. A heading that repeats has double brackets: [[satellite]]."
-    else:
-        cure = 'A setting looks like key = "text", key = 8720 or key = true.'
-    line = _SECRET.sub("...", _SETTING_A_KEY.sub(r"\1 ...", line))
-    return f"\n    {line.strip()[:120]}\n{cure}"
 
 
 def key_name(location: tuple[int | str, ...]) -> str:

@@ -20,7 +20,7 @@ from typing import NoReturn, Protocol, TypeVar
 
 from roomtone_hub.actions.pin import Pin
 from roomtone_hub.config import Config
-from roomtone_hub.config.file import ConfigError, parse_config
+from roomtone_hub.config.file import parse_config
 from roomtone_hub.settings import files
 from roomtone_hub.settings.change import Change, Edit
 from roomtone_hub.settings.edits import edited
@@ -29,6 +29,7 @@ from roomtone_hub.settings.refusals import Outdated, Refused
 from roomtone_hub.support.errors import StartupError
 from roomtone_hub.support.health import Status
 from roomtone_hub.support.tasks import Tasks
+from roomtone_hub.support.toml_file import ConfigError
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,6 @@
 
 from collections.abc import Collection
 
-from roomtone_hub.config.fields import did_you_mean, room_name
-from roomtone_hub.support.words import name_key
-
 MAX_TEXT_LENGTH = 1000
 
 
@@ -16,6 +13,10 @@ def checked_text(text: str) -> str:
 
 def checked_room(written: str, rooms: Collection[str]) -> str:
     """A house with no rooms yet takes any, so that a new hub can be tried at once."""
+    # `roomtone ask` checks only the text, and these would slow its start.
+    from roomtone_hub.config.fields import did_you_mean, room_name
+    from roomtone_hub.support.words import name_key
+
     room = room_name(written)
     if room not in rooms and (same := [one for one in rooms if name_key(one) == name_key(room)]):
         return min(same)

@@ -12,9 +12,9 @@ from roomtone.errors import Failure
 from roomtone_hub.assistant.personas import Persona
 from roomtone_hub.assistant.words import assistant_wording
 from roomtone_hub.config import Config, load_config
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.language.language import load_language
 from roomtone_hub.llm.connection import models_of, saved_model_file
+from roomtone_hub.support.toml_file import ConfigError
 from tests.kit.paths import ROOT
 
 pytestmark = pytest.mark.real_time

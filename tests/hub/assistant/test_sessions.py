@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from benchmarks.scripted_llm import Say
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.asker import Asker
+from roomtone_hub.support.toml_file import ConfigError
 from tests.kit.assistant_home import chat
 
 ASK = "who wrote emma"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from roomtone_hub.config import Config, load_config
 from roomtone_hub.config import file as config_file
 from roomtone_hub.config.fields import Address
-from roomtone_hub.config.file import MAX_FILE_BYTES, ConfigError
+from roomtone_hub.support.toml_file import MAX_FILE_BYTES, ConfigError
 
 HOUSE = """\
 data_dir = "data"

@@ -10,6 +10,7 @@ import pytest
 from roomtone_hub.web.access import TOKEN_FILE
 from roomtone_protocols.wire.invitation import Invitation
 from tests.kit.quiet_hub import paired_satellite, quiet_hub, write_config
+from tests.roomtone.commands.test_entry import run_without
 
 
 def serve(folder):
@@ -38,6 +39,29 @@ async def test_ask_acts_and_turns_tells_of_it_whatever_proxy_is_set(hub, run, mo
     shown = (await run("turns", "--room", "study")).out
     for part in ("turn on the lights", first["reason"], "lights.on", "planned", "\\x1b[2J"):
         assert part in shown
+
+
+async def test_a_client_needs_only_the_data_folder_so_it_checks_no_config(hub, tmp_path):
+    config = tmp_path / "house.toml"
+    config.write_text(f"a_typo = 1\n{config.read_text()}")
+    ask = ("ask", "--room", "study", "turn on the lights", "--config", config)
+    ran = await asyncio.to_thread(run_without, ["roomtone_hub.config"], *ask)
+    assert hub.house.state_of("Lamp").on, ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("config", "failure"),
+    [
+        ("a_typo = 1\ndata_dir = 'data'", "a_typo: unknown key"),
+        ("data_dir = 5", "data_dir: must be a path"),
+        ("data_dir = '~nobody-at-all/data'", "data_dir: "),
+        ("data_dir = ", "not valid TOML"),
+        ("data_dir = 'data'", "No hub is running"),
+    ],
+)
+def test_a_client_that_finds_no_hub_says_why(roomtone, tmp_path, config, failure):
+    (tmp_path / "house.toml").write_text(config)
+    assert failure in roomtone("sensors").failure
 
 
 async def test_a_satellites_life_under_an_awkward_name(hub, run):

@@ -9,7 +9,6 @@ from typing import Any
 import yaml
 from pydantic import Field, ValidationError
 
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.language.hassil_format import Compiler, Entry, Scope, SlotList
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import (
@@ -21,6 +20,7 @@ from roomtone_hub.language.patterns import (
     Slot,
     optional,
 )
+from roomtone_hub.support.toml_file import ConfigError
 
 BLOCK = "custom block"  # the slot that opens a match, with its Block as the value
 

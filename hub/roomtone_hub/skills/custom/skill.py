@@ -10,7 +10,6 @@ from roomtone_hub.actions.registry import Registry
 from roomtone_hub.actions.skill import Outcome, Skill, step_for
 from roomtone_hub.config import Config, CustomIntent
 from roomtone_hub.config.fields import did_you_mean
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
 from roomtone_hub.language.hassil_format import FreeText
 from roomtone_hub.language.language import Language
@@ -26,6 +25,7 @@ from roomtone_hub.language.patterns import (
 )
 from roomtone_hub.skills.custom.files import BLOCK, Block, load_sentences
 from roomtone_hub.skills.shared.scripted import ScriptReader, Unusable
+from roomtone_hub.support.toml_file import ConfigError
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Plan, Step, family_of
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from roomtone_hub.config import Config, Routine
 from roomtone_hub.config.fields import did_you_mean
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.asker import ROUTINE, Asker
 from roomtone_hub.home.house import House
 from roomtone_hub.skills.routines.skill import RUN, Routines, digest
@@ -15,6 +14,7 @@ from roomtone_hub.skills.routines.store import Automation
 from roomtone_hub.skills.routines.trigger_words import Unclear
 from roomtone_hub.skills.routines.triggers import Saying, SensorLimit, TimeOfDay, Trigger, presence
 from roomtone_hub.skills.shared.scripted import Unusable
+from roomtone_hub.support.toml_file import ConfigError
 from roomtone_hub.understanding.plan import Step
 
 log = logging.getLogger(__name__)

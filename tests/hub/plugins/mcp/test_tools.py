@@ -14,12 +14,12 @@ import pytest
 from mcp.types import CallToolResult
 
 from roomtone_hub.config import load_config
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.asker import Asker, Recognition
 from roomtone_hub.memory.facts import EVERYONE
 from roomtone_hub.plugins.mcp import session, skill
 from roomtone_hub.plugins.mcp.results import text_of
 from roomtone_hub.plugins.mcp.schema import free_arguments, without_prose
+from roomtone_hub.support.toml_file import ConfigError
 from roomtone_hub.web.approvals import waiting_approvals
 from tests.hub.plugins.mcp.conftest import EVERYONES, noted
 from tests.kit import toy_mcp

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from roomtone_hub.config import load_config
-from roomtone_hub.config.file import ConfigError
+from roomtone_hub.support.toml_file import ConfigError
 
 KEY = base64.b64encode(bytes(range(200, 232))).decode()
 DEVICE = '[[satellite]]\nroom = "kitchen"\nuri = "esphome://voice.local"\n'

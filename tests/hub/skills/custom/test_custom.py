@@ -4,8 +4,8 @@ import textwrap
 import pytest
 
 from roomtone_hub.config import Config
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
+from roomtone_hub.support.toml_file import ConfigError
 from tests.kit.text_home import dry
 
 TEA = """

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from roomtone_hub.config import load_config
-from roomtone_hub.config.file import ConfigError
 from roomtone_hub.home.house import House
+from roomtone_hub.support.toml_file import ConfigError
 from tests.kit.everyday_home import Home
 
 HOUSE = """
