@@ -10,7 +10,7 @@ import sqlite3
 import tempfile
 import time
 import wave
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,12 +18,13 @@ from pathlib import Path
 import httpx
 
 from benchmarks.scratch_house import ScratchHouse, scratch_house
-from roomtone_hub.config import load_config
+from roomtone_hub.config import Config, load_config
 from roomtone_hub.home.history import DAY_S, KEPT_FOR_S
 from roomtone_hub.store.data_folder import DATABASE_FILE
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.web.access import ADDRESS_FILE, TOKEN_FILE
 from roomtone_protocols.wire import link
+from roomtone_protocols.wire.framing import Event
 from roomtone_protocols.wire.invitation import Invitation
 from roomtone_satellite.core.hub_link import HubLink
 from roomtone_satellite.core.satellite import Satellite
@@ -66,11 +67,22 @@ _STAGES_MS = {
 }
 
 
+class SilentSatellite(Satellite):
+    """The real satellite core, with no sound."""
+
+    told = ""  # the words of the last reply that began
+
+    def receive(self, event: Event) -> None:
+        super().receive(event)
+        if event.type == link.AUDIO_START:
+            self.told = event.data["text"]
+
+
 @dataclass
 class LivedInHouse:
     hub: ScratchHouse
     api: httpx.AsyncClient  # signed in, below /api
-    satellites: dict[str, Satellite]  # by room
+    satellites: dict[str, SilentSatellite]  # by room
 
     async def post(self, path: str, **body: object) -> dict[str, str]:
         return dict((await self.api.post(path, json=body)).raise_for_status().json())
@@ -78,7 +90,11 @@ class LivedInHouse:
 
 @contextlib.asynccontextmanager
 async def lived_in_house(
-    room_count: int, turns: int, more_config: str = "", days: int = 365
+    room_count: int,
+    turns: int,
+    more_config: str = "",
+    days: int = 365,
+    connect: Sequence[Callable[[Config], object]] = (),
 ) -> AsyncIterator[LivedInHouse]:
     rooms = room_names(room_count)
     lights = MORE_LIGHTS | {f"Light {room}": room for room in rooms[len(FIRST_ROOMS) :]}
@@ -87,7 +103,7 @@ async def lived_in_house(
         music = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         write_album(music)
         config += f"\n[music]\nfolder = {json.dumps(str(music))}\n{more_config}"
-        hub = await stack.enter_async_context(scratch_house({}, config))
+        hub = await stack.enter_async_context(scratch_house({}, config, connect=connect))
         links = await stack.enter_async_context(contextlib.aclosing(Tasks()))
         await hub.invitation(rooms[0])  # this waits for it to start
         data = load_config(hub.config).data_dir
@@ -121,10 +137,9 @@ def write_album(folder: Path) -> None:
             track.writeframes(bytes(2 * 8000 * TRACK_S))
 
 
-async def _connected(house: LivedInHouse, room: str, number: int, links: Tasks) -> Satellite:
-    """The real satellite core, with no sound."""
+async def _connected(house: LivedInHouse, room: str, number: int, links: Tasks) -> SilentSatellite:
     invitation = Invitation.parse((await house.post("/invitations", room=room))["invitation"])
-    core = Satellite("hey jarvis", 1, link.MICROPHONE_RATE, mix)
+    core = SilentSatellite("hey jarvis", 1, link.MICROPHONE_RATE, mix)
     core.set_signal(-48 - 5 * (number % 6))
     for quantity in ("temperature", "humidity"):
         core.report(quantity, _climate(quantity, number, time.time()))

@@ -12,7 +12,8 @@ next block.
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,6 +28,7 @@ from roomtone_hub.channels.mqtt.mosquitto import running_mosquitto
 from roomtone_hub.config import load_config
 from roomtone_protocols.wire.invitation import Invitation
 from roomtone_sim.air import Acoustics
+from roomtone_sim.esp32.install import Firmware
 from roomtone_sim.exchange import Said
 from roomtone_sim.house import SimulatedHouse, simulated_house
 from roomtone_sim.people import Clip, Person
@@ -36,6 +38,9 @@ from roomtone_sim.sound import rms_db
 ROOM = "living room"
 NO_ROOM = Acoustics(response=np.ones(1, np.float32), floor_db=-60)
 WAKE_TO_CLIP_S = 0.5
+
+# It says a clip. None means no reply, and a time below 0 that the hub cut the speaker off.
+ReplyTimer = Callable[[Clip], Awaitable[int | None]]
 
 app = typer.Typer(add_completion=False)
 
@@ -60,8 +65,8 @@ async def measure(clips: Sequence[Clip], mqtt: bool = False) -> dict[str, Any]:
         config = load_config(house.config)
         if config.broker:
             await stack.enter_async_context(running_mosquitto(config.broker, config.data_dir))
-        times = await reply_times_ms(await house.invitation(ROOM, mqtt), clips)
-    return summary(times)
+        timer = await stack.enter_async_context(paired(await house.invitation(ROOM, mqtt)))
+        return summary([await timer(clip) for clip in clips])
 
 
 def summary(times: list[int | None]) -> dict[str, Any]:
@@ -75,14 +80,13 @@ def summary(times: list[int | None]) -> dict[str, Any]:
     }
 
 
-async def reply_times_ms(invitation: Invitation, clips: Sequence[Clip]) -> list[int | None]:
-    """Say each clip to the inviting hub.
-
-    None means no reply, and a time below 0 that the hub cut the speaker off.
-    """
+@contextlib.asynccontextmanager
+async def paired(
+    invitation: Invitation, firmware: Firmware | None = None
+) -> AsyncIterator[ReplyTimer]:
+    """A Pi, or an ESP32 with that firmware, in the invitation's room."""
     async with simulated_house() as house:
-        room = await house.add_room(ROOM, invitation, NO_ROOM)
-        return [await reply_ms(house, room, clip) for clip in clips]
+        yield partial(reply_ms, house, await house.add_room(ROOM, invitation, NO_ROOM, firmware))
 
 
 async def reply_ms(house: SimulatedHouse, room: Room, clip: Clip) -> int | None:

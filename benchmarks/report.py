@@ -15,10 +15,16 @@ _BOUND = re.compile(r"([<>]=?)? ?(-?[\d.]+)")
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, None: eq}
 
 
-def report(title: str, figures: Mapping[str, Any], targets: Mapping[str, str]) -> None:
+def report(
+    title: str,
+    figures: Mapping[str, Any],
+    targets: Mapping[str, str],
+    details: Mapping[str, Any] | None = None,
+) -> None:
     """The program ends with status 1 if a target is missed.
 
     A target is a number, perhaps after <, <=, > or >=. A nested figure's is keyed "outer.inner".
+    The `details` are only in the JSON.
     """
     table = Table("figure", "measured", "target", "", title=title, title_justify="left")
     has_missed = False
@@ -29,7 +35,8 @@ def report(title: str, figures: Mapping[str, Any], targets: Mapping[str, str]) -
         row = name, "-" if value is None else shown, targets.get(name, ""), "missed" * is_missed
         table.add_row(*row)
     Console(markup=False, emoji=False, highlight=False).print(table)
-    print(json.dumps(figures, default=lambda number: number.item()))  # numpy's own numbers
+    everything = {**figures, **(details or {})}
+    print(json.dumps(everything, default=lambda number: number.item()))  # numpy's own numbers
     if has_missed:
         sys.exit(1)
 

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import ctypes
 import json
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,7 +18,7 @@ import psutil
 from benchmarks.scripts import script_in
 from roomtone.client import HubClient
 from roomtone.errors import Failure
-from roomtone_hub.config import load_config
+from roomtone_hub.config import Config, load_config
 from roomtone_hub.web.turns import MAX_TURNS
 from roomtone_protocols.wire.invitation import Invitation
 
@@ -71,6 +72,13 @@ class ScratchHouse:
         family = [hub, *hub.children(recursive=True)]
         return round(sum(process.memory_info().rss for process in family) / 2**20)
 
+    def cpu_s(self) -> float:
+        """The hub's work so far. psutil counts it in steps of 10 ms, which is too coarse."""
+        clock = ctypes.c_int()
+        if ctypes.CDLL(None).clock_getcpuclockid(self._process.pid, ctypes.byref(clock)):
+            raise Failure("The hub stopped.")
+        return time.clock_gettime(clock.value)
+
     async def core_percent(self, seconds: float) -> float:
         return await asyncio.to_thread(psutil.Process(self._process.pid).cpu_percent, seconds)
 
@@ -101,11 +109,19 @@ class ScratchHouse:
 
 @contextlib.asynccontextmanager
 async def scratch_house(
-    satellite_ports: Mapping[str, int], more_config: str = "", language: str = "en"
+    satellite_ports: Mapping[str, int],
+    more_config: str = "",
+    language: str = "en",
+    connect: Sequence[Callable[[Config], object]] = (),
 ) -> AsyncIterator[ScratchHouse]:
-    """Start a hub that dials a stock satellite in each of these rooms. It may not be ready yet."""
+    """Start a hub that dials a stock satellite in each of these rooms. It may not be ready yet.
+
+    Each of `connect` is first called on a thread, to save a login.
+    """
     with tempfile.TemporaryDirectory(prefix="roomtone-benchmark-") as folder:
         house = ScratchHouse(_write_config(Path(folder), satellite_ports, more_config, language))
+        for save_login in connect:
+            await asyncio.to_thread(save_login, load_config(house.config))
         await house.start()
         try:
             yield house

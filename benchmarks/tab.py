@@ -7,7 +7,9 @@ the buffers of a real microphone and speaker.
 """
 
 import asyncio
-from collections.abc import Sequence
+import contextlib
+import json
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,9 +18,9 @@ import typer
 
 from benchmarks.chromium import chromium
 from benchmarks.clips import load_recordings
-from benchmarks.own_link import summary
+from benchmarks.own_link import ReplyTimer, summary
 from benchmarks.report import report
-from benchmarks.scratch_house import scratch_house
+from benchmarks.scratch_house import ScratchHouse, scratch_house
 from benchmarks.spoken_commands import spoken_commands
 from benchmarks.staging import Limit
 from roomtone.client import HubClient
@@ -49,22 +51,32 @@ def tab(
 
 
 async def measure(clips: Sequence[Clip]) -> dict[str, Any]:
-    noise = np.random.default_rng(0)
-    times = []
-    async with scratch_house({}) as house, chromium() as browser:
+    async with scratch_house({}) as house:
         await house.invitation(ROOM)  # this waits for the hub
         await house.settle()
-        with HubClient(load_config(house.config)) as hub:
-            link = (await asyncio.to_thread(hub.sign_in_link))["link"]
+        async with open_tab(house, ROOM) as reply_ms:
+            return summary([await reply_ms(clip) for clip in clips])
+
+
+@contextlib.asynccontextmanager
+async def open_tab(house: ScratchHouse, room: str) -> AsyncIterator[ReplyTimer]:
+    noise = np.random.default_rng(0)
+
+    async def reply_ms(clip: Clip) -> int | None:
+        wave = np.concatenate([silence(AFTER_THE_CHIME_S), clip.wave, silence(NO_REPLY_AFTER_S)])
+        wave += noise.normal(0, NOISE, len(wave))
+        ends_s = AFTER_THE_CHIME_S + clip.speech.stop / RATE
+        # Playwright takes seconds over a list of that many numbers, and none over their JSON.
+        ms = await page.evaluate(
+            "(a) => timeReply(...JSON.parse(a))", json.dumps([wave.tolist(), ends_s])
+        )
+        return None if ms is None else round(ms)
+
+    with HubClient(load_config(house.config)) as hub:
+        link = (await asyncio.to_thread(hub.sign_in_link))["link"]
+    async with chromium() as browser:
         page = await browser.new_page()
         await page.goto(link, wait_until="commit")
         await page.locator("#talk").wait_for()
-        await page.evaluate(_IN_THE_PAGE, ROOM)
-        for clip in clips:
-            wave = np.concatenate(
-                [silence(AFTER_THE_CHIME_S), clip.wave, silence(NO_REPLY_AFTER_S)]
-            )
-            wave += noise.normal(0, NOISE, len(wave))
-            ends_s = AFTER_THE_CHIME_S + clip.speech.stop / RATE
-            times.append(await page.evaluate("(a) => timeReply(...a)", [wave.tolist(), ends_s]))
-    return summary(times)
+        await page.evaluate(_IN_THE_PAGE, room)
+        yield reply_ms

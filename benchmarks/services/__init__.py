@@ -115,12 +115,11 @@ async def _measure(is_large: bool) -> dict[str, Any]:
 @contextlib.asynccontextmanager
 async def _family(running: Mapping[str, Service]) -> AsyncIterator[_Family]:
     settings = "\n".join(one.config for one in running.values())
-    async with scratch_house({}, settings) as house, contextlib.aclosing(Tasks()) as tasks:
-        await house.kill()
+    async with (
+        scratch_house({}, settings, connect=[one.connect for one in running.values()]) as house,
+        contextlib.aclosing(Tasks()) as tasks,
+    ):
         config, poser = load_config(house.config), TimedPoser()
-        for one in running.values():
-            await asyncio.to_thread(one.connect, config)
-        await house.start()
         identity = Identity.from_invitation(await house.invitation(ROOM))
         tasks.start(poser.run(identity, discovery=False, log=lambda line: None))
         await house.settle()
