@@ -77,11 +77,13 @@ class Kitchen(Room):
             parts += [speech.samples / 65536, np.zeros(round(pause_s * RATE))]
         self.sound(np.concatenate(parts))
 
-    async def last_played(self, hub):
-        samples = np.frombuffer(self._speaker.read_bytes(), "<i2")
-        return await hub.turns.transcription.transcribe(
-            Audio(samples, 22_050).at_rate(RATE).samples
-        )
+    def last_sound(self):
+        sound = self._speaker.read_bytes()
+        return Audio(np.frombuffer(sound, "<i2", len(sound) // 2), 22_050)
+
+    async def last_played(self, hub, sound=None):
+        sound = self.last_sound() if sound is None else sound
+        return await hub.turns.transcription.transcribe(sound.at_rate(RATE).samples)
 
     async def _record(self):
         pipe = os.open(self._pipe, os.O_RDWR | os.O_NONBLOCK)
@@ -136,12 +138,12 @@ async def live_with(kitchen, data_dir):
             assert "dinner is ready" in (await kitchen.last_played(hub)).lower()
 
             await hub.responder.ask("set a chicken timer for one second", "kitchen")
-            await until(lambda: hub.switchboard.activity("kitchen") == "speaking")
-            await asyncio.sleep(3)
+            await until(lambda: kitchen.last_sound().seconds > 3.5)  # the bell and the words
+            ring = kitchen.last_sound()
             await hub.responder.ask("stop", "kitchen")
             await asyncio.sleep(2)
             assert hub.switchboard.activity("kitchen") == "idle"
-            assert "timer is done" in (await kitchen.last_played(hub)).lower()
+            assert "timer is done" in (await kitchen.last_played(hub, ring)).lower()
             assert hub.switchboard.links() == links
 
             kitchen.process.send_signal(signal.SIGSTOP)
