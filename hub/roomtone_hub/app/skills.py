@@ -20,6 +20,7 @@ from roomtone_hub.skills.emergency.skill import Emergency
 from roomtone_hub.skills.games.skill import Games
 from roomtone_hub.skills.help.skill import Help
 from roomtone_hub.skills.lights.skill import Lights
+from roomtone_hub.skills.listing.skill import Listing
 from roomtone_hub.skills.lists.skill import Lists
 from roomtone_hub.skills.mail.sending import Outbox
 from roomtone_hub.skills.mail.skill import Inbox
@@ -76,6 +77,7 @@ def all_skills(services: Services) -> list[Skill]:
         Undo(language, services.changes),
         Repeat(language, services.dialogue),
         Emergency(language),
+        Listing(language, music),
         Volumes(language, house, MusicVolume(speakers, music)),
         Sensors(language, house, services.readings, config.units, now),
         HouseStatus(language, house, now),

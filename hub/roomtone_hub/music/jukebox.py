@@ -127,6 +127,10 @@ class Jukebox:
     def names(self) -> Sequence[str]:
         return self._library.catalogue.names
 
+    def titles(self, kind: MusicKind) -> Sequence[str]:
+        spoken = self._library.catalogue.spoken
+        return [one.choice.name for one in spoken if one.choice.kind is kind]
+
     async def play(
         self, request: MusicRequest, rooms: Sequence[str], asked_in: str
     ) -> Choice | None:

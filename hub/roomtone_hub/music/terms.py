@@ -187,6 +187,9 @@ class Controls(Protocol):
     def names(self) -> Sequence[str]:
         """Those of the stations, and of the folder's playlists, artists, albums and tracks."""
 
+    def titles(self, kind: MusicKind) -> Sequence[str]:
+        """Of the books, or of the podcasts."""
+
     async def play(
         self, request: MusicRequest, rooms: Sequence[str], asked_in: str
     ) -> Choice | None:
@@ -242,6 +245,9 @@ class _DryControls:
         return None
 
     def names(self) -> Sequence[str]:
+        return ()
+
+    def titles(self, kind: MusicKind) -> Sequence[str]:
         return ()
 
     async def stop_in(self, room: str) -> None:

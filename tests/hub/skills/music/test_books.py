@@ -50,6 +50,13 @@ def home(tmp_path, folders):
     return Home(tmp_path, **folders).running()
 
 
+async def test_they_are_listed(home):
+    assert await home.say("what audiobooks do we have") == (
+        "There are 2 audiobooks: Night Trains and The Long Walk."
+    )
+    assert await home.say("list my podcasts") == "There are no podcasts in the settings."
+
+
 async def test_chapters_are_tracks_and_a_seek_crosses_them(home):
     assert (
         await home.say("play my audiobook")
