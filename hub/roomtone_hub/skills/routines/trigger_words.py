@@ -260,9 +260,15 @@ class TriggerWords:
     def _name(self, device: Device) -> str:
         """What opens is the "Back Door", and not the "Back Door Sensor"."""
         *first, last = device.name.split()
-        is_a_part = device.kind in (Kind.CONTACT, Kind.LOCK) and first
-        parts = self._wording.data["door_parts"]
-        return " ".join(first) if is_a_part and last.lower() in parts else device.name
+        data, is_a_door = self._wording.data, device.kind in (Kind.CONTACT, Kind.LOCK)
+        parts = (
+            data["door_parts"]
+            if is_a_door
+            else data["machine_parts"]
+            if device.kind is Kind.SENSOR
+            else ()
+        )
+        return " ".join(first) if first and last.lower() in parts else device.name
 
     def _read_device(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         if self._index[0] is not (devices := self._house.devices):

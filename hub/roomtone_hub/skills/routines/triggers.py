@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
+from roomtone_hub.home.appliances import says_running
 from roomtone_hub.home.devices import Device, Kind
 from roomtone_hub.home.house import House
 from roomtone_hub.home.kinds import kind_of
@@ -30,6 +31,7 @@ class Meaning(NamedTuple):
     kinds: tuple[str, ...] = ()  # that it is said of, the fittest first; any other, if none
 
 
+FINISHED = "finished"  # of a sensor whose value is a word, such as "rinsing"
 _OPENS = (Kind.CONTACT, Kind.DOOR, Kind.COVER, Kind.VALVE)
 STATES = {
     "on": Meaning("on", True),
@@ -47,6 +49,7 @@ STATES = {
     "playing": Meaning("activity", "playing", (Kind.MEDIA_PLAYER,)),
     "paused": Meaning("activity", "paused", (Kind.MEDIA_PLAYER,)),
     "docked": Meaning("activity", "docked", (Kind.VACUUM, Kind.MOWER)),
+    FINISHED: Meaning("value", None, (Kind.SENSOR,)),
 }
 OF_PEOPLE = ("home", "away")
 _NEVER_ON = (*_OPENS, Kind.LOCK, Kind.PERSON, Kind.ALARM, Kind.SCENE, Kind.SENSOR)
@@ -56,6 +59,8 @@ def able_to_be(state: str, devices: list[Device]) -> list[Device]:
     """Of a door's contact, its motor and its lock, the contact knows best that it is open."""
     if not (kinds := STATES[state].kinds):
         return [one for one in devices if one.kind not in _NEVER_ON and "on" in kind_of(one).states]
+    if state == FINISHED:  # a power meter also falls silent while the drum soaks
+        devices = [one for one in devices if not one.unit]
     by_kind = ([one for one in devices if one.kind == kind] for kind in kinds)
     return next(filter(None, by_kind), [])
 
@@ -106,7 +111,10 @@ class DeviceState:
         meaning = STATES[self.state]
         for state in map(house.state, house.find([self.id])):
             if state.reachable and state.certain:
-                return bool(state.read(meaning.state) == meaning.value)
+                value = state.read(meaning.state)
+                if self.state == FINISHED:
+                    return None if value is None else says_running(value) is False
+                return bool(value == meaning.value)
         return None
 
 

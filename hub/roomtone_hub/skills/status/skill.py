@@ -102,7 +102,7 @@ class HouseStatus(Skill):
         ] or list(filter(self._targets.tells_in_words, devices))
         if not (asked := state_asked(slots)) or not telling:
             return self._words.sentences(telling or devices)
-        running = is_running(telling[0], self._house.state(telling[0]), self.wording)
+        running = is_running(telling[0], self._house.state(telling[0]))
         answer = None if running is None else running == (asked == "running")
         return with_verdict(self.language, answer, self._words.sentences(telling[:1]))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 
+from roomtone_hub.home.appliances import says_running
 from roomtone_hub.home.devices import Device, Kind, State
 from roomtone_hub.home.house import House
 from roomtone_hub.language.language import Language, Wording
@@ -34,7 +35,7 @@ def fits(device: Device, its_class: str, state: State, asked: str) -> bool | Non
     return is_on == (wanted == "on")
 
 
-def is_running(device: Device, state: State, wording: Wording) -> bool | None:
+def is_running(device: Device, state: State) -> bool | None:
     value = state.read("value")
     if not is_known(state):
         return None
@@ -42,8 +43,7 @@ def is_running(device: Device, state: State, wording: Wording) -> bool | None:
         return state.on
     if isinstance(value, int | float):
         return value * WATTS[device.unit] >= RUNNING_FROM_W if device.unit in WATTS else None
-    word, words = str(value).lower(), wording.words
-    return word in words["running"] if word in words["running"] | words["finished"] else None
+    return says_running(value)
 
 
 class StateWords:

@@ -22,6 +22,7 @@ HOUSE = {
         {"name": "Back Door", "room": "kitchen", "kind": "lock", "may_open": True},
         {"name": "Fan", "room": "kitchen", "kind": "switch"},
         {"name": "Smoke Alarm", "room": "hall", "kind": "binary_sensor"},
+        {"name": "Washer Status", "room": "kitchen", "kind": "sensor"},
         {"name": "Heater", "room": "hall", "kind": "switch", "confirm": True},
     ],
 }
@@ -103,6 +104,20 @@ def test_other_words_make_no_routine_and_change_nothing(planner, text):
 
 def test_a_pause_after_the_trigger_is_no_end(planner):
     assert planner.plan("when the back door opens", "kitchen").completeness == "unfinished"
+
+
+async def test_a_machine_whose_status_is_a_word_is_told_of_once_it_has_finished(tmp_path):
+    async with home_with(tmp_path).running() as home:
+        await becomes(home, "Washer Status", values={"value": "washing"})
+        reply = await home.say("tell me when the washer's done")
+        assert reply == "I'll tell you whenever the Washer is finished."
+        for value in ("paused", "spinning"):
+            await becomes(home, "Washer Status", values={"value": value})
+        assert not home.announced
+        for value in ("Finished", "off"):
+            await becomes(home, "Washer Status", values={"value": value})
+        assert len(home.announced) == 1
+        assert "The Washer is finished." in home.announced[0]
 
 
 async def test_they_are_listed_outlast_a_restart_and_are_deleted(tmp_path):
