@@ -17,7 +17,7 @@ from roomtone_hub.language.patterns import Found, MatchAttempt, Slot
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.meanings import spans
-from roomtone_hub.understanding.plan import UNCLEAR, Plan, Step, family_of, is_query
+from roomtone_hub.understanding.plan import UNCLEAR, VERBATIM, Plan, Step, family_of, is_query
 
 MOST_TRIES = 24  # each is a whole plan
 MOST_ANCHORS = 3
@@ -93,6 +93,11 @@ class Editor:
         """After "no", that is a negation: "no bedroom lights", "no sugar"."""
         is_small = self._kind(words[0]) == words[0] and words[0] not in self._leads
         return is_small or self._kind(words[0]) in (ROOM, NAME)
+
+    def names_something(self, words: Words) -> bool:
+        return not any(spans(self._chatter, MatchAttempt(words))) and self._is_a_name(
+            self._core(words)
+        )
 
     def best(
         self, text: str, old: Sequence[Step], new: Words, edit: Edit, planning: Planning
@@ -176,8 +181,7 @@ class Editor:
     ) -> Iterator[Splice]:
         """The likeliest first."""
         core = self._core(new)
-        kind, is_talk = self._kind(core[0]), any(spans(self._chatter, MatchAttempt(new)))
-        may_be_text = not is_talk and self._is_a_name(core)
+        kind, may_be_text = self._kind(core[0]), self.names_something(new)
         if edit is Edit.ENDING:
             yield Splice(len(said), len(said), new)
             if new[0] in self._words["prepositions"]:
@@ -192,6 +196,8 @@ class Editor:
             yield from self._from_same_word(said, new[:-1], False)
         if kind == NUMBER:
             yield from self._over_one_of(said, new)
+        if kind == NAME and may_be_text and edit is Edit.INSTEAD:
+            yield from self._over_addressee(said, old, core)
         is_text = may_be_text and new[0] not in self._words["prepositions"]
         whole_texts = list(self._over_texts(said, old, new, edit)) if is_text else []
         # "And dad" may not mean a second message that differs in one word.
@@ -212,6 +218,18 @@ class Editor:
             yield from whole_texts
         if kind in (NAME, ROOM):
             yield from self._over_runs(said, new, ROOM if kind == NAME else NAME, False)
+
+    def _over_addressee(self, said: Words, old: Sequence[Step], core: Words) -> Iterator[Splice]:
+        """Whom a message is for comes before the names within its text."""
+        if not old or VERBATIM not in old[-1].slots or len(old[-1].targets) != 1:
+            return
+        start = said[: len(said) - len(self.words_of(old[-1].name or ""))]
+        name = split_words(old[-1].targets[0])
+        if (at := find(name, start)) is not None:
+            yield Splice(at, at + len(name), core, may_be_text=True)
+        else:  # they were called something else
+            runs = _runs([self._kind(word) for word in start], {NAME})
+            yield from (Splice(at, at + 1, core, may_be_text=True) for at, _ in runs[:1])
 
     def _over_texts(
         self, said: Words, old: Sequence[Step], new: Words, edit: Edit

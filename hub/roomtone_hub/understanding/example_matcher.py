@@ -148,8 +148,11 @@ class ExampleMatcher:
         """Return the step, and whether it is a question that has strange words."""
         words, names = reading.words, self._name_words()
         idioms = {at for span in spans(self._rules["idiom"], reading) for at in span}
+        wished = () if is_query(meaning.intent) else self._wished_for(reading)
 
         def may_skip(at: int, strange_too: bool) -> bool:
+            if at in wished:
+                return False
             if at in idioms or words[at] in meaning.harmless:
                 return True
             if self._matters(words[at]):
@@ -175,6 +178,12 @@ class ExampleMatcher:
             return Step(meaning.intent, name=unplaced, missing=UNCLEAR), skips
         draft = Step(meaning.intent, about=meaning.about, slots=cover.slots)
         return meaning.skill.interpret(draft, room)[0], skips
+
+    def _wished_for(self, reading: MatchAttempt) -> set[int]:
+        """Where a level is asked for. As a complaint, "really dark" would mean the opposite."""
+        if self._words["complaining"].intersection(reading.words):
+            return set()
+        return {at for span in spans(self._rules["level"], reading) if span.start for at in span}
 
     def _stands_like_a_name(self, meaning: Meaning, reading: MatchAttempt, at: int) -> bool:
         """As "bed" does in "the light by the bed" and "the bed light", but not "off to bed"."""

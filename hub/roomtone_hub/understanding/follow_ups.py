@@ -46,6 +46,8 @@ class FollowUps:
         self._editor, self._is_relative = editor, is_relative
         self._rules = {name: editor.templates.rule(name) for name in RULES}
         self._asked: str = editor.wording.data["asked"]
+        ways = editor.wording.data["ways"]
+        self._ways = [(editor.templates.compile(say), command) for command, say in ways.items()]
         self._that = editor.templates.rule("that")
 
     def plan(self, request: Request, rest: Rest) -> Plan:
@@ -60,8 +62,27 @@ class FollowUps:
         words = self._editor.words_of(request.text)
         if not 0 < len(words) <= MOST_WORDS or (plain.only_stops and plain.is_exact):
             return plain
-        found = self._from_result(plain, words, last, rest)
-        return found or self._edit(_Editing(self._editor, last, plain, rest), words) or plain
+        editing = _Editing(self._editor, last, plain, rest)
+        found = self._from_result(plain, words, last, rest) or self._edit(editing, words)
+        return found or self._contrast(editing) or self._about_it(editing, words) or plain
+
+    def _contrast(self, editing: "_Editing") -> Plan | None:
+        """In "not orange juice, apple juice", the comma stands for a "but"."""
+        found = self._editor.wording.patterns["contrast"].fullmatch(editing.plain.text)
+        if not found or editing.plain.is_whole:
+            return None
+        old, new = (self._editor.words_of(found[part]) for part in ("old", "new"))
+        is_a_thing = old and new and self._editor.names_something(new)
+        return editing.correction({"old": old, "words": new}, is_sure=False) if is_a_thing else None
+
+    def _about_it(self, editing: "_Editing", words: Words) -> Plan | None:
+        """A way to go, as in "a bit lower", is for the devices of the last command."""
+        for rule, command in self._ways:
+            match = whole_match(rule, words)
+            amount = dict(match.slots).get("words", ()) if match else ()
+            if match and (plan := editing.for_the_same_devices(command, amount)):
+                return plan
+        return None
 
     def _from_result(self, plain: Plan, words: Words, last: Last, rest: Rest) -> Plan | None:
         """After a sum, "plus 4" and "double that" are about its answer."""
@@ -141,7 +162,7 @@ class _Editing:
         else:
             plan = self._best(words, Edit.INSTEAD)
         if not plan:
-            return self._set_to(words)
+            return self.for_the_same_devices(self.editor.wording.data["set_to"], words)
         if plain.is_exact and plain.is_whole and _shape(plan.steps) != _shape(old):
             return None  # "make it blue" after "turn it on" changes no value, and is a new command
         return self._replacing(plan)
@@ -259,11 +280,13 @@ class _Editing:
             return replace(self._replacing(plan), sentence=whole)
         return _followed_up(self.plain, plan, plan.steps, whole)
 
-    def _set_to(self, words: Words) -> Plan | None:
+    def for_the_same_devices(self, command: str, words: Words) -> Plan | None:
         """After "faster", the "no, 80%" has no value to replace, and is a command of its own."""
-        if self.plain.is_whole or self._was_a_question or not self.last.is_done:
+        plain = self.plain  # "two degrees less" is like a question about the weather
+        stands = plain.is_whole and (plain.is_exact or not is_query(plain.steps[0].intent))
+        if stands or self._was_a_question or self._doubts_a_command or not self.last.is_done:
             return None
-        text = self.editor.wording.data["set_to"].format(words=spliced(words, ""))
+        text = command.format(words=spliced(words, ""))
         plan = self.rest.but(may_guess=False)(text)
         if not plan.is_whole or not all(step.ids == self._old[-1].ids != () for step in plan.steps):
             return None

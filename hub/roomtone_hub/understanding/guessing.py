@@ -65,6 +65,10 @@ class Guessing:
         untagged = self._wording.patterns["tag"].sub("", text)
         if untagged != text and (plan := rest(untagged)).is_whole and not plan.continues:
             return _as_a_guess(plan, text)
+        if found := self._wording.patterns["with_a_reason"].fullmatch(text):
+            plan = self.plan(replace(request, text=found["first"] or found["second"]), rest)
+            if plan.is_whole and not plan.continues and not plan.only_stops:
+                return _as_a_guess(plan, text)
         bare = self._matcher.without_address(text)
         plan = self._guess_at(bare, request, rest)
         switches = any(step.targets and not is_query(step.intent) for step in plan.steps)

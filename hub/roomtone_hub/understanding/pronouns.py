@@ -61,6 +61,8 @@ class Pronouns:
         if any(slot.name in (*_PLACES, "except", "unknown") for slot in step.slots):
             return None  # "make it brighter in the hall" says for itself what it means
         slots = tuple(slot for slot in earlier.slots if slot.name in naming)
+        if not slots and step.ids == earlier.ids:  # "put Netflix on" did not name the TV
+            naming = ()
         slots += tuple(slot for slot in step.slots if slot.name not in naming)
         again = self._again(text, plan.room, step, slots, plan.completeness)
         return replace(again, has_free_text=plan.has_free_text)

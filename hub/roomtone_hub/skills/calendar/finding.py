@@ -115,6 +115,8 @@ class Finder:
         """The rest of a sentence that nothing understood, if it names no event that is there."""
         if not self.calendars or self._words["not_ours"].intersection(reading.words):
             return
+        if reading.words[-1] in self._words["ones"]:
+            return
         vague = self._words["small"] | self._words["any_event"]
         if not any(self._is_known([one]) for one in reading.words[at:] if one not in vague):
             yield Found(len(reading.words))

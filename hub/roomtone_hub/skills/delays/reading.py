@@ -192,6 +192,11 @@ class DelayReading:
         end = len(steps)
         if before and after and after[0] in joiners:
             end = min(end, len(planning(as_written(before)).steps))
+        # In "mach es um 6 an und mach es um 10 aus", the later clause has a time of its own.
+        while (
+            before and end > 1 and (own := delay_of(steps[end - 1])) and own.clashes_with(span.when)
+        ):
+            end -= 1
         # "Turn it on and turn it off in ten minutes" means the second alone.
         is_in_turn = end > 1 and any(
             set(step.ids) & set(steps[end - 1].ids) for step in steps[: end - 1]

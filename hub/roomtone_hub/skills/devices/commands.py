@@ -27,6 +27,7 @@ LEVELS = {"min": 10, "max": 100, "low": 25, "medium": 50, "high": 100}  # in per
 WAYS = {"up": 1, "warmer": 1, "down": -1, "cooler": -1}
 _WARMTH = {1: "warmer", -1: "cooler"}
 _TARGET_OF = {"heating": "heat_to", "ac": "cool_to"}
+_LEAST_TARGET = 11  # "up twenty" is likelier a temperature than a step, so the hub asks
 _MOST_SPEEDS = 10  # up to this, "set the fan to 2" counts speeds and not percent
 
 Said = Mapping[str, Any]  # a step's slots
@@ -89,6 +90,8 @@ def filled_in(step: Step, devices: Sequence[Device], states: Sequence[State], ro
         way = _WARMTH[WAYS[verb]] if takes == "degrees" else verb
         step = replace(step, intent=f"device.{way}", about=None if takes == "degrees" else name)
         by = _number(said, "by")
+        if takes == "degrees" and by and by >= max(range_of(first, name).low, _LEAST_TARGET):
+            return replace(step, intent="device.set", missing="degrees")
         return step if by is None else with_argument(step, takes, float(by))
     if verb == "clean":
         return _to_clean(step, first, room)

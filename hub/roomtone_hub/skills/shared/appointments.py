@@ -50,7 +50,7 @@ log = logging.getLogger(__name__)
 AT = "at"  # the slot that is asked for when the time is missing
 MOST_OF_A_KIND = 200
 MOST_SAID = 5
-PICKS = {"when", "name", "words", "room", "here", "all", "next"}
+PICKS = {"when", "name", "words", "room", "here", "all", "next", "last"}
 
 
 @dataclass(frozen=True)
@@ -225,8 +225,11 @@ class Appointments(Skill, ABC):
                 one for one in self._last_set.get(step.place(room), ())[:1] if one in self._all
             ]
         chosen.sort(key=lambda one: one.due)
-        if self.belongs_to_room and not is_query(step.intent) and "everywhere" not in said:
+        is_for_one = not is_query(step.intent) or ("mine" in said and "all" not in said)
+        if self.belongs_to_room and is_for_one and "everywhere" not in said:
             chosen = [one for one in chosen if one.room == room] or chosen
+        if "last" in said:
+            return chosen[-1:]
         return chosen[:1] if "next" in said or step.about == "next" else chosen
 
     def on_days(self, days: Sequence[date], step: Step) -> str:

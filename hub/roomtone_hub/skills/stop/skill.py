@@ -7,14 +7,16 @@ from roomtone_hub.actions.runner import StepRunner
 from roomtone_hub.actions.skill import Outcome, Skill
 from roomtone_hub.home.speakers import Speakers
 from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.music.terms import Controls
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.support.words import split_words
 from roomtone_hub.understanding.pipeline import Request, Rest
-from roomtone_hub.understanding.plan import STOP, UNDO, Plan, Step
+from roomtone_hub.understanding.plan import STOP, UNDO, Opening, Plan, Step, is_query
 
 # By mark. Later than this, a "never mind" is for a wake that nobody meant.
 RETRACT_WITHIN_S = {"retract": UNDO_WITHIN_S, "never_mind": 30}
+_DROPS = Slot("drops the question", True)
 
 
 class Stop(Skill):
@@ -43,9 +45,14 @@ class Stop(Skill):
             " ".join(split_words(text))
         ):
             return replace(rest(self.wording.phrase("cancel_that")), text=text)
-        return rest(text)
+        plan = rest(text)
+        if plan.steps == (Step(UNDO),) and _is_only_asked_for(request.opening):
+            return replace(plan, steps=(Step(STOP, slots=(_DROPS,)),))
+        return plan
 
     def foresee(self, step: Step, room: str) -> Outcome:
+        if _DROPS in step.slots:
+            return Outcome(self.wording.say("dropped"))
         within_s = next((RETRACT_WITHIN_S[n] for n, _ in step.slots if n in RETRACT_WITHIN_S), None)
         if within_s is None or self._service.is_ringing(room):
             return Outcome()
@@ -66,7 +73,7 @@ class Stop(Skill):
             else:
                 await self._music.stop_in(room)
         self._service.hush(room)
-        if outcome.failed or not outcome.text:
+        if outcome.failed or not outcome.text or _DROPS in step.slots:
             return outcome
         # Only the hush may skip the hooks. Taking something back is a step of its own.
         reply = await self._runner.run(_calling_off(step, room))
@@ -74,6 +81,16 @@ class Stop(Skill):
 
     def _is_for_later(self, place: str, within_s: float = UNDO_WITHIN_S) -> bool:
         return any(one.outcome.called_off is not None for one in self._changes.of(place, within_s))
+
+
+def _is_only_asked_for(opening: Opening | None) -> bool:
+    """The last command got no further than a question, so "undo that" is not for the one before."""
+    if not opening or len(opening.among) > 1:
+        return False
+    step = opening.step
+    return bool(step.missing) and not (
+        step.replaces or step.has_strange_words or is_query(step.intent)
+    )
 
 
 def _calling_off(stop: Step, room: str) -> Plan:

@@ -252,6 +252,14 @@ async def test_nothing_is_sent_without_a_yes_to_that_very_text(home):
         )
 
 
+@pytest.mark.parametrize("correction", ["no, to Gran", "I meant Gran"])
+async def test_a_corrected_name_is_whom_it_goes_to(home, correction):
+    async with home.running():
+        await home.say("email Uncle Bob that we went to the park with Sam")
+        assert await home.say(correction) == sending("We went to the park with Sam")
+        assert await home.say("no, Alex") == sending("We went to the park with Alex")
+
+
 async def test_a_reply_goes_to_the_listed_address(home):
     async with home.running():
         assert "which email" in await home.say("reply to that email saying yes")
