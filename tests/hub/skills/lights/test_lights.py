@@ -175,5 +175,5 @@ def test_a_house_with_no_lights_says_so():
     responder = dry(House())
     for text in ("turn on the lights", "turn off all the lights"):
         reply = responder.foresee(responder.plan(text, "hall"))
-        assert "roomtone connect" in reply
+        assert "under Settings" in reply
         assert "?" not in reply
