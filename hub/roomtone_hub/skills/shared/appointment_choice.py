@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.time_said import When
+from roomtone_hub.language.time_said import Day, When
 from roomtone_hub.schedule.agenda import rings_after
 from roomtone_hub.schedule.appointment_store import Appointment
 from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, NoTime, dates
@@ -45,6 +45,16 @@ def days_asked(when: When | None, now: datetime) -> list[date]:
     return [today + timedelta(n) for n in range(min(last + 1, MOST_DAYS))]
 
 
+def days_meant(appointment: Appointment, when: When | None, now: datetime) -> list[date]:
+    """Said on a Monday, "Monday" is next week's for one that has no ring left today."""
+    days, today = days_asked(when, now), now.date()
+    day = when and when.day
+    is_a_weekday = day and day.weekday is not None and day == Day(weekday=day.weekday)
+    if not (is_a_weekday or (when and when.once)) or rings_on(appointment, today, now):
+        return days
+    return sorted(one + timedelta(7) if one == today else one for one in days)
+
+
 def rings_on(appointment: Appointment, day: date, now: datetime) -> bool:
     start = datetime.combine(day, time(), now.tzinfo).timestamp()
     ring = next(rings_after(appointment, start - 1, now), None)
@@ -82,4 +92,4 @@ def _is_then(appointment: Appointment, when: When, now: datetime) -> bool:
         return False
     if not (when.day or when.once):
         return True
-    return any(rings_on(appointment, day, now) for day in days_asked(when, now))
+    return any(rings_on(appointment, day, now) for day in days_meant(appointment, when, now))

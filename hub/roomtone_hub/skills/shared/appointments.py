@@ -29,7 +29,13 @@ from roomtone_hub.schedule.time_meaning import (
     resolve,
 )
 from roomtone_hub.schedule.time_wording import time_wording
-from roomtone_hub.skills.shared.appointment_choice import day_asked, days_asked, fits, rings_on
+from roomtone_hub.skills.shared.appointment_choice import (
+    day_asked,
+    days_asked,
+    days_meant,
+    fits,
+    rings_on,
+)
 from roomtone_hub.skills.shared.appointment_times import AppointmentTimes
 from roomtone_hub.skills.shared.earshot import Earshot
 from roomtone_hub.skills.shared.people import People, PeopleReader, no_room_for
@@ -220,6 +226,8 @@ class Appointments(Skill, ABC):
         chosen = [
             one for one in self._seen_by(step) if fits(one, said, when, room, now, self.language)
         ]
+        days = days_asked(when, now)  # this Monday's come before next Monday's
+        chosen = [one for one in chosen if any(rings_on(one, day, now) for day in days)] or chosen
         if "that" in said and not chosen:  # it was named by the time that it has been moved from
             chosen = [
                 one for one in self._last_set.get(step.place(room), ())[:1] if one in self._all
@@ -275,7 +283,7 @@ class Appointments(Skill, ABC):
         text = self.confirmation(new, room)
         if not (day := one_day_of(old, step.slots, now)):
             return Decision(Outcome(text), [new], [old])
-        if len(days := days_asked(When(day=day), now)) != 1:
+        if len(days := days_meant(old, When(day=day), now)) != 1:
             return Decision(Outcome(self.say("one_day_only"), failed=True))
         rest = skipping(old, days, now)
         return Decision(Outcome(f"{text} {self.say('others_stay')}"), [new, rest])
@@ -287,11 +295,10 @@ class Appointments(Skill, ABC):
         return kept, self.say("skipped", day=self.times.days(days), moment=after)
 
     def cancel(self, chosen: Sequence[Appointment], step: Step, room: str) -> Decision:
-        said = dict(step.slots)
-        days = days_asked(when_in(step.slots), self.now())
-        only_once = days or step.about == "skip" or said.keys() & {"next", "once"}
+        said, when, now = dict(step.slots), when_in(step.slots), self.now()
+        only_once = days_asked(when, now) or step.about == "skip" or said.keys() & {"next", "once"}
         skipped = [one for one in chosen if one.repeat and only_once]
-        skips = [self._skip(one, days) for one in skipped]
+        skips = [self._skip(one, days_meant(one, when, now)) for one in skipped]
         saved, sentences = [kept for kept, _ in skips], [text for _, text in skips]
         if gone := [one for one in chosen if one not in skipped]:
             sentences.append(

@@ -36,6 +36,30 @@ async def test_alarms_are_listed_moved_skipped_and_cancelled(home):
     assert "2 alarms" in await home.say("list my alarms")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no alarm on Wednesday",
+        "cancel my alarm on Tuesday and Wednesday",
+        "move Wednesday's alarm to eight",
+        "move my alarm to eight on Wednesday",
+    ],
+)
+async def test_todays_weekday_is_next_weeks_once_its_alarm_has_rung(home, text):
+    await home.say("wake me at six on weekdays")
+    assert "6 AM" in await home.say("do I have an alarm on Wednesday")
+    await home.say(text)
+    assert "6 AM" not in await home.say("do I have an alarm on March 17th")
+    assert "6 AM" in await home.say("do I have an alarm tomorrow")
+
+
+async def test_todays_weekday_is_today_while_an_alarm_is_still_to_ring(home):
+    await home.say("wake me at six on weekdays and set a gym alarm for 5 pm")
+    assert "Cancelled the gym alarm" in await home.say("cancel my alarm on Wednesday")
+    assert await home.say("do I have an alarm today") == "There are no alarms like that."
+    assert "6 AM" in await home.say("do I have an alarm on March 17th")
+
+
 async def test_cancelling_all_alarms_spares_another_room(home):
     await home.say("wake me at six", "bedroom")
     await home.say("set an alarm for 4 pm")
