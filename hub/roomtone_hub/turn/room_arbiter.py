@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from roomtone_hub.turn import words
-from roomtone_hub.turn.satellite import Microphone
+from roomtone_hub.turn.satellite import Microphone, Satellite
 from roomtone_hub.turn.utterance import Utterance, frames_in
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
 from roomtone_hub.understanding.plan import Plan, intents_of
@@ -30,6 +30,7 @@ CLEAR_DB = 30  # below this, noise could hide a rhythm that is the same
 
 @dataclass(eq=False)
 class Hearing:
+    satellite: Satellite
     room: str
     microphone: Microphone
     utterance: Utterance
@@ -48,9 +49,10 @@ class Hearing:
         return float(speech - (floor if noise_db is None else noise_db))
 
     def rivals(self, other: "Hearing") -> bool:
+        """A satellite's own last turn is no rival, however soon the next one follows."""
         mine, theirs = self.microphone.wake_word, other.microphone.wake_word
         return (
-            other is not self
+            other.satellite is not self.satellite
             and abs(self.opened_at - other.opened_at) <= SAME_WAKE_WITHIN_S
             and (not mine or not theirs or words.plain(mine) == words.plain(theirs))
         )

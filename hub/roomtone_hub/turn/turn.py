@@ -217,13 +217,14 @@ class Turn:
 
     async def _listen(self) -> Plan:
         arbiter, room = self._context.arbiter, self._satellite.room
-        entry = Hearing(room, self._microphone, self._listener.utterance, self._opened_at)
+        utterance = self._listener.utterance
+        entry = Hearing(self._satellite, room, self._microphone, utterance, self._opened_at)
         with arbiter.entered(entry):
             began = partial(self._satellite.speech_began, self._microphone)
             heard = await self._listener.listen(on_speech=began, on_guess=self._prepare_reply)
             if self._is_called and (kept := self._context.kept_audio):
                 text = heard.plan.text if heard and heard.plan else ""
-                kept.keep(room, self._trace.started_at, self._listener.utterance, text)
+                kept.keep(room, self._trace.started_at, utterance, text)
             if not heard or not heard.plan:
                 if self._is_talking_over_us():
                     await self._speaker_lock.take()
