@@ -52,7 +52,8 @@ class Language:
 
     def stem(self, word: str) -> str:
         """The same for "battery" and "batteries"."""
-        return _stem(self.wording.data["stemmer"], word)
+        plain = str(word)  # the cache would keep a WrittenWord's whole sentence
+        return _stem(self.wording.data["stemmer"], plain)
 
     def spellings(self, name: str) -> list[str]:
         """With its accents and as it is typed without: "küche" and "kueche"."""

@@ -114,7 +114,7 @@ class Times:
         return None
 
     def _read(self, rule: str, reading: MatchAttempt, at: int) -> Iterator[Found]:
-        first, *more = reading.words[at : at + 2]
+        first, *more = map(str, reading.words[at : at + 2])  # a WrittenWord keeps its sentence
         if not self._can_start(rule, first):
             return
         # A number may be only half of an ordinal: "the twenty second".
