@@ -11,11 +11,22 @@ from roomtone_models.espeak import espeak_voice
 
 _MARKS = re.compile("[\u02c8\u02cc\u02d0\u02b2\u0300-\u036f\\W]")  # stress, length and the like
 _AT_ONCE = 50  # a reply's synthesis waits meanwhile
+MOST_REMEMBERED = 50_000  # words of one language
+
+# For the life of the process: Piper's bridge to espeak-ng never frees the text that it returns.
+_remembered: dict[str, dict[str, str]] = {}
 
 
 def phonemes(words: Sequence[str], language_code: str) -> list[str]:
     """Return each word in IPA, a letter to a sound. A word must have no punctuation around it."""
-    voice = espeak_voice(language_code)
+    if len(known := _remembered.setdefault(language_code, {})) > MOST_REMEMBERED:
+        known = _remembered[language_code] = {}  # another thread may still be reading the old one
+    if new := list(dict.fromkeys(str(word) for word in words if word not in known)):
+        known.update(zip(new, _worked_out(new, espeak_voice(language_code)), strict=True))
+    return [known[word] for word in words]
+
+
+def _worked_out(words: Sequence[str], voice: str) -> list[str]:
     sounds: list[str] = []
     for at in range(0, len(words), _AT_ONCE):
         some = words[at : at + _AT_ONCE]

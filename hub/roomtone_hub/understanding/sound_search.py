@@ -25,7 +25,6 @@ UNLIKE_SHARE = 0.7  # of a whole phoneme, which an edit costs on average
 MOST_PHONEMES = 120
 MOST_NAMES = 80  # of a large house or a music library, only those that sound nearest are tried
 SHORTEST_NAME, NAME_ALIKE = 5, 65  # in phonemes, and of 100
-MOST_REMEMBERED = 50_000  # words
 LARGEST_NUMBER = 100
 LEFT_OUT_COST, BACKGROUND_COST = 8, 3  # for each phoneme at either end that is not used
 
@@ -47,7 +46,6 @@ class SoundSearch:
         self._only_if_heard = data["only_if_heard"].split()
         self._swallowed = data["swallowed"].split()
         self._said_as: dict[str, str] = accented_words(language.code) | data["said_as"]
-        self._sounds: dict[str, str] = {}
         self._lock = threading.Lock()
         # Searches wait for this one, where a stale one can be dropped and holds up nothing else.
         self.thread = ThreadPoolExecutor(1, "sound-search")
@@ -140,8 +138,6 @@ class SoundSearch:
         return ~lexicon.bits(self._only_if_heard) | lexicon.bits(words)
 
     def _up_to_date(self) -> Lexicon:
-        if len(self._sounds) > MOST_REMEMBERED:
-            self._sounds.clear()
         if not self._lexicon:
             spelled = self.language.numbers.spelled
             numbers = [*(spelled[n] for n in range(10)), *map(str, range(LARGEST_NUMBER + 1))]
@@ -159,10 +155,8 @@ class SoundSearch:
         return self._lexicon
 
     def _sounds_of(self, words: Sequence[str]) -> list[str]:
-        if new := list(dict.fromkeys(word for word in words if word not in self._sounds)):
-            said = [self._said_as.get(word, word) for word in new]
-            self._sounds.update(zip(new, self._phonemes(said, self.language.code), strict=True))
-        return [self._sounds[word] for word in words]
+        said = [self._said_as.get(word, word) for word in words]
+        return self._phonemes(said, self.language.code)
 
     def _names_like(self, heard: str) -> dict[str, str]:
         if len(self._name_sounds) <= MOST_NAMES:
