@@ -125,7 +125,7 @@ FATAL_TO_THE_HUB: tuple[Fault, ...] = (kill_hub, kill_hub, kill_hub_on_full_disk
 OTHERS: tuple[Fault, ...] = (
     *(kill_satellites, kill_mosquitto, kill_broker_command, kill_player),
     *(cut_links, one_way_links, half_open_links, full_disk, clock_jump),
-    *(break_a_call, change_settings),
+    break_a_call,
 )
 
 

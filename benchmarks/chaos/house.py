@@ -4,14 +4,17 @@ import asyncio
 import contextlib
 import json
 import shlex
+import signal
 import sqlite3
 import sys
+from collections import Counter
 from pathlib import Path
 
 import httpx
 import numpy as np
 
 from benchmarks import librespot_stand_in
+from benchmarks.chaos.mail import Mail
 from benchmarks.chaos.network import Network, run
 from benchmarks.chaos.programs import Program, faketime_library
 from roomtone.client import HubClient
@@ -46,7 +49,8 @@ END:VCALENDAR
 
 
 class House:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, mail: Mail) -> None:
+        self._mail = mail
         self._folder, self._disk, self._clock = folder, folder / "disk", folder / "clock"
         self._config, self.logs = folder / "house.toml", folder / "logs"
         self.network = Network(ROOMS)
@@ -80,6 +84,7 @@ class House:
             await run(f"mount -t tmpfs scratch {place}")
         await run(f"mount -t tmpfs -o size={DISK_MIB}m disk {self._disk}")
         await self.network.build()
+        await asyncio.to_thread(self._mail.log_in, load_config(self._config))
 
     async def switch_on(self) -> None:
         self.hub.start()
@@ -109,6 +114,14 @@ class House:
             raise Failure("The hub does not follow a change of its config file.")
         self.settings_changed += 1
 
+    async def count_objects(self) -> Counter[str]:
+        """Return how many the hub has of each type, once it has collected its garbage."""
+        self.hub.state.pop("objects", None)
+        self.hub.process.send_signal(signal.SIGUSR1)
+        if not await until(lambda: "objects" in self.hub.state, STARTS_WITHIN_S):
+            raise Failure("The hub does not count its objects.")
+        return Counter(self.hub.state["objects"])
+
     def fill_disk(self) -> None:
         # Or SQLite would go on for a while in the room that its log already has.
         with self._database() as database, contextlib.suppress(sqlite3.OperationalError):
@@ -120,10 +133,10 @@ class House:
         (self._disk / "filler").unlink()
 
     def stored(self) -> str:
-        """Return all that is on lists and in reminders, as the disk has it."""
+        """Return all that is on lists and in reminders, as the disk has it, and the mail sent."""
         with self._database() as database:
             query = "SELECT items FROM lists UNION ALL SELECT words FROM appointments"
-            return " ".join(text for (text,) in database.execute(query))
+            return " ".join([*(text for (text,) in database.execute(query)), *self._mail.sent()])
 
     def ignored(self) -> dict[str, int]:
         """How many turns the hub dropped without a reply, by its reason."""
@@ -172,5 +185,6 @@ class House:
             ),
             f'[[room]]\nname = "{DROP_IN_ROOM}"\ndrop_in = true\n[[room]]\nname = "{spare_room}"',
             '[[calendar]]\nname = "family"\nurl = "family.ics"',
+            self._mail.settings,
         ]
         self._config.write_text("\n".join(sections), "utf-8")

@@ -13,7 +13,7 @@ LISTS = ("shopping", "packing", "wish", "gift", "guest", "christmas", "reading",
 MOST_ITEMS = 600  # these two keep clear of the hub's limits
 MOST_REMINDERS = 180
 KINDS = {"add": 30, "remove": 15, "reminder": 8, "timer": 5, "announce": 12}
-KINDS |= {"light": 20, "fan": 10, "calendar": 5}
+KINDS |= {"light": 20, "fan": 10, "calendar": 5, "inbox": 3, "email": 4}
 
 _CONFIRMATIONS = {
     "add": r"Added (\w+) to",
@@ -43,11 +43,10 @@ class Ledger:
         self._list_of: dict[str, str] = {}
 
     def next_request(self, kind: str | None = None) -> Request:
-        chance = self._chance
-        kind = kind or chance.choices(list(KINDS), list(KINDS.values()))[0]
-        listed = sorted(self._listed())
-        if kind == "light" and len(listed) > MOST_ITEMS:
-            kind = "remove"
+        chance, listed = self._chance, sorted(self._listed())
+        if not kind:
+            kind = chance.choices(list(KINDS), list(KINDS.values()))[0]
+            kind = "remove" if kind == "add" and len(listed) > MOST_ITEMS else kind
         too_many = kind == "reminder" and len(self._asked[kind]) >= MOST_REMINDERS
         if too_many or (kind == "remove" and not listed):
             kind = "add"
@@ -63,6 +62,8 @@ class Ledger:
             "light": f"turn {chance.choice(['on', 'off'])} the lights",
             "fan": f"turn {chance.choice(['on', 'off'])} the fan",
             "calendar": "what is on the calendar tomorrow",
+            "inbox": "read my latest email",
+            "email": f"email gran that {word} has come",
         }
         return Request(kind, word, texts[kind])
 
@@ -72,24 +73,30 @@ class Ledger:
         self._delivered.update("".join(each).lower() for each in re.findall(_DELIVERIES, words))
         self._found_done.update(re.findall(_FOUND_DONE, words))
 
+    def note_sent(self, request: Request) -> None:
+        """The reply that confirms an email does not say which."""
+        self._confirmed["email"][request.word] += 1
+
     def is_confirmed(self, request: Request) -> bool:
         return request.word in self._confirmed[request.kind]
 
     def confirmed(self) -> dict[str, int]:
-        return {kind: len(self._confirmed[kind]) for kind in _CONFIRMATIONS}
+        return {kind: len(self._confirmed[kind]) for kind in (*_CONFIRMATIONS, "email")}
 
     def timers_to_ring(self) -> set[str]:
         return self._confirmed["timer"].keys() - self._delivered
 
     def lost(self, stored: str) -> set[str]:
-        on_disk = set(re.findall(r"\w+", stored))
+        on_disk = set(re.findall(r"\w+", stored.lower()))
         kept = self._listed() | (self._confirmed["reminder"].keys() - self._delivered)
+        kept |= self._confirmed["email"].keys()
         # An item whose removal was asked for but not confirmed may be there or not.
         undone = self._confirmed["remove"].keys() & on_disk
         return (kept - on_disk) | undone | self.timers_to_ring()
 
     def repeated(self, stored: str) -> set[str]:
-        on_disk = Counter(word for word in re.findall(r"\w+", stored) if word in self._list_of)
+        words = re.findall(r"\w+", stored.lower())
+        on_disk = Counter(word for word in words if word in self._list_of)
         counts = (on_disk, *self._confirmed.values())
         return self._found_done | {word for each in counts for word in each if each[word] > 1}
 

@@ -28,7 +28,7 @@ class Network:
         self._unused_hosts = itertools.cycle(HOSTS)
 
     async def build(self) -> None:
-        await run("ip link set lo up", f"ip link add {SWITCH} up type bridge")
+        await run(f"ip link add {SWITCH} up type bridge")
         for room in self._rooms:
             await run(
                 f"ip netns add {room}",

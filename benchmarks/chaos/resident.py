@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from benchmarks.chaos.house import FOLDER_ROOM, SPOTIFY_ROOM, House
 from benchmarks.chaos.ledger import Ledger, Request
+from benchmarks.chaos.mail import SUBJECT
 from roomtone_sim.room import until
 
 MEAN_REST_S = 1.0
@@ -28,7 +29,7 @@ class Resident:
         self.checked: Counter[str] = Counter()  # by kind of request
         self.wrong: Counter[str] = Counter()
         self._last_words = ""
-        self.unanswered: list[tuple[float, float]] = []  # from when until when
+        self.unanswered: list[tuple[float, float, str]] = []  # from when, until when, and what
         self.talkative = True
         self._satellite, self._chance = house.satellites[room], random.Random(f"{seed} {room}")
         self._satellite.on_news = self._notice
@@ -75,6 +76,11 @@ class Resident:
         reply = await self._say(request.text)
         if kind == "calendar" and re.search(r"Tomorrow|nothing", reply):
             self._judge(kind, "Piano lesson" in reply)
+        elif kind == "inbox" and re.search(r"From |There's no", reply):
+            self._judge(kind, SUBJECT in reply)
+        elif kind == "email" and "Shall I email" in reply:
+            if "I've sent it" in await self._say("yes"):
+                self._ledger.note_sent(request)
         elif kind in STATE_QUESTIONS and (done := re.search(rf"Turned (on|off) .* {kind}", reply)):
             # Only this room works its own light and fan, so a confirmed change must hold.
             state = re.search(
@@ -112,7 +118,7 @@ class Resident:
 
         await until(lambda: is_answered() or not self._sees("connected"), ANSWER_WITHIN_S)
         if not is_answered():
-            self.unanswered.append((asked_at, time.monotonic()))
+            self.unanswered.append((asked_at, time.monotonic(), text))
         await until(lambda: not self._sees("busy"), TALKS_OVER_AFTER_S)
         return self._last_words
 

@@ -9,6 +9,7 @@ from roomtone_models.audio import RATE, Audio, Samples
 LETTER_ZERO = 8192  # far above the noise
 COMMAND_SAMPLES = RATE // 3
 REPLY_SAMPLES = RATE // 10
+TIMES_SMALLER = 34  # than a real reply, of 2.5 s at 22,050 Hz
 TAKES_S = 0.05
 
 

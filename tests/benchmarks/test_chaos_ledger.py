@@ -31,3 +31,15 @@ def test_a_confirmed_timer_must_ring(reply_to):
 
     ledger.heard(f"The {request.word} timer is done.")
     assert not ledger.lost(stored="")
+
+
+def test_a_confirmed_email_must_arrive_exactly_once():
+    ledger = Ledger(["kitchen"], seed=0)
+    request = ledger.next_request("email")
+    assert not ledger.lost(stored="")
+
+    ledger.note_sent(request)
+    letter = f"{request.word.title()} has come."
+    assert ledger.lost(stored="") == {request.word}
+    assert not ledger.lost(stored=letter) | ledger.repeated(stored=letter)
+    assert ledger.repeated(stored=f"{letter} {letter}") == {request.word}
