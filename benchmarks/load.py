@@ -57,9 +57,10 @@ TURNS_A_MINUTE = 8
 READING_EVERY_S = 5
 IDLE_S = 30
 ALBUM_S = 60  # at least
+SLOW_MS = 600
 
 TARGETS = {
-    "reply_ms_p95": "<= 600",
+    "reply_ms_p95": f"<= {SLOW_MS}",
     "lost_turns": "0",
     "idle_core_percent": "< 3",
     "ready_s": "<= 4",
@@ -91,10 +92,15 @@ class _Turn(NamedTuple):
     step: dict[str, Any]  # that it should cause
     reply_ms: int | None  # None if there was no reply, or it came too soon
 
-    def is_right(self, traces: Sequence[dict[str, Any]]) -> bool:
+    def counts(self, traces: Sequence[dict[str, Any]]) -> bool:
+        """Whether it was answered rightly. The trace of a lost or slow turn is printed."""
         since = self.began_at - timedelta(seconds=1)  # traces round their times
         own = [one for one in traces if one["room"] == self.room and started_at(one) >= since]
-        return bool(own) and did_as_expected(min(own, key=started_at), [self.step])
+        trace = min(own, key=started_at, default=None)
+        is_right = bool(trace and did_as_expected(trace, [self.step])) and self.reply_ms is not None
+        if not is_right or (self.reply_ms or 0) > SLOW_MS:
+            print(f"{'Slow' if is_right else 'Lost'}: {self} left {trace}", file=sys.stderr)
+        return is_right
 
 
 class _Room:
@@ -154,7 +160,7 @@ async def _measure(
         turns = await _talk(rooms, wake_words, commands, minutes, random.Random(seed))
         await until(lambda: _playing(playing) == len(playing), LOST_AFTER_S)
         traces = await house.traces()
-        timed = [one.reply_ms for one in turns if one.reply_ms is not None and one.is_right(traces)]
+        timed = [one.reply_ms for one in turns if one.counts(traces) and one.reply_ms is not None]
         outcomes = [trace["outcome"] for trace in traces]
         return {
             "turns": len(turns),

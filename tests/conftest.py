@@ -13,6 +13,7 @@ import random
 import shutil
 import signal
 import subprocess
+from functools import partial
 from unittest import mock
 
 import psutil
@@ -21,7 +22,9 @@ from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from roomtone.logs import OUR_PACKAGES
+from roomtone_hub.speech import local_engines
 from roomtone_models.memory import release_freed_memory
+from roomtone_models.piper import Piper
 from tests.kit import tones
 from tests.kit.cli import roomtone  # noqa: F401
 from tests.kit.steady_time import run_on_steady_time
@@ -80,6 +83,13 @@ def _a_small_heap():
     gc.collect()
     gc.freeze()
     with mock.patch("gc.freeze"):  # the command line would freeze garbage too
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _a_steady_voice():
+    """Piper says a text differently each time, and Whisper mishears an odd take."""
+    with mock.patch.object(local_engines, "Piper", partial(Piper, steady=True)):
         yield
 
 

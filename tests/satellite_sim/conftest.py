@@ -1,11 +1,10 @@
 import contextlib
-from functools import cache, partial
+from functools import cache
 
 import pytest
 
 from roomtone_hub.config import Config, VirtualLight
 from roomtone_hub.speech import configured_engines, local_engines
-from roomtone_models.piper import Piper
 from roomtone_sim.home import home_around, private_hub
 
 LIGHTS = [VirtualLight(name=f"{room.title()} Ceiling", room=room) for room in ("kitchen", "office")]
@@ -36,9 +35,9 @@ def few_common_replies(monkeypatch):
 
 @pytest.fixture(autouse=True, scope="module")
 def _shared_models():
-    """Loaded once for all of a module's hubs. The voice says a reply alike on every run."""
+    """Loaded once for all of a module's hubs."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(local_engines, "Piper", cache(partial(Piper, steady=True)))
+        patch.setattr(local_engines, "Piper", cache(local_engines.Piper))
         patch.setattr(local_engines, "Whisper", cache(local_engines.Whisper))
         embedder = cache(configured_engines.embedder_if_possible)
         patch.setattr(configured_engines, "embedder_if_possible", embedder)

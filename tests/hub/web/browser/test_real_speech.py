@@ -1,7 +1,6 @@
 """A recording through Chromium's fake microphone and its echo canceller, to the real models."""
 
 import asyncio
-from functools import partial
 
 import numpy as np
 import pytest
@@ -10,11 +9,9 @@ from rapidfuzz import fuzz
 
 from roomtone_hub.app.startup import running_hub
 from roomtone_hub.config import load_config
-from roomtone_hub.speech import local_engines
 from roomtone_hub.turn.words import plain
 from roomtone_models.audio import RATE, Audio, from_float
 from roomtone_models.audio_file import write_wav
-from roomtone_models.piper import Piper
 from roomtone_sim.people import Person
 from roomtone_sim.sound import coloured_noise, gain, silence
 from tests.hub.web.browser.sound import ALLOWED, open_tab
@@ -22,9 +19,8 @@ from tests.kit.quiet_hub import write_config
 
 
 @pytest.fixture(autouse=True)
-def _steady_and_few_replies(monkeypatch):
+def _few_replies(monkeypatch):
     monkeypatch.setattr("roomtone_hub.turn.responder.MOST_COMMON_REPLIES", 1)
-    monkeypatch.setattr(local_engines, "Piper", partial(Piper, steady=True))
 
 
 def record(path, text):
