@@ -158,6 +158,8 @@ async def _measure(
                 await asyncio.to_thread(hub.ask, "play some music", room.name)
         await _require(lambda: _playing(playing) == len(playing), "The music did not start.")
         turns = await _talk(rooms, wake_words, commands, minutes, random.Random(seed))
+        # A turn leaves its trace once its reply is over.
+        await until(lambda: not any(room.poser.busy for room in rooms), LOST_AFTER_S)
         await until(lambda: _playing(playing) == len(playing), LOST_AFTER_S)
         traces = await house.traces()
         timed = [one.reply_ms for one in turns if one.counts(traces) and one.reply_ms is not None]

@@ -49,10 +49,15 @@ async def warming_up(turns: TurnContext, house: House, has_models: bool) -> Asyn
         ours.voices.speech(ours.responder.assistant.voice_for(asker))  # that voice starts to load
         spoken[ours.responder.language] = ours
     async with aclosing(Tasks()) as chores:
-        for language, ours in spoken.items():
+        for ours in spoken.values():
             if has_models:  # a hub with none leaves this until it is needed
-                chores.start(asyncio.to_thread(ours.responder.sound_search.prepare))
-                chores.start(asyncio.to_thread(sentences_of, language))
+                chores.start(_prepare_to_understand(ours.responder))
             likeliest = ours.responder.common_replies()
             chores.start(ours.voices.usual.cache_ahead(likeliest, turns.arbiter.nobody_listening))
         yield
+
+
+async def _prepare_to_understand(responder: Responder) -> None:
+    """In turn, as they share one interpreter, and the first request may wait for the sentences."""
+    await asyncio.to_thread(sentences_of, responder.language)
+    await asyncio.to_thread(responder.sound_search.prepare)

@@ -12,6 +12,7 @@ from roomtone_hub.home.talkers import TalkerModel
 from roomtone_hub.speech.engines import Engines
 from roomtone_hub.speech.loaded_models import LoadedModels
 from roomtone_hub.speech.local_engines import (
+    TRANSCRIPTIONS_AT_ONCE,
     LocalTranscriber,
     LocalVoice,
     chosen_voice,
@@ -63,7 +64,7 @@ async def configured_engines(
                 await enter(aclosing(remote_voice)),
                 SileroVad,
                 new_wake_word,
-                REMOTE_TRANSCRIPTIONS_AT_ONCE if servers else 1,
+                REMOTE_TRANSCRIPTIONS_AT_ONCE if servers else TRANSCRIPTIONS_AT_ONCE,
                 embedder,
                 partial(LocalVoice, config, code),
                 retriever,

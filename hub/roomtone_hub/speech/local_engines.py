@@ -1,4 +1,4 @@
-"""The models on this machine, each on a thread of its own so that the loop never waits."""
+"""The models on this machine, each on threads of its own so that the loop never waits."""
 
 import asyncio
 import copy
@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 # Threads beyond the cores that we may use would spin while they wait for each other.
 _CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 THREADS = min(_CORES, 4)  # more gain nothing on models this small
+# Whisper's decoder keeps only one core busy, so a second room need not wait for the first.
+TRANSCRIPTIONS_AT_ONCE = min(_CORES, 2)
 
 Hint = Callable[[], list[str]]
 Synthesize = Callable[[str], Audio]
@@ -42,10 +44,10 @@ class LocalTranscriber:
     def __init__(self, config: Config, hint: Hint) -> None:
         model = Whisper(whisper_model(config), THREADS, config.speech_to_text.device)
         self._whisper, self._hint = model.in_language(config.language), hint
-        self._thread = ThreadPoolExecutor(1, "whisper")
+        self._threads = ThreadPoolExecutor(TRANSCRIPTIONS_AT_ONCE, "whisper")
 
     def in_language(self, code: str, hint: Hint) -> "LocalTranscriber":
-        """With the same model and thread."""
+        """With the same model and threads."""
         other = copy.copy(self)
         other._whisper, other._hint = self._whisper.in_language(code), hint
         return other
@@ -56,7 +58,7 @@ class LocalTranscriber:
         job = (samples, hint, starts_with.title(), lambda: not cancelled.is_set())
         try:
             loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._thread, self._whisper.transcribe, *job)
+            return await loop.run_in_executor(self._threads, self._whisper.transcribe, *job)
         finally:
             cancelled.set()
 

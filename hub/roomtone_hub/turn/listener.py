@@ -16,7 +16,7 @@ from roomtone_hub.turn.options import Understanding
 from roomtone_hub.turn.satellite import Cause, Microphone
 from roomtone_hub.turn.utterance import SPEECH_PROBABILITY, FrameSpan, Utterance
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
-from roomtone_hub.understanding.plan import BY_SOUND, Completeness, Plan
+from roomtone_hub.understanding.plan import Completeness, Plan
 from roomtone_models.audio import Samples, level_db
 from roomtone_models.vad import FRAME_MS
 
@@ -199,7 +199,7 @@ class Listener:
 
 def _pause_after(plan: Plan) -> int:
     is_a_set_sentence = plan.is_whole and plan.is_exact and not plan.has_free_text
-    is_a_set_sentence &= plan.route != BY_SOUND  # it may be mended from a sentence's first words
+    is_a_set_sentence &= not plan.has_mended_end  # it may be made from a sentence's first words
     if plan.completeness is Completeness.COULD_GO_ON and not is_a_set_sentence:
         return FREE_TEXT_PAUSE_MS
     return PAUSE_MS[plan.completeness]

@@ -171,11 +171,13 @@ def _chance_needed(plan: Plan, is_first: bool) -> float:
 
 def _offer(plan: Plan, first: Plan, mind: Understanding, is_sure: bool) -> Plan:
     """A risky step is never guessed at."""
-    dangles = split_words(first.text)[-1] in mind.search.language.dangling
+    heard = split_words(first.text)
+    dangles = heard[-1] in mind.search.language.dangling
     ending = Completeness.UNFINISHED if dangles else Completeness.COULD_GO_ON
     plan = replace(
         plan,
         route=BY_SOUND,
+        has_mended_end=split_words(plan.text)[-1:] != heard[-1:],
         completeness=plan.completeness.or_later(ending),
         reason=f"{plan.reason}, after first hearing {first.text!r}",
     )

@@ -80,7 +80,7 @@ class Lexicon:
         self.numbers = dict(zip(numbers, sounds_of(numbers), strict=True))
         self._asked: dict[int, dict[str, bool]] = {bit: {} for bit in self.readers}
         self._general: Collection[str] = ()
-        self._owners: dict[str, int] = {}
+        self._own: dict[int, Collection[str]] = {bit: {} for bit in self.readers}
 
     def bits(self, words: Collection[str]) -> int:
         return sum(self._bits.get(word, 0) for word in set(words))
@@ -98,20 +98,28 @@ class Lexicon:
             0,
         )
 
-    def learn(self, of_house: list[str], of_skills: Mapping[Reader, Sequence[str]]) -> list[str]:
-        """Return all of the names. One with no words, such as a missing album's, is left out."""
-        for bit, known in self._asked.items():
-            self._asked[bit] = {name: known[name] for name in known.keys() & self.numbers}
-        self._general, self._owners = {*of_house, *self.numbers}, {}
+    def learn_house(self, names: Collection[str]) -> None:
+        self._general = {*names, *self.numbers}
+        for bit in self.readers:
+            self._forget(bit)
+
+    def learn_skills(self, names: Mapping[Reader, Sequence[str]]) -> list[str]:
+        """Return all of them. One with no words, such as a missing album's, is left out."""
         for bit, reader in self.readers.items():
-            for name in filter(split_words, of_skills.get(reader, ())):
-                self._owners[name] = self._owners.get(name, 0) | bit
-        return [*of_house, *self._owners]
+            own = dict.fromkeys(filter(split_words, names.get(reader, ())))
+            if own != self._own[bit]:
+                self._own[bit] = own
+                self._forget(bit)
+        return [name for own in self._own.values() for name in own]
+
+    def _forget(self, bit: int) -> None:
+        known = self._asked[bit]
+        self._asked[bit] = {name: known[name] for name in known.keys() & self.numbers}
 
     def takes(self, bit: int, name: str) -> bool:
         """Readers are code, so each is asked which numbers and names of the house it knows."""
         if name not in (known := self._asked[bit]):
-            if (is_its_own := bool(self._owners.get(name, 0) & bit)) or name not in self._general:
+            if (is_its_own := name in self._own[bit]) or name not in self._general:
                 return is_its_own
             words = _words_of(name)
             found = self.readers[bit](MatchAttempt(words), 0) if words else ()

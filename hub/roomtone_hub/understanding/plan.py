@@ -130,6 +130,7 @@ class Plan:
     starts_loosely: bool = False  # it is unfinished only if some words are a name or free text
     skips_words: bool = False  # a guess at a question, with words that it did not know
     has_free_text: bool = False  # some words were taken as they came, not as words that it knows
+    has_mended_end: bool = False  # its last word is not the one that was first heard
     is_borrowed: bool = False  # its sentence is one of Home Assistant's
     must_be_heard: bool = False  # no second hearing may make it out of other words
     refusal: str = ""  # what to say if it has no steps, when more is known than just that

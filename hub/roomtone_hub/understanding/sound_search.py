@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
@@ -24,6 +24,7 @@ NEAR_SHARE = 0.15  # of the phonemes; a nearest sentence that is farther gets a 
 UNLIKE_SHARE = 0.7  # of a whole phoneme, which an edit costs on average
 MOST_PHONEMES = 120
 MOST_NAMES = 80  # of a large house or a music library, only those that sound nearest are tried
+NAMES_PREPARED = 200  # each takes some milliseconds
 SHORTEST_NAME, NAME_ALIKE = 5, 65  # in phonemes, and of 100
 LARGEST_NUMBER = 100
 LEFT_OUT_COST, BACKGROUND_COST = 8, 3  # for each phoneme at either end that is not used
@@ -50,7 +51,7 @@ class SoundSearch:
         # Searches wait for this one, where a stale one can be dropped and holds up nothing else.
         self.thread = ThreadPoolExecutor(1, "sound-search")
         self._lexicon: Lexicon | None = None
-        self._names: object = None  # as they were at the last search
+        self._names: tuple[object, object] = None, None  # as they were at the last search
         self._name_sounds: dict[str, str] = {}
         self._long_names: set[tuple[str, ...]] = set()
 
@@ -60,8 +61,8 @@ class SoundSearch:
             lexicon = self._up_to_date()
             lexicon.vocabulary_around(())
             for bit in lexicon.readers:
-                for number in lexicon.numbers:
-                    lexicon.takes(bit, number)
+                for name in (*lexicon.numbers, *islice(self._name_sounds, NAMES_PREPARED)):
+                    lexicon.takes(bit, name)
 
     def knows_a_name_like(self, words: Sequence[str]) -> bool:
         """Some name sounds like a part of the words without being in them. This is quick."""
@@ -143,10 +144,13 @@ class SoundSearch:
             numbers = [*(spelled[n] for n in range(10)), *map(str, range(LARGEST_NUMBER + 1))]
             automaton = Automaton(self._sentence)
             self._lexicon = Lexicon(automaton, numbers, self._sounds_of)
-        names = self._house.rooms, self._house.devices, self._skills_names()
-        if names != self._names:
-            self._names = names
-            known = self._lexicon.learn(_parts_of_names(self._house), names[-1])
+        house, of_skills = (self._house.rooms, self._house.devices), self._skills_names()
+        if (house, of_skills) != self._names:
+            of_house = _parts_of_names(self._house)
+            if house != self._names[0]:  # a new timer must not make every reader start afresh
+                self._lexicon.learn_house(of_house)
+            self._names = house, of_skills
+            known = [*of_house, *self._lexicon.learn_skills(of_skills)]
             words = {name: split_words(name) for name in known}
             self._sounds_of([word for some in words.values() for word in some])
             self._name_sounds = {name: "".join(self._sounds_of(words[name])) for name in known}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from roomtone_hub.turn.listener import FREE_TEXT_PAUSE_MS
 from roomtone_hub.understanding.sound_search import SoundSearch
 from tests.kit.tones import questionable
 
@@ -27,6 +28,15 @@ async def hearing(home, written, nearly):
 async def test_a_near_miss_that_the_audio_bears_out_is_taken(home, written, nearly):
     assert "turned on" in await hearing(home, written, nearly)
     assert len(home.lit()) == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "waits_long"), [("burn on the hall lamp", False), ("turn on the hall ramp", True)]
+)
+async def test_a_mended_last_word_may_not_be_the_last(home, written, waits_long):
+    assert "turned on" in await hearing(home, written, {ON: 1})
+    (trace,) = await home.hub.traces.recent(1)
+    assert (trace.timings_ms["decided"] >= FREE_TEXT_PAUSE_MS) is waits_long
 
 
 @pytest.mark.parametrize(

@@ -115,3 +115,23 @@ def test_the_audio_is_never_asked_about_a_name_with_no_words(house):
     search = SoundSearch(load_language(), Read("title", read_title), house, lambda: names, phonemes)
 
     assert search.guided(["hum"], -10, lambda _: 0).words == ["Hum"]
+
+
+def test_one_skills_new_name_does_not_make_other_readers_start_afresh(house):
+    asked, titles = [], []
+
+    def read_place(reading, at):
+        asked.append(tuple(reading.words))
+        return ()
+
+    def read_title(reading, at):
+        return ()
+
+    play = Chain([Word(frozenset(["play"])), Read("title", read_title), Read("in", read_place)])
+    search = SoundSearch(
+        load_language(), play, house, lambda: {read_title: tuple(titles)}, phonemes
+    )
+    search.prepare()
+    titles.append("Kestrel Harbour")
+    search.prepare()
+    assert asked.count(("pantry",)) == 1
