@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 CACHE_BYTES = 16 * 1024 * 1024  # about six minutes of speech
 AUDIBLE = FULL_SCALE // 200
-ONSET_S = 0.01  # kept ahead of the first audible sample, so that no consonant is clipped
+ONSET_S = 0.002  # kept ahead of the first audible sample, so that no consonant is clipped
 BETWEEN_CLAUSES_S = 0.15
 
 
