@@ -5,6 +5,8 @@ reverberation. With --language they are those of hearing.de.toml or hearing.fr.t
 Each clip is heard as `roomtone ask --audio` hears it. The noise is a real kitchen's
 and a cafe's, 4 to 10 dB below the speech at their loudest, or a reader's voice, 10 dB below.
 With `--orders`, real people's `coffee` orders are heard too, with noise 6 to 24 dB below.
+With `--house`, the real `home` recordings take the crowd's place: as recorded, with the kitchen
+10 dB below, and with the reader 10 dB below.
 
 A command is `right` if it gives the steps that the typed words do, and an order if it has the
 labelled slots. It is `asked` if those are behind a "Did you mean", `wrong` if it changes anything
@@ -12,6 +14,7 @@ else, and `cut_off` if its turn ended before its speech did. `rescued_ms` is the
 of Whisper's last pass to the plan, for commands that were first misheard.
 """
 
+import math
 import random
 import sys
 import tempfile
@@ -31,7 +34,7 @@ from benchmarks.crowd import Voices, talker
 from benchmarks.report import percentile, report
 from benchmarks.scripts import LanguageOption, crowd_in, script_in
 from roomtone.dry_run import DryRun
-from roomtone_hub.config import Config
+from roomtone_hub.config import Config, load_config
 from roomtone_hub.turn.recording import Ending
 from roomtone_hub.understanding.confirmation import is_to_be_confirmed
 from roomtone_hub.understanding.plan import BY_SOUND, Plan, is_query
@@ -59,32 +62,34 @@ app = typer.Typer(add_completion=False)
 
 Steps = list[dict[str, Any]]
 Orders = Annotated[Path | None, typer.Option(help="A custom_sentences folder for coffee orders.")]
+House = Annotated[Path | None, typer.Option(help="A config with the devices that `home` names.")]
 
 
 @app.command()
 def hearing(
     data: staging.DataFolder,
     orders: Orders = None,
+    house: House = None,
     limit: staging.Limit = None,
     seed: staging.Seed = 0,
     language: LanguageOption = "en",
 ) -> None:
     """Say commands in noise, and sentences that only sound like commands."""
     targets = {key: one for key, one in TARGETS.items() if orders or not key.startswith("orders")}
-    figures = measure(data, orders, limit, seed, language)
+    figures = measure(data, orders, house, limit, seed, language)
     targets = targets if language == "en" else OTHER_LANGUAGES_TARGETS
     report("Hearing the right command", figures, targets)
 
 
 def measure(
-    data: Path, orders: Path | None, limit: int | None, seed: int, language: str
+    data: Path, orders: Path | None, house: Path | None, limit: int | None, seed: int, language: str
 ) -> dict[str, Any]:
     script = script_in(language)
     voices = crowd_in(language)
     noises = [load_recordings(data / "noise", name)[0].clip.wave for name in ("kitchen", "blanket")]
-    conditions = {
-        "quiet": (noises, (25,)),
-        "noise": (noises, (4, 7, 10)),
+    conditions: dict[str, tuple[list[Wave], Sequence[float]]] = {
+        "quiet": (noises, (math.inf if house else 25,)),
+        "noise": (noises[:1], (10,)) if house else (noises, (4, 7, 10)),
         "tv": ([staging.television(data)], (10,)),
         "others": (noises, (15,)),
         "orders": (noises, range(6, 25, 3)),
@@ -92,7 +97,9 @@ def measure(
     figures: dict[str, Any] = {"voices": ", ".join(map(" ".join, voices))}
     rescues_ms, ends = [], list[Ending]()
     with tempfile.TemporaryDirectory() as scratch:
-        config = Config(data_dir=Path(scratch, "data"), custom_sentences=orders, **script["house"])
+        config = load_config(house) if house else Config(**script["house"])
+        own = {"data_dir": Path(scratch, "data"), "custom_sentences": orders}
+        config = config.model_copy(update=own)
         room = config.virtual_light[0].room
         dry, path = DryRun(config, room, datetime.now(UTC)), Path(scratch, "clip.wav")
         with dry.hearing(ends.append) as hear:
@@ -100,6 +107,8 @@ def measure(
                 marks, cut_off, chance = Counter[str](), [], random.Random(f"{name} {seed}")
                 texts = staging.spread(script["others" if name == "others" else "commands"], limit)
                 said = _said(texts, voices, chance, None if name == "others" else dry)
+                if house and name != "others":
+                    said = _recorded(data, limit, dry)
                 trials = _orders(data, limit) if name == "orders" else said
                 for text, clip, wanted in trials:
                     wave = _mixed(clip.wave, chance.choice(sounds), chance.choice(below_db), chance)
@@ -125,9 +134,18 @@ def _said(
         response = synthetic_response(chance.uniform(0.25, 0.5), np.random.default_rng(number))
         room = at_distance(response, direct_db=chance.uniform(2, 8))
         wave = convolve(np.pad(said, RATE // 2), room)
-        typed = dry.plan(text) if dry else None
-        wanted = [step.as_json() for step in typed.steps] if typed and typed.is_whole else []
+        wanted = _when_typed(text, dry) if dry else []
         yield text, Clip(wave, slice(RATE // 2, RATE // 2 + len(said))), wanted
+
+
+def _recorded(data: Path, limit: int | None, dry: DryRun) -> Iterator[tuple[str, Clip, Steps]]:
+    for one in staging.spread(load_recordings(data / "commands", "home"), limit):
+        yield one.text, one.clip, _when_typed(one.text, dry)
+
+
+def _when_typed(text: str, dry: DryRun) -> Steps:
+    plan = dry.plan(text)
+    return [step.as_json() for step in plan.steps] if plan.is_whole else []
 
 
 def _orders(data: Path, limit: int | None) -> Iterator[tuple[str, Clip, Steps]]:

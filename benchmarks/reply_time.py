@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import sys
 from collections.abc import AsyncIterator, Sequence
 from datetime import timedelta
@@ -18,6 +19,7 @@ from benchmarks.scratch_house import ScratchHouse, scratch_house
 from benchmarks.scripts import LanguageOption
 from benchmarks.spoken_commands import spoken_commands
 from benchmarks.stock_satellite import StockSatellite, seconds_to_say
+from benchmarks.throttle import throttled
 from roomtone.errors import Failure
 from roomtone_hub.web.turns import MAX_TURNS
 from roomtone_models.fetch import ModelError
@@ -27,6 +29,7 @@ SETTLE_S = 1.0  # before each round, for the hub to finish with the last
 
 LONGEST_THOUGHT_MS = 1500  # in the middle of a sentence, that the hub must wait out
 TARGETS = {"cut_off": "0", "actions_wrong": "0", "hub_resident_mib": "< 650"}
+SOONER, SOONER_ON_RECORDINGS = (6, 8), 4  # than Home Assistant, in one room and in several
 
 app = typer.Typer(add_completion=False)
 
@@ -50,6 +53,12 @@ def reply_time(
         typer.Option(min=1, max=65_000, help="Start no hub: wait for any to dial ports from here."),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to wait on, with --port.")] = "127.0.0.1",
+    peer_ms: Annotated[
+        int | None, typer.Option(min=1, help="Home Assistant's mean for the same run, by --port.")
+    ] = None,
+    speed: Annotated[
+        float, typer.Option(min=0.1, max=1, help="Slow the hub's cores to this share.")
+    ] = 1,
     with_own_link: Annotated[
         bool, typer.Option("--own-link/--no-own-link", help="With --data, time our own link too.")
     ] = True,
@@ -80,10 +89,13 @@ def reply_time(
         raise Failure(f"{rooms} rooms need at least {rooms} clips, so that each says its own.")
 
     if port is None:
-        figures = asyncio.run(time_own_hub(recordings, rooms, language))
+        figures = asyncio.run(time_own_hub(recordings, rooms, language, speed))
     else:
         figures = asyncio.run(time_any_hub(recordings, rooms, host, port))
     targets = TARGETS | ({"reply_ms_p95": "<= 850"} if rooms == 1 and not data else {})
+    if peer_ms:
+        figures["times_sooner"] = round(peer_ms / (figures["reply_ms_mean"] or math.inf), 2)
+        targets["times_sooner"] = f">= {SOONER_ON_RECORDINGS if data else SOONER[rooms > 1]}"
     if pause_ms is not None:
         targets = {"cut_off_after.unfinished": "0"} if pause_ms <= LONGEST_THOUGHT_MS else {}
     if data and rooms == 1 and port is None and pause_ms is None:
@@ -108,7 +120,7 @@ async def beside_own_link(recordings: Sequence[Recording], stock_ms: int | None)
 
 
 async def time_own_hub(
-    recordings: Sequence[Recording], rooms: int, language: str = "en"
+    recordings: Sequence[Recording], rooms: int, language: str = "en", speed: float = 1
 ) -> dict[str, Any]:
     if len(recordings) + rooms > MAX_TURNS:
         raise Failure(f"The hub lists only its last {MAX_TURNS} turns. Say fewer, with --limit.")
@@ -118,7 +130,8 @@ async def time_own_hub(
     ):
         talk = asyncio.create_task(converse(satellites, recordings))
         watch = asyncio.create_task(house.fail_if_it_stops())
-        done, pending = await asyncio.wait([talk, watch], return_when=asyncio.FIRST_COMPLETED)
+        with throttled(house._process.pid, speed):
+            done, pending = await asyncio.wait([talk, watch], return_when=asyncio.FIRST_COMPLETED)
         for task in pending:
             task.cancel()
         turns: list[Turn] = done.pop().result()

@@ -193,7 +193,7 @@ def test_our_own_link_and_the_tv_stand_beside_the_stock_link(
     write_wav(folder / "a.wav", Audio(from_float(words(1).wave), RATE))
     (folder / "labels.jsonl").write_text('{"file": "a.wav", "set": "home"}\n' * 2)
 
-    async def stock(recordings, rooms, language):
+    async def stock(recordings, rooms, language, speed):
         return {"reply_ms_mean": 400}
 
     async def own(clips):
@@ -208,3 +208,16 @@ def test_our_own_link_and_the_tv_stand_beside_the_stock_link(
 
     figures = json.loads(capsys.readouterr().out.splitlines()[-1])
     assert {k: v for k, v in figures.items() if k in ("own_link_later_ms", "tv_right")} == extra
+
+
+@pytest.mark.parametrize(("rooms", "peer_ms", "status"), [(1, 1800, 0), (1, 1790, 1), (2, 1800, 1)])
+def test_the_headline_is_held_to_its_target(tmp_path, monkeypatch, rooms, peer_ms, status):
+    write_wav(tmp_path / "a.wav", Audio(from_float(words(1).wave), RATE))
+    (tmp_path / "labels.jsonl").write_text('{"file": "a.wav"}\n' * 2)
+
+    async def ours(*_):
+        return {"reply_ms_mean": 300}
+
+    monkeypatch.setattr("benchmarks.reply_time.time_own_hub", ours)
+    with pytest.raises(SystemExit, match=f"^{status}$"):
+        main(["reply_time", f"--clips={tmp_path}", f"--rooms={rooms}", f"--peer-ms={peer_ms}"])
