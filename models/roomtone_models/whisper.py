@@ -6,7 +6,7 @@ silence are encoded, and a cached encoding of silence stands in for the rest.
 
 import copy
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -18,10 +18,12 @@ from roomtone_models.errors import ModelError
 from roomtone_models.memory import release_freed_memory
 from roomtone_models.transcript import Doubt, Transcript
 from roomtone_models.whisper_network import WINDOW_SAMPLES, Floats
-from roomtone_models.whisper_runtime import Encoded, OnCpu, Runtime, Wanted, Written
+from roomtone_models.whisper_runtime import Encoded, OnCpu, Runtime, Written
 from roomtone_models.whisper_sentences import SentenceScorer, Spelling
 from roomtone_models.whisper_tree import DecoderTree
 from roomtone_models.whisper_weights import whisper_folder
+
+Wanted = Callable[[], bool]
 
 PADDING_SAMPLES = RATE
 LONG_SAMPLES = 8 * RATE
@@ -149,12 +151,19 @@ class Whisper:
     ) -> Written | None:
         """None if the decoder ran into a loop, or its words are no longer wanted."""
         opening = self._spelling.tokens(starts_with)
-        written = speech.write((*self._hinted(hint), *self._start), opening, limit, wanted)
+        may_cut = not (self._is_english or opening)
+
+        def goes_on(tokens: list[int]) -> bool:
+            return wanted() and not (may_cut and _repeated_length(tokens))
+
+        written = speech.write((*self._hinted(hint), *self._start), opening, limit, goes_on)
         most = NO_SPEECH_ABOVE if self._is_english else OTHERS_NO_SPEECH_ABOVE
         if written.no_speech > most and written.score < DOUBTFUL_BELOW:
             return written._replace(tokens=[])
-        if len(written.tokens) >= limit and not (self._is_english or opening):
-            written = _said_once(written)
+        if may_cut and (once := _repeated_length(written.tokens)):
+            written = written._replace(
+                tokens=written.tokens[:once], logits=written.logits[: once + 1]
+            )
         return written if len(written.tokens) < limit and wanted() else None
 
     def _scorer(self, tree: DecoderTree, hint: Sequence[str]) -> SentenceScorer:
@@ -199,14 +208,12 @@ class Whisper:
         return [int(self._tokenizer.token_to_id(name) or 0) for name in names]
 
 
-def _said_once(loop: Written) -> Written:
-    """A whole sentence that is only written over and over needs no slower second try."""
-    tokens = loop.tokens
+def _repeated_length(tokens: list[int]) -> int:
+    """That of a whole sentence which is begun for the third time, or else 0."""
+    if len(set(tokens)) < SHORTEST_REPEATED:  # "la, la, la" is no sentence
+        return 0
     lengths = range(SHORTEST_REPEATED, len(tokens) // 2)
-    length = next((n for n in lengths if tokens[n:] == tokens[:-n]), None)
-    if not length or len(set(tokens)) < SHORTEST_REPEATED:  # "la, la, la" is no sentence
-        return loop
-    return loop._replace(tokens=tokens[:length], logits=loop.logits[: length + 1])
+    return next((n for n in lengths if tokens[n:] == tokens[:-n]), 0)
 
 
 def _reads_out(hint: Sequence[str], text: str) -> bool:

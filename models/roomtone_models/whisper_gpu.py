@@ -10,7 +10,7 @@ from faster_whisper.feature_extractor import FeatureExtractor
 
 from roomtone_models.errors import ModelError
 from roomtone_models.whisper_network import WINDOW_SAMPLES, Decoder, Floats, load_silence
-from roomtone_models.whisper_runtime import LARGEST_TO_SCORE, Encoded, Wanted, Written
+from roomtone_models.whisper_runtime import LARGEST_TO_SCORE, Encoded, GoesOn, Written
 from roomtone_models.whisper_tree import Silence, Tokens
 from roomtone_models.whisper_weights import graphs_folder
 
@@ -49,7 +49,7 @@ class OnGpu:
         return encoded
 
     def _write(
-        self, window: Floats, prompt: Tokens, opening: Tokens, limit: int, wanted: Wanted
+        self, window: Floats, prompt: Tokens, opening: Tokens, limit: int, goes_on: GoesOn
     ) -> Written:
         whole = [*prompt, *opening]
         (result,) = self._model.generate(

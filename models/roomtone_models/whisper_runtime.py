@@ -13,7 +13,7 @@ from roomtone_models.whisper_network import Decoder, Encoder, Floats, load_silen
 from roomtone_models.whisper_tree import DecoderTree, Silence, Tokens
 from roomtone_models.whisper_weights import graphs_folder
 
-Wanted = Callable[[], bool]
+GoesOn = Callable[[list[int]], bool]  # whether to write more after these tokens
 
 LARGEST_TO_SCORE = 768  # the width of "small": a larger decoder takes seconds
 
@@ -28,7 +28,7 @@ class Written(NamedTuple):
 class Encoded(NamedTuple):
     """Some audio. `write` takes a prompt, the text's opening, and a limit to its tokens."""
 
-    write: Callable[[Tokens, Tokens, int, Wanted], Written]
+    write: Callable[[Tokens, Tokens, int, GoesOn], Written]
     tree: DecoderTree | None  # to score other words, if that is quick enough
 
 
@@ -55,10 +55,10 @@ class OnCpu:
         return Encoded(partial(self._write, tree), tree if is_small else None)
 
     def _write(
-        self, tree: DecoderTree, prompt: Tokens, opening: Tokens, limit: int, wanted: Wanted
+        self, tree: DecoderTree, prompt: Tokens, opening: Tokens, limit: int, goes_on: GoesOn
     ) -> Written:
         tokens = list(opening)
-        if not wanted():
+        if not goes_on(tokens):
             return Written(tokens, np.zeros((0, 0), np.float32), 0, 0)
         at_start = prompt[: prompt.index(self._start) + 1]
         before_any, row = tree.log_probabilities([at_start, (*prompt, *tokens)])
@@ -69,7 +69,7 @@ class OnCpu:
             rows.append(row := row[: self._end + 1])  # the rest are not text
             token = int(row.argmax())
             total += float(row[token])
-            if token == self._end or len(tokens) >= limit or not wanted():
+            if token == self._end or len(tokens) >= limit or not goes_on(tokens):
                 no_speech = float(np.exp(before_any[self._no_speech]))
                 return Written(tokens, np.array(rows), total / max(len(tokens), 1), no_speech)
             tokens.append(token)

@@ -8,9 +8,8 @@ from roomtone_hub.turn.words import after_wake_word, is_noise, plain
 from roomtone_models.audio import RATE, from_float
 from roomtone_models.errors import ModelError
 from roomtone_models.piper import Piper
-from roomtone_models.whisper import Whisper, _said_once
+from roomtone_models.whisper import Whisper, _repeated_length
 from roomtone_models.whisper_gpu import OnGpu
-from roomtone_models.whisper_runtime import Written
 from roomtone_models.whisper_weights import whisper_folder
 
 HINT = ["kitchen", "Zaphod Lamp"]
@@ -130,10 +129,14 @@ def test_the_hint_s_sentences_come_last_and_outlast_a_large_house(whisper):
 
 
 @pytest.mark.parametrize(
-    ("loop", "once"),
-    [([1, 2, 3, 4, 5] * 3 + [1, 2], [1, 2, 3, 4, 5]), ([9, *[1, 2, 3, 4] * 4], None)],
+    ("tokens", "length"),
+    [
+        ([1, 2, 3, 4, 5] * 3 + [1, 2], 5),
+        ([1, 2, 3, 4, 5] * 2 + [1, 2], 5),
+        ([1, 2, 3, 4, 5] * 2, 0),
+        ([9, *[1, 2, 3, 4] * 4], 0),
+        ([1, 2] * 9, 0),
+    ],
 )
-def test_only_a_loop_of_the_whole_sentence_is_cut_to_one(loop, once):
-    written = Written(loop, np.zeros((len(loop) + 1, 1), np.float32), 0, 0)
-
-    assert _said_once(written).tokens == (once or loop)
+def test_only_a_loop_of_the_whole_sentence_is_cut_to_one(tokens, length):
+    assert _repeated_length(tokens) == length

@@ -85,6 +85,7 @@ class Compiler:
         self._rules = {name: f"[<the>] {{{name}}}" for name in house_lists}
         self._rules |= shared.expansion_rules | own.expansion_rules
         self._compiled: dict[str, Pattern | None] = {}
+        self._ranges: dict[str, Reader] = {}  # the search by sound pays for each reader
         self.slot_names: set[str] = set()
 
     def compile(self, template: str) -> Pattern:
@@ -200,7 +201,7 @@ class Compiler:
                     value = found.value * Fraction(str(limits.multiplier))
                     yield Found(found.end, int(value) if value.denominator == 1 else float(value))
 
-        return read
+        return self._ranges.setdefault(repr(limits), read)
 
 
 def with_whole_words(template: str) -> str:

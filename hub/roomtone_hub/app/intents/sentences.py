@@ -85,8 +85,12 @@ class Sentences:
         self._skipped = LetterIndex((phrase, None) for phrase in data.get("skip_words", ()))
         has_spaces = not data.get("settings", {}).get("ignore_whitespace")
         compiler = LetterCompiler(language, NAME_LISTS, self.scope, has_spaces)
-        self._templates = [(one, x) for one in self.blocks for x in _compiled(compiler, one)]
-        self._sieve = Sieve(self._templates)
+        templates = [(one, x) for one in self.blocks for x in _compiled(compiler, one)]
+        self._sieve = Sieve(templates)
+        self._by_intent = {
+            intent: Either([pattern for block, pattern in templates if block.intent == intent])
+            for intent in data["intents"]
+        }
 
     def recognise(
         self, letters: Letters, names: Mapping[str, Reader], intents: Collection[str]
@@ -108,8 +112,8 @@ class Sentences:
         return any(
             match.end == RAN_OUT and match.cost < UNKNOWN_COST
             for attempt in self._attempts(letters, names)
-            for block, pattern in self._templates
-            if block.intent in intents
+            for intent, pattern in self._by_intent.items()
+            if intent in intents
             for match in pattern.match(attempt, 0)
         )
 
