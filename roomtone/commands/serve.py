@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# Whisper needs the GIL back a hundred times in a pass. At Python's 5 ms, any thread that is busy
+# meanwhile makes that pass five times as long.
+SWITCH_THREADS_EVERY_S = 0.0005
+
 app = typer.Typer()
 
 
@@ -35,6 +39,7 @@ def serve(
     start_logging(logging.DEBUG if verbose else logging.INFO)
     # A thread that is fetching a model cannot be cancelled, and being killed harms no download.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.setswitchinterval(SWITCH_THREADS_EVERY_S)
     asyncio.run(_run(config, config_file or default_config_path()))
 
 
