@@ -130,7 +130,7 @@ async def time_own_hub(
     ):
         talk = asyncio.create_task(converse(satellites, recordings))
         watch = asyncio.create_task(house.fail_if_it_stops())
-        with throttled(house._process.pid, speed):
+        with throttled(house.pid, speed):
             done, pending = await asyncio.wait([talk, watch], return_when=asyncio.FIRST_COMPLETED)
         for task in pending:
             task.cancel()

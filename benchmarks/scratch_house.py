@@ -39,6 +39,10 @@ class ScratchHouse:
     def __init__(self, config: Path) -> None:
         self.config = config
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     async def start(self) -> None:
         with self.config.with_name("hub.log").open("ab") as log:
             self._process = await asyncio.create_subprocess_exec(
@@ -68,19 +72,19 @@ class ScratchHouse:
             await asyncio.sleep(0.5)
 
     def resident_mib(self) -> int:
-        hub = psutil.Process(self._process.pid)
+        hub = psutil.Process(self.pid)
         family = [hub, *hub.children(recursive=True)]
         return round(sum(process.memory_info().rss for process in family) / 2**20)
 
     def cpu_s(self) -> float:
         """The hub's work so far. psutil counts it in steps of 10 ms, which is too coarse."""
         clock = ctypes.c_int()
-        if ctypes.CDLL(None).clock_getcpuclockid(self._process.pid, ctypes.byref(clock)):
+        if ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock)):
             raise Failure("The hub stopped.")
         return time.clock_gettime(clock.value)
 
     async def core_percent(self, seconds: float) -> float:
-        return await asyncio.to_thread(psutil.Process(self._process.pid).cpu_percent, seconds)
+        return await asyncio.to_thread(psutil.Process(self.pid).cpu_percent, seconds)
 
     async def settle(self) -> None:
         """Wait until the hub has synthesised its stock of replies."""
