@@ -153,6 +153,8 @@ class _Editing:
             return None
         if "old" in said and whole_match(self.editor.templates.rule("second_thought"), words):
             return None  # the "no" of "no, not milk" is nothing to put in its place
+        if not is_sure and self._names_its_own_devices():
+            return None
         if is_sure and (whole := self._restated(words, said)):
             return whole
         if "old" in said:
@@ -166,6 +168,13 @@ class _Editing:
         if plain.is_exact and plain.is_whole and _shape(plan.steps) != _shape(old):
             return None  # "make it blue" after "turn it on" changes no value, and is a new command
         return self._replacing(plan)
+
+    def _names_its_own_devices(self) -> bool:
+        """Most German commands start as "make it" does, and each edit that is tried takes time."""
+        plain = self.plain
+        if not (plain.is_exact and plain.is_whole and all(step.ids for step in plain.steps)):
+            return False
+        return self.rest.but(may_guess=False, earlier=None)(plain.text).steps == plain.steps
 
     def asks_the_same(self, words: Words) -> bool:
         """ "And the humidity" is a question by itself, but here it keeps the last one's room."""

@@ -4,6 +4,7 @@ from functools import cache
 
 import pytest
 
+from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.app.responder import build_responder, dry_services
 from roomtone_hub.config import Config
 from roomtone_hub.home.devices import Device
@@ -11,15 +12,56 @@ from roomtone_hub.home.house import House
 from roomtone_hub.language.language import load_language
 from roomtone_hub.turn.candidates import Candidate, Candidates
 from roomtone_hub.turn.words import is_noise
+from roomtone_hub.understanding.edits import Editor
 
 
 @cache
-def french():
-    house = House(devices=[Device("Lustre", "entrée"), Device("Lampadaire", "salon")])
-    config, now = Config(timezone="UTC", language="fr"), datetime(2027, 1, 2, tzinfo=UTC)
+def speaking(code, *devices):
+    config, now = Config(timezone="UTC", language=code), datetime(2027, 1, 2, tzinfo=UTC)
+    house = House(devices=[Device(*one) for one in devices])
     return build_responder(
-        asyncio.run(dry_services(config, load_language("fr"), house, lambda: now))
+        asyncio.run(dry_services(config, load_language(code), house, lambda: now))
     )
+
+
+def french():
+    return speaking("fr", ("Lustre", "entrée"), ("Lampadaire", "salon"))
+
+
+def german():
+    return speaking("de", ("Stehlampe", "stube"), ("Deckenlicht", "Flur"))
+
+
+@pytest.mark.parametrize(
+    ("text", "plainly"),
+    [
+        ("Mach lieber die Stehlampe an", "Mach die Stehlampe an"),
+        ("Schalte doch lieber das Licht im Flur aus", "Schalte das Licht im Flur aus"),
+        ("Weck mich besser um sieben", "Weck mich um sieben"),
+    ],
+)
+def test_a_german_second_thought_is_an_order(text, plainly):
+    plan = german().plan(text, "stube")
+    assert plan.is_whole
+    assert plan.steps == german().plan(plainly, "stube").steps
+
+
+@pytest.mark.parametrize(
+    "text", ["Mach lieber nicht die Stehlampe an", "Mach lieber kein Licht an"]
+)
+def test_a_german_second_thought_keeps_its_negation(text):
+    assert not german().plan(text, "stube").is_whole
+
+
+def test_a_german_order_that_starts_like_a_correction_is_not_tried_as_one(monkeypatch):
+    responder = german()
+    last = responder.plan("Mach das Licht im Flur an", "stube")
+    responder.dialogue.note("stube", last, [Outcome()])
+    monkeypatch.setattr(Editor, "_splices", lambda *_: pytest.fail("it tried an edit"))
+    plan = responder.plan("Mach die Stehlampe an", "stube")
+    responder.dialogue.close("stube")
+
+    assert [step.as_json()["targets"] for step in plan.steps] == [("Stehlampe",)]
 
 
 @pytest.mark.parametrize(
