@@ -11,7 +11,7 @@ RUNNING = frozenset(
 )
 FINISHED = frozenset(
     """
-    finished finish done complete completed end ended idle off stop stopped standby inactive
+    finished finish done complete completed end ended idle off stop stopped standby inactive ready
     fertig beendet ende aus bereit inaktiv
     """.split()  # noqa: SIM905
 )

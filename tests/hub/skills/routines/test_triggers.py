@@ -114,7 +114,7 @@ async def test_a_machine_whose_status_is_a_word_is_told_of_once_it_has_finished(
         for value in ("paused", "spinning"):
             await becomes(home, "Washer Status", values={"value": value})
         assert not home.announced
-        for value in ("Finished", "off"):
+        for value in ("Finished", "ready", "off"):
             await becomes(home, "Washer Status", values={"value": value})
         assert len(home.announced) == 1
         assert "The Washer is finished." in home.announced[0]
