@@ -87,10 +87,11 @@ class Publisher:
         self._publish(wanted)
 
     def _publish(self, retained: Retained) -> None:
+        """What the client cannot take now is tried again at the next look."""
         for topic, payload in retained.items():
-            if self._on_broker.get(topic) != payload:
+            is_new = self._on_broker.get(topic) != payload
+            if is_new and self._client.publish(topic, payload, retain=True):
                 self._on_broker[topic] = payload
-                self._client.publish(topic, payload, retain=True)
 
     def _on_reading(self, reading: Reading) -> None:
         if self._on_broker.get(topics.about(reading.source, reading.quantity)):

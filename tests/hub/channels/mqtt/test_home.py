@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.scratch_house import free_port
 from roomtone_hub.channels.mqtt.broker_files import KEY_FILE, PASSWORDS_FILE, BrokerFiles
+from roomtone_hub.channels.mqtt.client import Client
 from roomtone_hub.channels.mqtt.publisher import Publisher
 from roomtone_hub.home.asker import Asker
 from roomtone_satellite.linux.identity import Identity
@@ -97,6 +98,16 @@ async def test_a_new_value_does_not_wait_for_the_next_look_at_the_house(estate, 
     kitchen.core.report("humidity", 50)
     await estate.hub.responder.ask("turn on the lights", "kitchen")
     await program.sees(humidity, b"50")
+    await until(lambda: json.loads(program.latest()[device])["states"]["on"])
+
+
+async def test_a_state_that_met_a_full_queue_is_published_later(estate, monkeypatch):
+    await estate.restart_hub(mqtt={"devices": True})
+    program, device = await estate.program(), "roomtone/device/kitchen%2FCeiling/state"
+    await until(lambda: device in program.latest())
+    with monkeypatch.context() as full:
+        full.setattr(Client, "publish", lambda *_, **__: False)
+        await estate.hub.responder.ask("turn on the lights", "kitchen")
     await until(lambda: json.loads(program.latest()[device])["states"]["on"])
 
 
