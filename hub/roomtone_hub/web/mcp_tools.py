@@ -3,6 +3,7 @@
 Each is a call to the API with the client's own token, so none can give more than the API would.
 """
 
+import asyncio
 import json
 import ssl
 from collections.abc import Callable
@@ -93,10 +94,10 @@ async def _request(
 ) -> Any:
     # Certificates take long to load, and plain HTTP needs none.
     verify = ssl.create_default_context() if address.startswith("https:") else False
-    async with httpx.AsyncClient(
-        trust_env=False, verify=verify, timeout=ANSWER_WITHIN_S, transport=transport
-    ) as http:
-        try:
+    client = httpx.AsyncClient(trust_env=False, verify=verify, timeout=None, transport=transport)
+    try:
+        # httpx applies its own time limit only to connections.
+        async with client as http, asyncio.timeout(ANSWER_WITHIN_S):
             response = await http.request(
                 method,
                 f"{address}/api{path}",
@@ -108,8 +109,8 @@ async def _request(
                     CHANNEL_HEADER: MCP,
                 },
             )
-        except httpx.TransportError:
-            raise ToolError("The hub is not answering. Start it with `roomtone serve`.") from None
+    except (httpx.TransportError, TimeoutError):
+        raise ToolError("The hub is not answering. Start it with `roomtone serve`.") from None
     if response.is_success:
         return response.json()
     is_json = response.headers.get("content-type") == "application/json"

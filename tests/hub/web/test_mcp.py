@@ -88,6 +88,13 @@ async def test_a_client_that_hangs_up_closes_the_llms_request(house):
         await until(lambda: house.llm.talks[0].closed_at)
 
 
+async def test_a_tool_gives_up_on_an_answer_that_never_comes(house, monkeypatch):
+    monkeypatch.setattr("roomtone_hub.web.mcp_tools.ANSWER_WITHIN_S", 0.2)
+    house.llm.talk = Say("Paris.", after_s=HANG)
+    async with over_http(house) as agent:
+        assert "not answering" in await result(agent, "ask", text="what is the capital of France")
+
+
 async def test_no_tool_replaces_a_fact(house):
     await house.chat("remember that the gate code is 112")
     async with over_http(house) as agent:
