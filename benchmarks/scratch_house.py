@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import ctypes
+import itertools
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -31,6 +33,8 @@ LIGHTS = {
 SETTLED_PERCENT = 8  # of a core
 STARTS_WITHIN_S = 120
 _ROOMTONE = (sys.executable, "-m", "roomtone")
+_FIRST_PORT = 20_000 + 100 * (os.getpid() % 120)  # the kernel's own choices begin at 32768
+_OUR_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 100))
 
 
 class ScratchHouse:
@@ -134,8 +138,11 @@ async def scratch_house(
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """From this process's own block, as the kernel may give a port that it chose to another."""
+    for port in itertools.islice(_OUR_PORTS, 100):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise Failure(f"The 100 ports from {_FIRST_PORT} are all in use. Stop what listens on them.")
 
 
 def wait_for_port(port: int, server: subprocess.Popen[bytes]) -> None:

@@ -74,7 +74,10 @@ async def test_a_board_plays_streams_only_if_set_to_and_pauses(home, monkeypatch
         assert not overheard
         stream = home.playback.play(hum(), ["hall"])
         await until(lambda: hall.speaker.max() > 0.24)
-        await asyncio.sleep(1)
+        if music_wake == "hub":
+            await until(lambda: any(block.played is not None for block in overheard))
+        else:
+            await asyncio.sleep(1)
         with_music = [block for block in overheard if block.played is not None]
         assert bool(overheard) == bool(with_music) == (music_wake == "hub")
         hall.device.press_button()

@@ -15,6 +15,7 @@ from roomtone.doctor import clock, speech
 from roomtone_protocols.wire.invitation import Invitation
 from roomtone_satellite.linux.identity import Identity
 from tests.kit.quiet_hub import EMPTY_HOUSE, LIGHTS, paired_satellite, quiet_hub, write_config
+from tests.kit.rooms import until
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ async def test_each_ailing_part_of_a_running_house_gets_its_cure(doctor, tmp_pat
         ):
             async with paired_satellite(await hub.pairing.invite("shed")):
                 pass
-            await asyncio.sleep(0.5)
+            await until(lambda: "shed" not in {link.name for link in hub.switchboard.links()})
             failed = failures(await asyncio.to_thread(doctor))
     assert "tls = false" in failed.pop("MQTT broker")
     assert "unplugged" in failed.pop("Music folder")

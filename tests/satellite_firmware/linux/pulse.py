@@ -69,8 +69,11 @@ class Pulse(contextlib.AsyncExitStack):
         player = await self.spawn(*_pacat("--playback", "air"), stdin=subprocess.PIPE)
         await player.communicate(sound.tobytes())
 
-    async def record(self, seconds):
+    async def record(self, seconds, play):
+        """`play` is called once the recorder is running."""
         recorder = await self.spawn(*_pacat("--record", "out.monitor"), stdout=subprocess.PIPE)
+        await recorder.stdout.readexactly(2)
+        play()
         sound = await recorder.stdout.readexactly(2 * round(16_000 * seconds))
         await _end(recorder)
         return np.frombuffer(sound, "<i2")

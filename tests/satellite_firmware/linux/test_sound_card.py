@@ -1,7 +1,5 @@
 """The real commands, through PortAudio, ALSA and PulseAudio."""
 
-import asyncio
-
 import numpy as np
 import pytest
 
@@ -54,10 +52,8 @@ async def test_it_wakes_and_plays_a_reply_at_the_right_pitch(pulse, hub, spoken,
     await until(lambda: hub.fields("listening"))
     hub.send("stop-listening", mic=hub.fields("listening")[-1]["mic"], heard=True)
 
-    recording = asyncio.create_task(pulse.record(2.5))
-    await asyncio.sleep(0.5)
-    hub.say(from_float(0.5 * np.sin(2 * np.pi * 440 * np.arange(RATE) / RATE)))
-    sound = await recording
+    note = from_float(0.5 * np.sin(2 * np.pi * 440 * np.arange(RATE) / RATE))
+    sound = await pulse.record(2.5, lambda: hub.say(note))
     assert np.abs(np.fft.rfft(sound)).argmax() / 2.5 == pytest.approx(440, abs=5)
     tone = (np.abs(sound.reshape(-1, 80)).max(axis=1) > 5000).sum() * 80 / RATE
     assert tone == pytest.approx(1, abs=0.15)

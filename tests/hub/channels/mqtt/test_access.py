@@ -120,8 +120,11 @@ async def test_revoking_cuts_the_link_and_the_login_and_clears_its_topics(estate
 
 async def test_the_hub_refuses_a_key_that_only_the_broker_knows(estate):
     key = secrets.token_hex(32)
-    await estate.satellite("kitchen")
-    await asyncio.sleep(0.6)  # the logins have been pruned, and stay as they are from now on
+    spent = await estate.invite("kitchen")
+    estate.tasks.start(BareSatellite(spent).run())
+    await until(estate.online)
+    # Once the logins have been pruned, they stay as they are.
+    await estate.until_accepted(broker.login_for(spent.secret), spent.secret, accepted=False)
     await asyncio.to_thread(estate.files.add_satellite, key)
     login = broker.login_for(key)
     await estate.until_accepted(login, key)

@@ -5,12 +5,12 @@ import contextlib
 import os
 import shlex
 import signal
-import socket
 import sys
 
 import numpy as np
 import pytest
 
+from benchmarks.scratch_house import free_port
 from roomtone_hub.app.startup import running_hub
 from roomtone_hub.support.tasks import Tasks
 from roomtone_models.audio import RATE, Audio
@@ -39,8 +39,7 @@ class Kitchen(Room):
         self._python, self.process = python, None
         self._pipe, self._speaker = folder / "microphone", folder / "speaker"
         os.mkfifo(self._pipe)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.uri = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+        self.uri = f"tcp://127.0.0.1:{free_port()}"
         self._options = {
             "--uri": self.uri,
             "--name": "test",
@@ -141,8 +140,8 @@ async def live_with(kitchen, data_dir):
             await until(lambda: kitchen.last_sound().seconds > 3.5)  # the bell and the words
             ring = kitchen.last_sound()
             await hub.responder.ask("stop", "kitchen")
-            await asyncio.sleep(2)
-            assert hub.switchboard.activity("kitchen") == "idle"
+            await until(lambda: not hub.switchboard.rings(), within_s=10)  # long before its end
+            await until(lambda: hub.switchboard.activity("kitchen") == "idle")
             assert "timer is done" in (await kitchen.last_played(hub, ring)).lower()
             assert hub.switchboard.links() == links
 
