@@ -76,16 +76,14 @@ async def test_a_desktop_client_outlives_the_hub(house):
         assert house.is_on("Lamp")
 
 
-async def test_a_client_that_hangs_up_closes_the_llms_request(house):
+async def test_a_client_that_hangs_up_closes_the_llms_request(house, caplog):
     house.llm.talk = Say("Paris.", after_s=HANG)
-    call = {"name": "ask", "arguments": {"text": "what is the capital of France"}}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-    headers = house.headers(None) | {"Accept": "application/json, text/event-stream"}
-    async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http:
-        asking = asyncio.create_task(http.post(f"{house.url}/mcp", json=request))
+    async with over_http(house) as agent:
+        asking = asyncio.create_task(result(agent, "ask", text="what is the capital of France"))
         await until(lambda: house.llm.talks)
         asking.cancel()
         await until(lambda: house.llm.talks[0].closed_at)
+    assert "said nothing" not in caplog.text  # the hub's own time limit would close it too
 
 
 async def test_a_tool_gives_up_on_an_answer_that_never_comes(house, monkeypatch):
