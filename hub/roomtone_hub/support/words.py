@@ -66,12 +66,16 @@ def folded(text: str) -> str:
     return "".join(map(_plain, unicodedata.normalize("NFC", text)))
 
 
-@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Two names of devices, rooms or people are the same if their keys are, as they sound alike.
 
     Case, accents, Unicode forms, apostrophes, hyphens and spaces do not count.
     """
+    return _name_key(str(name))  # the cache would keep a WrittenWord's whole sentence
+
+
+@lru_cache(maxsize=4096)
+def _name_key(name: str) -> str:
     return run_together(split_words(name.replace("-", " "))) or name.strip()
 
 
