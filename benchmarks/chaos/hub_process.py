@@ -15,6 +15,8 @@ from pathlib import Path
 
 from benchmarks.chaos import toy_speech
 from roomtone.logs import start_logging
+from roomtone_hub.app.hub import Hub
+from roomtone_hub.app.intents.sentences import sentences_of
 from roomtone_hub.app.supervisor import Supervisor
 from roomtone_hub.speech import synthesis
 from roomtone_hub.speech.engines import Engines
@@ -35,10 +37,19 @@ async def main(config: Path) -> None:
     synthesis.CACHE_BYTES //= toy_speech.TIMES_SMALLER
     asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, _count_objects)
     async with Supervisor.running(config, engines) as supervisor:
+        hub = None
         while True:
-            rooms = [room.name for room in supervisor.hub.config.room]
+            if supervisor.hub is not hub:
+                await asyncio.to_thread(_warm_up, hub := supervisor.hub)
+            rooms = [room.name for room in hub.config.room]
             print(json.dumps({"tasks": len(asyncio.all_tasks()), "rooms": rooms}), flush=True)
             await asyncio.sleep(COUNT_EVERY_S)
+
+
+def _warm_up(hub: Hub) -> None:
+    """As a hub with models does. This one would wait for the first words that it misses."""
+    hub.responder.sound_search.prepare()
+    sentences_of(hub.language)
 
 
 def _count_objects() -> None:
