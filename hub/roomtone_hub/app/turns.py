@@ -31,7 +31,7 @@ async def taking_turns(
         enter = stack.enter_async_context
         for code, one in ({responder.language.code: responder} | responder.by_language).items():
             own = engines.of(code)
-            speech = await enter(aclosing(Speech(own.voice, one.language)))
+            speech = await enter(aclosing(Speech(own.voice, one.language, cache=own.speech_cache)))
             voices = await enter(aclosing(Voices(speech, own.load_voice)))
             hearing = queue.using(own.transcriber)
             each[code] = TurnContext(

@@ -9,7 +9,7 @@ from functools import partial
 from roomtone_hub.config import Config
 from roomtone_hub.config.language import DEFAULT_LANGUAGE
 from roomtone_hub.home.talkers import TalkerModel
-from roomtone_hub.speech.engines import Engines
+from roomtone_hub.speech.engines import Engines, SpeechCache
 from roomtone_hub.speech.loaded_models import LoadedModels
 from roomtone_hub.speech.local_engines import (
     TRANSCRIPTIONS_AT_ONCE,
@@ -68,6 +68,9 @@ async def configured_engines(
                 embedder,
                 partial(LocalVoice, config, code),
                 retriever,
+                speech_cache=models.get(
+                    SpeechCache, "speech", repr(config.speech), is_english, code
+                ),
             )
         yield replace(each[config.language], by_language=each, load_talker_model=_talker_model)
 

@@ -9,6 +9,8 @@ from roomtone_hub.language.embedder import Embedder, Retriever
 from roomtone_models.audio import Audio, Samples
 from roomtone_models.wake_word import WakeWord
 
+SpeechCache = dict[tuple[str, str], Audio]  # by voice and clause, the least recently used first
+
 
 class Transcriber(Protocol):
     async def transcribe(self, samples: Samples, starts_with: str = "", expect: str = "") -> str:
@@ -46,6 +48,7 @@ class Engines:
     load_voice: Callable[[str], Voice] | None = None  # a persona's, by name; it may block
     retriever: Retriever | None = None  # helps the embedder to search memory
     load_talker_model: Callable[[], TalkerModel] | None = None  # it may block
+    speech_cache: SpeechCache | None = None  # one that outlasts the hub
     by_language: Mapping[str, "Engines"] = field(default_factory=dict)
 
     def of(self, code: str) -> "Engines":

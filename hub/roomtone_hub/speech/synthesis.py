@@ -9,7 +9,7 @@ import numpy as np
 from roomtone_hub.language.clauses import split_clauses
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.spoken_form import spoken_form
-from roomtone_hub.speech.engines import Voice
+from roomtone_hub.speech.engines import SpeechCache, Voice
 from roomtone_hub.speech.sounds import silence
 from roomtone_hub.support.errors import SpeechFailed
 from roomtone_hub.support.tasks import Tasks
@@ -24,9 +24,15 @@ BETWEEN_CLAUSES_S = 0.15
 
 
 class Speech:
-    def __init__(self, voice: Voice, language: Language, tasks: Tasks | None = None) -> None:
+    def __init__(
+        self,
+        voice: Voice,
+        language: Language,
+        tasks: Tasks | None = None,
+        cache: SpeechCache | None = None,
+    ) -> None:
         self._voice, self.language, self._tasks = voice, language, tasks or Tasks()
-        self._cache: dict[tuple[str, str], Audio] = {}  # the least recently used first
+        self._cache = {} if cache is None else cache
         self._in_progress: dict[str, asyncio.Task[Audio | None]] = {}
 
     def prepare(self, text: str) -> None:
