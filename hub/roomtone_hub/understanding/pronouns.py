@@ -1,11 +1,12 @@
-"""What "it" and "them" stand for: the things of the step before."""
+"""What "it", "them" and "one" stand for: the things of the step before, or their kind."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.language import Language
-from roomtone_hub.language.patterns import MatchAttempt, Slots
+from roomtone_hub.language.patterns import MatchAttempt, Slot, Slots
 from roomtone_hub.language.templates import Templates
 from roomtone_hub.understanding.edits import spliced
 from roomtone_hub.understanding.grammar import Interpreter
@@ -30,12 +31,16 @@ class Pronouns:
         templates = Templates(data, {}, shared=language.templates)
         self._pronoun, self._empty_it = templates.rule("pronoun"), templates.rule("empty_it")
         self._stand_in: str = data["stand_in"]
+        self._nounless = [
+            (re.compile(one["words"], re.IGNORECASE | re.VERBOSE), one) for one in data["nounless"]
+        ]
 
     def plan(self, request: Request, rest: Rest) -> Plan:
         plain, earlier = rest(request.text), request.earlier
         if not earlier or earlier.missing or plain.continues or plain.only_stops:
             return plain
-        return self._same_thing(plain, earlier, rest) or self._unnamed(plain, earlier) or plain
+        found = self._same_thing(plain, earlier, rest) or self._unnamed(plain, earlier)
+        return found or self._same_kind(plain, earlier, rest) or plain
 
     def _same_thing(self, alone: Plan, earlier: Step, rest: Rest) -> Plan | None:
         text, family = alone.text, family_of(earlier.intent)
@@ -66,6 +71,26 @@ class Pronouns:
         slots += tuple(slot for slot in step.slots if slot.name not in naming)
         again = self._again(text, plan.room, step, slots, plan.completeness)
         return replace(again, has_free_text=plan.has_free_text)
+
+    def _same_kind(self, alone: Plan, earlier: Step, rest: Rest) -> Plan | None:
+        """After an alarm, "the later one" and "set another" have left out that noun."""
+        text, family = alone.text, family_of(earlier.intent)
+        noun = self._allowed.get(family, {}).get("noun")
+        if not noun or alone.is_whole:
+            return None
+        for pattern, way in self._nounless:
+            if way.get("after_setting") and (earlier.intent != f"{family}.set" or "?" in text):
+                continue
+            said, count = pattern.subn(way["say"].format(noun=noun), text, count=1)
+            plan = rest(said) if count else None
+            if plan and [family_of(step.intent) for step in plan.steps] == [family]:
+                (step,) = plan.steps
+                if "all" in dict(step.slots):
+                    return None  # with "Wecker" put in, the "die" of something else is a plural
+                slots = (Slot("one", True), *step.slots)
+                again = self._again(text, plan.room, step, slots, plan.completeness)
+                return replace(again, has_free_text=plan.has_free_text)
+        return None
 
     def _unnamed(self, alone: Plan, earlier: Step) -> Plan | None:
         """Just after a lamp was set, "brighter" is for that lamp."""

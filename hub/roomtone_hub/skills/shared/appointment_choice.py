@@ -1,6 +1,6 @@
 """Whether an appointment is the one that someone means by "my seven o'clock" or "the cake one"."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -59,6 +59,12 @@ def rings_on(appointment: Appointment, day: date, now: datetime) -> bool:
     start = datetime.combine(day, time(), now.tzinfo).timestamp()
     ring = next(rings_after(appointment, start - 1, now), None)
     return ring is not None and datetime.fromtimestamp(ring, now.tzinfo).date() == day
+
+
+def is_a_clear_pair(soonest_first: Sequence[Appointment], now: datetime) -> bool:
+    """There are two, and the sooner one is also the earlier by the clock."""
+    clocks = [datetime.fromtimestamp(one.due, now.tzinfo).time() for one in soonest_first]
+    return len(clocks) == 2 and clocks[0] <= clocks[1]
 
 
 def fits(

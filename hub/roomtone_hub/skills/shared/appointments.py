@@ -34,6 +34,7 @@ from roomtone_hub.skills.shared.appointment_choice import (
     days_asked,
     days_meant,
     fits,
+    is_a_clear_pair,
     rings_on,
 )
 from roomtone_hub.skills.shared.appointment_times import AppointmentTimes
@@ -48,6 +49,7 @@ from roomtone_hub.skills.shared.rescheduling import (
     skipping_once,
 )
 from roomtone_hub.skills.shared.ringer import Ringer
+from roomtone_hub.skills.shared.spared import spared_in, with_spared
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.understanding.plan import Completeness, Step, is_query
 
@@ -107,6 +109,7 @@ class Appointments(Skill, ABC):
         return {**times(language).readers(), "room": rooms, "people": people}
 
     def interpret(self, step: Step, room: str) -> tuple[Step, Completeness]:
+        step = replace(step, slots=with_spared(step.slots))
         if not is_query(step.intent):
             step = replace(step, missing=self.foresee(step, room).asks_for)
         return step, Completeness.COULD_GO_ON
@@ -162,6 +165,8 @@ class Appointments(Skill, ABC):
         chosen = self.pick(step, room)
         if is_query(step.intent):
             return Decision(Outcome(self._report(chosen, step, room)))
+        if not all(self._fitting(step, spared, room) for spared in spared_in(step.slots)):
+            return Decision(Outcome(self.say("no_such_spared")))  # the one to keep might go too
         if question := self.ask_which(chosen, step, room):
             return question
         if step.intent == f"{self.id}.move":
@@ -223,9 +228,8 @@ class Appointments(Skill, ABC):
         """Those that fit the words, soonest first."""
         said, now = dict(step.slots), self.now()
         when = when_in(step.slots)
-        chosen = [
-            one for one in self._seen_by(step) if fits(one, said, when, room, now, self.language)
-        ]
+        kept = [one for slots in spared_in(step.slots) for one in self._fitting(step, slots, room)]
+        chosen = [one for one in self._fitting(step, step.slots, room) if one not in kept]
         days = days_asked(when, now)  # this Monday's come before next Monday's
         chosen = [one for one in chosen if any(rings_on(one, day, now) for day in days)] or chosen
         if "that" in said and not chosen:  # it was named by the time that it has been moved from
@@ -236,6 +240,8 @@ class Appointments(Skill, ABC):
         is_for_one = not is_query(step.intent) or ("mine" in said and "all" not in said)
         if self.belongs_to_room and is_for_one and "everywhere" not in said:
             chosen = [one for one in chosen if one.room == room] or chosen
+        if "one" in said and not is_a_clear_pair(chosen, now):
+            return chosen  # "the earlier one" is of two that were talked of, and these may be others
         if "last" in said:
             return chosen[-1:]
         return chosen[:1] if "next" in said or step.about == "next" else chosen
@@ -263,6 +269,11 @@ class Appointments(Skill, ABC):
     def _seen_by(self, step: Step) -> list[Appointment]:
         """The household's, and the asker's own."""
         return [one for one in self._all if not one.person or one.is_of(step.person)]
+
+    def _fitting(self, step: Step, slots: Slots, room: str) -> list[Appointment]:
+        said, when, now = dict(slots), when_in(slots), self.now()
+        seen = self._seen_by(step)
+        return [one for one in seen if fits(one, said, when, room, now, self.language)]
 
     def _resolve(self, when: When | None, purpose: Purpose) -> datetime:
         repeat = when and when.repeat

@@ -80,6 +80,8 @@ def lost_in(slots: Slots) -> list[str]:
 def no_room_for(names: list[str], language: Language) -> list[str]:
     """The sentence that says so, if there are any."""
     say = language.wording_of(__file__).say
+    if set(names) & {people.name for _, people in _unknown_children(language)}:
+        return [say("no_children")]
     return [say("no_room", names=language.listed(names))] if names else []
 
 
@@ -126,7 +128,16 @@ def _names(
     ways, taken = language.wording_of(__file__).data["their_room"], set(map(name_key, rooms))
     theirs = [(way.format(name=name), people) for name, people in named for way in ways]
     named += [(name, people) for name, people in theirs if name_key(name) not in taken]
-    return Names(language, [*named, *_groups(language, members, listed)])
+    groups = dict(_unknown_children(language)) | dict(_groups(language, members, listed))
+    return Names(language, [*named, *groups.items()])
+
+
+def _unknown_children(language: Language) -> Iterator[tuple[str, People]]:
+    """In a house that knows of none, "the kids" are someone without a room."""
+    wording = language.wording_of(__file__)
+    for word in wording.words["children"]:
+        name = wording.phrase("group", name=wording.data["said_back"].get(word, word))
+        yield word, People(name, (Member(name, None),))
 
 
 def _groups(

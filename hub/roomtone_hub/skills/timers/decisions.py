@@ -1,19 +1,20 @@
 """What a step would do to the timers, and what to say about it. Nothing here changes one."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 from roomtone_hub.actions.rewording import WithFacts
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Slots
 from roomtone_hub.language.time_said import in_same_unit
 from roomtone_hub.language.wording import Wording, is_unsaid
 from roomtone_hub.schedule.time_wording import time_wording
 from roomtone_hub.schedule.timer_store import Timer
 from roomtone_hub.schedule.timers import TimerService
+from roomtone_hub.skills.shared.spared import spared_in
 from roomtone_hub.understanding.plan import Step
 
 LONGEST_S = 7 * 24 * 3600
@@ -57,8 +58,12 @@ class TimerDecisions:
             if len(same) == 1 and "the" in said and (step.name or "to" in said):
                 return self._start_afresh(step, same, room)
             return self._set(step, room)
+        known = (*self._timers, *self._service.ringing())
+        for spared in spared_in(step.slots):  # if it was misheard, the one to keep would go too
+            if not any(_fits(one, spared, room) for one in known):
+                return self._only_say("no_such_spared" if known else "none")
         timers = self._pick(step, room)
-        ringing = [one for one in self._service.ringing() if _fits(one, said, room)]
+        ringing = [one for one in self._service.ringing() if _fits(one, step.slots, room)]
         here = [timer for timer in ringing if timer.room == room]
         if step.intent == "timer.cancel" and here and "all" not in said:
             # "Stop the timer" means the one making the noise, never another that is still running.
@@ -179,7 +184,7 @@ class TimerDecisions:
     def _pick(self, step: Step, room: str) -> list[Timer]:
         """The timers that fit the words, soonest first. This room's come before all others."""
         said = dict(step.slots)
-        timers = sorted((t for t in self._timers if _fits(t, said, room)), key=self._left)
+        timers = sorted((t for t in self._timers if _fits(t, step.slots, room)), key=self._left)
         if "all" in said and "offered" not in said:
             return timers
         timers = [timer for timer in timers if timer.name == said.get("name", "")] or timers
@@ -215,11 +220,13 @@ def whole_seconds(said: Fraction | int | str | None) -> int | None:
     return int(seconds) if seconds.denominator == 1 and 0 < seconds <= LONGEST_S else None
 
 
-def _fits(timer: Timer, said: Mapping[str, Any], room: str) -> bool:
+def _fits(timer: Timer, slots: Slots, room: str) -> bool:
     """A name may be a room's: "the kitchen timer" is one called kitchen or one set there."""
+    said = dict(slots)
     return (
         said.get("name", timer.name) in (timer.name, timer.room)
         and said.get("length", timer.set_seconds) in (timer.set_seconds, timer.total_seconds)
         and timer.room in said.get("room", [timer.room])
         and (timer.room == room or "here" not in said)
+        and not any(_fits(timer, spared, room) for spared in spared_in(slots))
     )

@@ -20,6 +20,7 @@ from roomtone_hub.schedule.timer_store import Timer
 from roomtone_hub.schedule.timers import TimerService
 from roomtone_hub.skills.shared.earshot import Earshot
 from roomtone_hub.skills.shared.readers import compound_reader, new_name_reader, room_reader
+from roomtone_hub.skills.shared.spared import with_spared
 from roomtone_hub.skills.timers.decisions import TimerDecisions, whole_seconds
 from roomtone_hub.store.database import StoreError
 from roomtone_hub.understanding.plan import UNCLEAR, Completeness, Step
@@ -62,7 +63,7 @@ class Timers(Skill):
         if (minutes := dict(step.slots).get("more_minutes")) is not None:
             picks = tuple(slot for slot in step.slots if slot.name in _PICKS_TIMER)
             step = replace(step, intent="timer.add", slots=(*picks, Slot("seconds", 60 * minutes)))
-        step = replace(step, slots=_with_units(step.slots))
+        step = replace(step, slots=_with_units(with_spared(step.slots)))
         said = dict(step.slots)
         step = replace(step, name=said.get("name"))
         lengths = [Fraction(value) for name, value in step.slots if name == "seconds"]
@@ -173,6 +174,9 @@ class Timers(Skill):
         for found in plain_names(self.language, running).read(reading, at):
             if found.value:
                 yield found._replace(value=found.value[0])
+        stem, word = self.language.stem, reading.words[at]
+        if word not in running:  # "the eggs" are what the egg timer is for
+            yield from (Found(at + 1, name) for name in running if stem(name) == stem(word))
 
     def _read_before_another(self, reading: MatchAttempt, at: int) -> Iterator[Found]:
         """It takes no words, and only looks ahead for "and a ... timer"."""
