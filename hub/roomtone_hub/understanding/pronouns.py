@@ -81,12 +81,12 @@ class Pronouns:
         for pattern, way in self._nounless:
             if way.get("after_setting") and (earlier.intent != f"{family}.set" or "?" in text):
                 continue
+            if family not in way.get("skills", [family]):  # its article has another gender
+                continue
             said, count = pattern.subn(way["say"].format(noun=noun), text, count=1)
             plan = rest(said) if count else None
             if plan and [family_of(step.intent) for step in plan.steps] == [family]:
                 (step,) = plan.steps
-                if "all" in dict(step.slots):
-                    return None  # with "Wecker" put in, the "die" of something else is a plural
                 slots = (Slot("one", True), *step.slots)
                 again = self._again(text, plan.room, step, slots, plan.completeness)
                 return replace(again, has_free_text=plan.has_free_text)
