@@ -35,8 +35,10 @@ RULES = (
     "more",
     "too_far",
     "without",
+    "leaving",
     "perhaps_instead",
     "instead",
+    "another",
     "also",
 )  # the first wins
 
@@ -110,6 +112,8 @@ class FollowUps:
                 if stands_alone and self._goes_on_from(last, plain):
                     break
                 found = editing.correction(said, is_sure=name == "instead")
+            elif name == "another":
+                found = editing.another(said["words"])
             elif name == "also" and editing.asks_the_same(said["words"]):
                 found = editing.addition(said["words"])
             elif stands_alone or not last.is_done:
@@ -118,6 +122,8 @@ class FollowUps:
                 found = editing.addition(said["words"])
             elif name == "without":
                 found = editing.exception(said["words"])
+            elif name == "leaving":
+                found = editing.leaving(said["words"], said["against"].split())
             elif name != "again" and not all(map(self._is_relative, last.sentence.steps)):
                 found = None
             elif name == "too_far":
@@ -194,6 +200,19 @@ class _Editing:
         if joined and len(joined.steps) == 1:
             sentence = replace(sentence, topic=joined.steps[0])  # "them" is now all of them
         return _followed_up(self.plain, plan, _without(plan.steps, self._old), sentence)
+
+    def another(self, words: Words) -> Plan | None:
+        """ "Set another for seven" is a request by itself, but here it keeps the last one's day."""
+        is_alike = intents_of(self.plain.steps) == intents_of(self._old)
+        was_timed = self.last.is_done and all(step.at for step in self._old)
+        return self.addition(words) if is_alike and was_timed else None
+
+    def leaving(self, words: Words, against: Sequence[str]) -> Plan | None:
+        """ "No, leave the lamp on" takes back only a command that would not leave it so."""
+        if not all(step.ids and step.intent.rpartition(".")[2] in against for step in self._old):
+            return None
+        is_all = set(words) <= self.editor.wording.words["pronouns"]
+        return self.undoing(self._old) if is_all and not self._old[1:] else self.exception(words)
 
     def exception(self, words: Words) -> Plan | None:
         if self._doubts_a_command:

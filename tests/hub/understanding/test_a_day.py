@@ -43,6 +43,10 @@ en: put the heating back to twenty = set the heating to 20
 en: set the heating to 19 > a bit warmer = turn the heating up
 en: set the heating to 19 > two degrees less = turn the heating down two degrees
 en: put the fan on full > a bit lower = turn the fan down
+en: put the fan on full > tad lower = turn the fan down
+en: set the heating to 19 > little bit higher = turn the heating up
+en: turn off the lights > but keep the pendant on = turn off the lamp
+en: switch on the lights > oh no, leave the lamp off = turn on the pendant
 en: open the blind a bit > all the way up = open the blind
 en: put Netflix on > turn it off = turn off the TV
 en: turn on the lights > just the lamp = turn on the lamp
@@ -82,6 +86,15 @@ en: set the heating to 19 > a bit warmer?
 en: set the heating to 19 > prices are up
 en: set a timer for ten minutes > just a minute
 en: add jam to the list > not now, thanks
+en: turn on the lamp > no, leave it on
+en: turn off the lamp > but leave the lamp off
+en: turn off the lamp > but leave the fan on
+en: turn off the lamp > no, don't leave it on
+en: turn off the lamp > but leave it on?
+en: turn off the lamp > but they always leave it on
+en: set a timer for ten minutes > no, leave it off
+de: mach die Lampe an > nein, lass sie an
+de: mach die Lampe aus > nein, lass sie nicht an
 de: ich will es sehr laut haben
 de: mir ist kalt, mach es lauter
 """
@@ -128,6 +141,21 @@ def test_it_means_the_plain_sentence(after, line):
 def test_it_changes_nothing(after, line):
     plan = after(line[:2], line[4:])
     assert all(step.missing or step.intent.endswith(".query") for step in plan.steps)
+
+
+@pytest.mark.parametrize(
+    ("code", "turns"),
+    [
+        ("en", "turn off the fan > wait, keep it on"),
+        ("en", "turn the lamp off in an hour > no, leave the lamp on"),
+        ("en", "set the lamp to 40% > actually leave the lamp off"),
+        ("de", "mach die Lampe aus > nein, lass sie an"),
+        ("de", "mach die Lampe an > nee, lass die Lampe lieber aus"),
+    ],
+)
+def test_leaving_it_as_it_was_takes_the_command_back(after, code, turns):
+    (step,) = after(code, turns).steps
+    assert (step.intent, len(step.replaces)) == ("undo", 1)
 
 
 @pytest.mark.parametrize("second", ["um 22 Uhr aus", "mach es um 22 Uhr aus"])

@@ -241,7 +241,9 @@ class Appointments(Skill, ABC):
         if self.belongs_to_room and is_for_one and "everywhere" not in said:
             chosen = [one for one in chosen if one.room == room] or chosen
         if "one" in said and not is_a_clear_pair(chosen, now):
-            return chosen  # "the earlier one" is of two that were talked of, and these may be others
+            return (
+                chosen  # "the earlier one" is of two that were talked of, and these may be others
+            )
         if "last" in said:
             return chosen[-1:]
         return chosen[:1] if "next" in said or step.about == "next" else chosen

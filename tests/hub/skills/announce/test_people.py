@@ -64,6 +64,26 @@ def test_rooms_that_are_named_after_people_need_no_config(tmp_path):
     assert replies(config_of(tmp_path), table) == table
 
 
+@pytest.mark.parametrize(
+    ("language", "texts", "start"),
+    [
+        (
+            "en",
+            [
+                "tell the kids to turn off the lights",
+                "call the children for tea",
+                "wake the kids at 7",
+            ],
+            "I don't know who the children are. Add them",
+        ),
+        ("de", ["sag den Kindern, wir fahren", "weck die Kinder um 7"], "Ich weiß nicht, wer die"),
+    ],
+)
+def test_a_house_that_knows_no_children_says_how_to_add_them(tmp_path, language, texts, start):
+    config = config_of(tmp_path, rooms=["Kitchen", "Attic"], language=language)
+    assert {text[: len(start)] for text in replies(config, texts).values()} == {start}
+
+
 def test_the_config_gives_rooms_and_groups_and_nobody_is_left_out_in_silence(tmp_path):
     lost = "I don't know in which room to reach Piet."
     table = {
