@@ -1,5 +1,6 @@
 """Exceptions and "one", for timers, alarms and reminders. All of it is model-labelled."""
 
+import asyncio
 from datetime import datetime
 
 import pytest
@@ -25,6 +26,7 @@ timers: delete every timer apart from the egg timer = egg 5
 timers: cancel all timers except for the eggs and the rice = egg 5, rice 9
 timers: cancel all timers except the rice timer and the egg timer = egg 5, rice 9
 timers: turn all the timers off other than the twenty minute one = 20
+timers: cancel all timers except the rice, the egg timer = egg 5, rice 9
 timers: cancel all timers > except the rice = rice 9
 timers: cancel all timers but the rice > undo that = 20, egg 5, rice 9
 timers: cancel the twenty minute one = egg 5, rice 9
@@ -42,6 +44,8 @@ alarms: what alarms do I have > get rid of the earlier one = Thu 08:00
 alarms: move the earlier one to 6:30 = Thu 06:30, Thu 08:00
 alarms: cancel the gym one = Thu 06:00
 alarms: what alarms do I have > add one more for 9 am = Thu 06:00, Thu 08:00, Thu 09:00
+alarms: list my alarms > set another for half six > in the morning = Thu 06:00, Thu 06:30, Thu 08:00
+alarms: set another for half six = Thu 06:00, Thu 06:30, Thu 08:00
 saturday: and one for 7 am = Sat 06:00, Sat 07:00
 saturday: set another one for 7 am = Sat 06:00, Sat 07:00
 reminders: clear all reminders except the cat one = Wed 18:00
@@ -81,6 +85,7 @@ alarms: should I cancel the earlier one
 alarms: don't cancel the later one
 alarms: I cancelled the earlier one
 alarms: the earlier one is too early
+alarms: list my alarms > set another for half six
 alarms: cancel the first one
 alarms: wake me at 9 am > cancel the earlier one
 alarms: what time is it > cancel the earlier one
@@ -96,26 +101,37 @@ Wecker: lösch die um 6 Uhr
 """
 
 
-async def talk(folder, line):
-    """What is set before the last turn, and after it."""
+async def talk(home, line):
+    """What is set before the last turn, and after it. Then the house is as it was."""
     start, turns = line.split(": ", 1)
-    async with Home(folder, language="de" if start.istitle() else "en").running() as home:
-        service, states = home.services.timers, []
-        for text in f"{STARTS[start]} > {turns}".split(" > "):
-            await home.say(text)
-            timers = (f"{t.name or ''} {t.set_seconds // 60}".strip() for t in service.timers)
-            dues = (datetime.fromtimestamp(a.due, LONDON) for a in service.agenda.appointments)
-            states.append(", ".join(sorted([*timers, *(f"{due:%a %H:%M}" for due in dues)])))
-        return states[-2:]
+    service, states = home.services.timers, []
+    for text in f"{STARTS[start]} > {turns}".split(" > "):
+        await home.say(text)
+        timers = (f"{t.name or ''} {t.set_seconds // 60}".strip() for t in service.timers)
+        dues = (datetime.fromtimestamp(a.due, LONDON) for a in service.agenda.appointments)
+        states.append(", ".join(sorted([*timers, *(f"{due:%a %H:%M}" for due in dues)])))
+    async with service.lock:
+        await service.change([], service.timers)
+    async with service.agenda.scheduler.lock:
+        await service.agenda.change([], service.agenda.appointments)
+    await asyncio.sleep(125)  # until nothing follows on from this talk
+    return states[-2:]
 
 
-@pytest.mark.parametrize("line", LEFT.strip().splitlines())
-async def test_what_is_left(tmp_path, line):
-    turns, left = line.split(" = ")
-    assert (await talk(tmp_path, turns))[1] == left
+def lines_in(language, table):
+    return [line for line in table.strip().splitlines() if line[0].isupper() == (language == "de")]
 
 
-@pytest.mark.parametrize("line", NOTHING.strip().splitlines())
-async def test_it_changes_nothing(tmp_path, line):
-    before, after = await talk(tmp_path, line)
-    assert before == after != ""
+@pytest.mark.parametrize("language", ["en", "de"])
+async def test_what_is_left(tmp_path, language):
+    wanted = dict(line.split(" = ") for line in lines_in(language, LEFT))
+    async with Home(tmp_path, language=language).running() as home:
+        assert {line: (await talk(home, line))[1] for line in wanted} == wanted
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+async def test_it_changes_nothing(tmp_path, language):
+    async with Home(tmp_path, language=language).running() as home:
+        for line in lines_in(language, NOTHING):
+            before, after = await talk(home, line)
+            assert before == after != "", line

@@ -17,7 +17,7 @@ from roomtone_hub.language.time_said import Day, When, when_in
 from roomtone_hub.music.terms import Trouble
 from roomtone_hub.schedule.agenda import SINGLE, Agenda, ring_key, root_id
 from roomtone_hub.schedule.appointment_store import Appointment
-from roomtone_hub.schedule.time_meaning import NIGHT_ENDS, Purpose
+from roomtone_hub.schedule.time_meaning import EITHER, NIGHT_ENDS, Purpose
 from roomtone_hub.skills.alarms.music import AlarmMusic
 from roomtone_hub.skills.shared.appointment_choice import fits
 from roomtone_hub.skills.shared.appointments import MOST_SAID, Appointments, Decision
@@ -67,7 +67,12 @@ class Alarms(Appointments):
         if part := said.get("part"):
             step = replace(step, slots=(Slot("when", When(part=part)), *step.slots))
         if step.intent == "alarm.set":
-            step = self.with_time(step, when_in(step.slots), _purpose(step))
+            step = self.with_time(step, when := when_in(step.slots), _purpose(step))
+            is_pm = step.at and datetime.fromisoformat(step.at).hour >= 12
+            if "one" in said and is_pm and when and when.face and not (when.half or when.part):
+                # "Another for half seven" may well go with an alarm in the morning.
+                slots = (*step.slots, Slot("when", When(half=EITHER)))
+                step = self.with_time(replace(step, slots=slots), when_in(slots), _purpose(step))
             return step, Completeness.COULD_GO_ON
         if people := said.get("people"):
             step = replace(step, slots=(*step.slots, Slot("room", people.rooms)))
