@@ -75,9 +75,8 @@ def hearing(
     language: LanguageOption = "en",
 ) -> None:
     """Say commands in noise, and sentences that only sound like commands."""
-    targets = {key: one for key, one in TARGETS.items() if orders or not key.startswith("orders")}
     figures = measure(data, orders, house, limit, seed, language)
-    targets = targets if language == "en" else OTHER_LANGUAGES_TARGETS
+    targets = TARGETS if language == "en" else OTHER_LANGUAGES_TARGETS
     report("Hearing the right command", figures, targets)
 
 
@@ -94,7 +93,11 @@ def measure(
         "others": (noises, (15,)),
         "orders": (noises, range(6, 25, 3)),
     }
-    figures: dict[str, Any] = {"voices": ", ".join(map(" ".join, voices))}
+    if house:
+        del conditions["others"]  # in another house, some of them are commands
+    if not orders:
+        del conditions["orders"]
+    figures: dict[str, Any] = {"voices": "real" if house else ", ".join(map(" ".join, voices))}
     rescues_ms, ends = [], list[Ending]()
     with tempfile.TemporaryDirectory() as scratch:
         config = load_config(house) if house else Config(**script["house"])
@@ -103,11 +106,11 @@ def measure(
         room = config.virtual_light[0].room
         dry, path = DryRun(config, room, datetime.now(UTC)), Path(scratch, "clip.wav")
         with dry.hearing(ends.append) as hear:
-            for name, (sounds, below_db) in list(conditions.items())[: None if orders else -1]:
+            for name, (sounds, below_db) in conditions.items():
                 marks, cut_off, chance = Counter[str](), [], random.Random(f"{name} {seed}")
                 texts = staging.spread(script["others" if name == "others" else "commands"], limit)
                 said = _said(texts, voices, chance, None if name == "others" else dry)
-                if house and name != "others":
+                if house:
                     said = _recorded(data, limit, dry)
                 trials = _orders(data, limit) if name == "orders" else said
                 for text, clip, wanted in trials:
