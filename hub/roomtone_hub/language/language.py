@@ -29,6 +29,7 @@ class Language:
                 data["replies"][key] = stock_errors(code)[error].strip()
         self._wordings: dict[str, Wording] = {}
         self.ignored, self.dangling = words["ignored"], words["dangling"]
+        self.please = words.get("please", frozenset())
         self.never_names, self.never_misheard = words["never_names"], words["never_misheard"]
         self.vowels: str = data["vowels"]
         self.ampersand: str = data["ampersand"]

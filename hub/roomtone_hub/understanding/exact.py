@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from roomtone_hub.language.free_text import written_words
 from roomtone_hub.language.language import Language
+from roomtone_hub.language.patterns import Slot
 from roomtone_hub.understanding.grammar import Grammar, Interpreter, Parse
 from roomtone_hub.understanding.pipeline import Request, Rest
 from roomtone_hub.understanding.plan import Completeness, Opening, Plan, Step, family_of
@@ -42,11 +43,12 @@ class ExactMatch:
 
     def _read(self, text: str, words: list[str], room: str, opening: Opening | None) -> Plan:
         asked = "?" in text
+        is_polite = not self._language.please.isdisjoint(written_words(text))
         parses = self._parse(words, opening)
         if opening and parses[0].clauses:
             parse, understood = parses[0], _answer(parses[0], opening, room)
         else:
-            parse, understood = parses[-1], _requests(parses[-1], room, asked)
+            parse, understood = parses[-1], _requests(parses[-1], room, asked, is_polite)
 
         if not understood:
             starts = any(one.is_start for one in parses) and not self._grammar.is_whole(words)
@@ -105,13 +107,15 @@ def _answer(parse: Parse, opening: Opening, room: str) -> _Understood:
     return [(step, completeness.or_later(Completeness(form.ending)))]
 
 
-def _requests(parse: Parse, room: str, asked: bool) -> _Understood:
+def _requests(parse: Parse, room: str, asked: bool, is_polite: bool) -> _Understood:
     understood = []
     for form, slots in parse.clauses:
         intent = form.if_asked if asked and form.if_asked else form.intent
-        # In "are the hall lights on and the porch lights off", the question carries on.
-        asked = asked or intent.endswith(".query")
+        if is_polite and not asked and "unsure" in dict(slots):
+            slots = (*slots, Slot("agreed", True))  # with "please", it is no clipped question
         step, completeness = form.skill.interpret(Step(intent, about=form.about, slots=slots), room)
+        # In "are the hall lights on and the porch lights off", the question carries on.
+        asked = asked or step.intent.endswith(".query")
         understood.append((step, completeness.or_later(Completeness(form.ending))))
     return understood
 

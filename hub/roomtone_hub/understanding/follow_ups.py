@@ -30,6 +30,7 @@ from roomtone_hub.understanding.plan import (
 MOST_WORDS = 14
 MOST_GUESSES = 6  # of the edits, which come likeliest first: each costs an embedding or two
 END_WITHIN_S = 10  # later, words that do not say that they follow up a command are not part of it
+SWITCHING_ON = ("lights.on", "lights.set", "lights.brighter", "device.on")
 RULES = (
     "again",
     "more",
@@ -64,7 +65,7 @@ class FollowUps:
         words = self._editor.words_of(request.text)
         if not 0 < len(words) <= MOST_WORDS or (plain.only_stops and plain.is_exact):
             return plain
-        editing = _Editing(self._editor, last, plain, rest)
+        editing = _Editing(self._editor, last, plain, rest, self._is_relative)
         found = self._from_result(plain, words, last, rest) or self._edit(editing, words)
         return found or self._contrast(editing) or self._about_it(editing, words) or plain
 
@@ -151,6 +152,7 @@ class _Editing:
     last: Last
     plain: Plan
     rest: Rest
+    is_relative: Callable[[Step], bool]
     _tried: dict[str, Plan] = field(default_factory=dict)
 
     def correction(self, said: dict[str, Any], is_sure: bool) -> Plan | None:
@@ -339,8 +341,14 @@ class _Editing:
     def _replacing(self, plan: Plan) -> Plan:
         gone = tuple(step for step in _without(self._old, plan.steps) if not is_query(step.intent))
         steps = _without(plan.steps, self._old) or plan.steps
+        gone = tuple(old for old in gone if not any(self._builds_on(old, new) for new in steps))
         steps = tuple(replace(step, replaces=gone) for step in steps)
         return _followed_up(self.plain, plan, steps, self._sentence(plan))
+
+    def _builds_on(self, old: Step, new: Step) -> bool:
+        """To take back "lamp on" before "a bit softer" would leave nothing to dim."""
+        is_on = old.intent in SWITCHING_ON and old.intent != new.intent and not old.at
+        return is_on and self.is_relative(new) and not set(old.ids).isdisjoint(new.ids)
 
 
 def _followed_up(plain: Plan, plan: Plan, steps: Sequence[Step], whole: Sentence | None) -> Plan:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from roomtone_hub.home.devices import Kind
 from roomtone_hub.home.house import House
 from roomtone_hub.language.embedder import Embedder
 from roomtone_hub.language.language import Language
@@ -69,6 +70,11 @@ class Guessing:
             plan = self.plan(replace(request, text=found["first"] or found["second"]), rest)
             if plan.is_whole and not plan.continues and not plan.only_stops:
                 return _as_a_guess(plan, text)
+        if found := self._wording.patterns["noise"].fullmatch(text):
+            fan = request.earlier if self._is_a_fan(request) else None
+            plan = rest.but(earlier=fan)(found["wish"])
+            if fan or (plan.is_whole and family_of(plan.steps[0].intent) == "volume"):
+                return _as_a_guess(plan, text)
         bare = self._matcher.without_address(text)
         plan = self._guess_at(bare, request, rest)
         switches = any(step.targets and not is_query(step.intent) for step in plan.steps)
@@ -77,6 +83,10 @@ class Guessing:
             # The strange word may have been a room that the house does not have.
             return self._guess_at(text, request, rest)
         return plan
+
+    def _is_a_fan(self, request: Request) -> bool:
+        devices = self._house.find(request.earlier.ids) if request.earlier else []
+        return {one.kind for one in devices} == {Kind.FAN}
 
     def _guess_at(self, bare: str, request: Request, rest: Rest) -> Plan:
         """Several requests in one breath are guessed one by one: all of them, or none."""

@@ -1,9 +1,12 @@
 """What a household says in a day, and what it then means. All of it is model-labelled."""
 
+import asyncio
+
 import pytest
 
 from roomtone_hub.actions.skill import Outcome
 from roomtone_hub.config import Config
+from roomtone_hub.home.devices import Device, Kind
 from roomtone_hub.home.house import House
 from roomtone_models.embeddings import MiniLM
 from tests.kit.text_home import Home, dry
@@ -16,6 +19,7 @@ HOUSES = {
             {"name": "Blind", "room": "den", "kind": "cover"},
             {"name": "Fan", "room": "den", "kind": "fan"},
             {"name": "Vacuum", "room": "den", "kind": "vacuum"},
+            {"name": "Extractor Fan", "room": "hall", "kind": "fan"},
             {"name": "TV", "room": "lounge", "kind": "media_player", "options": ["Netflix"]},
         ],
     },
@@ -25,6 +29,7 @@ HOUSES = {
         "virtual_device": [
             {"name": "Heizung", "room": "den", "kind": "climate"},
             {"name": "Rollo", "room": "den", "kind": "cover"},
+            {"name": "Sauger", "room": "den", "kind": "vacuum"},
         ],
     },
 }
@@ -61,6 +66,23 @@ en: wake me at seven on school days = wake me at seven on weekdays
 en: tomorrow I don't need an alarm = no alarm tomorrow
 en: set a timer for an hour and ten = set a timer for 70 minutes
 en: 9 minute timer and one for rice for 4 minutes = 9 minute timer and a 4 minute rice timer
+en: turn the cooker hood off = turn off the extractor fan
+en: extractor on > it's too noisy, set it to low = set the extractor fan to low
+en: put the fan on full > that's really loud, turn it down = turn the fan down
+en: turn on the lamp > that's too loud, turn it down = turn the volume down
+en: the lamp on please = turn on the lamp
+en: please, all the lights off = turn off all the lights
+en: I've finished with the fan, switch it off = turn off the fan
+en: tell the vacuum to do a quick clean = start the vacuum
+en: put 3 minutes on the timer for the tea = set a tea timer for 3 minutes
+en: start a timer for the stew for two hours and ten = set a stew timer for 130 minutes
+de: liegt am Freitag irgendetwas an = was steht am Freitag an
+de: haben wir morgen schon irgendwas vor = was steht morgen an
+de: weck mich um 6 Uhr > oder nein, besser erst um 8 Uhr = weck mich um 8 Uhr
+de: ich brauch mal Licht = Licht an
+en: you can turn the lamp off now = turn off the lamp
+en: you can switch off the fan = turn off the fan
+de: lass den Sauger mal fahren = starte den Sauger
 de: stell das Licht ziemlich dunkel = Licht auf 10 Prozent
 de: mach die Musik ganz leise = leiser
 de: nicht so hell = dunkler
@@ -93,6 +115,12 @@ en: turn off the lamp > no, don't leave it on
 en: turn off the lamp > but leave it on?
 en: turn off the lamp > but they always leave it on
 en: set a timer for ten minutes > no, leave it off
+en: the lamp on, please?
+en: are all the lights off please
+en: I'm not done with the fan, leave it on
+en: I'm done with the fan
+en: you can't turn the fan off
+en: you can turn the lamp off with the switch
 de: mach die Lampe an > nein, lass sie an
 de: mach die Lampe aus > nein, lass sie nicht an
 de: ich will es sehr laut haben
@@ -177,12 +205,55 @@ async def test_undo_after_a_question_leaves_the_command_before_it(tmp_path):
         assert "one item: jam" in await home.say("what's on the shopping list")
 
 
+@pytest.mark.parametrize(
+    "turns",
+    [
+        "turn on the lamp > tad softer",
+        "turn the lamp on > no, dimmer",
+        "switch on the lamp > I meant dim it",
+        "set the lamp to 80% > no, dim it",
+    ],
+)
+def test_dimming_leaves_on_what_was_just_switched_on(after, turns):
+    (step,) = after("en", turns).steps
+    assert (step.intent, step.targets, step.replaces) == ("lights.dimmer", ("Lamp",), ())
+
+
+async def test_everything_off_tells_of_the_plugs_that_stay_on(tmp_path):
+    plugs = [Device("Iron", "den", Kind.SWITCH), Device("Pump", "shed", Kind.SWITCH)]
+    async with Home(tmp_path, House([], [Device("Lamp", "den"), *plugs])).running() as home:
+        assert "still" not in await home.say("turn off everything", "den")
+        await home.say("turn on the iron and the pump", "den")
+        reply = await home.say("switch everything off in the den", "den")
+        assert reply.endswith(". The Iron is still on.")
+        assert "still" not in await home.say("turn off all the lights", "den")
+        await home.say("turn on the lamp and turn off everything in the den in 5 minutes", "den")
+        await asyncio.sleep(301)
+        assert "is off" in await home.say("is the lamp on", "den")
+
+
+async def test_a_list_of_one_timer_names_it(tmp_path):
+    async with Home(tmp_path).running() as home:
+        await home.say("set a rice timer for 9 minutes")
+        for text in ("what timers have we got running", "list my timers"):
+            assert await home.say(text) == "The rice timer has 9 minutes left."
+        assert await home.say("how long is left") == "9 minutes left."
+
+
+async def test_what_is_in_the_house_comes_off_the_list(tmp_path):
+    async with Home(tmp_path).running() as home:
+        await home.say("add jam and figs to the shopping list")
+        reply = await home.say("I've already got figs, cross them off")
+        assert reply == "Took figs off the shopping list."
+
+
 async def test_my_alarm_is_this_rooms_and_the_later_one_can_be_named(tmp_path):
     async with Home(tmp_path).running() as home:
         await home.say("wake me at 6 am", "hall")
         for hour in (7, 8, 9):
             await home.say(f"set an alarm for {hour} am", "bedroom")
         assert "7 AM" in await home.say("when does my alarm go off", "bedroom")
+        assert "7 AM" in await home.say("when does the alarm go off", "bedroom")
         assert "6 AM" in await home.say("when does my alarm go off", "kitchen")
         assert "9 AM" in await home.say("cancel the later alarm", "bedroom")
         assert "7 AM" in await home.say("cancel the earlier alarm", "bedroom")

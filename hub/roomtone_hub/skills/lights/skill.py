@@ -7,7 +7,7 @@ from functools import partial
 
 from roomtone_hub.actions.permission import ActionKind
 from roomtone_hub.actions.skill import Outcome, Skill
-from roomtone_hub.home.devices import Change, Colour
+from roomtone_hub.home.devices import Change, Colour, Kind
 from roomtone_hub.home.house import ChangeResult, House, Light, LightState
 from roomtone_hub.language.language import Language
 from roomtone_hub.language.patterns import Found, Reader, Slot, Slots
@@ -16,7 +16,7 @@ from roomtone_hub.skills.lights.fades import Fades
 from roomtone_hub.skills.lights.targets import LightTargets, is_settled
 from roomtone_hub.skills.shared.places import Place
 from roomtone_hub.skills.shared.readers import place_reader
-from roomtone_hub.skills.shared.targets import Unclear, within
+from roomtone_hub.skills.shared.targets import Unclear, placed, split_at, within
 from roomtone_hub.skills.shared.yes_or_no import asks_for_a_list, state_asked, verdict, with_verdict
 from roomtone_hub.support.tasks import Tasks
 from roomtone_hub.understanding.plan import Completeness, Step
@@ -130,7 +130,19 @@ class Lights(Skill):
         verb = f"fading_{verb}" if step.seconds and verb in FADING else verb
         time = self.language.duration(step.seconds) if step.seconds else ""
         text = self._say(verb, step, list(changes), percent=step.percent, shade=shade, time=time)
+        if plugs := self._plugs_left_on(step, room):
+            text += " " + self.wording.say("plugs_on", lights=self._named(plugs), count=len(plugs))
         return Outcome(text, amendable=True)
+
+    def _plugs_left_on(self, step: Step, room: str) -> list[Light]:
+        """They are no part of "everything", and whoever leaves the house must know that."""
+        if step.intent != "lights.off" or "not_only_lights" not in dict(step.slots):
+            return []
+        wanted, *_ = split_at(step.slots, "except")
+        # A step that was stored for later no longer has its places.
+        wanted = tuple(slot for slot in wanted if slot != ("room", True))
+        there = placed(wanted, room, self._house.devices)
+        return [one for one in there if one.kind is Kind.SWITCH and self._house.state(one).on]
 
     async def carry_out(self, step: Step, room: str) -> Outcome:
         outcome = self.foresee(step, room)

@@ -237,7 +237,8 @@ class Appointments(Skill, ABC):
                 one for one in self._last_set.get(step.place(room), ())[:1] if one in self._all
             ]
         chosen.sort(key=lambda one: one.due)
-        is_for_one = not is_query(step.intent) or ("mine" in said and "all" not in said)
+        is_the_one = "mine" in said or (step.about == "next" and "next" not in said)
+        is_for_one = not is_query(step.intent) or (is_the_one and "all" not in said)
         if self.belongs_to_room and is_for_one and "everywhere" not in said:
             chosen = [one for one in chosen if one.room == room] or chosen
         if "one" in said and not is_a_clear_pair(chosen, now):

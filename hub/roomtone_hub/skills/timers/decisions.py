@@ -79,7 +79,7 @@ class TimerDecisions:
         if not timers:
             return self._only_say("no_such" if self._timers else "none")
         if step.intent == "timer.query":
-            return Decision(Outcome(self._report(timers, room)))
+            return Decision(Outcome(self._report(timers, room, by_name="all" in said)))
         if "all" not in said:
             labels = list(dict.fromkeys(self.label(timer, room) for timer in timers))
             if len(labels) > 1 or step.missing:
@@ -194,14 +194,14 @@ class TimerDecisions:
             return [one for one in timers if (one.counting_since is None) == paused] or timers
         return timers
 
-    def _report(self, timers: Sequence[Timer], room: str) -> str:
+    def _report(self, timers: Sequence[Timer], room: str, by_name: bool = False) -> str:
         sentences = []
         if len(timers) > 1:
             sentences.append(self._wording.say("count", count=len(timers)))
         for timer in timers[:MOST_TIMERS_SAID]:
             left = self._left(timer)
             key = "left_paused" if timer.counting_since is None else "left" if left > 0 else "ended"
-            if key == "left" and len(timers) == 1 and timer.room == room:
+            if key == "left" and len(timers) == 1 and timer.room == room and not by_name:
                 key = "left_only"
             time = self._roughly(abs(left))
             sentences.append(self._wording.say(key, timer=self.label(timer, room), time=time))
