@@ -30,7 +30,6 @@ from roomtone_hub.understanding.plan import (
 MOST_WORDS = 14
 MOST_GUESSES = 6  # of the edits, which come likeliest first: each costs an embedding or two
 END_WITHIN_S = 10  # later, words that do not say that they follow up a command are not part of it
-SWITCHING_ON = ("lights.on", "lights.set", "lights.brighter", "device.on")
 RULES = (
     "again",
     "more",
@@ -347,8 +346,10 @@ class _Editing:
 
     def _builds_on(self, old: Step, new: Step) -> bool:
         """To take back "lamp on" before "a bit softer" would leave nothing to dim."""
-        is_on = old.intent in SWITCHING_ON and old.intent != new.intent and not old.at
-        return is_on and self.is_relative(new) and not set(old.ids).isdisjoint(new.ids)
+        if old.at or old.intent == new.intent or set(old.ids).isdisjoint(new.ids):
+            return False
+        is_set = bool(old.percent or old.colour or old.kelvin) and not self.is_relative(old)
+        return self.is_relative(new) and (is_set or old.intent.endswith((".on", ".brighter")))
 
 
 def _followed_up(plain: Plan, plan: Plan, steps: Sequence[Step], whole: Sentence | None) -> Plan:

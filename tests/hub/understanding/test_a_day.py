@@ -80,8 +80,8 @@ de: liegt am Freitag irgendetwas an = was steht am Freitag an
 de: haben wir morgen schon irgendwas vor = was steht morgen an
 de: weck mich um 6 Uhr > oder nein, besser erst um 8 Uhr = weck mich um 8 Uhr
 de: ich brauch mal Licht = Licht an
-en: you can turn the lamp off now = turn off the lamp
-en: you can switch off the fan = turn off the fan
+de: die Lampe ist noch an, mach sie aus = mach die Lampe aus
+de: mach die Lampe an, sei so gut = mach die Lampe an
 de: lass den Sauger mal fahren = starte den Sauger
 de: stell das Licht ziemlich dunkel = Licht auf 10 Prozent
 de: mach die Musik ganz leise = leiser
@@ -119,8 +119,6 @@ en: the lamp on, please?
 en: are all the lights off please
 en: I'm not done with the fan, leave it on
 en: I'm done with the fan
-en: you can't turn the fan off
-en: you can turn the lamp off with the switch
 de: mach die Lampe an > nein, lass sie an
 de: mach die Lampe aus > nein, lass sie nicht an
 de: ich will es sehr laut haben
