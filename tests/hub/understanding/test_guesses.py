@@ -269,6 +269,8 @@ def test_with_no_model_and_no_network_the_grammar_is_left(monkeypatch, tmp_path,
         "the hall pendant hangs down over the stairs",
         "the lamp is better on the shelf",
         "the lights look lovely out here",
+        "you can turn the reading lamp off with the switch",
+        "dim the lights with that dimmer",
     ],
 )
 def test_a_remark_about_a_light_changes_nothing(plan, text):
