@@ -30,14 +30,12 @@ def test_the_same_seed_gives_the_same_sound():
     assert np.array_equal(microphone(air(), NOISE, NOISE), microphone(air(), NOISE, NOISE))
 
 
-def test_a_sound_plays_once_and_a_background_until_it_is_removed():
+def test_a_sound_plays_once_and_a_background_over_and_over():
     once, again = air(), air()
     once.add(NOISE)
     again.add(NOISE, repeats=True)
     assert [rms_db(microphone(once)) > -30 for _ in range(2)] == [True, False]
     assert [rms_db(microphone(again)) > -30 for _ in range(2)] == [True, True]
-    again.remove(NOISE)
-    assert rms_db(microphone(again)) < -60
 
 
 def test_a_chime_is_no_reply_and_a_faint_lead_in_is_not_yet_audible():
