@@ -115,7 +115,7 @@ class StockSatellite:
         self._reply_sent.clear()
 
         # Hubs take one wake word in two rooms at once for one person, so each room has its own.
-        self._send(Detection(f"wake word of the {self.room}"))
+        self._send(Detection(f"hey jarvis {self.port}"))
         self._send(RunPipeline(PipelineStage.ASR, PipelineStage.TTS))
         await self._stream(sound, woken_at)
         await self._await_reply()
