@@ -170,6 +170,7 @@ def test_a_near_miss_is_found_by_its_sound(responder):
     [
         ("Rallume la lumière.", "lights.on"),
         ("Éteins tout.", "lights.off"),
+        ("Allume toutes les lumières.", "lights.on"),
         ("Mets la lumière à moitié.", "lights.set"),
         ("Mets le chauffage à 21 °C.", "device.set"),
         ("Mets du sel sur la liste des courses.", "list.add"),
